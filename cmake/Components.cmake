@@ -1,0 +1,63 @@
+# -pedantic-errors also rejects `z3_expr <= 0.75`, which would otherwise round the bound to an integer.
+# -ffp-contract=off keeps results the same on processors with and without fused multiply-add.
+add_library(lpcheck_warnings INTERFACE)
+target_compile_options(lpcheck_warnings INTERFACE
+  -Wall -Wextra -Wshadow -Wno-missing-field-initializers -pedantic-errors -ffp-contract=off
+  # GCC 12 reports false overlaps inside std::string concatenation, and false uninitialised reads inside std::optional.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+  $<$<BOOL:${LPCHECK_WERROR}>:-Werror>)
+
+# lpcheck_component(DIR [PUBLIC dep...] [PRIVATE dep...]) makes the library lpcheck_<last part of DIR>.
+#
+# Its include directory holds a link to DIR and nothing else, so a header of a component that is not among
+# its dependencies cannot be found: the compiler enforces the direction of dependencies.
+function(lpcheck_component directory)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
+  get_filename_component(name ${directory} NAME)
+  get_filename_component(parent ${directory} DIRECTORY)
+  set(view ${PROJECT_BINARY_DIR}/views/${name})
+  file(MAKE_DIRECTORY ${view}/${parent})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${directory} ${view}/${directory} SYMBOLIC)
+
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${directory}/*.cpp)
+  add_library(lpcheck_${name} STATIC ${sources})
+  target_include_directories(lpcheck_${name} PUBLIC ${view})
+  target_link_libraries(lpcheck_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE} lpcheck_warnings)
+endfunction()
+
+# The generated headers, which clang-tidy needs.
+add_custom_target(lpcheck_generated)
+
+# lpcheck_schemas(TARGET PROTO...) compiles Protocol Buffers schemas for TARGET's own use.
+function(lpcheck_schemas target)
+  set(output ${PROJECT_BINARY_DIR}/schemas)
+  file(MAKE_DIRECTORY ${output})
+  add_library(${target}_schemas STATIC)
+  foreach(schema ${ARGN})
+    string(REGEX REPLACE "\\.proto$" ".pb" stem ${output}/${schema})
+    add_custom_command(OUTPUT ${stem}.cc ${stem}.h
+      COMMAND protobuf::protoc --cpp_out=${output} -I ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/${schema}
+      DEPENDS ${PROJECT_SOURCE_DIR}/${schema})
+    target_sources(${target}_schemas PRIVATE ${stem}.cc)
+  endforeach()
+  target_include_directories(${target}_schemas SYSTEM PUBLIC ${output})
+  target_link_libraries(${target}_schemas PUBLIC protobuf::libprotobuf)
+  target_link_libraries(${target} PRIVATE ${target}_schemas)
+  add_dependencies(lpcheck_generated ${target}_schemas)
+endfunction()
+
+# lpcheck_embed(TARGET HEADER FILE...) writes HEADER, in which each text file is a string: a/b.js is assets::b_js.
+function(lpcheck_embed target header)
+  set(text "#pragma once\n\nnamespace lpcheck::assets {\n")
+  foreach(path ${ARGN})
+    get_filename_component(name ${path} NAME)
+    string(MAKE_C_IDENTIFIER ${name} name)
+    file(READ ${PROJECT_SOURCE_DIR}/${path} content)
+    string(APPEND text "inline constexpr const char* ${name} = R\"asset(${content})asset\";\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${path})
+  endforeach()
+  set(output ${PROJECT_BINARY_DIR}/embedded)
+  file(WRITE ${output}/${header}.new "${text}}\n")
+  configure_file(${output}/${header}.new ${output}/${header} COPYONLY)
+  target_include_directories(${target} SYSTEM PRIVATE ${output})
+endfunction()

@@ -1,0 +1,75 @@
+#include "frontends/api/extract.hpp"
+
+#include <algorithm>
+
+#include "grammar/parser.hpp"
+#include "grammar/printer.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+/// The paper's values of alpha suit variances from about 0.01 to 1, as tanh neurons have.
+void warn_of_scale(const ExtractionOptions& options, ExtractResult& result) {
+  constexpr double kCoarsestShare = 0.5;
+  constexpr double kFinestShare = 0.0005;
+  if (options.relative_alpha || options.tree.alpha == 0) return;
+  std::vector<std::string> small;
+  std::vector<std::string> large;
+  for (std::size_t n = 0; n < result.extraction.neurons.size(); ++n) {
+    const double variance = result.extraction.neurons[n].variance;
+    const std::string& name = result.extraction.program.neurons[n].name;
+    if (variance > 0 && options.tree.alpha > kCoarsestShare * variance) small.push_back(name);
+    if (options.tree.alpha < kFinestShare * variance) large.push_back(name);
+  }
+  const auto warn = [&](const std::vector<std::string>& names, std::string_view size, std::string_view effect) {
+    if (names.empty()) return;
+    result.warnings.push_back(
+        fmt::format("--ccp-alpha {} is {} the variance of {}, so pruning {}; --relative-alpha scales it to each neuron",
+                    options.tree.alpha, size, abridge(names), effect));
+  };
+  warn(small, "over half", "removes nearly every split");
+  warn(large, "under 0.05% of", "removes almost nothing");
+}
+
+}  // namespace
+
+Dataset load_dataset(const Trace& trace, const std::string& states, const std::string& neurons) {
+  std::vector<std::string> state_names = trace.match(states, "--state");
+  std::vector<std::string> neuron_names = trace.match(neurons, "--neurons");
+  for (const std::string& name : neuron_names) {
+    if (std::ranges::count(state_names, name) > 0)
+      refuse("{}: column {} is in both --state and --neurons", trace.name(), quote(name));
+  }
+  return Dataset::load(trace, std::move(state_names), std::move(neuron_names));
+}
+
+ExtractResult extract(const ExtractRequest& request) {
+  request.options.validate();
+  const FilteredTrace opened = open_trace(request.trace, Program(), Passes::kOne);
+  Dataset data = load_dataset(opened.trace, request.states, request.neurons);
+  ExtractResult result{.trace_name = opened.trace.name(), .dropped_rows = data.dropped_rows};
+  result.extraction = extract_program(std::move(data), request.options);
+
+  Program& program = result.extraction.program;
+  const TreeOptions& tree = request.options.tree;
+  program.meta = {{"steps", Rational::of_count(result.extraction.steps)},
+                  {"max_depth", Rational::of_count(tree.max_depth)},
+                  {"min_leaf", Rational::of_decimal(tree.min_leaf)},
+                  {request.options.relative_alpha ? "relative_alpha" : "ccp_alpha", Rational::of_decimal(tree.alpha)}};
+  if (opened.where) program.meta.push_back({"where", *opened.where});
+  // Reading its own text gives each statement the line that it will have in the file.
+  program = parse_program(print(program), "the extracted program");
+  Solver solver(request.timeout);
+  const Domain domain(program);
+  for (const Neuron& neuron : program.neurons) {
+    std::vector<Formula>& reduced = result.reduced.emplace_back();
+    for (const Rule& rule : neuron.rules)
+      reduced.push_back(reduce_formula(solver, domain, rule.formula).value_or(rule.formula));
+  }
+  warn_of_scale(request.options, result);
+  return result;
+}
+
+}  // namespace lpcheck

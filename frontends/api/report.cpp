@@ -1,0 +1,17 @@
+#include "frontends/api/report.hpp"
+
+#include "lib/support/error.hpp"
+
+namespace lpcheck {
+
+ReportResult report(const ProgramFile& file, const CheckRequest& request) {
+  require_interpreter(file.program, file.name);
+  const std::optional<FilteredTrace> opened = open_checked_trace(file.program, request, true);
+  Analysis analysis(file, request.solver);
+  ReportResult result{check(analysis, opened, request, true)};
+  if (!opened || !result.check.measurement) refuse("a report needs --trace");
+  result.portrait = draw_portrait(file.program, opened->trace, result.check.measurement->score, analysis.judge());
+  return result;
+}
+
+}  // namespace lpcheck

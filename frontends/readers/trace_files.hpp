@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/trace/trace.hpp"
+
+namespace lpcheck {
+
+/// How a trace will be read. It matters only for a pipe.
+enum class Passes : std::uint8_t {
+  kOne,
+  kSeveral,  ///< the pipe is copied to a temporary file
+  kLive,     ///< each line is passed on as it comes
+};
+
+struct TraceFiles {
+  /// Files, globs, or `-` for standard input. Together they are one trace.
+  std::vector<std::string> paths;
+  bool drop_missing = false;
+  std::optional<char> decimal_mark;
+
+  /// The paths with each glob replaced by its files, in order of name. No file may come twice.
+  [[nodiscard]] std::vector<std::string> expanded() const;
+  /// The format of each file is told by its content.
+  [[nodiscard]] Trace open(Passes passes) const;
+};
+
+}  // namespace lpcheck

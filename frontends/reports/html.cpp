@@ -1,0 +1,223 @@
+// The page's script draws everything from one JSON value, and sets users' text only through textContent.
+#include "frontends/reports/html.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "frontends/reports/escaping.hpp"
+#include "frontends/reports/json_values.hpp"
+#include "frontends/reports/layout.hpp"
+#include "frontends/reports/phrases.hpp"
+#include "grammar/printer.hpp"
+#include "lib/support/numbers.hpp"
+#include "lib/support/text.hpp"
+#include "report_assets.hpp"
+
+namespace lpcheck {
+namespace {
+
+using json_values::each;
+using json_values::Json;
+using json_values::or_null;
+
+/// Text, since a double's own JSON would be three times as long as a picture needs.
+template <typename Value>
+std::string packed(const std::vector<Portrait::Step>& steps, int digits, const Value& value) {
+  std::string text;
+  for (const Portrait::Step& step : steps) {
+    if (&step != steps.data()) text += ',';
+    if (const std::optional<double> number = value(step)) text += fmt::format("{:.{}g}", *number, digits);
+  }
+  return text;
+}
+
+Json packed_columns(const std::vector<Portrait::Step>& steps, std::size_t count,
+                    std::vector<double> Portrait::Step::*field, int digits) {
+  Json columns = Json::array();
+  for (std::size_t c = 0; c < count; ++c) {
+    columns.push_back(packed(steps, digits, [&](const Portrait::Step& step) {
+      return (step.*field).empty() ? std::nullopt : std::optional((step.*field)[c]);
+    }));
+  }
+  return columns;
+}
+
+/// Four steps to a hexadecimal digit, the first in its lowest bit.
+template <typename Flag>
+std::string packed_flags(const std::vector<Portrait::Step>& steps, const Flag& flag) {
+  std::string digits;
+  for (std::size_t start = 0; start < steps.size(); start += 4) {
+    unsigned nibble = 0;
+    for (std::size_t i = start; i < std::min(start + 4, steps.size()); ++i)
+      nibble |= (flag(steps[i]) ? 1U : 0U) << (i - start);
+    digits += "0123456789abcdef"[nibble];
+  }
+  return digits;
+}
+
+/// As ["and", ...], ["or", ...], or [[[variable, coefficient], ...], constant, lowest sign, highest sign].
+Json drawable(const Formula& flat, const std::vector<std::string>& variables) {
+  if (flat.kind != Formula::Kind::kAtom) {
+    Json list = Json::array({flat.kind == Formula::Kind::kAnd || flat.kind == Formula::Kind::kTrue ? "and" : "or"});
+    for (const Formula& operand : flat.operands) list.push_back(drawable(operand, variables));
+    return list;
+  }
+  const Linear sum = flat.atom.difference();
+  const Json terms = each(sum.terms, [&](const Term& term) {
+    return Json::array({std::ranges::find(variables, term.variable) - variables.begin(), term.coefficient.to_double()});
+  });
+  return Json::array({terms, sum.constant.to_double(), holds(flat.atom.relation, -1), holds(flat.atom.relation, 1)});
+}
+
+Json drawable_box(const Formula& formula, const std::vector<std::string>& variables) {
+  const std::optional<Box> box = Box::of(formula);
+  if (!box || box->empty()) return {};
+  Json sides = Json::object();
+  const auto end = [](const std::optional<Bound>& bound) { return bound ? Json(bound->value.to_double()) : Json(); };
+  for (std::size_t v = 0; v < variables.size(); ++v) {
+    if (const Interval side = box->side(variables[v]); side != Interval{})
+      sides[std::to_string(v)] = Json::array({end(side.low), end(side.high)});
+  }
+  return sides;
+}
+
+Json page_neurons(const ReportResult& result, const Measurement& found) {
+  const Program& program = result.check.file.program;
+  const Portrait& portrait = result.portrait;
+  const ReadableThresholds readable(program);
+  const Score& score = found.score;
+  Json neurons = Json::array();
+  std::size_t number = 0;
+  for (std::size_t n = 0; n < program.neurons.size(); ++n) {
+    Json rules = Json::array();
+    for (const Rule& rule : program.neurons[n].rules) {
+      const RuleTally& tally = score.rules[number];
+      const Formula formula = result.check.reduced[number].value_or(rule.formula);
+      const Json box = drawable_box(formula, portrait.variables);
+      rules.push_back(
+          {{"label", rule.label},
+           {"text", print(readable(formula))},
+           {"support", score.has_states ? percent(share_of(tally.holds, score.total.steps)) : "-"},
+           {"precision", tally.inferred == 0 ? "never inferred"
+                         : score.has_states  ? percent(share_of(tally.correct, tally.inferred))
+                                             : "-"},
+           {"box", box},
+           {"formula", box.is_null() ? drawable(flattened(formula), portrait.variables) : Json()},
+           {"histogram", portrait.histograms[number]},
+           {"holds", packed_flags(portrait.sample, [&](const Portrait::Step& step) { return step.holds[number]; })}});
+      ++number;
+    }
+    Json cuts = Json::array();
+    for (const When& when : program.neurons[n].whens) {
+      if (when.response.high) cuts.push_back(when.response.high->value.to_double());
+    }
+    neurons.push_back({{"name", printable(program.neurons[n].name)},
+                       {"r2", found.fit ? or_null(found.fit->neurons[n].r2) : Json()},
+                       {"conflicts", percent(share_of(score.neurons[n].conflicting_steps, score.total.steps))},
+                       {"range", Json::array({score.neurons[n].lowest, score.neurons[n].highest})},
+                       {"cuts", cuts},
+                       {"rules", rules}});
+  }
+  return neurons;
+}
+
+/// As [first neuron, second neuron, steps], for the pairs that conflict.
+Json conflict_map(const Program& program, const Score& score) {
+  constexpr std::size_t kMostCells = 40000;
+  const std::vector<RuleRef> refs = program.rule_refs();
+  std::map<std::pair<std::size_t, std::size_t>, std::uint64_t> steps;
+  for (const auto& [rules, tally] : score.conflicts) {
+    for (std::size_t i = 0; i < rules.size(); ++i) {
+      for (std::size_t j = rules.size() == 1 ? i : i + 1; j < rules.size(); ++j)
+        steps[{refs[rules[i]].neuron, refs[rules[j]].neuron}] += tally.steps;
+    }
+  }
+  std::vector<std::array<std::uint64_t, 3>> cells;
+  cells.reserve(steps.size());
+  for (const auto& [pair, count] : steps) cells.push_back({pair.first, pair.second, count});
+  std::ranges::stable_sort(cells, std::greater(), [](const auto& cell) { return cell[2]; });
+  cells.resize(std::min(cells.size(), kMostCells));
+  return cells;
+}
+
+Json page_data(const ReportResult& result, const Measurement& found) {
+  const CheckResult& check = result.check;
+  const Program& program = check.file.program;
+  const Portrait& portrait = result.portrait;
+  const ReadableThresholds readable(program);
+  const std::vector<RuleRef> refs = program.rule_refs();
+  const auto outcome = [](const Outcome& item) {
+    return Json{{"name", item.name}, {"status", status_name(item.status)}, {"details", item.details}};
+  };
+  const auto measure = [](const MeasureRow& row) {
+    return Json::array(
+        {row.title, decimals(row.estimate.value, row.places), interval_text(row.estimate, row.places), row.meaning});
+  };
+  const auto conflict = [&](const Conflict& item) {
+    return Json::array({with_commas(item.tally.steps),
+                        item.core ? describe(program, *item.core, readable) : rule_list(program, item.rules),
+                        culprit_shares(program, item)});
+  };
+  const auto episode = [&](const Portrait::Stretch& stretch) {
+    const auto neurons = [&](const Portrait::Step& step) {
+      return each(step.conflict, [&](RuleNumber rule) { return refs[rule].neuron; });
+    };
+    return Json{{"title", stretch.title},
+                {"states", packed_columns(stretch.steps, portrait.variables.size(), &Portrait::Step::state, 5)},
+                {"conflicts", each(stretch.steps, neurons)}};
+  };
+  return {{"status", status_name(check.status)},
+          {"verdict", verdict_sentence(check)},
+          {"headings", Json::array({program_heading(check.file), trace_heading(found)})},
+          {"outcomes", each(outcomes_of(check), outcome)},
+          {"notes", check.notes},
+          {"steps", found.score.total.steps},
+          {"resampled", found.score.resamples_episodes() ? "episodes" : "blocks of steps"},
+          {"measures", each(measure_rows(found), measure)},
+          {"conflicts", each(found.commonest, conflict)},
+          {"map", conflict_map(program, found.score)},
+          {"variables", each(portrait.variables, printable)},
+          {"neurons", page_neurons(result, found)},
+          {"sample",
+           {{"size", portrait.sample.size()},
+            {"states", packed_columns(portrait.sample, portrait.variables.size(), &Portrait::Step::state, 5)},
+            {"motion", packed_columns(portrait.sample, portrait.variables.size(), &Portrait::Step::motion, 2)},
+            {"responses", packed_columns(portrait.sample, program.neurons.size(), &Portrait::Step::responses, 4)}}},
+          {"episodes", each(portrait.episodes, episode)}};
+}
+
+}  // namespace
+
+std::string to_html(const ReportResult& result) {
+  const CheckResult& check = result.check;
+  std::string data;
+  // With no `<` in it, nothing in the data can end its script element.
+  for (const char c : page_data(result, check.measurement.value_or(Measurement()))
+                          .dump(-1, ' ', false, Json::error_handler_t::replace)) {
+    c == '<' ? data += "\\u003c" : data += c;
+  }
+  return fmt::format(R"(<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
+<link rel="icon" href="data:,">
+<title>{0}: {1}</title>
+<style>{2}</style>
+</head>
+<body>
+<main><header class="{3}"><h1><b>{0}</b> {4}</h1></header></main>
+<noscript>The rest of this report needs JavaScript.</noscript>
+<script id="data" type="application/json">{5}</script>
+<script>{6}{7}</script>
+</body>
+</html>
+)",
+                     status_badge(check.status, false), escape_markup(check.file.name), assets::report_css,
+                     status_name(check.status), escape_markup(verdict_sentence(check)), data, assets::plots_js,
+                     assets::report_js);
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "frontends/api/report.hpp"
+
+namespace lpcheck {
+
+/// One self-contained page, which loads nothing from anywhere.
+std::string to_html(const ReportResult& result);
+
+}  // namespace lpcheck

@@ -1,0 +1,302 @@
+#include "grammar/parser.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "grammar/expression.hpp"
+#include "grammar/names.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/limits.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+using syntax::Fault;
+using syntax::Op;
+using syntax::Token;
+using Tokens = std::span<const Token>;
+
+std::size_t index_of(const std::vector<std::string>& names, const std::string& name, const Token& place,
+                     std::string_view complaint) {
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) {
+    throw Fault(place.offset, fmt::format("{} {}{}", complaint, quote(name), suggestion(name, names)));
+  }
+  return static_cast<std::size_t>(found - names.begin());
+}
+
+std::size_t rule_index(const Neuron& neuron, const Token& label) {
+  return index_of(neuron.labels(), syntax::to_label(label), label,
+                  "neuron " + print_name(neuron.name) + " has no rule");
+}
+
+std::optional<Bound> to_bound(Tokens tokens, bool closed, bool is_low) {
+  const Token& first = tokens.front();
+  if (first.op != Op::kInfinity) return Bound{syntax::to_number(tokens), closed};
+  const bool negative = first.text.starts_with('-') || first.text.starts_with("−") || first.text.starts_with("–");
+  if (negative != is_low) throw Fault(first.offset, "the interval is empty");
+  return std::nullopt;
+}
+
+Interval to_interval(Tokens tokens) {
+  const Tokens inner = tokens.subspan(1, tokens.size() - 2);
+  const auto comma = std::ranges::find(inner, Op::kBracket, &Token::op);
+  Interval interval{to_bound({inner.begin(), comma}, tokens.front().text == "[", true),
+                    to_bound({comma + 1, inner.end()}, tokens.back().text == "]", false)};
+  if (interval.empty()) throw Fault(tokens.front().offset, "the interval is empty");
+  return interval;
+}
+
+std::vector<std::string_view> split_lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  while (!text.empty()) {
+    const std::size_t length = std::min(text.find_first_of("\r\n"), text.size());
+    lines.push_back(text.substr(0, length));
+    text.remove_prefix(std::min(text.size(), length + (text.substr(length).starts_with("\r\n") ? 2 : 1)));
+  }
+  return lines;
+}
+
+void check_encoding(std::string_view line) {
+  if (line.size() > limits::kLineBytes) {
+    throw Fault(0, fmt::format("the line is longer than {} MiB", limits::kLineBytes >> 20U));
+  }
+  std::size_t offset = 0;
+  while (const auto point = first_code_point(line.substr(offset))) offset += point->bytes;
+  if (offset < line.size()) throw Fault(offset, "this is not UTF-8; save the file as UTF-8");
+}
+
+/// Builds a program line by line. References may come before what they name, so they are resolved later: rule
+/// labels at the neuron's `}`, variables at the end of the file.
+class ProgramBuilder {
+ public:
+  ProgramBuilder(std::string_view text, std::string_view file) : lines_(split_lines(text)), file_(file) {}
+
+  Program build() && {
+    try {
+      for (line_ = 1; line_ <= lines_.size(); ++line_) read_line(lines_[line_ - 1]);
+      finish();
+    } catch (const Fault& fault) {
+      throw InputError(syntax::describe(fault, file_, line_, lines_[line_ - 1]));
+    }
+    return std::move(program_);
+  }
+
+ private:
+  struct Use {
+    Token token;
+    std::size_t line;
+  };
+  using Lines = std::map<std::string, std::size_t>;
+
+  void read_line(std::string_view text) {
+    check_encoding(text);
+    std::vector<Token> tokens = syntax::read_statement(text);
+    std::string comment;
+    if (!tokens.empty() && tokens.back().op == Op::kComment) {
+      comment = std::move(tokens.back().text);
+      tokens.pop_back();
+    }
+    if (tokens.empty()) {
+      if (!comment.empty()) (started_ ? comments_ : program_.heading.comments_above).push_back(comment);
+      return;
+    }
+    const Source source{line_, std::exchange(comments_, {}), comment};
+    const Token& statement = tokens.front();
+    const bool belongs_inside = statement.op == Op::kRule || statement.op == Op::kWhen || statement.op == Op::kClose;
+    if (statement.op != Op::kMeta && belongs_inside != in_neuron_) {
+      throw Fault(statement.offset, in_neuron_ ? "this cannot stand inside a neuron; is a \"}\" missing above?"
+                                               : "this must stand inside \"neuron NAME { ... }\"");
+    }
+    add(statement, Tokens(tokens).subspan(1), source);
+    started_ = true;
+  }
+
+  void add(const Token& statement, Tokens parts, const Source& source) {
+    switch (statement.op) {
+      case Op::kFormat:
+        if (started_) throw Fault(statement.offset, "\"format\" must be the first statement");
+        check_format(parts[0]);
+        program_.heading.comment_after = source.comment_after;
+        break;
+      case Op::kState:
+        declare(states_, parts[0].text, parts[0], "state");
+        program_.states.push_back(
+            {parts[0].text, parts.size() > 1 ? to_interval(parts.subspan(1)) : Interval{}, source});
+        break;
+      case Op::kAssume: program_.assumptions.push_back({formula(parts), source}); break;
+      case Op::kNeuron:
+        declare(neurons_, parts[0].text, parts[0], "neuron");
+        if (neurons_.size() > limits::kNeurons) {
+          throw Fault(statement.offset, fmt::format("more than {} neurons", limits::kNeurons));
+        }
+        program_.neurons.push_back({.name = parts[0].text, .source = source});
+        in_neuron_ = true;
+        break;
+      case Op::kRule:
+        declare(labels_, syntax::to_label(parts[0]), parts[0], "rule");
+        neuron().rules.push_back({syntax::to_label(parts[0]), formula(parts.subspan(1)), {}, source});
+        break;
+      case Op::kWhen:
+        neuron().whens.push_back({to_interval(parts.first(parts.size() - 1)), 0, source});
+        when_tokens_.emplace_back(parts.front(), parts.back());
+        break;
+      case Op::kMeta: add_meta(parts, source); break;
+      default: close_neuron(source);
+    }
+  }
+
+  static void check_format(const Token& version) {
+    const Rational number = syntax::to_number({&version, 1});
+    if (number == 0) throw Fault(version.offset, "format versions start at 1");
+    if (number > static_cast<int>(kProgramFormat)) {
+      throw Fault(version.offset, fmt::format("format {} is newer than this lpcheck reads (format {}); upgrade lpcheck",
+                                              version.text, kProgramFormat));
+    }
+  }
+
+  void declare(Lines& known, const std::string& name, const Token& place, std::string_view what) const {
+    const auto [first, is_new] = known.emplace(name, line_);
+    if (!is_new) {
+      throw Fault(place.offset,
+                  fmt::format("{} {} is already defined on line {}", what, print_label(name), first->second));
+    }
+  }
+
+  Formula formula(Tokens tokens) {
+    return syntax::to_formula(tokens, {.variable = [&](const Token& token) {
+                                if (used_.emplace(token.text, line_).second) first_uses_.push_back({token, line_});
+                                return token.text;
+                              }});
+  }
+
+  void add_meta(Tokens parts, const Source& source) {
+    const auto equals = std::ranges::find(parts, Op::kBracket, &Token::op);
+    const bool of_rule = in_neuron_ && equals - parts.begin() > 1;
+    std::vector<std::string> key;
+    std::transform(parts.begin() + (of_rule ? 1 : 0), equals, std::back_inserter(key), syntax::to_label);
+    Meta meta{.key = join(key, "."), .source = source};
+    if (parts.back().op == Op::kString) {
+      meta.value = parts.back().text;
+    } else {
+      meta.value = syntax::to_number({equals + 1, parts.end()});
+    }
+    if (of_rule) {
+      rule_meta_.emplace_back(parts[0], std::move(meta));
+    } else {
+      attach(in_neuron_ ? neuron().meta : program_.meta, std::move(meta), parts[0]);
+    }
+  }
+
+  static void attach(std::vector<Meta>& entries, Meta meta, const Token& place) {
+    if (const auto same = std::ranges::find(entries, meta.key, &Meta::key); same != entries.end()) {
+      throw Fault(place.offset,
+                  fmt::format("key {} is already defined on line {}", quote(meta.key), same->source.line));
+    }
+    entries.push_back(std::move(meta));
+  }
+
+  void close_neuron(const Source& source) {
+    std::vector<When>& whens = neuron().whens;
+    for (std::size_t i = 0; i < whens.size(); ++i) {
+      line_ = whens[i].source.line;
+      whens[i].rule = rule_index(neuron(), when_tokens_[i].second);
+    }
+    std::vector<std::size_t> order(whens.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, starts_before, [&](std::size_t i) { return whens[i].response; });
+    for (std::size_t i = 1; i < order.size(); ++i) {
+      const auto [earlier, later] = std::minmax(order[i - 1], order[i]);
+      if (!whens[earlier].response.meets(whens[later].response)) continue;
+      line_ = whens[later].source.line;
+      throw Fault(when_tokens_[later].first.offset,
+                  fmt::format("this interval overlaps the one on line {}", whens[earlier].source.line));
+    }
+    for (auto& [label, meta] : rule_meta_) {
+      line_ = meta.source.line;
+      attach(neuron().rules[rule_index(neuron(), label)].meta, std::move(meta), label);
+    }
+    line_ = source.line;
+    neuron().closing = source;
+    in_neuron_ = false;
+    labels_.clear();
+    when_tokens_.clear();
+    rule_meta_.clear();
+  }
+
+  void finish() {
+    program_.ending.comments_above = std::move(comments_);
+    if (in_neuron_) {
+      line_ = neuron().source.line;
+      throw Fault(lines_[line_ - 1].find('{'), "this neuron is never closed with \"}\"; is the file cut short?");
+    }
+    for (const Use& use : first_uses_) {
+      line_ = use.line;
+      if (!states_.empty() && !states_.contains(use.token.text)) {
+        index_of(program_.variables(), use.token.text, use.token, "undeclared variable");
+      }
+    }
+  }
+
+  Neuron& neuron() { return program_.neurons.back(); }
+
+  std::vector<std::string_view> lines_;
+  std::string_view file_;
+  std::size_t line_ = 0;  ///< the line that a Fault thrown now refers to
+  Program program_;
+  bool started_ = false;
+  bool in_neuron_ = false;
+  std::vector<std::string> comments_;
+  Lines states_;
+  Lines neurons_;
+  Lines labels_;
+  Lines used_;
+  std::vector<Use> first_uses_;
+  std::vector<std::pair<Token, Token>> when_tokens_;  ///< the opening bracket and the label of each `when`
+  std::vector<std::pair<Token, Meta>> rule_meta_;
+};
+
+}  // namespace
+
+Program parse_program(std::string_view text, std::string_view file) { return ProgramBuilder(text, file).build(); }
+
+Rational parse_number(std::string_view text, std::string_view origin) {
+  try {
+    return syntax::to_number(syntax::read_expression(text));
+  } catch (const Fault& fault) {
+    refuse("{}: {}: {}", origin, quote(text), fault.what());
+  }
+}
+
+Query parse_query(std::string_view text, const Program& program, std::string_view origin,
+                  std::span<const std::string> extra_variables) {
+  std::vector<std::string> variables = program.variables();
+  variables.insert(variables.end(), extra_variables.begin(), extra_variables.end());
+  const std::vector<std::string> neurons = program.neuron_names();
+  Query query;
+  const auto variable = [&](const Token& token) {
+    if (std::ranges::count(neurons, token.text) > 0 && std::ranges::count(variables, token.text) == 0) {
+      throw Fault(token.offset,
+                  fmt::format("{0} is a neuron; name one of its rules, as in {0}[0]", print_name(token.text)));
+    }
+    return variables[index_of(variables, token.text, token, "unknown variable")];
+  };
+  const auto rule = [&](const Token& name, const Token& label) {
+    const std::size_t neuron = index_of(neurons, name.text, name, "unknown neuron");
+    const RuleRef ref{neuron, rule_index(program.neurons[neuron], label)};
+    if (std::ranges::count(query.rules, ref) == 0) query.rules.push_back(ref);
+    return program.rule(ref).formula;
+  };
+  try {
+    check_encoding(text);
+    query.formula = syntax::to_formula(syntax::read_expression(text), {variable, rule});
+  } catch (const Fault& fault) {
+    throw InputError(syntax::describe(fault, origin, 1, text));
+  }
+  return query;
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,203 @@
+#include "grammar/syntax.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/spirit/home/x3.hpp>
+#include <initializer_list>
+
+#include "grammar/lexemes.hpp"
+#include "grammar/names.hpp"
+#include "lib/support/limits.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck::syntax {
+namespace {
+
+namespace x3 = boost::spirit::x3;
+
+/// The printer spends up to two levels, a `not` and a parenthesis, on each level of a formula.
+constexpr std::size_t kMostNesting = 2 * limits::kFormulaDepth + 2;
+
+struct Reading {
+  const char* line;
+  std::vector<Token> tokens;
+  std::vector<Token> waiting;  ///< operators whose right operand is still being read
+  std::size_t nesting = 0;
+
+  [[nodiscard]] std::size_t offset(const char* place) const { return static_cast<std::size_t>(place - line); }
+};
+
+template <typename Context>
+Reading& reading(const Context& context) {
+  return x3::get<Reading>(context);
+}
+
+enum class Emit : std::uint8_t { kNever, kNow, kAfterOperand };
+
+/// The one terminal of the grammar: a lexeme, which may leave a token. X3's own numeric parsers misround, and
+/// its character classes are ASCII.
+struct Terminal : x3::parser<Terminal> {
+  using attribute_type = x3::unused_type;
+  static constexpr bool has_attribute = false;
+
+  lexemes::Matcher match;
+  std::string_view spellings;
+  Emit emit;
+  Op op;
+
+  constexpr Terminal(lexemes::Matcher matcher, std::string_view words, Emit when = Emit::kNever, Op token = {})
+      : match(matcher), spellings(words), emit(when), op(token) {}
+
+  template <typename Context, typename RuleContext, typename Attribute>
+  bool parse(const char*& first, const char* last, const Context& context, RuleContext& /*unused*/,
+             Attribute& /*unused*/) const {
+    Reading& state = reading(context);
+    const char* start = first + lexemes::spaces({first, last});
+    const std::optional<std::size_t> length = match({start, last}, spellings);
+    if (!length) return false;
+    first = start + *length;
+    if (emit == Emit::kNever) return true;
+    Token token{op, std::string(start, first), state.offset(start)};
+    if (token.text.starts_with('"')) token.text = lexemes::unescape(token.text, token.offset);
+    (emit == Emit::kNow ? state.tokens : state.waiting).push_back(std::move(token));
+    return true;
+  }
+};
+
+constexpr Terminal skip(std::string_view spellings) { return {lexemes::one_of, spellings}; }
+constexpr Terminal token(Op op, std::string_view spellings) { return {lexemes::one_of, spellings, Emit::kNow, op}; }
+constexpr Terminal token(Op op, lexemes::Matcher matcher) { return {matcher, "", Emit::kNow, op}; }
+constexpr Terminal prefix(Op op, std::string_view spellings) {
+  return {lexemes::one_of, spellings, Emit::kAfterOperand, op};
+}
+
+/// Fails the whole line, saying what should have come here.
+struct Missing : x3::parser<Missing> {
+  using attribute_type = x3::unused_type;
+  static constexpr bool has_attribute = false;
+  std::string_view expected;
+
+  constexpr explicit Missing(std::string_view what) : expected(what) {}
+
+  template <typename Context, typename RuleContext, typename Attribute>
+  bool parse(const char*& first, const char* last, const Context& context, RuleContext& /*unused*/,
+             Attribute& /*unused*/) const {
+    const char* place = first + lexemes::spaces({first, last});
+    const Reading& state = reading(context);
+    throw Fault(state.offset(place), lexemes::unexpected(expected, {state.line, place}, {place, last}));
+  }
+};
+
+template <typename Parser>
+constexpr auto need(const Parser& parser, std::string_view expected) {
+  return parser | Missing(expected);
+}
+
+constexpr auto kEnter = [](auto& context) {
+  Reading& state = reading(context);
+  if (++state.nesting > kMostNesting) {
+    throw Fault(state.waiting.back().offset, fmt::format("nested more than {} deep", limits::kFormulaDepth));
+  }
+};
+constexpr auto kLeave = [](auto& context) {
+  Reading& state = reading(context);
+  --state.nesting;
+  state.tokens.push_back(std::move(state.waiting.back()));
+  state.waiting.pop_back();
+};
+
+/// An operator and then its operand, emitted the other way round.
+template <typename Operand>
+constexpr auto applied(Op op, std::string_view spellings, const Operand& operand, std::string_view expected) {
+  return prefix(op, spellings)[kEnter] >> need(operand, expected)[kLeave];
+}
+
+constexpr std::string_view kValue = "a number or a variable";
+constexpr std::string_view kFormula = "a formula";
+
+constexpr auto number = token(Op::kNumber, lexemes::number);
+constexpr auto name = token(Op::kName, lexemes::name);
+constexpr auto label = token(Op::kNumber, lexemes::integer) | token(Op::kName, lexemes::any_name);
+
+const x3::rule<struct Disjunction> disjunction;
+const x3::rule<struct Negation> negation;
+const x3::rule<struct Sum> sum;
+const x3::rule<struct Factor> factor;
+
+const auto group = need(disjunction, "a formula or a number") >> need(skip(")"), "\")\"");
+const auto rule_of = need(label, "a rule's label") >> need(skip("]"), "\"]\"");
+const auto primary = number | token(Op::kTrue, "true None") | token(Op::kFalse, "false conflict") |
+                     applied(Op::kGroup, "(", group, kFormula) |
+                     (name >> -(applied(Op::kRuleOf, "[", rule_of, "") | applied(Op::kCall, "(", group, "")));
+const auto factor_def = applied(Op::kNegate, "- − – +", factor, kValue) | primary;
+const auto product = factor >>
+                     *(applied(Op::kMultiply, "* × ·", factor, kValue) | applied(Op::kDivide, "/", factor, kValue));
+const auto sum_def = product >>
+                     *(applied(Op::kAdd, "+", product, kValue) | applied(Op::kSubtract, "- − –", product, kValue));
+const auto chain = sum >> *applied(Op::kCompare, "<= >= == != < > ≤ ≥ ≠", sum, kValue);
+const auto negation_def = applied(Op::kNot, "not ! ¬", negation, kFormula) | chain;
+const auto conjunction = negation >> *applied(Op::kAnd, "and && & ^ ∧", negation, kFormula);
+const auto disjunction_def = conjunction >> *applied(Op::kOr, "or || | ∨", conjunction, kFormula);
+
+BOOST_SPIRIT_DEFINE(disjunction, negation, sum, factor)
+
+const auto formula = need(disjunction, kFormula);
+const auto end_point = need(token(Op::kInfinity, lexemes::infinity) | sum, "a number, -inf or inf");
+const auto interval = need(token(Op::kBracket, "[ ("), "\"[\" or \"(\"") >> end_point >>
+                      need(token(Op::kBracket, ","), "\",\"") >> end_point >>
+                      need(token(Op::kBracket, "] )"), "\"]\" or \")\"");
+const auto meta_key = need(label, "a key");
+
+const auto statement =
+    (token(Op::kRule, lexemes::before_label) >> label >> skip(":") >> formula) |
+    (token(Op::kFormat, "format") >> need(token(Op::kNumber, lexemes::integer), "a format version")) |
+    (token(Op::kState, "state") >> need(name, "a name") >> -(skip("in ∈") >> interval)) |
+    (token(Op::kAssume, "assume") >> formula) |
+    (token(Op::kNeuron, "neuron") >> need(name, "a name") >> need(skip("{"), "\"{\"")) | token(Op::kClose, "}") |
+    (token(Op::kWhen, "when") >> interval >> need(skip("-> →"), "\"->\"") >> need(label, "a rule's label")) |
+    (token(Op::kMeta, "meta") >> meta_key >> *(skip(".") >> meta_key) >> need(token(Op::kBracket, "="), "\"=\"") >>
+     need(token(Op::kString, lexemes::string) | sum, "a number or a quoted string"));
+
+const auto line_end = token(Op::kComment, lexemes::comment) | Terminal(lexemes::end, "");
+
+template <typename Parser>
+std::vector<Token> read(std::string_view line, const Parser& parser) {
+  Reading state{line.data()};
+  const char* first = line.data();
+  x3::parse(first, first + line.size(), x3::with<Reading>(state)[parser]);
+  return std::move(state.tokens);
+}
+
+}  // namespace
+
+std::vector<Token> read_statement(std::string_view line) {
+  return read(line, line_end | (need(statement, "a statement (state, assume, neuron, when, meta or LABEL: FORMULA)") >>
+                                need(line_end, "the end of the line")));
+}
+
+std::vector<Token> read_expression(std::string_view line) {
+  return read(line, formula >> need(Terminal(lexemes::end, ""), "the end of the formula"));
+}
+
+std::string describe(const Fault& fault, std::string_view file, std::size_t line_number, std::string_view line) {
+  constexpr std::size_t kContextBytes = 100;
+  const auto shown = [](std::string_view part) {
+    std::string text(part);
+    std::ranges::replace(text, '\t', ' ');
+    return printable(text);
+  };
+  const auto character_start = [&](std::size_t at) {
+    while (at > 0 && at < line.size() && (static_cast<unsigned char>(line[at]) & 0xC0U) == 0x80) --at;
+    return at;
+  };
+  const std::size_t place = std::min(fault.offset(), line.size());
+  const std::size_t from = character_start(place - std::min(place, kContextBytes));
+  const std::size_t to = std::max(place, character_start(std::min(line.size(), place + kContextBytes)));
+  const std::string before = (from > 0 ? "..." : "") + shown(line.substr(from, place - from));
+  return fmt::format("{}:{}:{}: {}\n  {}{}{}\n  {}^", printable(file), line_number,
+                     display_width(line.substr(0, place)) + 1, fault.what(), before,
+                     shown(line.substr(place, to - place)), to < line.size() ? "..." : "",
+                     std::string(display_width(before), ' '));
+}
+
+}  // namespace lpcheck::syntax

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// The first stage of parsing: one line of text to its tokens in postfix order, with no meaning attached.
+namespace lpcheck::syntax {
+
+enum class Op : std::uint8_t {
+  // Operands
+  kNumber,
+  kName,
+  kString,
+  kTrue,
+  kFalse,
+  kInfinity,
+  // Operators, after their operands
+  kRuleOf,
+  kCall,
+  kNegate,
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kCompare,
+  kNot,
+  kAnd,
+  kOr,
+  kGroup,
+  // Parts of statements
+  kBracket,
+  kComment,
+  // Statements, before their parts
+  kFormat,
+  kState,
+  kAssume,
+  kNeuron,
+  kClose,
+  kRule,
+  kWhen,
+  kMeta,
+};
+
+struct Token {
+  Op op;
+  std::string text;    ///< as written, but strings are unescaped
+  std::size_t offset;  ///< in bytes from the start of the line
+};
+
+/// A fault at a place in the current line. The caller adds the file, the line and the caret.
+class Fault : public std::runtime_error {
+ public:
+  Fault(std::size_t offset, const std::string& cause) : std::runtime_error(cause), offset_(offset) {}
+  [[nodiscard]] std::size_t offset() const { return offset_; }
+
+ private:
+  std::size_t offset_;
+};
+
+/// No token for a blank line. A comment is the last token.
+std::vector<Token> read_statement(std::string_view line);
+/// Arithmetic and logic share one grammar, so that a parenthesis never needs a second attempt.
+std::vector<Token> read_expression(std::string_view line);
+
+/// The message for a fault: `file:line:column: cause`, the line itself, and a caret under the place.
+std::string describe(const Fault& fault, std::string_view file, std::size_t line_number, std::string_view line);
+
+}  // namespace lpcheck::syntax

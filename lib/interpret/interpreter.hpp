@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "lib/logic/program.hpp"
+#include "lib/trace/predicates.hpp"
+
+namespace lpcheck {
+
+/// A rule's position in Program::rule_refs().
+using RuleNumber = std::uint32_t;
+inline constexpr RuleNumber kNoRule = ~RuleNumber{0};
+
+/// Maps responses to inferred rules, exactly, with comparisons of doubles.
+class Interpreter {
+ public:
+  explicit Interpreter(const Program& program);
+
+  [[nodiscard]] std::size_t neurons() const { return whens_.size(); }
+  [[nodiscard]] std::size_t rules() const { return first_rule_.back(); }
+  /// A neuron's rules are numbered from here up to the next neuron's first.
+  [[nodiscard]] RuleNumber first_rule(std::size_t neuron) const { return first_rule_[neuron]; }
+
+  /// kNoRule for an uncovered response. It does not allocate.
+  [[nodiscard]] RuleNumber infer(std::size_t neuron, double response) const {
+    for (const auto& [cells, rule] : whens_[neuron]) {
+      if (cells.contains(response)) return rule;
+    }
+    return kNoRule;
+  }
+  /// The rules inferred at one step, leaving out uncovered responses. The first columns are the neurons'.
+  void joint_program(const std::vector<std::vector<double>>& columns, std::size_t row,
+                     std::vector<RuleNumber>& rules) const;
+  /// For each rule, the steps that infer it.
+  [[nodiscard]] std::vector<Bits> infer_all(const std::vector<std::vector<double>>& columns, std::size_t rows) const;
+
+ private:
+  std::vector<std::vector<std::pair<CellRange, RuleNumber>>> whens_;
+  std::vector<RuleNumber> first_rule_;
+};
+
+/// Throws an InputError naming `file` unless some neuron has `when` lines.
+void require_interpreter(const Program& program, std::string_view file);
+
+}  // namespace lpcheck

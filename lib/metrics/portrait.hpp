@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/metrics/score.hpp"
+
+namespace lpcheck {
+
+/// As much of a trace as a picture needs. Its size does not grow with the number of steps.
+struct Portrait {
+  static constexpr std::size_t kHistogramBins = 40;
+
+  struct Step {
+    std::vector<double> state;
+    /// The change of state by the next step of the same episode; empty if there is none.
+    std::vector<double> motion;
+    std::vector<double> responses;
+    std::vector<bool> holds;  ///< by rule
+    /// The rules of one minimal conflict, if the step has any.
+    RuleSet conflict;
+  };
+  struct Stretch {
+    std::string title;
+    std::vector<Step> steps;
+  };
+
+  /// The state variables that the trace has; none if it lacks one that the program uses.
+  std::vector<std::string> variables;
+  /// A seeded sample from the whole trace.
+  std::vector<Step> sample;
+  /// By rule, then bin of its neuron's range: the responses of all steps at which the rule is true or, without
+  /// states, inferred.
+  std::vector<std::vector<std::uint64_t>> histograms;
+  /// The start of the episodes with the most, the median and the fewest conflicts.
+  std::vector<Stretch> episodes;
+};
+
+/// A further pass over the trace that gave `score`.
+Portrait draw_portrait(const Program& program, const Trace& trace, const Score& score, ConflictJudge& judge);
+
+}  // namespace lpcheck

@@ -1,0 +1,172 @@
+#include "lib/support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace lpcheck {
+namespace {
+
+bool needs_escape(char32_t c) {
+  const bool reorders_text = (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
+  return c < 0x20 || (c >= 0x7F && c <= 0x9F) || reorders_text || c == 0xFFFE || c == 0xFFFF;
+}
+
+std::string escaped(std::string_view text, bool escape_quotes) {
+  std::string out;
+  while (!text.empty()) {
+    const auto point = first_code_point(text);
+    // A stray byte is most likely Latin-1, whose code points equal its bytes.
+    const char32_t c = point ? point->value : static_cast<unsigned char>(text.front());
+    if (c == '\n') {
+      out += "\\n";
+    } else if (c == '\t') {
+      out += "\\t";
+    } else if (!point || needs_escape(c)) {
+      out += fmt::format("\\u{:04x}", static_cast<unsigned>(c));
+    } else {
+      if (escape_quotes && (c == '"' || c == '\\')) out += '\\';
+      out += text.substr(0, point->bytes);
+    }
+    text.remove_prefix(point ? point->bytes : 1);
+  }
+  return out;
+}
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 0; j < b.size(); ++j) {
+      const std::size_t replace = diagonal + (letter == b[j] ? 0 : 1);
+      diagonal = row[j + 1];
+      row[j + 1] = std::min({replace, row[j] + 1, diagonal + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::optional<CodePoint> first_code_point(std::string_view text) {
+  if (text.empty()) return std::nullopt;
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return CodePoint{lead, 1};
+  const std::size_t bytes = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+  if (lead < 0xC2 || lead > 0xF4 || text.size() < bytes) return std::nullopt;
+  char32_t value = lead & (0x7FU >> bytes);
+  for (std::size_t i = 1; i < bytes; ++i) {
+    const auto next = static_cast<unsigned char>(text[i]);
+    if ((next & 0xC0U) != 0x80) return std::nullopt;
+    value = (value << 6U) | (next & 0x3FU);
+  }
+  const bool overlong = (bytes == 3 && value < 0x800) || (bytes == 4 && value < 0x10000);
+  if (overlong || value > 0x10FFFF || (value >= 0xD800 && value <= 0xDFFF)) return std::nullopt;
+  return CodePoint{value, bytes};
+}
+
+void append_utf8(std::string& text, char32_t code_point) {
+  if (code_point < 0x80) {
+    text += static_cast<char>(code_point);
+    return;
+  }
+  const unsigned trailing = code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
+  text += static_cast<char>((0xFF80U >> trailing) | (code_point >> (6 * trailing)));
+  for (unsigned i = trailing; i-- > 0;) text += static_cast<char>(0x80U | ((code_point >> (6 * i)) & 0x3FU));
+}
+
+bool is_utf8(std::string_view text) {
+  while (const auto point = first_code_point(text)) text.remove_prefix(point->bytes);
+  return text.empty();
+}
+
+bool is_space(char32_t c) {
+  return c == ' ' || c == '\t' || c == '\r' || c == '\n' || c == '\f' || c == 0xA0 || (c >= 0x2000 && c <= 0x200B) ||
+         c == 0x202F || c == 0x205F || c == 0x2060 || c == 0x3000 || c == 0xFEFF;
+}
+
+bool is_combining(char32_t c) { return (c >= 0x300 && c <= 0x36F) || (c >= 0x20D0 && c <= 0x20FF); }
+
+std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) {
+    const auto point = first_code_point(text);
+    if (!point || !is_combining(point->value)) ++width;
+    text.remove_prefix(point ? point->bytes : 1);
+  }
+  return width;
+}
+
+std::string_view trim(std::string_view text) {
+  for (auto point = first_code_point(text); point && is_space(point->value); point = first_code_point(text)) {
+    text.remove_prefix(point->bytes);
+  }
+  while (!text.empty()) {
+    std::size_t start = text.size() - 1;
+    while (start > 0 && (static_cast<unsigned char>(text[start]) & 0xC0U) == 0x80) --start;
+    const auto point = first_code_point(text.substr(start));
+    if (!point || start + point->bytes != text.size() || !is_space(point->value)) break;
+    text.remove_suffix(point->bytes);
+  }
+  return text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string out(text);
+  for (char& c : out) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return out;
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (std::size_t end = 0; end != std::string_view::npos;) {
+    end = text.find(separator);
+    parts.emplace_back(text.substr(0, end));
+    text.remove_prefix(end == std::string_view::npos ? 0 : end + 1);
+  }
+  return parts;
+}
+
+std::string join(std::span<const std::string> parts, std::string_view separator) {
+  std::string out;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (i > 0) out += separator;
+    out += parts[i];
+  }
+  return out;
+}
+
+std::string abridge(std::span<const std::string> names, std::size_t most) {
+  if (names.size() <= most) return printable(join(names, ", "));
+  return fmt::format("{}, ... ({} more)", printable(join(names.first(most), ", ")), names.size() - most);
+}
+
+std::string quote(std::string_view text) { return '"' + escaped(text, true) + '"'; }
+
+std::string printable(std::string_view text) { return escaped(text, false); }
+
+std::string suggestion(std::string_view name, std::span<const std::string> candidates) {
+  constexpr std::size_t kComparedBytes = 100;
+  if (candidates.empty()) return "";
+  const std::string wanted = lower_case(name.substr(0, kComparedBytes));
+  const auto nearest = std::ranges::min_element(candidates, {}, [&](std::string_view candidate) {
+    return edit_distance(wanted, lower_case(candidate.substr(0, kComparedBytes)));
+  });
+  return fmt::format("; did you mean {}?", quote(*nearest));
+}
+
+std::string with_commas(std::uint64_t count) {
+  std::string digits = std::to_string(count);
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "lib/logic/interval.hpp"
+#include "lib/trace/bits.hpp"
+
+namespace lpcheck {
+
+/// The doubles whose shortest decimals lie in an interval. They are consecutive, so two comparisons of doubles
+/// decide exactly whether a trace's cell is inside.
+struct CellRange {
+  double low;
+  double high;
+
+  static CellRange of(const Interval& interval);
+  [[nodiscard]] bool contains(double cell) const { return cell >= low && cell <= high; }
+  auto operator<=>(const CellRange&) const = default;
+};
+
+/// Formulas compiled to be evaluated exactly on many steps at once. Shared atoms are evaluated once.
+class Predicates {
+ public:
+  /// `columns` names the columns of the batches to come, in order.
+  explicit Predicates(std::vector<std::string> columns) : columns_(std::move(columns)) {}
+
+  /// Gives the position of the formula's bits in the result of evaluate().
+  std::size_t add(const Formula& formula);
+  [[nodiscard]] std::vector<Bits> evaluate(const std::vector<std::vector<double>>& columns, std::size_t rows) const;
+
+ private:
+  struct Node {
+    Formula::Kind kind;
+    std::vector<std::size_t> operands;
+    // An atom is either a range of one column or, with several columns, a linear comparison with zero.
+    std::vector<std::size_t> columns;
+    CellRange range{};
+    Linear sum;
+    Relation relation = Relation::kEqual;
+  };
+
+  std::size_t add_atom(const Atom& atom);
+  std::size_t push(Node node);
+  [[nodiscard]] std::size_t column_of(const std::string& variable) const;
+  static Bits evaluate_linear(const Node& node, const std::vector<std::vector<double>>& columns, std::size_t rows);
+
+  std::vector<std::string> columns_;
+  std::vector<Node> nodes_;
+  std::map<Threshold, std::size_t> thresholds_;
+};
+
+}  // namespace lpcheck

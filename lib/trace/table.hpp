@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lpcheck {
+
+/// What to read from a table, by column position.
+struct Selection {
+  std::vector<std::size_t> numbers;
+  std::optional<std::size_t> episode;  ///< read as text, since episodes may have names
+  /// Further columns to pass on as they are written.
+  std::vector<std::size_t> texts;
+};
+
+/// Neighbouring rows of one episode.
+struct LabelRun {
+  std::size_t begin = 0;
+  std::string label;
+};
+
+/// A stretch of a table. It is parsed without knowing what came before, so its places are relative.
+struct Chunk {
+  struct Fault {
+    std::uint64_t place;
+    std::string cause;
+  };
+
+  /// One for each selected number. A missing value is NaN.
+  std::vector<std::vector<double>> columns;
+  std::vector<std::vector<std::string>> texts;  ///< for each row, the selected texts, if any were selected
+  std::vector<LabelRun> episodes;
+  /// The line (or row) of each row, counted from 0 at the chunk's start.
+  std::vector<std::uint32_t> places;
+  /// The lines (or rows) that the chunk spans.
+  std::uint64_t span = 0;
+  bool has_missing = false;
+  /// Why parsing stopped. The rows before it are still there.
+  std::optional<Fault> fault;
+};
+
+/// One file of a trace, in any format.
+class Table {
+ public:
+  /// Parses one chunk. Parsers run in parallel.
+  using Parser = std::function<Chunk()>;
+  /// Fetches the next chunk's bytes and gives their parser, or an empty function at the end.
+  using Reader = std::function<Parser()>;
+
+  Table(std::string name, std::vector<std::string> columns) : name_(std::move(name)), columns_(std::move(columns)) {}
+  virtual ~Table() = default;
+  Table(const Table&) = delete;
+  Table& operator=(const Table&) = delete;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
+  /// Names a place for messages, as `trace.csv:12`. Places count from 0 at the first chunk's start.
+  [[nodiscard]] virtual std::string where(std::uint64_t place) const = 0;
+  /// Starts a pass over the rows.
+  [[nodiscard]] virtual Reader open(const Selection& selection) = 0;
+
+ private:
+  std::string name_;
+  std::vector<std::string> columns_;
+};
+
+/// A table whose columns are already in memory.
+class MemoryTable : public Table {
+ public:
+  MemoryTable(std::string name, std::vector<std::string> columns, std::vector<std::vector<double>> values);
+
+  [[nodiscard]] const std::vector<std::vector<double>>& values() const { return values_; }
+  [[nodiscard]] std::string where(std::uint64_t place) const override;
+  [[nodiscard]] Reader open(const Selection& selection) override;
+
+ private:
+  std::vector<std::vector<double>> values_;
+};
+
+/// Gives a column's values for the rows from `begin` up to `end`.
+using ColumnSlice = std::function<std::vector<double>(std::size_t column, std::size_t begin, std::size_t end)>;
+/// The chunk of any table that holds numbers rather than text.
+Chunk slice_chunk(std::size_t begin, std::size_t end, const Selection& selection, const ColumnSlice& slice);
+inline constexpr std::size_t kSliceRows = 2048;
+
+}  // namespace lpcheck

@@ -1,0 +1,297 @@
+#include "lib/trace/trace.hpp"
+
+#include <tbb/parallel_pipeline.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <exception>
+#include <limits>
+#include <numeric>
+#include <unordered_map>
+#include <utility>
+
+#include "lib/support/error.hpp"
+#include "lib/support/parallel.hpp"
+#include "lib/support/text.hpp"
+#include "lib/trace/predicates.hpp"
+
+namespace lpcheck {
+namespace {
+
+constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
+
+/// "3", "3.0" and "3e0" are one episode. Plain digits stay text, since a double cannot tell long ids apart.
+std::string canonical_label(const std::string& label) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(label.data(), label.data() + label.size(), value);
+  const bool numeric = error == std::errc() && end == label.data() + label.size();
+  if (!numeric || std::abs(value) >= 0x1p53) return label;
+  return std::isnan(value) ? "" : fmt::format("{}", value);
+}
+
+template <typename T>
+void keep_only(std::vector<T>& values, const Bits& kept) {
+  std::size_t size = 0;
+  kept.for_each([&](std::size_t row) { std::swap(values[size++], values[row]); });
+  values.resize(size);
+}
+
+/// One pass over a trace, as a pipeline: fetch, parse (parallel), number, visit (parallel), commit. Whatever
+/// depends on the order of the rows, errors included, happens in a serial stage, so no result depends on timing.
+class Scan {
+ public:
+  Scan(const Trace& trace, const ScanRequest& request, const std::optional<Formula>& filter, bool drop_missing)
+      : request_(request),
+        all_columns_(trace.columns()),
+        names_(request.columns),
+        drop_missing_(drop_missing),
+        by_episode_(trace.has(kEpisodeColumn)) {
+    if (filter) {
+      add_variables(*filter, names_);
+      filter_root_ = filter_.emplace(names_).add(*filter);
+    }
+    needed_ = names_.size();
+    if (!request.returns) {
+      summary_.no_returns = "rewards were not read";
+    } else if (!by_episode_ || !trace.has(kRewardColumn)) {
+      summary_.no_returns =
+          fmt::format("{} has no {} column", trace.name(), by_episode_ ? kRewardColumn : kEpisodeColumn);
+    } else {
+      names_.push_back(kRewardColumn);
+      if (trace.has(kStepColumn)) names_.push_back(kStepColumn);
+    }
+    trace.require(names_);
+  }
+
+  void read(Table& table, bool one_of_several, const Trace::Visitor& visit) {
+    table_ = &table;
+    label_prefix_ = one_of_several ? table.name() + ":" : "";
+    next_place_ = 0;
+    episode_of_.clear();
+    Selection selection{locate_columns(table, names_), std::nullopt};
+    if (by_episode_) selection.episode = locate_columns(table, {&kEpisodeColumn, 1}).front();
+    if (request_.texts && table.columns() == all_columns_) {
+      selection.texts.resize(all_columns_.size());
+      std::iota(selection.texts.begin(), selection.texts.end(), 0);
+    } else if (request_.texts) {
+      selection.texts = locate_columns(table, all_columns_);
+    }
+    const Table::Reader reader = table.open(selection);
+    const std::uint64_t rows_before = rows_;
+
+    using tbb::filter_mode;
+    using Token = std::shared_ptr<Item>;
+    const auto fetch = [&](tbb::flow_control& control) {
+      auto item = std::make_shared<Item>();
+      item->attempt([&] { item->parser = reader(); });
+      if (!item->parser && !item->failure) control.stop();
+      return item;
+    };
+    const auto stage = [](filter_mode mode, auto work) {
+      return tbb::make_filter<Token, Token>(mode, [work](Token item) {
+        item->attempt([&] { work(*item); });
+        return item;
+      });
+    };
+    const auto commit = [](const Token& item) {
+      if (item->commit) item->commit();
+      if (item->failure) std::rethrow_exception(item->failure);
+    };
+    tbb::parallel_pipeline(request_.live ? 1 : 2 * thread_count(),
+                           tbb::make_filter<void, Token>(filter_mode::serial_in_order, fetch) &
+                               stage(filter_mode::parallel, [&](Item& item) { parse(item); }) &
+                               stage(filter_mode::serial_in_order, [&](Item& item) { number(item); }) &
+                               stage(filter_mode::parallel, [&](Item& item) { show(item, visit); }) &
+                               tbb::make_filter<Token, void>(filter_mode::serial_in_order, commit));
+    if (rows_ == rows_before) refuse("{}: there are no rows below the header", table.name());
+  }
+
+  ScanSummary finish(const Trace& trace) && {
+    if (summary_.steps == 0) {
+      refuse("{}: no steps are left: {}", trace.name(),
+             summary_.dropped_rows == rows_ ? "every row has a missing value" : "none satisfies --where");
+    }
+    for (std::size_t e = 0; e < summary_.episodes.size() && summary_.no_returns.empty(); ++e) {
+      const Extent& extent = extents_[e];
+      if (extent.whole_steps && static_cast<double>(extent.rows) > extent.last - extent.first + 1) {
+        summary_.no_returns = fmt::format("{}: episode {} repeats a step, so several episodes seem to share its number",
+                                          trace.name(), printable(summary_.episodes[e].label));
+      }
+    }
+    if (!summary_.no_returns.empty()) {
+      for (Episode& episode : summary_.episodes) episode.total_reward = kNoValue;
+    }
+    return std::move(summary_);
+  }
+
+ private:
+  struct Item {
+    Table::Parser parser;
+    Chunk chunk;
+    Bits kept;
+    std::uint64_t dropped = 0;
+    Batch batch;
+    std::function<void()> commit;
+    std::exception_ptr failure;
+
+    template <typename Work>
+    void attempt(const Work& work) {
+      try {
+        if (!failure) work();
+      } catch (...) {
+        failure = std::current_exception();
+      }
+    }
+  };
+
+  /// The step numbers seen in an episode.
+  struct Extent {
+    double first = std::numeric_limits<double>::infinity();
+    double last = -std::numeric_limits<double>::infinity();
+    std::uint64_t rows = 0;
+    bool whole_steps = false;
+  };
+
+  void parse(Item& item) const {
+    item.chunk = std::exchange(item.parser, {})();
+    Chunk& chunk = item.chunk;
+    const std::size_t rows = chunk.places.size();
+    Bits incomplete(rows);
+    std::size_t first_row = rows;
+    std::string first_column;
+    const auto mark = [&](std::size_t row, const std::string& column) {
+      incomplete.set(row);
+      if (row < first_row) std::tie(first_row, first_column) = std::pair(row, column);
+    };
+    for (std::size_t c = 0; chunk.has_missing && c < needed_; ++c) {
+      for (std::size_t row = 0; row < rows; ++row) {
+        if (!std::isnan(chunk.columns[c][row])) continue;
+        mark(row, names_[c]);
+        chunk.columns[c][row] = 0;
+      }
+    }
+    for (std::size_t r = 0; r < chunk.episodes.size(); ++r) {
+      LabelRun& run = chunk.episodes[r];
+      run.label = canonical_label(run.label);
+      for (std::size_t row = run.begin; run.label.empty() && row < run_end(chunk, r); ++row) mark(row, kEpisodeColumn);
+    }
+    item.kept = ~incomplete;
+    item.dropped = incomplete.count();
+    if (first_row < rows && !drop_missing_) {
+      chunk.fault = {chunk.places[first_row],
+                     fmt::format("column {} is empty, NaN or infinite (--drop-missing leaves such rows out)",
+                                 quote(first_column))};
+      item.kept = Bits(rows);
+      for (std::size_t row = 0; row < first_row; ++row) item.kept.set(row);
+    }
+    if (filter_) item.kept &= filter_->evaluate(chunk.columns, rows)[filter_root_];
+  }
+
+  static std::size_t run_end(const Chunk& chunk, std::size_t run) {
+    return run + 1 < chunk.episodes.size() ? chunk.episodes[run + 1].begin : chunk.places.size();
+  }
+
+  void number(Item& item) {
+    const Chunk& chunk = item.chunk;
+    Batch& batch = item.batch;
+    batch.table = table_;
+    batch.first_place = std::exchange(next_place_, next_place_ + chunk.span);
+    batch.rows = item.kept.count();
+    batch.first_step = std::exchange(summary_.steps, summary_.steps + batch.rows);
+    summary_.dropped_rows += item.dropped;
+    rows_ += chunk.places.size();
+    std::size_t done = 0;
+    for (std::size_t r = 0; r < chunk.episodes.size(); ++r) {
+      const auto& [begin, label] = chunk.episodes[r];
+      if (label.empty()) {
+        give_up_returns(batch, chunk.places[begin], kEpisodeColumn);
+        continue;
+      }
+      const auto [entry, is_new] = episode_of_.try_emplace(label, summary_.episodes.size());
+      if (is_new) summary_.episodes.push_back({label_prefix_ + label});
+      if (names_.size() > needed_) add_rewards(item, begin, run_end(chunk, r), entry->second);
+      const std::size_t kept = item.kept.count(begin, run_end(chunk, r));
+      if (kept == 0) continue;
+      batch.runs.push_back({done, done + kept, entry->second});
+      batch.labels.push_back(summary_.episodes[entry->second].label);
+      done += kept;
+    }
+  }
+
+  void add_rewards(const Item& item, std::size_t begin, std::size_t end, std::size_t episode) {
+    extents_.resize(summary_.episodes.size());
+    Extent& extent = extents_[episode];
+    for (std::size_t row = begin; row < end; ++row) {
+      const double reward = item.chunk.columns[needed_][row];
+      if (std::isnan(reward)) give_up_returns(item.batch, item.chunk.places[row], kRewardColumn);
+      summary_.episodes[episode].total_reward += reward;
+      if (names_.size() == needed_ + 1) continue;
+      const double step = item.chunk.columns[needed_ + 1][row];
+      extent.whole_steps = (extent.rows++ == 0 || extent.whole_steps) && step == std::floor(step);
+      extent.first = std::min(extent.first, step);
+      extent.last = std::max(extent.last, step);
+    }
+  }
+
+  void give_up_returns(const Batch& batch, std::uint64_t place, const std::string& column) {
+    if (!summary_.no_returns.empty()) return;
+    summary_.no_returns = fmt::format("{}: the {} is missing", table_->where(batch.first_place + place), column);
+  }
+
+  /// The rows before a fault are still shown, so that a live reader's earlier lines get their answers.
+  void show(Item& item, const Trace::Visitor& visit) const {
+    Batch& batch = item.batch;
+    batch.columns = std::move(item.chunk.columns);
+    batch.columns.resize(request_.columns.size());
+    batch.places = std::move(item.chunk.places);
+    batch.texts = std::move(item.chunk.texts);
+    if (batch.rows < batch.places.size()) {
+      if (request_.texts) keep_only(batch.texts, item.kept);
+      for (std::vector<double>& column : batch.columns) keep_only(column, item.kept);
+      keep_only(batch.places, item.kept);
+    }
+    if (batch.rows > 0) item.commit = visit(batch);
+    if (const auto& fault = item.chunk.fault) {
+      refuse("{}: {}", table_->where(batch.first_place + fault->place), fault->cause);
+    }
+  }
+
+  const ScanRequest& request_;
+  const std::vector<std::string>& all_columns_;
+  /// The requested columns, then the filter's, and after `needed_` the reward and the step, which may be missing.
+  std::vector<std::string> names_;
+  std::size_t needed_ = 0;
+  bool drop_missing_;
+  bool by_episode_;
+  std::optional<Predicates> filter_;
+  std::size_t filter_root_ = 0;
+
+  const Table* table_ = nullptr;
+  std::string label_prefix_;
+  std::uint64_t next_place_ = 0;
+  std::uint64_t rows_ = 0;
+  std::unordered_map<std::string, std::size_t> episode_of_;
+  std::vector<Extent> extents_;
+  ScanSummary summary_;
+};
+
+}  // namespace
+
+Trace::Trace(std::vector<std::shared_ptr<Table>> tables, bool drop_missing)
+    : tables_(std::move(tables)), drop_missing_(drop_missing) {
+  if (tables_.empty()) refuse("no trace was given");
+}
+
+std::string Trace::name() const {
+  const std::string& first = tables_.front()->name();
+  return tables_.size() == 1 ? first : fmt::format("{} and {}", first, counted(tables_.size() - 1, "more file"));
+}
+
+ScanSummary Trace::scan(const ScanRequest& request, const Visitor& visit) const {
+  Scan pass(*this, request, filter_, drop_missing_);
+  for (const auto& table : tables_) pass.read(*table, tables_.size() > 1, visit);
+  return std::move(pass).finish(*this);
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lib/logic/formula.hpp"
+#include "lib/trace/table.hpp"
+
+namespace lpcheck {
+
+inline const std::string kEpisodeColumn = "episode";
+inline const std::string kStepColumn = "step";
+inline const std::string kRewardColumn = "reward";
+
+/// Neighbouring steps of one episode. Episodes are numbered in order of first appearance.
+struct EpisodeRun {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  std::size_t episode = 0;
+};
+
+/// Consecutive steps that passed the filter. Every value is finite.
+struct Batch {
+  std::size_t rows = 0;
+  std::vector<std::vector<double>> columns;     ///< in the order requested
+  std::vector<EpisodeRun> runs;                 ///< empty without an episode column
+  std::vector<std::string> labels;              ///< of the episode of each run
+  std::vector<std::vector<std::string>> texts;  ///< each row's cells as written, on request
+  std::uint64_t first_step = 0;                 ///< the number of steps in earlier batches
+
+  const Table* table = nullptr;
+  std::uint64_t first_place = 0;
+  std::vector<std::uint32_t> places;
+
+  /// As `trace.csv:12`.
+  [[nodiscard]] std::string where(std::size_t row) const { return table->where(first_place + places[row]); }
+};
+
+struct Episode {
+  std::string label;  ///< with several files, `FILE:LABEL`
+  /// The sum of the rewards of all its steps, whatever the filter. NaN if one was missing or none were read.
+  double total_reward = 0;
+};
+
+struct ScanSummary {
+  std::uint64_t steps = 0;
+  std::uint64_t dropped_rows = 0;
+  std::vector<Episode> episodes;
+  /// Why the episodes' returns are not defined; empty if they are.
+  std::string no_returns;
+};
+
+struct ScanRequest {
+  std::vector<std::string> columns;
+  bool returns = false;
+  /// Finish each batch before waiting for the next, for a pipe that is still being written.
+  bool live = false;
+  /// Also gives the text of every column of the first table.
+  bool texts = false;
+};
+
+/// Steps of a policy, from one table or several, matched by column name.
+class Trace {
+ public:
+  /// Runs in parallel, on any batch. What it returns runs one at a time, in the order of the batches.
+  using Visitor = std::function<std::function<void()>(Batch& batch)>;
+
+  /// With `drop_missing`, a row that lacks a needed value is counted and left out instead of being an error.
+  explicit Trace(std::vector<std::shared_ptr<Table>> tables, bool drop_missing = false);
+
+  /// Keeps only the steps that satisfy a formula over the columns.
+  void set_filter(Formula filter) { filter_ = std::move(filter); }
+
+  [[nodiscard]] std::string name() const;
+  /// Those of the first table.
+  [[nodiscard]] const std::vector<std::string>& columns() const { return tables_.front()->columns(); }
+  /// Whether every table has the column. Letter case may differ.
+  [[nodiscard]] bool has(const std::string& column) const;
+  [[nodiscard]] bool has_all(std::span<const std::string> columns) const;
+  /// Throws the InputError that a scan would, if a column is missing or ambiguous.
+  void require(std::span<const std::string> columns) const;
+  /// The columns that comma-separated names or globs pick, each once. `option` names the list in errors.
+  [[nodiscard]] std::vector<std::string> match(const std::string& patterns, std::string_view option) const;
+
+  /// One pass over all steps, in memory that does not grow with their number. A trace without steps is an error.
+  ScanSummary scan(const ScanRequest& request, const Visitor& visit) const;
+
+ private:
+  std::vector<std::shared_ptr<Table>> tables_;
+  bool drop_missing_;
+  std::optional<Formula> filter_;
+};
+
+/// The positions of columns in a table. An exact name wins; otherwise letter case may differ, if unambiguous.
+std::vector<std::size_t> locate_columns(const Table& table, std::span<const std::string> names);
+
+}  // namespace lpcheck

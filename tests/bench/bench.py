@@ -1,0 +1,189 @@
+#!/usr/bin/env python3
+"""Times lpcheck against scikit-learn and z3py, on two threads each. docs/benchmark.md explains each part."""
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+WORK = ROOT / "build/bench"
+POLICIES = ROOT / "tests/data/policies"
+COLUMNS = ["--state", "h_R*,theta*,x_R_dot", "--neurons", "z*", "--ccp-alpha", "0.001"]
+REFERENCE = [sys.executable, HERE / "reference.py"]
+
+
+@dataclass
+class Timing:
+    seconds: float
+    megabytes: float
+    output: str
+
+    def __add__(self, other):
+        return Timing(self.seconds + other.seconds, max(self.megabytes, other.megabytes), other.output)
+
+    def __str__(self):
+        return f"{self.seconds:8.3f} s {self.megabytes:6.0f} MB"
+
+    @property
+    def result(self):
+        return json.loads(self.output)
+
+
+def timed(command, repeats):
+    """The median time and the peak memory of whole processes."""
+    seconds, peak = [], 0
+    for _ in range(repeats):
+        start = time.perf_counter()
+        done = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], capture_output=True, text=True)
+        seconds.append(time.perf_counter() - start)
+        if done.returncode > 1 or "Traceback" in done.stderr:
+            sys.exit(done.stderr)
+        peak = max(peak, int(done.stderr.split()[-1]))
+    return Timing(statistics.median(seconds), peak * 1024 / 1e6, done.stdout)
+
+
+def lpcheck(*arguments, repeats=7):
+    return timed([ROOT / "build/bin/lpcheck", *arguments, "--format", "json", "--threads", "2"], repeats)
+
+
+def made(name, make):
+    """A generated input, kept between runs, and read once so that the cache is warm."""
+    path = WORK / name
+    if not path.exists():
+        make(WORK / "partial")
+        (WORK / "partial").rename(path)
+    subprocess.run(["wc", "-l", path], capture_output=True, check=True)
+    return path
+
+
+def million_rows():
+    source = POLICIES / "halfcheetah_train.csv.gz"
+    return made("1m.csv", lambda path: subprocess.run([sys.executable, HERE / "enlarge.py", source, "1000000", path], check=True))
+
+
+def show(name, timing):
+    print(f"  {name:46}{timing}", flush=True)
+
+
+def judge(name, value, at_least=None, at_most=None):
+    met = value >= at_least if at_most is None else value <= at_most
+    target = f"at least {at_least:,}" if at_most is None else f"at most {at_most:,}"
+    print(f"  -> {name}: {value:,.2f} (target: {target}){'' if met else '  MISSED'}", flush=True)
+
+
+def agree(ours, theirs):
+    if any(abs(ours[key] - value) > 1e-4 * max(1, abs(value)) for key, value in theirs.items()):
+        sys.exit(f"the results differ:\n{ours}\n{theirs}")
+
+
+def pipeline(repeats):
+    """1,000,000 HalfCheetah steps"""
+    trace, program = million_rows(), WORK / "1m.lp"
+    extract = lpcheck("extract", trace, *COLUMNS, "-o", program)
+    check = extract + lpcheck("check", program, "--trace", trace)
+    metrics = extract + lpcheck("metrics", program, "--trace", trace)
+    runs = sorted((timed([*REFERENCE, "run", trace, *COLUMNS], 1) for _ in range(repeats)), key=lambda run: run.seconds)
+    theirs = runs[len(runs) // 2]
+    without_metrics = Timing(theirs.seconds - theirs.result["seconds"]["metrics"], theirs.megabytes, "")
+    agree(check.result["trace"], theirs.result["trace"])
+    agree(metrics.result["metrics"], theirs.result["metrics"])
+    show("lpcheck extract + check", check)
+    show("scikit-learn + z3py, to the conflict rate", without_metrics)
+    judge("times as fast", without_metrics.seconds / check.seconds, at_least=10)
+    show("lpcheck extract + metrics", metrics)
+    show("scikit-learn + z3py, all measures", theirs)
+    judge("times as fast", theirs.seconds / metrics.seconds, at_least=25)
+    judge("share of its memory", metrics.megabytes / theirs.megabytes, at_most=0.5)
+
+
+def streaming(_repeats):
+    """check --trace against the cost of reading"""
+    def tenfold(path):
+        header, body = million_rows().read_bytes().rstrip().split(b"\n", 1)
+        with open(path, "wb") as file:
+            file.write(header)
+            for copy in range(1, 11):  # the prefix keeps the copies' episodes apart
+                file.write((b"\n" + body).replace(b"\n", b"\n%d." % copy))
+
+    program = POLICIES / "halfcheetah.lp"
+    lines = timed(["wc", "-l", million_rows()], 7)
+    small = lpcheck("check", program, "--trace", million_rows())
+    large = lpcheck("check", program, "--trace", made("10m.csv", tenfold), repeats=3)
+    show("wc -l, 1,000,000 steps", lines)
+    show("lpcheck check, 1,000,000 steps", small)
+    judge("times as long", small.seconds / lines.seconds, at_most=10)
+    show("lpcheck check, 10,000,000 steps", large)
+    judge("times as long as 1,000,000", large.seconds / small.seconds, at_most=12)
+    judge("megabytes", large.megabytes, at_most=150)
+
+
+def wide(_repeats):
+    """256 neurons, 48 states, 100,000 steps"""
+    def layer(path):
+        random = np.random.default_rng(0)
+        states = random.normal(size=(100_000, 48))
+        weights = random.normal(size=(48, 256)) * random.uniform(size=(48, 256)) ** 4 / 2
+        names = [f"s{i}" for i in range(48)] + [f"z{i}" for i in range(256)]
+        pd.DataFrame(np.c_[states, np.tanh(states @ weights)].astype(np.float32), columns=names).to_csv(path, index=False)
+
+    from concurrent.futures import ThreadPoolExecutor
+    from reference import Interpreter
+
+    trace, program = made("wide.csv", layer), WORK / "wide.lp"
+    extract = lpcheck("extract", trace, "--state", "s*", "--neurons", "z*", "-o", program, repeats=3)
+    ours = extract + lpcheck("check", program, "--trace", trace, repeats=3)
+    show("lpcheck extract + check", ours)
+    table = pd.read_csv(trace)
+    states = np.ascontiguousarray(table.filter(like="s"), dtype=np.float32)
+    settings = argparse.Namespace(max_depth=3, min_leaf=0.1, ccp_alpha=0.003)
+    start = time.perf_counter()
+    with ThreadPoolExecutor(2) as pool:
+        trees = list(pool.map(lambda n: Interpreter(states, table[f"z{n}"].to_numpy(), settings), range(256)))
+    seconds = time.perf_counter() - start
+    if [len(tree.rules) for tree in trees] != [len(neuron["rules"]) for neuron in extract.result["neurons"]]:
+        sys.exit("the trees differ")
+    show("scikit-learn, the trees alone (one run)", f"{seconds:8.3f} s")
+    judge("times as fast", seconds / ours.seconds, at_least=10)
+
+
+def questions(repeats):
+    """the largest published table, and live explanations"""
+    table = ROOT / "examples/published/halfcheetah_fc.lp"
+    theirs = timed([*REFERENCE, "check", table], max(repeats, 3))
+    show("z3py check", theirs)
+    for name, ours in [("check", lpcheck("check", table)), ("query", lpcheck("query", table, "n0[2] and not n1[3] and n2[1]"))]:
+        show(f"lpcheck {name}", ours)
+        judge("times as fast", theirs.seconds / ours.seconds, at_least=10)
+    for options in ["--format csv", "--format jsonl --resolve"]:
+        pipe = f'cat "$1" | "$2" explain "$3" --trace - {options} | wc -l'
+        ours = timed(["sh", "-c", pipe, "sh", million_rows(), ROOT / "build/bin/lpcheck", POLICIES / "halfcheetah.lp"], 3)
+        show(f"lpcheck explain {options}", ours)
+        judge("lines a second", int(ours.output) / ours.seconds, at_least=100_000)
+
+
+PARTS = {part.__name__: part for part in (pipeline, streaming, questions, wide)}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--repeats", type=int, default=3, help="runs of the slow baseline (default 3)")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"no part named {unknown.pop()}")
+    WORK.mkdir(parents=True, exist_ok=True)
+    for name in arguments.parts or PARTS:
+        print(f"\n{name}: {PARTS[name].__doc__}", flush=True)
+        PARTS[name](arguments.repeats)
+
+
+if __name__ == "__main__":
+    main()
