@@ -4,6 +4,7 @@ project(lpcheck VERSION 0.1.0 LANGUAGES C CXX
 
 find_package(rapidcheck QUIET)
 option(LPCHECK_TESTS "Build the tests (the default where RapidCheck is installed)" ${rapidcheck_FOUND})
+option(LPCHECK_SANITIZE "Build with ASan and UBSan, and build the fuzz targets (needs Clang)" OFF)
 option(LPCHECK_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -31,9 +32,16 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED) # after Protobuf, which it needs
 find_package(TBB REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
+
+if(LPCHECK_SANITIZE)
+  add_compile_options(-g1 -O1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined,fuzzer-no-link
+                      -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 include(GNUInstallDirs)
 include(cmake/Components.cmake)
@@ -48,7 +56,8 @@ lpcheck_component(grammar PUBLIC lpcheck_logic PRIVATE Boost::headers nlohmann_j
 lpcheck_schemas(lpcheck_grammar grammar/program.proto)
 lpcheck_component(solver PUBLIC lpcheck_interpret PRIVATE PkgConfig::Z3)
 lpcheck_component(frontends/readers PUBLIC lpcheck_trace lpcheck_metrics lpcheck_grammar
-                  PRIVATE nlohmann_json::nlohmann_json PkgConfig::LIBZIP tomlplusplus::tomlplusplus ZLIB::ZLIB)
+                  PRIVATE nlohmann_json::nlohmann_json onnx_proto PkgConfig::LIBZIP
+                          tomlplusplus::tomlplusplus ZLIB::ZLIB)
 lpcheck_component(frontends/api PUBLIC lpcheck_readers lpcheck_solver)
 lpcheck_component(frontends/reports PUBLIC lpcheck_api PRIVATE nlohmann_json::nlohmann_json)
 lpcheck_embed(lpcheck_reports report_assets.hpp frontends/reports/assets/report.css

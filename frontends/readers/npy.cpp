@@ -91,10 +91,14 @@ bool NpyHeader::holds_numbers() const {
 }
 
 double NpyHeader::number(const char* item) const {
+  const double value = binary_value(item);
+  return kind == 'f' && item_bytes == 4 ? widen_by_decimal(static_cast<float>(value)) : value;
+}
+
+double NpyHeader::binary_value(const char* item) const {
   const std::uint64_t bits = unsigned_at(item, item_bytes, big_endian);
   if (kind == 'f') {
-    return item_bytes == 8 ? std::bit_cast<double>(bits)
-                           : widen_by_decimal(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
+    return item_bytes == 8 ? std::bit_cast<double>(bits) : std::bit_cast<float>(static_cast<std::uint32_t>(bits));
   }
   const std::size_t unused = 64 - 8 * item_bytes;
   return kind == 'i' ? static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused)

@@ -22,6 +22,7 @@ struct NpyHeader {
   [[nodiscard]] std::size_t items() const;
   [[nodiscard]] bool holds_numbers() const;
   [[nodiscard]] bool holds_text() const { return kind == 'U' || kind == 'S'; }
+  [[nodiscard]] double binary_value(const char* item) const;
   /// A float32 stands for its own shortest decimal, as it would in a CSV file.
   [[nodiscard]] double number(const char* item) const;
   [[nodiscard]] std::string text(const char* item) const;

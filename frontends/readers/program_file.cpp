@@ -11,9 +11,10 @@
 
 namespace lpcheck {
 
-ProgramFile load_program(const std::string& path) {
-  InputFile file(path);
-  const bool binary = is_encoded_program(file.peek(32)) || has_extension(path, ".lpb");
+ProgramFile load_program(const std::string& path) { return load_program(InputFile(path)); }
+
+ProgramFile load_program(InputFile file) {
+  const bool binary = is_encoded_program(file.peek(32)) || has_extension(file.name(), ".lpb");
   const std::string content =
       read_all(binary ? file.bytes() : as_text(file.bytes(), file.name()), limits::kProgramBytes, file.name());
   ProgramFile loaded{file.name(), binary ? decode_program(content, file.name()) : parse_program(content, file.name())};

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "frontends/readers/input_file.hpp"
 #include "lib/logic/program.hpp"
 
 namespace lpcheck {
@@ -14,6 +15,7 @@ struct ProgramFile {
 
 /// Reads `.lp` or `.lpb`, told apart by content. A program without neurons is an InputError.
 ProgramFile load_program(const std::string& path);
+ProgramFile load_program(InputFile file);
 
 /// Whether the path ends in `.lp` or `.lpb`, or is `-`.
 bool is_program_path(const std::string& path);

@@ -155,8 +155,9 @@ Json page_data(const ReportResult& result, const Measurement& found) {
         {row.title, decimals(row.estimate.value, row.places), interval_text(row.estimate, row.places), row.meaning});
   };
   const auto conflict = [&](const Conflict& item) {
+    const auto line = [&](const Clause& clause) { return describe(program, {clause}, readable); };
     return Json::array({with_commas(item.tally.steps),
-                        item.core ? describe(program, *item.core, readable) : rule_list(program, item.rules),
+                        item.core ? each(*item.core, line) : Json::array({rule_list(program, item.rules)}),
                         culprit_shares(program, item)});
   };
   const auto episode = [&](const Portrait::Stretch& stretch) {

@@ -34,7 +34,7 @@ std::string markdown_trace(const Program& program, const Measurement& found) {
     text +=
         markdown_row({with_commas(conflict.tally.steps),
                       conflict.core ? describe(program, *conflict.core, readable) : rule_list(program, conflict.rules),
-                      culprit_shares(program, conflict)});
+                      join(culprit_shares(program, conflict), ", ")});
   }
   return text;
 }

@@ -50,14 +50,14 @@ std::string rule_list(const Program& program, const std::vector<RuleRef>& rules)
   return join(names, ", ");
 }
 
-std::string culprit_shares(const Program& program, const Conflict& conflict) {
+std::vector<std::string> culprit_shares(const Program& program, const Conflict& conflict) {
   std::vector<std::string> shares;
   shares.reserve(conflict.tally.broken.size());
   for (std::size_t i = 0; i < conflict.tally.broken.size(); ++i) {
     shares.push_back(print_name(program.neurons[conflict.rules[i].neuron].name) + " " +
                      percent(share_of(conflict.tally.broken[i], conflict.tally.steps)));
   }
-  return join(shares, ", ");
+  return shares;
 }
 
 std::string place_of(const ProgramFile& file, std::size_t line) {

@@ -16,8 +16,8 @@ std::string trace_heading(const Measurement& measurement);
 std::string verdict_sentence(const CheckResult& result);
 /// As `z0[1], z3[2]`.
 std::string rule_list(const Program& program, const std::vector<RuleRef>& rules);
-/// As `z0 94%, z3 6%`; empty without states.
-std::string culprit_shares(const Program& program, const Conflict& conflict);
+/// As `z0 94.0%`, for each neuron of the conflict; none without states.
+std::vector<std::string> culprit_shares(const Program& program, const Conflict& conflict);
 /// As `a.lp:12`, or the file's name alone for line 0.
 std::string place_of(const ProgramFile& file, std::size_t line);
 

@@ -70,7 +70,7 @@ std::string conflicts_section(const Program& program, const Measurement& found) 
                conflict.core ? describe(program, *conflict.core, readable)
                              : rule_list(program, conflict.rules) + " (not confirmed within the budget)"});
     if (!conflict.tally.broken.empty())
-      table.add({"", "the state breaks the rule of " + culprit_shares(program, conflict)});
+      table.add({"", "the state breaks the rule of " + join(culprit_shares(program, conflict), ", ")});
   }
   return fmt::format("\nCommonest conflicts ({} of {})\n{}", found.commonest.size(),
                      with_commas(found.score.conflicts.size()), table.text());

@@ -174,20 +174,19 @@ function drawPortrait(canvas, data, neuron, horizontal, vertical, choice) {
     dx: scale.x(motion[horizontal][i]) - scale.x(0),
     dy: scale.y(motion[vertical]?.[i] ?? 0) - scale.y(0),
     colour: shade((neuron.responses[i] - low) / (high - low)),
-    lit: !choice || choice.holds[i],
+    lit: !choice || choice.holds[i] === 1,
   }));
 
   pen.save();
   pen.beginPath();
   pen.rect(box.left, box.top, box.width, box.height);
   pen.clip();
-  for (const lit of [false, true]) {
-    for (const point of points.filter((p) => p.lit === lit)) {
-      pen.fillStyle = lit ? point.colour : "#dde1e7";
-      pen.fillRect(point.x - 1.25, point.y - 1.25, 2.5, 2.5);
-    }
+  const [dimmed, lit] = [false, true].map((value) => points.filter((p) => p.lit === value));
+  for (const point of [...dimmed, ...lit]) {
+    pen.fillStyle = point.lit ? point.colour : "#dde1e7";
+    pen.fillRect(point.x - 1.25, point.y - 1.25, 2.5, 2.5);
   }
-  drawMotion(pen, view, points.filter((p) => p.lit));
+  drawMotion(pen, view, lit);
   const shown = neuron.rules.includes(choice) ? [choice] : neuron.rules;
   const labels = shown.map((rule) => ({
     text: clipped(rule.label, 12),
@@ -204,7 +203,7 @@ function drawPortrait(canvas, data, neuron, horizontal, vertical, choice) {
   write(pen, short(high), 532, box.top + 6, "left");
   write(pen, short(low), 532, box.top + box.height - 6, "left");
   writeUpright(pen, "response", 540, box.top + box.height / 2);
-  canvas.dataset.highlighted = points.filter((p) => p.lit).length;
+  canvas.dataset.highlighted = lit.length;
 }
 
 /** One row for each rule, each scaled to its own peak so that rare rules can be seen. */

@@ -119,10 +119,14 @@ function addNeuron(neuron, index) {
   }, { rootMargin: "600px" }).observe(node);
 }
 
+function conflictRow([steps, ...lists]) {
+  return tableRow([steps, ...lists.map((lines) => element("div", {}, ...lines.map((text) => element("div", {}, text))))]);
+}
+
 function addConflicts() {
   const map = picture("Conflicts between each two neurons");
   const list = data.conflicts.length
-    ? [hint("The commonest."), table(["steps", "predicates that clash", "rule that the state breaks"], data.conflicts.map(tableRow))]
+    ? [hint("The commonest."), table(["steps", "predicates that clash", "rule that the state breaks"], data.conflicts.map(conflictRow))]
     : [element("p", {}, "No step has a conflict.")];
   section(["Conflicts"], columns([hint("The percentage of steps at which two neurons infer rules that exclude each other."), map], list));
   drawConflictMap(map, data);

@@ -1,0 +1,124 @@
+#include "frontends/readers/onnx_model.hpp"
+
+#include <google/protobuf/stubs/logging.h>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+#include <fstream>
+
+#include "frontends/readers/npy.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/limits.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck::onnx_model {
+namespace {
+
+using Proto = onnx::TensorProto;
+
+std::string external_bytes(const Proto& tensor, std::size_t size, const std::string& directory) {
+  std::filesystem::path location;
+  std::streamoff offset = 0;
+  for (const auto& entry : tensor.external_data()) {
+    if (entry.key() == "location") location = entry.value();
+    if (entry.key() == "offset")
+      std::from_chars(entry.value().data(), entry.value().data() + entry.value().size(), offset);
+  }
+  if (location.empty() || location.is_absolute() || std::ranges::count(location, "..") > 0) {
+    refuse("the weights of {} are said to be in {}, which is not beside the model", quote(tensor.name()),
+           quote(location.string()));
+  }
+  const std::filesystem::path path = directory / location;
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(path, error))
+    refuse("its weights are in {}, which is missing; keep the two files together", printable(path.string()));
+  std::ifstream stream(path, std::ios::binary);
+  std::string bytes(size, 0);
+  if (!stream.seekg(offset).read(bytes.data(), static_cast<std::streamsize>(size)))
+    refuse("its weights file {} is truncated or unreadable", printable(path.string()));
+  return bytes;
+}
+
+std::size_t item_bytes(const Proto& tensor) {
+  switch (tensor.data_type()) {
+    case Proto::FLOAT:
+    case Proto::INT32: return 4;
+    case Proto::DOUBLE:
+    case Proto::INT64: return 8;
+    case Proto::BOOL: return 1;
+    default:
+      refuse("tensor {} is of ONNX type {}; lpcheck reads float32, float64, int32, int64 and bool",
+             quote(tensor.name()), tensor.data_type());
+  }
+}
+
+}  // namespace
+
+onnx::ModelProto parse(const std::string& bytes, const std::string& file) {
+  constexpr std::int64_t kNewestVersion = 13;
+  if (bytes.empty()) refuse("{}: the file is empty", file);
+  const google::protobuf::LogSilencer silence;
+  onnx::ModelProto model;
+  // The list of operator sets follows the graph, so a file that was cut between fields lacks it.
+  if (!model.ParseFromString(bytes) || model.graph().node().empty() || model.graph().output().empty() ||
+      model.opset_import().empty()) {
+    refuse("{}: this is not a whole ONNX model; it is truncated, corrupt or of another format", file);
+  }
+  if (model.ir_version() > kNewestVersion)
+    refuse("{}: ONNX version {} is newer than this lpcheck reads ({})", file, model.ir_version(), kNewestVersion);
+  return model;
+}
+
+const onnx::AttributeProto* attribute(const onnx::NodeProto& node, std::string_view name) {
+  const auto found = std::ranges::find(node.attribute(), name, &onnx::AttributeProto::name);
+  return found == node.attribute().end() ? nullptr : &*found;
+}
+
+std::int64_t integer(const onnx::NodeProto& node, std::string_view name, std::int64_t otherwise) {
+  const auto* found = attribute(node, name);
+  return found != nullptr ? found->i() : otherwise;
+}
+
+double real(const onnx::NodeProto& node, std::string_view name, double otherwise) {
+  const auto* found = attribute(node, name);
+  return found != nullptr ? found->f() : otherwise;
+}
+
+std::vector<double> numbers(const onnx::NodeProto& node, std::string_view name) {
+  const auto* found = attribute(node, name);
+  if (found == nullptr) return {};
+  if (found->has_t()) return values(found->t(), "");
+  if (found->has_f() || found->has_i()) return {found->has_f() ? found->f() : static_cast<double>(found->i())};
+  if (!found->floats().empty()) return {found->floats().begin(), found->floats().end()};
+  return {found->ints().begin(), found->ints().end()};
+}
+
+std::vector<double> values(const Proto& tensor, const std::string& directory) {
+  std::size_t count = 1;
+  for (const std::int64_t extent : tensor.dims()) {
+    const auto size = static_cast<std::size_t>(extent);
+    if (size > limits::kTensorElements || (count *= size) > limits::kTensorElements) {
+      refuse("tensor {} has more than {} elements", quote(tensor.name()), with_commas(limits::kTensorElements));
+    }
+  }
+  const NpyHeader type{is_integer_type(tensor.data_type()) ? 'i' : 'f', item_bytes(tensor)};
+  const bool external = tensor.data_location() == Proto::EXTERNAL;
+  const std::string raw = external ? external_bytes(tensor, count * type.item_bytes, directory) : tensor.raw_data();
+  std::vector<double> found;
+  for (std::size_t at = 0; at + type.item_bytes <= raw.size(); at += type.item_bytes)
+    found.push_back(type.binary_value(&raw[at]));
+  found.insert(found.end(), tensor.float_data().begin(), tensor.float_data().end());
+  found.insert(found.end(), tensor.double_data().begin(), tensor.double_data().end());
+  found.insert(found.end(), tensor.int32_data().begin(), tensor.int32_data().end());
+  found.insert(found.end(), tensor.int64_data().begin(), tensor.int64_data().end());
+  if (found.size() != count)
+    refuse("tensor {} holds {} where its shape needs {}", quote(tensor.name()), counted(found.size(), "value"), count);
+  return found;
+}
+
+bool is_integer_type(std::int64_t data_type) {
+  return data_type == Proto::INT32 || data_type == Proto::INT64 || data_type == Proto::BOOL;
+}
+
+}  // namespace lpcheck::onnx_model

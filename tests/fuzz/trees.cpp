@@ -1,0 +1,12 @@
+#include "frontends/readers/foreign_tree.hpp"
+#include "tests/fuzz/targets.hpp"
+
+namespace lpcheck::fuzz {
+
+void trees(const std::string& bytes) {
+  const foreign::FeatureNames names(bytes.size() % 4 == 0 ? "a,b" : "", "input");
+  attempt([&] { foreign::read_onnx_trees(bytes, "input", names); });
+  foreign::read_printed_trees(bytes, "input", names);
+}
+
+}  // namespace lpcheck::fuzz
