@@ -52,20 +52,24 @@ lpcheck_component(lib/trace PUBLIC lpcheck_logic PRIVATE TBB::tbb)
 lpcheck_component(lib/tree PUBLIC lpcheck_support)
 lpcheck_component(lib/interpret PUBLIC lpcheck_trace lpcheck_tree)
 lpcheck_component(lib/metrics PUBLIC lpcheck_interpret PRIVATE Eigen3::Eigen)
-lpcheck_component(grammar PUBLIC lpcheck_logic PRIVATE Boost::headers nlohmann_json::nlohmann_json ZLIB::ZLIB)
-lpcheck_schemas(lpcheck_grammar grammar/program.proto)
+lpcheck_component(lib/policy PUBLIC lpcheck_support PRIVATE Eigen3::Eigen)
+lpcheck_component(lib/env PUBLIC lpcheck_support)
+lpcheck_component(lib/train PUBLIC lpcheck_policy lpcheck_env)
+lpcheck_component(grammar PUBLIC lpcheck_logic lpcheck_policy
+                  PRIVATE Boost::headers nlohmann_json::nlohmann_json ZLIB::ZLIB)
+lpcheck_schemas(lpcheck_grammar grammar/program.proto grammar/policy.proto)
 lpcheck_component(solver PUBLIC lpcheck_interpret PRIVATE PkgConfig::Z3)
 lpcheck_component(frontends/readers PUBLIC lpcheck_trace lpcheck_metrics lpcheck_grammar
                   PRIVATE nlohmann_json::nlohmann_json onnx_proto PkgConfig::LIBZIP
                           tomlplusplus::tomlplusplus ZLIB::ZLIB)
-lpcheck_component(frontends/api PUBLIC lpcheck_readers lpcheck_solver)
+lpcheck_component(frontends/api PUBLIC lpcheck_readers lpcheck_solver lpcheck_train)
 lpcheck_component(frontends/reports PUBLIC lpcheck_api PRIVATE nlohmann_json::nlohmann_json)
 lpcheck_embed(lpcheck_reports report_assets.hpp frontends/reports/assets/report.css
               frontends/reports/assets/plots.js frontends/reports/assets/report.js)
 lpcheck_component(frontends/cli PUBLIC lpcheck_reports PRIVATE CLI11::CLI11)
 target_compile_definitions(lpcheck_cli PRIVATE LPCHECK_VERSION="${PROJECT_VERSION}")
 
-foreach(hot trace tree metrics)
+foreach(hot trace tree metrics policy train)
   target_compile_options(lpcheck_${hot} PRIVATE $<$<CONFIG:Release>:-O3>)
 endforeach()
 foreach(cold api reports cli)

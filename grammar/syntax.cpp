@@ -179,6 +179,10 @@ std::vector<Token> read_expression(std::string_view line) {
   return read(line, formula >> need(Terminal(lexemes::end, ""), "the end of the formula"));
 }
 
+std::vector<Token> read_expressions(std::string_view line) {
+  return read(line, need(sum, kValue) % skip(",") >> need(Terminal(lexemes::end, ""), "a comma or the end"));
+}
+
 std::string describe(const Fault& fault, std::string_view file, std::size_t line_number, std::string_view line) {
   constexpr std::size_t kContextBytes = 100;
   const auto shown = [](std::string_view part) {

@@ -64,6 +64,8 @@ class Fault : public std::runtime_error {
 std::vector<Token> read_statement(std::string_view line);
 /// Arithmetic and logic share one grammar, so that a parenthesis never needs a second attempt.
 std::vector<Token> read_expression(std::string_view line);
+/// Several, separated by commas.
+std::vector<Token> read_expressions(std::string_view line);
 
 /// The message for a fault: `file:line:column: cause`, the line itself, and a caret under the place.
 std::string describe(const Fault& fault, std::string_view file, std::size_t line_number, std::string_view line);

@@ -48,6 +48,13 @@ void Command::add_reading_options(TraceSource& source) {
       .one_of({"point", "comma"});
 }
 
+void Command::add_tree_options(ExtractionOptions& options) {
+  add("--max-depth", "N", options.tree.max_depth, "The most predicates in a rule (default 3)");
+  add("--min-leaf", "FRACTION", options.tree.min_leaf, "The least share of steps in a rule (default 0.1)");
+  add("--ccp-alpha", "A", options.tree.alpha, "Prune splits that explain less variance than this (default 0.003)");
+  flag("--relative-alpha", options.relative_alpha, "Take --ccp-alpha as a share of each neuron's variance");
+}
+
 void Command::add_timeout(std::optional<double>& timeout) {
   add("--timeout", "SECONDS", timeout, "The solver's budget in all; past it, answers are unknown (default: none)");
 }

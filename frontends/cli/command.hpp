@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "frontends/api/analysis.hpp"
+#include "lib/interpret/extraction.hpp"
 
 namespace lpcheck::cli {
 
@@ -71,6 +72,7 @@ class Command {
   /// `--trace`, which may repeat, and the options on how traces are read.
   Option& add_trace(TraceSource& source, std::string help);
   void add_reading_options(TraceSource& source);
+  void add_tree_options(ExtractionOptions& options);
   void add_timeout(std::optional<double>& timeout);
   void add_solver_options(SolverOptions& options);
 
@@ -108,6 +110,8 @@ using Commands = std::vector<std::unique_ptr<Command>>;
 void add_extraction_commands(Commands& commands);
 void add_checking_commands(Commands& commands);
 void add_program_commands(Commands& commands);
+void add_policy_commands(Commands& commands);
+void add_training_commands(Commands& commands);
 
 /// Results go to standard output. A failure to write them is an InputError, so that it cannot end in a pass.
 void emit(std::string_view text);

@@ -21,11 +21,7 @@ class FittingCommand : public Command {
         .required();
     add("--state", "COLS", request.states, "The state's columns: names or globs, separated by commas").required();
     add("--neurons", "COLS", request.neurons, "The responses' columns, such as 'z*'").required();
-    add("--max-depth", "N", request.options.tree.max_depth, "The most predicates in a rule (default 3)");
-    add("--min-leaf", "FRACTION", request.options.tree.min_leaf, "The least share of steps in a rule (default 0.1)");
-    add("--ccp-alpha", "A", request.options.tree.alpha,
-        "Prune splits that explain less variance than this (default 0.003)");
-    flag("--relative-alpha", request.options.relative_alpha, "Take --ccp-alpha as a share of each neuron's variance");
+    add_tree_options(request.options);
     add_reading_options(request.trace);
   }
 };

@@ -34,7 +34,8 @@ class QueryCommand : public Command {
       protect_inputs(*rows_, request_.trace.files.expanded());
       protect_inputs(*rows_, {&program_, 1});
       request_.rows = [&, &file = rows.emplace(*rows_)](std::span<const std::string> cells) {
-        if ((pending += csv_line(cells)).size() >= kBufferBytes) file.write(std::exchange(pending, {}));
+        pending += csv_line(cells);
+        if (pending.size() >= kBufferBytes) file.write(std::exchange(pending, {}));
       };
     }
     const QueryResult result = query(load_program(program_), request_);

@@ -73,6 +73,8 @@ int dispatch(std::span<const std::string> arguments) {
   add_extraction_commands(commands);
   add_checking_commands(commands);
   add_program_commands(commands);
+  add_policy_commands(commands);
+  add_training_commands(commands);
 
   CLI::App app("Extracts the logic inside a neural control policy and checks it with Z3.", "lpcheck");
   app.set_version_flag("--version", "lpcheck " LPCHECK_VERSION);

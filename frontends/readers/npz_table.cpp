@@ -212,6 +212,7 @@ class NpzTable : public Table {
   [[nodiscard]] Reader open(const Selection& selection) override {
     const Archive archive(reopen_());
     std::vector<std::size_t> wanted = selection.numbers;
+    wanted.insert(wanted.end(), selection.texts.begin(), selection.texts.end());
     if (selection.episode) wanted.push_back(*selection.episode);
     std::map<std::size_t, std::pair<ByteStream, std::string>> streams;
     for (const std::size_t position : wanted) {

@@ -98,7 +98,8 @@ std::vector<double> values(const Proto& tensor, const std::string& directory) {
   std::size_t count = 1;
   for (const std::int64_t extent : tensor.dims()) {
     const auto size = static_cast<std::size_t>(extent);
-    if (size > limits::kTensorElements || (count *= size) > limits::kTensorElements) {
+    count *= size;
+    if (size > limits::kTensorElements || count > limits::kTensorElements) {
       refuse("tensor {} has more than {} elements", quote(tensor.name()), with_commas(limits::kTensorElements));
     }
   }

@@ -80,9 +80,10 @@ class Ensemble {
   /// The rules must be over the model's own input, so nothing but a cast may come before the trees.
   void find_input(const onnx::GraphProto& graph) {
     std::string tensor = node_.input().empty() ? "" : node_.input(0);
-    for (auto earlier = graph.node().rbegin(); earlier != graph.node().rend(); ++earlier) {
+    for (int position = graph.node_size(); position-- > 0;) {
+      const onnx::NodeProto* earlier = &graph.node(position);
       if (std::ranges::count(earlier->output(), tensor) == 0) continue;
-      const std::int64_t type = earlier->op_type() == "Identity" ? onnx::TensorProto::DOUBLE
+      const std::int64_t type = earlier->op_type() == "Identity" ? std::int64_t{onnx::TensorProto::DOUBLE}
                                 : earlier->op_type() == "Cast"   ? onnx_model::integer(*earlier, "to", 0)
                                                                  : 0;
       if ((type != onnx::TensorProto::FLOAT && type != onnx::TensorProto::DOUBLE) || earlier->input().empty()) {

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "lib/support/error.hpp"
+#include "lib/support/memory.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/text.hpp"
 #include "lib/trace/bits.hpp"
@@ -21,7 +22,7 @@ template <typename T>
 Columns<T> concatenate(std::vector<Columns<T>>& batches, std::size_t rows) {
   Columns<T> columns(batches.front().size());
   parallel_for(columns.size(), [&](std::size_t c) {
-    columns[c].reserve(rows);
+    columns[c] = room_for<T>(rows);
     for (Columns<T>& batch : batches) {
       columns[c].insert(columns[c].end(), batch[c].begin(), batch[c].end());
       batch[c] = std::vector<T>();
@@ -71,8 +72,8 @@ Dataset Dataset::load(const Trace& trace, std::vector<std::string> state_names, 
       }
     }
     return [&, narrowed = std::move(narrowed), tight = std::move(tight)]() mutable {
-      if (batch.first_step + batch.rows > std::numeric_limits<std::uint32_t>::max()) {
-        refuse("{}: trees are fitted on at most 2^32 - 1 steps; choose fewer with --where", trace.name());
+      if (batch.first_step + batch.rows > std::numeric_limits<std::int32_t>::max()) {
+        refuse("{}: trees are fitted on at most 2^31 - 1 steps; choose fewer with --where", trace.name());
       }
       states.push_back(std::move(narrowed));
       responses.push_back(std::move(tight));

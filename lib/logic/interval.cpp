@@ -64,7 +64,7 @@ std::optional<Rational> Interval::length() const {
 Rational Interval::simple_point(double position) const {
   // An infinite end is replaced by one at a distance on the scale of the finite end.
   const auto reach = [](const Rational& end) { return std::max(end.abs(), Rational(2)); };
-  const Rational from = low ? low->value : high ? high->value - reach(high->value) : Rational(-1);
+  Rational from = low ? low->value : high ? high->value - reach(high->value) : Rational(-1);
   const Rational to = high ? high->value : low ? low->value + reach(low->value) : Rational(1);
   if (from == to) return from;
   const Rational width = to - from;

@@ -12,6 +12,8 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& bod
   tbb::parallel_for(std::size_t{0}, count, body, tbb::simple_partitioner());
 }
 
+void run_isolated(const std::function<void()>& job) { tbb::this_task_arena::isolate(job); }
+
 std::size_t thread_count() {
   return std::min(tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism),
                   static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "lib/support/memory.hpp"
+
 namespace lpcheck {
 namespace {
 
@@ -49,8 +51,9 @@ class Classifier {
       right_squares -= 2 * (counts[label] - left[label]) - 1;
       ++left[label];
       if (cut < least || !cart::separable(rows[cut - 1].value, rows[cut].value)) continue;
-      const double score = static_cast<double>(left_squares) / static_cast<double>(cut) +
-                           static_cast<double>(right_squares) / static_cast<double>(rows.size() - cut);
+      const auto real = [](std::uint64_t count) { return static_cast<double>(static_cast<std::int64_t>(count)); };
+      const double score = (real(left_squares) * real(rows.size() - cut) + real(right_squares) * real(cut)) /
+                           (real(cut) * real(rows.size() - cut));
       if (score > best_score * (1 + cart::kTie)) {
         best_score = score;
         best = cut;
@@ -68,8 +71,7 @@ class Classifier {
 
 Tree fit_classification(const std::vector<float>& values, std::span<const std::uint32_t> labels,
                         const TreeOptions& options) {
-  std::vector<Labelled> rows;
-  rows.reserve(values.size());
+  auto rows = room_for<Labelled>(values.size());
   for (const std::uint32_t row : cart::sorted_rows(values)) rows.push_back({values[row], labels[row]});
   Tree tree = Classifier(rows.size(), std::size_t{std::ranges::max(labels)} + 1, options).grow(rows, 0);
   prune(tree, options.alpha);

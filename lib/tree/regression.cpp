@@ -15,6 +15,7 @@
 #include <numeric>
 #include <optional>
 
+#include "lib/support/memory.hpp"
 #include "lib/support/parallel.hpp"
 
 namespace lpcheck {
@@ -23,13 +24,14 @@ namespace {
 __extension__ using WideSum = __int128;
 using Rows = std::span<std::uint32_t>;
 
-struct Sum {
+struct alignas(16) Sum {
   std::int64_t total = 0;
   std::int64_t rows = 0;
 
   void add(const Sum& other) {
-    total += other.total;
-    rows += other.rows;
+    // One vector addition; compilers do not find it for the two fields.
+    using Pair = std::int64_t __attribute__((vector_size(16)));
+    *this = std::bit_cast<Sum>(std::bit_cast<Pair>(*this) + std::bit_cast<Pair>(other));
   }
 };
 /// Feature by feature, then bin by bin.
@@ -61,10 +63,10 @@ class Grower {
         responses_(responses),
         options_(options),
         least_(static_cast<std::int64_t>(options.least_leaf_rows(responses.size()))),
-        rows_(responses.size()),
-        node_of_(responses.size()),
-        fixed_(responses.size()),
-        spare_(responses.size()) {
+        rows_(long_column<std::uint32_t>(responses.size())),
+        node_of_(long_column<std::uint32_t>(responses.size())),
+        fixed_(long_column<std::int64_t>(responses.size())),
+        spare_(long_column<std::uint32_t>(responses.size())) {
     std::iota(rows_.begin(), rows_.end(), 0);
     const auto [low, high] = std::ranges::minmax(responses);
     if (low == high) return;
@@ -110,16 +112,18 @@ class Grower {
 
   [[nodiscard]] Histogram histogram(Rows rows) const {
     // Blocks keep the rows and their responses in cache while every feature takes its turn.
-    constexpr std::size_t kBlockRows = 16384;
+    constexpr std::size_t kBlockRows = 8192;
     const std::size_t bins = features_.bins();
     Histogram sums(features_.columns().size() * bins);
+    std::vector<Sum> addends(std::min(kBlockRows, rows.size()));
     for (std::size_t start = 0; start < rows.size(); start += kBlockRows) {
       const Rows block = rows.subspan(start, std::min(kBlockRows, rows.size() - start));
+      for (std::size_t i = 0; i < block.size(); ++i) addends[i] = {fixed_[block[i]], 1};
       for (std::size_t f = 0; f < features_.columns().size(); ++f) {
         Sum* of_bin = &sums[f * bins];
         const std::uint16_t* bin = features_.columns()[f].bin.data();
-        const std::int64_t* fixed = fixed_.data();
-        for (const std::uint32_t row : block) of_bin[bin[row]].add({fixed[row], 1});
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < block.size(); ++i) of_bin[bin[block[i]]].add(addends[i]);
       }
     }
     return sums;
@@ -296,7 +300,7 @@ std::vector<std::uint32_t> Features::leaves(const Tree& tree) const {
   std::vector<FlatNode> nodes;
   std::uint32_t leaf_count = 0;
   const std::size_t depth = flatten(tree, *this, nodes, leaf_count);
-  std::vector<std::uint32_t> at(rows());
+  auto at = long_column<std::uint32_t>(rows());
   for (std::size_t level = 0; level < depth; ++level) {
     for (std::size_t row = 0; row < at.size(); ++row) {
       const FlatNode& node = nodes[at[row]];

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "lib/support/memory.hpp"
+
 namespace lpcheck {
 namespace {
 
@@ -41,7 +43,7 @@ bool cart::may_split(const Tree& node, std::size_t depth, std::size_t all_rows, 
          node.risk > options.alpha;
 }
 
-/// A radix sort: about eight times as fast as std::sort on a million rows.
+/// A radix sort on the bits of the values, in three passes.
 std::vector<std::uint32_t> cart::sorted_rows(const std::vector<float>& values) {
   constexpr unsigned kDigitBits = 11;
   constexpr std::size_t kDigitValues = std::size_t{1} << kDigitBits;
@@ -49,7 +51,7 @@ std::vector<std::uint32_t> cart::sorted_rows(const std::vector<float>& values) {
     return (item >> (32 + pass * kDigitBits)) % kDigitValues;
   };
 
-  std::vector<std::uint64_t> items(values.size());
+  auto items = long_column<std::uint64_t>(values.size());
   std::array<std::array<std::uint32_t, kDigitValues>, 3> starts{};
   for (std::size_t row = 0; row < values.size(); ++row) {
     const auto bits = std::bit_cast<std::uint32_t>(values[row]);
@@ -59,12 +61,12 @@ std::vector<std::uint32_t> cart::sorted_rows(const std::vector<float>& values) {
   }
   for (auto& counts : starts) std::exclusive_scan(counts.begin(), counts.end(), counts.begin(), 0U);
 
-  std::vector<std::uint64_t> spare(values.size());
+  auto spare = long_column<std::uint64_t>(values.size());
   for (unsigned pass = 0; pass < 2; ++pass) {
     for (const std::uint64_t item : items) spare[starts[pass][digit(item, pass)]++] = item;
     items.swap(spare);
   }
-  std::vector<std::uint32_t> rows(values.size());
+  auto rows = long_column<std::uint32_t>(values.size());
   for (const std::uint64_t item : items) rows[starts[2][digit(item, 2)]++] = static_cast<std::uint32_t>(item);
   return rows;
 }

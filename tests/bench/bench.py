@@ -1,7 +1,10 @@
 #!/usr/bin/env python3
 """Times lpcheck against scikit-learn and z3py, on two threads each. docs/benchmark.md explains each part."""
+
 import argparse
 import json
+import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -66,7 +69,10 @@ def made(name, make):
 
 def million_rows():
     source = POLICIES / "halfcheetah_train.csv.gz"
-    return made("1m.csv", lambda path: subprocess.run([sys.executable, HERE / "enlarge.py", source, "1000000", path], check=True))
+    return made(
+        "1m.csv",
+        lambda path: subprocess.run([sys.executable, HERE / "enlarge.py", source, "1000000", path], check=True),
+    )
 
 
 def show(name, timing):
@@ -106,6 +112,7 @@ def pipeline(repeats):
 
 def streaming(_repeats):
     """check --trace against the cost of reading"""
+
     def tenfold(path):
         header, body = million_rows().read_bytes().rstrip().split(b"\n", 1)
         with open(path, "wb") as file:
@@ -127,12 +134,15 @@ def streaming(_repeats):
 
 def wide(_repeats):
     """256 neurons, 48 states, 100,000 steps"""
+
     def layer(path):
         random = np.random.default_rng(0)
         states = random.normal(size=(100_000, 48))
         weights = random.normal(size=(48, 256)) * random.uniform(size=(48, 256)) ** 4 / 2
         names = [f"s{i}" for i in range(48)] + [f"z{i}" for i in range(256)]
-        pd.DataFrame(np.c_[states, np.tanh(states @ weights)].astype(np.float32), columns=names).to_csv(path, index=False)
+        pd.DataFrame(np.c_[states, np.tanh(states @ weights)].astype(np.float32), columns=names).to_csv(
+            path, index=False
+        )
 
     from concurrent.futures import ThreadPoolExecutor
     from reference import Interpreter
@@ -159,17 +169,39 @@ def questions(repeats):
     table = ROOT / "examples/published/halfcheetah_fc.lp"
     theirs = timed([*REFERENCE, "check", table], max(repeats, 3))
     show("z3py check", theirs)
-    for name, ours in [("check", lpcheck("check", table)), ("query", lpcheck("query", table, "n0[2] and not n1[3] and n2[1]"))]:
+    for name, ours in [
+        ("check", lpcheck("check", table)),
+        ("query", lpcheck("query", table, "n0[2] and not n1[3] and n2[1]")),
+    ]:
         show(f"lpcheck {name}", ours)
         judge("times as fast", theirs.seconds / ours.seconds, at_least=10)
     for options in ["--format csv", "--format jsonl --resolve"]:
         pipe = f'cat "$1" | "$2" explain "$3" --trace - {options} | wc -l'
-        ours = timed(["sh", "-c", pipe, "sh", million_rows(), ROOT / "build/bin/lpcheck", POLICIES / "halfcheetah.lp"], 3)
+        ours = timed(
+            ["sh", "-c", pipe, "sh", million_rows(), ROOT / "build/bin/lpcheck", POLICIES / "halfcheetah.lp"], 3
+        )
         show(f"lpcheck explain {options}", ours)
         judge("lines a second", int(ours.output) / ours.seconds, at_least=100_000)
 
 
-PARTS = {part.__name__: part for part in (pipeline, streaming, questions, wide)}
+def training(_repeats):
+    """PPO on the pendulum, FC policy"""
+    python = os.environ.get("LPCHECK_SB3_PYTHON") or WORK / "sb3/bin/python"
+    if not Path(python).exists() and shutil.which("micromamba"):
+        packages = ["python=3.12", "stable-baselines3", "pytorch-cpu"]
+        subprocess.run(["micromamba", "create", "-qy", "-p", WORK / "sb3", "-c", "conda-forge", *packages], check=True)
+    train = ["train", "--env", "pendulum", "--arch", "fc", "--steps", 320_000, "-o", WORK / "fc.policy"]
+    ours = 320_000 / lpcheck(*train, repeats=3).seconds
+    show("lpcheck train, the whole process", f"{ours:8,.0f} steps/s")
+    if not Path(python).exists():
+        print("  -> NOT COMPARED: install micromamba, or set LPCHECK_SB3_PYTHON to a Python with Stable-Baselines3")
+        return
+    theirs = max(float(timed([python, HERE / "sb3_baseline.py", 48_000, threads], 1).output) for threads in (1, 2))
+    show("Stable-Baselines3, learning alone", f"{theirs:8,.0f} steps/s")
+    judge("times as fast", ours / theirs, at_least=10)
+
+
+PARTS = {part.__name__: part for part in (pipeline, streaming, questions, training, wide)}
 
 
 def main():

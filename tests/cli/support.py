@@ -1,4 +1,5 @@
 """Runs the built command as a user would."""
+
 import json
 import os
 import subprocess

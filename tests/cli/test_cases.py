@@ -1,10 +1,11 @@
 """Each file in tests/cases states its own expectations, in comments:
 
-    # run: ARGUMENTS      {} is the file, and {csv} the .csv file beside it
-    # exit: CODE
-    # shows: TEXT         in standard output or standard error
-    # lacks: TEXT
+# run: ARGUMENTS      {} is the file, and {csv} the .csv file beside it
+# exit: CODE
+# shows: TEXT         in standard output or standard error
+# lacks: TEXT
 """
+
 import re
 import shlex
 

@@ -16,8 +16,9 @@ def missed(document):
     return {gate["name"] for gate in document["gates"] if gate["status"] != "pass"}
 
 
-@pytest.mark.parametrize("task, expected", [
-    ("pendulum", set()), ("pendulum_retrained", set()), ("pendulum_broken", {"min-return"})])
+@pytest.mark.parametrize(
+    "task, expected", [("pendulum", set()), ("pendulum_retrained", set()), ("pendulum_broken", {"min-return"})]
+)
 def test_example_gates_on_real_policies(task, expected, tmp_path):
     program = extract(trace(task, "train"), tmp_path / "a.lp")
     found = result("check", program, "--trace", trace(task, "test"), "--config", GATES, code=len(expected))
@@ -35,9 +36,16 @@ def test_example_gates_on_noise(tmp_path):
     assert [finding["kind"] for finding in found["findings"]] == ["vacuous"]
 
 
-@pytest.mark.parametrize("gate, equal, beyond", [
-    ("--max-conflict-rate", 0.1328, 0.13279999), ("--min-path-accuracy", 0.9517125, 0.95171251),
-    ("--max-pair-conflict-rate", 0.04093334, 0.04093333), ("--min-informative", 4, 5), ("--min-return", -158.89, -158.88)])
+@pytest.mark.parametrize(
+    "gate, equal, beyond",
+    [
+        ("--max-conflict-rate", 0.1328, 0.13279999),
+        ("--min-path-accuracy", 0.9517125, 0.95171251),
+        ("--max-pair-conflict-rate", 0.04093334, 0.04093333),
+        ("--min-informative", 4, 5),
+        ("--min-return", -158.89, -158.88),
+    ],
+)
 def test_limits_are_exact(gate, equal, beyond):
     run(*CHECK, gate, equal)
     assert missed(result(*CHECK, gate, beyond, code=1)) == {gate[2:]}
@@ -52,9 +60,11 @@ def test_gates_that_cannot_be_evaluated_are_errors(tmp_path):
     assert 'no column "theta"' in refusal(*bare, "--min-r2", 0)
     assert 'no column "theta"' in refusal(*bare, "--min-path-accuracy", 0)
     assert "without --trace" in refusal("check", PROGRAM, "--max-conflict-rate", 1)
-    for changed, cause in [(steps.drop(columns="reward"), "no reward column"),
-                           (steps.assign(episode=steps.episode % 25), "repeats a step"),
-                           (steps.assign(reward=steps.reward.where(steps.index != 7)), "t.csv:9: the reward is missing")]:
+    for changed, cause in [
+        (steps.drop(columns="reward"), "no reward column"),
+        (steps.assign(episode=steps.episode % 25), "repeats a step"),
+        (steps.assign(reward=steps.reward.where(steps.index != 7)), "t.csv:9: the reward is missing"),
+    ]:
         changed.to_csv(tmp_path / "t.csv")
         assert cause in refusal("check", PROGRAM, "--trace", tmp_path / "t.csv", "--min-return", -300, "--drop-missing")
     for limit in ["1.5", "-0.1", "nan", "20%", ""]:
@@ -65,9 +75,13 @@ def test_configuration_files(tmp_path):
     config = write(tmp_path / "g.toml", "max_conflict_rate = 0.2\nwhere = 'step < 20'\n")
     assert result(*CHECK, "--config", config, code=1)["trace"]["steps"] == 1000
     run(*CHECK, "--config", config, "--max-conflict-rate", 0.9)
-    for text, message in [("\nmax-conflict-rat = 0.2", 'g.toml:2:1: unknown key "max-conflict-rat"; did you mean'),
-                          ("min-r2 = 20", "g.toml:1:10: min-r2 is a share"), ("min-r2 = true", "must be a number"),
-                          ("min-r2 = ", "g.toml:1:"), ("# nothing", "sets no gate")]:
+    for text, message in [
+        ("\nmax-conflict-rat = 0.2", 'g.toml:2:1: unknown key "max-conflict-rat"; did you mean'),
+        ("min-r2 = 20", "g.toml:1:10: min-r2 is a share"),
+        ("min-r2 = true", "must be a number"),
+        ("min-r2 = ", "g.toml:1:"),
+        ("# nothing", "sets no gate"),
+    ]:
         assert message in refusal(*CHECK, "--config", write(config, text))
 
 
@@ -93,7 +107,9 @@ def test_intervals_come_from_episodes():
 def test_baselines(tmp_path):
     stored = ["--baseline", ROOT / "tests/data/formats/baseline-1.json"]
     assert result(*CHECK, *stored, "--max-increase", 0)["gates"][0]["within_noise"] is True
-    stale = result("check", PROGRAM, "--trace", trace("pendulum_retrained", "test"), *stored, "--max-increase", 0.5, code=1)
+    stale = result(
+        "check", PROGRAM, "--trace", trace("pendulum_retrained", "test"), *stored, "--max-increase", 0.5, code=1
+    )
     assert stale["gates"][0]["within_noise"] is False
     assert "cannot be compared" in refusal(*CHECK, *stored, "--max-increase", 1, "--where", "step > 5")
     filtered = write(tmp_path / "b.json", json.dumps(result(*CHECK, "--where", "step>5")))
@@ -131,7 +147,9 @@ def test_relative_alpha_ignores_scale(tmp_path):
 def test_formats_for_ci_systems():
     command = [*CHECK, "--max-conflict-rate", 0.1, "--min-r2", 0.2, "--format"]
     suite = xml.fromstring(run(*command, "junit", code=1).stdout)
-    assert [case.get("name") for case in suite.iter("testcase") if case.find("failure") is not None] == ["max-conflict-rate"]
+    assert [case.get("name") for case in suite.iter("testcase") if case.find("failure") is not None] == [
+        "max-conflict-rate"
+    ]
     assert run(*command, "markdown", code=1).stdout.startswith("## lpcheck: FAIL")
     log = json.loads(run("check", "examples/published/pendulum_fc.lp", "--format", "sarif", code=1, cwd=ROOT).stdout)
     places = [entry["locations"][0]["physicalLocation"] for entry in log["runs"][0]["results"]]
@@ -156,11 +174,19 @@ def test_recipes(recipe, task, passes, tmp_path, shell):
 
 def test_sweep(tmp_path):
     columns = ["--state", "theta,theta_dot", "--neurons", "z*"]
-    traces = [f"good={trace('pendulum', 'train')}", f"good={trace('pendulum_retrained', 'train')}",
-              f"broken={trace('pendulum_broken', 'train')}"]
+    traces = [
+        f"good={trace('pendulum', 'train')}",
+        f"good={trace('pendulum_retrained', 'train')}",
+        f"broken={trace('pendulum_broken', 'train')}",
+    ]
     found = result("sweep", *traces, *columns, "--refits", 2)
     assert [(s["ccp_alpha"], s["min_leaf"]) for s in found["settings"]] == [
-        (0.001, 0.1), (0.003, 0.1), (0.01, 0.1), (0.003, 0.01), (0.003, 0.2)]
+        (0.001, 0.1),
+        (0.003, 0.1),
+        (0.01, 0.1),
+        (0.003, 0.01),
+        (0.003, 0.2),
+    ]
     assert len(set(found["groups"][0]["by_setting"][1]["mig"]["values"])) == 4
     for key, ranking in found["rankings"].items():
         good, broken = ([setting[key]["mean"] for setting in group["by_setting"]] for group in found["groups"])
@@ -175,7 +201,11 @@ def test_diff(tmp_path):
     steps.assign(z0=-steps.z2, z1=steps.z3, z2=-steps.z1, z3=-steps.z0).to_csv(tmp_path / "t.csv")
     found = result("diff", PROGRAM, extract(tmp_path / "t.csv", tmp_path / "a.lp"))
     assert [(n["old"], n["new"], n["responses"]) for n in found["neurons"]] == [
-        ("z0", "z3", "sign_flipped"), ("z1", "z2", "sign_flipped"), ("z2", "z0", "sign_flipped"), ("z3", "z1", "same")]
+        ("z0", "z3", "sign_flipped"),
+        ("z1", "z2", "sign_flipped"),
+        ("z2", "z0", "sign_flipped"),
+        ("z3", "z1", "same"),
+    ]
 
     moved = write(tmp_path / "a.lp", PROGRAM.read_text().replace("-0.47816550731658936", "-0.478165"))
     changed = [n for n in result("diff", PROGRAM, moved, code=1)["neurons"] if n["verdict"] != "equivalent"]

@@ -1,4 +1,5 @@
 """extract, check and metrics against scikit-learn and z3py."""
+
 import json
 import re
 import subprocess
@@ -48,8 +49,10 @@ def test_saturated_neurons_are_split_in_float32(tmp_path):
     assert result("check", program, "--trace", trace("pendulum_broken", "test"))["trace"]["conflict_rate"] == 0.0638
 
 
-@pytest.mark.parametrize("seed, options", [
-    (0, []), (1, ["--max-depth", "5", "--min-leaf", "0.02", "--ccp-alpha", "0.0002"]), (2, ["--ccp-alpha", "0"])])
+@pytest.mark.parametrize(
+    "seed, options",
+    [(0, []), (1, ["--max-depth", "5", "--min-leaf", "0.02", "--ccp-alpha", "0.0002"]), (2, ["--ccp-alpha", "0"])],
+)
 def test_other_traces(seed, options, tmp_path):
     random = np.random.default_rng(seed)
     states = random.normal(size=(30011, 4)) * [1, 100, 0.01, 1]
@@ -69,8 +72,9 @@ def test_other_traces(seed, options, tmp_path):
 
 
 def test_results_do_not_depend_on_threads(tmp_path):
-    programs = [extract(trace("halfcheetah", "train"), tmp_path / f"{n}.lp", "--threads", n, task="halfcheetah")
-                for n in (1, 2)]
+    programs = [
+        extract(trace("halfcheetah", "train"), tmp_path / f"{n}.lp", "--threads", n, task="halfcheetah") for n in (1, 2)
+    ]
     assert programs[0].read_text() == programs[1].read_text()
     one, two = (result("metrics", programs[0], "--trace", trace("halfcheetah", "test"), "--threads", n) for n in (1, 2))
     assert one == two
@@ -79,7 +83,9 @@ def test_results_do_not_depend_on_threads(tmp_path):
 def test_dead_and_unexplained_neurons_are_told_apart(tmp_path):
     x = np.linspace(0, 1, 4000)
     pd.DataFrame({"x": x, "z0": x, "z1": 0.1, "z2": np.arange(4000) % 2}).to_csv(tmp_path / "t.csv")
-    found = result("extract", tmp_path / "t.csv", "--state", "x", "--neurons", "z*", "-o", tmp_path / "a.lp", "--ranges")
+    found = result(
+        "extract", tmp_path / "t.csv", "--state", "x", "--neurons", "z*", "-o", tmp_path / "a.lp", "--ranges"
+    )
     assert [(n["kind"], n["r2"]) for n in found["neurons"][1:]] == [("dead", None), ("unexplained", 0)]
     assert result("check", tmp_path / "a.lp", "--trace", tmp_path / "t.csv")["trace"]["out_of_domain_steps"] == 0
 
@@ -88,19 +94,31 @@ def halves(name, variable):
     return f"neuron {name} {{\n0: {variable} <= 0\n1: {variable} > 0\nwhen (-inf, 0] -> 0\nwhen (0, inf) -> 1\n}}\n"
 
 
-@pytest.mark.parametrize("second, response, expected", [
-    # Each neuron carries one of two independent bits, and nothing of the other.
-    (halves("b", "y"), [-1, 1, -1, 1], dict(variance=0, mig=1, modularity=1, path_accuracy=1, r2=1, conflict_rate=0)),
-    # A duplicate knows nothing beyond its own best factor, so calibration takes its rivalry away.
-    (halves("b", "x"), [-1, -1, 1, 1], dict(variance=0, mig=1, modularity=1, containment=1, conflict_rate=0)),
-    # A constant neuron adds no factor, scores no modularity, and has no r2.
-    ("neuron b {\n0: true\nwhen (-inf, inf) -> 0\n}", [5] * 4, dict(variance=0, mig=1, modularity=0.5, r2=1)),
-    # This one follows y while its rules speak of x: it is wrong half the time.
-    (halves("b", "x"), [-1, 1, -1, 1],
-     dict(variance=0.125, modularity=0.5, path_accuracy=0.75, r2=0.5, conflict_rate=0.5, containment=0.5)),
-])
+@pytest.mark.parametrize(
+    "second, response, expected",
+    [
+        # Each neuron carries one of two independent bits, and nothing of the other.
+        (
+            halves("b", "y"),
+            [-1, 1, -1, 1],
+            dict(variance=0, mig=1, modularity=1, path_accuracy=1, r2=1, conflict_rate=0),
+        ),
+        # A duplicate knows nothing beyond its own best factor, so calibration takes its rivalry away.
+        (halves("b", "x"), [-1, -1, 1, 1], dict(variance=0, mig=1, modularity=1, containment=1, conflict_rate=0)),
+        # A constant neuron adds no factor, scores no modularity, and has no r2.
+        ("neuron b {\n0: true\nwhen (-inf, inf) -> 0\n}", [5] * 4, dict(variance=0, mig=1, modularity=0.5, r2=1)),
+        # This one follows y while its rules speak of x: it is wrong half the time.
+        (
+            halves("b", "x"),
+            [-1, 1, -1, 1],
+            dict(variance=0.125, modularity=0.5, path_accuracy=0.75, r2=0.5, conflict_rate=0.5, containment=0.5),
+        ),
+    ],
+)
 def test_hand_worked_measures(second, response, expected, tmp_path):
-    pd.DataFrame({"x": [-1, -1, 1, 1], "y": [-1, 1, -1, 1], "a": [-1, -1, 1, 1], "b": response}).to_csv(tmp_path / "t.csv")
+    pd.DataFrame({"x": [-1, -1, 1, 1], "y": [-1, 1, -1, 1], "a": [-1, -1, 1, 1], "b": response}).to_csv(
+        tmp_path / "t.csv"
+    )
     found = result("metrics", write(tmp_path / "a.lp", halves("a", "x") + second), "--trace", tmp_path / "t.csv")
     assert {key: found["metrics"][key] for key in expected} == pytest.approx(expected, abs=1e-12)
 

@@ -1,4 +1,5 @@
 """cvc5 shares nothing with Z3. It stops with an error where a script's stated status is wrong."""
+
 import random
 import re
 import subprocess
@@ -17,7 +18,9 @@ def confirm(script):
 @pytest.mark.parametrize("table", PUBLISHED, ids=lambda path: path.stem)
 def test_published_tables(table, tmp_path):
     count = result("convert", table, "-o", tmp_path / "a.smt2")["obligations"]
-    assert len(confirm((tmp_path / "a.smt2").read_text())) == count > result("check", table, code=None)["pairs"]["total"]
+    assert (
+        len(confirm((tmp_path / "a.smt2").read_text())) == count > result("check", table, code=None)["pairs"]["total"]
+    )
 
 
 def random_formula(draw, depth):
@@ -34,7 +37,9 @@ def test_random_linear_programs(seed, tmp_path):
     text = "state x in [-1, 1)\nstate y\nstate w\nassume x + y <= 2\n"
     for neuron in range(3):
         text += f"neuron z{neuron} {{\n" + "".join(f"{r}: {random_formula(draw, 3)}\n" for r in range(3)) + "}\n"
-    run("check", write(tmp_path / "a.lp", text), "--proofs", tmp_path / "proofs", "--allow", "gap,overlap,unsatisfiable")
+    run(
+        "check", write(tmp_path / "a.lp", text), "--proofs", tmp_path / "proofs", "--allow", "gap,overlap,unsatisfiable"
+    )
     scripts = [path.read_text() for path in sorted((tmp_path / "proofs").iterdir())]
     assert set(confirm("(reset)\n".join(scripts))) == {"sat", "unsat"}
 
@@ -50,8 +55,9 @@ def test_each_script_stands_alone_and_replaces_earlier_ones(tmp_path):
 
 
 def test_numbers_are_fractions_and_names_are_text(tmp_path):
-    program = ('neuron "a|b\\n(assert false)" {\n")": "|x\\\\" > 4e-07 and "|x\\\\" <= 5e-07\n'
-               'abs: "and" + distinct < 1e30\n}')
+    program = (
+        'neuron "a|b\\n(assert false)" {\n")": "|x\\\\" > 4e-07 and "|x\\\\" <= 5e-07\nabs: "and" + distinct < 1e30\n}'
+    )
     run("convert", write(tmp_path / "a.lp", program), "-o", tmp_path / "a.smt2")
     script = (tmp_path / "a.smt2").read_text()
     assert "(/ 1 2500000)" in script and not re.search(r"\de[-+]?\d", script)

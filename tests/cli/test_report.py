@@ -19,8 +19,17 @@ NAMES = {"theta": 'a&b"', "theta_dot": "<img src=x onerror=alert(1)>", "z0": "</
 def browser():
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
-    for flag in ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
-                 "disable-component-update", "disable-sync", "disable-dev-shm-usage", "window-size=1300,1000"]:
+    for flag in [
+        "headless",
+        "disable-gpu",
+        "disable-quic",
+        "no-first-run",
+        "disable-background-networking",
+        "disable-component-update",
+        "disable-sync",
+        "disable-dev-shm-usage",
+        "window-size=1300,1000",
+    ]:
         options.add_argument("--" + flag)
     if os.geteuid() == 0:
         options.add_argument("--no-sandbox")
@@ -64,7 +73,10 @@ def test_names_stay_text(browser, tmp_path):
     pd.read_csv(trace("pendulum", "test")).rename(columns=NAMES).to_csv(source, index=False)
     run("extract", source, "--state", "a&*,<img*", "--neurons", "</script>,=1+1,*a|b*,z3", "-o", program)
     open_report(browser, tmp_path, program, source)
-    assert [title.text.split("r2")[0].strip() for title in browser.find_elements(By.TAG_NAME, "h2")[1:3]] == ["</script>", "=1+1"]
+    assert [title.text.split("r2")[0].strip() for title in browser.find_elements(By.TAG_NAME, "h2")[1:3]] == [
+        "</script>",
+        "=1+1",
+    ]
     assert not browser.find_elements(By.TAG_NAME, "img") and "<b>&.lp" in browser.title
 
     check = ["check", program, "--trace", source, "--format"]
@@ -72,7 +84,10 @@ def test_names_stay_text(browser, tmp_path):
     markdown = run(*check, "markdown").stdout
     assert "<" not in markdown and r"\*a\|b\*" in markdown
     assert json.loads(run(*check, "json").stdout)["neurons"][0]["name"] == "</script>"
-    for output in [run("explain", program, "--trace", source, code=1), run("query", program, "true", "--trace", source, "--rows", "-")]:
+    for output in [
+        run("explain", program, "--trace", source, code=1),
+        run("query", program, "true", "--trace", source, "--rows", "-"),
+    ]:
         rows = list(csv.reader(io.StringIO(output.stdout)))
         assert "'=1+1" in rows[0] and len({len(row) for row in rows}) == 1
         assert not any(cell.startswith("=") for row in rows for cell in row)

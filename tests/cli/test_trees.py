@@ -1,4 +1,5 @@
 """Trees fitted elsewhere must send each state to the leaf that their source does."""
+
 import io
 
 import numpy as np
@@ -14,12 +15,23 @@ def ensemble(modes, thresholds, kind=TensorProto.FLOAT, before=()):
     """One stump for each mode, on the second of two features. Node 1 is the true branch."""
     count = len(modes)
     node = helper.make_node(
-        "TreeEnsembleRegressor", ["scaled" if before else "x"], ["y"], domain="ai.onnx.ml", n_targets=1,
-        nodes_treeids=np.repeat(range(count), 3), nodes_nodeids=[0, 1, 2] * count, nodes_featureids=[1, 0, 0] * count,
-        nodes_modes=[m for mode in modes for m in (mode, "LEAF", "LEAF")], nodes_truenodeids=[1, 0, 0] * count,
-        nodes_falsenodeids=[2, 0, 0] * count, nodes_values=np.repeat(thresholds, 3).astype(float),
-        target_treeids=np.repeat(range(count), 2), target_nodeids=[1, 2] * count, target_ids=[0, 0] * count,
-        target_weights=[1.0, 2.0] * count)
+        "TreeEnsembleRegressor",
+        ["scaled" if before else "x"],
+        ["y"],
+        domain="ai.onnx.ml",
+        n_targets=1,
+        nodes_treeids=np.repeat(range(count), 3),
+        nodes_nodeids=[0, 1, 2] * count,
+        nodes_featureids=[1, 0, 0] * count,
+        nodes_modes=[m for mode in modes for m in (mode, "LEAF", "LEAF")],
+        nodes_truenodeids=[1, 0, 0] * count,
+        nodes_falsenodeids=[2, 0, 0] * count,
+        nodes_values=np.repeat(thresholds, 3).astype(float),
+        target_treeids=np.repeat(range(count), 2),
+        target_nodeids=[1, 2] * count,
+        target_ids=[0, 0] * count,
+        target_weights=[1.0, 2.0] * count,
+    )
     inputs, outputs = ([helper.make_tensor_value_info(name, kind, [None, size])] for name, size in (("x", 2), ("y", 1)))
     return helper.make_model(helper.make_graph([*before, node], "trees", inputs, outputs))
 
@@ -38,7 +50,9 @@ def test_printed_trees_match_scikit_learn_at_their_thresholds(model, tmp_path):
     random = np.random.default_rng(0)
     states, names = random.normal(size=(300, 2)).round(1), ["joint angle", "b"]
     tree = model(max_depth=4, random_state=0).fit(states, (states.sum(1) + random.normal(size=300)).round())
-    neurons, warnings = imported(tmp_path, "My tree\n\n" + export_text(tree, feature_names=names, decimals=17, show_weights=True))
+    neurons, warnings = imported(
+        tmp_path, "My tree\n\n" + export_text(tree, feature_names=names, decimals=17, show_weights=True)
+    )
     cuts = tree.tree_.threshold[tree.tree_.feature >= 0]
     probes = random.choice(cuts, (4000, 2)) * (1 + random.integers(-9, 9, (4000, 2)) * 1e-8)
     pd.DataFrame(probes, columns=names).assign(row=range(4000)).to_csv(tmp_path / "t.csv")
@@ -56,18 +70,31 @@ def stump(threshold, left="|   |--- value: [1.00]\n", right="|   |--- value: [2.
 def test_printed_trees(tmp_path):
     neurons, warnings = imported(tmp_path, stump("-2.00") + "|--- class: up\n" + stump("inf") + stump("2.50"))
     assert [neuron["reduced"] for neuron in neurons[:3]] == [
-        {"0": "feature_12 <= -2", "1": "feature_12 > -2"}, {"0": "true"}, {"0": "true"}]
+        {"0": "feature_12 <= -2", "1": "feature_12 > -2"},
+        {"0": "true"},
+        {"0": "true"},
+    ]
     assert "float32" in warnings and holding(tmp_path / "a.lp", "feature_12=2.5")[3] == ["0"]
     nested = "".join("|   " + line for line in stump("0.41").splitlines(True))
-    for text, message in [(stump("0.41", right=nested), ":4: no state reaches this branch: printing to 2 decimals"),
-                          (stump("1.00", left="|   |--- truncated branch of depth 2\n"), ":2: this branch was not printed"),
-                          (stump("nan"), ':1: the threshold "nan"'), (stump("1.00", right=""), "cut short")]:
+    for text, message in [
+        (stump("0.41", right=nested), ":4: no state reaches this branch: printing to 2 decimals"),
+        (stump("1.00", left="|   |--- truncated branch of depth 2\n"), ":2: this branch was not printed"),
+        (stump("nan"), ':1: the threshold "nan"'),
+        (stump("1.00", right=""), "cut short"),
+    ]:
         assert message in refusal("convert", write(tmp_path / "tree.txt", text), "-o", tmp_path / "b.lp")
 
 
 @pytest.mark.parametrize("kind, cast", [(TensorProto.FLOAT, np.float32), (TensorProto.DOUBLE, np.float64)])
 def test_onnx_trees(kind, cast, tmp_path):
-    modes = {"LEQ": np.less_equal, "LT": np.less, "GTE": np.greater_equal, "GT": np.greater, "EQ": np.equal, "NEQ": np.not_equal}
+    modes = {
+        "LEQ": np.less_equal,
+        "LT": np.less,
+        "GTE": np.greater_equal,
+        "GT": np.greater,
+        "EQ": np.equal,
+        "NEQ": np.not_equal,
+    }
     stumps = [(mode, threshold) for mode in modes for threshold in (2.5, 0.5, np.float32(0.1))]
     onnx.save(ensemble([f"BRANCH_{mode}" for mode, _ in stumps], [t for _, t in stumps], kind), tmp_path / "t.onnx")
     run("convert", tmp_path / "t.onnx", "-o", tmp_path / "a.lp", "--state", "w,x")

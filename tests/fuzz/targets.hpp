@@ -7,6 +7,7 @@
 /// samples/TARGET holds its starting inputs and earlier findings, which `./dev sanitize` replays.
 namespace lpcheck::fuzz {
 
+void policy(const std::string& bytes);
 void program(const std::string& bytes);
 void trace(const std::string& bytes);
 void trees(const std::string& bytes);

@@ -113,7 +113,7 @@ NaiveCart random_problem(std::size_t features, bool gini) {
   const bool stepped = gini || chance(40);
   for (std::size_t row = 0; row < rows; ++row) {
     const double signal =
-        std::tanh(problem.features.back()[row]) + (problem.features[0][row] > 0 ? 1 : 0) + noise * random.normal();
+        std::tanh(problem.features.back()[row]) + (problem.features[0][row] > 0 ? 1.0 : 0.0) + noise * random.normal();
     problem.targets.push_back(stepped ? std::abs(std::round(2 * signal)) : signal);
   }
   return problem;

@@ -1,0 +1,69 @@
+#include "frontends/api/ablate.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "frontends/api/extract.hpp"
+#include "frontends/api/reduce.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+std::vector<std::vector<std::size_t>> neuron_sets(const std::vector<std::string>& lists,
+                                                  const std::vector<std::string>& names) {
+  std::vector<std::vector<std::size_t>> sets;
+  for (const std::string& list : lists.empty() ? names : lists) {
+    std::vector<std::size_t>& members = sets.emplace_back();
+    for (const std::string& written : split(list, ',')) {
+      const auto found = std::ranges::find(names, trim(written));
+      if (found == names.end()) refuse("--neurons: unknown neuron {}{}", quote(written), suggestion(written, names));
+      members.push_back(static_cast<std::size_t>(found - names.begin()));
+    }
+  }
+  return sets;
+}
+
+}  // namespace
+
+AblateResult ablate(const PolicyFile& file, const Task& task, const AblateRequest& request) {
+  const std::vector<std::string> names = numbered_names("z", file.policy.layer().neurons.size());
+  const auto sets = neuron_sets(request.sets, names);
+  if (request.program && !std::ranges::is_permutation(request.program->program.neuron_names(), names)) {
+    refuse("{}: its neurons are not the policy's {}", request.program->name, abridge(names));
+  }
+  MemorySink sink;
+  record_episodes(file, task, request.plan, sink);
+  const Dataset data = Dataset::load(Trace(std::move(sink).trace(file.name).tables), task.state_names, names);
+  const ProgramFile rules =
+      request.program ? *request.program : ProgramFile{file.name, extract_program(data, {}).program};
+  const std::vector<double> intact = episode_returns(file.policy, task, request.plan);
+  AblateResult result{file.name,
+                      task.name,
+                      request.plan.episodes,
+                      request.at_mean,
+                      mean_of(intact, request.plan.seed),
+                      {},
+                      reduce(rules, std::nullopt, {request.timeout}).program};
+
+  for (const std::vector<std::size_t>& members : sets) {
+    AblateResult::Ablation& ablation = result.ablations.emplace_back();
+    std::vector<Silenced> silenced;
+    for (const std::size_t neuron : members) {
+      const std::vector<double>& responses = data.responses[neuron];
+      silenced.push_back({neuron, request.at_mean ? std::accumulate(responses.begin(), responses.end(), 0.0) /
+                                                        static_cast<double>(responses.size())
+                                                  : 0});
+      ablation.neurons.push_back(names[neuron]);
+      ablation.held_at.push_back(silenced.back().value);
+    }
+    std::vector<double> returns = episode_returns(file.policy, task, request.plan, silenced);
+    ablation.mean_return = mean_of(returns, request.plan.seed);
+    std::ranges::transform(returns, intact, returns.begin(), std::minus());
+    ablation.change = mean_of(returns, request.plan.seed);
+  }
+  return result;
+}
+
+}  // namespace lpcheck

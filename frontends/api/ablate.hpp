@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontends/api/record.hpp"
+#include "lib/metrics/bootstrap.hpp"
+
+namespace lpcheck {
+
+struct AblateRequest {
+  EpisodePlan plan;
+  /// Comma-separated sets of neurons to silence together. With none, each neuron is silenced in turn.
+  std::vector<std::string> sets;
+  /// Holds a neuron at its mean response in the intact policy's episodes, not at zero.
+  bool at_mean = false;
+  /// The rules to show. By default they are extracted from the intact policy's episodes.
+  std::optional<ProgramFile> program;
+  std::optional<double> timeout;
+};
+
+struct AblateResult {
+  struct Ablation {
+    std::vector<std::string> neurons;
+    std::vector<double> held_at;
+    Estimate mean_return;
+    /// From the intact policy, over the same starts.
+    Estimate change;
+  };
+
+  std::string policy_name;
+  std::string task;
+  std::size_t episodes = 0;
+  bool at_mean = false;
+  Estimate intact_return;
+  std::vector<Ablation> ablations;
+  /// With its rules reduced.
+  Program program;
+};
+
+AblateResult ablate(const PolicyFile& file, const Task& task, const AblateRequest& request);
+
+}  // namespace lpcheck

@@ -1,0 +1,259 @@
+#include "frontends/api/record.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "grammar/observation.hpp"
+#include "grammar/parser.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/numbers.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+/// Networks compute in float32, so further digits would be noise.
+void append_as_float32(std::vector<double>& row, const std::vector<double>& values) {
+  for (const double value : values) {
+    if (!(std::abs(value) <= std::numeric_limits<float>::max()))
+      refuse("the policy gives {}, which a trace cannot hold; check --observation and the states", value);
+    row.push_back(widen_by_decimal(static_cast<float>(value)));
+  }
+}
+
+std::vector<std::string> recorded_columns(const Policy& policy, std::vector<std::string> columns, std::size_t actions) {
+  std::ranges::copy(numbered_names("z", policy.layer().neurons.size()), std::back_inserter(columns));
+  std::ranges::copy(numbered_names("a", actions), std::back_inserter(columns));
+  std::set<std::string> seen{kEpisodeColumn, kStepColumn};
+  for (const std::string& name : columns) {
+    if (!seen.insert(name).second) refuse("a state is named {}, as a recorded column is; rename it", quote(name));
+  }
+  return columns;
+}
+
+const Task* known_task(const Policy& policy) {
+  return std::ranges::count(task_names(), policy.environment) > 0 ? &find_task(policy.environment) : nullptr;
+}
+
+/// Feeds states through an observation map and a policy, one at a time.
+class StateRecorder {
+ public:
+  StateRecorder(const PolicyFile& file, std::vector<std::string> states, const std::optional<std::string>& observation,
+                RecordSink& sink)
+      : task_(known_task(file.policy)),
+        map_(map_for(std::move(states), observation)),
+        observer_(map_.graph, {&map_.observation, 1}, 1),
+        actor_(file.policy, 1),
+        sink_(sink) {
+    const Graph& graph = file.policy.graph;
+    if (map_.graph.width(map_.observation) != graph.inputs()) {
+      refuse("{} takes {}, but the states ({}) give {}; choose them with --state, or map them with --observation",
+             file.name, counted(graph.inputs(), "input"), abridge(map_.states), map_.graph.width(map_.observation));
+    }
+    sink.begin(recorded_columns(file.policy, map_.states,
+                                task_ != nullptr && task_->discrete ? 1 : graph.width(file.policy.action)));
+  }
+
+  [[nodiscard]] const std::vector<std::string>& states() const { return map_.states; }
+
+  /// An empty memory starts an episode.
+  void record(std::string_view episode, double step, std::vector<double> row, std::vector<double>& memory) {
+    std::ranges::copy(row, observer_.values(Graph::kInputNode).begin());
+    observer_.forward();
+    actor_.observe(0, observer_.values(map_.observation));
+    actor_.start_episode(0);
+    actor_.recall(0, memory);
+    actor_.step();
+    memory = actor_.memory(0);
+    append_as_float32(row, actor_.responses(0));
+    append_as_float32(row, task_ != nullptr ? task_->action_for(actor_.output(0)) : actor_.output(0));
+    sink_.add(episode, step, row);
+  }
+
+ private:
+  [[nodiscard]] ObservationMap map_for(std::vector<std::string> states,
+                                       const std::optional<std::string>& observation) const {
+    if (observation) return parse_observation(*observation, std::move(states));
+    if (task_ != nullptr && std::ranges::is_permutation(states, task_->state_names))
+      return parse_observation(task_->observation_map, std::move(states));
+    return {states, Graph(states.size())};
+  }
+
+  const Task* task_;
+  ObservationMap map_;
+  Tape<double> observer_;
+  Actor actor_;
+  RecordSink& sink_;
+};
+
+std::vector<std::string> default_states(const Policy& policy, const Trace& trace) {
+  if (const Task* task = known_task(policy)) return task->state_names;
+  std::vector<std::string> names = trace.columns();
+  std::erase_if(names, [](const std::string& name) {
+    return fnmatch("@(|episode|step|reward|[za]+([0-9]))", lower_case(name).c_str(), FNM_EXTMATCH) == 0;
+  });
+  return names;
+}
+
+struct NamedRange {
+  std::string name;
+  double low;
+  double high;
+};
+
+std::vector<NamedRange> parse_box(const std::string& text) {
+  std::vector<NamedRange> ranges;
+  for (const std::string& part : split(text, ',')) {
+    const std::size_t equals = part.rfind('=');
+    const std::vector<std::string> ends = split(part.substr(equals + 1), ':');
+    if (ends.size() != 2) refuse("--box: expected NAME=LOW:HIGH, found {}", quote(part));
+    const NamedRange range{
+        equals == std::string::npos ? "" : std::string(trim(std::string_view(part).substr(0, equals))),
+        parse_number(ends[0], "--box").to_double(), parse_number(ends[1], "--box").to_double()};
+    if (!(range.low <= range.high && std::isfinite(range.high - range.low)))
+      refuse("--box: the range {} is empty or infinite", quote(part));
+    if (std::ranges::count(ranges, range.name, &NamedRange::name) > 0)
+      refuse("--box: {} has two ranges", quote(range.name));
+    ranges.push_back(range);
+  }
+  return ranges;
+}
+
+}  // namespace
+
+std::vector<std::string> numbered_names(std::string_view prefix, std::size_t count) {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < count; ++i) names.push_back(fmt::format("{}{}", prefix, i));
+  return names;
+}
+
+void MemorySink::begin(const std::vector<std::string>& columns) {
+  names_ = {kEpisodeColumn, kStepColumn};
+  names_.insert(names_.end(), columns.begin(), columns.end());
+  columns_.assign(names_.size(), {});
+}
+
+void MemorySink::add(std::string_view episode, double step, std::span<const double> values) {
+  columns_[0].push_back(std::stod(std::string(episode)));
+  columns_[1].push_back(step);
+  for (std::size_t c = 0; c < values.size(); ++c) columns_[c + 2].push_back(values[c]);
+}
+
+TraceSource MemorySink::trace(const std::string& name) && {
+  return {.tables = {std::make_shared<MemoryTable>(name, names_, std::move(columns_))}};
+}
+
+const Task& task_for(const PolicyFile& file, const std::optional<std::string>& name) {
+  if (!name && file.policy.environment.empty())
+    refuse("{}: the file does not say its environment; give --env ({})", file.name, abridge(task_names()));
+  const Task& task = find_task(name.value_or(file.policy.environment));
+  if (task.observations != file.policy.graph.inputs()) {
+    refuse("{} takes {}, but {} gives {}", file.name, counted(file.policy.graph.inputs(), "input"), task.name,
+           task.observations);
+  }
+  return task;
+}
+
+RecordSummary record_episodes(const PolicyFile& file, const Task& task, const EpisodePlan& plan, RecordSink& sink) {
+  std::vector<std::string> columns = recorded_columns(file.policy, task.state_names, task.discrete ? 1 : task.actions);
+  columns.push_back(kRewardColumn);
+  sink.begin(columns);
+  RecordSummary summary{.states = task.state_names};
+  roll_out(file.policy, task, plan, {}, [&](std::size_t episode, const std::vector<RecordedStep>& steps) {
+    double& total = summary.returns.emplace_back();
+    for (std::size_t t = 0; t < steps.size(); ++t) {
+      std::vector<double> row;
+      for (const auto* part : {&steps[t].state, &steps[t].responses, &steps[t].action}) append_as_float32(row, *part);
+      append_as_float32(row, {steps[t].reward});
+      total += row.back();
+      sink.add(std::to_string(episode), static_cast<double>(t), row);
+    }
+    summary.steps += steps.size();
+  });
+  return summary;
+}
+
+RecordSummary record_states(const PolicyFile& file, const TraceSource& source, const StateMapping& mapping,
+                            RecordSink& sink) {
+  const Trace trace = open_trace(source, Program(), Passes::kOne).trace;
+  const bool recurrent = file.policy.graph.is_recurrent();
+  if (recurrent && (source.where || source.files.drop_missing))
+    refuse("{} is recurrent, so it must see every step: leave out --where and --drop-missing", file.name);
+  StateRecorder recorder(file,
+                         mapping.states        ? trace.match(*mapping.states, "--state")
+                         : mapping.observation ? std::vector<std::string>()
+                                               : default_states(file.policy, trace),
+                         mapping.observation, sink);
+  std::vector<std::string> columns = recorder.states();
+  const bool has_step = trace.has(kStepColumn);
+  if (has_step) columns.push_back(kStepColumn);
+
+  struct Course {
+    std::vector<double> memory;
+    std::optional<double> last_step;
+  };
+  std::map<std::size_t, Course> courses;
+  const auto record_run = [&](const Batch& batch, const EpisodeRun& run, std::string_view label) {
+    Course& course = courses[run.episode];
+    for (std::size_t row = run.begin; row < run.end; ++row) {
+      const double step = has_step ? batch.columns.back()[row] : course.last_step.value_or(-1) + 1;
+      if (recurrent && course.last_step >= step)
+        refuse("{}: the step goes backwards within an episode, which a recurrent policy cannot follow",
+               batch.where(row));
+      course.last_step = step;
+      std::vector<double> state;
+      for (std::size_t s = 0; s < recorder.states().size(); ++s) state.push_back(batch.columns[s][row]);
+      recorder.record(label, step, std::move(state), course.memory);
+    }
+  };
+  const ScanSummary scan = trace.scan({columns}, [&](const Batch& batch) {
+    return [&] {
+      if (batch.runs.empty()) record_run(batch, {0, batch.rows, 0}, "0");
+      for (std::size_t r = 0; r < batch.runs.size(); ++r) record_run(batch, batch.runs[r], batch.labels[r]);
+    };
+  });
+  return {scan.steps, scan.dropped_rows, recorder.states()};
+}
+
+RecordSummary record_samples(const PolicyFile& file, const SamplePlan& plan, const StateMapping& mapping,
+                             RecordSink& sink) {
+  const Task* task = known_task(file.policy);
+  if (plan.count == 0) refuse("--sample must be at least 1");
+  if (!plan.box && task == nullptr) refuse("--sample needs --box, such as 'x=-1:1,y=0:2', or '-1:1' for every input");
+  const std::vector<NamedRange> box = parse_box(plan.box ? *plan.box : task->state_box);
+  const auto rest = std::ranges::find(box, "", &NamedRange::name);
+  std::vector<std::string> states;
+  if (mapping.states) {
+    for (const std::string& name : split(*mapping.states, ',')) states.emplace_back(trim(name));
+  } else if (rest == box.end()) {
+    for (const NamedRange& range : box) states.push_back(range.name);
+  } else if (!mapping.observation) {
+    states = task != nullptr ? task->state_names : numbered_names("s", file.policy.graph.inputs());
+  }
+  StateRecorder recorder(file, states, mapping.observation, sink);
+  states = recorder.states();
+  for (const NamedRange& range : box) {
+    if (!range.name.empty() && std::ranges::count(states, range.name) == 0)
+      refuse("--box: unknown state {}{}", quote(range.name), suggestion(range.name, states));
+  }
+  std::vector<NamedRange> ranges;
+  for (const std::string& name : states) {
+    const auto own = std::ranges::find(box, name, &NamedRange::name);
+    if (own == box.end() && rest == box.end()) refuse("--box has no range for {}", quote(name));
+    ranges.push_back(own != box.end() ? *own : *rest);
+  }
+  Random random(plan.seed);
+  for (std::uint64_t sample = 0; sample < plan.count; ++sample) {
+    std::vector<double> state;
+    for (const auto& [name, low, high] : ranges)
+      state.push_back(std::clamp(widen_by_decimal(static_cast<float>(random.uniform(low, high))), low, high));
+    std::vector<double> memory;
+    recorder.record(std::to_string(sample), 0, std::move(state), memory);
+  }
+  return {plan.count, 0, states};
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "frontends/api/analysis.hpp"
+#include "frontends/readers/policy_file.hpp"
+#include "lib/train/rollout.hpp"
+
+namespace lpcheck {
+
+/// Takes a trace as it is made. Its columns are `episode,step,<state>,z0..,a0..` and, from an environment, `reward`.
+class RecordSink {
+ public:
+  virtual ~RecordSink() = default;
+  /// The columns after `episode` and `step`.
+  virtual void begin(const std::vector<std::string>& columns) = 0;
+  virtual void add(std::string_view episode, double step, std::span<const double> values) = 0;
+};
+
+/// Keeps a recording from an environment in memory.
+class MemorySink : public RecordSink {
+ public:
+  void begin(const std::vector<std::string>& columns) override;
+  void add(std::string_view episode, double step, std::span<const double> values) override;
+  [[nodiscard]] TraceSource trace(const std::string& name) &&;
+
+ private:
+  std::vector<std::string> names_;
+  std::vector<std::vector<double>> columns_;
+};
+
+struct RecordSummary {
+  std::uint64_t steps = 0;
+  std::uint64_t dropped_rows = 0;
+  std::vector<std::string> states;
+  /// From an environment.
+  std::vector<double> returns;
+};
+
+/// The named task, or else the one that the policy was trained in.
+const Task& task_for(const PolicyFile& file, const std::optional<std::string>& name);
+
+RecordSummary record_episodes(const PolicyFile& file, const Task& task, const EpisodePlan& plan, RecordSink& sink);
+
+/// How recorded or sampled states become the network's input. What is left out comes from the policy's environment
+/// if that is known; otherwise the states are the input.
+struct StateMapping {
+  std::optional<std::string> states;
+  std::optional<std::string> observation;
+};
+
+/// A recurrent policy's memory follows each episode of the trace, and starts at zero.
+RecordSummary record_states(const PolicyFile& file, const TraceSource& source, const StateMapping& mapping,
+                            RecordSink& sink);
+
+struct SamplePlan {
+  std::uint64_t count = 0;
+  /// As `x=-1:1,y=0:2`. A range without a name is for all other states.
+  std::optional<std::string> box;
+  std::uint64_t seed = 0;
+};
+
+/// Uniform states, each an episode of one step.
+RecordSummary record_samples(const PolicyFile& file, const SamplePlan& plan, const StateMapping& mapping,
+                             RecordSink& sink);
+
+/// z0, z1, ...
+std::vector<std::string> numbered_names(std::string_view prefix, std::size_t count);
+
+}  // namespace lpcheck

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "frontends/readers/onnx_model.hpp"
+#include "frontends/readers/tensor.hpp"
+
+/// ONNX's operators in terms of our graph.
+namespace lpcheck::onnx_operators {
+
+using tensors::Shape;
+using tensors::Tensor;
+
+/// One node with its operands.
+struct Call {
+  Graph& graph;
+  const onnx::NodeProto& node;
+  std::int64_t opset;
+  /// Null for one that is left out.
+  std::vector<const Tensor*> operands;
+
+  [[nodiscard]] bool has(std::size_t i) const { return i < operands.size() && operands[i] != nullptr; }
+  [[nodiscard]] const Tensor& operator[](std::size_t i) const;
+  [[nodiscard]] std::int64_t integer(std::string_view name, std::int64_t otherwise) const {
+    return onnx_model::integer(node, name, otherwise);
+  }
+  [[nodiscard]] double real(std::string_view name, double otherwise) const {
+    return onnx_model::real(node, name, otherwise);
+  }
+  /// A list that newer versions take as operand `i` and older ones as an attribute.
+  [[nodiscard]] Shape list(std::size_t i, std::string_view name) const;
+  [[nodiscard]] Tensor combine(Operator op, const Tensor& a, const Tensor& b) const {
+    return tensors::combine(graph, op, a, b);
+  }
+};
+
+/// By operator name. Each gives the node's outputs, or throws an InputError.
+using Registry = std::map<std::string, std::function<std::vector<Tensor>(const Call& call)>>;
+
+/// Those that only move elements.
+const Registry& reshaping();
+const Registry& arithmetic();
+/// Those with a matrix of weights: the ends of layers.
+const Registry& weighted();
+
+}  // namespace lpcheck::onnx_operators

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+
+#include "frontends/api/ablate.hpp"
+#include "frontends/api/study.hpp"
+#include "frontends/readers/output_file.hpp"
+
+/// The results of the commands that work on policies, as text and as JSON.
+namespace lpcheck {
+
+/// Writes a recording as CSV, whole or not at all.
+class CsvSink : public RecordSink {
+ public:
+  explicit CsvSink(const std::string& path) : file_(path) {}
+  void begin(const std::vector<std::string>& columns) override;
+  void add(std::string_view episode, double step, std::span<const double> values) override;
+  void commit();
+
+ private:
+  OutputFile file_;
+  std::string pending_;
+};
+
+struct TrainedPolicy {
+  std::string path;
+  const Policy& policy;
+  std::size_t episodes;
+  Estimate mean_return;
+};
+std::string to_text(const TrainedPolicy& trained);
+std::string json_text(const TrainedPolicy& trained);
+
+std::string layers_text(const PolicyFile& file);
+std::string layers_json(const PolicyFile& file);
+std::string to_text(const RecordSummary& summary, const std::string& path);
+std::string json_text(const RecordSummary& summary, const PolicyFile& file, const std::string& path);
+std::string to_text(const AblateResult& result);
+std::string json_text(const AblateResult& result);
+std::string to_text(const StudyResult& result);
+std::string json_text(const StudyResult& result);
+
+}  // namespace lpcheck

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "lib/policy/tape.hpp"
+
+namespace lpcheck {
+
+/// Neurons that can be recorded and silenced.
+struct Layer {
+  std::string name;
+  /// For each neuron, every place where a step computes it. The last is its response.
+  std::vector<std::vector<Slot>> neurons;
+};
+
+/// A deterministic policy: observations in, an action out.
+struct Policy {
+  Graph graph;
+  NodeId action = 0;
+  /// The hidden layers on the way to the action, in order.
+  std::vector<Layer> layers;
+  /// The index of the layer to interpret.
+  std::size_t interpreted = 0;
+
+  /// The environment that it was trained in; empty if that is not known.
+  std::string environment;
+  /// How it was made, such as its architecture and seed.
+  std::map<std::string, std::string> provenance;
+
+  [[nodiscard]] const Layer& layer() const { return layers.at(interpreted); }
+};
+
+/// A neuron of the interpreted layer, held at a value.
+struct Silenced {
+  std::size_t neuron = 0;
+  double value = 0;
+};
+
+/// Evaluates a policy on a batch of independent sequences, in double precision. The policy must outlive it.
+class Actor {
+ public:
+  Actor(const Policy& policy, std::size_t batch, std::span<const Silenced> silenced = {});
+
+  void observe(std::size_t sequence, std::span<const double> observation);
+  /// Takes one step in every sequence.
+  void step();
+  void start_episode(std::size_t sequence) { tape_.forget(sequence); }
+  [[nodiscard]] std::vector<double> responses(std::size_t sequence);
+  /// The network's own output, before any clipping or choice.
+  [[nodiscard]] std::vector<double> output(std::size_t sequence) { return read(policy_.action, sequence); }
+
+  /// For interleaving more sequences than the batch has room for.
+  [[nodiscard]] std::vector<double> memory(std::size_t sequence) { return read(Graph::kMemoryNode, sequence); }
+  void recall(std::size_t sequence, std::span<const double> memory) { write(Graph::kMemoryNode, sequence, memory); }
+
+ private:
+  std::vector<double> read(NodeId node, std::size_t sequence);
+  void write(NodeId node, std::size_t sequence, std::span<const double> values);
+
+  const Policy& policy_;
+  Tape<double> tape_;
+};
+
+}  // namespace lpcheck

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace lpcheck {
+
+/// Asks the system to back untouched memory with huge pages, where it can.
+void prefer_huge_pages(void* memory, std::size_t bytes);
+
+/// An empty vector with room for a column of a long trace. With ordinary pages, page faults and address translation
+/// take a quarter of the time of an extraction.
+template <typename T>
+std::vector<T> room_for(std::size_t size) {
+  std::vector<T> values;
+  values.reserve(size);
+  prefer_huge_pages(values.data(), size * sizeof(T));
+  return values;
+}
+
+/// The same, filled with zeros.
+template <typename T>
+std::vector<T> long_column(std::size_t size) {
+  std::vector<T> values = room_for<T>(size);
+  values.resize(size);
+  return values;
+}
+
+}  // namespace lpcheck

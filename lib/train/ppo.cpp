@@ -1,0 +1,246 @@
+// A recurrent policy is trained on short sequences, each starting from the memory that it had when the steps were
+// taken; a feed-forward one on sequences of a single step. A minibatch is cut into a number of shards that depends on
+// its size alone, and their gradients are added in order, so the number of threads cannot change the result.
+#include "lib/train/ppo.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "lib/policy/architectures.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/parallel.hpp"
+#include "lib/train/experience.hpp"
+
+namespace lpcheck {
+namespace {
+
+constexpr std::size_t kStepsPerShard = 160;
+constexpr double kTargetDivergence = 0.01;
+
+/// The graph's weights, followed by `extra` trainable zeros.
+Adam optimiser_for(TrainingState& state, const std::string& name, const Graph& graph, std::size_t extra) {
+  std::vector<double> weights(graph.weights().size() + extra);
+  std::ranges::copy(graph.weights(), weights.begin());
+  std::vector<bool> trainable(weights.size(), true);
+  for (const Parameter& parameter : graph.parameters()) {
+    std::fill_n(trainable.begin() + static_cast<std::ptrdiff_t>(parameter.offset), parameter.size, parameter.trainable);
+  }
+  return {state, name, std::move(weights), std::move(trainable)};
+}
+
+struct Shard {
+  Tape<float> actor;
+  Tape<float> critic;
+  std::vector<double> deviation_gradients;
+  double divergence = 0;
+};
+
+class Trainer {
+ public:
+  Trainer(const Task& task, const TrainingSettings& settings, TrainingState& state, Random random)
+      : settings_(settings),
+        state_(state),
+        policy_(make_policy(settings.architecture, task.observations, task.actions, settings.sizes, random)),
+        critic_(make_critic(task.observations, settings.critic_width, random)),
+        value_node_(static_cast<NodeId>(critic_.nodes().size() - 1)),
+        actor_adam_(optimiser_for(state, "actor", policy_.graph, task.discrete ? 0 : task.actions)),
+        critic_adam_(optimiser_for(state, "critic", critic_, 0)),
+        collector_(task, settings, policy_, critic_, state),
+        length_(policy_.graph.is_recurrent() ? settings.sequence : 1),
+        iteration_(state_entry(state, "iteration", {0})[0]),
+        kl_weight_(state_entry(state, "kl_weight", {settings.kl_weight})[0]),
+        input_moments_(state_entry(state, "inputs", std::vector<double>(3 * task.observations))) {
+    if (settings.horizon % length_ != 0 || settings.batch() / length_ % settings.minibatches != 0) {
+      refuse("a batch must divide into whole sequences, and those into whole minibatches");
+    }
+    const std::size_t sequences = settings.batch() / length_ / settings.minibatches;
+    const std::size_t count =
+        std::clamp<std::size_t>(sequences * length_ / kStepsPerShard, 1, std::min<std::size_t>(8, sequences));
+    for (std::size_t s = 0; s < count; ++s) {
+      const std::size_t share = (sequences + s) / count;
+      shards_.push_back(
+          {{policy_.graph, {&policy_.action, 1}, share, length_}, {critic_, {&value_node_, 1}, share * length_}});
+    }
+    policy_.environment = task.name;
+    policy_.provenance = settings.described();
+  }
+
+  Policy run(const TrainingObserver& observe) && {
+    for (auto done = static_cast<std::uint64_t>(iteration_); done < settings_.iterations();) {
+      Random random(settings_.seed, done | std::uint64_t{1} << 62U);
+      const Exploration exploration(log_deviations());
+      const Experience experience = collector_.collect(actor_weights(), critic_adam_.weights(), exploration, random);
+      const double remaining = settings_.decay ? 1 - iteration_ / static_cast<double>(settings_.iterations()) : 1;
+      learn(experience, exploration, settings_.learning_rate * remaining, random);
+      if (settings_.normalise_inputs) update_normalisers(experience);
+      iteration_ = static_cast<double>(++done);
+
+      TrainingProgress progress{done * settings_.batch(), settings_.iterations() * settings_.batch()};
+      const std::vector<double>& returns = experience.returns;
+      if (!returns.empty())
+        progress.mean_return =
+            std::accumulate(returns.begin(), returns.end(), 0.0) / static_cast<double>(returns.size());
+      if (observe) observe(progress, state_);
+    }
+    std::ranges::copy(actor_weights(), policy_.graph.weights().begin());
+    return std::move(policy_);
+  }
+
+ private:
+  [[nodiscard]] std::span<double> actor_weights() const {
+    return actor_adam_.weights().first(policy_.graph.weights().size());
+  }
+  [[nodiscard]] std::span<double> log_deviations() const {
+    return actor_adam_.weights().subspan(policy_.graph.weights().size());
+  }
+
+  void update_normalisers(const Experience& experience) {
+    for (std::size_t i = 0; i < policy_.graph.inputs(); ++i) {
+      const RunningMoments moments{input_moments_.subspan(3 * i, 3)};
+      for (const Transition& transition : experience.transitions) moments.add(transition.observation[i]);
+      for (const auto& [graph, weights] :
+           {std::pair(&policy_.graph, actor_weights()), std::pair(&critic_, critic_adam_.weights())}) {
+        weights[graph->parameter(kInputMean).offset + i] = moments.mean();
+        weights[graph->parameter(kInputScale).offset + i] = 1 / moments.deviation();
+      }
+    }
+  }
+
+  void learn(const Experience& experience, const Exploration& earlier, double rate, Random& random) {
+    std::vector<const Transition*> starts;
+    for (std::size_t i = 0; i < experience.transitions.size(); i += length_)
+      starts.push_back(&experience.transitions[i]);
+    const std::size_t size = starts.size() / settings_.minibatches;
+    double divergence = 0;
+    for (std::size_t epoch = 0; epoch < settings_.epochs; ++epoch) {
+      random.shuffle(starts);
+      divergence = 0;
+      for (std::size_t begin = 0; begin < starts.size(); begin += size) {
+        divergence +=
+            update(std::span(starts).subspan(begin, size), earlier, rate) / static_cast<double>(settings_.minibatches);
+      }
+    }
+    kl_weight_ *= divergence > 2 * kTargetDivergence ? 1.5 : divergence < kTargetDivergence / 2 ? 0.5 : 1;
+  }
+
+  /// One step of both optimisers. Gives the mean divergence from the policy that gathered the experience.
+  double update(std::span<const Transition*> sequences, const Exploration& earlier, double rate) {
+    std::array<double, 3> sums{};
+    const RunningMoments advantages{sums};
+    for (const Transition* first : sequences) {
+      for (const Transition& transition : std::span(first, length_)) advantages.add(transition.advantage);
+    }
+    const Exploration exploration(log_deviations());
+    const double weight = 1 / static_cast<double>(sequences.size() * length_);
+    parallel_for(shards_.size(), [&](std::size_t s) {
+      std::size_t begin = 0;
+      for (std::size_t before = 0; before < s; ++before) begin += shards_[before].actor.batch();
+      const auto own = sequences.subspan(begin, shards_[s].actor.batch());
+      differentiate_actor(shards_[s], own, {exploration, earlier, advantages.mean(), advantages.deviation(), weight});
+      differentiate_critic(shards_[s].critic, own, weight);
+    });
+    std::vector<double> actor(actor_adam_.weights().size());
+    std::vector<double> critic(critic_adam_.weights().size());
+    double divergence = 0;
+    for (const Shard& shard : shards_) {
+      const auto add = [](const auto& part, double* total) {
+        std::transform(part.begin(), part.end(), total, total, std::plus());
+      };
+      add(shard.actor.weight_gradients(), actor.data());
+      add(shard.deviation_gradients, actor.data() + actor_weights().size());
+      add(shard.critic.weight_gradients(), critic.data());
+      divergence += shard.divergence * weight;
+    }
+    actor_adam_.step(actor, rate, settings_.gradient_clip);
+    critic_adam_.step(critic, rate, settings_.gradient_clip);
+    return divergence;
+  }
+
+  struct Objective {
+    const Exploration& now;
+    const Exploration& earlier;
+    double mean_advantage;
+    double advantage_deviation;
+    double weight;  ///< of one step in the minibatch's mean
+  };
+
+  void differentiate_actor(Shard& shard, std::span<const Transition*> sequences, const Objective& objective) const {
+    Tape<float>& tape = shard.actor;
+    std::ranges::copy(actor_weights(), tape.weights().begin());
+    for (std::size_t s = 0; s < sequences.size(); ++s) {
+      put(tape.values(Graph::kMemoryNode), s, sequences[s]->memory);
+      for (std::size_t step = 0; step < length_; ++step) {
+        put(tape.values(Graph::kInputNode, step), s, sequences[s][step].observation);
+        tape.set_fresh(step, s, sequences[s][step].starts_episode);
+      }
+    }
+    tape.forward();
+    tape.clear_gradients();
+    shard.deviation_gradients.assign(log_deviations().size(), 0);
+    shard.divergence = 0;
+    std::vector<double> outputs(policy_.graph.width(policy_.action));
+    std::vector<double> output_gradients(outputs.size());
+    for (std::size_t i = 0; i < sequences.size() * length_; ++i) {
+      const std::size_t s = i % sequences.size();
+      const std::size_t step = i / sequences.size();
+      const Transition& taken = sequences[s][step];
+      take(tape.values(policy_.action, step), s, outputs);
+      std::ranges::fill(output_gradients, 0);
+      const double advantage = (taken.advantage - objective.mean_advantage) / objective.advantage_deviation;
+      const double ratio = std::exp(objective.now.log_probability(outputs, taken.action) - taken.log_probability);
+      Exploration::Slopes slopes{output_gradients, shard.deviation_gradients, -advantage * ratio * objective.weight};
+      const bool clipped = advantage > 0 ? ratio > 1 + settings_.clip : ratio < 1 - settings_.clip;
+      if (!clipped) objective.now.log_probability(outputs, taken.action, &slopes);
+      slopes.factor = kl_weight_ * objective.weight;
+      if (kl_weight_ > 0)
+        shard.divergence += objective.now.divergence(outputs, objective.earlier, taken.outputs, slopes);
+      put(tape.gradients(policy_.action, step), s, output_gradients);
+    }
+    tape.backward();
+  }
+
+  void differentiate_critic(Tape<float>& tape, std::span<const Transition*> sequences, double weight) const {
+    std::ranges::copy(critic_adam_.weights(), tape.weights().begin());
+    for (std::size_t i = 0; i < tape.batch(); ++i)
+      put(tape.values(Graph::kInputNode), i, sequences[i / length_][i % length_].observation);
+    tape.forward();
+    tape.clear_gradients();
+    for (std::size_t i = 0; i < tape.batch(); ++i) {
+      const Transition& taken = sequences[i / length_][i % length_];
+      const double error = tape.values(value_node_)[i] - (taken.value + taken.advantage);
+      const bool clipped = settings_.value_clip > 0 && error * error > settings_.value_clip;
+      tape.gradients(value_node_)[i] = clipped ? 0 : static_cast<float>(error * weight);
+    }
+    tape.backward();
+  }
+
+  const TrainingSettings& settings_;
+  TrainingState& state_;
+  Policy policy_;
+  Graph critic_;
+  NodeId value_node_;
+  Adam actor_adam_;
+  Adam critic_adam_;
+  Collector collector_;
+  std::size_t length_;
+  double& iteration_;
+  double& kl_weight_;
+  std::span<double> input_moments_;
+  std::vector<Shard> shards_;
+};
+
+}  // namespace
+
+Policy train_ppo(const Task& task, const TrainingSettings& settings, TrainingState state,
+                 const TrainingObserver& observe) {
+  if (std::min({settings.steps, settings.environments, settings.horizon, settings.sequence, settings.minibatches,
+                settings.epochs}) == 0) {
+    refuse("the numbers of steps, environments, minibatches and epochs must be at least 1");
+  }
+  if (!(settings.learning_rate > 0)) refuse("--learning-rate must be above 0");
+  return Trainer(task, settings, state, Random(settings.seed, std::uint64_t{1} << 61U)).run(observe);
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,54 @@
+#include "lib/train/rollout.hpp"
+
+#include <algorithm>
+
+#include "lib/support/error.hpp"
+#include "lib/support/parallel.hpp"
+
+namespace lpcheck {
+namespace {
+
+/// One episode at a time, so that its arithmetic does not depend on which others share a batch.
+std::vector<RecordedStep> run_episode(const Policy& policy, const Task& task, Random random,
+                                      std::span<const Silenced> silenced) {
+  Actor actor(policy, 1, silenced);
+  const std::unique_ptr<Environment> environment = task.make();
+  environment->reset(random);
+  std::vector<RecordedStep> steps;
+  for (Environment::Outcome outcome; !outcome.terminated && !outcome.truncated;) {
+    actor.observe(0, environment->observation());
+    actor.step();
+    RecordedStep& step =
+        steps.emplace_back(RecordedStep{environment->state(), actor.responses(0), task.action_for(actor.output(0))});
+    outcome = environment->step(step.action);
+    step.reward = outcome.reward;
+  }
+  return steps;
+}
+
+}  // namespace
+
+void roll_out(const Policy& policy, const Task& task, const EpisodePlan& plan, std::span<const Silenced> silenced,
+              const std::function<void(std::size_t episode, const std::vector<RecordedStep>& steps)>& take) {
+  constexpr std::size_t kEpisodesAtOnce = 64;
+  if (plan.episodes == 0) refuse("--episodes must be at least 1");
+  for (std::size_t first = 0; first < plan.episodes; first += kEpisodesAtOnce) {
+    std::vector<std::vector<RecordedStep>> episodes(std::min(kEpisodesAtOnce, plan.episodes - first));
+    parallel_for(episodes.size(), [&](std::size_t e) {
+      episodes[e] = run_episode(policy, task, Random(plan.seed, first + e), silenced);
+    });
+    for (std::size_t e = 0; e < episodes.size(); ++e) take(first + e, episodes[e]);
+  }
+}
+
+std::vector<double> episode_returns(const Policy& policy, const Task& task, const EpisodePlan& plan,
+                                    std::span<const Silenced> silenced) {
+  std::vector<double> returns;
+  roll_out(policy, task, plan, silenced, [&](std::size_t /*episode*/, const std::vector<RecordedStep>& steps) {
+    double& total = returns.emplace_back();
+    for (const RecordedStep& step : steps) total += step.reward;
+  });
+  return returns;
+}
+
+}  // namespace lpcheck

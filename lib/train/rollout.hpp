@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "lib/env/environment.hpp"
+#include "lib/policy/policy.hpp"
+
+namespace lpcheck {
+
+/// One step of the closed loop: the state before the action, and the reward after it.
+struct RecordedStep {
+  std::vector<double> state;
+  std::vector<double> responses;
+  std::vector<double> action;
+  double reward = 0;
+};
+
+struct EpisodePlan {
+  std::size_t episodes = 50;
+  /// An episode's start depends on this and its number alone, and differs from every episode of training.
+  std::uint64_t seed = 0;
+};
+
+/// Runs the policy without noise, and gives each episode's steps in order.
+void roll_out(const Policy& policy, const Task& task, const EpisodePlan& plan, std::span<const Silenced> silenced,
+              const std::function<void(std::size_t episode, const std::vector<RecordedStep>& steps)>& take);
+
+/// The summed reward of each episode.
+std::vector<double> episode_returns(const Policy& policy, const Task& task, const EpisodePlan& plan,
+                                    std::span<const Silenced> silenced = {});
+
+}  // namespace lpcheck

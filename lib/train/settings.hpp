@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "lib/policy/wiring.hpp"
+
+namespace lpcheck {
+
+/// Everything that decides the outcome of PPO. Equal settings give equal weights, on any number of threads.
+struct TrainingSettings {
+  std::string architecture = "fc";
+  NetworkSizes sizes;
+  std::uint64_t seed = 0;
+  std::uint64_t steps = 320000;
+
+  std::size_t environments = 16;
+  std::size_t horizon = 200;  ///< the steps of each environment in one batch
+  /// The steps that a recurrent policy's gradients flow through. It divides the horizon.
+  std::size_t sequence = 10;
+  std::size_t minibatches = 10;
+  std::size_t epochs = 10;
+  std::size_t critic_width = 64;
+
+  double learning_rate = 5e-3;
+  bool decay = true;  ///< linearly to zero
+  double discount = 0.95;
+  double gae_lambda = 0.95;
+  double clip = 0.2;
+  double kl_weight = 0;   ///< its first value; it then adapts. 0 for no penalty.
+  double value_clip = 0;  ///< the greatest squared error that the critic learns from; 0 for no limit
+  double gradient_clip = 0.5;
+  bool normalise_rewards = true;
+  bool normalise_inputs = false;
+
+  /// `default` trains well; `paper` has the published settings for the pendulum.
+  static TrainingSettings preset(const std::string& name, const std::string& task);
+
+  [[nodiscard]] std::size_t batch() const { return environments * horizon; }
+  [[nodiscard]] std::uint64_t iterations() const { return (steps + batch() - 1) / batch(); }
+  /// Each setting as text, to be stored with a policy.
+  [[nodiscard]] std::map<std::string, std::string> described() const;
+};
+
+}  // namespace lpcheck

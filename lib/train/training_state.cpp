@@ -1,0 +1,41 @@
+#include "lib/train/training_state.hpp"
+
+#include "lib/support/error.hpp"
+
+namespace lpcheck {
+
+std::span<double> state_entry(TrainingState& state, const std::string& name, std::vector<double> initial) {
+  const std::size_t size = initial.size();
+  std::vector<double>& entry = state.try_emplace(name, std::move(initial)).first->second;
+  if (entry.size() != size) refuse("the checkpoint does not fit these settings: its {} has another size", name);
+  return entry;
+}
+
+Adam::Adam(TrainingState& state, const std::string& name, std::vector<double> initial, std::vector<bool> trainable)
+    : trainable_(std::move(trainable)),
+      first_(state_entry(state, name + ".first", std::vector<double>(initial.size()))),
+      second_(state_entry(state, name + ".second", std::vector<double>(initial.size()))),
+      weights_(state_entry(state, name + ".weights", std::move(initial))),
+      steps_(state_entry(state, name + ".steps", {0})[0]) {}
+
+void Adam::step(std::span<const double> gradient, double rate, double clip) {
+  constexpr double kFirstDecay = 0.9;
+  constexpr double kSecondDecay = 0.999;
+  constexpr double kEpsilon = 1e-5;
+  double squares = 0;
+  for (std::size_t i = 0; i < weights_.size(); ++i) squares += trainable_[i] ? gradient[i] * gradient[i] : 0;
+  if (!std::isfinite(squares)) refuse("training diverged: a gradient is not finite; try a lower --learning-rate");
+  const double scale = clip > 0 && squares > clip * clip ? clip / std::sqrt(squares) : 1;
+  ++steps_;
+  const double stride = rate / (1 - std::pow(kFirstDecay, steps_));
+  const double second_correction = 1 / (1 - std::pow(kSecondDecay, steps_));
+  for (std::size_t i = 0; i < weights_.size(); ++i) {
+    if (!trainable_[i]) continue;
+    const double slope = gradient[i] * scale;
+    first_[i] += (1 - kFirstDecay) * (slope - first_[i]);
+    second_[i] += (1 - kSecondDecay) * (slope * slope - second_[i]);
+    weights_[i] -= stride * first_[i] / (std::sqrt(second_[i] * second_correction) + kEpsilon);
+  }
+}
+
+}  // namespace lpcheck

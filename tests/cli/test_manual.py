@@ -1,0 +1,26 @@
+"""Runs each console block of the manual. Lines below a command must be in its output; `# exit N` states its code."""
+
+import re
+
+import pytest
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```console" in page.read_text("utf-8")], ids=lambda page: page.name
+)
+def test_commands(page, shell, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    for block in re.findall(r"```console\n(.*?)```", page.read_text("utf-8"), re.S):
+        for example in re.split(r"^\$ ", block, flags=re.M)[1:]:
+            command, *lines = example.splitlines()
+            done, stated = shell(command), re.search(r"# exit (\d)", command)
+            assert done.returncode == (int(stated[1]) if stated else 0), command + "\n" + done.stderr
+            assert [line for line in lines if line not in done.stdout] == [], command + "\n" + done.stdout[:3000]
+
+
+def test_links():
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^)#]+)[^)]*\)", page.read_text("utf-8"))]
+    assert links and [link for page, link in links if not (page.parent / link).exists()] == []

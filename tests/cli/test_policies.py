@@ -1,0 +1,204 @@
+import json
+import shutil
+import signal
+import subprocess
+
+import numpy as np
+import onnx
+import pandas as pd
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+from support import LPCHECK, POLICIES, ROOT, refusal, result, run, trace, write
+
+EXAMPLES = ROOT / "examples/pendulum"
+SAMPLES = ROOT / "tests/data/onnx"
+EXPECTED = json.loads((SAMPLES / "expected.json").read_text())
+ANGLE = ["--observation", "cos(theta),sin(theta),theta_dot"]
+
+
+def recorded(tmp_path, *arguments):
+    run("record", *arguments, "-o", tmp_path / "out.csv")
+    return pd.read_csv(tmp_path / "out.csv")
+
+
+@pytest.mark.parametrize(
+    "policy, task, options",
+    [
+        (EXAMPLES / "policy.onnx", "pendulum", ANGLE),
+        (POLICIES / "pendulum_dynamo_default.onnx", "pendulum", ANGLE),
+        (POLICIES / "cartpole.onnx", "cartpole", []),
+        (POLICIES / "cartpole_dynamo.onnx", "cartpole", []),
+        (POLICIES / "halfcheetah.onnx", "halfcheetah", []),
+    ],
+)
+def test_stable_baselines_exports_reproduce_their_traces(policy, task, options, tmp_path):
+    source = pd.read_csv(trace(task, "test")).drop(columns="reward")
+    ours = recorded(tmp_path, policy, "--trace", trace(task, "test"), *options)
+    limit = 2 if task == "pendulum" else 1
+    ours = ours.assign(**ours.filter(regex=r"^a\d").clip(-limit, limit))
+    assert list(ours.columns) == list(source.columns)
+    assert (ours - source).abs().max().max() < 1e-5
+
+
+@pytest.mark.parametrize("name", EXPECTED["actions"])
+def test_pytorch_exports_agree_with_onnx_runtime(name, tmp_path):
+    steps = pd.DataFrame(EXPECTED["states"], columns=list("uvw")).assign(
+        episode=[0] * 4 + [1] * 4, step=[0, 1, 2, 3] * 2
+    )
+    order = steps.sort_values(["step", "episode"]).index
+    steps.loc[order].to_csv(tmp_path / "t.csv", index=False)
+    ours = recorded(tmp_path, SAMPLES / name, "--trace", tmp_path / "t.csv")
+    assert ours[["a0", "a1"]].to_numpy() == pytest.approx(np.array(EXPECTED["actions"][name])[order], abs=1e-5)
+    assert ours.filter(regex="^z").shape[1] == (18 if "branching" in name else 4)
+
+
+def save_model(path, nodes, inputs, outputs, **weights):
+    def ports(shapes):
+        return [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name, shape in shapes.items()]
+
+    stored = [numpy_helper.from_array(np.array(value, "f4"), name) for name, value in weights.items()]
+    onnx.save(helper.make_model(helper.make_graph(nodes, "g", ports(inputs), ports(outputs), stored)), path)
+    return path
+
+
+def test_memory_restarts_with_each_episode(tmp_path):
+    nodes = [
+        helper.make_node("Mul", ["s", "half"], ["kept"]),
+        helper.make_node("Add", ["kept", "x"], ["s_out"]),
+        helper.make_node("MatMul", ["s_out", "w"], ["y"]),
+        helper.make_node("Unheard", ["x"], ["value"]),
+    ]
+    model = save_model(
+        tmp_path / "m.onnx",
+        nodes,
+        {"x": [1, 1], "s": [1, 1]},
+        {"s_out": [1, 1], "y": [1, 1], "value": [1, 1]},
+        half=0.5,
+        w=[[1]],
+    )
+    source = write(tmp_path / "t.csv", "episode,x\n0,2\n0,2\n1,2\n")
+    assert list(recorded(tmp_path, model, "--trace", source, "--layer", "s_out").z0) == [2, 3, 2]
+    assert "operator Unheard is not supported" in refusal("record", model, "--list-layers", "--layer", "value")
+
+
+def test_dense_layers_written_as_convolutions(tmp_path):
+    kernel, head = np.arange(6).reshape(2, 1, 1, 3) / 10, [[1], [-2]]
+    nodes = [
+        helper.make_node("Conv", ["x", "k", "b"], ["c"]),
+        helper.make_node("Relu", ["c"], ["h"]),
+        helper.make_node("Flatten", ["h"], ["f"]),
+        helper.make_node("MatMul", ["f", "w"], ["y"]),
+    ]
+    model = save_model(tmp_path / "m.onnx", nodes, {"x": [1, 1, 1, 3]}, {"y": [1, 1]}, k=kernel, b=[0.1, -0.2], w=head)
+    ours = recorded(tmp_path, model, "--sample", 200, "--box", "s1=2:3,-1:1")
+    hidden = np.maximum(ours[["s0", "s1", "s2"]].to_numpy() @ kernel.reshape(2, 3).T + [0.1, -0.2], 0)
+    assert ours[["z0", "z1", "a0"]].to_numpy() == pytest.approx(np.c_[hidden, hidden @ head], abs=1e-6)
+    assert ours.s1.between(2, 3).all() and ours.s0.min() < -0.9 < 0.9 < ours.s0.max()
+
+
+def test_bad_policies(tmp_path):
+    shutil.copy(POLICIES / "pendulum_dynamo_default.onnx", tmp_path)
+    assert ".onnx.data, which is missing" in refusal(
+        "ablate", tmp_path / "pendulum_dynamo_default.onnx", "--env", "pendulum"
+    )
+    for name in ["policy.onnx", "ncp.policy"]:
+        whole = (EXAMPLES / name).read_bytes()
+        for size in [0, 30, len(whole) // 2, len(whole) - 4]:
+            (tmp_path / name).write_bytes(whole[:size])
+            assert name in refusal("record", tmp_path / name, "--list-layers")
+    record = ["record", EXAMPLES / "policy.onnx", "-o", tmp_path / "out.csv"]
+    assert "--observation" in refusal(*record, "--trace", trace("pendulum", "test"))
+    assert "cartpole gives 4" in refusal(*record, "--env", "cartpole")
+    assert "did you mean" in refusal(*record, "--env", "pendulum", "--layer", "Tanh")
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_cartpole_follows_gymnasium(tmp_path):
+    """One linear map from state, action and their physics fits Gymnasium's steps; ours must lie on it too."""
+
+    def terms(steps):
+        now, later = steps[steps.step < 499], steps[steps.step > 0]
+        push, state = now.a0 * 2 - 1, ["x", "x_dot", "theta", "theta_dot"]
+        curved = [push, push * now.theta**2, now.theta**3, now.theta * now.theta_dot**2]
+        return np.c_[now[state], np.transpose(curved)], later[state].to_numpy()
+
+    ours = recorded(tmp_path, POLICIES / "cartpole.onnx", "--env", "cartpole", "--episodes", 20)
+    assert list(ours.groupby("episode").reward.sum()) == [500] * 20
+    law = np.linalg.lstsq(*terms(pd.read_csv(trace("cartpole", "test"))), rcond=None)[0]
+    before, after = terms(ours)
+    assert before @ law == pytest.approx(after, abs=1e-5)
+
+
+def test_ablation_shows_what_gymnasium_did():
+    found = result("ablate", EXAMPLES / "policy.onnx", "--env", "pendulum", "--episodes", 100)
+    z1 = found["ablations"][1]
+    assert found["return"] == pytest.approx(-159, abs=25) and z1["return"] == pytest.approx(-499, abs=100)
+    assert z1["change_interval"][1] < -200 and z1["rules"]["z1"]
+    cartpole = ["ablate", POLICIES / "cartpole.onnx", "--env", "cartpole", "--neurons", "z2", "--neurons", "z4"]
+    assert [entry["change"] < 0 for entry in result(*cartpole)["ablations"]] == [True, False]
+    assert [entry["return"] for entry in result(*cartpole, "--at", "mean")["ablations"]] == [500, 500]
+
+
+@pytest.mark.parametrize("architecture", ["fc", "gru", "lstm", "odernn", "cfc", "ncp"])
+def test_bundled_policies_run_end_to_end(architecture, tmp_path):
+    policy = EXAMPLES / f"{architecture}.policy"
+    found = result("run", policy, "-o", tmp_path, "--episodes", 100, "--min-return", -250)
+    again = result("metrics", tmp_path / "program.lp", "--trace", tmp_path / "test.csv")
+    assert again == json.loads((tmp_path / "metrics.json").read_text()) and again["trace"] == found["trace"]
+    train, test = (pd.read_csv(tmp_path / name) for name in ("train.csv", "test.csv"))
+    assert not set(train[train.step == 0].theta) & set(test[test.step == 0].theta)
+    replayed = recorded(tmp_path, policy, "--trace", tmp_path / "test.csv")
+    assert (replayed - test.drop(columns="reward")).abs().max().max() < 1e-3
+
+
+def test_a_stored_policy_of_each_version_acts_as_it_did(tmp_path):
+    stored = ROOT / "tests/data/formats"
+    ours = recorded(tmp_path, stored / "policy-1.policy", "--trace", stored / "policy-1.csv")
+    assert (ours - pd.read_csv(stored / "policy-1.csv")).abs().max().max() < 1e-6
+
+
+@pytest.mark.parametrize(
+    "task, architecture, steps, least",
+    [("pendulum", "fc", 128000, -250), ("pendulum", "gru", 128000, -250), ("cartpole", "fc", 64000, 450)],
+)
+def test_training_learns(task, architecture, steps, least, tmp_path):
+    assert (
+        result("train", "--env", task, "--arch", architecture, "--steps", steps, "-o", tmp_path / "a.policy")["return"]
+        > least
+    )
+
+
+def test_an_interrupted_run_resumes_to_the_same_policy(tmp_path):
+    train = ["train", "--env", "pendulum", "--arch", "cfc", "--steps", "32000", "--checkpoint-every", "0", "-o"]
+    run(*train, tmp_path / "whole.policy", "--threads", 1)
+    with subprocess.Popen([LPCHECK, *train, tmp_path / "a.policy"], stderr=subprocess.PIPE) as process:
+        process.stderr.readline()
+        process.send_signal(signal.SIGTERM)
+    assert not (tmp_path / "a.policy").exists()
+    assert "--resume" in refusal(*train, tmp_path / "a.policy")
+    assert 'seed "0", not "1"' in refusal(*train, tmp_path / "a.policy", "--resume", "--seed", 1)
+    assert not run(*train, tmp_path / "a.policy", "--resume").stderr.startswith("3,200 ")
+    assert (tmp_path / "a.policy").read_bytes() == (tmp_path / "whole.policy").read_bytes()
+
+
+def test_a_study_goes_on_from_what_it_has(tmp_path):
+    study = [
+        "study",
+        "--env",
+        "pendulum",
+        "--archs",
+        "fc,ncp",
+        "--seeds",
+        2,
+        "--steps",
+        6400,
+        "--episodes",
+        5,
+        "-o",
+        tmp_path,
+    ]
+    first = result(*study)
+    assert [len(set(row["return"]["values"])) for row in first["architectures"]] == [2, 2]
+    kept = (tmp_path / "fc-0.policy").stat().st_ino
+    (tmp_path / "ncp-1.policy").unlink()
+    assert result(*study) == first and (tmp_path / "fc-0.policy").stat().st_ino == kept
