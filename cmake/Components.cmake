@@ -33,6 +33,7 @@ function(lpcheck_schemas target)
   set(output ${PROJECT_BINARY_DIR}/schemas)
   file(MAKE_DIRECTORY ${output})
   add_library(${target}_schemas STATIC)
+  set_target_properties(${target}_schemas PROPERTIES UNITY_BUILD OFF) # generated files reuse their names
   foreach(schema ${ARGN})
     string(REGEX REPLACE "\\.proto$" ".pb" stem ${output}/${schema})
     add_custom_command(OUTPUT ${stem}.cc ${stem}.h

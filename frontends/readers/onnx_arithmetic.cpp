@@ -133,6 +133,15 @@ std::vector<Tensor> batch_normalisation(const Call& call) {
   return {scale_and_shift(call, normal, call[1].reshaped(by_channel), call[2].reshaped(by_channel))};
 }
 
+/// 1 where a > b: the index of the greater of b and a, with ties going to the first.
+std::vector<Tensor> exceeds(const Call& call, const Tensor& a, const Tensor& b) {
+  const Shape shape = tensors::common_shape(a.shape, b.shape);
+  const auto count = static_cast<std::int64_t>(tensors::element_count(shape));
+  const Tensor both =
+      tensors::joined({b.broadcast(shape).reshaped({1, count}), a.broadcast(shape).reshaped({1, count})}, 0);
+  return {Tensor::of(shape, Reduction(call.graph, both.shape, {0}).arg_max(both.signal(call.graph)))};
+}
+
 void add_elementwise(Registry& registry) {
   const auto add = [&](const std::string& name, const std::function<Signal(Signal, const Call&)>& lower) {
     registry[name] = [lower](const Call& call) {
@@ -171,6 +180,8 @@ void add_elementwise(Registry& registry) {
 Registry make_arithmetic() {
   Registry registry{{"LayerNormalization", layer_normalisation}, {"BatchNormalization", batch_normalisation}};
   add_elementwise(registry);
+  registry["Greater"] = [](const Call& call) { return exceeds(call, call[0], call[1]); };
+  registry["Less"] = [](const Call& call) { return exceeds(call, call[1], call[0]); };
   const std::map<std::string, Operator> binary{
       {"Add", Operator::kAdd},    {"Sum", Operator::kAdd}, {"Sub", Operator::kSubtract}, {"Mul", Operator::kMultiply},
       {"Div", Operator::kDivide}, {"Min", Operator::kMin}, {"Max", Operator::kMax}};

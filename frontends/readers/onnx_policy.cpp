@@ -21,6 +21,10 @@ class OnnxLowering {
   }
 
   void run() {
+    // A model that has lost part of its weights is damaged, even if only the critic would miss them.
+    for (const onnx::TensorProto& stored : graph_.initializer()) {
+      if (stored.data_location() == onnx::TensorProto::EXTERNAL) tensor(stored.name());
+    }
     std::vector<std::string> layers = roles_.hidden_layers();
     if (source_.layer && !roles_.is_computed(*source_.layer)) {
       refuse("--layer: no tensor {}{}", quote(*source_.layer), suggestion(*source_.layer, roles_.computed_tensors()));

@@ -141,7 +141,7 @@ Tensor constant_of(const Call& call, bool filling) {
       value.has_t() ? onnx_model::is_integer_type(value.t().data_type()) : value.name().starts_with("value_int"));
 }
 
-/// Exporters use these two on shapes, for an expansion with unknown extents.
+/// Exporters use this on shapes, for an expansion with unknown extents.
 Tensor equal(const Call& call) {
   std::vector<double> same = call[0].broadcast(call[1].shape).values();
   std::ranges::transform(same, call[1].broadcast(call[0].shape).values(), same.begin(), std::equal_to());
@@ -150,6 +150,11 @@ Tensor equal(const Call& call) {
 
 Tensor where(const Call& call) {
   const Shape shape = tensors::common_shape(call[0].shape, tensors::common_shape(call[1].shape, call[2].shape));
+  if (!call[0].is_constant()) {
+    const Tensor negated = call.combine(Operator::kSubtract, Tensor::of({}, {1.0}), call[0]);
+    const Tensor chosen = call.combine(Operator::kMultiply, call[0], call[1]);
+    return call.combine(Operator::kAdd, chosen, call.combine(Operator::kMultiply, negated, call[2]));
+  }
   const std::vector<double> condition = call[0].broadcast(shape).values();
   const Tensor otherwise = call[2].broadcast(shape);
   Tensor result = call[1].broadcast(shape);

@@ -8,7 +8,7 @@
 
 namespace lpcheck {
 
-/// Adds layers and recurrent cells to a graph, with freshly drawn weights. docs/policies.md has the equations.
+/// Adds layers and recurrent cells to a graph, with freshly drawn weights.
 class CellBuilder {
  public:
   /// A linear map that can be applied more than once.

@@ -40,7 +40,7 @@ Collector::Collector(const Task& task, const TrainingSettings& settings, const P
 
 void Collector::start_episode(std::size_t lane) {
   // The top bit keeps these episodes apart from all that a policy is later evaluated on.
-  const auto episode = static_cast<std::uint64_t>(lanes_[lane].tallies[0]) * lanes_.size() + lane;
+  const auto episode = static_cast<std::uint64_t>(lanes_[lane].tallies[0]) * settings_.environments + lane;
   Random random(settings_.seed, episode | std::uint64_t{1} << 63U);
   lanes_[lane].environment->reset(random);
 }

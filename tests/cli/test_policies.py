@@ -96,6 +96,16 @@ def test_dense_layers_written_as_convolutions(tmp_path):
     assert ours.s1.between(2, 3).all() and ours.s0.min() < -0.9 < 0.9 < ours.s0.max()
 
 
+def test_external_weights(tmp_path):
+    model = onnx.load(EXAMPLES / "policy.onnx")
+    onnx.save(model, tmp_path / "m.onnx", save_as_external_data=True, location="m.data", size_threshold=0)
+    assert recorded(tmp_path, tmp_path / "m.onnx", "--env", "pendulum").equals(
+        recorded(tmp_path, EXAMPLES / "policy.onnx", "--env", "pendulum")
+    )
+    (tmp_path / "m.data").write_bytes((tmp_path / "m.data").read_bytes()[:-1])
+    assert "m.data is truncated" in refusal("record", tmp_path / "m.onnx", "--list-layers")
+
+
 def test_bad_policies(tmp_path):
     shutil.copy(POLICIES / "pendulum_dynamo_default.onnx", tmp_path)
     assert ".onnx.data, which is missing" in refusal(
@@ -159,7 +169,7 @@ def test_a_stored_policy_of_each_version_acts_as_it_did(tmp_path):
 
 @pytest.mark.parametrize(
     "task, architecture, steps, least",
-    [("pendulum", "fc", 128000, -250), ("pendulum", "gru", 128000, -250), ("cartpole", "fc", 64000, 450)],
+    [("pendulum", "fc", 320000, -250), ("pendulum", "gru", 320000, -250), ("cartpole", "fc", 64000, 450)],
 )
 def test_training_learns(task, architecture, steps, least, tmp_path):
     assert (

@@ -76,7 +76,7 @@ TEST(Training, ExplorationSlopesPassFiniteDifferences) {
     std::vector<double> point{0.3, -0.8, 0.1, -0.4};
     const std::vector<double> before{0.5, 0.2, -0.3, 0.2};
     const auto objective = [&](std::vector<double>& slopes) {
-      const Exploration now(std::span(point).subspan(2, deviations));
+      const Exploration now(std::span<double>(point).subspan(2, deviations));
       const Exploration::Slopes into{std::span(slopes).first(2), std::span(slopes).subspan(2), 1};
       return now.log_probability(std::span(point).first(2), std::vector{1.0, 0.25}, &into) +
              now.divergence(std::span(point).first(2), Exploration(std::span(before).subspan(2, deviations)),
