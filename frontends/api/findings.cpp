@@ -15,7 +15,8 @@ std::vector<Finding> findings_of(const Program& program, const std::vector<Parti
   for (std::size_t n = 0; n < partitions.size(); ++n) {
     const Neuron& neuron = program.neurons[n];
     for (const auto& [rule, core] : partitions[n].unsatisfiable) {
-      const std::string reason = core ? ": " + describe(program, *core, readable) : "";
+      const bool says_false = neuron.rules[rule].formula.kind == Formula::Kind::kFalse;
+      const std::string reason = core && !says_false ? ": " + describe(program, *core, readable) : "";
       findings.push_back({kUnsatisfiableFinding.name,
                           fmt::format("no state satisfies {}{}", print(program, {n, rule}), reason),
                           neuron.rules[rule].source.line,

@@ -72,6 +72,9 @@ Measurement measure(Analysis& analysis, const FilteredTrace& opened, const Measu
   found.commonest = commonest_conflicts(analysis.judge(), found.score, options.commonest);
   found.stale = looks_stale(program, found.score, analysis.judge().pairs());
   add_notes(analysis, found);
+  if (options.returns && opened.trace.has(kRewardColumn) && !found.score.scan.no_returns.empty()) {
+    found.notes.push_back(fmt::format("The return is undefined: {}.", found.score.scan.no_returns));
+  }
   return found;
 }
 

@@ -51,6 +51,18 @@ void declare(CLI::App& app, const Option& option) {
   }
 }
 
+/// The shell turns `--trace logs/*.csv` into one value and some stray arguments, which are traces too.
+void accept_expanded_globs(CLI::App& app, const Command& command) {
+  const auto trace = std::ranges::find(command.options(), "--trace", &Option::names);
+  if (trace == command.options().end()) return;
+  const auto add_all = [&app, &option = *trace](const std::vector<std::string>& paths) {
+    if (app.count("--trace") == 0)
+      refuse("unexpected argument {}; a trace is given with --trace", quote(paths.front()));
+    std::ranges::for_each(paths, option.set);
+  };
+  app.add_option_function<std::vector<std::string>>("TRACE", add_all, "")->group("");
+}
+
 /// CLI11 would list every argument that it did not expect; the first unknown flag and its nearest name say more.
 void reject_unknown_flags(const Command& command, std::span<const std::string> arguments) {
   std::vector<std::string> known{"-h", "--help"};
@@ -91,6 +103,7 @@ int dispatch(std::span<const std::string> arguments) {
     for (const auto* options : {&command->options(), &command->common_options()}) {
       for (const Option& option : *options) declare(sub, option);
     }
+    accept_expanded_globs(sub, *command);
   }
   if (arguments.empty()) {
     tell(app.help());

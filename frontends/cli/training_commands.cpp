@@ -31,7 +31,10 @@ class TrainingCommand : public Command {
   [[nodiscard]] TrainingSettings settings() const {
     TrainingSettings chosen = TrainingSettings::preset(preset_, environment);
     chosen.steps = steps_.value_or(chosen.steps);
-    chosen.learning_rate = learning_rate_.value_or(chosen.learning_rate);
+    if (learning_rate_) {
+      chosen.learning_rate = *learning_rate_;
+      chosen.ncp_rate_factor = 1;
+    }
     chosen.sizes = sizes_;
     if (wiring_.empty()) return chosen;
     if (wiring_.size() != 4) refuse("--wiring takes four numbers, such as 4,3,2,3");

@@ -39,7 +39,10 @@ class CsvChunkParser {
     } else if (record.stray_quote) {
       fail("text follows a closing quote; inside a quoted field, write a quote as \"\"");
     } else if (record.is_comment) {
-      if (fits && width_ > 1 && read_cell(record.fields[width_ - 1], layout_.decimal).kind == Cell::Kind::kNumber) {
+      const auto could_be_used = [&](std::size_t column) {
+        return read_cell(record.fields[column], layout_.decimal).kind != Cell::Kind::kText;
+      };
+      if (fits && width_ > 1 && std::ranges::all_of(selection_.numbers, could_be_used)) {
         fail("this line starts with # but has the fields of a row; remove the line, or quote its first field");
       }
     } else if (!record.is_blank()) {

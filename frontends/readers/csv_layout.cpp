@@ -52,11 +52,12 @@ class Reading {
     if (header_ == nullptr) {
       refuse("{}:{}: there is no header row; the first line must name the columns", name, first_data_->end_line);
     }
+    const SampleLine& last = units_ != nullptr ? *units_ : *header_;
     CsvLayout found{separator_,
                     {decimal_mark.value_or(evident_mark()), decimal_mark.has_value()},
                     {},
-                    header_->end_offset,
-                    header_->end_line,
+                    last.end_offset,
+                    last.end_line,
                     first_data_ != nullptr};
     for (const std::string& field : header_->record.fields) found.columns.push_back(to_utf8(field));
     if (found.columns.size() > limits::kColumns) refuse("{}: more than {} columns", name, limits::kColumns);
@@ -126,6 +127,11 @@ class Reading {
         std::tie(header_, most_names, after_gap) = std::tuple(&line, names, false);
       }
     }
+    // Loggers put a row of units under the names. It holds no number, so nothing is lost with it.
+    if (header_ != nullptr && first_data_ != nullptr && first_data_ - header_ == 2 &&
+        header_[1].cells.size() == width_ && count(header_[1], &SampleLine::is_numeric) == 0) {
+      units_ = header_ + 1;
+    }
     // NumPy's savetxt writes the header as a comment.
     if (header_ == nullptr && first_data_ != nullptr && last_comment != nullptr &&
         last_comment->cells.size() == width_ && count(*last_comment, &SampleLine::is_text) == numeric_.size()) {
@@ -148,6 +154,7 @@ class Reading {
   std::size_t width_ = 0;
   std::vector<std::size_t> numeric_;
   const SampleLine* header_ = nullptr;
+  const SampleLine* units_ = nullptr;
   const SampleLine* first_data_ = nullptr;
 };
 

@@ -115,7 +115,7 @@ std::uint32_t for_each_line(std::string_view text, const Visit& visit) {
   for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n'), ++number) {
     const std::string_view line = trim(text.substr(0, end));
     text.remove_prefix(end + 1);
-    if (!line.empty() && !line.starts_with('#') && !visit(line, number)) break;
+    if (!line.empty() && !line.starts_with('#') && !line.starts_with("//") && !visit(line, number)) break;
   }
   return number;
 }

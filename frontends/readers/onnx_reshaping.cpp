@@ -109,6 +109,17 @@ Tensor concat(const Call& call) {
   return tensors::joined(parts, call.integer("axis", 0));
 }
 
+Tensor tile(const Call& call) {
+  const Shape repeats = call[1].integers();
+  Tensor result = call[0];
+  for (std::size_t axis = 0; axis < result.shape.size(); ++axis) {
+    Shape positions(element_count({repeats.at(axis), result.shape[axis]}));
+    for (std::size_t i = 0; i < positions.size(); ++i) positions[i] = static_cast<std::int64_t>(i) % result.shape[axis];
+    result = result.picked(static_cast<std::int64_t>(axis), positions);
+  }
+  return result;
+}
+
 Tensor cast(const Tensor& tensor, std::int64_t type) {
   const bool to_integer = type == onnx::TensorProto::INT32 || type == onnx::TensorProto::INT64;
   if (!to_integer && type != onnx::TensorProto::FLOAT && type != onnx::TensorProto::DOUBLE)
@@ -187,6 +198,7 @@ Registry make_reshaping() {
   add("Slice", slice);
   add("Gather", gather);
   add("Concat", concat);
+  add("Tile", tile);
   add("Expand", [](const Call& call) { return call[0].broadcast(call[1].integers()); });
   add("Shape", shape_of);
   add("Constant", [](const Call& call) { return constant_of(call, false); });

@@ -40,6 +40,9 @@ TextFormat detect_format(const ByteStream& stream, std::string& sample, const st
     if (sample.find('\0') < kSampleBytes / 64) {
       refuse("{}: this is not a trace that lpcheck reads (delimited text, JSON Lines or NumPy .npz)", name);
     }
+    if (const std::string_view start = trim(sample); start.starts_with('[') && trim(start.substr(1)).starts_with('{')) {
+      refuse("{}: this is one JSON array; write one object on each line (in pandas, lines=True)", name);
+    }
     TextFormat format{.carriage_returns = sample.find('\n') == std::string::npos &&
                                           sample.find('\r') + 1 < sample.size() &&
                                           sample.find('\r') != std::string::npos};

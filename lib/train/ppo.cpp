@@ -73,7 +73,7 @@ class Trainer {
       const Exploration exploration(log_deviations());
       const Experience experience = collector_.collect(actor_weights(), critic_adam_.weights(), exploration, random);
       const double remaining = settings_.decay ? 1 - iteration_ / static_cast<double>(settings_.iterations()) : 1;
-      learn(experience, exploration, settings_.learning_rate * remaining, random);
+      learn(experience, exploration, settings_.first_rate() * remaining, random);
       if (settings_.normalise_inputs) update_normalisers(experience);
       iteration_ = static_cast<double>(++done);
 

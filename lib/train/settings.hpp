@@ -23,6 +23,9 @@ struct TrainingSettings {
   std::size_t critic_width = 64;
 
   double learning_rate = 5e-3;
+  /// Multiplies the rate for an NCP. Its synapses' steepness starts near 5, so its weights have further to move, and
+  /// at the others' rate some wirings stall.
+  double ncp_rate_factor = 2;
   bool decay = true;  ///< linearly to zero
   double discount = 0.95;
   double gae_lambda = 0.95;
@@ -36,6 +39,7 @@ struct TrainingSettings {
   /// `default` trains well; `paper` has the published settings for the pendulum.
   static TrainingSettings preset(const std::string& name, const std::string& task);
 
+  [[nodiscard]] double first_rate() const { return learning_rate * (architecture == "ncp" ? ncp_rate_factor : 1); }
   [[nodiscard]] std::size_t batch() const { return environments * horizon; }
   [[nodiscard]] std::uint64_t iterations() const { return (steps + batch() - 1) / batch(); }
   /// Each setting as text, to be stored with a policy.

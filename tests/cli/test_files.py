@@ -69,6 +69,8 @@ def test_several_files_are_one_trace(tmp_path):
             tmp_path / f"{part}.csv"
         )
     assert figures(tmp_path / "*.csv") == figures(tmp_path / "0.csv", tmp_path / "[1-4].csv") == figures(TEST)
+    assert result("check", PROGRAM, "--trace", *tmp_path.glob("*.csv"), "--top", 1)["trace"]["steps"] == 10000
+    assert "given with --trace" in refusal("check", PROGRAM, TEST)
     assert "named twice" in refusal("check", PROGRAM, "--trace", tmp_path / "*.csv", "--trace", tmp_path / "0.csv")
     assert "no file matches" in refusal("check", PROGRAM, "--trace", tmp_path / "*.tsv")
 

@@ -1,4 +1,5 @@
 import json
+import re
 import xml.etree.ElementTree as xml
 
 import numpy as np
@@ -212,6 +213,9 @@ def test_diff(tmp_path):
     assert [(n["old"], n["new"]) for n in changed] == [("z2", "z2")]
     assert changed[0]["thresholds"] == [{"variable": "theta_dot", "old": -0.47816550731658936, "new": -0.478165}]
     assert -0.47816550731658936 < changed[0]["witness"]["theta_dot"] <= -0.478165
+    far = write(tmp_path / "a.lp", re.sub(r"-0\.4[79]\d+", "-0.2", PROGRAM.read_text()))
+    for neuron in result("diff", PROGRAM, far, code=1)["neurons"]:
+        assert neuron["old_rule"] == neuron["new_rule"] and -0.496 < neuron["witness"]["theta_dot"] <= -0.2
     ranged = write(tmp_path / "a.lp", PROGRAM.read_text().replace("state theta\n", "state theta in [-4, 4]\n"))
     assert result("diff", PROGRAM, ranged, code=1)["same_domain"] is False
     fewer = write(tmp_path / "a.lp", PROGRAM.read_text().split("neuron z3")[0])

@@ -96,6 +96,30 @@ def test_dense_layers_written_as_convolutions(tmp_path):
     assert ours.s1.between(2, 3).all() and ours.s0.min() < -0.9 < 0.9 < ours.s0.max()
 
 
+def test_rearrangements_agree_with_numpy(tmp_path):
+    def integers(name, *values):
+        return helper.make_node("Constant", [], [name], value_ints=values)
+
+    nodes = [
+        integers("shape", 2, -1),
+        integers("twice", 1, 2),
+        integers("last", -1),
+        integers("far", -99),
+        integers("back", -2),
+        integers("picks", 2, 0),
+        helper.make_node("Reshape", ["x", "shape"], ["r"]),
+        helper.make_node("Transpose", ["r"], ["t"]),
+        helper.make_node("Tile", ["t", "twice"], ["d"]),
+        helper.make_node("Gather", ["d", "picks"], ["g"]),
+        helper.make_node("Slice", ["g", "last", "far", "last", "back"], ["s"]),
+        helper.make_node("MatMul", ["s", "w"], ["y"]),
+    ]
+    model = save_model(tmp_path / "m.onnx", nodes, {"x": [1, 6]}, {"y": [2, 1]}, w=[[1], [1]])
+    ours = recorded(tmp_path, model, "--sample", 1, "--box", "-1:1", "--layer", "s")
+    expected = np.tile(ours.filter(regex=r"^s\d").to_numpy().reshape(2, -1).T, (1, 2))[[2, 0], ::-2]
+    assert list(ours.filter(regex="^z").iloc[0]) == list(expected.ravel())
+
+
 def test_external_weights(tmp_path):
     model = onnx.load(EXAMPLES / "policy.onnx")
     onnx.save(model, tmp_path / "m.onnx", save_as_external_data=True, location="m.data", size_threshold=0)

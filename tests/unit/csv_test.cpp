@@ -54,11 +54,11 @@ TEST(Csv, ReadsEveryNumberAsTheCLibraryDoes) {
 
 TEST(Csv, ReadsTablesAsPeopleSaveThem) {
   for (const std::string text :
-       {"u,v\n1.5,2\n-3,4", "#{\"run\":7}\n\nu,v\n1.5,2\n\n# pause\n-3,4\n\n", ";u;v\n0;1,5;2\n1;-3;4\n",
-        "u\tv\r\n1,5\t2\r\n−3\t+4\r\n", "u|v\r1.5|2\r-3|4\r", "  u    v\n 1.5  2\n-3.0  4 \n",
-        "\xEF\xBB\xBF\"U\" , \"V\"\n\"1.5\" , 2\n\"-3\", 4\n", "u,v\n\"1,5\",2\n-3,4\n",
-        "Run 7,,\nexported,2024,\n,,\nu,v,note\n1.5,2,a\n,,\n-3,4,b\n", "sep=;\nu;v;\n1,5;2;\n-3;4;\n",
-        "u,v\n1.5,2,\n-3,4,\n", "# u v\n1.5e+00 2.0e+00\n-3.0e+00 4.0e+00\n",
+       {"u,v\n1.5,2\n-3,4", "u,v\n[m/s],-\n1.5,2\n-3,4", "#{\"run\":7}\n\nu,v\n1.5,2\n\n# pause\n-3,4\n\n",
+        ";u;v\n0;1,5;2\n1;-3;4\n", "u\tv\r\n1,5\t2\r\n−3\t+4\r\n", "u|v\r1.5|2\r-3|4\r",
+        "  u    v\n 1.5  2\n-3.0  4 \n", "\xEF\xBB\xBF\"U\" , \"V\"\n\"1.5\" , 2\n\"-3\", 4\n",
+        "u,v\n\"1,5\",2\n-3,4\n", "Run 7,,\nexported,2024,\n,,\nu,v,note\n1.5,2,a\n,,\n-3,4,b\n",
+        "sep=;\nu;v;\n1,5;2;\n-3;4;\n", "u,v\n1.5,2,\n-3,4,\n", "# u v\n1.5e+00 2.0e+00\n-3.0e+00 4.0e+00\n",
         "u,note,v\n1.5,\"a,\"\"b\"\"\n9,9,9\",2\n-3,5\" wide,4\n", "t,u,t,v\n0,1.5,0,2\n0,-3,0,4\n",
         "{\"u\": 1.5, \"v\": 2, \"w\": NaN}\n\n{\"v\": \"4\", \"u\": -3}\n"}) {
     EXPECT_EQ(read_csv(text, {"u", "v"}), (Values{{1.5, -3}, {2, 4}})) << text;
@@ -88,14 +88,15 @@ TEST(Csv, NamesThePlaceAndCauseOfEachFault) {
       {"u,v,u\n1,2,3\n", "columns 1 and 3 are both named \"u\""},
       {"u,v\n1,2\n\n3,NaN\n", "t.csv:4: column \"v\" is empty, NaN or infinite"},
       {"u,v\n,2\n3,4\n", "t.csv:2: column \"u\" is empty"},
-      {"u,v\nx,y\n3,4\n5,6\n", "t.csv:2: column \"u\" holds \"x\""},
+      {"u,v\nx,2\n3,4\n5,6\n", "t.csv:2: column \"u\" holds \"x\""},
       {"u,v\n1,2\n1.2.3,4\n", "\"1.2.3\", which is not a number"},
       {"u,v\n1,2\n.,-\n", "\".\", which is not a number"},
       {"u,v\n1,1e999\n", "beyond the range"},
       {"u,v\n1,2\nu,v\n3,4\n", "t.csv:3: column \"u\" holds \"u\": the header is repeated"},
       {"u,v,w\n1,2,a\n3,4,\"b\n5,6,c\n", "t.csv:3: a quote on this line is never closed"},
       {"u,v,w\n1,2,a\n3,4,\"b\n5,6,\"c\n", "t.csv:3: text follows a closing quote"},
-      {"id,u,v\na,1,2\n#7,3,4\n", "t.csv:3: this line starts with #"},
+      {"[{\"u\": 1},\n{\"u\": 2}]", "one JSON array"},
+      {"id,u,v,note\na,1,2,b\n#7,3,4,c\n", "t.csv:3: this line starts with #"},
       {"u,w\n1,2\n", "no column \"v\""},
       {"u,v\n", "no rows"},
       {"", "empty"},
