@@ -1,6 +1,6 @@
 // MaxSMT by implicit hitting sets: drop the lightest rules that touch every known
 // conflict, ask whether the rest can hold, and learn a new conflict if not. The conflicting pairs are known from
-// the start, so for boxes one round suffices and Z3, whose optimiser takes milliseconds a call, is never asked.
+// the start, so for boxes one round suffices, and a live pipe never waits for Z3.
 #include "solver/resolver.hpp"
 
 #include <algorithm>

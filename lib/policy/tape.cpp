@@ -153,8 +153,8 @@ void Tape<Scalar>::clear_gradients() {
 template <typename Scalar>
 void Tape<Scalar>::backward() {
   for (std::size_t step = steps_; step-- > 0;) {
-    for (auto id = order_.rbegin(); id != order_.rend(); ++id) {
-      if (step == 0 || varies_[*id]) differentiate(*id, step);
+    for (std::size_t i = order_.size(); i-- > 0;) {
+      if (step == 0 || varies_[order_[i]]) differentiate(order_[i], step);
     }
   }
 }

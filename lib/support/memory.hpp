@@ -8,8 +8,8 @@ namespace lpcheck {
 /// Asks the system to back untouched memory with huge pages, where it can.
 void prefer_huge_pages(void* memory, std::size_t bytes);
 
-/// An empty vector with room for a column of a long trace. With ordinary pages, page faults and address translation
-/// take a quarter of the time of an extraction.
+/// An empty vector with room for a column of a long trace. Huge pages spare it most page faults, and spare a
+/// sort's scattered writes most address translation.
 template <typename T>
 std::vector<T> room_for(std::size_t size) {
   std::vector<T> values;

@@ -210,7 +210,10 @@ class Trainer {
     for (std::size_t i = 0; i < tape.batch(); ++i) {
       const Transition& taken = sequences[i / length_][i % length_];
       const double error = tape.values(value_node_)[i] - (taken.value + taken.advantage);
-      const bool clipped = settings_.value_clip > 0 && error * error > settings_.value_clip;
+      const double moved = error + taken.advantage;
+      const double error_if_held = std::clamp(moved, -settings_.value_clip, settings_.value_clip) - taken.advantage;
+      const bool clipped = settings_.value_clip > 0 && std::abs(moved) > settings_.value_clip &&
+                           std::abs(error_if_held) > std::abs(error);
       tape.gradients(value_node_)[i] = clipped ? 0 : static_cast<float>(error * weight);
     }
     tape.backward();

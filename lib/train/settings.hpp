@@ -31,7 +31,7 @@ struct TrainingSettings {
   double gae_lambda = 0.95;
   double clip = 0.2;
   double kl_weight = 0;   ///< its first value; it then adapts. 0 for no penalty.
-  double value_clip = 0;  ///< the greatest squared error that the critic learns from; 0 for no limit
+  double value_clip = 0;  ///< how far one batch may pull a value from its earlier estimate; 0 for no limit
   double gradient_clip = 0.5;
   bool normalise_rewards = true;
   bool normalise_inputs = false;

@@ -6,7 +6,8 @@ namespace lpcheck {
 
 std::span<double> state_entry(TrainingState& state, const std::string& name, std::vector<double> initial) {
   const std::size_t size = initial.size();
-  std::vector<double>& entry = state.try_emplace(name, std::move(initial)).first->second;
+  if (!state.contains(name)) state[name] = std::move(initial);
+  std::vector<double>& entry = state[name];
   if (entry.size() != size) refuse("the checkpoint does not fit these settings: its {} has another size", name);
   return entry;
 }

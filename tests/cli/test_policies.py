@@ -122,7 +122,7 @@ def test_rearrangements_agree_with_numpy(tmp_path):
 
 def test_external_weights(tmp_path):
     model = onnx.load(EXAMPLES / "policy.onnx")
-    onnx.save(model, tmp_path / "m.onnx", save_as_external_data=True, location="m.data", size_threshold=0)
+    onnx.save(model, str(tmp_path / "m.onnx"), save_as_external_data=True, location="m.data", size_threshold=0)
     assert recorded(tmp_path, tmp_path / "m.onnx", "--env", "pendulum").equals(
         recorded(tmp_path, EXAMPLES / "policy.onnx", "--env", "pendulum")
     )
