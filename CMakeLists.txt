@@ -16,6 +16,9 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_program(CCACHE ccache)
@@ -68,6 +71,8 @@ lpcheck_embed(lpcheck_reports report_assets.hpp frontends/reports/assets/report.
               frontends/reports/assets/plots.js frontends/reports/assets/report.js)
 lpcheck_component(frontends/cli PUBLIC lpcheck_reports PRIVATE CLI11::CLI11)
 target_compile_definitions(lpcheck_cli PRIVATE LPCHECK_VERSION="${PROJECT_VERSION}")
+
+include(cmake/Tasks.cmake)
 
 foreach(hot trace tree metrics policy train)
   target_compile_options(lpcheck_${hot} PRIVATE $<$<CONFIG:Release>:-O3>)
