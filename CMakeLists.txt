@@ -56,12 +56,13 @@ lpcheck_component(lib/tree PUBLIC lpcheck_support)
 lpcheck_component(lib/interpret PUBLIC lpcheck_trace lpcheck_tree)
 lpcheck_component(lib/metrics PUBLIC lpcheck_interpret PRIVATE Eigen3::Eigen)
 lpcheck_component(lib/policy PUBLIC lpcheck_support PRIVATE Eigen3::Eigen)
+lpcheck_component(lib/bounds PUBLIC lpcheck_policy lpcheck_interpret)
 lpcheck_component(lib/env PUBLIC lpcheck_support)
 lpcheck_component(lib/train PUBLIC lpcheck_policy lpcheck_env)
 lpcheck_component(grammar PUBLIC lpcheck_logic lpcheck_policy
                   PRIVATE Boost::headers nlohmann_json::nlohmann_json ZLIB::ZLIB)
 lpcheck_schemas(lpcheck_grammar grammar/program.proto grammar/policy.proto)
-lpcheck_component(solver PUBLIC lpcheck_interpret PRIVATE PkgConfig::Z3)
+lpcheck_component(solver PUBLIC lpcheck_bounds PRIVATE PkgConfig::Z3)
 lpcheck_component(frontends/readers PUBLIC lpcheck_trace lpcheck_metrics lpcheck_grammar
                   PRIVATE nlohmann_json::nlohmann_json onnx_proto PkgConfig::LIBZIP
                           tomlplusplus::tomlplusplus ZLIB::ZLIB)
@@ -74,7 +75,7 @@ target_compile_definitions(lpcheck_cli PRIVATE LPCHECK_VERSION="${PROJECT_VERSIO
 
 include(cmake/Tasks.cmake)
 
-foreach(hot trace tree metrics policy train)
+foreach(hot trace tree metrics policy bounds train)
   target_compile_options(lpcheck_${hot} PRIVATE $<$<CONFIG:Release>:-O3>)
 endforeach()
 foreach(cold api reports cli)

@@ -49,17 +49,6 @@ Interval to_interval(Tokens tokens) {
   return interval;
 }
 
-std::vector<std::string_view> split_lines(std::string_view text) {
-  std::vector<std::string_view> lines;
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  while (!text.empty()) {
-    const std::size_t length = std::min(text.find_first_of("\r\n"), text.size());
-    lines.push_back(text.substr(0, length));
-    text.remove_prefix(std::min(text.size(), length + (text.substr(length).starts_with("\r\n") ? 2 : 1)));
-  }
-  return lines;
-}
-
 void check_encoding(std::string_view line) {
   if (line.size() > limits::kLineBytes) {
     throw Fault(0, fmt::format("the line is longer than {} MiB", limits::kLineBytes >> 20U));

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "lib/support/error.hpp"
+#include "lib/support/interrupt.hpp"
 
 namespace lpcheck {
 
@@ -175,6 +176,7 @@ std::optional<Rational> Solver::maximum(const Formula& closed, const Linear& obj
 }
 
 bool Solver::spend(double seconds) {
+  InterruptScope::poll();
   z3_->remaining -= seconds;
   return z3_->remaining > 0;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontends/api/network_query.hpp"
 #include "grammar/parser.hpp"
 #include "lib/support/error.hpp"
 #include "lib/trace/predicates.hpp"
@@ -54,11 +55,17 @@ void answer(const QueryRequest& request, const std::vector<RuleRef>& named, Quer
   }
 }
 
+/// The states that the verdict speaks of.
+Formula domain_of(const QueryResult& result) {
+  const Formula domain = result.file.program.domain();
+  return result.scope ? conjunction({domain, result.scope->box.to_formula(result.scope->states)}) : domain;
+}
+
 class MatchCounter {
  public:
   MatchCounter(const QueryResult& result, const std::vector<RuleRef>& named, const Trace& trace)
       : columns_(choose_columns(result, named, trace)), predicates_(columns_) {
-    const Formula domain = result.file.program.domain();
+    const Formula domain = domain_of(result);
     premise_ = predicates_.add(result.formulas.front());
     conclusion_ = predicates_.add(result.formulas.back());
     domain_ = predicates_.add(trace.has_all(variables(domain)) ? domain : constant(true));
@@ -91,7 +98,7 @@ class MatchCounter {
       matches_.responses.emplace_back(name, std::nullopt);
     }
     for (const Formula& formula : result.formulas) add_variables(formula, columns);
-    if (trace.has_all(variables(program.domain()))) add_variables(program.domain(), columns);
+    if (trace.has_all(variables(domain_of(result)))) add_variables(domain_of(result), columns);
     return columns;
   }
 
@@ -123,6 +130,15 @@ class MatchCounter {
   std::map<std::size_t, std::uint64_t> by_episode_;
 };
 
+QueryResult query_with_network(const ProgramFile& file, const QueryRequest& request) {
+  if (!request.trace.given()) return query_network(file, request, nullptr);
+  const Trace trace = open_trace(request.trace, file.program, Passes::kSeveral).trace;
+  QueryResult result = query_network(file, request, &trace);
+  if (request.rows || trace.has_all(variables(conjunction(result.formulas))))
+    result.matches = MatchCounter(result, {}, trace).run(trace, request.rows);
+  return result;
+}
+
 }  // namespace
 
 Status QueryResult::status() const {
@@ -133,6 +149,7 @@ Status QueryResult::status() const {
 
 QueryResult query(const ProgramFile& file, const QueryRequest& request) {
   if (!request.trace.given() && (request.rows || request.trace.where)) refuse("--rows and --where need --trace");
+  if (request.network) return query_with_network(file, request);
   Query asked = parse_query(request.formula, file.program, "the query");
   QueryResult result{file, {asked.formula}};
   if (request.implies) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/api/analysis.hpp"
+#include "frontends/api/subject.hpp"
 #include "lib/metrics/bootstrap.hpp"
 #include "solver/region.hpp"
 
@@ -22,6 +22,8 @@ struct QueryRequest {
   std::optional<double> timeout;
   /// Given the trace's header, then each matching row as it is written in the trace.
   RowSink rows;
+  /// With a network, the formulas may also name its responses and actions, and the answer holds within a box.
+  std::optional<NetworkRequest> network;
 };
 
 /// The recorded steps whose state satisfies a query.
@@ -51,6 +53,9 @@ struct QueryResult {
   /// Why there is no such state, or no counterexample.
   std::optional<Core> core;
   std::optional<Matches> matches;
+  /// For a query about a network: what it was about, and at each witness the responses and actions that it names.
+  std::optional<Scope> scope;
+  std::vector<std::vector<std::pair<std::string, double>>> outputs;
 
   [[nodiscard]] Status status() const;
 };

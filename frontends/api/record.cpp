@@ -6,8 +6,6 @@
 #include <cmath>
 #include <set>
 
-#include "grammar/observation.hpp"
-#include "grammar/parser.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/numbers.hpp"
 #include "lib/support/text.hpp"
@@ -34,25 +32,17 @@ std::vector<std::string> recorded_columns(const Policy& policy, std::vector<std:
   return columns;
 }
 
-const Task* known_task(const Policy& policy) {
-  return std::ranges::count(task_names(), policy.environment) > 0 ? &find_task(policy.environment) : nullptr;
-}
-
 /// Feeds states through an observation map and a policy, one at a time.
 class StateRecorder {
  public:
   StateRecorder(const PolicyFile& file, std::vector<std::string> states, const std::optional<std::string>& observation,
                 RecordSink& sink)
       : task_(known_task(file.policy)),
-        map_(map_for(std::move(states), observation)),
+        map_(observation_map_for(file, std::move(states), observation)),
         observer_(map_.graph, {&map_.observation, 1}, 1),
         actor_(file.policy, 1),
         sink_(sink) {
     const Graph& graph = file.policy.graph;
-    if (map_.graph.width(map_.observation) != graph.inputs()) {
-      refuse("{} takes {}, but the states ({}) give {}; choose them with --state, or map them with --observation",
-             file.name, counted(graph.inputs(), "input"), abridge(map_.states), map_.graph.width(map_.observation));
-    }
     sink.begin(recorded_columns(file.policy, map_.states,
                                 task_ != nullptr && task_->discrete ? 1 : graph.width(file.policy.action)));
   }
@@ -74,14 +64,6 @@ class StateRecorder {
   }
 
  private:
-  [[nodiscard]] ObservationMap map_for(std::vector<std::string> states,
-                                       const std::optional<std::string>& observation) const {
-    if (observation) return parse_observation(*observation, std::move(states));
-    if (task_ != nullptr && std::ranges::is_permutation(states, task_->state_names))
-      return parse_observation(task_->observation_map, std::move(states));
-    return {states, Graph(states.size())};
-  }
-
   const Task* task_;
   ObservationMap map_;
   Tape<double> observer_;
@@ -98,37 +80,7 @@ std::vector<std::string> default_states(const Policy& policy, const Trace& trace
   return names;
 }
 
-struct NamedRange {
-  std::string name;
-  double low;
-  double high;
-};
-
-std::vector<NamedRange> parse_box(const std::string& text) {
-  std::vector<NamedRange> ranges;
-  for (const std::string& part : split(text, ',')) {
-    const std::size_t equals = part.rfind('=');
-    const std::vector<std::string> ends = split(part.substr(equals + 1), ':');
-    if (ends.size() != 2) refuse("--box: expected NAME=LOW:HIGH, found {}", quote(part));
-    const NamedRange range{
-        equals == std::string::npos ? "" : std::string(trim(std::string_view(part).substr(0, equals))),
-        parse_number(ends[0], "--box").to_double(), parse_number(ends[1], "--box").to_double()};
-    if (!(range.low <= range.high && std::isfinite(range.high - range.low)))
-      refuse("--box: the range {} is empty or infinite", quote(part));
-    if (std::ranges::count(ranges, range.name, &NamedRange::name) > 0)
-      refuse("--box: {} has two ranges", quote(range.name));
-    ranges.push_back(range);
-  }
-  return ranges;
-}
-
 }  // namespace
-
-std::vector<std::string> numbered_names(std::string_view prefix, std::size_t count) {
-  std::vector<std::string> names;
-  for (std::size_t i = 0; i < count; ++i) names.push_back(fmt::format("{}{}", prefix, i));
-  return names;
-}
 
 void MemorySink::begin(const std::vector<std::string>& columns) {
   names_ = {kEpisodeColumn, kStepColumn};
@@ -223,32 +175,28 @@ RecordSummary record_samples(const PolicyFile& file, const SamplePlan& plan, con
   const Task* task = known_task(file.policy);
   if (plan.count == 0) refuse("--sample must be at least 1");
   if (!plan.box && task == nullptr) refuse("--sample needs --box, such as 'x=-1:1,y=0:2', or '-1:1' for every input");
-  const std::vector<NamedRange> box = parse_box(plan.box ? *plan.box : task->state_box);
-  const auto rest = std::ranges::find(box, "", &NamedRange::name);
+  const BoxOption box(plan.box ? *plan.box : task->state_box);
   std::vector<std::string> states;
   if (mapping.states) {
-    for (const std::string& name : split(*mapping.states, ',')) states.emplace_back(trim(name));
-  } else if (rest == box.end()) {
-    for (const NamedRange& range : box) states.push_back(range.name);
+    states = listed_names(*mapping.states);
+  } else if (!box.covers_all()) {
+    states = box.names();
   } else if (!mapping.observation) {
     states = task != nullptr ? task->state_names : numbered_names("s", file.policy.graph.inputs());
   }
   StateRecorder recorder(file, states, mapping.observation, sink);
   states = recorder.states();
-  for (const NamedRange& range : box) {
-    if (!range.name.empty() && std::ranges::count(states, range.name) == 0)
-      refuse("--box: unknown state {}{}", quote(range.name), suggestion(range.name, states));
-  }
-  std::vector<NamedRange> ranges;
+  box.require_among(states);
+  std::vector<std::pair<double, double>> ranges;
   for (const std::string& name : states) {
-    const auto own = std::ranges::find(box, name, &NamedRange::name);
-    if (own == box.end() && rest == box.end()) refuse("--box has no range for {}", quote(name));
-    ranges.push_back(own != box.end() ? *own : *rest);
+    const std::optional<Interval> range = box.range(name);
+    if (!range) refuse("--box has no range for {}", quote(name));
+    ranges.emplace_back(range->low->value.to_double(), range->high->value.to_double());
   }
   Random random(plan.seed);
   for (std::uint64_t sample = 0; sample < plan.count; ++sample) {
     std::vector<double> state;
-    for (const auto& [name, low, high] : ranges)
+    for (const auto& [low, high] : ranges)
       state.push_back(std::clamp(widen_by_decimal(static_cast<float>(random.uniform(low, high))), low, high));
     std::vector<double> memory;
     recorder.record(std::to_string(sample), 0, std::move(state), memory);

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "frontends/api/analysis.hpp"
-#include "frontends/readers/policy_file.hpp"
+#include "frontends/api/state_mapping.hpp"
 #include "lib/train/rollout.hpp"
 
 namespace lpcheck {
@@ -46,13 +46,6 @@ const Task& task_for(const PolicyFile& file, const std::optional<std::string>& n
 
 RecordSummary record_episodes(const PolicyFile& file, const Task& task, const EpisodePlan& plan, RecordSink& sink);
 
-/// How recorded or sampled states become the network's input. What is left out comes from the policy's environment
-/// if that is known; otherwise the states are the input.
-struct StateMapping {
-  std::optional<std::string> states;
-  std::optional<std::string> observation;
-};
-
 /// A recurrent policy's memory follows each episode of the trace, and starts at zero.
 RecordSummary record_states(const PolicyFile& file, const TraceSource& source, const StateMapping& mapping,
                             RecordSink& sink);
@@ -67,8 +60,5 @@ struct SamplePlan {
 /// Uniform states, each an episode of one step.
 RecordSummary record_samples(const PolicyFile& file, const SamplePlan& plan, const StateMapping& mapping,
                              RecordSink& sink);
-
-/// z0, z1, ...
-std::vector<std::string> numbered_names(std::string_view prefix, std::size_t count);
 
 }  // namespace lpcheck

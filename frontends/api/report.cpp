@@ -4,13 +4,15 @@
 
 namespace lpcheck {
 
-ReportResult report(const ProgramFile& file, const CheckRequest& request) {
+ReportResult report(const ProgramFile& file, const CheckRequest& request,
+                    const std::optional<NetworkRequest>& network) {
   require_interpreter(file.program, file.name);
   const std::optional<FilteredTrace> opened = open_checked_trace(file.program, request, true);
   Analysis analysis(file, request.solver);
   ReportResult result{check(analysis, opened, request, true)};
   if (!opened || !result.check.measurement) refuse("a report needs --trace");
   result.portrait = draw_portrait(file.program, opened->trace, result.check.measurement->score, analysis.judge());
+  if (network) result.proved = prove_regions(analysis, *network, opened->trace, request.solver.timeout);
   return result;
 }
 

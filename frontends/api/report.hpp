@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frontends/api/certify.hpp"
 #include "frontends/api/check.hpp"
 #include "lib/metrics/portrait.hpp"
 
@@ -8,9 +9,12 @@ namespace lpcheck {
 struct ReportResult {
   CheckResult check;
   Portrait portrait;
+  std::optional<ProvedRegions> proved;
 };
 
-/// A check with every measure, and the steps to draw. The request must have a trace.
-ReportResult report(const ProgramFile& file, const CheckRequest& request);
+/// A check with every measure, and the steps to draw. The request must have a trace. With a network, it adds
+/// where conflicts are proved, which does not bear on the status.
+ReportResult report(const ProgramFile& file, const CheckRequest& request,
+                    const std::optional<NetworkRequest>& network = std::nullopt);
 
 }  // namespace lpcheck

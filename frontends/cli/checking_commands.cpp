@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "frontends/cli/gated_command.hpp"
-#include "frontends/readers/output_file.hpp"
+#include "frontends/cli/network_options.hpp"
 #include "frontends/reports/ci_formats.hpp"
 #include "frontends/reports/html.hpp"
 #include "frontends/reports/json.hpp"
@@ -69,14 +69,15 @@ class MetricsCommand : public Command {
   bool every_episode_ = false;
 };
 
-class ReportCommand : public GatedCommand {
+class ReportCommand : public WithNetwork<GatedCommand> {
  public:
   ReportCommand()
-      : GatedCommand("report", "Write a check, with pictures, as one HTML page",
-                     "policy.lp --trace test.csv -o report.html") {
+      : WithNetwork("report", "Write a check, with pictures, as one HTML page",
+                    "policy.lp --trace test.csv -o report.html") {
     add("PROGRAM", "PROGRAM", program_, "A .lp or .lpb file").required();
     add("-o,--output", "OUT.html", output_, "The page to write").required();
     add_trace(request.trace, "Steps to measure and draw").required();
+    add_network_options("A feed-forward network: also draw where its rules are proved to conflict");
     add_gate_options();
     add("--seed", "N", request.seed, kSeedHelp);
   }
@@ -84,7 +85,7 @@ class ReportCommand : public GatedCommand {
   Status run() override {
     protect_inputs(output_, request.trace.files.expanded());
     protect_inputs(output_, {&program_, 1});
-    const ReportResult result = report(load_program(program_), gated_request());
+    const ReportResult result = report(load_program(program_), gated_request(), network_request(output_));
     write_file(output_, to_html(result));
     if (output_ != "-") {
       emit(wants_json() ? json_text(result.check)

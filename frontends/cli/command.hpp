@@ -109,6 +109,7 @@ class Command {
 using Commands = std::vector<std::unique_ptr<Command>>;
 void add_extraction_commands(Commands& commands);
 void add_checking_commands(Commands& commands);
+void add_certify_command(Commands& commands);
 void add_program_commands(Commands& commands);
 void add_policy_commands(Commands& commands);
 void add_training_commands(Commands& commands);

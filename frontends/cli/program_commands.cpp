@@ -1,6 +1,4 @@
-#include <utility>
-
-#include "frontends/cli/command.hpp"
+#include "frontends/cli/network_options.hpp"
 #include "frontends/readers/output_file.hpp"
 #include "frontends/reports/escaping.hpp"
 #include "frontends/reports/json.hpp"
@@ -12,37 +10,33 @@
 namespace lpcheck::cli {
 namespace {
 
-class QueryCommand : public Command {
+class QueryCommand : public WithNetwork<Command> {
  public:
   QueryCommand()
-      : Command("query", "Ask which states satisfy a formula over rules and variables",
-                "policy.lp 'z0[1] and not z3[2] and theta > -1'") {
+      : WithNetwork("query", "Ask which states satisfy a formula over rules and variables",
+                    "policy.lp 'z0[1] and not z3[2] and theta > -1'") {
     add("PROGRAM", "PROGRAM", program_, "A .lp or .lpb file").required();
     add("FORMULA", "FORMULA", request_.formula, "z0[1] stands for rule 1 of neuron z0").required();
     add("--implies", "FORMULA", request_.implies, "Prove that every such state satisfies this too, or refute it");
     add("--witnesses", "N", request_.witnesses, "Show up to N varied example states (default 1)");
     add_trace(request_.trace, "Count the recorded steps that match");
     add("--rows", "OUT.csv", rows_, "Write the matching rows; - is standard output");
-    add_timeout(request_.timeout);
+    add_network_options("A feed-forward network, whose responses (z0) and actions (a0) the formulas may then name");
+    add("--timeout", "SECONDS", request_.timeout, "Past it, answers are unknown (default: none, or 60 with --policy)");
   }
 
   Status run() override {
-    constexpr std::size_t kBufferBytes = 1U << 16U;
     std::optional<OutputFile> rows;
-    std::string pending;
     if (rows_) {
       protect_inputs(*rows_, request_.trace.files.expanded());
       protect_inputs(*rows_, {&program_, 1});
-      request_.rows = [&, &file = rows.emplace(*rows_)](std::span<const std::string> cells) {
-        pending += csv_line(cells);
-        if (pending.size() >= kBufferBytes) file.write(std::exchange(pending, {}));
+      request_.rows = [&file = rows.emplace(*rows_)](std::span<const std::string> cells) {
+        file.write(csv_line(cells));
       };
     }
+    request_.network = network_request(rows_);
     const QueryResult result = query(load_program(program_), request_);
-    if (rows) {
-      rows->write(pending);
-      rows->commit();
-    }
+    if (rows) rows->commit();
     (rows_ == "-" ? tell : emit)(wants_json() ? json_text(result) : to_text(result));
     return result.status();
   }

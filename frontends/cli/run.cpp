@@ -84,6 +84,7 @@ int dispatch(std::span<const std::string> arguments) {
   Commands commands;
   add_extraction_commands(commands);
   add_checking_commands(commands);
+  add_certify_command(commands);
   add_program_commands(commands);
   add_policy_commands(commands);
   add_training_commands(commands);

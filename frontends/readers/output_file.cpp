@@ -57,9 +57,19 @@ OutputFile::~OutputFile() {
 
 void OutputFile::fail() const { refuse("{}: cannot write: {}", name_, std::strerror(errno)); }
 
-void OutputFile::write(std::string_view bytes) { write_fully(descriptor_, bytes, name_); }
+void OutputFile::write(std::string_view bytes) {
+  constexpr std::size_t kBufferBytes = 1U << 16U;
+  pending_ += bytes;
+  if (pending_.size() >= kBufferBytes) flush();
+}
+
+void OutputFile::flush() {
+  write_fully(descriptor_, pending_, name_);
+  pending_.clear();
+}
 
 void OutputFile::commit(Durability durability) {
+  flush();
   if (target_.empty()) return;
   // Some file systems report a full disk only here.
   if (durability == Durability::kSynced && fdatasync(descriptor_) != 0 && errno != EINVAL) fail();

@@ -20,15 +20,18 @@ class OutputFile {
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
 
+  /// Small writes are gathered, so nothing is sure to have been written before commit().
   void write(std::string_view bytes);
   void commit(Durability durability = Durability::kSynced);
 
  private:
   [[noreturn]] void fail() const;
+  void flush();
 
   std::string name_;
   std::string target_;     ///< empty when writing directly
   std::string temporary_;  ///< set while the new file has a name of its own
+  std::string pending_;
   int descriptor_ = -1;
 };
 

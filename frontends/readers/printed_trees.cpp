@@ -37,10 +37,10 @@ TreeLine classify(std::string_view line, std::size_t number) {
 
 std::vector<TreeLine> classify_all(std::string_view text) {
   std::vector<TreeLine> lines;
-  for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    if (!trim(text.substr(0, end)).empty()) lines.push_back(classify(text.substr(0, end), number));
-    text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
+  std::size_t number = 0;
+  for (const std::string_view line : split_lines(text)) {
+    ++number;
+    if (!trim(line).empty()) lines.push_back(classify(line, number));
   }
   return lines;
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "frontends/reports/certificate.hpp"
 #include "frontends/reports/escaping.hpp"
 #include "frontends/reports/json_values.hpp"
 #include "frontends/reports/layout.hpp"
@@ -141,6 +142,38 @@ Json conflict_map(const Program& program, const Score& score) {
   return cells;
 }
 
+/// Each side of a cell as its ends, in shares of the box's side. The order is that of the portrait's variables.
+Json page_proof(const ProvedRegions& proved, const std::vector<std::string>& variables) {
+  const Scope& scope = proved.scope;
+  const Cell box = StateBox(scope.states, scope.box).cell();
+  const auto side_of = [&](const Cell& cell, const std::string& name) {
+    return cell.at(static_cast<std::size_t>(std::ranges::find(scope.states, name) - scope.states.begin()));
+  };
+  const auto ends = [&](const std::string& name) {
+    return Json::array({side_of(box, name).low, side_of(box, name).high});
+  };
+  const auto packed_cell = [&](const Cell& cell) {
+    const auto shares = [&](const std::string& name) {
+      const Enclosure whole = side_of(box, name);
+      const Enclosure part = side_of(cell, name);
+      const bool is_whole = part.width() == whole.width();
+      return fmt::format("{:.5g},{:.5g}", is_whole ? 0 : (part.low - whole.low) / whole.width(),
+                         is_whole ? 1 : (part.high - whole.low) / whole.width());
+    };
+    std::vector<std::string> sides;
+    std::ranges::transform(variables, std::back_inserter(sides), shares);
+    // A state that feeds the network but is not drawn still thins the cell.
+    for (const std::string& name : scope.states) {
+      if (std::ranges::count(variables, name) == 0) sides.push_back(shares(name));
+    }
+    return join(sides, ",");
+  };
+  return {{"bracket", proved.volume ? bracket_text(*proved.volume) : "an undefined share"},
+          {"scope", split(std::string(trim(scope_text(scope) + scope_notes(scope))), '\n')},
+          {"box", each(variables, ends)},
+          {"cells", each(proved.cells, packed_cell)}};
+}
+
 Json page_data(const ReportResult& result, const Measurement& found) {
   const CheckResult& check = result.check;
   const Program& program = check.file.program;
@@ -182,10 +215,13 @@ Json page_data(const ReportResult& result, const Measurement& found) {
           {"neurons", page_neurons(result, found)},
           {"sample",
            {{"size", portrait.sample.size()},
+            {"conflicting",
+             packed_flags(portrait.sample, [](const Portrait::Step& step) { return !step.conflict.empty(); })},
             {"states", packed_columns(portrait.sample, portrait.variables.size(), &Portrait::Step::state, 5)},
             {"motion", packed_columns(portrait.sample, portrait.variables.size(), &Portrait::Step::motion, 2)},
             {"responses", packed_columns(portrait.sample, program.neurons.size(), &Portrait::Step::responses, 4)}}},
-          {"episodes", each(portrait.episodes, episode)}};
+          {"episodes", each(portrait.episodes, episode)},
+          {"proof", result.proved ? page_proof(*result.proved, portrait.variables) : Json()}};
 }
 
 }  // namespace

@@ -80,19 +80,6 @@ void add_measurement(Json& body, const Measurement& found) {
   body["intervals"] = intervals;
 }
 
-Json finding_json(const Program& program, const Finding& finding) {
-  Json entry{{"kind", finding.kind},
-             {"allowed", finding.allowed},
-             {"message", finding.message},
-             {"line", json_values::line(finding.line)},
-             {"neuron", or_null(finding.neuron)},
-             {"labels", finding.labels},
-             {"steps", or_null(finding.steps)},
-             {"core", json_values::core(program, finding.core)}};
-  json_values::add_point(entry, "witness", finding.witness);
-  return entry;
-}
-
 Json gate_json(const GateResult& gate) {
   return {{"name", info(gate.gate).name},
           {"limit", gate.limit},
@@ -176,7 +163,7 @@ Json json_values::check_result(const CheckResult& result) {
     body["conflicts"] =
         each(result.measurement->commonest, [&](const Conflict& conflict) { return conflict_json(program, conflict); });
   }
-  body["findings"] = each(result.findings, [&](const Finding& finding) { return finding_json(program, finding); });
+  body["findings"] = json_values::findings(program, result.findings);
   body["gates"] = each(result.gates, gate_json);
   body["notes"] = result.notes;
   return body;

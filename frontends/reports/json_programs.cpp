@@ -138,6 +138,9 @@ std::string json_text(const QueryResult& result) {
   body["core"] = json_values::core(program, result.core);
   body["matching_steps"] = result.matches ? Json(result.matches->matching) : Json();
   body["trace"] = result.matches ? matches_json(*result.matches) : Json();
+  body["network"] = result.scope ? json_values::network_scope(*result.scope) : Json();
+  for (std::size_t w = 0; w < result.outputs.size(); ++w)
+    body["witnesses"][w]["outputs"] = std::map(result.outputs[w].begin(), result.outputs[w].end());
   return document(body);
 }
 

@@ -67,6 +67,21 @@ void add_point(Json& object, const std::string& key, const std::optional<Point>&
   object[key + "_exact"] = exact;
 }
 
+Json findings(const Program& program, const std::vector<Finding>& all) {
+  return each(all, [&](const Finding& finding) {
+    Json entry{{"kind", finding.kind},
+               {"allowed", finding.allowed},
+               {"message", finding.message},
+               {"line", line(finding.line)},
+               {"neuron", or_null(finding.neuron)},
+               {"labels", finding.labels},
+               {"steps", or_null(finding.steps)},
+               {"core", core(program, finding.core)}};
+    add_point(entry, "witness", finding.witness);
+    return entry;
+  });
+}
+
 Json spread(const Spread& values) {
   return {
       {"mean", or_null(values.mean())}, {"standard_deviation", or_null(values.deviation())}, {"values", values.values}};

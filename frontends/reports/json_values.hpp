@@ -5,6 +5,7 @@
 #include <string>
 
 #include "frontends/api/check.hpp"
+#include "frontends/api/subject.hpp"
 #include "frontends/api/summary.hpp"
 
 /// The pieces that JSON reports share. Only this folder's sources include it.
@@ -37,6 +38,8 @@ Json core(const Program& program, const std::optional<Core>& clauses);
 Json interval(const std::optional<Interval>& value);
 /// Sets `key` to the point's nearest doubles and `key_exact` to its fractions, or both to null.
 void add_point(Json& object, const std::string& key, const std::optional<Point>& point);
+Json findings(const Program& program, const std::vector<Finding>& all);
+Json network_scope(const Scope& scope);
 Json spread(const Spread& values);
 Json summary(const Summary& measures);
 /// The whole result of a check.

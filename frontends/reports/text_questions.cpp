@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "frontends/reports/certificate.hpp"
 #include "frontends/reports/layout.hpp"
 #include "frontends/reports/phrases.hpp"
 #include "frontends/reports/text.hpp"
@@ -121,12 +122,20 @@ std::string to_text(const QueryResult& result) {
   const Program& program = result.file.program;
   const ReadableThresholds readable(program, result.formulas);
   std::string text = std::string(headline(result.outcome)) + '\n';
+  if (result.scope && result.outcome == QueryOutcome::kUnknown)
+    text = "unknown: no proof, and no state that a replay confirms (raise --timeout, or narrow --box)\n";
+  if (result.scope) text += scope_text(*result.scope);
   if (result.region) text += region_text(program, *result.region, readable, result.outcome == QueryOutcome::kRefuted);
   if (!result.witnesses.empty()) text += "\nFor example\n";
-  for (const Point& witness : result.witnesses) text += "  " + print(witness) + '\n';
+  for (std::size_t w = 0; w < result.witnesses.size(); ++w) {
+    std::vector<std::string> outputs;
+    for (std::size_t i = 0; w < result.outputs.size() && i < result.outputs[w].size(); ++i)
+      outputs.push_back(fmt::format("{}={:.6g}", print_name(result.outputs[w][i].first), result.outputs[w][i].second));
+    text += "  " + print(result.witnesses[w]) + (outputs.empty() ? "" : " gives " + join(outputs, ", ")) + '\n';
+  }
   if (result.core) text += "\nThese cannot all hold\n" + core_table(program, *result.core, readable);
   if (result.matches) text += matches_text(*result.matches, result.formulas.size() > 1);
-  return text;
+  return result.scope ? text + scope_notes(*result.scope) : text;
 }
 
 std::string to_text(const ExplainResult& result) {

@@ -6,10 +6,16 @@
 
 #include <algorithm>
 
+#include "lib/support/interrupt.hpp"
+
 namespace lpcheck {
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body) {
-  tbb::parallel_for(std::size_t{0}, count, body, tbb::simple_partitioner());
+  const auto step = [&](std::size_t i) {
+    InterruptScope::poll();
+    body(i);
+  };
+  tbb::parallel_for(std::size_t{0}, count, step, tbb::simple_partitioner());
 }
 
 void run_isolated(const std::function<void()>& job) { tbb::this_task_arena::isolate(job); }

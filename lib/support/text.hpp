@@ -28,6 +28,8 @@ std::size_t display_width(std::string_view text);
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
+/// Lines may end as on any system. A byte-order mark before the first is left out.
+std::vector<std::string_view> split_lines(std::string_view text);
 std::string join(std::span<const std::string> parts, std::string_view separator);
 /// At most `most` names, then "... (N more)".
 std::string abridge(std::span<const std::string> names, std::size_t most = 12);

@@ -201,7 +201,36 @@ def training(_repeats):
     judge("times as fast", ours / theirs, at_least=10)
 
 
-PARTS = {part.__name__: part for part in (pipeline, streaming, questions, training, wide)}
+def certify(_repeats):
+    """proved brackets, and verdicts on ReLU networks against an exact encoding"""
+    pendulum = ["--observation", "cos(theta),sin(theta),theta_dot", "--box", "theta=-3.1416:3.1416,theta_dot=-8:8"]
+    cartpole = ["--box", "x=-2.4:2.4,x_dot=-2:2,theta=-0.21:0.21,theta_dot=-2:2"]
+    for task, policy, options, gap, seconds in [
+        ("pendulum", ROOT / "examples/pendulum/policy.onnx", pendulum, 0.0005, 10),
+        ("cartpole", POLICIES / "cartpole.onnx", cartpole, 0.05, 30),
+    ]:
+        ours = lpcheck("certify", POLICIES / f"{task}.lp", "--policy", policy, *options, "--gap", gap, repeats=3)
+        show("{}: [{lower:.5f}, {upper:.5f}], {cells:,} cells".format(task, **ours.result["conflict_volume"]), ours)
+        judge(f"seconds to a gap of {gap}", ours.seconds, at_most=seconds)
+
+    sys.path.append(str(ROOT / "tests/cli"))
+    import networks
+
+    for widths in ([2, 6, 4, 1], [3, 12, 6, 1]):
+        random = np.random.default_rng(0)
+        layers = networks.random_relu_layers(random, widths)
+        text, cuts = networks.threshold_program(layers, random)
+        (WORK / "relu.lp").write_text(text)
+        policy = networks.save_network(WORK / "relu.onnx", layers)
+        ours = lpcheck("certify", WORK / "relu.lp", "--policy", policy, "--gap", 1, repeats=3)
+        pairs, start = ours.result["pairs"], time.perf_counter()
+        if networks.exact_pair_verdicts(layers, cuts, pairs) != [pair["verdict"] for pair in pairs]:
+            sys.exit("the verdicts differ")
+        show(f"lpcheck certify, ReLU {widths}, {len(pairs)} pairs", ours)
+        show("z3py, the pairs alone (one run)", f"{time.perf_counter() - start:8.3f} s")
+
+
+PARTS = {part.__name__: part for part in (pipeline, streaming, questions, certify, training, wide)}
 
 
 def main():

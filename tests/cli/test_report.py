@@ -10,7 +10,7 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
-from support import POLICIES, STATES, run, trace, write
+from support import POLICIES, ROOT, STATES, run, trace, write
 
 NAMES = {"theta": 'a&b"', "theta_dot": "<img src=x onerror=alert(1)>", "z0": "</script>", "z1": "=1+1", "z2": "*a|b*"}
 
@@ -38,8 +38,8 @@ def browser():
         yield driver
 
 
-def open_report(browser, folder, program, source, code=0):
-    run("report", program, "--trace", source, "-o", folder / "report.html", code=code)
+def open_report(browser, folder, program, source, *options, code=0):
+    run("report", program, "--trace", source, "-o", folder / "report.html", *options, code=code)
     browser.get((folder / "report.html").as_uri())
     assert browser.get_log("browser") == []
 
@@ -55,6 +55,16 @@ def test_choosing_a_rule_highlights_its_steps(task, browser, tmp_path):
     support = float(rule.find_elements(By.TAG_NAME, "td")[2].text.rstrip("%")) / 100
     assert int(portrait.get_attribute("data-highlighted")) / sampled == pytest.approx(support, abs=0.02)
     assert portrait.screenshot_as_png != picture and browser.get_log("browser") == []
+
+
+def test_proved_regions_cover_the_proved_share(browser, tmp_path):
+    network = ["--policy", ROOT / "examples/pendulum/policy.onnx", "--observation", "cos(theta),sin(theta),theta_dot"]
+    box = ["--box", "theta=-3.1416:3.1416,theta_dot=-8:8", "--timeout", 600]
+    open_report(browser, tmp_path, POLICIES / "pendulum.lp", trace("pendulum", "test"), *network, *box)
+    assert (
+        0.55 < float(browser.find_element(By.CSS_SELECTOR, "canvas[data-shaded]").get_attribute("data-shaded")) < 0.58
+    )
+    assert "proved to conflict in 57." in browser.find_element(By.TAG_NAME, "main").text
 
 
 def test_programs_and_traces_of_other_shapes(browser, tmp_path):

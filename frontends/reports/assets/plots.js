@@ -1,5 +1,5 @@
 "use strict";
-// Drawing on canvases: axes, and the report's four kinds of picture.
+// Drawing on canvases: axes, and the report's pictures.
 
 const RULE_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b58900", "#56b4e9", "#6a3d9a", "#555555"];
 const VIRIDIS = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [240, 215, 30]];
@@ -126,7 +126,7 @@ function drawRegion(pen, view, rule, colour, emphasised) {
 }
 
 /** One arrow for each cell of a grid: the median motion there, which an angle's wrapping around cannot upset. */
-function drawMotion(pen, view, points) {
+function drawMotion(pen, points) {
   const size = 34;
   const cells = new Map();
   for (const point of points.filter((p) => Number.isFinite(p.dx + p.dy))) {
@@ -186,7 +186,7 @@ function drawPortrait(canvas, data, neuron, horizontal, vertical, choice) {
     pen.fillStyle = point.lit ? point.colour : "#dde1e7";
     pen.fillRect(point.x - 1.25, point.y - 1.25, 2.5, 2.5);
   }
-  drawMotion(pen, view, lit);
+  drawMotion(pen, lit);
   const shown = neuron.rules.includes(choice) ? [choice] : neuron.rules;
   const labels = shown.map((rule) => ({
     text: clipped(rule.label, 12),
@@ -204,6 +204,48 @@ function drawPortrait(canvas, data, neuron, horizontal, vertical, choice) {
   write(pen, short(low), 532, box.top + box.height - 6, "left");
   writeUpright(pen, "response", 540, box.top + box.height / 2);
   canvas.dataset.highlighted = lit.length;
+}
+
+/** Shades each place by the share of the other states' ranges over which a conflict is proved there. */
+function drawProof(canvas, data, horizontal, vertical) {
+  const pen = prepare(canvas, 580, 400);
+  const box = { left: 56, top: 10, width: 510, height: 350 };
+  const { states, motion, conflicting } = data.sample;
+  const [xRange, yRange] = [horizontal, vertical].map((v) => {
+    const [low, high] = data.proof.box[v] ?? [0, 1];
+    return high > low ? [low, high] : [low - 1, low + 1];
+  });
+  const proved = new Float32Array(box.width * box.height);
+  for (const cell of data.proof.cells) {
+    const side = (v) => (v < 0 ? [0, 1] : [cell[2 * v], cell[2 * v + 1]]);
+    let depth = 1;
+    for (let v = 0; 2 * v < cell.length; v++) if (v !== horizontal && v !== vertical) depth *= cell[2 * v + 1] - cell[2 * v];
+    const [left, right] = side(horizontal).map((share) => Math.round(share * box.width));
+    const [bottom, top] = side(vertical).map((share) => Math.round((1 - share) * box.height));
+    for (let y = top; y < bottom; y++) for (let x = left; x < right; x++) proved[y * box.width + x] += depth;
+  }
+  const layer = Object.assign(document.createElement("canvas"), { width: box.width, height: box.height });
+  const image = new ImageData(box.width, box.height);
+  proved.forEach((share, i) => image.data.set([240, 150, 140, 255 * Math.min(share, 1)], 4 * i));
+  layer.getContext("2d").putImageData(image, 0, 0);
+  pen.drawImage(layer, box.left, box.top);
+  canvas.dataset.shaded = proved.reduce((sum, share) => sum + share, 0) / proved.length;
+
+  const scale = axes(pen, box, xRange, vertical < 0 ? [NaN, NaN] : yRange, data.variables[horizontal], data.variables[vertical] ?? "");
+  const points = states[horizontal].map((value, i) => ({
+    x: scale.x(value),
+    y: vertical < 0 ? box.top + box.height / 2 : scale.y(states[vertical][i]),
+    dx: scale.x(motion[horizontal][i]) - scale.x(0),
+    dy: scale.y(motion[vertical]?.[i] ?? 0) - scale.y(0),
+  }));
+  pen.beginPath();
+  pen.rect(box.left, box.top, box.width, box.height);
+  pen.clip();
+  points.forEach((point, i) => {
+    pen.fillStyle = conflicting[i] ? "#8a1010" : "#7d93b2";
+    pen.fillRect(point.x - 1, point.y - 1, 2, 2);
+  });
+  drawMotion(pen, points);
 }
 
 /** One row for each rule, each scaled to its own peak so that rare rules can be seen. */

@@ -33,15 +33,16 @@ function menu(title, options, chosen, onchange) {
 function unpack() {
   const numbers = (text) => text.split(",").map((part) => (part === "" ? NaN : Number(part)));
   const { sample } = data;
+  const flags = (digits) => Uint8Array.from({ length: sample.size }, (_, i) => (parseInt(digits[i >> 2], 16) >> (i & 3)) & 1);
+  sample.conflicting = flags(sample.conflicting);
+  if (data.proof) data.proof.cells = data.proof.cells.map(numbers);
   for (const part of ["states", "motion", "responses"]) sample[part] = sample[part].map(numbers);
   sample.medians = sample.states.map((values) => quantile(values, 0.5));
   for (const episode of data.episodes) episode.states = episode.states.map(numbers);
   data.neurons.forEach((neuron, n) => {
     neuron.responses = sample.responses[n];
     neuron.rules.forEach((rule, r) => {
-      const digits = rule.holds;
-      rule.holds = Uint8Array.from({ length: sample.size }, (_, i) => (parseInt(digits[i >> 2], 16) >> (i & 3)) & 1);
-      Object.assign(rule, { colour: ruleColour(r), title: `${neuron.name}[${rule.label}]` });
+      Object.assign(rule, { holds: flags(rule.holds), colour: ruleColour(r), title: `${neuron.name}[${rule.label}]` });
     });
   });
 }
@@ -132,6 +133,21 @@ function addConflicts() {
   drawConflictMap(map, data);
 }
 
+function addProof() {
+  const canvas = picture("Regions in which the rules are proved to conflict");
+  const draw = () => drawProof(canvas, data, menus[0].select.selectedIndex, menus[1]?.select.selectedIndex ?? -1);
+  const menus = favouriteAxes(data.neurons.flatMap((neuron) => neuron.rules)).map((v, i) => menu(["across", "up"][i], data.variables, v, draw));
+  const hidden = data.proof.cells[0]?.length > 4 ? ", and a lighter shade where that is proved for only some values of the other states" : "";
+  const words = [
+    element("p", {}, `The network's rules are proved to conflict in ${data.proof.bracket} of the box, visited or not.`),
+    hint(`Red marks regions in which every state conflicts${hidden}. White may be either; lpcheck certify goes further. ` +
+      "Dots are recorded steps, dark where they conflict."),
+    ...data.proof.scope.map(hint),
+  ];
+  section(["Proved over the box"], columns(words, menus.length ? [...(data.variables.length > 2 ? menus.map((m) => m.label) : []), canvas] : []));
+  if (menus.length) draw();
+}
+
 function addEpisodes() {
   const canvas = picture("Conflicts along an episode");
   const draw = () => drawEpisode(canvas, data, data.episodes[episodes.select.selectedIndex], variables.map((m) => m.select.selectedIndex));
@@ -151,6 +167,7 @@ section(["How to read the neurons"], hint(
   "Click a rule to highlight its steps in every portrait."));
 data.neurons.forEach(addNeuron);
 addConflicts();
+if (data.proof) addProof();
 addEpisodes();
 section(["Measures"], table(["measure", "value", "95% interval", "meaning"], data.measures.map(tableRow)),
   hint(`Intervals come from resampling ${data.resampled}. A dash marks a measure that is undefined for this trace.`));

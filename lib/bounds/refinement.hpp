@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "lib/bounds/event.hpp"
+#include "lib/bounds/state_box.hpp"
+#include "lib/support/deadline.hpp"
+
+namespace lpcheck {
+
+struct RefinementOptions {
+  /// Tries the middle of each cell as a state at which the event happens.
+  bool find_states = false;
+  /// Keeps the cells in which it happens throughout, and aims at more of those rather than at the best bracket.
+  bool keep_cells = false;
+  /// Once the undecided cells fill this, each is refined depth first, and only its bracket is kept.
+  std::size_t memory_bytes = std::size_t{64} << 20U;
+};
+
+/// Branch and bound: halves the cells of a box in which an event is undecided, those with most volume in doubt first.
+/// It goes in rounds, on all cores. Unless a deadline cuts one short, they do not depend on the number of threads.
+/// Its arguments must outlive it.
+class Refinement {
+ public:
+  Refinement(const Circuit& circuit, const StateBox& box, const Event& event, RefinementOptions options = {});
+
+  /// Whether there is nothing left to halve.
+  [[nodiscard]] bool exhausted() const { return undecided_.empty(); }
+  void refine(const Deadline& deadline);
+
+  /// Proved bounds on the share of the box in which the event happens.
+  [[nodiscard]] Enclosure share() const;
+  /// Whether it is proved to happen at no state at all, which is more than a share of zero.
+  [[nodiscard]] bool nowhere() const { return exhausted() && !settled_.possible; }
+  [[nodiscard]] std::uint64_t cells() const { return settled_.cells; }
+  /// A few states found since the last call.
+  [[nodiscard]] std::vector<Cell> take_states() { return std::exchange(settled_.states, {}); }
+  [[nodiscard]] const std::vector<Cell>& proved_cells() const { return settled_.proved; }
+
+ private:
+  /// Shares of the box in units of 2^-61, so that their sums are exact in any order.
+  struct Mass {
+    std::uint64_t least = 0;
+    std::uint64_t most = 0;
+    void add(const Mass& other) { least += other.least, most += other.most; }
+  };
+  struct Part {
+    Cell cell;
+    Mass mass;
+    double doubt = 0;
+    /// Nothing if it needs no halving, or can take none.
+    std::optional<std::size_t> side;
+    bool possible = true;
+  };
+  struct Findings {
+    Mass mass;
+    bool possible = false;
+    std::uint64_t cells = 0;
+    std::vector<Cell> states;
+    std::vector<Cell> proved;
+  };
+  class Worker;
+
+  void absorb(Findings&& findings);
+
+  const Circuit& circuit_;
+  const StateBox& box_;
+  const Event& event_;
+  RefinementOptions options_;
+  std::size_t parts_in_a_task_ = 1;
+  std::vector<Part> undecided_;
+  Findings settled_;
+  /// Set once memory is full: the doubt down to which each part has been refined.
+  std::optional<double> depth_first_doubt_;
+};
+
+}  // namespace lpcheck

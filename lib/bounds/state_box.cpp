@@ -1,0 +1,106 @@
+#include "lib/bounds/state_box.hpp"
+
+#include "lib/support/error.hpp"
+
+namespace lpcheck {
+
+Enclosure enclose(const Rational& value) {
+  constexpr double kFar = std::numeric_limits<double>::infinity();
+  const double nearest = value.to_double();
+  const int side = std::isinf(nearest) ? -value.sign() : (value - Rational::of_binary(nearest)).sign();
+  return {side < 0 ? std::nextafter(nearest, -kFar) : nearest, side > 0 ? std::nextafter(nearest, kFar) : nearest};
+}
+
+Interval decimals_around(Enclosure range) {
+  if (!range.is_bounded()) return {};
+  const double size = std::max({range.width(), range.magnitude() * 1e-9, 1e-30});
+  const Rational step = Rational::power_of_ten(Rational::of_binary(size).decimal_exponent() - 3);
+  const auto below = [&](double value) { return (Rational::of_binary(value) / step).floor() * step; };
+  return {Bound{below(range.low)}, Bound{-below(-range.high)}};
+}
+
+StateBox::StateBox(std::vector<std::string> names, Box exact) : names_(std::move(names)), exact_(std::move(exact)) {
+  for (const std::string& name : names_) {
+    const Interval side = exact_.side(name);
+    if (!side.low || !side.high || exact_.empty()) throw SelfCheckError("a box of states is empty or unbounded");
+    cell_.push_back(enclose(side.low->value).hull(enclose(side.high->value)));
+    fixed_.push_back(side.is_point());
+  }
+}
+
+double StateBox::inflation() const {
+  Rational ratio = 1;
+  for (std::size_t i = 0; i < names_.size(); ++i) {
+    if (fixed_[i]) continue;
+    const Rational outer = Rational::of_binary(cell_[i].high) - Rational::of_binary(cell_[i].low);
+    const double rounded_up = enclose(ratio * outer / exact_.side(names_[i]).length().value_or(1)).high;
+    if (rounded_up > kLargestValue) return std::numeric_limits<double>::infinity();
+    ratio = Rational::of_binary(rounded_up);
+  }
+  return ratio.to_double();
+}
+
+std::optional<StateBox> StateBox::narrowed_by(const Formula& formula) const {
+  Box box = exact_;
+  for (const Formula& part : conjuncts(flattened(formula))) {
+    const std::optional<Box> bounds = Box::of(part);
+    if (!bounds) continue;
+    if (bounds->empty()) return std::nullopt;
+    for (const auto& [name, side] : bounds->sides()) {
+      if (exact_.sides().contains(name)) box.intersect(name, side);
+    }
+  }
+  return box.empty() ? std::nullopt : std::optional(StateBox(names_, box));
+}
+
+Formula StateBox::simplified(const Formula& formula) const {
+  return flattened(map_atoms(formula, [&](Atom atom) {
+    for (std::size_t i = 0; i < names_.size(); ++i) {
+      if (fixed_[i]) atom = atom.given(names_[i], exact_.side(names_[i]).simple_point());
+    }
+    const std::optional<Threshold> threshold = as_threshold(atom);
+    if (!threshold) return comparison(atom);
+    const bool negate = threshold->relation == Relation::kNotEqual;
+    const Interval wanted = Interval::where(negate ? Relation::kEqual : threshold->relation, threshold->value);
+    const Interval side = exact_.side(threshold->variable);
+    if (wanted.contains(side)) return constant(!negate);
+    return wanted.meets(side) ? comparison(atom) : constant(negate);
+  }));
+}
+
+Cell StateBox::middle_of(Cell cell) const {
+  for (std::size_t i = 0; i < cell.size(); ++i) {
+    if (!fixed_[i]) cell[i] = Enclosure::at(cell[i].middle());
+  }
+  return cell;
+}
+
+Cell StateBox::at_shares(std::span<const double> shares) const {
+  Cell cell = cell_;
+  for (std::size_t i = 0; i < cell.size(); ++i) {
+    if (!fixed_[i]) cell[i] = Enclosure::at(std::min(cell[i].low + shares[i] * cell[i].width(), cell[i].high));
+  }
+  return cell;
+}
+
+Cell StateBox::cell_at(const Point& state) const {
+  Cell cell;
+  for (const std::string& name : names_) cell.push_back(enclose(state.at(name)));
+  return cell;
+}
+
+std::optional<Point> StateBox::rounded(const Cell& state, int digits) const {
+  Point point;
+  for (std::size_t i = 0; i < names_.size(); ++i) {
+    const Interval side = exact_.side(names_[i]);
+    const Rational value =
+        fixed_[i]
+            ? side.simple_point()
+            : Rational::of_binary(state[i].low).rounded(digits - 1 - side.length().value_or(1).decimal_exponent());
+    if (!side.contains(value)) return std::nullopt;
+    point[names_[i]] = value;
+  }
+  return point;
+}
+
+}  // namespace lpcheck

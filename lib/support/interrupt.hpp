@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+
+namespace lpcheck {
+
+/// While it lives, long jobs that this thread runs call `check` about twenty times a second, on this thread. The check
+/// stops the job by throwing.
+class InterruptScope {
+ public:
+  explicit InterruptScope(std::function<void()> check);
+  ~InterruptScope();
+  InterruptScope(const InterruptScope&) = delete;
+  InterruptScope& operator=(const InterruptScope&) = delete;
+
+  /// For long loops to call between steps. It costs next to nothing on a thread without a scope.
+  static void poll();
+
+ private:
+  std::function<void()> check_;
+  InterruptScope* outer_;
+  double next_check_ = 0;
+};
+
+}  // namespace lpcheck

@@ -1,0 +1,129 @@
+#include "solver/network_search.hpp"
+
+#include "lib/bounds/refinement.hpp"
+#include "lib/support/error.hpp"
+#include "solver/network_encoding.hpp"
+#include "solver/witness.hpp"
+
+namespace lpcheck {
+namespace {
+
+std::uint64_t cells_for(NetworkSearch::Effort effort) {
+  if (effort == NetworkSearch::Effort::kUnlimited) return std::numeric_limits<std::uint64_t>::max();
+  return effort == NetworkSearch::Effort::kBrief ? 4096 : 1U << 20U;
+}
+
+/// The state with the fewest digits near a suggested one that the replay confirms.
+std::optional<Point> shortest_confirmed(const StateBox& box, const Cell& suggested,
+                                        const std::function<bool(const Point&)>& replay) {
+  for (const int digits : {2, 3, 4, 6, 9, 12, 15, 20, 40}) {
+    std::optional<Point> state = box.rounded(suggested, digits);
+    if (state && replay(*state)) return state;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool NetworkSearch::replays(const Formula& formula, const Point& state) const {
+  const Formula about_network = map_atoms(formula, [&](Atom atom) {
+    for (const Term& term : atom.difference().terms) {
+      if (state.contains(term.variable)) atom = atom.given(term.variable, state.at(term.variable));
+    }
+    return comparison(atom);
+  });
+  const FormulaEvent event(network_, about_network);
+  Bounder bounder(network_.circuit, event.watched());
+  bounder.bound_roughly(box_.cell_at(state));
+  return holds(box_.exact().to_formula(box_.names()), state) && event.holds_throughout(bounder);
+}
+
+double NetworkSearch::value_at(const std::string& name, const Point& state) const {
+  const ValueId value = network_.names.at(name);
+  Bounder bounder(network_.circuit, {&value, 1});
+  bounder.bound_roughly(box_.cell_at(state));
+  return bounder.range(value).middle();
+}
+
+std::vector<Point> NetworkSearch::confirmed(const Bits& suggested, const Replay& replay, std::size_t count) const {
+  constexpr std::size_t kMostFailures = 8;
+  std::vector<Point> states;
+  std::size_t failures = 0;
+  suggested.for_each([&](std::size_t sample) {
+    if (states.size() == count || failures == kMostFailures) return;
+    const auto is_new = [&](const Point& state) { return std::ranges::count(states, state) == 0 && replay(state); };
+    std::optional<Point> state = shortest_confirmed(box_, samples_.state(sample), is_new);
+    state ? states.push_back(std::move(*state)) : void(++failures);
+  });
+  return states;
+}
+
+std::vector<Point> NetworkSearch::sampled_witnesses(const Formula& formula, std::size_t count) const {
+  return confirmed(
+      samples_.satisfying(formula), [&](const Point& state) { return replays(formula, state); }, count);
+}
+
+std::optional<Point> NetworkSearch::witness_near(const Formula& formula, std::size_t sample) const {
+  return shortest_confirmed(box_, samples_.state(sample), [&](const Point& state) { return replays(formula, state); });
+}
+
+Answer NetworkSearch::refine(const StateBox& box, const Event& event, const Replay& replay, std::uint64_t most_cells,
+                             const Deadline& deadline) const {
+  if (deadline.passed()) return {};
+  for (Refinement cells(network_.circuit, box, event, {.find_states = true});; cells.refine(deadline)) {
+    for (const Cell& suggested : cells.take_states()) {
+      if (std::optional<Point> state = shortest_confirmed(box, suggested, replay)) return {Verdict::kSat, *state};
+    }
+    if (cells.nowhere()) return {Verdict::kUnsat};
+    if (cells.exhausted() || cells.cells() >= most_cells || deadline.passed()) return {};
+  }
+}
+
+/// Halving cannot separate two sets that touch, such as z <= 0 and z > 0. Exact arithmetic can.
+Answer NetworkSearch::ask_z3(const StateBox& box, const Formula& formula, const Deadline& deadline) const {
+  constexpr double kMostSeconds = 5;
+  const std::optional<Formula> encoded = deadline.passed() ? std::nullopt : encode_network(network_, box, formula);
+  if (!encoded) return {};
+  Solver solver(std::min(kMostSeconds, deadline.seconds_left() / 2));
+  Answer answer;
+  try {
+    const bool states_alone = variables(*encoded).size() == box.names().size();
+    answer = states_alone ? solve_readably(solver, *encoded, box.names()) : solver.solve(*encoded);
+  } catch (const InputError&) {
+    return {};  // a solution with more digits than a number may have
+  }
+  if (answer.verdict != Verdict::kSat) return answer;
+  Point state;
+  for (const std::string& name : box.names()) state[name] = answer.witness.at(name);
+  return replays(formula, state) ? Answer{Verdict::kSat, state} : Answer{};
+}
+
+Answer NetworkSearch::find(const Formula& formula, Effort effort, const Deadline& deadline) const {
+  const std::optional<StateBox> box = box_.narrowed_by(formula);
+  const Formula rest = box ? box->simplified(formula) : constant(false);
+  if (!box || rest.kind == Formula::Kind::kFalse) return {Verdict::kUnsat};
+  if (deadline.passed()) return {};
+  if (const std::vector<Point> known = sampled_witnesses(formula, 1); !known.empty())
+    return {Verdict::kSat, known.front()};
+  const FormulaEvent event(network_, rest);
+  const Replay replay = [&](const Point& state) { return replays(formula, state); };
+  if (effort == Effort::kBrief) return refine(*box, event, replay, cells_for(effort), deadline);
+  // Halving is by far the quicker where it works at all.
+  constexpr std::uint64_t kCellsBeforeZ3 = 1U << 17U;
+  Answer answer = refine(*box, event, replay, kCellsBeforeZ3, deadline.share(0.3));
+  if (answer.verdict == Verdict::kUnknown) answer = ask_z3(*box, rest, deadline);
+  return answer.verdict == Verdict::kUnknown ? refine(*box, event, replay, cells_for(effort), deadline) : answer;
+}
+
+Answer NetworkSearch::find(const Event& event, Effort effort, const Deadline& deadline) const {
+  Bounder bounder(network_.circuit, event.watched());
+  const Replay replay = [&](const Point& state) {
+    bounder.bound_roughly(box_.cell_at(state));
+    return event.holds_throughout(bounder);
+  };
+  const std::vector<Point> known = confirmed(samples_.happening(), replay, 1);
+  return known.empty() ? refine(box_, event, replay, cells_for(effort), deadline)
+                       : Answer{Verdict::kSat, known.front()};
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "lib/bounds/samples.hpp"
+#include "solver/solver.hpp"
+
+namespace lpcheck {
+
+/// Looks for states of a box at which a network does something, or proves that there are none. A witness has been
+/// replayed through the network with outward-rounded intervals; a state that this cannot confirm gives unknown.
+/// Its arguments must outlive it.
+class NetworkSearch {
+ public:
+  /// How long a search may go on.
+  enum class Effort : std::uint8_t {
+    kBrief,     ///< a few thousand cells, and no Z3
+    kThorough,  ///< a million cells, and Z3
+    kUnlimited,
+  };
+
+  NetworkSearch(const Network& network, const StateBox& box, const Samples& samples)
+      : network_(network), box_(box), samples_(samples) {}
+
+  [[nodiscard]] Answer find(const Formula& formula, Effort effort, const Deadline& deadline) const;
+  /// For the event that the samples were drawn with.
+  [[nodiscard]] Answer find(const Event& event, Effort effort, const Deadline& deadline) const;
+  /// Up to `count` different witnesses from among the samples.
+  [[nodiscard]] std::vector<Point> sampled_witnesses(const Formula& formula, std::size_t count) const;
+
+  [[nodiscard]] std::optional<Point> witness_near(const Formula& formula, std::size_t sample) const;
+
+  /// Whether the formula is proved to hold at the state.
+  [[nodiscard]] bool replays(const Formula& formula, const Point& state) const;
+  /// The named value at a state, to within rounding.
+  [[nodiscard]] double value_at(const std::string& name, const Point& state) const;
+
+ private:
+  using Replay = std::function<bool(const Point& state)>;
+
+  [[nodiscard]] std::vector<Point> confirmed(const Bits& suggested, const Replay& replay, std::size_t count) const;
+  [[nodiscard]] Answer refine(const StateBox& box, const Event& event, const Replay& replay, std::uint64_t most_cells,
+                              const Deadline& deadline) const;
+  [[nodiscard]] Answer ask_z3(const StateBox& box, const Formula& formula, const Deadline& deadline) const;
+
+  const Network& network_;
+  const StateBox& box_;
+  const Samples& samples_;
+};
+
+}  // namespace lpcheck
