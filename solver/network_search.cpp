@@ -80,11 +80,10 @@ Answer NetworkSearch::refine(const StateBox& box, const Event& event, const Repl
 }
 
 /// Halving cannot separate two sets that touch, such as z <= 0 and z > 0. Exact arithmetic can.
-Answer NetworkSearch::ask_z3(const StateBox& box, const Formula& formula, const Deadline& deadline) const {
-  constexpr double kMostSeconds = 5;
-  const std::optional<Formula> encoded = deadline.passed() ? std::nullopt : encode_network(network_, box, formula);
+Answer NetworkSearch::ask_z3(const StateBox& box, const Formula& formula, double seconds) const {
+  const std::optional<Formula> encoded = seconds > 0 ? encode_network(network_, box, formula) : std::nullopt;
   if (!encoded) return {};
-  Solver solver(std::min(kMostSeconds, deadline.seconds_left() / 2));
+  Solver solver(seconds);
   Answer answer;
   try {
     const bool states_alone = variables(*encoded).size() == box.names().size();
@@ -108,11 +107,17 @@ Answer NetworkSearch::find(const Formula& formula, Effort effort, const Deadline
   const FormulaEvent event(network_, rest);
   const Replay replay = [&](const Point& state) { return replays(formula, state); };
   if (effort == Effort::kBrief) return refine(*box, event, replay, cells_for(effort), deadline);
-  // Halving is by far the quicker where it works at all.
-  constexpr std::uint64_t kCellsBeforeZ3 = 1U << 17U;
-  Answer answer = refine(*box, event, replay, kCellsBeforeZ3, deadline.share(0.3));
-  if (answer.verdict == Verdict::kUnknown) answer = ask_z3(*box, rest, deadline);
-  return answer.verdict == Verdict::kUnknown ? refine(*box, event, replay, cells_for(effort), deadline) : answer;
+  // Halving is by far the quicker where it works at all, so each method has a short turn before its long one.
+  constexpr std::uint64_t kCellsOfShortTurn = 1U << 17U;
+  constexpr double kSecondsOfShortTurn = 1;
+  const auto unknown = [](const Answer& answer) { return answer.verdict == Verdict::kUnknown; };
+  Answer answer = refine(*box, event, replay, kCellsOfShortTurn, deadline.share(0.25));
+  if (unknown(answer)) answer = ask_z3(*box, rest, std::min(kSecondsOfShortTurn, deadline.seconds_left() / 4));
+  const bool z3_may_help = unknown(answer) && encode_network(network_, *box, rest);
+  if (unknown(answer)) answer = refine(*box, event, replay, cells_for(effort), deadline.share(z3_may_help ? 0.5 : 1));
+  const double seconds =
+      effort == Effort::kUnlimited ? deadline.seconds_left() : std::min(5.0, deadline.seconds_left());
+  return unknown(answer) ? ask_z3(*box, rest, seconds) : answer;
 }
 
 Answer NetworkSearch::find(const Event& event, Effort effort, const Deadline& deadline) const {

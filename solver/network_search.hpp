@@ -42,7 +42,7 @@ class NetworkSearch {
   [[nodiscard]] std::vector<Point> confirmed(const Bits& suggested, const Replay& replay, std::size_t count) const;
   [[nodiscard]] Answer refine(const StateBox& box, const Event& event, const Replay& replay, std::uint64_t most_cells,
                               const Deadline& deadline) const;
-  [[nodiscard]] Answer ask_z3(const StateBox& box, const Formula& formula, const Deadline& deadline) const;
+  [[nodiscard]] Answer ask_z3(const StateBox& box, const Formula& formula, double seconds) const;
 
   const Network& network_;
   const StateBox& box_;
