@@ -5,6 +5,7 @@ project(lpcheck VERSION 0.1.0 LANGUAGES C CXX
 find_package(rapidcheck QUIET)
 option(LPCHECK_TESTS "Build the tests (the default where RapidCheck is installed)" ${rapidcheck_FOUND})
 option(LPCHECK_SANITIZE "Build with ASan and UBSan, and build the fuzz targets (needs Clang)" OFF)
+option(LPCHECK_PYTHON_MODULE "Build the Python package, in python/ of the build directory" ${SKBUILD})
 option(LPCHECK_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -26,6 +27,8 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
+# An active conda environment would otherwise lend its own Protobuf and fmt, which do not match the system's ONNX.
+set(CMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH OFF)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Z3 REQUIRED IMPORTED_TARGET z3)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
@@ -39,6 +42,7 @@ find_package(ONNX REQUIRED) # after Protobuf, which it needs
 find_package(TBB REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
+unset(CMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH)
 
 if(LPCHECK_SANITIZE)
   add_compile_options(-g1 -O1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined,fuzzer-no-link
@@ -66,27 +70,32 @@ lpcheck_component(solver PUBLIC lpcheck_bounds PRIVATE PkgConfig::Z3)
 lpcheck_component(frontends/readers PUBLIC lpcheck_trace lpcheck_metrics lpcheck_grammar
                   PRIVATE nlohmann_json::nlohmann_json onnx_proto PkgConfig::LIBZIP
                           tomlplusplus::tomlplusplus ZLIB::ZLIB)
-lpcheck_component(frontends/api PUBLIC lpcheck_readers lpcheck_solver lpcheck_train)
+lpcheck_component(frontends/api PUBLIC lpcheck_readers lpcheck_solver lpcheck_train
+                  PRIVATE nlohmann_json::nlohmann_json)
 lpcheck_component(frontends/reports PUBLIC lpcheck_api PRIVATE nlohmann_json::nlohmann_json)
 lpcheck_embed(lpcheck_reports report_assets.hpp frontends/reports/assets/report.css
               frontends/reports/assets/plots.js frontends/reports/assets/report.js)
 lpcheck_component(frontends/cli PUBLIC lpcheck_reports PRIVATE CLI11::CLI11)
-target_compile_definitions(lpcheck_cli PRIVATE LPCHECK_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(lpcheck_api PUBLIC LPCHECK_VERSION="${PROJECT_VERSION}")
+lpcheck_component(frontends/library OBJECTS PUBLIC lpcheck_reports PRIVATE nlohmann_json::nlohmann_json)
+target_include_directories(lpcheck_library PUBLIC frontends/library/include)
 
 include(cmake/Tasks.cmake)
 
 foreach(hot trace tree metrics policy bounds train)
   target_compile_options(lpcheck_${hot} PRIVATE $<$<CONFIG:Release>:-O3>)
 endforeach()
-foreach(cold api reports cli)
+foreach(cold api reports cli library)
   target_compile_options(lpcheck_${cold} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
 add_executable(lpcheck frontends/main.cpp)
 target_link_libraries(lpcheck PRIVATE lpcheck_cli lpcheck_warnings)
-install(TARGETS lpcheck)
-install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+include(cmake/Python.cmake)
+if(NOT SKBUILD)
+  include(cmake/Install.cmake)
+endif()
 
 if(LPCHECK_TESTS)
   enable_testing()

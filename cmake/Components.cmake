@@ -7,12 +7,13 @@ target_compile_options(lpcheck_warnings INTERFACE
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
   $<$<BOOL:${LPCHECK_WERROR}>:-Werror>)
 
-# lpcheck_component(DIR [PUBLIC dep...] [PRIVATE dep...]) makes the library lpcheck_<last part of DIR>.
+# lpcheck_component(DIR [OBJECTS] [PUBLIC dep...] [PRIVATE dep...]) makes the library lpcheck_<last part of DIR>.
 #
 # Its include directory holds a link to DIR and nothing else, so a header of a component that is not among
 # its dependencies cannot be found: the compiler enforces the direction of dependencies.
+# With OBJECTS, all of it goes into whatever links it, used there or not.
 function(lpcheck_component directory)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg OBJECTS "" "PUBLIC;PRIVATE")
   get_filename_component(name ${directory} NAME)
   get_filename_component(parent ${directory} DIRECTORY)
   set(view ${PROJECT_BINARY_DIR}/views/${name})
@@ -20,7 +21,11 @@ function(lpcheck_component directory)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${directory} ${view}/${directory} SYMBOLIC)
 
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${directory}/*.cpp)
-  add_library(lpcheck_${name} STATIC ${sources})
+  if(arg_OBJECTS)
+    add_library(lpcheck_${name} OBJECT ${sources})
+  else()
+    add_library(lpcheck_${name} STATIC ${sources})
+  endif()
   target_include_directories(lpcheck_${name} PUBLIC ${view})
   target_link_libraries(lpcheck_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE} lpcheck_warnings)
 endfunction()

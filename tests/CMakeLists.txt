@@ -7,7 +7,7 @@ add_executable(unit_tests ${unit_sources})
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(unit_tests PRIVATE LPCHECK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(unit_tests PRIVATE -O0)
-target_link_libraries(unit_tests PRIVATE lpcheck_reports lpcheck_warnings GTest::gmock_main rapidcheck
+target_link_libraries(unit_tests PRIVATE lpcheck_library lpcheck_warnings GTest::gmock_main rapidcheck
                       nlohmann_json::nlohmann_json Eigen3::Eigen)
 target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h>)
 
@@ -16,11 +16,15 @@ gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 add_test(NAME readers_without_vector_instructions COMMAND unit_tests --gtest_filter=Csv*:Bits*:Predicates*)
 set_tests_properties(readers_without_vector_instructions PROPERTIES ENVIRONMENT LPCHECK_PORTABLE=1)
 
-file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
-foreach(path ${command_tests})
+file(GLOB pytest_files CONFIGURE_DEPENDS cli/test_*.py python/test_*.py)
+if(NOT LPCHECK_PYTHON_MODULE)
+  list(FILTER pytest_files EXCLUDE REGEX "/python/[^/]*$")
+endif()
+foreach(path ${pytest_files})
   get_filename_component(name ${path} NAME_WE)
   add_test(NAME cli.${name} COMMAND ${LPCHECK_PYTHON} -B -m pytest -q -p no:cacheprovider ${path})
-  set_tests_properties(cli.${name} PROPERTIES ENVIRONMENT LPCHECK=$<TARGET_FILE:lpcheck>)
+  set_tests_properties(cli.${name} PROPERTIES ENVIRONMENT
+    "LPCHECK=$<TARGET_FILE:lpcheck>;PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/cli")
 endforeach()
 
 if(LPCHECK_SANITIZE)

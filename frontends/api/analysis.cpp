@@ -23,13 +23,14 @@ void require_states(Solver& solver, const ProgramFile& file) {
 }
 
 Analysis::Analysis(const ProgramFile& file, const SolverOptions& options)
-    : file_(file), solver_(options.timeout), judge_(file.program, solver_, options.engine) {
+    : file_(file), options_(options), solver_(options.timeout), judge_(file.program, solver_, options.engine) {
   require_states(solver_, file);
 }
 
 FilteredTrace open_trace(const TraceSource& source, const Program& program, Passes passes) {
   FilteredTrace opened{source.tables.empty() ? source.files.open(passes)
                                              : Trace(source.tables, source.files.drop_missing)};
+  opened.shards = source.shards;
   if (!source.where) return opened;
   std::vector<std::string> columns = opened.trace.columns();
   for (const std::string& name : {kEpisodeColumn, kStepColumn}) {

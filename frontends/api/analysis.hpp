@@ -29,13 +29,17 @@ class Analysis {
 
   [[nodiscard]] const ProgramFile& file() const { return file_; }
   [[nodiscard]] const Program& program() const { return file_.program; }
+  [[nodiscard]] const SolverOptions& options() const { return options_; }
   [[nodiscard]] RuleJudge& judge() { return judge_; }
 
  private:
   const ProgramFile& file_;
+  SolverOptions options_;
   Solver solver_;
   RuleJudge judge_;
 };
+
+class Shards;
 
 /// Which steps to read.
 struct TraceSource {
@@ -44,6 +48,8 @@ struct TraceSource {
   std::optional<std::string> where;
   /// Read instead of the files, if there are any.
   std::vector<std::shared_ptr<Table>> tables;
+  /// If other processes read the steps. The tables are then their headers.
+  std::shared_ptr<Shards> shards;
 
   [[nodiscard]] bool given() const { return !files.paths.empty() || !tables.empty(); }
 };
@@ -52,6 +58,7 @@ struct FilteredTrace {
   Trace trace;
   /// The filter in a spelling that does not depend on spaces or synonyms.
   std::optional<std::string> where;
+  std::shared_ptr<Shards> shards;
 };
 
 FilteredTrace open_trace(const TraceSource& source, const Program& program, Passes passes);

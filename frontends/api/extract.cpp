@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontends/api/shards.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"
@@ -69,6 +70,23 @@ ExtractResult extract(const ExtractRequest& request) {
       reduced.push_back(reduce_formula(solver, domain, rule.formula).value_or(rule.formula));
   }
   warn_of_scale(request.options, result);
+  return result;
+}
+
+ExtractResult extract_from_sample(const ExtractRequest& request, std::size_t episodes, std::uint64_t seed) {
+  const FilteredTrace whole = open_trace(request.trace, Program(), Passes::kOne);
+  std::vector<std::string> columns = whole.trace.match(request.states, "--state");
+  for (const std::string& name : whole.trace.match(request.neurons, "--neurons")) {
+    if (std::ranges::count(columns, name) == 0) columns.push_back(name);
+  }
+  ExtractRequest sampled = request;
+  sampled.trace = {.tables = whole.shards->sample(columns, episodes, seed)};
+  ExtractResult result = extract(sampled);
+  Program& program = result.extraction.program;
+  program.meta.insert(program.meta.end(),
+                      {{"sampled_episodes", Rational::of_count(episodes)}, {"seed", Rational::of_count(seed)}});
+  if (whole.where) program.meta.push_back({"where", *whole.where});
+  program = parse_program(print(program), "the extracted program");
   return result;
 }
 

@@ -28,6 +28,8 @@ struct ExtractResult {
 };
 
 ExtractResult extract(const ExtractRequest& request);
+/// From a seeded sample of the episodes of a trace that has shards.
+ExtractResult extract_from_sample(const ExtractRequest& request, std::size_t episodes, std::uint64_t seed);
 
 /// The columns that a request names.
 Dataset load_dataset(const Trace& trace, const std::string& states, const std::string& neurons);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "frontends/api/shards.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/text.hpp"
 
@@ -63,10 +64,15 @@ Measurement measure(Analysis& analysis, const FilteredTrace& opened, const Measu
   if (options.depth != Depth::kRates) opened.trace.require(program.used_variables());
 
   Measurement found{opened.trace.name(), opened.where,
-                    score_trace(program, opened.trace, analysis.judge(), options.returns)};
+                    opened.shards ? opened.shards->score(analysis.file(), analysis.options(), options.returns)
+                                  : score_trace(program, opened.trace, analysis.judge(), options.returns)};
   found.rates = rates_of(found.score, options.seed);
   if (options.depth != Depth::kRates) {
-    found.fit = measure_fit(program, opened.trace, found.score, options.depth == Depth::kAll, options.seed);
+    const FitPlan plan = FitPlan::of(program, found.score, options.depth == Depth::kAll);
+    const FitSums sums =
+        opened.shards ? opened.shards->sum_fit(analysis.file(), plan) : sum_fit(program, opened.trace, plan);
+    if (sums.steps != found.score.total.steps) refuse_changed_trace(found.trace_name);
+    found.fit = measure_fit(program, sums, options.seed);
   }
   found.informative = informative_neurons(program, found.score);
   found.commonest = commonest_conflicts(analysis.judge(), found.score, options.commonest);

@@ -113,6 +113,8 @@ void add_certify_command(Commands& commands);
 void add_program_commands(Commands& commands);
 void add_policy_commands(Commands& commands);
 void add_training_commands(Commands& commands);
+/// It describes all the commands, so they must outlive it.
+void add_completion_command(Commands& commands);
 
 /// Results go to standard output. A failure to write them is an InputError, so that it cannot end in a pass.
 void emit(std::string_view text);

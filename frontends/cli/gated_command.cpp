@@ -24,12 +24,7 @@ void GatedCommand::add_gate_options() {
 
 CheckRequest GatedCommand::gated_request() const {
   CheckRequest merged = request;
-  if (!config_) return merged;
-  GateSettings file = load_gate_settings(*config_);
-  merged.gates.limits.merge(file.limits);
-  merged.gates.allow.insert(merged.gates.allow.end(), file.allow.begin(), file.allow.end());
-  if (!merged.gates.baseline) merged.gates.baseline = file.baseline;
-  merged.gates.where = file.where;
+  if (config_) merged.gates.fill_in_from(load_gate_settings(*config_));
   return merged;
 }
 

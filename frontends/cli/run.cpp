@@ -88,6 +88,7 @@ int dispatch(std::span<const std::string> arguments) {
   add_program_commands(commands);
   add_policy_commands(commands);
   add_training_commands(commands);
+  add_completion_command(commands);
 
   CLI::App app("Extracts the logic inside a neural control policy and checks it with Z3.", "lpcheck");
   app.set_version_flag("--version", "lpcheck " LPCHECK_VERSION);

@@ -12,18 +12,20 @@ namespace lpcheck {
 
 PolicyFile load_policy(const PolicySource& source) {
   InputFile file(source.path);
-  const std::string bytes = read_all(file.bytes(), limits::kNetworkBytes, file.name());
+  return read_policy(read_all(file.bytes(), limits::kNetworkBytes, file.name()), file.name(), source);
+}
+
+PolicyFile read_policy(const std::string& bytes, const std::string& name, const PolicySource& source) {
   const bool ours = is_encoded_policy(bytes) || has_extension(source.path, ".policy");
-  if (ours && source.action) refuse("{}: --action is for ONNX files; a .policy knows its action", file.name());
-  PolicyFile loaded =
-      ours ? PolicyFile{file.name(), decode_policy(bytes, file.name())} : read_onnx_policy(bytes, file.name(), source);
+  if (ours && source.action) refuse("{}: --action is for ONNX files; a .policy knows its action", name);
+  PolicyFile loaded = ours ? PolicyFile{name, decode_policy(bytes, name)} : read_onnx_policy(bytes, name, source);
   Policy& policy = loaded.policy;
   if (source.layer) {
     std::vector<std::string> names;
     for (const Layer& layer : policy.layers) names.push_back(layer.name);
     policy.interpreted = static_cast<std::size_t>(std::ranges::find(names, *source.layer) - names.begin());
     if (policy.interpreted == names.size())
-      refuse("{}: no layer {}{}", file.name(), quote(*source.layer), suggestion(*source.layer, names));
+      refuse("{}: no layer {}{}", name, quote(*source.layer), suggestion(*source.layer, names));
   }
   loaded.choices.insert(loaded.choices.begin(),
                         fmt::format("interpreting layer {} ({}){}", quote(policy.layer().name),

@@ -26,6 +26,7 @@ struct PolicyFile {
 };
 
 PolicyFile load_policy(const PolicySource& source);
+PolicyFile read_policy(const std::string& bytes, const std::string& name, const PolicySource& source);
 
 /// Lowers the nodes that the action, the layers and the memory depend on, and refuses any unknown operator among
 /// them by name. External weights are looked for beside `source.path`.

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "lib/metrics/bootstrap.hpp"
-#include "lib/metrics/score.hpp"
+#include "lib/metrics/fit_sums.hpp"
 
 namespace lpcheck {
 
@@ -23,10 +23,6 @@ struct Fit {
   std::vector<NeuronMeasures> neurons;
 };
 
-/// A second pass over the trace that gave `score`, which holds the ranges of the responses. A step at which a
-/// neuron has no true rule, or two, is an InputError. MIG and modularity cost the square of the number of neurons
-/// at each step, so they are computed only `with_information`.
-Fit measure_fit(const Program& program, const Trace& trace, const Score& score, bool with_information,
-                ResamplingSeed seed);
+Fit measure_fit(const Program& program, const FitSums& sums, ResamplingSeed seed);
 
 }  // namespace lpcheck

@@ -15,4 +15,11 @@ std::string GateInfo::objection_to(double value) const {
   return "";
 }
 
+void GateSettings::fill_in_from(GateSettings file) {
+  limits.merge(file.limits);
+  allow.insert(allow.end(), file.allow.begin(), file.allow.end());
+  if (!baseline) baseline = file.baseline;
+  if (!where) where = file.where;
+}
+
 }  // namespace lpcheck

@@ -53,6 +53,9 @@ struct GateSettings {
   std::vector<std::string> allow;
   std::optional<std::string> where;
   std::optional<std::string> baseline;  ///< a path
+
+  /// Takes from a file of gates what is not set here.
+  void fill_in_from(GateSettings file);
 };
 
 /// The conflict rate of an earlier result.

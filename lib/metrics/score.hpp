@@ -89,6 +89,8 @@ struct Score {
   /// The variables of the domain that the trace lacks, whose ranges and assumptions went unchecked.
   std::vector<std::string> unchecked_variables;
 
+  /// Adds the score of the tables that follow. Its blocks are right only if its scan knew its first step.
+  void append(Score later);
   /// Whether intervals come from episodes rather than blocks.
   [[nodiscard]] bool resamples_episodes() const;
 };

@@ -53,6 +53,25 @@ void Blocks::make_room(std::uint64_t steps) {
   tallies.resize((steps + length - 1) / length);
 }
 
+void Score::append(Score later) {
+  scan.steps += later.scan.steps;
+  scan.dropped_rows += later.scan.dropped_rows;
+  std::ranges::move(later.scan.episodes, std::back_inserter(scan.episodes));
+  if (scan.no_returns.empty()) scan.no_returns = later.scan.no_returns;
+  if (!scan.no_returns.empty()) {
+    for (Episode& episode : scan.episodes) episode.total_reward = std::numeric_limits<double>::quiet_NaN();
+  }
+  total.merge(later.total);
+  std::ranges::copy(later.episodes, std::back_inserter(episodes));
+  blocks.make_room(total.steps);
+  later.blocks.make_room(total.steps);
+  for (std::size_t b = 0; b < blocks.tallies.size(); ++b) blocks.tallies[b].merge(later.blocks.tallies.at(b));
+  for (std::size_t r = 0; r < rules.size(); ++r) rules[r].merge(later.rules.at(r));
+  for (std::size_t n = 0; n < neurons.size(); ++n) neurons[n].merge(later.neurons.at(n));
+  for (const auto& [conflict, tally] : later.conflicts) conflicts[conflict].merge(tally);
+  out_of_domain.merge(later.out_of_domain);
+}
+
 bool Score::resamples_episodes() const {
   return std::ranges::count_if(episodes, [](const StepTally& episode) { return episode.steps > 0; }) >= 2;
 }

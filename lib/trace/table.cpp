@@ -50,11 +50,16 @@ Table::Reader MemoryTable::open(const Selection& selection) {
   const ColumnSlice slice = [this](std::size_t column, std::size_t begin, std::size_t end) {
     return std::vector<double>(values_[column].data() + begin, values_[column].data() + end);
   };
-  return [selection, slice, rows = values_.empty() ? 0 : values_.front().size(),
-          next = std::size_t{0}]() mutable -> Parser {
+  return read_in_slices(
+      values_.empty() ? 0 : values_.front().size(),
+      [selection, slice](std::size_t begin, std::size_t end) { return slice_chunk(begin, end, selection, slice); });
+}
+
+Table::Reader read_in_slices(std::size_t rows, std::function<Chunk(std::size_t begin, std::size_t end)> chunk) {
+  return [rows, chunk = std::move(chunk), next = std::size_t{0}]() mutable -> Table::Parser {
     if (next == rows) return {};
     const std::size_t begin = std::exchange(next, std::min(rows, next + kSliceRows));
-    return [=, end = next] { return slice_chunk(begin, end, selection, slice); };
+    return [=, end = next] { return chunk(begin, end); };
   };
 }
 

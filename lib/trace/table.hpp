@@ -86,5 +86,7 @@ using ColumnSlice = std::function<std::vector<double>(std::size_t column, std::s
 /// The chunk of any table that holds numbers rather than text.
 Chunk slice_chunk(std::size_t begin, std::size_t end, const Selection& selection, const ColumnSlice& slice);
 inline constexpr std::size_t kSliceRows = 2048;
+/// The reader of a table in memory.
+Table::Reader read_in_slices(std::size_t rows, std::function<Chunk(std::size_t begin, std::size_t end)> chunk);
 
 }  // namespace lpcheck

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "lib/support/error.hpp"
+#include "lib/support/interrupt.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/text.hpp"
 #include "lib/trace/predicates.hpp"
@@ -41,12 +42,14 @@ void keep_only(std::vector<T>& values, const Bits& kept) {
 /// depends on the order of the rows, errors included, happens in a serial stage, so no result depends on timing.
 class Scan {
  public:
-  Scan(const Trace& trace, const ScanRequest& request, const std::optional<Formula>& filter, bool drop_missing)
+  Scan(const Trace& trace, const ScanRequest& request, const std::optional<Formula>& filter, bool drop_missing,
+       std::uint64_t first_step)
       : request_(request),
         all_columns_(trace.columns()),
         names_(request.columns),
         drop_missing_(drop_missing),
-        by_episode_(trace.has(kEpisodeColumn)) {
+        by_episode_(trace.has(kEpisodeColumn)),
+        first_step_(first_step) {
     if (filter) {
       add_variables(*filter, names_);
       filter_root_ = filter_.emplace(names_).add(*filter);
@@ -90,6 +93,7 @@ class Scan {
     };
     const auto stage = [](filter_mode mode, auto work) {
       return tbb::make_filter<Token, Token>(mode, [work](Token item) {
+        InterruptScope::poll();
         item->attempt([&] { work(*item); });
         return item;
       });
@@ -107,8 +111,8 @@ class Scan {
     if (rows_ == rows_before) refuse("{}: there are no rows below the header", table.name());
   }
 
-  ScanSummary finish(const Trace& trace) && {
-    if (summary_.steps == 0) {
+  ScanSummary finish(const Trace& trace, bool needs_steps) && {
+    if (needs_steps && summary_.steps == 0) {
       refuse("{}: no steps are left: {}", trace.name(),
              summary_.dropped_rows == rows_ ? "every row has a missing value" : "none satisfies --where");
     }
@@ -198,7 +202,7 @@ class Scan {
     batch.table = table_;
     batch.first_place = std::exchange(next_place_, next_place_ + chunk.span);
     batch.rows = item.kept.count();
-    batch.first_step = std::exchange(summary_.steps, summary_.steps + batch.rows);
+    batch.first_step = first_step_ + std::exchange(summary_.steps, summary_.steps + batch.rows);
     summary_.dropped_rows += item.dropped;
     rows_ += chunk.places.size();
     std::size_t done = 0;
@@ -264,6 +268,7 @@ class Scan {
   std::size_t needed_ = 0;
   bool drop_missing_;
   bool by_episode_;
+  std::uint64_t first_step_;
   std::optional<Predicates> filter_;
   std::size_t filter_root_ = 0;
 
@@ -284,14 +289,16 @@ Trace::Trace(std::vector<std::shared_ptr<Table>> tables, bool drop_missing)
 }
 
 std::string Trace::name() const {
+  if (part_) return part_->whole_name;
   const std::string& first = tables_.front()->name();
   return tables_.size() == 1 ? first : fmt::format("{} and {}", first, counted(tables_.size() - 1, "more file"));
 }
 
 ScanSummary Trace::scan(const ScanRequest& request, const Visitor& visit) const {
-  Scan pass(*this, request, filter_, drop_missing_);
-  for (const auto& table : tables_) pass.read(*table, tables_.size() > 1, visit);
-  return std::move(pass).finish(*this);
+  Scan pass(*this, request, filter_, drop_missing_, part_ ? part_->first_step : 0);
+  for (const auto& table : part_ ? std::span(tables_).last(1) : tables_)
+    pass.read(*table, part_ ? part_->one_of_several : tables_.size() > 1, visit);
+  return std::move(pass).finish(*this, !part_);
 }
 
 }  // namespace lpcheck

@@ -75,6 +75,16 @@ class Trace {
   /// Keeps only the steps that satisfy a formula over the columns.
   void set_filter(Formula filter) { filter_ = std::move(filter); }
 
+  /// Where a table stands in a trace whose other tables are read elsewhere.
+  struct Part {
+    std::string whole_name;
+    bool one_of_several = false;
+    std::uint64_t first_step = 0;
+  };
+  /// Makes scans read the last table alone, as that part, which may have no steps. The others only lend their columns.
+  void read_last_table_as(Part part) { part_ = std::move(part); }
+
+  [[nodiscard]] const std::vector<std::shared_ptr<Table>>& tables() const { return tables_; }
   [[nodiscard]] std::string name() const;
   /// Those of the first table.
   [[nodiscard]] const std::vector<std::string>& columns() const { return tables_.front()->columns(); }
@@ -93,6 +103,7 @@ class Trace {
   std::vector<std::shared_ptr<Table>> tables_;
   bool drop_missing_;
   std::optional<Formula> filter_;
+  std::optional<Part> part_;
 };
 
 /// The positions of columns in a table. An exact name wins; otherwise letter case may differ, if unambiguous.

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "lib/metrics/fit_sums.hpp"
+
+/// Tallies as they travel between processes of one version of lpcheck, in CBOR, which keeps every double. They are
+/// never stored. Only the sources about shards include this.
+namespace lpcheck {
+
+using Message = nlohmann::json;
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Episode, label, total_reward)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScanSummary, steps, dropped_rows, episodes, no_returns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Occurrences, steps, first_place)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RuleTally, inferred, holds, correct, conjuncts_held, conflicts_inside)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NeuronTally, uncovered, lowest, highest, conflicting_steps, conflicting_pairs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConflictTally, steps, broken)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepTally, steps, conflicting, unknown, uncovered, conflicting_pairs, unknown_pairs,
+                                   containing, accuracy)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Blocks, length, tallies)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Score, scan, has_states, total, episodes, blocks, rules, neurons, conflicts,
+                                   out_of_domain, unchecked_variables)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FitPlan, lowest, highest, block_length, rank_of_unit, moment_groups, count_groups)
+
+inline void to_json(Message& message, const FitSums::Moments& moments) {
+  const auto half = [](FitSums::Wide value, unsigned shift) { return static_cast<std::uint64_t>(value >> shift); };
+  message = {moments.steps, half(moments.sum, 64), half(moments.sum, 0), half(moments.squares, 64),
+             half(moments.squares, 0)};
+}
+
+inline void from_json(const Message& message, FitSums::Moments& moments) {
+  const auto parts = message.get<std::array<std::uint64_t, 5>>();
+  moments = {parts[0], FitSums::Wide{parts[1]} << 64U | parts[2], FitSums::Wide{parts[3]} << 64U | parts[4]};
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FitSums, steps, moments, counts)
+
+inline std::string encoded(const Message& message) {
+  std::string bytes;
+  Message::to_cbor(message, bytes);
+  return bytes;
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lpcheck/network.hpp"
+#include "lpcheck/program.hpp"
+#include "lpcheck/trace.hpp"
+
+/// The commands of the same names as functions. Options are their flags, and what is left out has the same default.
+/// Each throws an Error for bad input, and may be called from several threads at once.
+namespace lpcheck::api {
+
+/// The command's exit code.
+enum class Status : std::uint8_t { kPass = 0, kFail = 1, kUndecided = 3 };
+
+struct LPCHECK_PUBLIC Result {
+  Status status = Status::kUndecided;
+  /// What the command prints, by `--format`: `text` and `json`; from a check also `junit`, `sarif` and `markdown`; and
+  /// from a report also `html`.
+  std::map<std::string, std::string> formats;
+  /// From extract(); and from certify(), the proved box of each `when` line.
+  std::optional<Program> program = {};
+  std::vector<std::string> warnings = {};
+
+  [[nodiscard]] bool passed() const { return status == Status::kPass; }
+  [[nodiscard]] const std::string& text() const { return formats.at("text"); }
+  [[nodiscard]] const std::string& json() const { return formats.at("json"); }
+  /// A number of the JSON by its pointer, as `/trace/conflict_rate`. Nothing if it is null; an Error if there is none.
+  [[nodiscard]] std::optional<double> number(const std::string& pointer) const;
+};
+
+struct ExtractOptions {
+  /// Names or globs, separated by commas.
+  std::string state;
+  std::string neurons;
+  std::optional<std::size_t> max_depth = {};
+  std::optional<double> min_leaf = {};
+  std::optional<double> ccp_alpha = {};
+  bool relative_alpha = false;
+  bool ranges = false;
+  /// Fits on a seeded sample of this many episodes. A trace of shards needs it.
+  std::optional<std::size_t> episodes = {};
+  std::uint64_t seed = 0;
+  std::optional<double> timeout = {};
+};
+LPCHECK_PUBLIC Result extract(const Trace& trace, const ExtractOptions& options);
+
+struct CheckOptions {
+  std::optional<Trace> trace = {};
+  /// Limits by flag, as `{{"max-conflict-rate", 0.2}}`. An unknown name is an Error.
+  std::map<std::string, double> gates = {};
+  std::vector<std::string> allow = {};
+  /// The paths of an earlier JSON result, and of a TOML file of gates.
+  std::optional<std::string> baseline = {};
+  std::optional<std::string> config = {};
+  std::optional<std::size_t> top = {};
+  std::uint64_t seed = 0;
+  std::optional<double> timeout = {};
+  /// `auto` or `z3`.
+  std::string engine = "auto";
+};
+LPCHECK_PUBLIC Result check(const Program& program, const CheckOptions& options = {});
+/// It needs a trace.
+LPCHECK_PUBLIC Result report(const Program& program, const CheckOptions& options,
+                             const std::optional<Network>& network = {});
+
+struct MetricsOptions {
+  std::uint64_t seed = 0;
+  std::optional<double> timeout = {};
+  std::string engine = "auto";
+};
+LPCHECK_PUBLIC Result metrics(const Program& program, const Trace& trace, const MetricsOptions& options = {});
+
+struct QueryOptions {
+  std::optional<std::string> implies = {};
+  std::optional<Trace> trace = {};
+  std::optional<Network> network = {};
+  std::size_t witnesses = 1;
+  std::optional<double> timeout = {};
+};
+LPCHECK_PUBLIC Result query(const Program& program, const std::string& formula, const QueryOptions& options = {});
+
+struct ExplainOptions {
+  /// Both as `name=number,name=number`.
+  std::optional<std::string> response = {};
+  std::optional<std::string> at = {};
+  /// In place of those two. The result then has the formats `text`, a summary, and `jsonl`, a line for each step.
+  std::optional<Trace> trace = {};
+  bool resolve = false;
+  std::optional<double> timeout = {};
+};
+LPCHECK_PUBLIC Result explain(const Program& program, const ExplainOptions& options);
+
+struct CertifyOptions {
+  std::optional<Trace> trace = {};
+  std::optional<double> gap = {};
+  std::optional<double> timeout = {};
+  std::optional<double> max_conflict_volume = {};
+  std::vector<std::string> allow = {};
+  std::optional<std::size_t> top = {};
+};
+LPCHECK_PUBLIC Result certify(const Program& program, const Network& network, const CertifyOptions& options = {});
+
+}  // namespace lpcheck::api

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "lpcheck/interpreter.hpp"
+#include "lpcheck/jobs.hpp"

@@ -1,0 +1,60 @@
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from . import _core
+from ._text import Names
+from ._trace import DecimalMark, Trace, is_path
+
+
+def _run_job(shard: Any, number: int, job: bytes, reading: dict[str, Any]) -> bytes:
+    return Trace(shard, name=f"shard {number}", **reading)._native().run_job(job)
+
+
+class Shards(Trace):
+    """A trace that the workers of a Dask cluster read, for `extract`, `check` and `metrics`.
+
+    `parts` are paths or globs that the workers can open, a Dask data frame, or futures or delayed data frames.
+    As with several files, no episode spans two parts. `client` is a `distributed.Client`; by default, the current one.
+    """
+
+    def __init__(
+        self,
+        parts: Any,
+        client: Any = None,
+        *,
+        where: str | None = None,
+        drop_missing: bool = False,
+        decimal: DecimalMark | None = None,
+        state: Names | None = None,
+        neurons: Names | None = None,
+    ) -> None:
+        import distributed
+
+        super().__init__([], where=where, drop_missing=drop_missing, decimal=decimal, state=state, neurons=neurons)
+        self._client = client or distributed.get_client()
+        given: Iterable[Any] = (
+            [parts] if is_path(parts) else parts.to_delayed() if hasattr(parts, "to_delayed") else parts
+        )
+        self._parts = list(given)
+        if all(map(is_path, self._parts)):
+            self._parts = Trace(self._parts)._native().files()
+
+    def _run(self, jobs: list[bytes]) -> Iterator[bytes]:
+        """Dask runs the jobs of a lost worker again. Each answer is taken once, so nothing is counted twice."""
+        import dask
+
+        reading = {"drop_missing": self._drop_missing, "decimal": self._decimal}
+        task = dask.delayed(_run_job, pure=False)
+        futures = self._client.compute([task(part, n, jobs[n], reading) for n, part in enumerate(self._parts)])
+        futures.reverse()
+        try:
+            while futures:
+                yield futures.pop().result()
+        finally:
+            self._client.cancel(futures)
+
+    def _native(self) -> _core.Trace:
+        return _core.Trace.from_shards(len(self._parts), self._run, self._options())
+
+    def __repr__(self) -> str:
+        return f"<Shards: {len(self._parts):,} parts>"
