@@ -13,7 +13,7 @@
 namespace lpcheck {
 namespace {
 
-using CellKind = Cell::Kind;
+using CellKind = ParsedCell::Kind;
 
 /// ASCII signs, lower case, and `'` for every kind of space or apostrophe between digits.
 std::string plain_spelling(std::string_view text) {
@@ -67,7 +67,7 @@ bool settle_marks(std::string& number, DecimalMark decimal, char& evident_mark) 
 
 }  // namespace
 
-Cell read_cell(std::string_view text, DecimalMark decimal) {
+ParsedCell read_cell(std::string_view text, DecimalMark decimal) {
   static constexpr std::array<std::string_view, 9> kMissing{"nan",  "inf",  "infinity", "na",  "n/a",
                                                             "#n/a", "<na>", "null",     "none"};
   if (text.size() > limits::kDigits) return {};
@@ -79,7 +79,7 @@ Cell read_cell(std::string_view text, DecimalMark decimal) {
     return {CellKind::kMissing, std::numeric_limits<double>::quiet_NaN()};
   }
   if (number.find_first_of("0123456789.,") != 0) return {};
-  Cell cell{CellKind::kNumber};
+  ParsedCell cell{CellKind::kNumber};
   if (!settle_marks(number, decimal, cell.evident_mark)) return {CellKind::kAmbiguous};
   const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), cell.value);
   if (end != number.data() + number.size()) return {};
@@ -88,7 +88,7 @@ Cell read_cell(std::string_view text, DecimalMark decimal) {
   return cell;
 }
 
-std::string cell_complaint(const Cell& cell, std::string_view column, std::string_view text) {
+std::string cell_complaint(const ParsedCell& cell, std::string_view column, std::string_view text) {
   constexpr std::size_t kLongestCell = 40;
   const std::string start = fmt::format("column {} holds {}{}", quote(column), quote(text.substr(0, kLongestCell)),
                                         text.size() > kLongestCell ? "..." : "");

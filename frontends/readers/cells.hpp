@@ -14,7 +14,7 @@ struct DecimalMark {
   bool stated = false;
 };
 
-struct Cell {
+struct ParsedCell {
   enum class Kind : std::uint8_t { kNumber, kMissing, kText, kAmbiguous, kOutOfRange };
   Kind kind = Kind::kText;
   double value = 0;
@@ -24,9 +24,9 @@ struct Cell {
 
 /// Reads a trimmed cell as people and spreadsheets write numbers: either decimal mark, grouped thousands, a plus or
 /// a Unicode minus, true and false. NaN, NA, null, an infinity and an empty cell are missing.
-Cell read_cell(std::string_view text, DecimalMark decimal);
+ParsedCell read_cell(std::string_view text, DecimalMark decimal);
 
 /// Why a cell that is neither a number nor missing cannot be used.
-std::string cell_complaint(const Cell& cell, std::string_view column, std::string_view text);
+std::string cell_complaint(const ParsedCell& cell, std::string_view column, std::string_view text);
 
 }  // namespace lpcheck

@@ -40,7 +40,7 @@ class CsvChunkParser {
       fail("text follows a closing quote; inside a quoted field, write a quote as \"\"");
     } else if (record.is_comment) {
       const auto could_be_used = [&](std::size_t column) {
-        return read_cell(record.fields[column], layout_.decimal).kind != Cell::Kind::kText;
+        return read_cell(record.fields[column], layout_.decimal).kind != ParsedCell::Kind::kText;
       };
       if (fits && width_ > 1 && std::ranges::all_of(selection_.numbers, could_be_used)) {
         fail("this line starts with # but has the fields of a row; remove the line, or quote its first field");
@@ -59,22 +59,22 @@ class CsvChunkParser {
   void add_row(const std::vector<std::string>& fields) {
     for (std::size_t c = 0; c < selection_.numbers.size(); ++c) {
       const std::size_t column = selection_.numbers[c];
-      const Cell cell = read_cell(fields[column], layout_.decimal);
-      if (cell.kind != Cell::Kind::kNumber && cell.kind != Cell::Kind::kMissing) {
+      const ParsedCell cell = read_cell(fields[column], layout_.decimal);
+      if (cell.kind != ParsedCell::Kind::kNumber && cell.kind != ParsedCell::Kind::kMissing) {
         for (std::vector<double>& values : chunk_.columns) values.resize(chunk_.places.size());
         fail(cell_complaint(cell, layout_.columns[column], fields[column]));
         return;
       }
-      chunk_.has_missing = chunk_.has_missing || cell.kind == Cell::Kind::kMissing;
+      chunk_.has_missing = chunk_.has_missing || cell.kind == ParsedCell::Kind::kMissing;
       chunk_.columns[c].push_back(cell.value);
     }
     if (!selection_.texts.empty()) {
       std::vector<std::string>& texts = chunk_.texts.emplace_back();
       for (const std::size_t column : selection_.texts) {
         // The rows may go to a file with another decimal mark.
-        const Cell cell =
-            fields[column].find(',') != std::string::npos ? read_cell(fields[column], layout_.decimal) : Cell{};
-        texts.push_back(cell.kind == Cell::Kind::kNumber ? fmt::format("{}", cell.value) : fields[column]);
+        const ParsedCell cell =
+            fields[column].find(',') != std::string::npos ? read_cell(fields[column], layout_.decimal) : ParsedCell{};
+        texts.push_back(cell.kind == ParsedCell::Kind::kNumber ? fmt::format("{}", cell.value) : fields[column]);
       }
     }
     if (selection_.episode) note_episode(fields[*selection_.episode]);

@@ -20,14 +20,15 @@ struct SampleLine {
   Record record;
   std::size_t end_offset = 0;
   std::size_t end_line = 0;
-  std::vector<Cell> cells;
+  std::vector<ParsedCell> cells;
 
   [[nodiscard]] bool is_row() const { return !record.is_comment && !record.is_blank(); }
   [[nodiscard]] bool is_numeric(std::size_t column) const {
-    return column < record.fields.size() && !record.fields[column].empty() && cells[column].kind != Cell::Kind::kText;
+    return column < record.fields.size() && !record.fields[column].empty() &&
+           cells[column].kind != ParsedCell::Kind::kText;
   }
   [[nodiscard]] bool is_text(std::size_t column) const {
-    return column < cells.size() && cells[column].kind == Cell::Kind::kText;
+    return column < cells.size() && cells[column].kind == ParsedCell::Kind::kText;
   }
 };
 

@@ -135,8 +135,8 @@ std::string add_row(std::string_view line, const std::vector<std::string>& colum
   };
   std::vector<double> values;
   for (const std::size_t column : selection.numbers) {
-    const Cell cell = read_cell(text_of(column), {});
-    if (cell.kind != Cell::Kind::kNumber && cell.kind != Cell::Kind::kMissing)
+    const ParsedCell cell = read_cell(text_of(column), {});
+    if (cell.kind != ParsedCell::Kind::kNumber && cell.kind != ParsedCell::Kind::kMissing)
       return cell_complaint(cell, columns[column], text_of(column));
     values.push_back(cell.value);
   }

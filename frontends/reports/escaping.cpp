@@ -33,7 +33,7 @@ std::string escape_markdown(std::string_view text) {
 
 void append_csv_cell(std::string& line, std::string_view text) {
   const bool runs = !text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos &&
-                    read_cell(text, {}).kind == Cell::Kind::kText;
+                    read_cell(text, {}).kind == ParsedCell::Kind::kText;
   const auto is_special = [](char c) {
     return c == ',' || c == '"' || c == '\n' || c == '\r' || c == ';' || c == '\t';
   };

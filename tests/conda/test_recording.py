@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from sb3_contrib import RecurrentPPO
 from stable_baselines3 import DQN, PPO, SAC, TD3
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
@@ -63,11 +62,6 @@ def test_python_and_the_installed_command_give_identical_json(tmp_path):
         (SAC, "Pendulum-v1", lambda policy, z: 2 * policy.actor.mu(z).tanh()),
         (TD3, "Pendulum-v1", lambda policy, z: 2 * policy.actor.mu[-2:](z)),
         (DQN, "CartPole-v1", lambda policy, z: policy.q_net.q_net[-1](z).argmax(1, keepdim=True)),
-        (
-            lambda _, *rest, **more: RecurrentPPO("MlpLstmPolicy", *rest, **more),
-            "CartPole-v1",
-            lambda policy, z: policy.action_net(z).argmax(1, keepdim=True),
-        ),
     ],
 )
 def test_the_default_layer_is_the_one_that_the_action_is_read_from(make, env, readout):

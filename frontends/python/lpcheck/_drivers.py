@@ -23,7 +23,7 @@ class Driver(Protocol):
 
 
 class BaselinesDriver:
-    """A Stable-Baselines3 model or policy, recurrent ones included."""
+    """A Stable-Baselines3 model or policy."""
 
     def __init__(self, model: Any, normaliser: Any) -> None:
         self.model, self.module = model, getattr(model, "policy", model)

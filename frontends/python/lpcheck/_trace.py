@@ -92,6 +92,7 @@ class Trace:
     ) -> None:
         if decimal not in (None, "point", "comma"):
             raise Error(f"decimal is 'point' or 'comma', not {decimal!r}")
+        source = list(source) if isinstance(source, Iterator) else source
         sources = source if isinstance(source, Sequence) and not is_path(source) else [source]
         self._paths = [os.fsencode(path) for path in sources] if all(map(is_path, sources)) else None
         self._columns = [] if self._paths is not None else columns_of(source)
