@@ -23,7 +23,7 @@ struct Unlocked {
     const py::gil_scoped_acquire lock;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
   }};
-  py::gil_scoped_release unlock;
+  py::gil_scoped_release unlock{false};
 };
 using Long = py::call_guard<Unlocked>;
 

@@ -223,10 +223,11 @@ std::optional<std::size_t> Bounder::side_to_split(std::span<const ValueId> open)
   // A value counts for less as it narrows, or a state on a threshold would have its side halved for ever.
   for (const ValueId id : open)
     coefficients_[id] += defined_ ? 1 / std::sqrt(ranges_[id].width() * whole_widths_.at(id) + kUnderflow) : 1;
-  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-    const double influence = std::exchange(coefficients_[step->id], 0);
+  for (std::size_t position = steps_.size(); position-- > 0;) {
+    const ValueId id = steps_[position].id;
+    const double influence = std::exchange(coefficients_[id], 0);
     // Where something is undefined, any of the values may be the cause.
-    if (influence != 0 || !defined_) pass_influence(step->id, defined_ ? influence : 1);
+    if (influence != 0 || !defined_) pass_influence(id, defined_ ? influence : 1);
   }
   std::optional<std::size_t> best;
   double best_score = 0;

@@ -13,23 +13,23 @@
 namespace lpcheck::test {
 namespace {
 
-using Shape = Curve::Kind;
+using CurveKind = Curve::Kind;
 
 long double precisely(Curve curve, long double x) {
   switch (curve.kind) {
-    case Shape::kAtLeast: return std::max<long double>(x, curve.limit);
-    case Shape::kAtMost: return std::min<long double>(x, curve.limit);
-    case Shape::kTanh: return std::tanh(x);
-    case Shape::kSigmoid: return 1 / (1 + std::exp(-x));
-    case Shape::kSilu: return x / (1 + std::exp(-x));
-    case Shape::kSoftplus: return x > 50 ? x + std::exp(-x) : std::log1p(std::exp(x));
-    case Shape::kExp: return std::exp(x);
-    case Shape::kLog: return std::log(x);
-    case Shape::kSqrt: return std::sqrt(x);
-    case Shape::kSquare: return x * x;
-    case Shape::kReciprocal: return 1 / x;
-    case Shape::kSin: return std::sin(x);
-    case Shape::kCos: return std::cos(x);
+    case CurveKind::kAtLeast: return std::max<long double>(x, curve.limit);
+    case CurveKind::kAtMost: return std::min<long double>(x, curve.limit);
+    case CurveKind::kTanh: return std::tanh(x);
+    case CurveKind::kSigmoid: return 1 / (1 + std::exp(-x));
+    case CurveKind::kSilu: return x / (1 + std::exp(-x));
+    case CurveKind::kSoftplus: return x > 50 ? x + std::exp(-x) : std::log1p(std::exp(x));
+    case CurveKind::kExp: return std::exp(x);
+    case CurveKind::kLog: return std::log(x);
+    case CurveKind::kSqrt: return std::sqrt(x);
+    case CurveKind::kSquare: return x * x;
+    case CurveKind::kReciprocal: return 1 / x;
+    case CurveKind::kSin: return std::sin(x);
+    case CurveKind::kCos: return std::cos(x);
     default: return std::erf(x);
   }
 }
@@ -44,7 +44,7 @@ Enclosure random_side(Random& random) {
 TEST(Curves, ImagesAndLinesHoldEveryValue) {
   for_all(3000, [] {
     Random random = drawn_random();
-    const Curve curve{static_cast<Shape>(pick(0, static_cast<int>(Shape::kErf))), random.normal()};
+    const Curve curve{static_cast<CurveKind>(pick(0, static_cast<int>(CurveKind::kErf))), random.normal()};
     const Enclosure x = random_side(random);
     const Enclosure image = curve.image(x);
     if (!image.is_bounded()) {
@@ -63,8 +63,8 @@ TEST(Curves, ImagesAndLinesHoldEveryValue) {
 }
 
 TEST(Curves, SiluDipsBetweenItsEnds) {
-  const Enclosure image = Curve{Shape::kSilu}.image({-3, 0});
-  EXPECT_LE(image.low, precisely({Shape::kSilu}, -1.2784645427610738L));
+  const Enclosure image = Curve{CurveKind::kSilu}.image({-3, 0});
+  EXPECT_LE(image.low, precisely({CurveKind::kSilu}, -1.2784645427610738L));
   EXPECT_GT(image.low, -0.2785);
 }
 
@@ -237,7 +237,7 @@ TEST(Refinement, MeasuresADiscInAnyMemoryAndOnAnyThreads) {
   Network network{Circuit(2)};
   Circuit& circuit = network.circuit;
   network.names["r"] =
-      circuit.affine({circuit.curve({Shape::kSquare}, 0), circuit.curve({Shape::kSquare}, 1)}, {1, 1}, 0);
+      circuit.affine({circuit.curve({CurveKind::kSquare}, 0), circuit.curve({CurveKind::kSquare}, 1)}, {1, 1}, 0);
   const StateBox box = box_of_halfwidth(2, 10);
   const FormulaEvent disc(network, comparison("r", Relation::kLessEqual, 1));
   const auto measured = [&](std::size_t bytes, std::size_t threads) {
