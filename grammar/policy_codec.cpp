@@ -2,6 +2,10 @@
 
 #include <google/protobuf/stubs/logging.h>
 
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
 #include "grammar/framing.hpp"
 #include "grammar/policy.pb.h"
 #include "lib/support/error.hpp"
@@ -10,14 +14,14 @@ namespace lpcheck {
 namespace {
 
 constexpr std::string_view kPolicyKind = "lpcheck policy";
-constexpr unsigned kPolicyFormat = 1;
+constexpr unsigned kPolicyFormat = 2;
 
 using Provenance = std::map<std::string, std::string>;
 
 stored::PolicyFile policy_heading(const std::string& environment, const Provenance& provenance) {
   stored::PolicyFile file;
   file.set_kind(std::string(kPolicyKind));
-  file.set_format(kPolicyFormat);
+  file.set_format(1);
   file.set_environment(environment);
   for (const auto& [key, value] : provenance) {
     stored::Setting* setting = file.add_provenance();
@@ -33,6 +37,20 @@ void store_numbers(const std::string& name, std::span<const double> values, bool
   out->set_trainable(trainable);
 }
 
+/// Halves the file of a convolutional network.
+void narrow_if_exact(stored::Numbers* numbers) {
+  const auto is_single = [](double value) { return std::abs(value) <= FLT_MAX && static_cast<float>(value) == value; };
+  if (!std::ranges::all_of(numbers->values(), is_single)) return;
+  for (const double value : numbers->values()) numbers->add_singles(static_cast<float>(value));
+  numbers->clear_values();
+}
+
+std::vector<double> loaded_numbers(const stored::Numbers& in) {
+  std::vector<double> values(in.values().begin(), in.values().end());
+  values.insert(values.end(), in.singles().begin(), in.singles().end());
+  return values;
+}
+
 stored::PolicyFile parse_policy_file(std::string_view bytes, std::string_view file) {
   framing::check(bytes, kPolicyKind, kPolicyFormat, file);
   const google::protobuf::LogSilencer silence;
@@ -41,7 +59,7 @@ stored::PolicyFile parse_policy_file(std::string_view bytes, std::string_view fi
   return message;
 }
 
-Provenance provenance_of(const stored::PolicyFile& message) {
+Provenance stored_provenance(const stored::PolicyFile& message) {
   Provenance provenance;
   for (const stored::Setting& setting : message.provenance()) provenance[setting.key()] = setting.value();
   return provenance;
@@ -64,11 +82,10 @@ Layer load_layer(const stored::Network::Layer& in, const Graph& graph) {
 Policy load_network(const stored::Network& in) {
   Policy policy{Graph(in.inputs(), in.memory()), in.action(), {}, in.interpreted()};
   for (const stored::Numbers& weights : in.weights()) {
-    policy.graph.add_weights(weights.name(), std::vector(weights.values().begin(), weights.values().end()),
-                             weights.trainable());
+    policy.graph.add_weights(weights.name(), loaded_numbers(weights), weights.trainable());
   }
   for (const stored::Network::Node& node : in.nodes()) {
-    if (node.op() > static_cast<unsigned>(Operator::kArgMax)) refuse("it has an operator that this lpcheck lacks");
+    if (node.op() > static_cast<unsigned>(Operator::kDropout)) refuse("it has an operator that this lpcheck lacks");
     policy.graph.add({static_cast<Operator>(node.op()),
                       node.width(),
                       {node.operands().begin(), node.operands().end()},
@@ -93,6 +110,10 @@ std::string encode_policy(const Policy& policy) {
   for (const Parameter& parameter : graph.parameters()) {
     store_numbers(parameter.name, graph.weights().subspan(parameter.offset, parameter.size), parameter.trainable,
                   out.add_weights());
+  }
+  if (std::ranges::any_of(graph.nodes(), [](const GraphNode& node) { return node.op >= Operator::kConvolution; })) {
+    file.set_format(2);
+    for (stored::Numbers& weights : *out.mutable_weights()) narrow_if_exact(&weights);
   }
   for (const GraphNode& node : std::span(graph.nodes()).subspan(Graph::kMemoryNode + 1)) {
     stored::Network::Node* added = out.add_nodes();
@@ -125,7 +146,7 @@ Policy decode_policy(std::string_view bytes, std::string_view file) {
   try {
     Policy policy = load_network(message.network());
     policy.environment = message.environment();
-    policy.provenance = provenance_of(message);
+    policy.provenance = stored_provenance(message);
     return policy;
   } catch (const InputError& error) {
     refuse("{}: the stored policy is not valid: {}", file, error.what());
@@ -143,9 +164,8 @@ std::string encode_checkpoint(const Checkpoint& checkpoint) {
 Checkpoint decode_checkpoint(std::string_view bytes, std::string_view file) {
   const stored::PolicyFile message = parse_policy_file(bytes, file);
   if (message.training().empty()) refuse("{}: this is not a checkpoint", file);
-  Checkpoint checkpoint{message.environment(), provenance_of(message)};
-  for (const stored::Numbers& entry : message.training())
-    checkpoint.state[entry.name()] = {entry.values().begin(), entry.values().end()};
+  Checkpoint checkpoint{message.environment(), stored_provenance(message)};
+  for (const stored::Numbers& entry : message.training()) checkpoint.state[entry.name()] = loaded_numbers(entry);
   return checkpoint;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "frontends/api/extract.hpp"
+#include "frontends/api/episodes.hpp"
 #include "frontends/api/reduce.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
@@ -25,6 +25,25 @@ std::vector<std::vector<std::size_t>> neuron_sets(const std::vector<std::string>
   return sets;
 }
 
+Route first_route(const Task& task, std::uint64_t seed) {
+  Route route;
+  replay(task, seed, 0, {}, [&](std::size_t /*step*/, const Environment& environment) { route = environment.route(); });
+  if (route.centre.size() < 2) refuse("--plot draws the path along a route, and {} has none", task.name);
+  return route;
+}
+
+AblateResult::Path first_path(const Policy& policy, const Task& task, std::uint64_t seed,
+                              std::span<const Silenced> silenced) {
+  AblateResult::Path path;
+  roll_out(policy, task, {1, seed}, silenced, [&](std::size_t episode, const std::vector<RecordedStep>& steps) {
+    replay(task, seed, episode, steps, [&](std::size_t /*step*/, const Environment& environment) {
+      path.points.push_back(environment.position());
+      path.arrived = environment.has_arrived();
+    });
+  });
+  return path;
+}
+
 }  // namespace
 
 AblateResult ablate(const PolicyFile& file, const Task& task, const AblateRequest& request) {
@@ -33,19 +52,25 @@ AblateResult ablate(const PolicyFile& file, const Task& task, const AblateReques
   if (request.program && !std::ranges::is_permutation(request.program->program.neuron_names(), names)) {
     refuse("{}: its neurons are not the policy's {}", request.program->name, abridge(names));
   }
-  MemorySink sink;
-  record_episodes(file, task, request.plan, sink);
-  const Dataset data = Dataset::load(Trace(std::move(sink).trace(file.name).tables), task.state_names, names);
-  const ProgramFile rules =
-      request.program ? *request.program : ProgramFile{file.name, extract_program(data, {}).program};
-  const std::vector<double> intact = episode_returns(file.policy, task, request.plan);
+  const Route route = request.paths ? first_route(task, request.plan.seed) : Route();
+  const auto path = [&](std::span<const Silenced> silenced) {
+    return request.paths ? first_path(file.policy, task, request.plan.seed, silenced) : AblateResult::Path();
+  };
+  const RecordedEpisodes recorded(file, task, request.plan);
+  const Dataset data = recorded.dataset();
+  const ProgramFile rules = request.program
+                                ? *request.program
+                                : ProgramFile{file.name, extract_program(data, extraction_options_for(task)).program};
+  const std::vector<double>& intact = recorded.summary.returns;
   AblateResult result{file.name,
                       task.name,
                       request.plan.episodes,
                       request.at_mean,
                       mean_of(intact, request.plan.seed),
                       {},
-                      reduce(rules, std::nullopt, {request.timeout}).program};
+                      reduce(rules, std::nullopt, {request.timeout}).program,
+                      route,
+                      path({})};
 
   for (const std::vector<std::size_t>& members : sets) {
     AblateResult::Ablation& ablation = result.ablations.emplace_back();
@@ -62,6 +87,7 @@ AblateResult ablate(const PolicyFile& file, const Task& task, const AblateReques
     ablation.mean_return = mean_of(returns, request.plan.seed);
     std::ranges::transform(returns, intact, returns.begin(), std::minus());
     ablation.change = mean_of(returns, request.plan.seed);
+    ablation.path = path(silenced);
   }
   return result;
 }

@@ -18,15 +18,23 @@ struct AblateRequest {
   /// The rules to show. By default they are extracted from the intact policy's episodes.
   std::optional<ProgramFile> program;
   std::optional<double> timeout;
+  /// Also keeps where the robot goes in the first episode. The task must have a route.
+  bool paths = false;
 };
 
 struct AblateResult {
+  struct Path {
+    std::vector<Place> points;
+    /// Whether it reached the end of the route.
+    bool arrived = false;
+  };
   struct Ablation {
     std::vector<std::string> neurons;
     std::vector<double> held_at;
     Estimate mean_return;
     /// From the intact policy, over the same starts.
     Estimate change;
+    Path path;
   };
 
   std::string policy_name;
@@ -37,6 +45,8 @@ struct AblateResult {
   std::vector<Ablation> ablations;
   /// With its rules reduced.
   Program program;
+  Route route;
+  Path intact_path;
 };
 
 AblateResult ablate(const PolicyFile& file, const Task& task, const AblateRequest& request);

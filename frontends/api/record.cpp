@@ -32,6 +32,15 @@ std::vector<std::string> recorded_columns(const Policy& policy, std::vector<std:
   return columns;
 }
 
+std::optional<std::string> setting_of(const std::map<std::string, std::string>& settings, const std::string& key) {
+  return settings.contains(key) ? std::optional(settings.at(key)) : std::nullopt;
+}
+
+void require_no_camera(const PolicyFile& file) {
+  if (const Task* task = known_task(file.policy); task != nullptr && task->camera)
+    refuse("{} sees through a camera, so states alone cannot drive it; leave out --trace and --sample", file.name);
+}
+
 /// Feeds states through an observation map and a policy, one at a time.
 class StateRecorder {
  public:
@@ -98,15 +107,27 @@ TraceSource MemorySink::trace(const std::string& name) && {
   return {.tables = {std::make_shared<MemoryTable>(name, names_, std::move(columns_))}};
 }
 
-const Task& task_for(const PolicyFile& file, const std::optional<std::string>& name) {
+Task task_for(const PolicyFile& file, const std::optional<std::string>& name, const std::optional<std::string>& model) {
   if (!name && file.policy.environment.empty())
     refuse("{}: the file does not say its environment; give --env ({})", file.name, abridge(task_names()));
-  const Task& task = find_task(name.value_or(file.policy.environment));
+  if (!name && !model && file.policy.provenance.contains("model"))
+    refuse("{}: it was trained on a model of your own; give it with --model, or --env for the bundled one", file.name);
+  const Task& plain = find_task(name.value_or(file.policy.environment));
+  Task task =
+      make_task(plain.name, {model, plain.camera ? setting_of(file.policy.provenance, "camera") : std::nullopt});
   if (task.observations != file.policy.graph.inputs()) {
     refuse("{} takes {}, but {} gives {}", file.name, counted(file.policy.graph.inputs(), "input"), task.name,
            task.observations);
   }
   return task;
+}
+
+std::vector<std::string> task_warnings(const PolicyFile& file, const Task& task) {
+  if (file.policy.environment != task.name ||
+      setting_of(file.policy.provenance, "model") == setting_of(task.variant, "model")) {
+    return {};
+  }
+  return {fmt::format("{} was trained on another model than this", file.name)};
 }
 
 RecordSummary record_episodes(const PolicyFile& file, const Task& task, const EpisodePlan& plan, RecordSink& sink) {
@@ -120,7 +141,7 @@ RecordSummary record_episodes(const PolicyFile& file, const Task& task, const Ep
       std::vector<double> row;
       for (const auto* part : {&steps[t].state, &steps[t].responses, &steps[t].action}) append_as_float32(row, *part);
       append_as_float32(row, {steps[t].reward});
-      total += row.back();
+      total += steps[t].reward;
       sink.add(std::to_string(episode), static_cast<double>(t), row);
     }
     summary.steps += steps.size();
@@ -130,6 +151,7 @@ RecordSummary record_episodes(const PolicyFile& file, const Task& task, const Ep
 
 RecordSummary record_states(const PolicyFile& file, const TraceSource& source, const StateMapping& mapping,
                             RecordSink& sink) {
+  require_no_camera(file);
   const Trace trace = open_trace(source, Program(), Passes::kOne).trace;
   const bool recurrent = file.policy.graph.is_recurrent();
   if (recurrent && (source.where || source.files.drop_missing))
@@ -173,6 +195,7 @@ RecordSummary record_states(const PolicyFile& file, const TraceSource& source, c
 RecordSummary record_samples(const PolicyFile& file, const SamplePlan& plan, const StateMapping& mapping,
                              RecordSink& sink) {
   const Task* task = known_task(file.policy);
+  require_no_camera(file);
   if (plan.count == 0) refuse("--sample must be at least 1");
   if (!plan.box && task == nullptr) refuse("--sample needs --box, such as 'x=-1:1,y=0:2', or '-1:1' for every input");
   const BoxOption box(plan.box ? *plan.box : task->state_box);

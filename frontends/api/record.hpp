@@ -41,8 +41,11 @@ struct RecordSummary {
   std::vector<double> returns;
 };
 
-/// The named task, or else the one that the policy was trained in.
-const Task& task_for(const PolicyFile& file, const std::optional<std::string>& name);
+/// The named task, or else the one that the policy was trained in, with the policy's camera. `model` is an MJCF file.
+Task task_for(const PolicyFile& file, const std::optional<std::string>& name,
+              const std::optional<std::string>& model = std::nullopt);
+/// Says so if the policy was trained on another model than the task's.
+std::vector<std::string> task_warnings(const PolicyFile& file, const Task& task);
 
 RecordSummary record_episodes(const PolicyFile& file, const Task& task, const EpisodePlan& plan, RecordSink& sink);
 

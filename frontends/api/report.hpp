@@ -2,6 +2,7 @@
 
 #include "frontends/api/certify.hpp"
 #include "frontends/api/check.hpp"
+#include "frontends/api/gallery.hpp"
 #include "lib/metrics/portrait.hpp"
 
 namespace lpcheck {
@@ -10,10 +11,11 @@ struct ReportResult {
   CheckResult check;
   Portrait portrait;
   std::optional<ProvedRegions> proved;
+  std::optional<Gallery> gallery;
 };
 
 /// A check with every measure, and the steps to draw. The request must have a trace. With a network, it adds
-/// where conflicts are proved, which does not bear on the status.
+/// where conflicts are proved or, for one with a camera, frames typical of each rule. Neither bears on the status.
 ReportResult report(const ProgramFile& file, const CheckRequest& request,
                     const std::optional<NetworkRequest>& network = std::nullopt);
 

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "frontends/api/extract.hpp"
-#include "frontends/api/record.hpp"
+#include "frontends/api/episodes.hpp"
 #include "frontends/readers/output_file.hpp"
 #include "lib/policy/architectures.hpp"
 #include "lib/support/error.hpp"
@@ -16,14 +15,10 @@ namespace {
 
 MetricsResult train_and_measure(const Task& task, const StudyRequest& request, const TrainRequest& training) {
   const PolicyFile file{printable(training.output), train(task, training)};
-  const auto recorded = [&](std::uint64_t seed) {
-    MemorySink sink;
-    record_episodes(file, task, {request.episodes, seed}, sink);
-    return std::move(sink).trace(file.name);
-  };
-  const Dataset data = Dataset::load(Trace(recorded(0).tables), task.state_names,
-                                     numbered_names("z", file.policy.layer().neurons.size()));
-  return metrics({file.name, extract_program(data, {}).program}, recorded(1), {request.timeout}, 0);
+  const Extraction fitted =
+      extract_program(RecordedEpisodes(file, task, {request.episodes, 0}).dataset(), extraction_options_for(task));
+  return metrics({file.name, fitted.program}, RecordedEpisodes(file, task, {request.episodes, 1}).trace,
+                 {request.timeout}, 0);
 }
 
 }  // namespace

@@ -21,8 +21,12 @@ void require_same_run(const std::string& file, const Checkpoint& stored, const C
              quote(now));
   };
   differs("environment", stored.environment, wanted.environment);
-  for (const auto& [key, value] : wanted.provenance)
-    differs(key, stored.provenance.contains(key) ? stored.provenance.at(key) : "", value);
+  const auto setting = [](const Checkpoint& run, const std::string& key) {
+    return run.provenance.contains(key) ? run.provenance.at(key) : "";
+  };
+  for (const Checkpoint* run : {&wanted, &stored}) {
+    for (const auto& [key, value] : run->provenance) differs(key, setting(stored, key), setting(wanted, key));
+  }
 }
 
 }  // namespace
@@ -32,7 +36,7 @@ Policy train(const Task& task, const TrainRequest& request) {
   if (!has_extension(request.output, ".policy"))
     refuse("{}: a policy's name must end in .policy", printable(request.output));
   const std::string checkpoint_path = request.output + ".checkpoint";
-  Checkpoint checkpoint{task.name, request.settings.described()};
+  Checkpoint checkpoint{task.name, provenance_of(task, request.settings)};
   if (request.resume && std::filesystem::exists(checkpoint_path)) {
     InputFile file(checkpoint_path);
     Checkpoint stored = decode_checkpoint(read_all(file.bytes(), limits::kNetworkBytes, file.name()), file.name());
@@ -50,7 +54,7 @@ Policy train(const Task& task, const TrainRequest& request) {
   // Opened first, so that an output that cannot be written is found before the work is done.
   OutputFile output(request.output);
   Clock::time_point saved = Clock::now();
-  Policy policy = train_ppo(
+  Policy policy = train_policy(
       task, request.settings, checkpoint.state, [&](const TrainingProgress& progress, const TrainingState& state) {
         if (std::chrono::duration<double>(Clock::now() - saved).count() >= request.checkpoint_seconds) {
           checkpoint.state = state;

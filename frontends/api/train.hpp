@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "lib/train/ppo.hpp"
+#include "lib/train/training.hpp"
 
 namespace lpcheck {
 

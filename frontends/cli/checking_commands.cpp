@@ -77,7 +77,8 @@ class ReportCommand : public WithNetwork<GatedCommand> {
     add("PROGRAM", "PROGRAM", program_, "A .lp or .lpb file").required();
     add("-o,--output", "OUT.html", output_, "The page to write").required();
     add_trace(request.trace, "Steps to measure and draw").required();
-    add_network_options("A feed-forward network: also draw where its rules are proved to conflict");
+    add_network_options(
+        "Also draw where a feed-forward network's rules are proved to conflict, or what a driving policy sees");
     add_gate_options();
     add("--seed", "N", request.seed, kSeedHelp);
   }

@@ -1,8 +1,12 @@
 #include <fmt/core.h>
 
+#include <cmath>
+
+#include "frontends/api/episodes.hpp"
 #include "frontends/cli/gated_command.hpp"
 #include "frontends/reports/html.hpp"
 #include "frontends/reports/json.hpp"
+#include "frontends/reports/paths.hpp"
 #include "frontends/reports/policies.hpp"
 #include "frontends/reports/text.hpp"
 #include "lib/support/error.hpp"
@@ -21,6 +25,7 @@ class WithPolicy : public Base {
     this->add("POLICY", "POLICY", source.path, "A .policy or .onnx file").required();
     this->add("--env", "ENV", environment, "The task to run it in (default: the one that it was trained in)")
         .one_of(task_names());
+    this->add("--model", "MODEL.xml", model, "For halfcheetah: your own MJCF file in place of the bundled model");
     this->add("--episodes", "N", plan.episodes, "How many episodes (default 50)");
     this->add("--seed", "N", plan.seed, "The seed of their starts (default 0)");
     this->add("--layer", "TENSOR", source.layer,
@@ -36,7 +41,19 @@ class WithPolicy : public Base {
     return file;
   }
 
+  [[nodiscard]] Task announced_task(const PolicyFile& file) const {
+    Task task = task_for(file, environment, model);
+    warn(task_warnings(file, task));
+    return task;
+  }
+
+  /// Throws an InputError if writing `output` would replace the policy or the model.
+  void protect_policy(const std::string& output) const {
+    protect_inputs(output, std::vector{source.path, model.value_or(source.path)});
+  }
+
   PolicySource source;
+  std::optional<std::string> model;
   std::optional<std::string> environment;
   EpisodePlan plan;
 };
@@ -68,7 +85,7 @@ class RecordCommand : public WithPolicy<Command> {
     CsvSink sink(output_);
     const RecordSummary summary = trace_.given() ? record_states(file, trace_, mapping_, sink)
                                   : samples_     ? record_samples(file, {*samples_, box_, plan.seed}, mapping_, sink)
-                                                 : record_episodes(file, task_for(file, environment), plan, sink);
+                                                 : record_episodes(file, announced_task(file), plan, sink);
     sink.commit();
     if (output_ != "-") emit(wants_json() ? json_text(summary, file, output_) : to_text(summary, output_));
     return Status::kPass;
@@ -77,8 +94,8 @@ class RecordCommand : public WithPolicy<Command> {
  private:
   void validate() const {
     if (output_.empty()) refuse("--output is required (see lpcheck record --help)");
-    if ((trace_.given() ? 1 : 0) + (samples_ ? 1 : 0) + (environment ? 1 : 0) > 1)
-      refuse("give only one of --env, --trace and --sample");
+    if ((trace_.given() ? 1 : 0) + (samples_ ? 1 : 0) + (environment || model ? 1 : 0) > 1)
+      refuse("give only one of --env (or --model), --trace and --sample");
     if ((box_ && !samples_) || (trace_.where && !trace_.given()))
       refuse("--box goes with --sample, and --where with --trace");
     if ((mapping_.states || mapping_.observation) && !trace_.given() && !samples_) {
@@ -86,7 +103,7 @@ class RecordCommand : public WithPolicy<Command> {
           "an environment gives its own state and observation; --state and --observation go with --trace or --sample");
     }
     protect_inputs(output_, trace_.files.expanded());
-    protect_inputs(output_, {&source.path, 1});
+    protect_policy(output_);
   }
 
   std::string output_;
@@ -109,6 +126,7 @@ class AblateCommand : public WithPolicy<Command> {
       request_.at_mean = value == "mean";
     }).one_of({"zero", "mean"});
     add("--program", "PROGRAM", program_, "The rules to show (default: extracted from these episodes)");
+    add("--plot", "OUT.svg", plot_, "For driving: draw the path of the first episode without each neuron");
     add_timeout(request_.timeout);
   }
 
@@ -116,14 +134,26 @@ class AblateCommand : public WithPolicy<Command> {
     const PolicyFile file = announced_policy();
     request_.plan = plan;
     if (program_) request_.program = load_program(*program_);
-    const AblateResult result = ablate(file, task_for(file, environment), request_);
-    emit(wants_json() ? json_text(result) : to_text(result));
+    std::optional<OutputFile> picture;
+    if (plot_) {
+      protect_policy(*plot_);
+      if (program_) protect_inputs(*plot_, {&*program_, 1});
+      picture.emplace(*plot_);
+      request_.paths = true;
+    }
+    const AblateResult result = ablate(file, announced_task(file), request_);
+    if (picture) {
+      picture->write(paths_svg(result));
+      picture->commit();
+    }
+    if (plot_ != "-") emit(wants_json() ? json_text(result) : to_text(result));
     return Status::kPass;
   }
 
  private:
   AblateRequest request_;
   std::optional<std::string> program_;
+  std::optional<std::string> plot_;
 };
 
 class RunCommand : public WithPolicy<GatedCommand> {
@@ -135,14 +165,19 @@ class RunCommand : public WithPolicy<GatedCommand> {
     add("-o,--output", "DIR", directory_, "Where to write the traces, the program, the measures and the report")
         .required();
     add_tree_options(options_);
+    options_.tree.alpha = NAN;  // which no user can give, so it stands for the task's own
     add_gate_options();
   }
 
   Status run() override {
     CheckRequest checking = gated_request();
-    options_.validate();
     const PolicyFile file = announced_policy();
-    const Task& task = task_for(file, environment);
+    const Task task = announced_task(file);
+    if (std::isnan(options_.tree.alpha)) {
+      options_.tree.alpha = extraction_options_for(task).tree.alpha;
+      if (task.ccp_alpha) tell(fmt::format("--ccp-alpha is {}, the paper's for {}\n", *task.ccp_alpha, task.name));
+    }
+    options_.validate();
     make_directory(directory_);
     const auto recorded = [&](const std::string& name, std::uint64_t seed) {
       CsvSink sink(path(name));
@@ -157,7 +192,8 @@ class RunCommand : public WithPolicy<GatedCommand> {
     save_program(program.program, path("program.lp"));
 
     checking.trace = recorded("test.csv", plan.seed + 1);
-    const ReportResult result = report(program, checking);
+    ReportResult result = report(program, checking);
+    if (task.camera) result.gallery = typical_frames(program, file, task, plan.seed + 1);
     write_file(path("check.json"), json_text(result.check));
     write_file(path("metrics.json"),
                json_text(MetricsResult{program, result.check.measurement.value_or(Measurement())}));

@@ -18,14 +18,18 @@ class TrainingCommand : public Command {
 
   void add_training_options() {
     add("--env", "ENV", environment, "The task").one_of(task_names()).required();
+    add("--model", "MODEL.xml", options_.model, "For halfcheetah: your own MJCF file in place of the bundled model");
+    add("--camera", "HxW", options_.camera, "For driving: the image's size (default 24x40; the paper's 200x320)");
     add("--preset", "PRESET", preset_, "Our settings, or those of the paper").one_of({"default", "paper"});
     add("--steps", "N", steps_, "Steps of experience, rounded up to whole batches");
     add("--learning-rate", "R", learning_rate_, "Adam's first rate");
-    add("--features", "N", sizes_.features, "A dense layer of this size before all else (default none)");
-    add("--inter", "N", sizes_.inter, "The layer before the cell, or an NCP's interneurons (default 10)");
-    add("--hidden", "N", sizes_.neurons, "The interpreted layer (default 4)");
+    add("--features", "N", features_, "A dense layer of this size first; 0 for none (default 0; halfcheetah 256)");
+    add("--inter", "N", inter_,
+        "The layer before the cell, or an NCP's interneurons (default 10; halfcheetah and driving 20)");
+    add("--hidden", "N", hidden_, "The interpreted layer (default 4; halfcheetah 10, driving 8)");
     add("--wiring", "A,B,C,D", wiring_,
-        "An NCP's sensory fan-out, inter fan-out, recurrent synapses and motor fan-in (default 4,3,2,3)");
+        "An NCP's sensory fan-out, inter fan-out, recurrent synapses and motor fan-in (default 4,3,2,3; "
+        "halfcheetah and driving 4,5,6,4)");
   }
 
   [[nodiscard]] TrainingSettings settings() const {
@@ -35,20 +39,33 @@ class TrainingCommand : public Command {
       chosen.learning_rate = *learning_rate_;
       chosen.ncp_rate_factor = 1;
     }
-    chosen.sizes = sizes_;
+    NetworkSizes& sizes = chosen.sizes;
+    sizes.features = features_.value_or(sizes.features);
+    sizes.inter = inter_.value_or(sizes.inter);
+    sizes.neurons = hidden_.value_or(sizes.neurons);
     if (wiring_.empty()) return chosen;
     if (wiring_.size() != 4) refuse("--wiring takes four numbers, such as 4,3,2,3");
-    chosen.sizes = {sizes_.features, sizes_.inter, sizes_.neurons, wiring_[0], wiring_[1], wiring_[2], wiring_[3]};
+    sizes = {sizes.features, sizes.inter, sizes.neurons, wiring_[0], wiring_[1], wiring_[2], wiring_[3]};
     return chosen;
   }
 
+  [[nodiscard]] Task chosen_task() const {
+    TaskOptions options = options_;
+    if (preset_ == "paper" && find_task(environment).camera && !options.camera) options.camera = "200x320";
+    return make_task(environment, options);
+  }
+
   std::string environment;
+  std::optional<std::uint64_t> episodes;
 
  private:
+  TaskOptions options_;
   std::string preset_ = "default";
   std::optional<std::uint64_t> steps_;
   std::optional<double> learning_rate_;
-  NetworkSizes sizes_;
+  std::optional<std::uint64_t> features_;
+  std::optional<std::uint64_t> inter_;
+  std::optional<std::uint64_t> hidden_;
   std::vector<std::uint64_t> wiring_;
 };
 
@@ -58,8 +75,10 @@ class ProgressLine {
   void operator()(const TrainingProgress& progress) {
     if (progress.mean_return) mean_return_ = progress.mean_return;
     const std::uint64_t tenths = 10 * progress.steps / progress.total_steps;
-    const std::string line = fmt::format("{} of {} steps, return while exploring {}", with_commas(progress.steps),
-                                         with_commas(progress.total_steps), decimals(mean_return_, 0));
+    const std::string line =
+        fmt::format("{} of {} steps, {}", with_commas(progress.steps), with_commas(progress.total_steps),
+                    progress.error ? "error in the teacher's actions " + decimals(progress.error, 3)
+                                   : "return while exploring " + decimals(mean_return_, 0));
     if (isatty(STDERR_FILENO) != 0) {
       tell("\r\033[K" + line + (tenths == 10 ? "\n" : ""));
     } else if (std::exchange(tenths_, tenths) != tenths) {
@@ -74,24 +93,28 @@ class ProgressLine {
 
 class TrainCommand : public TrainingCommand {
  public:
-  TrainCommand() : TrainingCommand("train", "Train a policy with PPO", "--env pendulum --arch ncp -o ncp.policy") {
+  TrainCommand()
+      : TrainingCommand("train", "Train a policy with PPO or, for driving, by imitation",
+                        "--env pendulum --arch ncp -o ncp.policy") {
     add("--arch", "ARCH", architecture_, "The network")
         .one_of({kArchitectures.begin(), kArchitectures.end()})
         .required();
     add("-o,--output", "OUT.policy", request_.output, "The policy to write").required();
     add_training_options();
     add("--seed", "N", seed_, "The same seed gives the same policy (default 0)");
+    add("--episodes", "N", episodes, "Fresh episodes to judge it on (default 100; halfcheetah and driving 20)");
     flag("--resume", request_.resume, "Go on from OUT.policy.checkpoint, to the result of an unbroken run");
     add("--checkpoint-every", "SECONDS", request_.checkpoint_seconds, "How often to save the checkpoint (default 5)");
   }
 
   Status run() override {
-    const EpisodePlan evaluation{.episodes = 100};
+    const Task task = chosen_task();
+    const EpisodePlan evaluation{.episodes = episodes.value_or(task.evaluation_episodes)};
+    if (evaluation.episodes == 0) refuse("--episodes must be at least 1");
     request_.settings = settings();
     request_.settings.architecture = architecture_;
     request_.settings.seed = seed_;
     request_.progress = ProgressLine();
-    const Task& task = find_task(environment);
     const Policy policy = train(task, request_);
     const TrainedPolicy trained{request_.output, policy, evaluation.episodes,
                                 mean_of(episode_returns(policy, task, evaluation), 0)};
@@ -113,18 +136,21 @@ class StudyCommand : public TrainingCommand {
         "Keeps the policies; the same command goes on from them (default study-ENV)");
     add("--archs", "ARCH,...", request_.architectures, "The architectures (default all six)");
     add("--seeds", "N", request_.seeds, "Runs of each (default 5)");
-    add("--episodes", "N", request_.episodes, "Episodes to fit on, and as many to score (default 100)");
+    add("--episodes", "N", episodes,
+        "Episodes to fit on, and as many to score (default 100; halfcheetah and driving 20)");
     add_training_options();
     add_timeout(request_.timeout);
   }
 
   Status run() override {
     request_.settings = settings();
+    const Task task = chosen_task();
+    request_.episodes = episodes.value_or(task.evaluation_episodes);
     if (request_.directory.empty()) request_.directory = "study-" + environment;
     request_.progress = [](const std::string& name, double mean_return) {
-      tell(fmt::format("{}: return {:.0f}\n", name, mean_return));
+      tell(fmt::format("{}: return {}\n", name, decimals(mean_return, return_places(mean_return, 0))));
     };
-    const StudyResult result = study(find_task(environment), request_);
+    const StudyResult result = study(task, request_);
     emit(wants_json() ? json_text(result) : to_text(result));
     return result.status;
   }

@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
 
 #include "frontends/reports/certificate.hpp"
 #include "frontends/reports/escaping.hpp"
@@ -174,6 +176,20 @@ Json page_proof(const ProvedRegions& proved, const std::vector<std::string>& var
           {"cells", each(proved.cells, packed_cell)}};
 }
 
+Json page_gallery(const Gallery& gallery) {
+  namespace iterators = boost::archive::iterators;
+  using Base64 = iterators::base64_from_binary<iterators::transform_width<const std::uint8_t*, 6, 8>>;
+  // Three bytes to a pixel need no padding.
+  const auto encoded = [](const std::vector<std::uint8_t>& image) {
+    return std::string(Base64(image.data()), Base64(image.data() + image.size()));
+  };
+  return {{"height", gallery.size.height},
+          {"width", gallery.size.width},
+          {"episodes", gallery.episodes},
+          {"images", each(gallery.images, encoded)},
+          {"typical", gallery.typical}};
+}
+
 Json page_data(const ReportResult& result, const Measurement& found) {
   const CheckResult& check = result.check;
   const Program& program = check.file.program;
@@ -221,6 +237,7 @@ Json page_data(const ReportResult& result, const Measurement& found) {
             {"motion", packed_columns(portrait.sample, portrait.variables.size(), &Portrait::Step::motion, 2)},
             {"responses", packed_columns(portrait.sample, program.neurons.size(), &Portrait::Step::responses, 4)}}},
           {"episodes", each(portrait.episodes, episode)},
+          {"gallery", result.gallery ? page_gallery(*result.gallery) : Json()},
           {"proof", result.proved ? page_proof(*result.proved, portrait.variables) : Json()}};
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "frontends/reports/escaping.hpp"
@@ -20,8 +21,10 @@ using json_values::each;
 using json_values::Json;
 using json_values::or_null;
 
-std::string with_interval(const Estimate& estimate) {
-  return decimals(estimate.value, 1) + (estimate.interval ? " (95% interval " + interval_text(estimate, 1) + ")" : "");
+std::string with_interval(const Estimate& mean_return) {
+  const int places = return_places(mean_return.value, 1);
+  return decimals(mean_return.value, places) +
+         (mean_return.interval ? " (95% interval " + interval_text(mean_return, places) + ")" : "");
 }
 
 const std::vector<Rule>& rules_named(const Program& program, const std::string& neuron) {
@@ -29,6 +32,10 @@ const std::vector<Rule>& rules_named(const Program& program, const std::string& 
 }
 
 }  // namespace
+
+int return_places(std::optional<double> mean_return, int usual) {
+  return std::abs(mean_return.value_or(0)) < 2 ? 3 : usual;
+}
 
 void CsvSink::begin(const std::vector<std::string>& columns) {
   pending_ = kEpisodeColumn + ',' + kStepColumn + ',' + csv_line(columns);
@@ -110,11 +117,12 @@ std::string json_text(const RecordSummary& summary, const PolicyFile& file, cons
 std::string to_text(const AblateResult& result) {
   const ReadableThresholds readable(result.program);
   TextTable table("lrrrl");
+  const int places = return_places(result.intact_return.value, 1);
   table.add({"silenced", "return", "change", "95% interval", "rules"});
   for (const AblateResult::Ablation& ablation : result.ablations) {
-    std::vector<std::string> row{join(ablation.neurons, ","), decimals(ablation.mean_return.value, 1),
-                                 fmt::format("{:+.1f}", ablation.change.value.value_or(0)),
-                                 interval_text(ablation.change, 1)};
+    std::vector<std::string> row{join(ablation.neurons, ","), decimals(ablation.mean_return.value, places),
+                                 fmt::format("{:+.{}f}", ablation.change.value.value_or(0), places),
+                                 interval_text(ablation.change, places)};
     for (const std::string& neuron : ablation.neurons) {
       for (const Rule& rule : rules_named(result.program, neuron)) {
         row.push_back(fmt::format("{}[{}]: {}", neuron, printable(rule.label), print(readable(rule.formula))));
@@ -158,7 +166,8 @@ std::string to_text(const StudyResult& result) {
     table.add(cells);
   };
   add_row("", [](const StudyResult::Row& row) { return row.architecture; });
-  add_row("return", [](const StudyResult::Row& row) { return spread_text(row.returns, 0); });
+  add_row("return",
+          [](const StudyResult::Row& row) { return spread_text(row.returns, return_places(row.returns.mean(), 0)); });
   for (std::size_t m = 0; m < kSummaryMeasures.size(); ++m) {
     add_row(kSummaryMeasures.at(m).title, [&](const StudyResult::Row& row) {
       return spread_text(row.summary.measures.at(m), kSummaryMeasures.at(m).key == "size" ? 0 : 3);

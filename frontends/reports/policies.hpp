@@ -9,6 +9,9 @@
 /// The results of the commands that work on policies, as text and as JSON.
 namespace lpcheck {
 
+/// The decimal places for a return: more than usual for one as small as a share of a road.
+int return_places(std::optional<double> mean_return, int usual);
+
 /// Writes a recording as CSV, whole or not at all.
 class CsvSink : public RecordSink {
  public:

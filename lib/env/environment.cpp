@@ -2,36 +2,10 @@
 
 #include <algorithm>
 
-#include "lib/env/classic_control.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
-namespace {
-
-const std::vector<Task>& bundled_tasks() {
-  static const std::vector<Task> tasks{{"pendulum",
-                                        {"theta", "theta_dot"},
-                                        3,
-                                        1,
-                                        false,
-                                        2,
-                                        [] { return std::make_unique<Pendulum>(); },
-                                        "cos(theta),sin(theta),theta_dot",
-                                        "theta=-3.1416:3.1416,theta_dot=-8:8"},
-                                       {"cartpole",
-                                        {"x", "x_dot", "theta", "theta_dot"},
-                                        4,
-                                        2,
-                                        true,
-                                        0,
-                                        [] { return std::make_unique<CartPole>(); },
-                                        "x,x_dot,theta,theta_dot",
-                                        "x=-2.4:2.4,x_dot=-2:2,theta=-0.21:0.21,theta_dot=-2:2"}};
-  return tasks;
-}
-
-}  // namespace
 
 std::vector<double> Task::action_for(std::vector<double> output) const {
   if (std::ranges::any_of(output, [](double value) { return std::isnan(value); })) refuse("the policy's action is NaN");
@@ -46,18 +20,8 @@ std::vector<double> Task::action_for(std::vector<double> output) const {
   return output;
 }
 
-std::vector<std::string> task_names() {
-  std::vector<std::string> names;
-  for (const Task& task : bundled_tasks()) names.push_back(task.name);
-  return names;
-}
-
-const Task& find_task(const std::string& name) {
-  const auto found = std::ranges::find(bundled_tasks(), name, &Task::name);
-  if (found == bundled_tasks().end())
-    refuse("unknown environment {}{} (there are {})", quote(name), suggestion(name, task_names()),
-           abridge(task_names()));
-  return *found;
+void Task::require_declared_size(std::span<const double> observation) const {
+  if (observation.size() != observations) refuse("{} gave an observation of another size than it declares", name);
 }
 
 }  // namespace lpcheck

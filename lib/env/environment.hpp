@@ -1,17 +1,32 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "lib/env/image.hpp"
 #include "lib/support/random.hpp"
 
 namespace lpcheck {
 
+/// On the ground, in metres.
+struct Place {
+  double x = 0;
+  double y = 0;
+};
+
+/// A line to follow, and how far to either side of it is allowed.
+struct Route {
+  std::vector<Place> centre;
+  double leeway = 0;
+};
+
 /// One episodic control task. Training resumes by replaying actions, so given the draws of reset() it must be
-/// deterministic. Every episode must end.
+/// deterministic. Every episode must end. Separate environments run on separate threads.
 class Environment {
  public:
   struct Outcome {
@@ -28,6 +43,13 @@ class Environment {
   [[nodiscard]] virtual std::vector<double> state() const = 0;
   /// What the policy sees.
   [[nodiscard]] virtual std::vector<double> observation() const { return state(); }
+
+  /// What a teacher would do now, in a task that is learnt by imitation.
+  [[nodiscard]] virtual std::vector<double> demonstration() const { return {}; }
+  /// In a task with a route to follow: this episode's route, where the robot is, and whether that is the end.
+  [[nodiscard]] virtual Route route() const { return {}; }
+  [[nodiscard]] virtual Place position() const { return {}; }
+  [[nodiscard]] virtual bool has_arrived() const { return false; }
 };
 
 /// A kind of environment.
@@ -46,13 +68,33 @@ struct Task {
   std::string observation_map;
   std::string state_box;
 
+  /// Set if the observation is an image, which the state alone does not give.
+  std::optional<CameraSize> camera;
+  /// How it differs from the plain task of its name. A policy keeps this in its provenance.
+  std::map<std::string, std::string> variant;
+  /// How many episodes judge a policy well enough.
+  std::size_t evaluation_episodes = 100;
+  /// The pruning that the paper uses on this task, where that is not the usual.
+  std::optional<double> ccp_alpha;
+
   /// The action that a network's output stands for: clipped, or the choice with the highest score. For a choice,
   /// a single output is the index itself.
   [[nodiscard]] std::vector<double> action_for(std::vector<double> output) const;
+  /// Throws an InputError if an environment of this task gave an observation of another size.
+  void require_declared_size(std::span<const double> observation) const;
 };
 
-/// Gymnasium's Pendulum-v1 and CartPole-v1. An unknown name is an InputError.
+/// Gymnasium's Pendulum-v1, CartPole-v1 and HalfCheetah-v5, and our own driving. An unknown name is an InputError.
 const Task& find_task(const std::string& name);
 std::vector<std::string> task_names();
+
+/// What a user may change in a bundled task. The names are also the keys of Task::variant.
+struct TaskOptions {
+  std::optional<std::string> model;   ///< an MJCF file, for halfcheetah
+  std::optional<std::string> camera;  ///< as `200x320`, for driving
+};
+
+/// An option that the task lacks is an InputError, and so is a task that this build cannot run.
+Task make_task(const std::string& name, const TaskOptions& options);
 
 }  // namespace lpcheck

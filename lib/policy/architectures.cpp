@@ -1,8 +1,9 @@
 #include "lib/policy/architectures.hpp"
 
 #include <algorithm>
+#include <functional>
 
-#include "lib/policy/cells.hpp"
+#include "lib/policy/vision.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -41,10 +42,8 @@ void validate(std::string_view architecture, const NetworkSizes& sizes) {
   }
 }
 
-}  // namespace
-
-Policy make_policy(std::string_view architecture, std::size_t inputs, std::size_t outputs, const NetworkSizes& sizes,
-                   Random& random) {
+Policy policy_behind(const std::function<Signal(Graph&)>& front, std::string_view architecture, std::size_t inputs,
+                     std::size_t outputs, const NetworkSizes& sizes, Random& random, SynapseForm form) {
   validate(architecture, sizes);
   const std::size_t memory_size = architecture == "fc"     ? 0
                                   : architecture == "lstm" ? 2 * sizes.neurons
@@ -53,7 +52,7 @@ Policy make_policy(std::string_view architecture, std::size_t inputs, std::size_
   Policy policy{Graph(inputs, memory_size)};
   CellBuilder builder(policy.graph, random);
   const Signal memory{&policy.graph, Graph::kMemoryNode};
-  Signal signal = normalised_input(policy.graph);
+  Signal signal = front(policy.graph);
   const auto add_tanh_layer = [&](const std::string& name, std::size_t size) {
     signal = builder.layer(name, signal, size)(Operator::kTanh);
     policy.layers.push_back(layer_of(name, {signal}, 0, size));
@@ -61,7 +60,8 @@ Policy make_policy(std::string_view architecture, std::size_t inputs, std::size_
   if (sizes.features > 0) add_tanh_layer("features", sizes.features);
 
   if (architecture == "ncp") {
-    const auto [potentials, output] = builder.ncp(signal, memory, Wiring::draw(signal.width(), outputs, sizes, random));
+    const auto [potentials, output] =
+        builder.ncp(signal, memory, Wiring::draw(signal.width(), outputs, sizes, random), form);
     policy.graph.set_next_memory(potentials.back().node);
     policy.layers.push_back(layer_of("inter", potentials, outputs + sizes.neurons, sizes.inter));
     policy.layers.push_back(layer_of("command", potentials, outputs, sizes.neurons));
@@ -82,6 +82,21 @@ Policy make_policy(std::string_view architecture, std::size_t inputs, std::size_
   }
   policy.interpreted = policy.layers.size() - 1;
   return policy;
+}
+
+}  // namespace
+
+Policy make_policy(std::string_view architecture, std::size_t inputs, std::size_t outputs, const NetworkSizes& sizes,
+                   Random& random, SynapseForm form) {
+  return policy_behind(normalised_input, architecture, inputs, outputs, sizes, random, form);
+}
+
+Policy make_camera_policy(std::string_view architecture, std::size_t height, std::size_t width, std::size_t outputs,
+                          const NetworkSizes& sizes, Random& random) {
+  const auto features = [&](Graph& graph) {
+    return camera_features({&graph, Graph::kInputNode}, height, width, random);
+  };
+  return policy_behind(features, architecture, height * width * 3, outputs, sizes, random, SynapseForm::kSpelledOut);
 }
 
 Graph make_critic(std::size_t inputs, std::size_t width, Random& random) {

@@ -3,8 +3,8 @@
 #include <array>
 #include <string_view>
 
+#include "lib/policy/cells.hpp"
 #include "lib/policy/policy.hpp"
-#include "lib/policy/wiring.hpp"
 
 namespace lpcheck {
 
@@ -15,7 +15,11 @@ inline constexpr std::string_view kInputScale = "normaliser.scale";
 
 /// An untrained policy of one of the six architectures.
 Policy make_policy(std::string_view architecture, std::size_t inputs, std::size_t outputs, const NetworkSizes& sizes,
-                   Random& random);
+                   Random& random, SynapseForm form = SynapseForm::kSpelledOut);
+
+/// The same behind the paper's convolutional network, for an RGB image.
+Policy make_camera_policy(std::string_view architecture, std::size_t height, std::size_t width, std::size_t outputs,
+                          const NetworkSizes& sizes, Random& random);
 
 /// Two tanh layers and one output, which is the graph's last node.
 Graph make_critic(std::size_t inputs, std::size_t width, Random& random);

@@ -103,7 +103,19 @@ struct CellBuilder::SynapseWeights {
   const Synapses* synapses;
 
   /// Adds the synapses' currents and conductances to those of their targets.
-  void add_to(Signal presynaptic, Signal& current, Signal& conductance) const {
+  void add_to(Signal presynaptic, Signal& current, Signal& conductance, SynapseForm form) const {
+    if (form == SynapseForm::kFused) {
+      const std::size_t size = current.width();
+      GraphNode node{Operator::kSynapses,
+                     2 * size,
+                     {presynaptic.node, strength.node, steepness.node, midpoint.node, reversal.node},
+                     synapses->sources};
+      node.indices.insert(node.indices.end(), synapses->targets.begin(), synapses->targets.end());
+      const Signal sums{current.graph, current.graph->add(std::move(node))};
+      current = current + sums.slice(0, size);
+      conductance = conductance + sums.slice(size, size);
+      return;
+    }
     const Signal open = strength * (steepness * (presynaptic.gather(synapses->sources) - midpoint))(Operator::kSigmoid);
     current = current + (open * reversal).scatter(synapses->targets, current.width());
     conductance = conductance + open.scatter(synapses->targets, current.width());
@@ -117,7 +129,7 @@ CellBuilder::SynapseWeights CellBuilder::synapse_weights(const std::string& pref
           variable(prefix + "erev", synapses.signs), &synapses};
 }
 
-CellBuilder::Circuit CellBuilder::ncp(Signal input, Signal potentials, const Wiring& wiring) {
+CellBuilder::Circuit CellBuilder::ncp(Signal input, Signal potentials, const Wiring& wiring, SynapseForm form) {
   const std::size_t size = potentials.width();
   const auto affine = [&](const std::string& prefix, Signal from) {
     const Signal scaled = from * variable(prefix + "_w", std::vector(from.width(), 1.0));
@@ -128,14 +140,14 @@ CellBuilder::Circuit CellBuilder::ncp(Signal input, Signal potentials, const Wir
   const Signal capacitance = variable("cm", uniform(size, 0.4, 0.6))(Operator::kSoftplus) * double{kSolverSteps};
   Signal fixed_conductance = capacitance + leak + 1e-8;
   const Signal sensed = affine("input", input);
-  synapse_weights("sensory_", wiring.sensory).add_to(sensed, fixed_current, fixed_conductance);
+  synapse_weights("sensory_", wiring.sensory).add_to(sensed, fixed_current, fixed_conductance, form);
 
   const SynapseWeights internal = synapse_weights("", wiring.internal);
   std::vector<Signal> history;
   for (int step = 0; step < kSolverSteps; ++step) {
     Signal current = fixed_current + capacitance * potentials;
     Signal conductance = fixed_conductance;
-    internal.add_to(potentials, current, conductance);
+    internal.add_to(potentials, current, conductance, form);
     history.push_back(potentials = current / conductance);
   }
   return {history, affine("output", potentials.slice(0, wiring.motors))};

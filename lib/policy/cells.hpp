@@ -8,6 +8,9 @@
 
 namespace lpcheck {
 
+/// Both forms have the same weights and results. The fused one trains faster, and cannot be stored.
+enum class SynapseForm : bool { kSpelledOut, kFused };
+
 /// Adds layers and recurrent cells to a graph, with freshly drawn weights.
 class CellBuilder {
  public:
@@ -37,7 +40,7 @@ class CellBuilder {
   Signal ode_rnn(Signal input, Signal hidden);
   Signal cfc(Signal input, Signal hidden, std::size_t backbone, bool gated);
   /// Liquid time-constant neurons on sparse wiring. Only the synapses that exist have weights.
-  Circuit ncp(Signal input, Signal potentials, const Wiring& wiring);
+  Circuit ncp(Signal input, Signal potentials, const Wiring& wiring, SynapseForm form = SynapseForm::kSpelledOut);
 
  private:
   struct SynapseWeights;

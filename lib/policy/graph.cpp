@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "lib/policy/image_layers.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
 #include "lib/support/text.hpp"
@@ -64,6 +65,25 @@ bool Graph::is_valid(const GraphNode& node) const {
     case Operator::kScatter: return count == 1 && node.indices.size() == total && all_below(node.width);
     case Operator::kConcat: return total == node.width;
     case Operator::kArgMax: return count == 1 && total > 0 && node.width == 1;
+    case Operator::kConvolution: {
+      const std::optional<Convolution> shape = Convolution::of(node.indices);
+      return count == 1 && shape && shape->inputs() == total && shape->outputs() == node.width &&
+             has_weights((shape->fan_in() + 1) * shape->filters);
+    }
+    case Operator::kGroupNorm: {
+      const std::optional<GroupNorm> shape = GroupNorm::of(node.indices, total);
+      return count == 1 && total == node.width && shape && has_weights(2 * shape->channels);
+    }
+    case Operator::kElu: return count == 1 && total == node.width;
+    case Operator::kDropout: return count == 1 && total == node.width && node.indices.size() == 1 && all_below(100);
+    case Operator::kSynapses: {
+      const std::span ends(node.indices);
+      const std::size_t synapses = ends.size() / 2;
+      const auto one_for_each = [&](NodeId operand) { return 2 * width(operand) == ends.size(); };
+      return count == 5 && synapses > 0 && std::all_of(node.operands.begin() + 1, node.operands.end(), one_for_each) &&
+             std::ranges::max(ends.first(synapses)) < width(node.operands[0]) && node.width % 2 == 0 &&
+             std::ranges::max(ends.last(synapses)) < node.width / 2;
+    }
     default: {
       const std::size_t arity = node.op <= Operator::kMax ? 2 : 1;
       return node.op < Operator::kArgMax && count == arity && width(node.operands[0]) == node.width &&

@@ -33,6 +33,11 @@ enum class Operator : std::uint8_t {
   kCos,
   kErf,
   kArgMax,
+  kConvolution,  ///< of an image; the indices are a Convolution's (image_layers.hpp)
+  kGroupNorm,    ///< of an image; the indices are its channels and groups, the weights all scales and then all shifts
+  kElu,
+  kDropout,   ///< the identity, but for a tape in training; the one index is the percentage to drop
+  kSynapses,  ///< a shortcut for training (synapses.hpp), which no finished policy has
 };
 
 using NodeId = std::uint32_t;

@@ -6,6 +6,10 @@
 #include <numbers>
 #include <utility>
 
+#include "lib/policy/image_layers.hpp"
+#include "lib/policy/product.hpp"
+#include "lib/policy/synapses.hpp"
+
 namespace lpcheck {
 namespace {
 
@@ -19,6 +23,16 @@ template <typename Scalar>
 auto matrix(Scalar* values, std::size_t rows, std::size_t columns) {
   return Eigen::Map<Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>>(values, static_cast<Eigen::Index>(rows),
                                                                            static_cast<Eigen::Index>(columns));
+}
+
+/// Narrow layers and batches would leave the vectors of add_product() mostly empty.
+bool is_wide_product(std::size_t batch, std::size_t inputs, std::size_t outputs) {
+  return batch >= 8 && std::max(inputs, outputs) > 64;
+}
+
+template <typename Operand>
+auto synapse_operands(const Operand& operand) {
+  return std::array{operand(0).data(), operand(1).data(), operand(2).data(), operand(3).data(), operand(4).data()};
 }
 
 }  // namespace
@@ -101,13 +115,7 @@ void Tape<Scalar>::compute(NodeId id, std::size_t step) {
     case Operator::kParameter:
       for (std::size_t i = 0; i < node.width; ++i) element(out, i) = weights_[node.weights + i];
       break;
-    case Operator::kLinear: {
-      const std::size_t inputs = graph_->width(node.operands[0]);
-      for (std::size_t i = 0; i < node.width; ++i) element(out, i) = weights_[node.weights + inputs * node.width + i];
-      matrix(out.data(), batch_, node.width).noalias() +=
-          matrix(a.data(), batch_, inputs) * matrix(&weights_[node.weights], inputs, node.width);
-      break;
-    }
+    case Operator::kLinear: compute_linear(id, step); break;
     case Operator::kGather:
       for (std::size_t i = 0; i < node.width; ++i) element(out, i) = element(a, node.indices[i]);
       break;
@@ -135,12 +143,76 @@ void Tape<Scalar>::compute(NodeId id, std::size_t step) {
     case Operator::kSin: out = a.sin(); break;
     case Operator::kCos: out = a.cos(); break;
     case Operator::kErf: out = a.unaryExpr([](Scalar x) { return std::erf(x); }); break;
+    case Operator::kElu: out = a.max(Scalar(0)) + (a.min(Scalar(0)).exp() - Scalar(1)); break;
+    case Operator::kConvolution:
+      Convolution::of(node.indices)->template forward<Scalar>({batch_, a.data(), &weights_[node.weights], out.data()});
+      break;
+    case Operator::kGroupNorm:
+      GroupNorm::of(node.indices, node.width)
+          ->template forward<Scalar>({batch_, a.data(), &weights_[node.weights], out.data()});
+      break;
+    case Operator::kDropout:
+      out = 0;
+      pass_dropout(id, step, values(node.operands[0], step), values(id, step));
+      break;
+    case Operator::kSynapses:
+      FusedSynapses<Scalar>{batch_, node.width / 2, node.indices, synapse_operands(operand)}.forward(out.data());
+      break;
     case Operator::kArgMax:
       for (Eigen::Index sequence = 0; sequence < out.size(); ++sequence) {
         Eigen::Index best = 0;
         matrix(a.data(), batch_, graph_->width(node.operands[0])).row(sequence).maxCoeff(&best);
         out[sequence] = static_cast<Scalar>(best);
       }
+  }
+}
+
+template <typename Scalar>
+void Tape<Scalar>::compute_linear(NodeId id, std::size_t step) {
+  const GraphNode& node = graph_->nodes()[id];
+  const std::size_t inputs = graph_->width(node.operands[0]);
+  Scalar* weights = &weights_[node.weights];
+  Scalar* in = values(node.operands[0], step).data();
+  Scalar* out = values(id, step).data();
+  for (std::size_t i = 0; i < node.width; ++i) std::fill_n(out + i * batch_, batch_, weights[inputs * node.width + i]);
+  if (is_wide_product(batch_, inputs, node.width)) {
+    add_product<Scalar>({batch_, inputs, node.width}, {out, batch_}, {in, batch_}, {weights, inputs});
+  } else {
+    matrix(out, batch_, node.width).noalias() += matrix(in, batch_, inputs) * matrix(weights, inputs, node.width);
+  }
+}
+
+template <typename Scalar>
+void Tape<Scalar>::differentiate_linear(NodeId id, std::size_t step) {
+  const GraphNode& node = graph_->nodes()[id];
+  const std::size_t inputs = graph_->width(node.operands[0]);
+  Scalar* weights = &weights_[node.weights];
+  Scalar* in = values(node.operands[0], step).data();
+  Scalar* d_weights = &weight_gradients_[node.weights];
+  Scalar* d_in = gradients(node.operands[0], step).data();
+  Scalar* d_out = gradients(id, step).data();
+  for (std::size_t i = 0; i < node.width; ++i)
+    d_weights[inputs * node.width + i] += flat(std::span(d_out + i * batch_, batch_)).sum();
+  if (is_wide_product(batch_, inputs, node.width)) {
+    transposed_.resize(std::max(transposed_.size(), inputs * batch_));
+    transpose(in, batch_, inputs, transposed_.data());
+    add_product<Scalar>({inputs, batch_, node.width}, {d_weights, inputs}, {transposed_.data(), inputs},
+                        {d_out, batch_});
+    add_product<Scalar>({batch_, node.width, inputs}, {d_in, batch_}, {d_out, batch_}, {weights, 1, inputs});
+  } else {
+    const auto outer = matrix(d_out, batch_, node.width);
+    matrix(d_weights, inputs, node.width).noalias() += matrix(in, batch_, inputs).transpose() * outer;
+    matrix(d_in, batch_, inputs).noalias() += outer * matrix(weights, inputs, node.width).transpose();
+  }
+}
+
+template <typename Scalar>
+void Tape<Scalar>::pass_dropout(NodeId id, std::size_t step, std::span<Scalar> from, std::span<Scalar> to) const {
+  if (dropout_seed_) {
+    const auto key = static_cast<std::uint32_t>(*dropout_seed_ + step * graph_->nodes().size() + id);
+    add_with_dropout<Scalar>(from, to, graph_->nodes()[id].indices[0], key);
+  } else {
+    flat(to) += flat(from);
   }
 }
 
@@ -175,6 +247,11 @@ void Tape<Scalar>::differentiate(NodeId id, std::size_t step) {
   auto b = value(1);
   auto da = gradient(0);
   auto db = gradient(1);
+  const auto layer_data = [&](Scalar* in_gradients) {
+    return LayerData<Scalar>{batch_,     a.data(),     &weights_[node.weights],
+                             out.data(), in_gradients, &weight_gradients_[node.weights],
+                             d.data()};
+  };
   switch (node.op) {
     case Operator::kInput:
     case Operator::kArgMax: break;
@@ -187,17 +264,7 @@ void Tape<Scalar>::differentiate(NodeId id, std::size_t step) {
     case Operator::kParameter:
       for (std::size_t i = 0; i < node.width; ++i) weight_gradients_[node.weights + i] += element(d, i).sum();
       break;
-    case Operator::kLinear: {
-      const std::size_t inputs = graph_->width(node.operands[0]);
-      const auto outer = matrix(d.data(), batch_, node.width);
-      for (std::size_t i = 0; i < node.width; ++i)
-        weight_gradients_[node.weights + inputs * node.width + i] += element(d, i).sum();
-      matrix(&weight_gradients_[node.weights], inputs, node.width).noalias() +=
-          matrix(a.data(), batch_, inputs).transpose() * outer;
-      matrix(da.data(), batch_, inputs).noalias() +=
-          outer * matrix(&weights_[node.weights], inputs, node.width).transpose();
-      break;
-    }
+    case Operator::kLinear: differentiate_linear(id, step); break;
     case Operator::kGather:
       for (std::size_t i = 0; i < node.width; ++i) element(da, node.indices[i]) += element(d, i);
       break;
@@ -224,6 +291,18 @@ void Tape<Scalar>::differentiate(NodeId id, std::size_t step) {
     case Operator::kSin: da += d * a.cos(); break;
     case Operator::kCos: da -= d * a.sin(); break;
     case Operator::kErf: da += d * (Scalar(2) * std::numbers::inv_sqrtpi_v<Scalar>)*(-a * a).exp(); break;
+    case Operator::kElu: da += d * (out.min(Scalar(0)) + Scalar(1)); break;
+    case Operator::kConvolution: {
+      const bool wanted = pixel_gradients_ || node.operands[0] != Graph::kInputNode;
+      Convolution::of(node.indices)->backward(layer_data(wanted ? da.data() : nullptr));
+      break;
+    }
+    case Operator::kGroupNorm: GroupNorm::of(node.indices, node.width)->backward(layer_data(da.data())); break;
+    case Operator::kDropout: pass_dropout(id, step, gradients(id, step), gradients(node.operands[0], step)); break;
+    case Operator::kSynapses:
+      FusedSynapses<Scalar>{batch_, node.width / 2, node.indices, synapse_operands(value)}.backward(
+          d.data(), synapse_operands(gradient));
+      break;
   }
 }
 

@@ -37,6 +37,8 @@ class Tape {
   void set_fresh(std::size_t step, std::size_t sequence, bool fresh) {
     remembers_[step * batch_ + sequence] = fresh ? 0 : 1;
   }
+  /// Turns dropout on. The seed decides what is dropped.
+  void drop_out(std::uint32_t seed) { dropout_seed_ = seed; }
   void forward();
   /// Puts the last step's memory in place of the first's, to go on from there.
   void advance();
@@ -47,6 +49,8 @@ class Tape {
   [[nodiscard]] std::span<Scalar> gradients(NodeId node, std::size_t step = 0) {
     return {gradients_.data() + start(node, step), size(node)};
   }
+  /// Saves the work of differentiating an image with respect to its pixels, whose gradients then stay zero.
+  void skip_pixel_gradients() { pixel_gradients_ = false; }
   void backward();
   [[nodiscard]] std::span<const Scalar> weight_gradients() const { return weight_gradients_; }
 
@@ -58,6 +62,10 @@ class Tape {
   }
   void compute(NodeId id, std::size_t step);
   void differentiate(NodeId id, std::size_t step);
+  void compute_linear(NodeId id, std::size_t step);
+  void differentiate_linear(NodeId id, std::size_t step);
+  /// Adds what is not dropped. Values and gradients pass through the same choice.
+  void pass_dropout(NodeId id, std::size_t step, std::span<Scalar> from, std::span<Scalar> to) const;
   void apply_clamps(NodeId id, std::size_t step);
 
   const Graph* graph_;
@@ -73,6 +81,9 @@ class Tape {
   std::vector<Scalar> gradients_;
   std::vector<Scalar> weight_gradients_;
   std::vector<std::pair<Slot, Scalar>> clamps_;
+  std::optional<std::uint32_t> dropout_seed_;
+  bool pixel_gradients_ = true;
+  std::vector<Scalar> transposed_;
 };
 
 extern template class Tape<float>;

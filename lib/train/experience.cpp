@@ -1,8 +1,10 @@
 #include "lib/train/experience.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
-#include "lib/support/error.hpp"
+#include "lib/support/parallel.hpp"
 
 namespace lpcheck {
 
@@ -47,25 +49,28 @@ void Collector::start_episode(std::size_t lane) {
 
 std::vector<double> Collector::values_of(const std::vector<std::vector<double>>& observations) {
   for (std::size_t e = 0; e < observations.size(); ++e) {
-    if (observations[e].size() != task_.observations)
-      refuse("{} gave an observation of another size than it declares", task_.name);
+    task_.require_declared_size(observations[e]);
     put(critic_.values(Graph::kInputNode), e, observations[e]);
   }
   critic_.forward();
   return {critic_.values(value_node_).begin(), critic_.values(value_node_).end()};
 }
 
-void Collector::act(std::size_t lane, Transition& transition, Experience& experience) {
+void Collector::act(std::size_t lane, Transition& transition) {
   const auto& [environment, tallies, memory, actions] = lanes_[lane];
   const std::vector<double> action =
       task_.action_for(task_.discrete ? std::vector{transition.action[0]} : transition.action);
   actions->insert(actions->end(), action.begin(), action.end());
   const Environment::Outcome outcome = environment->step(action);
-  tallies[1] += outcome.reward;
-  discounted_returns_.add(tallies[2] = settings_.discount * tallies[2] + outcome.reward);
   transition.reward = outcome.reward;
   transition.next_value = outcome.terminated ? 0 : 1;
   transition.ends_episode = outcome.terminated || outcome.truncated;
+}
+
+void Collector::tally(std::size_t lane, const Transition& transition, Experience& experience) {
+  const auto& [environment, tallies, memory, actions] = lanes_[lane];
+  tallies[1] += transition.reward;
+  discounted_returns_.add(tallies[2] = settings_.discount * tallies[2] + transition.reward);
   take(actor_.values(policy_.graph.next_memory()), lane, memory);
   if (!transition.ends_episode) return;
   experience.returns.push_back(tallies[1]);
@@ -102,9 +107,12 @@ Experience Collector::collect(std::span<const double> actor_weights, std::span<c
       take(actor_.values(policy_.action), e, transition.outputs);
       transition.action = exploration.draw(transition.outputs, random);
       transition.log_probability = exploration.log_probability(transition.outputs, transition.action);
-      act(e, transition, experience);
-      observations[e] = lanes_[e].environment->observation();
     }
+    parallel_for(lanes_.size(), [&](std::size_t e) {
+      act(e, at(e));
+      observations[e] = lanes_[e].environment->observation();
+    });
+    for (std::size_t e = 0; e < lanes_.size(); ++e) tally(e, at(e), experience);
     values = values_of(observations);
     bool restarted = false;
     for (std::size_t e = 0; e < lanes_.size(); ++e) {

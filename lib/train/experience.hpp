@@ -53,7 +53,9 @@ class Collector {
   };
 
   void start_episode(std::size_t lane);
-  void act(std::size_t lane, Transition& transition, Experience& experience);
+  /// Touches nothing that the lanes share.
+  void act(std::size_t lane, Transition& transition);
+  void tally(std::size_t lane, const Transition& transition, Experience& experience);
   [[nodiscard]] std::vector<double> values_of(const std::vector<std::vector<double>>& observations);
   void estimate_advantages(Experience& experience) const;
 

@@ -19,17 +19,6 @@ namespace {
 constexpr std::size_t kStepsPerShard = 160;
 constexpr double kTargetDivergence = 0.01;
 
-/// The graph's weights, followed by `extra` trainable zeros.
-Adam optimiser_for(TrainingState& state, const std::string& name, const Graph& graph, std::size_t extra) {
-  std::vector<double> weights(graph.weights().size() + extra);
-  std::ranges::copy(graph.weights(), weights.begin());
-  std::vector<bool> trainable(weights.size(), true);
-  for (const Parameter& parameter : graph.parameters()) {
-    std::fill_n(trainable.begin() + static_cast<std::ptrdiff_t>(parameter.offset), parameter.size, parameter.trainable);
-  }
-  return {state, name, std::move(weights), std::move(trainable)};
-}
-
 struct Shard {
   Tape<float> actor;
   Tape<float> critic;
@@ -42,11 +31,13 @@ class Trainer {
   Trainer(const Task& task, const TrainingSettings& settings, TrainingState& state, Random random)
       : settings_(settings),
         state_(state),
-        policy_(make_policy(settings.architecture, task.observations, task.actions, settings.sizes, random)),
+        policy_(make_policy(settings.architecture, task.observations, task.actions, settings.sizes, random,
+                            SynapseForm::kFused)),
         critic_(make_critic(task.observations, settings.critic_width, random)),
         value_node_(static_cast<NodeId>(critic_.nodes().size() - 1)),
-        actor_adam_(optimiser_for(state, "actor", policy_.graph, task.discrete ? 0 : task.actions)),
-        critic_adam_(optimiser_for(state, "critic", critic_, 0)),
+        actor_adam_(optimiser_for(state, "actor", policy_.graph,
+                                  std::vector(task.discrete ? 0 : task.actions, settings.log_deviation))),
+        critic_adam_(optimiser_for(state, "critic", critic_)),
         collector_(task, settings, policy_, critic_, state),
         length_(policy_.graph.is_recurrent() ? settings.sequence : 1),
         iteration_(state_entry(state, "iteration", {0})[0]),
@@ -63,17 +54,15 @@ class Trainer {
       shards_.push_back(
           {{policy_.graph, {&policy_.action, 1}, share, length_}, {critic_, {&value_node_, 1}, share * length_}});
     }
-    policy_.environment = task.name;
-    policy_.provenance = settings.described();
   }
 
-  Policy run(const TrainingObserver& observe) && {
+  /// Gives the actor's weights.
+  std::vector<double> run(const TrainingObserver& observe) && {
     for (auto done = static_cast<std::uint64_t>(iteration_); done < settings_.iterations();) {
       Random random(settings_.seed, done | std::uint64_t{1} << 62U);
       const Exploration exploration(log_deviations());
       const Experience experience = collector_.collect(actor_weights(), critic_adam_.weights(), exploration, random);
-      const double remaining = settings_.decay ? 1 - iteration_ / static_cast<double>(settings_.iterations()) : 1;
-      learn(experience, exploration, settings_.first_rate() * remaining, random);
+      learn(experience, exploration, settings_.rate_at(done), random);
       if (settings_.normalise_inputs) update_normalisers(experience);
       iteration_ = static_cast<double>(++done);
 
@@ -84,8 +73,7 @@ class Trainer {
             std::accumulate(returns.begin(), returns.end(), 0.0) / static_cast<double>(returns.size());
       if (observe) observe(progress, state_);
     }
-    std::ranges::copy(actor_weights(), policy_.graph.weights().begin());
-    return std::move(policy_);
+    return {actor_weights().begin(), actor_weights().end()};
   }
 
  private:
@@ -238,12 +226,14 @@ class Trainer {
 
 Policy train_ppo(const Task& task, const TrainingSettings& settings, TrainingState state,
                  const TrainingObserver& observe) {
-  if (std::min({settings.steps, settings.environments, settings.horizon, settings.sequence, settings.minibatches,
-                settings.epochs}) == 0) {
-    refuse("the numbers of steps, environments, minibatches and epochs must be at least 1");
-  }
-  if (!(settings.learning_rate > 0)) refuse("--learning-rate must be above 0");
-  return Trainer(task, settings, state, Random(settings.seed, std::uint64_t{1} << 61U)).run(observe);
+  settings.validate();
+  Random random(settings.seed, std::uint64_t{1} << 61U);
+  const std::vector<double> weights = Trainer(task, settings, state, random).run(observe);
+  Policy policy = make_policy(settings.architecture, task.observations, task.actions, settings.sizes, random);
+  std::ranges::copy(weights, policy.graph.weights().begin());
+  policy.environment = task.name;
+  policy.provenance = provenance_of(task, settings);
+  return policy;
 }
 
 }  // namespace lpcheck

@@ -1,24 +1,8 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-
-#include "lib/env/environment.hpp"
-#include "lib/policy/policy.hpp"
-#include "lib/train/settings.hpp"
-#include "lib/train/training_state.hpp"
+#include "lib/train/training.hpp"
 
 namespace lpcheck {
-
-struct TrainingProgress {
-  std::uint64_t steps = 0;
-  std::uint64_t total_steps = 0;
-  /// Of the exploring policy's episodes that ended in the last batch, if any did.
-  std::optional<double> mean_return;
-};
-
-/// Told of each batch. Training that starts from the state given here goes on exactly as this run does.
-using TrainingObserver = std::function<void(const TrainingProgress& progress, const TrainingState& state)>;
 
 /// Proximal policy optimisation with generalised advantage estimation, in single precision. `state` is empty for a
 /// new run.

@@ -8,12 +8,17 @@
 namespace lpcheck {
 namespace {
 
+std::unique_ptr<Environment> started(const Task& task, std::uint64_t seed, std::size_t episode) {
+  std::unique_ptr<Environment> environment = task.make();
+  Random random(seed, episode);
+  environment->reset(random);
+  return environment;
+}
+
 /// One episode at a time, so that its arithmetic does not depend on which others share a batch.
-std::vector<RecordedStep> run_episode(const Policy& policy, const Task& task, Random random,
+std::vector<RecordedStep> run_episode(const Policy& policy, const Task& task, std::unique_ptr<Environment> environment,
                                       std::span<const Silenced> silenced) {
   Actor actor(policy, 1, silenced);
-  const std::unique_ptr<Environment> environment = task.make();
-  environment->reset(random);
   std::vector<RecordedStep> steps;
   for (Environment::Outcome outcome; !outcome.terminated && !outcome.truncated;) {
     actor.observe(0, environment->observation());
@@ -35,10 +40,20 @@ void roll_out(const Policy& policy, const Task& task, const EpisodePlan& plan, s
   for (std::size_t first = 0; first < plan.episodes; first += kEpisodesAtOnce) {
     std::vector<std::vector<RecordedStep>> episodes(std::min(kEpisodesAtOnce, plan.episodes - first));
     parallel_for(episodes.size(), [&](std::size_t e) {
-      episodes[e] = run_episode(policy, task, Random(plan.seed, first + e), silenced);
+      episodes[e] = run_episode(policy, task, started(task, plan.seed, first + e), silenced);
     });
     for (std::size_t e = 0; e < episodes.size(); ++e) take(first + e, episodes[e]);
   }
+}
+
+void replay(const Task& task, std::uint64_t seed, std::size_t episode, const std::vector<RecordedStep>& steps,
+            const std::function<void(std::size_t step, const Environment& environment)>& visit) {
+  const std::unique_ptr<Environment> environment = started(task, seed, episode);
+  for (std::size_t step = 0; step < steps.size(); ++step) {
+    visit(step, *environment);
+    environment->step(steps[step].action);
+  }
+  visit(steps.size(), *environment);
 }
 
 std::vector<double> episode_returns(const Policy& policy, const Task& task, const EpisodePlan& plan,

@@ -26,6 +26,10 @@ struct EpisodePlan {
 void roll_out(const Policy& policy, const Task& task, const EpisodePlan& plan, std::span<const Silenced> silenced,
               const std::function<void(std::size_t episode, const std::vector<RecordedStep>& steps)>& take);
 
+/// Takes an episode's actions again, and shows the environment before each step and after the last.
+void replay(const Task& task, std::uint64_t seed, std::size_t episode, const std::vector<RecordedStep>& steps,
+            const std::function<void(std::size_t step, const Environment& environment)>& visit);
+
 /// The summed reward of each episode.
 std::vector<double> episode_returns(const Policy& policy, const Task& task, const EpisodePlan& plan,
                                     std::span<const Silenced> silenced = {});

@@ -7,8 +7,12 @@
 
 namespace lpcheck {
 
-/// Everything that decides the outcome of PPO. Equal settings give equal weights, on any number of threads.
+/// Everything that decides the outcome of training. Equal settings give equal weights, on any number of threads.
 struct TrainingSettings {
+  /// Imitation takes one step of Adam on each batch, so it uses none of the settings of PPO's objective.
+  enum class Method : std::uint8_t { kPpo, kImitation };
+
+  Method method = Method::kPpo;
   std::string architecture = "fc";
   NetworkSizes sizes;
   std::uint64_t seed = 0;
@@ -35,11 +39,17 @@ struct TrainingSettings {
   double gradient_clip = 0.5;
   bool normalise_rewards = true;
   bool normalise_inputs = false;
+  double log_deviation = 0;  ///< of the exploration, to start with
 
-  /// `default` trains well; `paper` has the published settings for the pendulum.
+  /// `default` trains well; `paper` has the published settings, for the three tasks that it has.
   static TrainingSettings preset(const std::string& name, const std::string& task);
 
+  /// Throws an InputError for a value out of range.
+  void validate() const;
   [[nodiscard]] double first_rate() const { return learning_rate * (architecture == "ncp" ? ncp_rate_factor : 1); }
+  [[nodiscard]] double rate_at(std::uint64_t iteration) const {
+    return first_rate() * (decay ? 1 - static_cast<double>(iteration) / static_cast<double>(iterations()) : 1);
+  }
   [[nodiscard]] std::size_t batch() const { return environments * horizon; }
   [[nodiscard]] std::uint64_t iterations() const { return (steps + batch() - 1) / batch(); }
   /// Each setting as text, to be stored with a policy.

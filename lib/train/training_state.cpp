@@ -1,5 +1,7 @@
 #include "lib/train/training_state.hpp"
 
+#include <algorithm>
+
 #include "lib/support/error.hpp"
 
 namespace lpcheck {
@@ -37,6 +39,17 @@ void Adam::step(std::span<const double> gradient, double rate, double clip) {
     second_[i] += (1 - kSecondDecay) * (slope * slope - second_[i]);
     weights_[i] -= stride * first_[i] / (std::sqrt(second_[i] * second_correction) + kEpsilon);
   }
+}
+
+Adam optimiser_for(TrainingState& state, const std::string& name, const Graph& graph,
+                   const std::vector<double>& extra) {
+  std::vector<double> weights(graph.weights().begin(), graph.weights().end());
+  weights.insert(weights.end(), extra.begin(), extra.end());
+  std::vector<bool> trainable(weights.size(), true);
+  for (const Parameter& parameter : graph.parameters()) {
+    std::fill_n(trainable.begin() + static_cast<std::ptrdiff_t>(parameter.offset), parameter.size, parameter.trainable);
+  }
+  return {state, name, std::move(weights), std::move(trainable)};
 }
 
 }  // namespace lpcheck

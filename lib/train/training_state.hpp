@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "lib/policy/graph.hpp"
+
 namespace lpcheck {
 
 /// All that a run of training has learnt or remembers, as named lists of numbers. The trainer works on them in
@@ -48,5 +50,9 @@ class Adam {
   std::span<double> weights_;
   double& steps_;
 };
+
+/// For a graph's weights, followed by `extra` trainable ones.
+Adam optimiser_for(TrainingState& state, const std::string& name, const Graph& graph,
+                   const std::vector<double>& extra = {});
 
 }  // namespace lpcheck

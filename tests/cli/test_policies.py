@@ -185,10 +185,11 @@ def test_bundled_policies_run_end_to_end(architecture, tmp_path):
     assert (replayed - test.drop(columns="reward")).abs().max().max() < 1e-3
 
 
-def test_a_stored_policy_of_each_version_acts_as_it_did(tmp_path):
-    stored = ROOT / "tests/data/formats"
-    ours = recorded(tmp_path, stored / "policy-1.policy", "--trace", stored / "policy-1.csv")
-    assert (ours - pd.read_csv(stored / "policy-1.csv")).abs().max().max() < 1e-6
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_policy_of_each_version_acts_as_it_did(version, tmp_path):
+    stored = ROOT / f"tests/data/formats/policy-{version}"
+    ours = recorded(tmp_path, stored.with_suffix(".policy"), "--trace", stored.with_suffix(".csv"))
+    assert (ours - pd.read_csv(stored.with_suffix(".csv"))).abs().max().max() < 1e-6
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import os
 import shutil
 import xml.etree.ElementTree as xml
 
+import numpy as np
 import pandas as pd
 import pytest
 from selenium import webdriver
@@ -76,6 +77,31 @@ def test_programs_and_traces_of_other_shapes(browser, tmp_path):
         program = write(tmp_path / "a.lp", f"neuron z0 {{\n{rules}\nwhen (-inf, 0] -> 0\n}}")
         open_report(browser, tmp_path, program, trace("pendulum", "test"), code=1)
         assert "no rule of z0 holds" in browser.find_element(By.TAG_NAME, "header").text
+
+
+def test_driving_rules_come_with_their_frames(browser, tmp_path):
+    driver = ROOT / "examples/driving/fc.policy"
+    run("record", driver, "--episodes", 2, "-o", tmp_path / "t.csv")
+    program = write(
+        tmp_path / "a.lp",
+        "state d\nstate mu\nstate kappa\nneuron z0 {\nright: kappa < -0.025\nleft: kappa > 0.025 and d < 5\n"
+        "never: kappa > 0.025 and d >= 5\nstraight: -0.025 <= kappa <= 0.025\nwhen (-inf, inf) -> straight\n}",
+    )
+    run("report", program, "--trace", tmp_path / "t.csv", "--policy", driver, "-o", tmp_path / "report.html")
+    browser.get((tmp_path / "report.html").as_uri())
+    assert [menu.get_attribute("value") for menu in browser.find_elements(By.TAG_NAME, "select")[:2]] == ["d", "mu"]
+    right, left, never, _ = browser.execute_script(
+        """return [...document.querySelectorAll(".frames")].map((strip) => [...strip.querySelectorAll("canvas")].map(
+            (canvas) => [...canvas.getContext("2d").getImageData(0, 0, 40, 24).data]))"""
+    )
+
+    def far_road_column(frame):
+        row = np.reshape(frame, (24, 40, 4))[8]
+        verge = row[:, 1] / (row[:, 2] + 1)  # grass and sand have little blue
+        return np.flatnonzero(verge < (verge.min() + verge.max()) / 2).mean()
+
+    assert len(left) == len(right) == 3 and never == [] and browser.get_log("browser") == []
+    assert max(map(far_road_column, left)) + 5 < min(map(far_road_column, right))
 
 
 def test_names_stay_text(browser, tmp_path):

@@ -2,22 +2,17 @@
 
 #include <gmock/gmock.h>
 
-#include <fstream>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "lib/env/classic_control.hpp"
 #include "lib/policy/architectures.hpp"
+#include "tests/unit/networks.hpp"
 
 namespace lpcheck::test {
 namespace {
 
 using nlohmann::json;
 using Numbers = std::vector<double>;
-
-json vectors(const std::string& name) {
-  return json::parse(std::ifstream(LPCHECK_SOURCE_DIR "/tests/data/vectors/" + name + ".json"));
-}
 
 Numbers flat_numbers(const json& value) {
   if (value.is_number()) return {value.get<double>()};
@@ -115,36 +110,6 @@ TEST(Cells, CfcMatchesNcps) { expect_reference("cfc"); }
 TEST(Cells, GatedCfcMatchesNcps) { expect_reference("cfc_default"); }
 TEST(Cells, NcpMatchesNcps) { expect_reference("ncp"); }
 
-void expect_finite_differences(const Graph& graph, NodeId output) {
-  constexpr std::size_t kSteps = 4;
-  Random random(1);
-  Tape<double> tape(graph, {&output, 1}, 3, kSteps);
-  for (double& weight : tape.weights()) weight += random.uniform(-0.3, 0.3);
-  for (std::size_t t = 0; t < kSteps; ++t)
-    std::ranges::generate(tape.values(Graph::kInputNode, t), [&] { return random.normal(); });
-  tape.set_fresh(2, 1, true);
-  const auto loss = [&] {
-    tape.forward();
-    double sum = 0;
-    for (std::size_t t = 0; t < kSteps; ++t) {
-      for (const double value : tape.values(output, t)) sum += value;
-    }
-    return sum;
-  };
-  loss();
-  tape.clear_gradients();
-  for (std::size_t t = 0; t < kSteps; ++t) std::ranges::fill(tape.gradients(output, t), 1);
-  tape.backward();
-  for (std::size_t w = 0; w < tape.weights().size(); ++w) {
-    tape.weights()[w] += 1e-6;
-    const double above = loss();
-    tape.weights()[w] -= 2e-6;
-    const double slope = (above - loss()) / 2e-6;
-    tape.weights()[w] += 1e-6;
-    ASSERT_NEAR(tape.weight_gradients()[w], slope, 1e-6 * (1 + std::abs(slope))) << "weight " << w;
-  }
-}
-
 TEST(Cells, EveryArchitecturePassesFiniteDifferences) {
   for (const std::string_view architecture : kArchitectures) {
     SCOPED_TRACE(architecture);
@@ -160,6 +125,32 @@ TEST(Cells, TheOtherOperatorsPassFiniteDifferences) {
   const Signal bounded =
       x(Operator::kSin).with(Operator::kMin, x(Operator::kCos)).with(Operator::kMax, x(Operator::kErf));
   expect_finite_differences(graph, (bounded(Operator::kExp) + 1.0)(Operator::kSqrt)(Operator::kLog).node);
+}
+
+TEST(Cells, FusedSynapsesAgreeWithTheirEquations) {
+  const auto outcome = [](SynapseForm form) {
+    Random random(0);
+    const Policy policy = make_policy("ncp", 5, 2, {}, random, form);
+    Tape<double> tape(policy.graph, {&policy.action, 1}, 3, 2);
+    for (std::size_t t = 0; t < 2; ++t)
+      std::ranges::generate(tape.values(Graph::kInputNode, t), [&] { return random.normal(); });
+    tape.forward();
+    tape.clear_gradients();
+    std::ranges::generate(tape.gradients(policy.action, 1), [&] { return random.normal(); });
+    tape.backward();
+    Numbers numbers(tape.weight_gradients().begin(), tape.weight_gradients().end());
+    std::ranges::copy(tape.values(policy.action, 1), std::back_inserter(numbers));
+    return numbers;
+  };
+  expect_near(outcome(SynapseForm::kFused), outcome(SynapseForm::kSpelledOut), "gradients and actions");
+}
+
+TEST(Cells, AWideLayerPassesFiniteDifferences) {
+  Graph graph(2);
+  Random random(0);
+  CellBuilder builder(graph, random);
+  const Signal wide = builder.layer("wide", {&graph, Graph::kInputNode}, 67)(Operator::kTanh);
+  expect_finite_differences(graph, builder.layer("narrow", wide, 3).node, 9);
 }
 
 TEST(Cells, WiringLeavesNoNeuronUnconnected) {

@@ -3,6 +3,7 @@
 #include "grammar/policy_codec.hpp"
 #include "lib/policy/architectures.hpp"
 #include "lib/support/error.hpp"
+#include "lib/train/augmentation.hpp"
 #include "lib/train/exploration.hpp"
 #include "lib/train/ppo.hpp"
 #include "lib/train/rollout.hpp"
@@ -69,6 +70,44 @@ TEST(Training, ResumesInTheMiddleOfEpisodesToTheSameWeights) {
     EXPECT_TRUE(encode_policy(whole) == encode_policy(resumed));
     EXPECT_EQ(batches, 2);
   }
+}
+
+TEST(Training, ImitationResumesInTheMiddleOfLessonsToTheSameWeights) {
+  const Task task = make_task("driving", {.camera = "8x8"});
+  TrainingSettings settings = TrainingSettings::preset("default", "driving");
+  settings.architecture = "gru";
+  settings.environments = 1;
+  settings.horizon = 2;
+  settings.steps = 36;
+  TrainingState stored;
+  const Policy whole = train_policy(task, settings, {}, [&](const TrainingProgress& progress, const auto& state) {
+    if (progress.steps == 32) stored = state;
+  });
+  EXPECT_TRUE(encode_policy(whole) == encode_policy(train_policy(task, settings, stored)));
+  std::ranges::fill(stored.at("memories"), 0);
+  EXPECT_FALSE(encode_policy(whole) == encode_policy(train_policy(task, settings, stored)));
+}
+
+TEST(Training, ImitationNeedsATeacher) {
+  EXPECT_THROW(train_policy(find_task("pendulum"), {.method = TrainingSettings::Method::kImitation, .horizon = 1}),
+               InputError);
+}
+
+TEST(Training, EachAugmentationDoesWhatItsNameSays) {
+  const auto changed = [](const Augmentation& augmentation) {
+    std::vector<double> image{1, -0.6, -1, -0.2, -0.2, -0.2};  // intensities 1, 0.2, 0 and 0.4, 0.4, 0.4
+    augmentation.apply(image);
+    for (double& value : image) value = (value + 1) / 2;
+    return image;
+  };
+  const auto near = [](const std::vector<double>& values) {
+    return testing::Pointwise(testing::DoubleNear(1e-9), values);
+  };
+  EXPECT_THAT(changed({1, 1, 1, 1}), near({1, 0.2, 0, 0.4, 0.4, 0.4}));
+  EXPECT_THAT(changed({2, 1, 1, 1}), near({1, 0.04, 0, 0.16, 0.16, 0.16}));
+  EXPECT_THAT(changed({1, 1.5, 1, 1}), near({1, 0.3, 0, 0.6, 0.6, 0.6}));
+  EXPECT_THAT(changed({1, 1, 0, 1}), near(std::vector(6, 0.4082)));
+  EXPECT_THAT(changed({1, 1, 1, 0}), near({0.4164, 0.4164, 0.4164, 0.4, 0.4, 0.4}));
 }
 
 TEST(Training, ExplorationSlopesPassFiniteDifferences) {

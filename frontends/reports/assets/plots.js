@@ -273,6 +273,13 @@ function drawHistograms(canvas, neuron, choice) {
   }
 }
 
+/** A camera's image, from base64 of its red, green and blue bytes. */
+function drawFrame(canvas, { width, height, images }, index) {
+  const bytes = atob(images[index]);
+  const opaque = Uint8ClampedArray.from({ length: width * height * 4 }, (_, i) => (i % 4 === 3 ? 255 : bytes.charCodeAt(i - (i >> 2))));
+  Object.assign(canvas, { width, height }).getContext("2d").putImageData(new ImageData(opaque, width), 0, 0);
+}
+
 function drawConflictMap(canvas, data) {
   const count = data.neurons.length;
   const cell = Math.min(56, 460 / count);

@@ -45,6 +45,7 @@ function unpack() {
       Object.assign(rule, { holds: flags(rule.holds), colour: ruleColour(r), title: `${neuron.name}[${rule.label}]` });
     });
   });
+  data.neurons.flatMap((neuron) => neuron.rules).forEach((rule, r) => (rule.frames = data.gallery?.typical[r]));
 }
 
 /** The two variables that the rules mention most, in the program's order. */
@@ -54,6 +55,12 @@ function favouriteAxes(rules) {
     typeof formula[0] === "string" ? formula.slice(1).forEach(note) : formula[0].forEach(([v]) => mentions[v]++);
   for (const rule of rules) rule.box ? Object.keys(rule.box).forEach((v) => mentions[v]++) : note(rule.formula);
   return [...mentions.keys()].sort((a, b) => mentions[b] - mentions[a]).slice(0, 2).sort((a, b) => a - b);
+}
+
+/** Lane keeping is read in the plane of offset and heading error, whatever the rules mention. */
+function portraitAxes(rules) {
+  const lane = ["d", "mu"].map((name) => data.variables.indexOf(name));
+  return lane.includes(-1) ? favouriteAxes(rules) : lane;
 }
 
 function addVerdict() {
@@ -76,10 +83,20 @@ function choose(rule) {
   }
 }
 
+function frameStrip(rule) {
+  const frames = rule.frames.map((index) => {
+    const canvas = picture(`A camera frame while ${rule.title} holds`);
+    drawFrame(canvas, data.gallery, index);
+    return canvas;
+  });
+  return element("div", { className: "frames" }, ...(frames.length ? frames : [hint("It never held in the episodes that were filmed.")]));
+}
+
 function ruleRow(rule) {
+  const state = rule.frames ? element("div", {}, rule.text, frameStrip(rule)) : rule.text;
   const swatch = element("span", { className: "swatch" });
   swatch.style.background = rule.colour;
-  rule.row = Object.assign(tableRow([element("span", {}, swatch, rule.label), rule.text, rule.support, rule.precision]), {
+  rule.row = Object.assign(tableRow([element("span", {}, swatch, rule.label), state, rule.support, rule.precision]), {
     className: "rule",
     tabIndex: 0,
     onclick: () => choose(rule),
@@ -92,7 +109,7 @@ function addNeuron(neuron, index) {
   const portrait = picture(`Phase portrait of ${neuron.name}`);
   const histograms = picture(`Responses of ${neuron.name} by rule`);
   const caption = hint("");
-  const menus = favouriteAxes(neuron.rules).map((variable, i) => menu(["across", "up"][i], data.variables, variable, () => neuron.draw()));
+  const menus = portraitAxes(neuron.rules).map((variable, i) => menu(["across", "up"][i], data.variables, variable, () => neuron.draw()));
   neuron.draw = () => {
     neuron.stale = false;
     drawHistograms(histograms, neuron, choice);
@@ -164,7 +181,8 @@ section(["How to read the neurons"], hint(
   "Each rule is a region of the state. Support is the share of steps in it; precision is how often it holds when the " +
   `response alone points to it. A portrait shows ${data.sample.size} sampled steps coloured by response, the rules' regions ` +
   "(dashed where a rule also depends on other variables), and arrows for where the state moves next. " +
-  "Click a rule to highlight its steps in every portrait."));
+  "Click a rule to highlight its steps in every portrait." +
+  (data.gallery ? ` Under each rule are camera frames from ${data.gallery.episodes} episodes: of the steps where it holds, those at the quartiles of the response.` : "")));
 data.neurons.forEach(addNeuron);
 addConflicts();
 if (data.proof) addProof();
