@@ -140,12 +140,18 @@ Subject make_subject(const ProgramFile& file, const NetworkRequest& request, con
         "proved over a box of states; check it on a trace",
         request.policy.name);
   }
+  const Task* task = known_task(policy);
+  if (task != nullptr && task->camera) {
+    refuse(
+        "{} sees images, which the state alone does not give, so nothing about it can be proved over a box of states; "
+        "check it on a trace",
+        request.policy.name);
+  }
   Solver solver;
   require_states(solver, file);
   const BoxOption option(request.box.value_or(""));
   const ObservationMap map =
       observation_map_for(request.policy, input_states(file, request, option), request.mapping.observation);
-  const Task* task = known_task(policy);
   const bool task_maps = task != nullptr && !task->observation_map.empty() && map.observation != Graph::kInputNode;
   Scope scope{.policy_name = request.policy.name,
               .layer = policy.layer().name,

@@ -62,6 +62,12 @@ ValueId Circuit::product(ValueId a, ValueId b) {
 ValueId Circuit::extreme(Curve::Kind clamp, ValueId a, ValueId b) {
   if (is_constant(a)) std::swap(a, b);
   if (is_constant(b)) return curve({clamp, values_[b].constant}, a);
+  // Written as two clamps, max(x, -x) keeps its sign under intervals, so that 1 / (1 + |x|) stays defined.
+  const Value& second = values_[b];
+  if (second.operands == std::vector{a} && second.weights == std::vector{-1.0} && second.constant == 0) {
+    const ValueId own_side = curve({clamp, 0}, a);
+    return sum(own_side, curve({clamp, 0}, b), 1);
+  }
   return sum(curve({clamp, 0}, sum(a, b, -1)), b, 1);
 }
 

@@ -110,7 +110,7 @@ struct RandomNetwork {
 
   static Signal activated(Signal x) {
     const Signal positive = x.with(Operator::kMax, 0.0);
-    switch (pick(0, 9)) {
+    switch (pick(0, 10)) {
       case 0: return x(Operator::kTanh);
       case 1: return x(Operator::kSigmoid);
       case 2: return positive;
@@ -120,6 +120,7 @@ struct RandomNetwork {
       case 6: return x * x(Operator::kSoftplus)(Operator::kTanh);
       case 7: return x / (x * x + 0.5)(Operator::kSqrt);
       case 8: return x.with(Operator::kMin, x.gather(std::vector<std::uint32_t>(x.width(), 0)) * -1.0);
+      case 9: return x / (x.with(Operator::kMax, x * -1.0) + 1.0);
       default: return x(Operator::kErf) + (x(Operator::kSoftplus) + 0.1)(Operator::kLog);
     }
   }
