@@ -48,7 +48,10 @@ class Certifier {
     leave_time_to_write();
     look_for_findings(deadline_.share(0.2));
     settle(result_.clashes, Effort::kBrief, deadline_.share(0.2));
-    tighten(deadline_.share(0.6));
+    // With no conflict in sight, a limit of zero may be met only by the proof that there is none, which comes below.
+    constexpr std::uint64_t kCellsBeforeThatProof = 1U << 18U;
+    tighten(deadline_.share(0.6),
+            result_.conflicting_samples == 0 ? std::optional(kCellsBeforeThatProof) : std::nullopt);
     result_.bounds = prove_bounds(program_, subject_, samples_, deadline_.share(0.4));
     settle(result_.clashes, Effort::kThorough, deadline_.share(0.4));
     settle_conflict(deadline_.share(0.4));
@@ -100,18 +103,13 @@ class Certifier {
 
   [[nodiscard]] bool gap_reached(Enclosure share) const { return !result_.gap || share.width() <= *result_.gap; }
 
-  void tighten(const Deadline& deadline) {
-    // A limit of zero, or a tiny gap, may be met by proving that no state conflicts, which is still to be tried.
-    constexpr std::uint64_t kCellsBeforeExactProof = 1U << 18U;
+  void tighten(const Deadline& deadline, std::optional<std::uint64_t> most_cells = std::nullopt) {
     if (result_.conflict.verdict == Verdict::kUnsat) return;
-    const bool first = result_.bounds.empty() && result_.conflicting_samples == 0;
-    volume_.tighten(
-        [&](Enclosure share) {
-          return (gap_reached(share) &&
-                  (!result_.limit || judge_volume(share, *result_.limit) != Status::kUndecided)) ||
-                 (first && volume_.cells() > kCellsBeforeExactProof);
-        },
-        deadline);
+    const auto good_enough = [&](Enclosure share) {
+      const bool decides_limit = !result_.limit || judge_volume(share, *result_.limit) != Status::kUndecided;
+      return (gap_reached(share) && decides_limit) || (most_cells && volume_.cells() > *most_cells);
+    };
+    volume_.tighten(good_enough, deadline);
   }
 
   void record(Finding finding) {
@@ -221,7 +219,7 @@ CertifyResult certify(const ProgramFile& file, const CertifyRequest& request) {
     if (share && !(*share >= 0 && *share <= 1)) refuse("{} is a share of the box, from 0 to 1; found {}", flag, *share);
   }
   if (request.trace.where && !request.trace.given()) refuse("--where needs --trace");
-  const double seconds = request.timeout.value_or(kNetworkTimeout);
+  const double seconds = seconds_for_network(request.timeout);
   const Deadline deadline(seconds * kShareOfTimeout);
   std::optional<Trace> trace;
   if (request.trace.given()) trace = open_trace(request.trace, file.program, Passes::kOne).trace;

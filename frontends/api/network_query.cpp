@@ -7,7 +7,7 @@ namespace lpcheck {
 
 QueryResult query_network(const ProgramFile& file, const QueryRequest& request, const Trace* trace) {
   using Outcome = QueryResult::Outcome;
-  const Deadline deadline(request.timeout.value_or(kNetworkTimeout));
+  const Deadline deadline(seconds_for_network(request.timeout));
   QueryResult result{file};
   const auto read_formulas = [&](std::span<const std::string> names) {
     result.formulas = {parse_query(request.formula, file.program, "the query", names).formula};

@@ -131,6 +131,12 @@ Box choose_box(const ProgramFile& file, const BoxOption& option, const std::vect
 
 }  // namespace
 
+double seconds_for_network(std::optional<double> timeout) {
+  constexpr double kDefaultSeconds = 60;
+  if (timeout && !(*timeout >= 0)) refuse("--timeout is a number of seconds, 0 or more");
+  return timeout.value_or(kDefaultSeconds);
+}
+
 Subject make_subject(const ProgramFile& file, const NetworkRequest& request, const Trace* trace,
                      const SubjectOptions& options) {
   const Policy& policy = request.policy.policy;

@@ -11,8 +11,8 @@
 
 namespace lpcheck {
 
-/// The seconds that proofs about a network get unless the user says otherwise. Halving boxes need never end.
-inline constexpr double kNetworkTimeout = 60;
+/// Halving boxes need never end, so proofs about a network have a timeout even if the user gives none.
+double seconds_for_network(std::optional<double> timeout);
 
 struct NetworkRequest {
   PolicyFile policy;

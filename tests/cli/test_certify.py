@@ -191,6 +191,7 @@ def test_refusals(tmp_path):
     assert "did you mean" in refusal("certify", PROGRAM, *PENDULUM, "--box", "thta=0:1")
     assert "takes 3 inputs" in refusal("certify", PROGRAM, *PENDULUM[:2], "--box", "0:1")
     assert "from 0 to 1" in refusal("certify", PROGRAM, *PENDULUM_BOX, "--max-conflict-volume", 5)
+    assert "0 or more" in refusal("query", PROGRAM, "z0 > 0", *PENDULUM_BOX, "--timeout", -1)
     assert "need --policy" in refusal("query", PROGRAM, "theta > 0", "--box", "0:1")
     implicit = write(tmp_path / "implicit.lp", "neuron z0 {\n0: y > x\nwhen (-inf, inf) -> 0\n}\n")
     two = save_network(tmp_path / "two.onnx", [([[1, 2]], [0], None), ([[1]], [0], None)])
