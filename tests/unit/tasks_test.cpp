@@ -101,7 +101,10 @@ TEST(Driving, TheTeacherArrivesAndNoSteadyDriverGetsFar) {
     double sum = 0;
     for (std::uint64_t episode = 0; episode < 20; ++episode) {
       Driving car = started_car(episode);
-      for (Environment::Outcome outcome; !outcome.terminated; sum += outcome.reward) outcome = car.step(driver(car));
+      for (Environment::Outcome outcome; !outcome.terminated;) {
+        outcome = car.step(driver(car));
+        sum += outcome.reward;
+      }
     }
     return sum / 20;
   };
