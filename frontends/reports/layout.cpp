@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "lib/support/text.hpp"
 
@@ -30,6 +31,10 @@ std::string TextTable::text() const {
 
 std::string decimals(std::optional<double> value, int places) {
   return value ? fmt::format("{:.{}f}", *value, places) : "-";
+}
+
+int return_places(std::optional<double> mean_return, int usual) {
+  return std::abs(mean_return.value_or(0)) < 2 ? 3 : usual;
 }
 
 std::string percent(std::optional<double> share) {

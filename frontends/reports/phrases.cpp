@@ -77,7 +77,8 @@ std::vector<MeasureRow> measure_rows(const Measurement& measurement) {
       {"variance", "variance", fit.variance, 4, "spread of a response within one rule; lower is better"},
       {"mig", "MIG", fit.mig, 4, "how far one neuron alone captures each rule"},
       {"modularity", "modularity", fit.modularity, 4, "how far each neuron captures one rule alone"},
-      {"return", "return", rates.mean_return, 1, "mean summed reward of an episode"},
+      {"return", "return", rates.mean_return, return_places(rates.mean_return.value, 1),
+       "mean summed reward of an episode"},
   };
 }
 

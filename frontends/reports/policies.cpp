@@ -33,26 +33,16 @@ const std::vector<Rule>& rules_named(const Program& program, const std::string& 
 
 }  // namespace
 
-int return_places(std::optional<double> mean_return, int usual) {
-  return std::abs(mean_return.value_or(0)) < 2 ? 3 : usual;
-}
-
 void CsvSink::begin(const std::vector<std::string>& columns) {
-  pending_ = kEpisodeColumn + ',' + kStepColumn + ',' + csv_line(columns);
+  file_.write(kEpisodeColumn + ',' + kStepColumn + ',' + csv_line(columns));
 }
 
 void CsvSink::add(std::string_view episode, double step, std::span<const double> values) {
-  constexpr std::size_t kBufferBytes = 1U << 16U;
-  append_csv_cell(pending_, episode);
-  fmt::format_to(std::back_inserter(pending_), ",{}", step);
-  for (const double value : values) fmt::format_to(std::back_inserter(pending_), ",{}", value);
-  pending_ += '\n';
-  if (pending_.size() >= kBufferBytes) file_.write(std::exchange(pending_, {}));
-}
-
-void CsvSink::commit() {
-  file_.write(pending_);
-  file_.commit();
+  std::string line;
+  append_csv_cell(line, episode);
+  fmt::format_to(std::back_inserter(line), ",{}", step);
+  for (const double value : values) fmt::format_to(std::back_inserter(line), ",{}", value);
+  file_.write(line + '\n');
 }
 
 std::string to_text(const TrainedPolicy& trained) {

@@ -9,20 +9,16 @@
 /// The results of the commands that work on policies, as text and as JSON.
 namespace lpcheck {
 
-/// The decimal places for a return: more than usual for one as small as a share of a road.
-int return_places(std::optional<double> mean_return, int usual);
-
 /// Writes a recording as CSV, whole or not at all.
 class CsvSink : public RecordSink {
  public:
   explicit CsvSink(const std::string& path) : file_(path) {}
   void begin(const std::vector<std::string>& columns) override;
   void add(std::string_view episode, double step, std::span<const double> values) override;
-  void commit();
+  void commit() { file_.commit(); }
 
  private:
   OutputFile file_;
-  std::string pending_;
 };
 
 struct TrainedPolicy {

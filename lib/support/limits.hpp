@@ -3,7 +3,7 @@
 #include <cstddef>
 
 /// Bounds on input, far above real use, that keep a damaged file from exhausting the stack, memory or time.
-/// docs/limits.md lists them for users.
+/// docs/traces.md lists them for users.
 namespace lpcheck::limits {
 
 inline constexpr std::size_t kFormulaDepth = 200;

@@ -220,3 +220,10 @@ def test_diff(tmp_path):
     assert result("diff", PROGRAM, ranged, code=1)["same_domain"] is False
     fewer = write(tmp_path / "a.lp", PROGRAM.read_text().split("neuron z3")[0])
     assert result("diff", PROGRAM, fewer, code=1)["neurons"][3]["verdict"] == "removed"
+
+
+def test_a_return_below_one_keeps_its_digits(tmp_path):
+    source = write(tmp_path / "t.csv", "episode,reward,z0,z1,z2,z3\n0,0.96,0,0,0,0\n")
+    assert re.search(
+        r"return +0\.960", run("check", POLICIES / "pendulum.lp", "--trace", source, "--min-return", 0.9).stdout
+    )

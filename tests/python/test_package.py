@@ -42,7 +42,10 @@ def network(policy=ONNX):
             ),
             ["check", "--trace", TEST, "--where", "step > 9", "--config", ROOT / "examples/ci/gates.toml"],
         ),
-        (lambda: lpcheck.metrics(PROGRAM, iter([TEST, TRAIN]), seed=2), ["metrics", "--trace", TEST, TRAIN, "--seed", 2]),
+        (
+            lambda: lpcheck.metrics(PROGRAM, iter([TEST, TRAIN]), seed=2),
+            ["metrics", "--trace", TEST, TRAIN, "--seed", 2],
+        ),
         (
             lambda: lpcheck.query(PROGRAM, "z0[1]", implies="z3[0]", trace=TEST, witnesses=2),
             ["query", "z0[1]", "--implies", "z3[0]", "--trace", TEST, "--witnesses", 2],
