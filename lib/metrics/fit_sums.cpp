@@ -129,7 +129,7 @@ CountLayout count_layout(const Program& program) {
 }
 
 FitPlan FitPlan::of(const Program& program, const Score& score, bool with_information) {
-  constexpr std::size_t kMostGroups = 100;
+  constexpr std::size_t kMostMomentGroups = 100;
   constexpr std::size_t kFewestCountGroups = 10;
   constexpr std::size_t kMostCounts = std::size_t{1} << 22U;
   FitPlan plan{.block_length = score.resamples_episodes() ? 0 : score.blocks.length};
@@ -140,7 +140,7 @@ FitPlan FitPlan::of(const Program& program, const Score& score, bool with_inform
   std::size_t units = 0;
   for (const StepTally& unit : plan.block_length == 0 ? score.episodes : score.blocks.tallies)
     plan.rank_of_unit.push_back(unit.steps > 0 ? units++ : 0);
-  plan.moment_groups = std::min(units, kMostGroups);
+  plan.moment_groups = std::min(units, kMostMomentGroups);
   const std::size_t affordable =
       std::min(kMostCounts / std::max<std::size_t>(1, count_layout(program).size()), plan.moment_groups);
   if (with_information)
