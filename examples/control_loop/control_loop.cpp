@@ -22,15 +22,17 @@ int watch(const lpcheck::api::Program& program) {
   std::size_t ticks = 0;
   std::size_t conflicts = 0;
   std::size_t allocated = 0;
+  auto verdict = Interpreter::Verdict::kUnknown;
   for (; read_responses(responses); ++ticks) {
     const std::size_t before = allocations;
-    // A controller might slow down here, or hand over to a fallback.
-    if (interpreter.step(responses) == Interpreter::Verdict::kConflict) ++conflicts;
+    verdict = interpreter.step(responses);
     allocated += allocations - before;
+    // A controller might slow down here, or hand over to a fallback.
+    if (verdict == Interpreter::Verdict::kConflict) ++conflicts;
   }
   std::cout << ticks << " ticks, " << conflicts << " in conflict, " << allocated << " allocations\n";
   const std::vector<std::string> states = program.states();
-  for (std::size_t s = 0; s < states.size(); ++s) {
+  for (std::size_t s = 0; s < states.size() && verdict == Interpreter::Verdict::kConsistent; ++s) {
     const auto [low, high] = interpreter.ranges()[s];
     std::cout << "the neurons last put " << states[s] << " in [" << low << ", " << high << "]\n";
   }
