@@ -32,7 +32,10 @@ bool NetworkSearch::replays(const Formula& formula, const Point& state) const {
     }
     return comparison(atom);
   });
-  const FormulaEvent event(network_, about_network);
+  return replays(FormulaEvent(network_, about_network), state);
+}
+
+bool NetworkSearch::replays(const Event& event, const Point& state) const {
   Bounder bounder(network_.circuit, event.watched());
   bounder.bound_roughly(box_.cell_at(state));
   return holds(box_.exact().to_formula(box_.names()), state) && event.holds_throughout(bounder);
@@ -45,6 +48,18 @@ double NetworkSearch::value_at(const std::string& name, const Point& state) cons
   return bounder.range(value).middle();
 }
 
+std::optional<Point> NetworkSearch::confirmed_start(const Event& event, const Replay& replay) const {
+  if (starts_.empty()) return std::nullopt;
+  // One bounder rules out most states far more cheaply than a replay of each would.
+  Bounder bounder(network_.circuit, event.watched());
+  for (const Point& state : starts_) {
+    bounder.bound_roughly(box_.cell_at(state));
+    std::vector<ValueId> open;
+    if (event.assess(bounder, open).truth != Truth::kNowhere && replay(state)) return state;
+  }
+  return std::nullopt;
+}
+
 std::vector<Point> NetworkSearch::confirmed(const Bits& suggested, const Replay& replay, std::size_t count) const {
   constexpr std::size_t kMostFailures = 8;
   std::vector<Point> states;
@@ -53,7 +68,11 @@ std::vector<Point> NetworkSearch::confirmed(const Bits& suggested, const Replay&
     if (states.size() == count || failures == kMostFailures) return;
     const auto is_new = [&](const Point& state) { return std::ranges::count(states, state) == 0 && replay(state); };
     std::optional<Point> state = shortest_confirmed(box_, samples_.state(sample), is_new);
-    state ? states.push_back(std::move(*state)) : void(++failures);
+    if (state) {
+      states.push_back(std::move(*state));
+    } else {
+      ++failures;
+    }
   });
   return states;
 }
@@ -101,11 +120,12 @@ Answer NetworkSearch::find(const Formula& formula, Effort effort, const Deadline
   const std::optional<StateBox> box = box_.narrowed_by(formula);
   const Formula rest = box ? box->simplified(formula) : constant(false);
   if (!box || rest.kind == Formula::Kind::kFalse) return {Verdict::kUnsat};
+  const FormulaEvent event(network_, rest);
+  const Replay replay = [&](const Point& state) { return replays(formula, state); };
+  if (std::optional<Point> start = confirmed_start(event, replay)) return {Verdict::kSat, std::move(*start)};
   if (deadline.passed()) return {};
   if (const std::vector<Point> known = sampled_witnesses(formula, 1); !known.empty())
     return {Verdict::kSat, known.front()};
-  const FormulaEvent event(network_, rest);
-  const Replay replay = [&](const Point& state) { return replays(formula, state); };
   if (effort == Effort::kBrief) return refine(*box, event, replay, cells_for(effort), deadline);
   // Halving is by far the quicker where it works at all, so each method has a short turn before its long one.
   constexpr std::uint64_t kCellsOfShortTurn = 1U << 17U;
@@ -121,11 +141,8 @@ Answer NetworkSearch::find(const Formula& formula, Effort effort, const Deadline
 }
 
 Answer NetworkSearch::find(const Event& event, Effort effort, const Deadline& deadline) const {
-  Bounder bounder(network_.circuit, event.watched());
-  const Replay replay = [&](const Point& state) {
-    bounder.bound_roughly(box_.cell_at(state));
-    return event.holds_throughout(bounder);
-  };
+  const Replay replay = [&](const Point& state) { return replays(event, state); };
+  if (std::optional<Point> start = confirmed_start(event, replay)) return {Verdict::kSat, std::move(*start)};
   const std::vector<Point> known = confirmed(samples_.happening(), replay, 1);
   return known.empty() ? refine(box_, event, replay, cells_for(effort), deadline)
                        : Answer{Verdict::kSat, known.front()};

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 
 #include "lib/bounds/samples.hpp"
 #include "solver/solver.hpp"
@@ -20,8 +21,10 @@ class NetworkSearch {
     kUnlimited,
   };
 
-  NetworkSearch(const Network& network, const StateBox& box, const Samples& samples)
-      : network_(network), box_(box), samples_(samples) {}
+  /// Each search first tries `starts`, such as recorded states, exactly as they are and even if its deadline has
+  /// passed. They give a value to every state; those outside the box are passed over.
+  NetworkSearch(const Network& network, const StateBox& box, const Samples& samples, std::span<const Point> starts = {})
+      : network_(network), box_(box), samples_(samples), starts_(starts) {}
 
   [[nodiscard]] Answer find(const Formula& formula, Effort effort, const Deadline& deadline) const;
   /// For the event that the samples were drawn with.
@@ -31,14 +34,16 @@ class NetworkSearch {
 
   [[nodiscard]] std::optional<Point> witness_near(const Formula& formula, std::size_t sample) const;
 
-  /// Whether the formula is proved to hold at the state.
+  /// Whether the state is in the box, and the formula or event is proved to hold at it.
   [[nodiscard]] bool replays(const Formula& formula, const Point& state) const;
+  [[nodiscard]] bool replays(const Event& event, const Point& state) const;
   /// The named value at a state, to within rounding.
   [[nodiscard]] double value_at(const std::string& name, const Point& state) const;
 
  private:
   using Replay = std::function<bool(const Point& state)>;
 
+  [[nodiscard]] std::optional<Point> confirmed_start(const Event& event, const Replay& replay) const;
   [[nodiscard]] std::vector<Point> confirmed(const Bits& suggested, const Replay& replay, std::size_t count) const;
   [[nodiscard]] Answer refine(const StateBox& box, const Event& event, const Replay& replay, std::uint64_t most_cells,
                               const Deadline& deadline) const;
@@ -47,6 +52,7 @@ class NetworkSearch {
   const Network& network_;
   const StateBox& box_;
   const Samples& samples_;
+  std::span<const Point> starts_;
 };
 
 }  // namespace lpcheck

@@ -6,6 +6,8 @@
 #include <charconv>
 #include <filesystem>
 #include <fstream>
+#include <set>
+#include <utility>
 
 #include "frontends/readers/npy.hpp"
 #include "lib/support/error.hpp"
@@ -17,19 +19,53 @@ namespace {
 
 using Proto = onnx::TensorProto;
 
-std::string external_bytes(const Proto& tensor, std::size_t size, const std::string& directory) {
-  std::filesystem::path location;
-  std::streamoff offset = 0;
-  for (const auto& entry : tensor.external_data()) {
-    if (entry.key() == "location") location = entry.value();
-    if (entry.key() == "offset")
-      std::from_chars(entry.value().data(), entry.value().data() + entry.value().size(), offset);
+std::optional<std::string> external_entry(const Proto& tensor, std::string_view key) {
+  for (const onnx::StringStringEntryProto& entry : tensor.external_data()) {
+    if (entry.key() == key) return entry.value();
+  }
+  return std::nullopt;
+}
+
+std::optional<std::streamoff> external_number(const Proto& tensor, std::string_view key) {
+  const std::optional<std::string> text = external_entry(tensor, key);
+  if (!text) return std::nullopt;
+  std::streamoff number = 0;
+  const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), number);
+  if (error != std::errc() || end != text->data() + text->size() || number < 0)
+    refuse("the {} of the weights of {} is {}, which is no count of bytes", key, quote(tensor.name()), quote(*text));
+  return number;
+}
+
+void add_external_files(const onnx::GraphProto& graph, std::set<std::string>& files) {
+  const auto add = [&](const Proto& tensor) {
+    const std::optional<std::string> location = external_entry(tensor, "location");
+    if (tensor.data_location() == Proto::EXTERNAL && location) files.insert(*location);
+  };
+  std::ranges::for_each(graph.initializer(), add);
+  for (const onnx::NodeProto& node : graph.node()) {
+    for (const onnx::AttributeProto& attribute : node.attribute()) {
+      add(attribute.t());
+      std::ranges::for_each(attribute.tensors(), add);
+      if (attribute.has_g()) add_external_files(attribute.g(), files);
+    }
+  }
+}
+
+std::string external_bytes(const Proto& tensor, std::size_t size, const std::optional<std::string>& directory) {
+  const std::filesystem::path location = external_entry(tensor, "location").value_or("");
+  const std::streamoff offset = external_number(tensor, "offset").value_or(0);
+  const std::optional<std::streamoff> length = external_number(tensor, "length");
+  if (length && std::cmp_not_equal(*length, size))
+    refuse("tensor {} has {} bytes of external data where its shape needs {}", quote(tensor.name()), *length, size);
+  if (!directory) {
+    refuse("its weights are in {}, but the model was not read from a file, so there is no folder to look in",
+           quote(location.string()));
   }
   if (location.empty() || location.is_absolute() || std::ranges::count(location, "..") > 0) {
     refuse("the weights of {} are said to be in {}, which is not beside the model", quote(tensor.name()),
            quote(location.string()));
   }
-  const std::filesystem::path path = directory / location;
+  const std::filesystem::path path = *directory / location;
   std::error_code error;
   if (!std::filesystem::is_regular_file(path, error))
     refuse("its weights are in {}, which is missing; keep the two files together", printable(path.string()));
@@ -48,8 +84,8 @@ std::size_t item_bytes(const Proto& tensor) {
     case Proto::INT64: return 8;
     case Proto::BOOL: return 1;
     default:
-      refuse("tensor {} is of ONNX type {}; lpcheck reads float32, float64, int32, int64 and bool",
-             quote(tensor.name()), tensor.data_type());
+      refuse("tensor {} is of type {}; lpcheck reads float32, float64, int32, int64 and bool", quote(tensor.name()),
+             type_name(tensor.data_type()));
   }
 }
 
@@ -85,16 +121,17 @@ double real(const onnx::NodeProto& node, std::string_view name, double otherwise
   return found != nullptr ? found->f() : otherwise;
 }
 
-std::vector<double> numbers(const onnx::NodeProto& node, std::string_view name) {
+std::vector<double> numbers(const onnx::NodeProto& node, std::string_view name,
+                            const std::optional<std::string>& directory) {
   const auto* found = attribute(node, name);
   if (found == nullptr) return {};
-  if (found->has_t()) return values(found->t(), "");
+  if (found->has_t()) return values(found->t(), directory);
   if (found->has_f() || found->has_i()) return {found->has_f() ? found->f() : static_cast<double>(found->i())};
   if (!found->floats().empty()) return {found->floats().begin(), found->floats().end()};
   return {found->ints().begin(), found->ints().end()};
 }
 
-std::vector<double> values(const Proto& tensor, const std::string& directory) {
+std::vector<double> values(const Proto& tensor, const std::optional<std::string>& directory) {
   std::size_t count = 1;
   for (const std::int64_t extent : tensor.dims()) {
     const auto size = static_cast<std::size_t>(extent);
@@ -116,6 +153,23 @@ std::vector<double> values(const Proto& tensor, const std::string& directory) {
   if (found.size() != count)
     refuse("tensor {} holds {} where its shape needs {}", quote(tensor.name()), counted(found.size(), "value"), count);
   return found;
+}
+
+std::vector<std::string> external_files(const onnx::ModelProto& model) {
+  std::set<std::string> files;
+  add_external_files(model.graph(), files);
+  return {files.begin(), files.end()};
+}
+
+std::string type_name(std::int64_t data_type) {
+  // By ONNX's numbers. The library that we link knows only those up to bfloat16.
+  static const std::vector<std::string> kNames{
+      "undefined", "float32",    "uint8",      "int8",         "uint16",         "int16",      "int32",
+      "int64",     "string",     "bool",       "float16",      "float64",        "uint32",     "uint64",
+      "complex64", "complex128", "bfloat16",   "float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz",
+      "uint4",     "int4",       "float4e2m1", "float8e8m0",   "uint2",          "int2"};
+  return data_type >= 0 && data_type < std::ssize(kNames) ? kNames[static_cast<std::size_t>(data_type)]
+                                                          : fmt::format("{}, which ONNX does not define", data_type);
 }
 
 bool is_integer_type(std::int64_t data_type) {

@@ -3,6 +3,7 @@
 #include <onnx/onnx_pb.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,10 +18,16 @@ const onnx::AttributeProto* attribute(const onnx::NodeProto& node, std::string_v
 std::int64_t integer(const onnx::NodeProto& node, std::string_view name, std::int64_t otherwise);
 double real(const onnx::NodeProto& node, std::string_view name, double otherwise);
 /// Any attribute of numbers, scalar or list; none if it is absent.
-std::vector<double> numbers(const onnx::NodeProto& node, std::string_view name);
+std::vector<double> numbers(const onnx::NodeProto& node, std::string_view name,
+                            const std::optional<std::string>& directory = std::nullopt);
 
-/// A tensor's values. External data is looked for in `directory`, and nowhere above it.
-std::vector<double> values(const onnx::TensorProto& tensor, const std::string& directory);
+/// A tensor's values. External data is looked for in `directory`, and nowhere above it; an empty one is the
+/// working directory. A model that was not read from a file has no directory, and its external data is an InputError.
+std::vector<double> values(const onnx::TensorProto& tensor, const std::optional<std::string>& directory);
+/// The files that hold the external data of the model's initialisers and attributes, relative to its directory.
+std::vector<std::string> external_files(const onnx::ModelProto& model);
+/// As NumPy calls it, such as float16.
+std::string type_name(std::int64_t data_type);
 bool is_integer_type(std::int64_t data_type);
 
 }  // namespace lpcheck::onnx_model

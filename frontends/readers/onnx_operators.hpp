@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Call {
   std::int64_t opset;
   /// Null for one that is left out.
   std::vector<const Tensor*> operands;
+  /// Where the model's external data lies. Nothing for a model that was not read from a file.
+  std::optional<std::string> directory;
 
   [[nodiscard]] bool has(std::size_t i) const { return i < operands.size() && operands[i] != nullptr; }
   [[nodiscard]] const Tensor& operator[](std::size_t i) const;

@@ -123,7 +123,7 @@ Tensor tile(const Call& call) {
 Tensor cast(const Tensor& tensor, std::int64_t type) {
   const bool to_integer = type == onnx::TensorProto::INT32 || type == onnx::TensorProto::INT64;
   if (!to_integer && type != onnx::TensorProto::FLOAT && type != onnx::TensorProto::DOUBLE)
-    refuse("it casts to ONNX type {}", type);
+    refuse("it casts to {}", onnx_model::type_name(type));
   if (to_integer && !tensor.integer && !tensor.is_constant()) refuse("it rounds a value that depends on the input");
   Tensor result{tensor.shape, tensor.elements, to_integer};
   for (tensors::Element& element : result.elements)
@@ -143,7 +143,7 @@ Tensor constant_of(const Call& call, bool filling) {
   if (call.node.attribute().empty() && filling) return Tensor::of({}, {0.0});
   if (call.node.attribute_size() != 1) refuse("it has no single value");
   const onnx::AttributeProto& value = call.node.attribute(0);
-  const std::vector<double> numbers = onnx_model::numbers(call.node, value.name());
+  const std::vector<double> numbers = onnx_model::numbers(call.node, value.name(), call.directory);
   const Shape shape = filling || value.has_f() || value.has_i() ? Shape()
                       : value.has_t() ? Shape(value.t().dims().begin(), value.t().dims().end())
                                       : Shape{std::ssize(numbers)};
