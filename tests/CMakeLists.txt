@@ -16,9 +16,9 @@ gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 add_test(NAME readers_without_vector_instructions COMMAND unit_tests --gtest_filter=Csv*:Bits*:Predicates*)
 set_tests_properties(readers_without_vector_instructions PROPERTIES ENVIRONMENT LPCHECK_PORTABLE=1)
 
-file(GLOB pytest_files CONFIGURE_DEPENDS cli/test_*.py python/test_*.py)
+file(GLOB pytest_files CONFIGURE_DEPENDS cli/test_*.py python/test_*.py release/test_*.py)
 if(NOT LPCHECK_PYTHON_MODULE)
-  list(FILTER pytest_files EXCLUDE REGEX "/python/[^/]*$")
+  list(FILTER pytest_files EXCLUDE REGEX "/python/[^/]*$|/release/test_released_python.py$")
 endif()
 foreach(path ${pytest_files})
   get_filename_component(name ${path} NAME_WE)
@@ -26,6 +26,20 @@ foreach(path ${pytest_files})
   set_tests_properties(cli.${name} PROPERTIES ENVIRONMENT
     "LPCHECK=$<TARGET_FILE:lpcheck>;PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/cli")
 endforeach()
+
+# Each release's client sees what a user's project does: the installed headers and the shared library. It is built
+# without our warnings, which would object to the fields that later releases add.
+if(NOT LPCHECK_SANITIZE AND TARGET lpcheck::lpcheck)
+  file(GLOB clients RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/release CONFIGURE_DEPENDS release/*/client.cpp)
+  foreach(client ${clients})
+    get_filename_component(release ${client} DIRECTORY)
+    add_executable(client_${release} release/${client})
+    target_compile_options(client_${release} PRIVATE -O0)
+    target_link_libraries(client_${release} PRIVATE lpcheck::lpcheck)
+    add_test(NAME release.client_${release} COMMAND client_${release} ${CMAKE_CURRENT_BINARY_DIR}
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/release/inputs)
+  endforeach()
+endif()
 
 if(LPCHECK_SANITIZE)
   add_custom_target(fuzz_targets)
