@@ -7,6 +7,7 @@
 
 #include "frontends/readers/foreign_tree.hpp"
 #include "frontends/readers/onnx_model.hpp"
+#include "frontends/readers/onnx_tree_outputs.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
 #include "lib/support/text.hpp"
@@ -14,20 +15,18 @@
 namespace lpcheck::foreign {
 namespace {
 
-/// A tree's number and a node's.
-using NodeKey = std::pair<std::int64_t, std::int64_t>;
-
 class Ensemble {
  public:
   Ensemble(const onnx::GraphProto& graph, const onnx::NodeProto& node, const FeatureNames& names)
       : node_(node),
         names_(names),
-        trees_(ids("nodes_treeids")),
-        nodes_(ids("nodes_nodeids")),
-        features_(ids("nodes_featureids")),
-        if_true_(ids("nodes_truenodeids")),
-        if_false_(ids("nodes_falsenodeids")),
-        thresholds_(reals("nodes_values")) {
+        outputs_(node),
+        trees_(tree_ids(node, "nodes_treeids")),
+        nodes_(tree_ids(node, "nodes_nodeids")),
+        features_(tree_ids(node, "nodes_featureids")),
+        if_true_(tree_ids(node, "nodes_truenodeids")),
+        if_false_(tree_ids(node, "nodes_falsenodeids")),
+        thresholds_(tree_reals(node, "nodes_values")) {
     if (const auto* modes = onnx_model::attribute(node, "nodes_modes"))
       modes_.assign(modes->strings().begin(), modes->strings().end());
     for (const std::size_t size :
@@ -35,7 +34,6 @@ class Ensemble {
       if (size != trees_.size() || size == 0) refuse("the lists of the trees' nodes are empty or differ in length");
     }
     find_input(graph);
-    read_outcomes();
   }
 
   Program read() {
@@ -45,7 +43,7 @@ class Ensemble {
         refuse("tree {} has two nodes numbered {}", trees_[i], nodes_[i]);
       if (modes_[i] != "LEAF") children.insert({{trees_[i], if_true_[i]}, {trees_[i], if_false_[i]}});
     }
-    Program program;
+    Program program{.meta = outputs_.of_ensemble()};
     for (const auto& [key, position] : position_) {
       if (children.contains(key)) continue;
       std::vector<Formula> path;
@@ -66,17 +64,6 @@ class Ensemble {
   }
 
  private:
-  [[nodiscard]] std::vector<std::int64_t> ids(const std::string& name) const {
-    const auto* found = onnx_model::attribute(node_, name);
-    return found == nullptr ? std::vector<std::int64_t>()
-                            : std::vector<std::int64_t>(found->ints().begin(), found->ints().end());
-  }
-
-  [[nodiscard]] std::vector<double> reals(const std::string& name) const {
-    return onnx_model::numbers(
-        node_, onnx_model::attribute(node_, name + "_as_tensor") != nullptr ? name + "_as_tensor" : name);
-  }
-
   /// The rules must be over the model's own input, so nothing but a cast may come before the trees.
   void find_input(const onnx::GraphProto& graph) {
     std::string tensor = node_.input().empty() ? "" : node_.input(0);
@@ -98,20 +85,6 @@ class Ensemble {
     in_float32_ = in_float32_ || type.elem_type() == onnx::TensorProto::FLOAT;
     if (type.shape().dim_size() == 2) declared_ = static_cast<std::size_t>(type.shape().dim(1).dim_value());
     if (declared_ > limits::kColumns) refuse("more than {} features", limits::kColumns);
-  }
-
-  void read_outcomes() {
-    const std::string kind = node_.op_type() == "TreeEnsembleRegressor" ? "target" : "class";
-    const auto trees = ids(kind + "_treeids");
-    const auto leaves = ids(kind + "_nodeids");
-    const auto outputs = ids(kind + "_ids");
-    const std::vector<double> weights = reals(kind + "_weights");
-    if (leaves.size() != trees.size() || outputs.size() != trees.size() || weights.size() != trees.size())
-      refuse("the lists of the leaves' values differ in length");
-    for (std::size_t i = 0; i < trees.size(); ++i) {
-      const bool single = kind == "target" && onnx_model::integer(node_, "n_targets", 1) == 1;
-      outcomes_[{trees[i], leaves[i]}][single ? "value" : fmt::format("{}_{}", kind, outputs[i])] += weights[i];
-    }
   }
 
   [[nodiscard]] Formula at_most(const std::string& variable, double threshold, bool strictly) const {
@@ -148,8 +121,7 @@ class Ensemble {
       refuse("tree {} is more than {} deep", key.first, limits::kImportedTreeDepth);
     const std::size_t i = position_.at(key);
     if (modes_[i] == "LEAF") {
-      Rule rule{std::to_string(key.second), flattened(conjunction(path))};
-      for (const auto& [name, weight] : outcomes_[key]) rule.meta.push_back({name, Rational::of_decimal(weight)});
+      Rule rule{std::to_string(key.second), flattened(conjunction(path)), outputs_.of_leaf(key)};
       // Only missing values lie beyond an infinite threshold.
       if (rule.formula.kind != Formula::Kind::kFalse) neuron.rules.push_back(std::move(rule));
       return;
@@ -163,6 +135,7 @@ class Ensemble {
 
   const onnx::NodeProto& node_;
   const FeatureNames& names_;
+  TreeOutputs outputs_;
   std::vector<std::int64_t> trees_;
   std::vector<std::int64_t> nodes_;
   std::vector<std::int64_t> features_;
@@ -171,7 +144,6 @@ class Ensemble {
   std::vector<double> thresholds_;
   std::vector<std::string> modes_;
   std::map<NodeKey, std::size_t> position_;
-  std::map<NodeKey, std::map<std::string, double>> outcomes_;
   std::set<NodeKey> visited_;
   bool in_float32_ = false;
   std::size_t declared_ = 0;

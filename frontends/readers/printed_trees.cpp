@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 
 #include "frontends/readers/foreign_tree.hpp"
 #include "lib/support/error.hpp"
@@ -45,10 +46,18 @@ std::vector<TreeLine> classify_all(std::string_view text) {
   return lines;
 }
 
+/// A name such as `feature_12` or `s3`, as its stem and its number.
+std::optional<std::pair<std::string_view, std::size_t>> split_numbered(std::string_view name) {
+  constexpr std::size_t kMostDigits = 18;
+  const std::string_view digits = name.substr(name.find_last_not_of("0123456789") + 1);
+  if (digits.empty() || digits.size() > kMostDigits) return std::nullopt;
+  return std::pair(name.substr(0, name.size() - digits.size()), std::stoul(std::string(digits)));
+}
+
 class PrintedTrees {
  public:
   PrintedTrees(std::string_view text, const std::string& file, const FeatureNames& names)
-      : lines_(classify_all(text)), file_(file), names_(names), states_(names.given()) {}
+      : lines_(classify_all(text)), file_(file), names_(names) {}
 
   Import read() && {
     while (next_ < lines_.size()) {
@@ -72,7 +81,8 @@ class PrintedTrees {
       warnings.push_back(
           fmt::format("{}: leaves that only missing values reach are left out ({})", file_, unreachable_));
     }
-    return {finished(std::move(program_), states_, file_), std::move(warnings)};
+    const std::vector<std::string> states = states_in_order();
+    return {finished(std::move(program_), states, file_), std::move(warnings)};
   }
 
  private:
@@ -128,7 +138,7 @@ class PrintedTrees {
   }
 
   Formula goes_left(const TreeLine& line, std::string_view feature, std::string_view text) {
-    const std::string variable = state_named(feature);
+    const std::string variable = state_named(line, feature);
     if (text == "inf" || text == "-inf") return constant(text == "inf");
     const std::optional<Rational> threshold =
         text.size() < 400 && text.find_first_of("eE") == std::string_view::npos ? Rational::parse(text) : std::nullopt;
@@ -145,14 +155,38 @@ class PrintedTrees {
                               Rational::of_binary(nearest) <= highest ? nearest : std::nextafter(nearest, -kLargest));
   }
 
-  std::string state_named(std::string_view feature) {
-    constexpr std::string_view kNumbered = "feature_";
-    const std::string_view digits = feature.substr(feature.starts_with(kNumbered) ? kNumbered.size() : feature.size());
-    const bool numbered =
-        !digits.empty() && digits.size() < 9 && digits.find_first_not_of("0123456789") == std::string_view::npos;
-    std::string name = numbered ? names_.of(std::stoul(std::string(digits))) : std::string(feature);
-    if (std::ranges::count(states_, name) == 0) states_.push_back(name);
+  std::string state_named(const TreeLine& line, std::string_view feature) {
+    if (const auto numbered = split_numbered(feature); numbered && numbered->first == "feature_") {
+      if (numbered->second >= limits::kColumns) fail(line, fmt::format("more than {} features", limits::kColumns));
+      numbered_features_ = std::max(numbered_features_, numbered->second + 1);
+      return names_.of(numbered->second);
+    }
+    std::string name(feature);
+    if (std::ranges::count(named_features_, name) == 0) named_features_.push_back(name);
     return name;
+  }
+
+  /// A network takes states by position, so a feature that no split uses still needs its place.
+  std::vector<std::string> states_in_order() {
+    std::vector<std::string> states = names_.given();
+    while (states.size() < numbered_features_) states.push_back(names_.of(states.size()));
+    const std::set<std::string> placed(states.begin(), states.end());
+    std::erase_if(named_features_, [&](const std::string& name) { return placed.contains(name); });
+    const auto stem = [](const std::string& name) {
+      const auto numbered = split_numbered(name);
+      return numbered ? std::optional(numbered->first) : std::nullopt;
+    };
+    const auto is_sibling = [&](const std::string& name) {
+      return stem(name) && stem(name) == stem(named_features_[0]);
+    };
+    if (std::ranges::all_of(named_features_, is_sibling)) {
+      std::ranges::sort(named_features_, {}, split_numbered);
+    } else if (named_features_.size() > 1) {
+      program_.heading.comments_above.emplace_back(
+          "# The states are in order of first use, which may not be the model's. convert --state gives the order.");
+    }
+    states.insert(states.end(), named_features_.begin(), named_features_.end());
+    return states;
   }
 
   void add_leaf(const TreeLine& line, const std::vector<Formula>& path, bool reachable) {
@@ -171,7 +205,8 @@ class PrintedTrees {
   std::vector<TreeLine> lines_;
   const std::string& file_;
   const FeatureNames& names_;
-  std::vector<std::string> states_;
+  std::size_t numbered_features_ = 0;
+  std::vector<std::string> named_features_;
   Program program_;
   std::size_t next_ = 0;
   std::size_t leaves_ = 0;

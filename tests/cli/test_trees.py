@@ -1,6 +1,7 @@
 """Trees fitted elsewhere must send each state to the leaf that their source does."""
 
 import io
+import re
 
 import numpy as np
 import onnx
@@ -8,7 +9,9 @@ import pandas as pd
 import pytest
 from onnx import TensorProto, helper
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, export_text
-from support import refusal, result, run, write
+from support import ROOT, refusal, result, run, write
+
+CASES = ROOT / "tests/data/cases"
 
 
 def ensemble(modes, thresholds, kind=TensorProto.FLOAT, before=()):
@@ -111,3 +114,51 @@ def test_bad_onnx_trees(tmp_path):
     for content, message in cases + [(whole[:size], "t.onnx") for size in (0, 2, 50, len(whole) - 4)]:
         (tmp_path / "t.onnx").write_bytes(content)
         assert message in refusal("convert", tmp_path / "t.onnx", "-o", tmp_path / "a.lp")
+
+
+def converted(source, tmp_path):
+    run("convert", source, "-o", tmp_path / "a.lp")
+    return (tmp_path / "a.lp").read_text()
+
+
+def test_numbered_features_keep_their_places(tmp_path):
+    folder = CASES / "proof-printed-tree-feature-order"
+    converted(folder / "tree.txt", tmp_path)
+    claim = ["1 <= feature_0 <= 2 and -2 <= feature_1 <= -1", "--implies", "a0 <= 0"]
+    found = result("query", tmp_path / "a.lp", *claim, "--policy", folder / "policy.onnx", code=1)
+    assert found["verdict"] == "refuted"
+
+    def states(*features):
+        text = "".join(stump("1.00").replace("feature_12", feature) for feature in features)
+        return re.findall(r"^state (\S+)", converted(write(tmp_path / "tree.txt", text), tmp_path), re.M)
+
+    assert states("feature_10", "feature_2") == [f"feature_{n}" for n in range(11)]
+    assert states("s10", "s2", "s9") == ["s2", "s9", "s10"]
+    assert states("b", "a") == ["b", "a"] and "order of first use" in (tmp_path / "a.lp").read_text()
+    huge = write(tmp_path / "tree.txt", stump("1.00").replace("12", "9" * 12))
+    assert ":1: more than 65536 features" in refusal("convert", huge, "-o", tmp_path / "a.lp")
+
+
+def meta_of(source, tmp_path):
+    return dict(re.findall(r"meta (\S+) = (.*)", converted(source, tmp_path)))
+
+
+def test_onnx_trees_keep_their_base_value(tmp_path):
+    meta = meta_of(CASES / "tree-base-value-lost/tree.onnx", tmp_path)
+    assert [float(meta["base_value"]) + float(meta[f"{leaf}.value"]) for leaf in (1, 2)] == [10, 11]
+
+
+def test_onnx_trees_of_two_classes(tmp_path):
+    source = CASES / "tree-binary-class-swapped/tree.onnx"
+    meta = meta_of(source, tmp_path)
+    assert [[float(meta[f"{leaf}.class_{c}"]) for c in (0, 1)] for leaf in (1, 2)] == [[1, 0], [0, 1]]
+    assert (meta["label_0"], meta["label_1"]) == ('"left"', '"right"')
+
+    boosted = onnx.load(source)
+    attributes = boosted.graph.node[0].attribute
+    next(item for item in attributes if item.name == "post_transform").s = b"LOGISTIC"
+    attributes.append(helper.make_attribute("base_values", [0.25]))
+    onnx.save(boosted, tmp_path / "t.onnx")
+    meta = meta_of(tmp_path / "t.onnx", tmp_path)
+    keys = ["2.class_0", "2.class_1", "base_class_1", "post_transform"]
+    assert [meta[key] for key in keys] == ["-1", "1", "0.25", '"LOGISTIC"']
