@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "frontends/api/joint_losses.hpp"
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
 #include "lib/logic/rounding.hpp"
 #include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
 #include "solver/partition.hpp"
 
 namespace lpcheck {
@@ -20,10 +22,39 @@ Program rounded(Program program, int places) {
   return program;
 }
 
+/// Of three rules or more. Nothing if the search is given up.
+std::optional<Losses> joint_losses(RuleJudge& exact, RuleJudge& candidate, const SolverOptions& options) {
+  // The regions can be exponentially many, so without a budget of time their number has one.
+  constexpr std::size_t kMostRegions = 500;
+  for (const bool begins : {true, false}) {
+    const NewConflict found = find_new_conflict(begins ? exact : candidate, begins ? candidate : exact,
+                                                options.timeout ? std::nullopt : std::optional(kMostRegions));
+    if (found.verdict == Verdict::kUnknown) return std::nullopt;
+    if (found.verdict == Verdict::kUnsat) continue;
+    ReduceResult::Loss loss;
+    std::vector<std::string> names;
+    for (const RuleNumber rule : found.rules)
+      names.push_back(print(exact.program(), loss.rules.emplace_back(exact.refs()[rule])));
+    loss.effect = fmt::format("{} together would {}conflict", join(names, ", "), begins ? "" : "no longer ");
+    return Losses{loss};
+  }
+  return Losses();
+}
+
+/// Whether pairs of rules settle every joint program, as they do among boxes.
+bool pairs_decide(const RuleJudge& judge) {
+  bool all_boxes = judge.domain().is_box;
+  for (RuleNumber r = 0; r < judge.refs().size(); ++r) {
+    const std::optional<Formula>& reduced = judge.reduced(r);
+    all_boxes = all_boxes && reduced && Box::of(*reduced);
+  }
+  return all_boxes || judge.program().neurons.size() <= 2;
+}
+
 /// Nothing if the budget runs out first.
-std::optional<Losses> losses_of(RuleJudge& exact, const Program& candidate, Engine engine) {
+std::optional<Losses> losses_of(RuleJudge& exact, const Program& candidate, const SolverOptions& options) {
   Solver& solver = exact.solver();
-  RuleJudge judge(candidate, solver, engine);
+  RuleJudge judge(candidate, solver, options.engine);
   const std::vector<RuleRef>& refs = exact.refs();
   Losses losses;
   for (RuleNumber r = 0; r < refs.size(); ++r) {
@@ -52,12 +83,14 @@ std::optional<Losses> losses_of(RuleJudge& exact, const Program& candidate, Engi
     losses.push_back(
         {{}, fmt::format("a gap between the rules of {} would open or close", print_name(candidate.neurons[n].name))});
   }
-  return solver.spend(0) ? std::optional(losses) : std::nullopt;
+  const bool settled = !losses.empty() || (pairs_decide(exact) && pairs_decide(judge));
+  const std::optional<Losses> all = settled ? losses : joint_losses(exact, judge, options);
+  return solver.spend(0) ? all : std::nullopt;
 }
 
-void round_for_publication(RuleJudge& judge, int digits, Engine engine, ReduceResult& result) {
+void round_for_publication(RuleJudge& judge, int digits, const SolverOptions& options, ReduceResult& result) {
   constexpr int kFurthestSearch = 30;
-  const std::optional<Losses> losses = losses_of(judge, rounded(result.program, digits), engine);
+  const std::optional<Losses> losses = losses_of(judge, rounded(result.program, digits), options);
   if (!losses) {
     result.status = Status::kUndecided;
   } else if (losses->empty()) {
@@ -66,7 +99,7 @@ void round_for_publication(RuleJudge& judge, int digits, Engine engine, ReduceRe
     result.status = Status::kFail;
     result.losses = *losses;
     for (int more = digits + 1; more <= digits + kFurthestSearch && !result.digits_needed; ++more) {
-      const std::optional<Losses> left = losses_of(judge, rounded(result.program, more), engine);
+      const std::optional<Losses> left = losses_of(judge, rounded(result.program, more), options);
       if (left && left->empty()) result.digits_needed = more;
     }
   }
@@ -91,7 +124,7 @@ ReduceResult reduce(const ProgramFile& file, std::optional<int> digits, const So
     for (const std::string& name : file.program.variables()) result.program.states.push_back({name});
   }
   result.status = Status::kPass;
-  if (digits) round_for_publication(judge, *digits, options.engine, result);
+  if (digits) round_for_publication(judge, *digits, options, result);
   return result;
 }
 

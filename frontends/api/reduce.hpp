@@ -9,7 +9,7 @@
 namespace lpcheck {
 
 struct ReduceResult {
-  /// What rounding would do to a rule, or to two.
+  /// What rounding would do to a rule, or to several together.
   struct Loss {
     std::vector<RuleRef> rules;
     std::string effect;
@@ -27,7 +27,7 @@ struct ReduceResult {
 
 /// Replaces each rule by a reduced one that Z3 proves equivalent within the domain. With `digits`, it then rounds
 /// the rules' constants to that many decimal places, and fails if that changes which rules are satisfiable, which
-/// overlap or conflict, or which neurons have gaps.
+/// overlap, which conflict in pairs or larger sets, or which neurons have gaps.
 ReduceResult reduce(const ProgramFile& file, std::optional<int> digits, const SolverOptions& options);
 
 }  // namespace lpcheck

@@ -101,7 +101,7 @@ std::string to_text(const ExtractResult& result) {
     table.add({"rule", "steps", "mean response", "precision", "state"});
     for (std::size_t r = 0; r < neuron.rules.size(); ++r) {
       const RuleFit& rule = fit.rules[r];
-      table.add({neuron.rules[r].label, percent(share_of(rule.steps, result.extraction.steps)),
+      table.add({print_label(neuron.rules[r].label), percent(share_of(rule.steps, result.extraction.steps)),
                  fmt::format("{:.3g}", rule.mean_response),
                  rule.inferred == 0 ? "not inferred" : percent(share_of(rule.correct, rule.inferred)),
                  print(readable(result.reduced[n][r]))});
@@ -123,15 +123,15 @@ std::string to_text(const ConvertResult& result) {
 std::string to_text(const ReduceResult& result) {
   constexpr std::size_t kLossesShown = 10;
   if (result.status == Status::kUndecided)
-    return "UNDECIDED: the solver ran out of time (raise --timeout); nothing was written\n";
+    return "UNDECIDED: the solver ran out of its budget (give or raise --timeout); nothing was written\n";
   const int digits = result.digits.value_or(0);
   if (result.status == Status::kPass) {
-    return fmt::format("{}: {} reduced to {}; Z3 proved each rule equivalent within the domain\n{}",
-                       result.original.name, counted(result.original.program.size(), "predicate"),
-                       with_commas(result.program.size()),
-                       result.digits ? fmt::format("Rounded to {}, which changes no verdict on a rule or a pair\n",
-                                                   counted(static_cast<std::uint64_t>(digits), "decimal place"))
-                                     : "");
+    return fmt::format(
+        "{}: {} reduced to {}; Z3 proved each rule equivalent within the domain\n{}", result.original.name,
+        counted(result.original.program.size(), "predicate"), with_commas(result.program.size()),
+        result.digits ? fmt::format("Rounded to {}, which changes no verdict on a rule or a joint program\n",
+                                    counted(static_cast<std::uint64_t>(digits), "decimal place"))
+                      : "");
   }
   std::string text = fmt::format("Refused: with --digits {},\n", digits);
   for (std::size_t i = 0; i < std::min(kLossesShown, result.losses.size()); ++i) {

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "solver/rule_judge.hpp"
+
+namespace lpcheck {
+
+/// Rules that can hold together in one program, and cannot in another that has the same rules with other constants.
+struct NewConflict {
+  /// Unsat if there are no such rules. Unknown if the search was given up.
+  Verdict verdict = Verdict::kUnknown;
+  RuleSet rules;  ///< a minimal set, if sat
+};
+
+/// Among boxes every conflict has a conflicting pair, but other rules can conflict three or more at a time. This
+/// visits the regions in which the two programs differ, at most `most_regions` of them if that is given.
+NewConflict find_new_conflict(RuleJudge& before, RuleJudge& after, std::optional<std::size_t> most_regions);
+
+}  // namespace lpcheck
