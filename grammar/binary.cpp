@@ -116,7 +116,9 @@ Rational load_number(const std::string& text) {
 }
 
 Source load(const stored::Source& in) {
-  return {in.line(), {in.comments_above().begin(), in.comments_above().end()}, in.comment_after()};
+  Source source{in.line(), {}, printable_comment(in.comment_after())};
+  for (const std::string& comment : in.comments_above()) source.comments_above.push_back(printable_comment(comment));
+  return source;
 }
 
 Meta load(const stored::Meta& in) {

@@ -41,6 +41,12 @@ std::string print_name(std::string_view name) {
   return bare ? std::string(name) : quote(name);
 }
 
+std::string printable_comment(std::string_view comment) {
+  std::vector<std::string> parts = split(comment, '\t');
+  for (std::string& part : parts) part = printable(part);
+  return join(parts, "\t");
+}
+
 std::string print_label(std::string_view label) {
   const bool integer = !label.empty() && label.find_first_not_of("0123456789") == std::string_view::npos &&
                        (label.size() == 1 || label.front() != '0');

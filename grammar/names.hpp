@@ -21,4 +21,7 @@ std::string print_name(std::string_view name);
 /// The same for a rule's label, which may also be an integer.
 std::string print_label(std::string_view label);
 
+/// The comment with its control characters spelt out, so that printing a program cannot drive a terminal. Tabs stay.
+std::string printable_comment(std::string_view comment);
+
 }  // namespace lpcheck

@@ -86,7 +86,7 @@ class ProgramBuilder {
     std::vector<Token> tokens = syntax::read_statement(text);
     std::string comment;
     if (!tokens.empty() && tokens.back().op == Op::kComment) {
-      comment = std::move(tokens.back().text);
+      comment = printable_comment(tokens.back().text);
       tokens.pop_back();
     }
     if (tokens.empty()) {

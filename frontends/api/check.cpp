@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "frontends/api/baseline.hpp"
 #include "frontends/api/proofs.hpp"
-#include "frontends/readers/gate_files.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -21,24 +21,23 @@ void validate(const CheckRequest& request) {
   if ((request.trace.where || gates.where) && !request.trace.given()) refuse("--where needs --trace");
 }
 
-std::optional<Baseline> comparable_baseline(const GateSettings& gates, const FilteredTrace& trace) {
-  if (!gates.baseline) return std::nullopt;
-  Baseline baseline = load_baseline(*gates.baseline);
-  if (baseline.where != trace.where) {
-    const auto shown = [](const std::optional<std::string>& where) {
-      return where ? "--where " + quote(*where) : "no --where";
-    };
-    refuse("{}: the baseline was measured with {} and this run with {}, so their rates cannot be compared",
-           baseline.name, shown(baseline.where), shown(trace.where));
-  }
-  return baseline;
+/// A few empty rows are a spreadsheet's spacing. Many are lost steps, which a gate may overlook only on request.
+void require_few_empty_rows(const ScanSummary& scan) {
+  constexpr double kMostEmptyShare = 0.1;
+  const auto empty = static_cast<double>(scan.empty_rows);
+  if (empty <= kMostEmptyShare * static_cast<double>(scan.steps + scan.dropped_steps)) return;
+  refuse(
+      "{}: this is the first of {}, beside {}, so the gates cannot be evaluated (--drop-missing leaves such rows "
+      "out, and --max-dropped-share limits them)",
+      scan.first_empty_row, counted(scan.empty_rows, "empty row"), counted(scan.steps, "step"));
 }
 
 void check_trace(Analysis& analysis, const FilteredTrace& opened, const CheckRequest& request, bool all_measures,
                  CheckResult& result) {
   const Program& program = analysis.program();
   const std::map<Gate, double>& limits = request.gates.limits;
-  const std::optional<Baseline> baseline = comparable_baseline(request.gates, opened);
+  std::optional<Baseline> baseline;
+  if (request.gates.baseline) baseline = load_comparable_baseline(*request.gates.baseline, program, opened.where);
   if (limits.contains(Gate::kMinPathAccuracy)) opened.trace.require(program.used_variables());
 
   MeasureOptions options{.returns = all_measures || limits.contains(Gate::kMinReturn),
@@ -53,9 +52,12 @@ void check_trace(Analysis& analysis, const FilteredTrace& opened, const CheckReq
     options.depth = MeasureOptions::Depth::kAll;
   }
   const Measurement& found = result.measurement.emplace(measure(analysis, opened, options));
-  const bool gated = limits.contains(Gate::kMaxConflictRate) || limits.contains(Gate::kMaxPairConflictRate) ||
-                     limits.contains(Gate::kMaxIncrease);
-  std::ranges::move(findings_of(program, found, gated), std::back_inserter(result.findings));
+  if (!limits.empty() && !limits.contains(Gate::kMaxDroppedShare) && !opened.trace.drops_missing())
+    require_few_empty_rows(found.score.scan);
+  std::vector<Gate> gates;
+  gates.reserve(limits.size());
+  for (const auto& [gate, limit] : limits) gates.push_back(gate);
+  std::ranges::move(findings_of(program, found, gates), std::back_inserter(result.findings));
   result.gates = evaluate_gates(program, found, limits, baseline);
   result.notes.insert(result.notes.end(), found.notes.begin(), found.notes.end());
   result.undecided += found.score.total.unknown;
@@ -95,7 +97,10 @@ CheckResult check(Analysis& analysis, const std::optional<FilteredTrace>& trace,
                   bool all_measures) {
   const std::vector<std::string> allowed = parse_finding_kinds(request.gates.allow);
   RuleJudge& judge = analysis.judge();
-  CheckResult result{.file = analysis.file(), .partitions = check_partitions(judge), .pairs = judge.pairs()};
+  CheckResult result{.file = analysis.file(),
+                     .partitions = check_partitions(judge),
+                     .pairs = judge.pairs(),
+                     .gate_file = request.gates.file};
   for (RuleNumber r = 0; r < judge.refs().size(); ++r) result.reduced.push_back(judge.reduced(r));
   result.findings = findings_of(analysis.program(), result.partitions);
   result.undecided = result.pairs.unknown.size();

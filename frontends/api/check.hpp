@@ -33,6 +33,8 @@ struct CheckResult {
   /// The number of questions that the solver left open.
   std::uint64_t undecided = 0;
   Status status = Status::kUndecided;
+  /// Where the gates were written down, if in a file.
+  std::optional<GateFile> gate_file;
 };
 
 CheckResult check(const ProgramFile& file, const CheckRequest& request);

@@ -1,8 +1,10 @@
 #include "frontends/api/extract.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "frontends/api/shards.hpp"
+#include "frontends/api/unused_responses.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"
@@ -34,14 +36,22 @@ void warn_of_scale(const ExtractionOptions& options, ExtractResult& result) {
   warn(large, "under 0.05% of", "removes almost nothing");
 }
 
+void warn_of_bookkeeping(const std::vector<std::string>& columns, const std::string& patterns, std::string_view option,
+                         ExtractResult& result) {
+  for (const std::string& column : columns) {
+    if (!is_bookkeeping_column(column) || lower_case(patterns).find(lower_case(column)) != std::string::npos) continue;
+    result.warnings.push_back(fmt::format("a pattern of {} matches only the column {}", option, quote(column)));
+  }
+}
+
 }  // namespace
 
 Dataset load_dataset(const Trace& trace, const std::string& states, const std::string& neurons) {
   std::vector<std::string> state_names = trace.match(states, "--state");
   std::vector<std::string> neuron_names = trace.match(neurons, "--neurons");
+  const std::set<std::string> taken(state_names.begin(), state_names.end());
   for (const std::string& name : neuron_names) {
-    if (std::ranges::count(state_names, name) > 0)
-      refuse("{}: column {} is in both --state and --neurons", trace.name(), quote(name));
+    if (taken.contains(name)) refuse("{}: column {} is in both --state and --neurons", trace.name(), quote(name));
   }
   return Dataset::load(trace, std::move(state_names), std::move(neuron_names));
 }
@@ -50,7 +60,9 @@ ExtractResult extract(const ExtractRequest& request) {
   request.options.validate();
   const FilteredTrace opened = open_trace(request.trace, Program(), Passes::kOne);
   Dataset data = load_dataset(opened.trace, request.states, request.neurons);
-  ExtractResult result{.trace_name = opened.trace.name(), .dropped_rows = data.dropped_rows};
+  ExtractResult result{.trace_name = opened.trace.name(), .dropped_rows = data.dropped_rows, .warnings = data.notes};
+  warn_of_bookkeeping(data.state_names, request.states, "--state", result);
+  warn_of_bookkeeping(data.neuron_names, request.neurons, "--neurons", result);
   result.extraction = extract_program(std::move(data), request.options);
 
   Program& program = result.extraction.program;
@@ -60,6 +72,7 @@ ExtractResult extract(const ExtractRequest& request) {
                   {"min_leaf", Rational::of_decimal(tree.min_leaf)},
                   {request.options.relative_alpha ? "relative_alpha" : "ccp_alpha", Rational::of_decimal(tree.alpha)}};
   if (opened.where) program.meta.push_back({"where", *opened.where});
+  state_neuron_count(program, opened.trace.columns());
   // Reading its own text gives each statement the line that it will have in the file.
   program = parse_program(print(program), "the extracted program");
   Solver solver(request.timeout);
@@ -86,6 +99,7 @@ ExtractResult extract_from_sample(const ExtractRequest& request, std::size_t epi
   program.meta.insert(program.meta.end(),
                       {{"sampled_episodes", Rational::of_count(episodes)}, {"seed", Rational::of_count(seed)}});
   if (whole.where) program.meta.push_back({"where", *whole.where});
+  state_neuron_count(program, whole.trace.columns());
   program = parse_program(print(program), "the extracted program");
   return result;
 }

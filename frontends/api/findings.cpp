@@ -48,7 +48,14 @@ std::vector<Finding> findings_of(const Program& program, const std::vector<Parti
   return findings;
 }
 
-std::vector<Finding> findings_of(const Program& program, const Measurement& measurement, bool gated) {
+bool is_looked_for(const FindingKind& kind, const std::vector<Gate>& gates) {
+  if (kind.name == kVacuousFinding.name) return std::ranges::any_of(gates, &GateInfo::judges_conflicts, info);
+  if (kind.name == kUnusedResponsesFinding.name) return std::ranges::any_of(gates, &GateInfo::judges_rules, info);
+  return true;
+}
+
+std::vector<Finding> findings_of(const Program& program, const Measurement& measurement,
+                                 const std::vector<Gate>& gates) {
   std::vector<Finding> findings;
   for (std::size_t n = 0; n < program.neurons.size(); ++n) {
     const auto& [steps, first_place] = measurement.score.neurons[n].uncovered;
@@ -69,11 +76,17 @@ std::vector<Finding> findings_of(const Program& program, const Measurement& meas
                         .line = domain.front().line,
                         .steps = steps});
   }
-  if (const std::size_t informative = measurement.informative_count(); gated && informative < 2) {
+  if (const std::size_t informative = measurement.informative_count();
+      is_looked_for(kVacuousFinding, gates) && informative < 2) {
     findings.push_back(
         {kVacuousFinding.name,
          fmt::format("{} of {} infers two or more rules, so a low conflict rate says nothing",
                      informative == 0 ? "none" : "only one", counted(program.neurons.size(), "neuron"))});
+  }
+  if (const UnusedResponses& unused = measurement.unused;
+      is_looked_for(kUnusedResponsesFinding, gates) && unused.any() && !unused.intended) {
+    findings.push_back({kUnusedResponsesFinding.name,
+                        unused.text() + "; is its file cut short? If that is meant, add --allow unused-responses"});
   }
   return findings;
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
 
 namespace lpcheck {
 namespace {
@@ -22,6 +23,7 @@ Gauge certain(const Rational& value, const std::optional<Range>& interval) { ret
 
 Gauge read_gauge(Gate gate, const Program& program, const Measurement& found, const std::optional<Baseline>& baseline) {
   const StepTally& total = found.score.total;
+  const ScanSummary& scan = found.score.scan;
   const Rates& rates = found.rates;
   Gauge conflicts{exact_share(total.conflicting + total.unknown, total.steps),
                   exact_share(total.conflicting, total.steps), rates.conflict_rate.interval};
@@ -45,14 +47,41 @@ Gauge read_gauge(Gate gate, const Program& program, const Measurement& found, co
       return certain(Rational::of_decimal(*found.fit->r2.value).rounded(12), found.fit->r2.interval);
     case Gate::kMinInformative: return certain(Rational::of_count(found.informative_count()), std::nullopt);
     case Gate::kMinReturn:
-      if (!rates.mean_return.value) refuse("{} cannot be evaluated: {}", name, found.score.scan.no_returns);
+      if (!rates.mean_return.value) {
+        refuse("{} cannot be evaluated: {}{}{}", name, scan.no_returns, scan.notes.empty() ? "" : "\n",
+               join(scan.notes, "\n"));
+      }
       return certain(Rational::of_decimal(*rates.mean_return.value), rates.mean_return.interval);
-    default: {
+    case Gate::kMaxIncrease: {
       if (!baseline) refuse("--max-increase needs --baseline");
       const Rational before = exact_share(baseline->conflicting_steps, baseline->steps);
       return {conflicts.worst - before, conflicts.best - before, std::nullopt};
     }
+    case Gate::kMaxDroppedShare:
+      return certain(exact_share(scan.dropped_steps, scan.dropped_steps + scan.steps), std::nullopt);
   }
+  throw SelfCheckError("a gate has no measure");
+}
+
+/// Which episodes a mean return is of, where that could be taken otherwise.
+std::string scope_of_return(const Measurement& found) {
+  const Score& score = found.score;
+  std::string text;
+  if (found.where) {
+    double sum = 0;
+    std::uint64_t reached = 0;
+    for (std::size_t e = 0; e < score.episodes.size(); ++e) {
+      if (score.episodes[e].steps == 0) continue;
+      sum += score.scan.episodes[e].total_reward;
+      ++reached;
+    }
+    text =
+        fmt::format("; it is over every step of {}, whatever --where keeps", counted(score.episodes.size(), "episode"));
+    if (reached > 0 && reached < score.episodes.size())
+      text += fmt::format(" ({:.6g} over the {} with a kept step)", sum / static_cast<double>(reached),
+                          with_commas(reached));
+  }
+  return found.has_steps ? text : text + "; without a step column, the episodes are taken to be whole";
 }
 
 /// The two traces are taken as independent, so the half-widths of their intervals add in squares.
@@ -107,6 +136,7 @@ std::vector<GateResult> evaluate_gates(const Program& program, const Measurement
     } else if (gauge.interval && gauge.interval->low < limit && limit < gauge.interval->high) {
       result.message += " (the limit is inside the 95% interval, so other episodes may decide otherwise)";
     }
+    if (gate == Gate::kMinReturn) result.message += scope_of_return(measurement);
     results.push_back(std::move(result));
   }
   return results;

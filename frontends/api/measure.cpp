@@ -38,9 +38,15 @@ void add_notes(Analysis& analysis, Measurement& found) {
                     "the rest, add --where 'not {}'.",
                     100 * set_point->share, rule, set_point->rate_inside, set_point->rate_outside, rule));
   }
-  if (score.scan.dropped_rows > 0) {
-    found.notes.push_back(fmt::format("Left out for a missing value: {}.", counted(score.scan.dropped_rows, "row")));
+  found.notes.insert(found.notes.end(), score.scan.notes.begin(), score.scan.notes.end());
+  if (const ScanSummary& scan = score.scan; scan.dropped_rows > 0) {
+    const std::string empty =
+        fmt::format(", of which {} wholly empty, first at {}", with_commas(scan.empty_rows), scan.first_empty_row);
+    found.notes.push_back(fmt::format("Left out for a missing value: {}{}.", counted(scan.dropped_rows, "row"),
+                                      scan.empty_rows > 0 ? empty : ""));
   }
+  if (found.unused.any())
+    found.notes.push_back(fmt::format("Only part of the layer is measured: {}.", found.unused.text()));
   if (!score.unchecked_variables.empty()) {
     found.notes.push_back(fmt::format("The trace has no column for {}, so that part of the domain was not checked.",
                                       abridge(score.unchecked_variables)));
@@ -77,6 +83,8 @@ Measurement measure(Analysis& analysis, const FilteredTrace& opened, const Measu
   found.informative = informative_neurons(program, found.score);
   found.commonest = commonest_conflicts(analysis.judge(), found.score, options.commonest);
   found.stale = looks_stale(program, found.score, analysis.judge().pairs());
+  found.unused = UnusedResponses::of(program, opened.trace.columns());
+  found.has_steps = opened.trace.has(kStepColumn);
   add_notes(analysis, found);
   if (options.returns && opened.trace.has(kRewardColumn) && !found.score.scan.no_returns.empty()) {
     found.notes.push_back(fmt::format("The return is undefined: {}.", found.score.scan.no_returns));

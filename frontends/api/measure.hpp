@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "frontends/api/analysis.hpp"
+#include "frontends/api/unused_responses.hpp"
 #include "lib/metrics/fit.hpp"
 #include "lib/metrics/rates.hpp"
 
@@ -27,6 +28,9 @@ struct Measurement {
   std::vector<bool> informative;
   std::vector<Conflict> commonest;
   bool stale = false;
+  UnusedResponses unused;
+  /// Whether the trace has a `step` column, by which its episodes are known to be whole.
+  bool has_steps = false;
   /// What a reader of the rates should know.
   std::vector<std::string> notes;
 

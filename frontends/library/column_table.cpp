@@ -32,20 +32,24 @@ class ColumnTable : public Table {
 
  private:
   [[nodiscard]] Chunk chunk(const Selection& selection, std::size_t first, std::size_t last) const {
-    Chunk part = slice_chunk(first, last, selection, [&](std::size_t position, std::size_t begin, std::size_t end) {
+    const auto numbers = [&](std::size_t position, std::size_t begin, std::size_t end) {
       const Column& column = values_[position];
       std::vector<double> slice(column.values.data() + begin, column.values.data() + end);
       if (column.float32) {
         for (double& value : slice) value = std::isfinite(value) ? widen_by_decimal(static_cast<float>(value)) : value;
       }
       return slice;
-    });
-    for (LabelRun& run : part.episodes) {
-      const Column& episodes = values_[selection.episode.value_or(0)];
-      if (!episodes.labels.empty() && !run.label.empty())
-        run.label = episodes.labels[static_cast<std::size_t>(episodes.values[first + run.begin])];
-    }
-    return part;
+    };
+    const auto labels = [&](std::size_t position, std::size_t begin, std::size_t end) {
+      const Column& column = values_[position];
+      std::vector<std::string> slice(column.labels.empty() ? 0 : end - begin);
+      for (std::size_t row = 0; row < slice.size(); ++row) {
+        const double value = column.values[begin + row];
+        if (!std::isnan(value)) slice[row] = column.labels[static_cast<std::size_t>(value)];
+      }
+      return slice;
+    };
+    return slice_chunk(first, last, selection, numbers, labels);
   }
 
   std::vector<Column> values_;
@@ -61,7 +65,9 @@ std::shared_ptr<Table> table_of_columns(std::vector<Column> columns, const std::
       refuse("{}: column {} has {}, but {} has {}", name, quote(column.name), counted(column.values.size(), "row"),
              quote(columns.front().name), with_commas(columns.front().values.size()));
     }
-    const auto is_stray = [&](double value) { return value < 0 || value >= static_cast<double>(column.labels.size()); };
+    const auto is_stray = [&](double value) {
+      return value < 0 || value > std::floor(value) || value >= static_cast<double>(column.labels.size());
+    };
     if (!column.labels.empty() && std::ranges::any_of(column.values, is_stray))
       refuse("{}: column {} has a value that is not the position of one of its labels", name, quote(column.name));
   }

@@ -68,8 +68,10 @@ bool settle_marks(std::string& number, DecimalMark decimal, char& evident_mark) 
 }  // namespace
 
 ParsedCell read_cell(std::string_view text, DecimalMark decimal) {
-  static constexpr std::array<std::string_view, 9> kMissing{"nan",  "inf",  "infinity", "na",  "n/a",
-                                                            "#n/a", "<na>", "null",     "none"};
+  // Those with digits or parentheses are how Microsoft's C library prints a NaN or an infinity.
+  static constexpr std::array<std::string_view, 14> kMissing{"nan",       "inf",    "infinity", "na",    "n/a",
+                                                             "#n/a",      "<na>",   "null",     "none",  "nan(ind)",
+                                                             "nan(snan)", "1.#ind", "1.#qnan",  "1.#inf"};
   if (text.size() > limits::kDigits) return {};
   std::string number = plain_spelling(text);
   if (number == "true" || number == "false") return {CellKind::kNumber, number == "true" ? 1.0 : 0.0};

@@ -45,12 +45,14 @@ class CsvChunkParser {
       if (fits && width_ > 1 && std::ranges::all_of(selection_.numbers, could_be_used)) {
         fail("this line starts with # but has the fields of a row; remove the line, or quote its first field");
       }
-    } else if (!record.is_blank()) {
-      if (fits) {
-        add_row(record.fields);
-      } else {
-        fail(fmt::format("{}, expected {}", counted(record.fields.size(), "field"), width_));
-      }
+    } else if (record.is_blank()) {
+      // A blank line is layout. Empty fields are how pandas writes a row of NaNs.
+      if (record.fields.size() > 1 || text.starts_with('"'))
+        chunk_.empty_rows.push_back(static_cast<std::uint32_t>(chunk_.span));
+    } else if (fits) {
+      add_row(record.fields);
+    } else {
+      fail(fmt::format("{}, expected {}", counted(record.fields.size(), "field"), width_));
     }
     chunk_.span += record.lines;
     return record.bytes;

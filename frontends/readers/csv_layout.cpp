@@ -3,6 +3,7 @@
 #include "frontends/readers/csv_layout.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <tuple>
 
@@ -10,11 +11,25 @@
 #include "frontends/readers/records.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
+#include "lib/support/text.hpp"
 
 namespace lpcheck {
 namespace {
 
 constexpr std::size_t kSampleRows = 200;
+
+/// Whether text reads as a measurement that went wrong, such as `ERR`, `?` or `tensor(0.5)`, which no unit does.
+bool looks_like_bad_value(const std::string& field) {
+  static constexpr std::array<std::string_view, 14> kSigns{
+      "nan", "inf", "err", "fail", "invalid", "missing", "undef", "null", "nil", "timeout", "overflow", "0x", "?", "#"};
+  const std::string text = lower_case(field);
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  for (std::size_t i = 1; i + 1 < text.size(); ++i) {
+    if (text[i] == '.' && is_digit(text[i - 1]) && is_digit(text[i + 1])) return true;
+  }
+  return text != "#" && text.find("nano") == std::string::npos &&
+         std::ranges::any_of(kSigns, [&](std::string_view sign) { return text.find(sign) != std::string::npos; });
+}
 
 struct SampleLine {
   Record record;
@@ -29,6 +44,9 @@ struct SampleLine {
   }
   [[nodiscard]] bool is_text(std::size_t column) const {
     return column < cells.size() && cells[column].kind == ParsedCell::Kind::kText;
+  }
+  [[nodiscard]] bool is_bad_value(std::size_t column) const {
+    return is_text(column) && looks_like_bad_value(record.fields[column]);
   }
 };
 
@@ -59,7 +77,8 @@ class Reading {
                     {},
                     last.end_offset,
                     last.end_line,
-                    first_data_ != nullptr};
+                    first_data_ != nullptr,
+                    units_ != nullptr};
     for (const std::string& field : header_->record.fields) found.columns.push_back(to_utf8(field));
     if (found.columns.size() > limits::kColumns) refuse("{}: more than {} columns", name, limits::kColumns);
     // A separator that ends only the header does not make a column.
@@ -78,6 +97,7 @@ class Reading {
       line.end_offset += line.record.bytes;
       line.end_line += line.record.lines;
       if (lines_.empty() && rest.starts_with("sep=")) continue;  // Excel's own hint
+      if (line.record.is_blank() && !lines_.empty() && lines_.back().record.is_blank()) continue;
       line.cells.clear();
       for (const std::string& field : line.record.fields) line.cells.push_back(read_cell(field, {}));
       lines_.push_back(line);
@@ -129,8 +149,9 @@ class Reading {
       }
     }
     // Loggers put a row of units under the names. It holds no number, so nothing is lost with it.
-    if (header_ != nullptr && first_data_ != nullptr && first_data_ - header_ == 2 &&
-        header_[1].cells.size() == width_ && count(header_[1], &SampleLine::is_numeric) == 0) {
+    if (header_ != nullptr && first_data_ != nullptr && first_data_ - header_ == 2 && header_[1].is_row() &&
+        header_[1].cells.size() == width_ && count(header_[1], &SampleLine::is_numeric) == 0 &&
+        count(header_[1], &SampleLine::is_bad_value) == 0) {
       units_ = header_ + 1;
     }
     // NumPy's savetxt writes the header as a comment.

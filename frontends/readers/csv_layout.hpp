@@ -19,6 +19,8 @@ struct CsvLayout {
   std::size_t body_line = 0;
   /// Whether the sample had a row with numbers. If not, more of the file may tell a different story.
   bool saw_numbers = false;
+  /// Whether the last line before the first row was taken for units.
+  bool has_units = false;
 };
 
 /// Works the layout out from the file's first lines. A file without a header row is an InputError.

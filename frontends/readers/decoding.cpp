@@ -107,9 +107,33 @@ std::string first_bytes(const ByteStream& stream) {
   return head;
 }
 
-}  // namespace
+/// Refuses a line beyond the limit as it passes, before anything has gathered or parsed it.
+class LineLimit {
+ public:
+  LineLimit(ByteStream source, std::string name) : source_(std::move(source)), name_(std::move(name)) {}
 
-ByteStream as_text(ByteStream bytes, const std::string& name) {
+  std::size_t operator()(std::span<char> buffer) {
+    // Within one such read no line can be too long, so only its first and last breaks matter.
+    const std::string_view text(buffer.data(), source_(buffer.first(std::min(buffer.size(), limits::kLineBytes))));
+    const auto is_break = [](char c) { return c == '\n' || c == '\r'; };
+    const auto first_break = static_cast<std::size_t>(std::ranges::find_if(text, is_break) - text.begin());
+    if (position_ + first_break - line_start_ > limits::kLineBytes) {
+      refuse("{}: the line that starts at byte {} is longer than {} MiB", name_, with_commas(line_start_),
+             limits::kLineBytes >> 20U);
+    }
+    if (first_break < text.size()) line_start_ = position_ + text.find_last_of("\r\n") + 1;
+    position_ += text.size();
+    return text.size();
+  }
+
+ private:
+  ByteStream source_;
+  std::string name_;
+  std::uint64_t position_ = 0;
+  std::uint64_t line_start_ = 0;
+};
+
+ByteStream decoded(ByteStream bytes, const std::string& name) {
   std::string head = first_bytes(bytes);
   if (head.starts_with("\x1F\x8B")) {
     const auto gunzip = std::make_shared<Gunzip>(prepend(head, std::move(bytes)), name);
@@ -126,9 +150,15 @@ ByteStream as_text(ByteStream bytes, const std::string& name) {
   return prepend(head.substr(head.starts_with("\xEF\xBB\xBF") ? 3 : 0), std::move(bytes));
 }
 
-std::string read_text_file(const std::string& path) {
+}  // namespace
+
+ByteStream as_text(ByteStream bytes, const std::string& name) {
+  return LineLimit(decoded(std::move(bytes), name), name);
+}
+
+std::string read_text_file(const std::string& path, std::size_t limit) {
   InputFile file(path);
-  return read_all(as_text(file.bytes(), file.name()), limits::kProgramBytes, file.name());
+  return read_all(as_text(file.bytes(), file.name()), limit, file.name());
 }
 
 std::string to_utf8(std::string text) {

@@ -8,25 +8,78 @@
 #include <set>
 
 #include "frontends/readers/decoding.hpp"
+#include "grammar/parser.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
 namespace {
 
+constexpr std::size_t kMostGateFileBytes = std::size_t{1} << 20U;
+
+/// toml++ limits the nesting of values, but recurses once for each dotted part of a key, however many there are.
+/// Keys within values add up, so the dots of the whole file are counted.
+void require_shallow_keys(std::string_view text, const std::string& path) {
+  constexpr std::size_t kMostDots = 2000;
+  std::size_t dots = 0;
+  std::size_t line = 1;
+  for (const char c : text) {
+    line += c == '\n' ? 1 : 0;
+    if (c == '.' && ++dots > kMostDots) {
+      refuse("{}:{}: keys are nested too deep: a file of gates may hold at most {} dots", printable(path), line,
+             with_commas(kMostDots));
+    }
+  }
+}
+
+/// Copying or comparing a JSON value recurses through it.
+void require_shallow_json(std::string_view text, const std::string& name) {
+  constexpr int kMostDepth = 200;
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '"') in_string = !in_string;
+    if (in_string) {
+      at += c == '\\' ? 1 : 0;
+    } else if (c == ']' || c == '}') {
+      --depth;
+    } else if ((c == '[' || c == '{') && ++depth > kMostDepth) {
+      refuse("{}: nested more than {} deep near byte {}", name, kMostDepth, at + 1);
+    }
+  }
+}
+
+/// Results of version 0.1 do not list their states, but those of `check` name them in their rules.
+void read_program_shape(const nlohmann::json& result, Baseline& baseline) {
+  using nlohmann::json;
+  std::string rules;
+  for (const json& neuron : result.value("neurons", json::array())) {
+    baseline.neurons.push_back(neuron.at("name").get<std::string>());
+    for (const json& formula : neuron.value("reduced", json::object())) {
+      if (formula.is_string()) rules += "assume " + formula.get<std::string>() + '\n';
+    }
+  }
+  baseline.used_states = parse_program(rules, baseline.name + " (its rules)").used_variables();
+  baseline.declared_states = result.value("declared_states", std::vector<std::string>());
+}
+
 class SettingsReader {
  public:
-  explicit SettingsReader(std::string path) : path_(std::move(path)) {}
+  explicit SettingsReader(std::string path) : path_(std::move(path)), file_{path_} {}
 
   GateSettings read() && {
+    const std::string content = read_text_file(path_, kMostGateFileBytes);
+    require_shallow_keys(content, path_);
     try {
-      add_table(toml::parse(read_text_file(path_)));
+      add_table(toml::parse(content));
     } catch (const toml::parse_error& error) {
       fail(error.source(), printable(error.description()));
     }
     if (settings_.limits.empty() && !settings_.baseline && settings_.allow.empty()) {
       refuse("{}: the file sets no gate", printable(path_));
     }
+    settings_.file = std::move(file_);
     return std::move(settings_);
   }
 
@@ -54,6 +107,7 @@ class SettingsReader {
       if (!limit) fail(value.source(), name + " must be a number");
       if (const std::string problem = gate->objection_to(*limit); !problem.empty()) fail(value.source(), problem);
       settings_.limits[gate->gate] = *limit;
+      file_.lines[gate->gate] = key.source().begin.line;
     } else if (name == "where") {
       settings_.where = text(name, value);
     } else if (name == "baseline") {
@@ -75,6 +129,7 @@ class SettingsReader {
   }
 
   std::string path_;
+  GateFile file_;
   GateSettings settings_;
   std::set<std::string> seen_;
 };
@@ -86,8 +141,10 @@ GateSettings load_gate_settings(const std::string& path) { return SettingsReader
 Baseline load_baseline(const std::string& path) {
   using nlohmann::json;
   Baseline baseline{printable(path)};
+  const std::string text = read_text_file(path);
+  require_shallow_json(text, baseline.name);
   try {
-    const json result = json::parse(read_text_file(path));
+    const json result = json::parse(text);
     if (result.at("schema_version") != 1) {
       refuse("{}: its schema_version is not 1; a newer one needs a newer lpcheck", baseline.name);
     }
@@ -107,6 +164,8 @@ Baseline load_baseline(const std::string& path) {
     if (const json interval = result.value("/intervals/conflict_rate"_json_pointer, json()); !interval.is_null()) {
       baseline.interval = Range{interval.at(0).get<double>(), interval.at(1).get<double>()};
     }
+    baseline.stale = trace.value("stale", false);
+    read_program_shape(result, baseline);
   } catch (const json::parse_error& error) {
     refuse("{}: not valid JSON near byte {}; a baseline is what --format json prints", baseline.name, error.byte);
   } catch (const json::exception&) {

@@ -174,6 +174,7 @@ std::vector<std::string> columns_of(std::string_view sample, const std::string& 
     for (const Field& field : object.fields) {
       if (object.problem.empty() && seen.insert(field.column).second) columns.push_back(field.column);
     }
+    if (columns.size() > limits::kColumns) refuse("{}:{}: more than {} columns", name, number + 1, limits::kColumns);
     return number < 100;
   });
   return columns;

@@ -23,6 +23,11 @@ std::uint64_t unsigned_at(const char* bytes, std::size_t size, bool big_endian) 
   return value;
 }
 
+std::int64_t sign_extended(std::uint64_t bits, std::size_t bytes) {
+  const std::size_t unused = 64 - 8 * bytes;
+  return static_cast<std::int64_t>(bits << unused) >> unused;
+}
+
 /// What follows `'key':` in the header's Python dictionary.
 std::string_view entry(std::string_view header, const std::string& key, const std::string& name) {
   const std::size_t colon = header.find(':', header.find("'" + key + "'"));
@@ -100,12 +105,14 @@ double NpyHeader::binary_value(const char* item) const {
   if (kind == 'f') {
     return item_bytes == 8 ? std::bit_cast<double>(bits) : std::bit_cast<float>(static_cast<std::uint32_t>(bits));
   }
-  const std::size_t unused = 64 - 8 * item_bytes;
-  return kind == 'i' ? static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused)
-                     : static_cast<double>(bits);
+  return kind == 'i' ? static_cast<double>(sign_extended(bits, item_bytes)) : static_cast<double>(bits);
 }
 
 std::string NpyHeader::text(const char* item) const {
+  if (holds_integers()) {
+    const std::uint64_t bits = unsigned_at(item, item_bytes, big_endian);
+    return kind == 'i' ? std::to_string(sign_extended(bits, item_bytes)) : std::to_string(bits);
+  }
   if (kind == 'S') return to_utf8({item, strnlen(item, item_bytes)});
   std::string result;
   for (std::size_t at = 0; at < item_bytes; at += 4) {

@@ -22,9 +22,11 @@ struct NpyHeader {
   [[nodiscard]] std::size_t items() const;
   [[nodiscard]] bool holds_numbers() const;
   [[nodiscard]] bool holds_text() const { return kind == 'U' || kind == 'S'; }
+  [[nodiscard]] bool holds_integers() const { return kind == 'i' || kind == 'u'; }
   [[nodiscard]] double binary_value(const char* item) const;
   /// A float32 stands for its own shortest decimal, as it would in a CSV file.
   [[nodiscard]] double number(const char* item) const;
+  /// A string, or all the digits of an integer.
   [[nodiscard]] std::string text(const char* item) const;
   /// The items of an array in Fortran order, in C order.
   [[nodiscard]] std::string to_c_order(const std::string& data) const;

@@ -94,9 +94,19 @@ struct NpzLayout {
   std::vector<StepArray> arrays;
   std::vector<std::string> names;
   std::vector<NpzColumn> columns;
+  std::vector<std::string> notes;
 
   [[nodiscard]] std::size_t rows() const { return NpyHeader{.shape = steps_shape}.items(); }
+  /// Arrays of T×1 are the steps of one vectorised environment, since episodes of one step would mean nothing.
+  [[nodiscard]] std::size_t episode_length() const { return steps_shape.back() == 1 ? rows() : steps_shape.back(); }
 };
+
+/// `episode`, `step` or `reward`, if the array has that name or its plural; otherwise "".
+std::string bookkeeping_name(const std::string& array) {
+  std::string name = lower_case(array);
+  if (array == name && name.ends_with('s')) name.pop_back();
+  return is_bookkeeping_column(name) ? name : "";
+}
 
 class NpzSurvey {
  public:
@@ -110,14 +120,27 @@ class NpzSurvey {
     for (const std::string& name : archive_.arrays()) add_array(name, headers_.at(name));
     for (const auto& [name, kind] :
          {std::pair(kEpisodeColumn, NpzColumn::Kind::kEpisode), std::pair(kStepColumn, NpzColumn::Kind::kStep)}) {
-      if (layout_.steps_shape.size() == 1 || std::ranges::count(layout_.names, name) > 0) continue;
+      if (layout_.steps_shape.size() == 1 || std::ranges::count(layout_.names, name, lower_case) > 0) continue;
       layout_.names.push_back(name);
       layout_.columns.push_back({kind});
+      if (kind == NpzColumn::Kind::kEpisode) note_order_of_axes();
     }
     return std::move(layout_);
   }
 
  private:
+  /// Vectorised environments log time first, and nothing in the file says which axis is which.
+  void note_order_of_axes() {
+    const std::vector<std::size_t>& shape = layout_.steps_shape;
+    if (shape[0] <= shape[1]) return;
+    layout_.notes.push_back(
+        shape[1] == 1
+            ? fmt::format("{}: arrays of {}×1 were read as one episode.", archive_.name(), shape[0])
+            : fmt::format("{}: the arrays were read as {} of {}. If time is their first axis, the returns are wrong: "
+                          "save them with swapaxes(0, 1).",
+                          archive_.name(), counted(shape[0], "episode"), counted(shape[1], "step")));
+  }
+
   void find_steps_shape() {
     if (headers_.empty())
       refuse("{}: this zip archive holds no NumPy array (save a spreadsheet as CSV)", archive_.name());
@@ -149,8 +172,17 @@ class NpzSurvey {
       refuse("{}: it must hold float32, float64 or integers", archive_.place(name));
     if (is_main && !follows_steps)
       refuse("{}: \"states\" and \"responses\" differ in their number of steps", archive_.name());
-    if (!follows_steps || !header.holds_numbers()) return;
     const std::size_t width = header.shape.size() > steps.size() ? header.shape.back() : 1;
+    constexpr std::size_t kLongestLabelBytes = 4096;
+    const bool holds_labels = bookkeeping_name(name) == kEpisodeColumn && header.holds_text() && width == 1 &&
+                              header.item_bytes <= kLongestLabelBytes;
+    if (!follows_steps || !(header.holds_numbers() || holds_labels)) {
+      if (bookkeeping_name(name).empty() || header.items() <= 1) return;
+      layout_.notes.push_back(fmt::format("{}: it was not read, since it {}.", archive_.place(name),
+                                          follows_steps ? "holds neither float32, float64, integers nor plain strings"
+                                                        : "does not have one entry for each step"));
+      return;
+    }
     if (layout_.names.size() + width > limits::kColumns)
       refuse("{}: more than {} columns", archive_.name(), limits::kColumns);
     const std::vector<std::string> names = column_names(name, width, header.shape.size() > steps.size());
@@ -209,7 +241,14 @@ class NpzTable : public Table {
     return fmt::format("{}, row {}", name(), place);
   }
 
+  [[nodiscard]] std::vector<std::string> notes() const override { return layout_.notes; }
+
   [[nodiscard]] Reader open(const Selection& selection) override {
+    for (const std::size_t position : selection.numbers) {
+      const NpzColumn& column = layout_.columns[position];
+      if (column.kind == NpzColumn::Kind::kStored && layout_.arrays[column.array].header.holds_text())
+        refuse("{}: column {} holds text where numbers are needed", name(), quote(columns()[position]));
+    }
     const Archive archive(reopen_());
     std::vector<std::size_t> wanted = selection.numbers;
     wanted.insert(wanted.end(), selection.texts.begin(), selection.texts.end());
@@ -231,9 +270,14 @@ class NpzTable : public Table {
       }
       if (begin == next) return {};
       return [this, selection, data = std::move(data), begin, end = next] {
-        return slice_chunk(begin, end, selection, [&](std::size_t column, std::size_t from, std::size_t to) {
-          return values(layout_.columns[column], data, from, to);
-        });
+        return slice_chunk(
+            begin, end, selection,
+            [&](std::size_t column, std::size_t from, std::size_t to) {
+              return values(layout_.columns[column], data, from, to);
+            },
+            [&](std::size_t column, std::size_t from, std::size_t to) {
+              return texts(layout_.columns[column], data, to - from);
+            });
       };
     };
   }
@@ -252,7 +296,7 @@ class NpzTable : public Table {
   [[nodiscard]] std::vector<double> values(const NpzColumn& column, const std::map<std::size_t, std::string>& data,
                                            std::size_t begin, std::size_t end) const {
     std::vector<double> numbers(end - begin);
-    const std::size_t length = layout_.steps_shape.back();
+    const std::size_t length = layout_.episode_length();
     for (std::size_t row = begin; row < end; ++row) {
       if (column.kind != NpzColumn::Kind::kStored) {
         const std::size_t count = column.kind == NpzColumn::Kind::kEpisode ? row / length : row % length;
@@ -264,6 +308,18 @@ class NpzTable : public Table {
       numbers[row - begin] = array.header.number(&data.at(column.array)[item * array.header.item_bytes]);
     }
     return numbers;
+  }
+
+  [[nodiscard]] std::vector<std::string> texts(const NpzColumn& column, const std::map<std::size_t, std::string>& data,
+                                               std::size_t rows) const {
+    if (column.kind != NpzColumn::Kind::kStored) return {};
+    const StepArray& array = layout_.arrays[column.array];
+    if (!array.header.holds_text() && !array.header.holds_integers()) return {};
+    const char* items = data.at(column.array).data();
+    std::vector<std::string> cells(rows);
+    for (std::size_t row = 0; row < rows; ++row)
+      cells[row] = array.header.text(items + (row * array.width + column.index) * array.header.item_bytes);
+    return cells;
   }
 
   NpzLayout layout_;

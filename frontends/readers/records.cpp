@@ -45,7 +45,8 @@ Record scan_record(std::string_view text, char separator, bool with_fields) {
     if (at >= text.size()) return record;
     const std::string_view bare = with_fields ? trim(text.substr(closed, at - closed)) : "";
     record.stray_quote = record.stray_quote || (quoted && !bare.empty());
-    if (with_fields)
+    // One field past the limit shows that there are too many.
+    if (with_fields && record.fields.size() <= limits::kColumns)
       record.fields.push_back(quoted ? unquoted(text.substr(start + 1, closed - start - 2)) : std::string(bare));
     if (separator == ' ' && text.substr(skip_padding(at)).starts_with('\n')) at = skip_padding(at);
     record.complete = text[at++] == '\n';
@@ -86,7 +87,9 @@ std::size_t BlockReader::whole_records(std::string_view text) const {
 
 TextBlock BlockReader::next() {
   while (!ended_) {
-    const std::size_t capacity = left_over_.size() + std::max(block_bytes_, left_over_.size());
+    // No block has room for a record beyond the limit, so one that spans lines cannot slip through whole.
+    const std::size_t capacity =
+        std::min(left_over_.size() + std::max(block_bytes_, left_over_.size()), limits::kLineBytes + 2);
     TextBlock block{decltype(TextBlock::memory)(new char[capacity + 1 + 2 * TextBlock::kPadding])};
     char* text = block.memory.get() + TextBlock::kPadding;
     std::size_t size = left_over_.copy(text, left_over_.size());

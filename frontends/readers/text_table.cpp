@@ -34,8 +34,11 @@ struct TextFormat {
 TextFormat detect_format(const ByteStream& stream, std::string& sample, const std::string& name,
                          const TextOptions& options) {
   constexpr std::ptrdiff_t kEnoughLines = 8;
+  // Past this, even a live pipe is read in doubling steps, since each attempt starts from the top.
+  constexpr std::size_t kMostLiveBytes = std::size_t{1} << 20U;
   for (std::size_t wanted = options.live ? 1 : kSampleBytes;;
-       wanted = options.live ? sample.size() + 1 : 2 * sample.size()) {
+       wanted = options.live && sample.size() < kMostLiveBytes ? sample.size() + 1 : 2 * sample.size()) {
+    const std::size_t last_seen = std::max<std::size_t>(sample.size(), 1) - 1;
     const bool ended = !read_up_to(stream, sample, wanted);
     if (sample.find('\0') < kSampleBytes / 64) {
       refuse("{}: this is not a trace that lpcheck reads (delimited text, JSON Lines or NumPy .npz)", name);
@@ -43,6 +46,10 @@ TextFormat detect_format(const ByteStream& stream, std::string& sample, const st
     if (const std::string_view start = trim(sample); start.starts_with('[') && trim(start.substr(1)).starts_with('{')) {
       refuse("{}: this is one JSON array; write one object on each line (in pandas, lines=True)", name);
     }
+    // More of one long line tells nothing new.
+    if (!ended && sample.find('\n', last_seen) == std::string::npos &&
+        sample.find('\r', last_seen) == std::string::npos)
+      continue;
     TextFormat format{.carriage_returns = sample.find('\n') == std::string::npos &&
                                           sample.find('\r') + 1 < sample.size() &&
                                           sample.find('\r') != std::string::npos};
@@ -72,6 +79,12 @@ class TextTable : public Table {
 
   [[nodiscard]] std::string where(std::uint64_t place) const override {
     return fmt::format("{}:{}", name(), format_.layout.body_line + place + 1);
+  }
+
+  [[nodiscard]] std::vector<std::string> notes() const override {
+    if (!format_.layout.has_units) return {};
+    return {fmt::format("{}:{}: this line holds no number, and was taken for a row of units.", name(),
+                        format_.layout.body_line)};
   }
 
   [[nodiscard]] Reader open(const Selection& selection) override {

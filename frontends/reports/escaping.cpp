@@ -3,9 +3,30 @@
 #include <algorithm>
 
 #include "frontends/readers/cells.hpp"
+#include "frontends/readers/decoding.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
+namespace {
+
+bool is_plain_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+/// As printable(), but tabs and the ends of lines stay. A carriage return alone would overwrite a terminal's line.
+std::string printable_lines(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    std::size_t end = std::min(text.find_first_of("\t\n"), text.size());
+    const std::size_t next = std::min(end + 1, text.size());
+    if (end > 0 && text.substr(end - 1, 2) == "\r\n") --end;
+    shown.append(printable(text.substr(0, end))).append(text.substr(end, next - end));
+    text.remove_prefix(next);
+  }
+  return shown;
+}
+
+}  // namespace
 
 std::string escape_markup(std::string_view text) {
   std::string escaped;
@@ -31,7 +52,11 @@ std::string escape_markdown(std::string_view text) {
   return escaped;
 }
 
+std::string escape_json_controls(std::string_view json) { return printable_lines(json); }
+
 void append_csv_cell(std::string& line, std::string_view text) {
+  std::string shown;
+  if (!is_plain_ascii(text)) text = shown = printable_lines(to_utf8(std::string(text)));
   const bool runs = !text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos &&
                     read_cell(text, {}).kind == ParsedCell::Kind::kText;
   const auto is_special = [](char c) {

@@ -247,8 +247,8 @@ std::string to_html(const ReportResult& result) {
   const CheckResult& check = result.check;
   std::string data;
   // With no `<` in it, nothing in the data can end its script element.
-  for (const char c : page_data(result, check.measurement.value_or(Measurement()))
-                          .dump(-1, ' ', false, Json::error_handler_t::replace)) {
+  for (const char c : escape_json_controls(page_data(result, check.measurement.value_or(Measurement()))
+                                               .dump(-1, ' ', false, Json::error_handler_t::replace))) {
     c == '<' ? data += "\\u003c" : data += c;
   }
   return fmt::format(R"(<!doctype html>

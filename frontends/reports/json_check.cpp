@@ -15,6 +15,8 @@ using json_values::each;
 using json_values::Json;
 using json_values::or_null;
 
+std::string name_of_state(const State& state) { return state.name; }
+
 Json checked_neurons(const CheckResult& result) {
   const Program& program = result.file.program;
   Json neurons = Json::array();
@@ -63,6 +65,9 @@ void add_measurement(Json& body, const Measurement& found) {
       {"uncovered_steps", score.total.uncovered},
       {"out_of_domain_steps", score.out_of_domain.steps},
       {"dropped_rows", score.scan.dropped_rows},
+      {"empty_rows", score.scan.empty_rows},
+      {"dropped_share", score.scan.dropped_share()},
+      {"unused_responses", found.unused.columns},
       {"conflict_rate", or_null(found.rates.conflict_rate.value)},
       {"pair_conflict_rate", or_null(found.rates.pair_conflict_rate.value)},
       {"informative_neurons", found.informative_count()},
@@ -148,6 +153,7 @@ Json json_values::check_result(const CheckResult& result) {
   const Program& program = result.file.program;
   Json body{{"status", status_name(result.status)},
             {"program", result.file.name},
+            {"declared_states", each(program.states, name_of_state)},
             {"size", program.size()},
             {"neurons", checked_neurons(result)},
             {"pairs",
@@ -172,7 +178,7 @@ Json json_values::check_result(const CheckResult& result) {
 std::string json_text(const CheckResult& result) { return json_values::document(json_values::check_result(result)); }
 
 std::string json_text(const MetricsResult& result) {
-  Json body{{"program", result.file.name}};
+  Json body{{"program", result.file.name}, {"declared_states", each(result.file.program.states, name_of_state)}};
   add_measurement(body, result.measurement);
   body["metrics"]["size"] = result.file.program.size();
   body["neurons"] = measured_neurons(result.file.program, result.measurement);

@@ -28,7 +28,9 @@ std::string trace_heading(const Measurement& measurement) {
                      measurement.where ? " where " + *measurement.where : "");
 }
 
-std::string verdict_sentence(const CheckResult& result) {
+namespace {
+
+std::string reasons_for_status(const CheckResult& result) {
   const auto findings = static_cast<std::uint64_t>(std::ranges::count(result.findings, false, &Finding::allowed));
   std::vector<std::string> reasons;
   if (findings > 0) reasons.push_back(counted(findings, "finding"));
@@ -41,6 +43,19 @@ std::string verdict_sentence(const CheckResult& result) {
   const std::string none = result.findings.empty() ? "no findings" : "no findings but those allowed";
   if (!result.gates.empty()) return none + ", and every gate is met";
   return none + (result.measurement ? "; no gate was set, so the rates are not judged" : "");
+}
+
+}  // namespace
+
+std::string verdict_sentence(const CheckResult& result) {
+  std::string sentence = reasons_for_status(result);
+  if (!result.measurement) return sentence;
+  if (const ScanSummary& scan = result.measurement->score.scan; scan.dropped_steps > 0) {
+    sentence += fmt::format("; {} of the rows ({}) left out for a missing value", percent(scan.dropped_share()),
+                            with_commas(scan.dropped_steps));
+  }
+  if (result.measurement->unused.any()) sentence += "; " + result.measurement->unused.text();
+  return sentence;
 }
 
 std::string rule_list(const Program& program, const std::vector<RuleRef>& rules) {
@@ -86,12 +101,12 @@ std::vector<Outcome> outcomes_of(const CheckResult& result) {
   std::vector<Outcome> outcomes;
   const bool rules_open =
       std::ranges::any_of(result.partitions, [](const Partition& neuron) { return neuron.undecided > 0; });
+  std::vector<Gate> gates;
+  std::ranges::transform(result.gates, std::back_inserter(gates), &GateResult::gate);
   for (const FindingKind& kind : kFindingKinds) {
     const bool of_trace = kind.name == kUncoveredFinding.name || kind.name == kOutOfDomainFinding.name ||
-                          kind.name == kVacuousFinding.name;
-    const bool gated =
-        std::ranges::any_of(result.gates, [](const GateResult& gate) { return info(gate.gate).is_maximum(); });
-    if ((of_trace && !result.measurement) || (kind.name == kVacuousFinding.name && !gated)) continue;
+                          kind.name == kVacuousFinding.name || kind.name == kUnusedResponsesFinding.name;
+    if ((of_trace && !result.measurement) || !is_looked_for(kind, gates)) continue;
     Outcome& outcome = outcomes.emplace_back(
         Outcome{std::string(kind.name), rules_open && !of_trace ? Status::kUndecided : Status::kPass});
     for (const Finding& finding : result.findings) {

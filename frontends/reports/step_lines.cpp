@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <set>
 #include <utility>
 
 #include "frontends/reports/escaping.hpp"
@@ -54,10 +56,18 @@ std::string StepLines::csv_header(const StepExplanation& first) const {
   std::vector<std::string> names{"row"};
   if (first.episode) names.push_back(kEpisodeColumn);
   if (first.step) names.push_back(kStepColumn);
-  names.insert(names.end(), neuron_names_.begin(), neuron_names_.end());
+  const auto first_neuron = static_cast<std::ptrdiff_t>(names.size());
   names.insert(names.end(), {"verdict", "joint", "conflict", "core"});
   if (resolving_) names.emplace_back("dropped");
   if (first.contains_state) names.insert(names.end(), {"culprits", "contains_state"});
+  // Scripts find our own columns by name, so a neuron that shares one gives way.
+  const std::set<std::string> own(names.begin(), names.end());
+  std::vector<std::string> neurons = neuron_names_;
+  for (std::string& neuron : neurons) {
+    if (!own.contains(neuron)) continue;
+    while (std::ranges::count(neuron_names_, neuron) > 0) neuron.insert(0, "neuron ");
+  }
+  names.insert(names.begin() + first_neuron, neurons.begin(), neurons.end());
   return csv_line(names);
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "lib/support/error.hpp"
+#include "lib/support/limits.hpp"
 #include "lib/support/memory.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/text.hpp"
@@ -55,6 +56,7 @@ void require_float32(const Batch& batch, const std::vector<std::string>& names) 
 }  // namespace
 
 Dataset Dataset::load(const Trace& trace, std::vector<std::string> state_names, std::vector<std::string> neuron_names) {
+  if (neuron_names.size() > limits::kNeurons) refuse("--neurons names more than {} columns", limits::kNeurons);
   ScanRequest request{state_names};
   request.columns.insert(request.columns.end(), neuron_names.begin(), neuron_names.end());
   Dataset data{std::move(state_names), std::move(neuron_names)};
@@ -85,6 +87,7 @@ Dataset Dataset::load(const Trace& trace, std::vector<std::string> state_names, 
   data.states = concatenate(states, summary.steps);
   data.responses = concatenate(responses, summary.steps);
   data.dropped_rows = summary.dropped_rows;
+  data.notes = summary.notes;
   return data;
 }
 

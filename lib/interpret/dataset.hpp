@@ -16,6 +16,7 @@ struct Dataset {
   std::vector<std::vector<double>> responses;
   std::vector<EpisodeRun> runs;  ///< empty without an episode column
   std::uint64_t dropped_rows = 0;
+  std::vector<std::string> notes;  ///< on how the trace was read
 
   static Dataset load(const Trace& trace, std::vector<std::string> state_names, std::vector<std::string> neuron_names);
 

@@ -154,7 +154,6 @@ void ExtractionOptions::validate() const {
 
 Extraction extract_program(Dataset data, const ExtractionOptions& options) {
   options.validate();
-  if (data.neuron_names.size() > limits::kNeurons) refuse("--neurons names more than {} columns", limits::kNeurons);
   Extraction result{.neurons = std::vector<NeuronFit>(data.neuron_names.size()), .steps = data.rows()};
   Program& program = result.program;
   for (std::size_t s = 0; s < data.states.size(); ++s) {

@@ -15,11 +15,12 @@ std::string GateInfo::objection_to(double value) const {
   return "";
 }
 
-void GateSettings::fill_in_from(GateSettings file) {
-  limits.merge(file.limits);
-  allow.insert(allow.end(), file.allow.begin(), file.allow.end());
-  if (!baseline) baseline = file.baseline;
-  if (!where) where = file.where;
+void GateSettings::fill_in_from(GateSettings stored) {
+  limits.merge(stored.limits);
+  allow.insert(allow.end(), stored.allow.begin(), stored.allow.end());
+  if (!baseline) baseline = stored.baseline;
+  if (!where) where = stored.where;
+  file = stored.file;
 }
 
 }  // namespace lpcheck

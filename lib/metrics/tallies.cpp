@@ -56,6 +56,10 @@ void Blocks::make_room(std::uint64_t steps) {
 void Score::append(Score later) {
   scan.steps += later.scan.steps;
   scan.dropped_rows += later.scan.dropped_rows;
+  scan.dropped_steps += later.scan.dropped_steps;
+  if (scan.empty_rows == 0) scan.first_empty_row = later.scan.first_empty_row;
+  scan.empty_rows += later.scan.empty_rows;
+  std::ranges::move(later.scan.notes, std::back_inserter(scan.notes));
   std::ranges::move(later.scan.episodes, std::back_inserter(scan.episodes));
   if (scan.no_returns.empty()) scan.no_returns = later.scan.no_returns;
   if (!scan.no_returns.empty()) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
@@ -10,18 +11,6 @@
 
 namespace lpcheck {
 namespace {
-
-std::vector<std::size_t> positions_named(const Table& table, const std::string& name) {
-  std::vector<std::size_t> exact;
-  std::vector<std::size_t> loose;
-  const std::string lower = lower_case(name);
-  for (std::size_t i = 0; i < table.columns().size(); ++i) {
-    const std::string& column = table.columns()[i];
-    if (column == name) exact.push_back(i);
-    if (column.size() == name.size() && lower_case(column) == lower) loose.push_back(i);
-  }
-  return exact.empty() ? loose : exact;
-}
 
 /// Splits at commas, except inside double quotes.
 std::vector<std::string> split_patterns(const std::string& list) {
@@ -42,24 +31,33 @@ std::vector<std::string> split_patterns(const std::string& list) {
 }
 
 std::vector<std::string> columns_matching(const Table& table, const std::string& pattern) {
-  if (!positions_named(table, pattern).empty()) return {pattern};
-  std::vector<std::string> found;
-  for (const int flags : {0, FNM_CASEFOLD}) {
-    if (!found.empty()) break;
-    std::ranges::copy_if(table.columns(), std::back_inserter(found), [&](const std::string& column) {
-      return !column.empty() && fnmatch(pattern.c_str(), column.c_str(), flags) == 0;
-    });
+  if (!table.positions_of(pattern).empty()) return {pattern};
+  // `s*` is meant for s0 and s1, not for the step number beside them.
+  for (const bool bookkeeping : {false, true}) {
+    for (const int flags : {0, FNM_CASEFOLD}) {
+      std::vector<std::string> found;
+      std::ranges::copy_if(table.columns(), std::back_inserter(found), [&](const std::string& column) {
+        return !column.empty() && fnmatch(pattern.c_str(), column.c_str(), flags) == 0 &&
+               is_bookkeeping_column(column) == bookkeeping;
+      });
+      if (!found.empty()) return found;
+    }
   }
-  return found;
+  return {};
 }
 
 }  // namespace
+
+bool is_bookkeeping_column(const std::string& column) {
+  const std::string lower = lower_case(column);
+  return lower == kEpisodeColumn || lower == kStepColumn || lower == kRewardColumn;
+}
 
 std::vector<std::size_t> locate_columns(const Table& table, std::span<const std::string> names) {
   std::vector<std::size_t> positions;
   std::map<std::size_t, std::string> claimed;
   for (const std::string& name : names) {
-    const std::vector<std::size_t> found = positions_named(table, name);
+    const std::vector<std::size_t> found = table.positions_of(name);
     if (found.empty()) {
       refuse("{}: no column {}{} (the columns are {})", table.name(), quote(name), suggestion(name, table.columns()),
              abridge(table.columns()));
@@ -77,7 +75,7 @@ std::vector<std::size_t> locate_columns(const Table& table, std::span<const std:
 }
 
 bool Trace::has(const std::string& column) const {
-  return std::ranges::none_of(tables_, [&](const auto& table) { return positions_named(*table, column).empty(); });
+  return std::ranges::none_of(tables_, [&](const auto& table) { return table->positions_of(column).empty(); });
 }
 
 bool Trace::has_all(std::span<const std::string> columns) const {
@@ -92,6 +90,7 @@ std::vector<std::string> Trace::match(const std::string& patterns, std::string_v
   const Table& table = *tables_.front();
   const bool names_one_column = std::ranges::count(table.columns(), patterns) > 0 && !patterns.empty();
   std::vector<std::string> names;
+  std::set<std::string> taken;
   for (const std::string& pattern : names_one_column ? std::vector{patterns} : split_patterns(patterns)) {
     const std::vector<std::string> found = columns_matching(table, pattern);
     if (found.empty()) {
@@ -99,7 +98,7 @@ std::vector<std::string> Trace::match(const std::string& patterns, std::string_v
              suggestion(pattern, table.columns()), abridge(table.columns()));
     }
     std::ranges::copy_if(found, std::back_inserter(names),
-                         [&](const std::string& name) { return std::ranges::count(names, name) == 0; });
+                         [&](const std::string& name) { return taken.insert(name).second; });
   }
   if (names.empty()) refuse("{} names no column", option);
   return names;

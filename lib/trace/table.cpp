@@ -7,10 +7,45 @@
 #include <utility>
 
 #include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
 
 namespace lpcheck {
+namespace {
 
-Chunk slice_chunk(std::size_t begin, std::size_t end, const Selection& selection, const ColumnSlice& slice) {
+std::vector<LabelRun> runs_of_numbers(const std::vector<double>& ids) {
+  std::vector<LabelRun> runs;
+  for (std::size_t row = 0; row < ids.size(); ++row) {
+    if (row > 0 && ids[row] == ids[row - 1]) continue;
+    runs.push_back({row, std::isfinite(ids[row]) ? fmt::format("{}", ids[row]) : ""});
+  }
+  return runs;
+}
+
+std::vector<LabelRun> runs_of_labels(const std::vector<std::string>& labels) {
+  std::vector<LabelRun> runs;
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    if (row == 0 || labels[row] != labels[row - 1]) runs.push_back({row, labels[row]});
+  }
+  return runs;
+}
+
+}  // namespace
+
+Table::Table(std::string name, std::vector<std::string> columns)
+    : name_(std::move(name)), columns_(std::move(columns)) {
+  for (std::size_t i = 0; i < columns_.size(); ++i) by_lower_case_[lower_case(columns_[i])].push_back(i);
+}
+
+std::vector<std::size_t> Table::positions_of(const std::string& column) const {
+  const auto alike = by_lower_case_.find(lower_case(column));
+  if (alike == by_lower_case_.end()) return {};
+  std::vector<std::size_t> exact = alike->second;
+  std::erase_if(exact, [&](std::size_t position) { return columns_[position] != column; });
+  return exact.empty() ? alike->second : exact;
+}
+
+Chunk slice_chunk(std::size_t begin, std::size_t end, const Selection& selection, const ColumnSlice& slice,
+                  const TextSlice& text_slice) {
   Chunk chunk{.span = end - begin};
   chunk.places.resize(end - begin);
   std::iota(chunk.places.begin(), chunk.places.end(), 0);
@@ -21,17 +56,20 @@ Chunk slice_chunk(std::size_t begin, std::size_t end, const Selection& selection
       chunk.has_missing = true;
     }
   }
+  const auto as_text = [&](std::size_t column) {
+    return text_slice ? text_slice(column, begin, end) : std::vector<std::string>();
+  };
   chunk.texts.resize(selection.texts.empty() ? 0 : end - begin);
   for (const std::size_t column : selection.texts) {
-    const std::vector<double> values = slice(column, begin, end);
-    for (std::size_t row = 0; row < values.size(); ++row) chunk.texts[row].push_back(fmt::format("{}", values[row]));
+    std::vector<std::string> texts = as_text(column);
+    if (texts.empty()) {
+      for (const double value : slice(column, begin, end)) texts.push_back(fmt::format("{}", value));
+    }
+    for (std::size_t row = 0; row < texts.size(); ++row) chunk.texts[row].push_back(std::move(texts[row]));
   }
   if (selection.episode) {
-    const std::vector<double> ids = slice(*selection.episode, begin, end);
-    for (std::size_t row = 0; row < ids.size(); ++row) {
-      if (row > 0 && ids[row] == ids[row - 1]) continue;
-      chunk.episodes.push_back({row, std::isfinite(ids[row]) ? fmt::format("{}", ids[row]) : ""});
-    }
+    const std::vector<std::string> labels = as_text(*selection.episode);
+    chunk.episodes = labels.empty() ? runs_of_numbers(slice(*selection.episode, begin, end)) : runs_of_labels(labels);
   }
   return chunk;
 }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 namespace lpcheck {
@@ -36,6 +37,8 @@ struct Chunk {
   std::vector<LabelRun> episodes;
   /// The line (or row) of each row, counted from 0 at the chunk's start.
   std::vector<std::uint32_t> places;
+  /// The places of rows in which every field is empty, such as `,,,`. They are not among the rows above.
+  std::vector<std::uint32_t> empty_rows;
   /// The lines (or rows) that the chunk spans.
   std::uint64_t span = 0;
   bool has_missing = false;
@@ -51,13 +54,17 @@ class Table {
   /// Fetches the next chunk's bytes and gives their parser, or an empty function at the end.
   using Reader = std::function<Parser()>;
 
-  Table(std::string name, std::vector<std::string> columns) : name_(std::move(name)), columns_(std::move(columns)) {}
+  Table(std::string name, std::vector<std::string> columns);
   virtual ~Table() = default;
   Table(const Table&) = delete;
   Table& operator=(const Table&) = delete;
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
+  /// The positions of the columns of that name. An exact name wins; otherwise letter case may differ.
+  [[nodiscard]] std::vector<std::size_t> positions_of(const std::string& column) const;
+  /// What the reader guessed or passed over that could change a result, each as a sentence that names the file.
+  [[nodiscard]] virtual std::vector<std::string> notes() const { return {}; }
   /// Names a place for messages, as `trace.csv:12`. Places count from 0 at the first chunk's start.
   [[nodiscard]] virtual std::string where(std::uint64_t place) const = 0;
   /// Starts a pass over the rows.
@@ -66,6 +73,7 @@ class Table {
  private:
   std::string name_;
   std::vector<std::string> columns_;
+  std::unordered_map<std::string, std::vector<std::size_t>> by_lower_case_;
 };
 
 /// A table whose columns are already in memory.
@@ -83,8 +91,11 @@ class MemoryTable : public Table {
 
 /// Gives a column's values for the rows from `begin` up to `end`.
 using ColumnSlice = std::function<std::vector<double>(std::size_t column, std::size_t begin, std::size_t end)>;
-/// The chunk of any table that holds numbers rather than text.
-Chunk slice_chunk(std::size_t begin, std::size_t end, const Selection& selection, const ColumnSlice& slice);
+/// Gives the same rows as text, for a column of names or of integers that a double may not hold; otherwise nothing.
+using TextSlice = std::function<std::vector<std::string>(std::size_t column, std::size_t begin, std::size_t end)>;
+/// The chunk of any table that is stored by column.
+Chunk slice_chunk(std::size_t begin, std::size_t end, const Selection& selection, const ColumnSlice& slice,
+                  const TextSlice& text_slice = {});
 inline constexpr std::size_t kSliceRows = 2048;
 /// The reader of a table in memory.
 Table::Reader read_in_slices(std::size_t rows, std::function<Chunk(std::size_t begin, std::size_t end)> chunk);

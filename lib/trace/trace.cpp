@@ -3,33 +3,23 @@
 #include <tbb/parallel_pipeline.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <exception>
 #include <limits>
 #include <numeric>
-#include <unordered_map>
 #include <utility>
 
 #include "lib/support/error.hpp"
 #include "lib/support/interrupt.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/text.hpp"
+#include "lib/trace/episode_ledger.hpp"
 #include "lib/trace/predicates.hpp"
 
 namespace lpcheck {
 namespace {
 
 constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
-
-/// "3", "3.0" and "3e0" are one episode. Plain digits stay text, since a double cannot tell long ids apart.
-std::string canonical_label(const std::string& label) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(label.data(), label.data() + label.size(), value);
-  const bool numeric = error == std::errc() && end == label.data() + label.size();
-  if (!numeric || std::abs(value) >= 0x1p53) return label;
-  return std::isnan(value) ? "" : fmt::format("{}", value);
-}
 
 template <typename T>
 void keep_only(std::vector<T>& values, const Bits& kept) {
@@ -52,6 +42,7 @@ class Scan {
         first_step_(first_step) {
     if (filter) {
       add_variables(*filter, names_);
+      filter_columns_ = variables(*filter);
       filter_root_ = filter_.emplace(names_).add(*filter);
     }
     needed_ = names_.size();
@@ -71,7 +62,10 @@ class Scan {
     table_ = &table;
     label_prefix_ = one_of_several ? table.name() + ":" : "";
     next_place_ = 0;
-    episode_of_.clear();
+    first_episode_ = summary_.episodes.size();
+    ledger_ = {};
+    empty_rows_ = {};
+    std::ranges::move(table.notes(), std::back_inserter(summary_.notes));
     Selection selection{locate_columns(table, names_), std::nullopt};
     if (by_episode_) selection.episode = locate_columns(table, {&kEpisodeColumn, 1}).front();
     if (request_.texts && table.columns() == all_columns_) {
@@ -109,19 +103,14 @@ class Scan {
                                stage(filter_mode::parallel, [&](Item& item) { show(item, visit); }) &
                                tbb::make_filter<Token, void>(filter_mode::serial_in_order, commit));
     if (rows_ == rows_before) refuse("{}: there are no rows below the header", table.name());
+    if (summary_.no_returns.empty()) judge_episodes();
   }
 
   ScanSummary finish(const Trace& trace, bool needs_steps) && {
     if (needs_steps && summary_.steps == 0) {
       refuse("{}: no steps are left: {}", trace.name(),
-             summary_.dropped_rows == rows_ ? "every row has a missing value" : "none satisfies --where");
-    }
-    for (std::size_t e = 0; e < summary_.episodes.size() && summary_.no_returns.empty(); ++e) {
-      const Extent& extent = extents_[e];
-      if (extent.whole_steps && static_cast<double>(extent.rows) > extent.last - extent.first + 1) {
-        summary_.no_returns = fmt::format("{}: episode {} repeats a step, so several episodes seem to share its number",
-                                          trace.name(), printable(summary_.episodes[e].label));
-      }
+             summary_.dropped_rows == rows_ + summary_.empty_rows ? "every row has a missing value"
+                                                                  : "none satisfies --where");
     }
     if (!summary_.no_returns.empty()) {
       for (Episode& episode : summary_.episodes) episode.total_reward = kNoValue;
@@ -134,7 +123,9 @@ class Scan {
     Table::Parser parser;
     Chunk chunk;
     Bits kept;
-    std::uint64_t dropped = 0;
+    std::uint64_t dropped_rows = 0;
+    std::uint64_t dropped_steps = 0;
+    std::vector<std::string> episode_names;  ///< of each of the chunk's runs
     Batch batch;
     std::function<void()> commit;
     std::exception_ptr failure;
@@ -149,19 +140,21 @@ class Scan {
     }
   };
 
-  /// The step numbers seen in an episode.
-  struct Extent {
-    double first = std::numeric_limits<double>::infinity();
-    double last = -std::numeric_limits<double>::infinity();
-    std::uint64_t rows = 0;
-    bool whole_steps = false;
+  /// The empty rows of the table being read.
+  struct EmptyRows {
+    std::uint64_t all = 0;
+    std::uint64_t before_last_row = 0;
+    std::string first_place;
   };
+
+  [[nodiscard]] bool reads_steps() const { return names_.size() == needed_ + 2; }
 
   void parse(Item& item) const {
     item.chunk = std::exchange(item.parser, {})();
     Chunk& chunk = item.chunk;
     const std::size_t rows = chunk.places.size();
     Bits incomplete(rows);
+    Bits unfilterable(rows);
     std::size_t first_row = rows;
     std::string first_column;
     const auto mark = [&](std::size_t row, const std::string& column) {
@@ -169,19 +162,20 @@ class Scan {
       if (row < first_row) std::tie(first_row, first_column) = std::pair(row, column);
     };
     for (std::size_t c = 0; chunk.has_missing && c < needed_; ++c) {
+      const bool filtered_on = std::ranges::count(filter_columns_, names_[c]) > 0;
       for (std::size_t row = 0; row < rows; ++row) {
         if (!std::isnan(chunk.columns[c][row])) continue;
+        if (filtered_on) unfilterable.set(row);
         mark(row, names_[c]);
         chunk.columns[c][row] = 0;
       }
     }
     for (std::size_t r = 0; r < chunk.episodes.size(); ++r) {
-      LabelRun& run = chunk.episodes[r];
-      run.label = canonical_label(run.label);
-      for (std::size_t row = run.begin; run.label.empty() && row < run_end(chunk, r); ++row) mark(row, kEpisodeColumn);
+      if (!item.episode_names.emplace_back(episode_name(chunk.episodes[r].label)).empty()) continue;
+      for (std::size_t row = chunk.episodes[r].begin; row < run_end(chunk, r); ++row) mark(row, kEpisodeColumn);
     }
     item.kept = ~incomplete;
-    item.dropped = incomplete.count();
+    item.dropped_rows = item.dropped_steps = incomplete.count();
     if (first_row < rows && !drop_missing_) {
       chunk.fault = {chunk.places[first_row],
                      fmt::format("column {} is empty, NaN or infinite (--drop-missing leaves such rows out)",
@@ -189,7 +183,11 @@ class Scan {
       item.kept = Bits(rows);
       for (std::size_t row = 0; row < first_row; ++row) item.kept.set(row);
     }
-    if (filter_) item.kept &= filter_->evaluate(chunk.columns, rows)[filter_root_];
+    if (!filter_) return;
+    Bits wanted = filter_->evaluate(chunk.columns, rows)[filter_root_];
+    item.kept &= wanted;
+    wanted |= unfilterable;
+    item.dropped_steps = incomplete.count_both(wanted);
   }
 
   static std::size_t run_end(const Chunk& chunk, std::size_t run) {
@@ -203,38 +201,66 @@ class Scan {
     batch.first_place = std::exchange(next_place_, next_place_ + chunk.span);
     batch.rows = item.kept.count();
     batch.first_step = first_step_ + std::exchange(summary_.steps, summary_.steps + batch.rows);
-    summary_.dropped_rows += item.dropped;
+    summary_.dropped_rows += item.dropped_rows;
+    summary_.dropped_steps += item.dropped_steps;
+    count_empty_rows(item);
     rows_ += chunk.places.size();
     std::size_t done = 0;
     for (std::size_t r = 0; r < chunk.episodes.size(); ++r) {
       const auto& [begin, label] = chunk.episodes[r];
-      if (label.empty()) {
+      const std::string& name = item.episode_names[r];
+      if (name.empty()) {
         give_up_returns(batch, chunk.places[begin], kEpisodeColumn);
         continue;
       }
-      const auto [entry, is_new] = episode_of_.try_emplace(label, summary_.episodes.size());
-      if (is_new) summary_.episodes.push_back({label_prefix_ + label});
-      if (names_.size() > needed_) add_rewards(item, begin, run_end(chunk, r), entry->second);
+      const std::size_t episode = first_episode_ + ledger_.find_or_add(name, label);
+      if (episode == summary_.episodes.size()) summary_.episodes.push_back({label_prefix_ + name});
+      if (summary_.no_returns.empty()) add_rewards(item, begin, run_end(chunk, r), episode);
       const std::size_t kept = item.kept.count(begin, run_end(chunk, r));
       if (kept == 0) continue;
-      batch.runs.push_back({done, done + kept, entry->second});
-      batch.labels.push_back(summary_.episodes[entry->second].label);
+      batch.runs.push_back({done, done + kept, episode});
+      batch.labels.push_back(summary_.episodes[episode].label);
       done += kept;
     }
   }
 
+  void count_empty_rows(const Item& item) {
+    const std::vector<std::uint32_t>& places = item.chunk.empty_rows;
+    if (!item.chunk.places.empty()) {
+      const auto earlier = std::ranges::lower_bound(places, item.chunk.places.back()) - places.begin();
+      empty_rows_.before_last_row = empty_rows_.all + static_cast<std::uint64_t>(earlier);
+    }
+    if (places.empty()) return;
+    if (empty_rows_.all == 0) empty_rows_.first_place = table_->where(item.batch.first_place + places.front());
+    if (summary_.empty_rows == 0) summary_.first_empty_row = empty_rows_.first_place;
+    empty_rows_.all += places.size();
+    summary_.empty_rows += places.size();
+    summary_.dropped_rows += places.size();
+    summary_.dropped_steps += places.size();
+  }
+
   void add_rewards(const Item& item, std::size_t begin, std::size_t end, std::size_t episode) {
-    extents_.resize(summary_.episodes.size());
-    Extent& extent = extents_[episode];
+    const Chunk& chunk = item.chunk;
     for (std::size_t row = begin; row < end; ++row) {
-      const double reward = item.chunk.columns[needed_][row];
-      if (std::isnan(reward)) give_up_returns(item.batch, item.chunk.places[row], kRewardColumn);
-      summary_.episodes[episode].total_reward += reward;
-      if (names_.size() == needed_ + 1) continue;
-      const double step = item.chunk.columns[needed_ + 1][row];
-      extent.whole_steps = (extent.rows++ == 0 || extent.whole_steps) && step == std::floor(step);
-      extent.first = std::min(extent.first, step);
-      extent.last = std::max(extent.last, step);
+      for (std::size_t c = needed_; chunk.has_missing && c < names_.size(); ++c) {
+        if (std::isnan(chunk.columns[c][row])) return give_up_returns(item.batch, chunk.places[row], names_[c]);
+      }
+      summary_.episodes[episode].total_reward += chunk.columns[needed_][row];
+    }
+    if (reads_steps())
+      ledger_.add_steps(episode - first_episode_, std::span(chunk.columns.back()).subspan(begin, end - begin));
+  }
+
+  /// Decides whether the sums of the table's rewards are returns.
+  void judge_episodes() {
+    // Where steps show that nothing is missing inside an episode, one empty row may stand between each two.
+    if (empty_rows_.before_last_row > (reads_steps() ? ledger_.size() : 0)) {
+      summary_.no_returns = fmt::format("{}: this is the first of {}, which may be steps whose rewards are missing",
+                                        empty_rows_.first_place, counted(empty_rows_.all, "empty row"));
+    } else if (const auto fault = ledger_.fault()) {
+      summary_.no_returns = fmt::format("{}: {}", table_->name(), *fault);
+    } else if (const auto ending = ledger_.short_ending()) {
+      summary_.notes.push_back(fmt::format("{}: {}.", table_->name(), *ending));
     }
   }
 
@@ -271,13 +297,15 @@ class Scan {
   std::uint64_t first_step_;
   std::optional<Predicates> filter_;
   std::size_t filter_root_ = 0;
+  std::vector<std::string> filter_columns_;
 
   const Table* table_ = nullptr;
   std::string label_prefix_;
   std::uint64_t next_place_ = 0;
   std::uint64_t rows_ = 0;
-  std::unordered_map<std::string, std::size_t> episode_of_;
-  std::vector<Extent> extents_;
+  std::size_t first_episode_ = 0;
+  EpisodeLedger ledger_;
+  EmptyRows empty_rows_;
   ScanSummary summary_;
 };
 

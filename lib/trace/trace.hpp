@@ -15,6 +15,8 @@ namespace lpcheck {
 inline const std::string kEpisodeColumn = "episode";
 inline const std::string kStepColumn = "step";
 inline const std::string kRewardColumn = "reward";
+/// Whether the column is one of those three, in any letter case.
+bool is_bookkeeping_column(const std::string& column);
 
 /// Neighbouring steps of one episode. Episodes are numbered in order of first appearance.
 struct EpisodeRun {
@@ -48,10 +50,23 @@ struct Episode {
 
 struct ScanSummary {
   std::uint64_t steps = 0;
+  /// Rows that lack a needed value, with those that are empty.
   std::uint64_t dropped_rows = 0;
+  /// Those of them that the filter does not rule out, and which would otherwise have been steps.
+  std::uint64_t dropped_steps = 0;
+  /// Rows in which every field is empty. Spreadsheets write them, so they are dropped even without being asked.
+  std::uint64_t empty_rows = 0;
+  std::string first_empty_row;  ///< as `trace.csv:12`
   std::vector<Episode> episodes;
   /// Why the episodes' returns are not defined; empty if they are.
   std::string no_returns;
+  /// What the readers guessed, and what else a reader of the result should know about the rows.
+  std::vector<std::string> notes;
+
+  /// The share of the steps that were lost to missing values.
+  [[nodiscard]] double dropped_share() const {
+    return dropped_steps == 0 ? 0 : static_cast<double>(dropped_steps) / static_cast<double>(dropped_steps + steps);
+  }
 };
 
 struct ScanRequest {
@@ -86,6 +101,7 @@ class Trace {
 
   [[nodiscard]] const std::vector<std::shared_ptr<Table>>& tables() const { return tables_; }
   [[nodiscard]] std::string name() const;
+  [[nodiscard]] bool drops_missing() const { return drop_missing_; }
   /// Those of the first table.
   [[nodiscard]] const std::vector<std::string>& columns() const { return tables_.front()->columns(); }
   /// Whether every table has the column. Letter case may differ.
@@ -93,7 +109,8 @@ class Trace {
   [[nodiscard]] bool has_all(std::span<const std::string> columns) const;
   /// Throws the InputError that a scan would, if a column is missing or ambiguous.
   void require(std::span<const std::string> columns) const;
-  /// The columns that comma-separated names or globs pick, each once. `option` names the list in errors.
+  /// The columns that comma-separated names or globs pick, each once. A glob passes over `episode`, `step`
+  /// and `reward` unless it matches nothing else. `option` names the list in errors.
   [[nodiscard]] std::vector<std::string> match(const std::string& patterns, std::string_view option) const;
 
   /// One pass over all steps, in memory that does not grow with their number. A trace without steps is an error.

@@ -53,12 +53,18 @@ def columns_of(table: Any) -> list[tuple[str, Array]]:
     return columns
 
 
+def _has_long_integers(values: Array) -> bool:
+    """A double cannot tell these apart."""
+    if values.dtype == object:
+        return any(isinstance(value, (int, np.integer)) and abs(int(value)) >= 2**53 for value in values)
+    return values.dtype.kind in "iu" and bool((np.abs(values.astype(float)) >= 2**53).any())
+
+
 def _native_column(name: str, values: Array) -> tuple[str, Array, bool, list[str]]:
-    # A double cannot tell long ids apart.
-    long_ids = name.lower() == "episode" and values.dtype.kind in "iu" and (np.abs(values) >= 2**53).any()
+    long_ids = name.lower() == "episode" and _has_long_integers(values)
     if values.dtype.kind in "fiub" and not long_ids:
         return name, values, values.dtype in (np.float16, np.float32), []
-    if values.dtype == object and not any(isinstance(value, (str, bytes)) for value in values):
+    if values.dtype == object and not long_ids and not any(isinstance(value, (str, bytes)) for value in values):
         try:
             return name, values.astype(float), False, []
         except (TypeError, ValueError):

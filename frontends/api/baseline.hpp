@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "lib/logic/program.hpp"
+#include "lib/metrics/gates.hpp"
+
+namespace lpcheck {
+
+/// Loads an earlier result. It is an InputError if its conflict rate cannot be compared with one of this program under
+/// this filter. The rules may differ, as they do after retraining; the neurons and the states may not.
+Baseline load_comparable_baseline(const std::string& path, const Program& program,
+                                  const std::optional<std::string>& where);
+
+}  // namespace lpcheck

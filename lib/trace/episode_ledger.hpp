@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace lpcheck {
+
+/// The name under which a label is known: `3.0` and `3.000e+00` are `3`, as tools that hold every column as floats
+/// write it. Any other text is itself, so `1.1`, `1.10`, `01` and long ids all differ. A NaN gives "".
+std::string episode_name(const std::string& label);
+
+/// The episodes of one table, with the evidence on whether each is whole. A sum of rewards is a return only if no step
+/// is missing or counted twice. Rows may come in any order, and memory does not grow with their number.
+class EpisodeLedger {
+ public:
+  /// The number of the episode, in order of first appearance. `name` is episode_name() of the label.
+  std::size_t find_or_add(const std::string& name, const std::string& label);
+  /// The finite values of the `step` column in some rows of the episode.
+  void add_steps(std::size_t episode, std::span<const double> steps);
+  [[nodiscard]] std::size_t size() const { return episodes_.size(); }
+
+  /// Why some episode is not, or may not be, exactly one whole episode; nothing if there is no sign of that.
+  [[nodiscard]] std::optional<std::string> fault() const;
+  /// Says so if the last episode is the only one that is shorter than the others, as in a log that was cut.
+  [[nodiscard]] std::optional<std::string> short_ending() const;
+
+ private:
+  static constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+  struct Entry {
+    std::string label;  ///< as first written
+    std::uint64_t rows = 0;
+    double first = kInfinity;
+    double last = -kInfinity;
+    /// A sum over the steps that does not depend on their order. It shows a repeat that hides a gap.
+    std::uint64_t checksum = 0;
+    /// Steps that are not whole numbers are times, and only their spacing can be judged.
+    bool timed = false;
+    double latest = 0;
+    double least_stride = kInfinity;
+    double greatest_stride = -kInfinity;
+
+    [[nodiscard]] std::optional<std::string> fault() const;
+  };
+
+  [[nodiscard]] std::optional<std::string> label_fault() const;
+  [[nodiscard]] std::optional<std::string> late_start() const;
+
+  std::unordered_map<std::string, std::size_t> number_of_;
+  std::vector<Entry> episodes_;
+  std::optional<std::string> two_spellings_;
+};
+
+}  // namespace lpcheck
