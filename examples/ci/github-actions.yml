@@ -14,11 +14,12 @@ jobs:
     runs-on: ubuntu-latest
     container: debian:12
     permissions:
+      actions: read # upload-sarif needs it in a private repository
       contents: read
       security-events: write
     steps:
       - run: apt-get update && apt-get install -y git ca-certificates
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           submodules: true
       - name: Build lpcheck
@@ -29,13 +30,14 @@ jobs:
       - id: check
         run: |
           lpcheck report policy.lp --trace "$TEST" --config "$GATES" -o report.html || true
-          lpcheck check policy.lp --trace "$TEST" --config "$GATES" --format sarif > logic.sarif || true
+          # GitHub shows alerts only on committed files, and policy.lp is not one. Piped in, its alerts go on $GATES.
+          lpcheck check - --trace "$TEST" --config "$GATES" --format sarif < policy.lp > logic.sarif || true
           lpcheck check policy.lp --trace "$TEST" --config "$GATES" --format markdown >> "$GITHUB_STEP_SUMMARY"
-      - uses: github/codeql-action/upload-sarif@v3
+      - uses: github/codeql-action/upload-sarif@v4
         if: ${{ !cancelled() }}
         with:
           sarif_file: logic.sarif
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: logic

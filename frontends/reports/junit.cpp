@@ -29,7 +29,7 @@ std::string to_junit(const CheckResult& result) {
       "skipped=\"0\">\n",
       counts, name);
   for (const Outcome& outcome : outcomes) {
-    xml += fmt::format(R"(    <testcase name="{0}" classname="{1}" file="{1}">)", outcome.name, name);
+    xml += fmt::format(R"(    <testcase name="{0}" classname="{1}">)", outcome.name, name);
     if (outcome.status != Status::kPass) {
       xml += fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)",
                          outcome.status == Status::kFail ? "failure" : "error", outcome.name,
