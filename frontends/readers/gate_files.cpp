@@ -50,9 +50,10 @@ void require_shallow_json(std::string_view text, const std::string& name) {
   }
 }
 
-/// Results of version 0.1 do not list their states, but those of `check` name them in their rules.
+/// Where a result does not list its states, the rules that `check` printed name those that are used.
 void read_program_shape(const nlohmann::json& result, Baseline& baseline) {
   using nlohmann::json;
+  baseline.declared_states = result.value("declared_states", std::vector<std::string>());
   std::string rules;
   for (const json& neuron : result.value("neurons", json::array())) {
     baseline.neurons.push_back(neuron.at("name").get<std::string>());
@@ -60,8 +61,8 @@ void read_program_shape(const nlohmann::json& result, Baseline& baseline) {
       if (formula.is_string()) rules += "assume " + formula.get<std::string>() + '\n';
     }
   }
-  baseline.used_states = parse_program(rules, baseline.name + " (its rules)").used_variables();
-  baseline.declared_states = result.value("declared_states", std::vector<std::string>());
+  if (baseline.declared_states.empty())
+    baseline.used_states = parse_program(rules, baseline.name + " (its rules)").used_variables();
 }
 
 class SettingsReader {

@@ -57,6 +57,7 @@ std::size_t EpisodeLedger::find_or_add(const std::string& name, const std::strin
 }
 
 void EpisodeLedger::add_steps(std::size_t episode, std::span<const double> steps) {
+  has_steps_ = true;
   Entry& entry = episodes_[episode];
   for (const double step : steps) {
     if (entry.rows++ > 0) {
@@ -131,7 +132,7 @@ std::optional<std::string> EpisodeLedger::late_start() const {
 }
 
 std::optional<std::string> EpisodeLedger::fault() const {
-  if (episodes_.empty() || episodes_.front().rows == 0) return label_fault();
+  if (!has_steps_) return label_fault();
   for (const Entry& entry : episodes_) {
     if (const auto cause = entry.fault())
       return fmt::format("episode {} {}", printable(episode_name(entry.label)), *cause);
@@ -139,7 +140,10 @@ std::optional<std::string> EpisodeLedger::fault() const {
   return late_start();
 }
 
-std::optional<std::string> EpisodeLedger::short_ending() const {
+std::optional<std::string> EpisodeLedger::odd_lengths() const {
+  const auto is_one_step = [](const Entry& entry) { return entry.rows == 1; };
+  if (episodes_.size() > 1 && std::ranges::all_of(episodes_, is_one_step))
+    return "every episode has one step, so its return is a single reward";
   if (episodes_.size() < 3) return std::nullopt;
   const std::uint64_t usual = episodes_.front().rows;
   const Entry& last = episodes_.back();

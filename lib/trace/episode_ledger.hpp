@@ -20,14 +20,15 @@ class EpisodeLedger {
  public:
   /// The number of the episode, in order of first appearance. `name` is episode_name() of the label.
   std::size_t find_or_add(const std::string& name, const std::string& label);
-  /// The finite values of the `step` column in some rows of the episode.
+  /// Adds rows to the episode, by their finite values in the `step` column or, if there is none, by their number.
   void add_steps(std::size_t episode, std::span<const double> steps);
+  void add_rows(std::size_t episode, std::size_t count) { episodes_[episode].rows += count; }
   [[nodiscard]] std::size_t size() const { return episodes_.size(); }
 
   /// Why some episode is not, or may not be, exactly one whole episode; nothing if there is no sign of that.
   [[nodiscard]] std::optional<std::string> fault() const;
-  /// Says so if the last episode is the only one that is shorter than the others, as in a log that was cut.
-  [[nodiscard]] std::optional<std::string> short_ending() const;
+  /// Lengths that may be right but are more likely not: one step each, or a last episode that alone is shorter.
+  [[nodiscard]] std::optional<std::string> odd_lengths() const;
 
  private:
   static constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -54,6 +55,7 @@ class EpisodeLedger {
   std::unordered_map<std::string, std::size_t> number_of_;
   std::vector<Entry> episodes_;
   std::optional<std::string> two_spellings_;
+  bool has_steps_ = false;
 };
 
 }  // namespace lpcheck

@@ -53,7 +53,6 @@ class Scan {
           fmt::format("{} has no {} column", trace.name(), by_episode_ ? kRewardColumn : kEpisodeColumn);
     } else {
       names_.push_back(kRewardColumn);
-      if (trace.has(kStepColumn)) names_.push_back(kStepColumn);
     }
     trace.require(names_);
   }
@@ -66,6 +65,11 @@ class Scan {
     ledger_ = {};
     empty_rows_ = {};
     std::ranges::move(table.notes(), std::back_inserter(summary_.notes));
+    if (names_.size() > needed_) {
+      // Each table's steps are judged, even if another table has none.
+      names_.resize(needed_ + 1);
+      if (!table.positions_of(kStepColumn).empty()) names_.push_back(kStepColumn);
+    }
     Selection selection{locate_columns(table, names_), std::nullopt};
     if (by_episode_) selection.episode = locate_columns(table, {&kEpisodeColumn, 1}).front();
     if (request_.texts && table.columns() == all_columns_) {
@@ -247,8 +251,11 @@ class Scan {
       }
       summary_.episodes[episode].total_reward += chunk.columns[needed_][row];
     }
-    if (reads_steps())
+    if (reads_steps()) {
       ledger_.add_steps(episode - first_episode_, std::span(chunk.columns.back()).subspan(begin, end - begin));
+    } else {
+      ledger_.add_rows(episode - first_episode_, end - begin);
+    }
   }
 
   /// Decides whether the sums of the table's rewards are returns.
@@ -259,8 +266,8 @@ class Scan {
                                         empty_rows_.first_place, counted(empty_rows_.all, "empty row"));
     } else if (const auto fault = ledger_.fault()) {
       summary_.no_returns = fmt::format("{}: {}", table_->name(), *fault);
-    } else if (const auto ending = ledger_.short_ending()) {
-      summary_.notes.push_back(fmt::format("{}: {}.", table_->name(), *ending));
+    } else if (const auto oddity = ledger_.odd_lengths()) {
+      summary_.notes.push_back(fmt::format("{}: {}.", table_->name(), *oddity));
     }
   }
 

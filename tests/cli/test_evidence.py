@@ -88,6 +88,10 @@ def test_a_return_says_what_it_is_of(tmp_path):
     assert "49, has 50 steps and every other has 200" in run(*check(cut, "--min-return", -300)).stdout
     halves = [save(STEPS[:4100], tmp_path / "a.csv"), save(STEPS[4100:], tmp_path / "b.csv")]
     assert "b.csv: episode 20 starts at step 100" in refusal(*check(*halves, "--min-return", -300))
+    save(STEPS[:4100].drop(columns="step"), halves[0])
+    assert "b.csv: episode 20 starts at step 100" in refusal(*check(*halves, "--min-return", -300))
+    firsts = save(STEPS[STEPS.step == 0], tmp_path / "t.csv")
+    assert "every episode has one step" in run(*check(firsts, "--min-return", -300)).stdout
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "npz"])
