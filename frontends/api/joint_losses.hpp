@@ -14,7 +14,8 @@ struct NewConflict {
 };
 
 /// Among boxes every conflict has a conflicting pair, but other rules can conflict three or more at a time. This
-/// visits the regions in which the two programs differ, at most `most_regions` of them if that is given.
+/// visits the regions in which the two programs differ: if `most_regions` is given, no more than that for any group of
+/// variables that rules or assumptions tie together. Each rule must be satisfiable in both programs or in neither.
 NewConflict find_new_conflict(RuleJudge& before, RuleJudge& after, std::optional<std::size_t> most_regions);
 
 }  // namespace lpcheck

@@ -2,11 +2,12 @@
 
 import itertools
 import random
+import re
 from fractions import Fraction
 
 import pytest
 import z3
-from support import ROOT, result, run, write
+from support import POLICIES, ROOT, result, run, write
 
 
 def test_a_conflict_of_three_rules_is_not_rounded_away(tmp_path):
@@ -25,10 +26,17 @@ def test_rounding_is_refused_exactly_when_a_joint_program_changes(seed, tmp_path
         splits = [term <= z3.RealVal(str(rounded(cuts[side]))) for side, term in sides.items()]
         return [z3.Solver().check(*joint) for joint in itertools.product(*([s, z3.Not(s)] for s in splits))]
 
+    free = " and w > 0.12" * (seed % 2)
     neurons = (
-        f"neuron z{n} {{\n0: {side} <= {float(cut)}\n1: {side} > {float(cut)}\n}}\n"
+        f"neuron z{n} {{\n0: {side} <= {float(cut)}{free}\n1: {side} > {float(cut)}{free}\n}}\n"
         for n, (side, cut) in enumerate(cuts.items())
     )
     changed = verdicts(lambda cut: cut) != verdicts(lambda cut: round(cut, 1))
     found = result("reduce", write(tmp_path / "a.lp", "".join(neurons)), "--digits", 1, code=int(changed))
     assert bool(found["losses"]) == changed
+
+
+def test_an_assumption_ties_only_its_own_variables(tmp_path):
+    text = (POLICIES / "halfcheetah.lp").read_text()
+    first, second, *_ = re.findall(r"^state (\S+)", text, re.M)
+    run("reduce", write(tmp_path / "a.lp", f"{text}\nassume {first} + {second} <= 9\n"), "--digits", 5)
