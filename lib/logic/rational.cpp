@@ -1,8 +1,9 @@
 #include "lib/logic/rational.hpp"
 
+#include <gmpxx.h>
+
 #include <algorithm>
 #include <array>
-#include <boost/multiprecision/cpp_int.hpp>
 #include <charconv>
 #include <cmath>
 
@@ -12,19 +13,36 @@
 namespace lpcheck {
 namespace {
 
-using Integer = boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>, boost::multiprecision::et_off>;
+mpz_class ten_to(unsigned long exponent) {
+  mpz_class power;
+  mpz_ui_pow_ui(power.get_mpz_t(), 10, exponent);
+  return power;
+}
 
-Integer ten_to(long exponent) { return pow(Integer(10), static_cast<unsigned>(exponent)); }
+long bit_length(const mpz_class& value) { return static_cast<long>(mpz_sizeinbase(value.get_mpz_t(), 2)); }
+
+/// Divides by the factor as often as it goes, and tells how often that was.
+long remove_factor(mpz_class& value, const mpz_class& factor) {
+  return static_cast<long>(mpz_remove(value.get_mpz_t(), value.get_mpz_t(), factor.get_mpz_t()));
+}
+
+mpq_class fraction(const mpz_class& numerator, const mpz_class& denominator) {
+  mpq_class value(numerator, denominator);
+  value.canonicalize();
+  return value;
+}
+
+mpq_class times_power_of_ten(const mpz_class& digits, long exponent) {
+  return exponent >= 0 ? mpq_class(digits * ten_to(exponent)) : fraction(digits, ten_to(-exponent));
+}
 
 bool all_digits(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
 }
 
-Integer read_digits(std::string_view digits) {
+mpz_class read_digits(std::string_view digits) {
   if (digits.size() > limits::kDigits) refuse("a number has more than {} digits", limits::kDigits);
-  // Boost reads a leading zero as octal.
-  digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
-  return digits.empty() ? Integer(0) : Integer(std::string(digits));
+  return digits.empty() ? mpz_class(0) : mpz_class(std::string(digits), 10);
 }
 
 /// Removes a leading sign and tells whether it was a minus.
@@ -45,24 +63,26 @@ std::optional<int> read_exponent(std::string_view text) {
   return negative ? -exponent : exponent;
 }
 
-/// Correctly rounded, ties to even. Comparisons and compiled thresholds rely on that.
-double nearest_double(const Integer& numerator, const Integer& denominator) {
+/// Correctly rounded, ties to even. Comparisons and compiled thresholds rely on that, and GMP's conversion truncates.
+double nearest_double(const mpq_class& value) {
   constexpr long kMantissaBits = 53;
   constexpr long kLeastExponent = -1074;
-  if (numerator == 0) return 0;
-  const Integer magnitude = abs(numerator);
-  const long top = static_cast<long>(msb(magnitude)) - static_cast<long>(msb(denominator));
+  const mpz_class& numerator = value.get_num();
+  const mpz_class& denominator = value.get_den();
+  // Both are doubles exactly, so the processor's division rounds correctly.
+  if (std::max(bit_length(numerator), bit_length(denominator)) <= kMantissaBits)
+    return numerator.get_d() / denominator.get_d();
+  const long top = bit_length(numerator) - bit_length(denominator);
   for (long unit = std::max(top - kMantissaBits, kLeastExponent);; ++unit) {
-    const Integer dividend = unit < 0 ? magnitude << -unit : magnitude;
-    const Integer divisor = unit > 0 ? denominator << unit : denominator;
-    Integer quotient;
-    Integer remainder;
-    divide_qr(dividend, divisor, quotient, remainder);
-    auto mantissa = quotient.convert_to<std::uint64_t>();
-    if (mantissa >> kMantissaBits != 0) continue;
-    const int half = (remainder * 2).compare(divisor);
-    if (half > 0 || (half == 0 && mantissa % 2 == 1)) ++mantissa;
-    return std::ldexp(static_cast<double>(mantissa), static_cast<int>(unit)) * numerator.sign();
+    const mpz_class dividend = abs(numerator) << std::max(-unit, 0L);
+    const mpz_class divisor = denominator << std::max(unit, 0L);
+    mpz_class mantissa;
+    mpz_class remainder;
+    mpz_tdiv_qr(mantissa.get_mpz_t(), remainder.get_mpz_t(), dividend.get_mpz_t(), divisor.get_mpz_t());
+    if (bit_length(mantissa) > kMantissaBits) continue;
+    const int half = cmp(remainder * 2, divisor);
+    if (half > 0 || (half == 0 && mpz_tstbit(mantissa.get_mpz_t(), 0) == 1)) ++mantissa;
+    return std::ldexp(mantissa.get_d(), static_cast<int>(unit)) * sgn(numerator);
   }
 }
 
@@ -81,14 +101,8 @@ std::string place_point(std::string digits, long places) {
 
 }  // namespace
 
-/// In lowest terms once it is inside a Rational, with a positive denominator.
 struct Rational::Exact {
-  Integer numerator = 0;
-  Integer denominator = 1;
-
-  static Exact scaled(const Integer& digits, long exponent) {
-    return exponent >= 0 ? Exact{digits * ten_to(exponent), 1} : Exact{digits, ten_to(-exponent)};
-  }
+  mpq_class value;
 };
 
 Rational::Rational() {
@@ -96,20 +110,10 @@ Rational::Rational() {
   exact_ = zero;
 }
 
-Rational::Rational(int value) : Rational() {
-  if (value == 0) return;
-  exact_ = std::make_shared<const Exact>(Exact{value, 1});
-  nearest_ = value;
-}
+Rational::Rational(int value) : Rational(value == 0 ? Rational() : Rational(Exact{value})) {}
 
-Rational::Rational(Exact exact) {
-  if (exact.denominator == 0) throw std::domain_error("division by zero");
-  const Integer divisor = gcd(exact.numerator, exact.denominator) * exact.denominator.sign();
-  exact.numerator /= divisor;
-  exact.denominator /= divisor;
-  nearest_ = nearest_double(exact.numerator, exact.denominator);
-  exact_ = std::make_shared<const Exact>(std::move(exact));
-}
+Rational::Rational(Exact exact)
+    : exact_(std::make_shared<const Exact>(std::move(exact))), nearest_(nearest_double(exact_->value)) {}
 
 std::optional<Rational> Rational::parse(std::string_view text) {
   const int sign = take_sign(text) ? -1 : 1;
@@ -117,7 +121,7 @@ std::optional<Rational> Rational::parse(std::string_view text) {
     const std::string_view above = text.substr(0, slash);
     const std::string_view below = text.substr(slash + 1);
     if (above.empty() || !all_digits(above) || !all_digits(below) || read_digits(below) == 0) return std::nullopt;
-    return Rational(Exact{read_digits(above) * sign, read_digits(below)});
+    return Rational(Exact{fraction(read_digits(above) * sign, read_digits(below))});
   }
   const auto mark = text.find_first_of("eE");
   const auto exponent = mark == std::string_view::npos ? 0 : read_exponent(text.substr(mark + 1));
@@ -128,10 +132,10 @@ std::optional<Rational> Rational::parse(std::string_view text) {
     places = static_cast<long>(digits.size() - point);
   }
   if (!exponent || digits.empty() || !all_digits(digits)) return std::nullopt;
-  return Rational(Exact::scaled(read_digits(digits) * sign, *exponent - places));
+  return Rational(Exact{times_power_of_ten(read_digits(digits) * sign, *exponent - places)});
 }
 
-Rational Rational::of_count(std::uint64_t count) { return Rational(Exact{count, 1}); }
+Rational Rational::of_count(std::uint64_t count) { return Rational(Exact{count}); }
 
 Rational Rational::of_decimal(double value) {
   std::array<char, 32> text{};
@@ -143,41 +147,39 @@ Rational Rational::of_decimal(double value) {
 
 Rational Rational::of_binary(double value) {
   if (!std::isfinite(value)) refuse("{} is not a finite number", value);
-  int exponent = 0;
-  const Integer mantissa = static_cast<std::int64_t>(std::ldexp(std::frexp(value, &exponent), 53));
-  exponent -= 53;
-  const Integer power = Integer(1) << std::abs(exponent);
-  return Rational(exponent >= 0 ? Exact{mantissa * power, 1} : Exact{mantissa, power});
+  return Rational(Exact{value});
 }
 
-Rational Rational::power_of_ten(int exponent) { return Rational(Exact::scaled(1, exponent)); }
+Rational Rational::power_of_ten(int exponent) { return Rational(Exact{times_power_of_ten(1, exponent)}); }
 
 std::string Rational::to_string() const {
-  Integer rest = exact_->denominator;
-  const long twos = lsb(rest);
-  rest >>= twos;
-  long fives = 0;
-  for (; rest % 5 == 0; ++fives) rest /= 5;
+  const mpq_class& value = exact_->value;
+  mpz_class rest = value.get_den();
+  const long twos = remove_factor(rest, 2);
+  const long fives = remove_factor(rest, 5);
   if (rest != 1) return to_fraction();
   const long places = std::max(twos, fives);
-  const Integer digits = boost::multiprecision::abs(exact_->numerator) * ten_to(places) / exact_->denominator;
-  return (sign() < 0 ? "-" : "") + place_point(digits.str(), places);
+  const mpz_class digits = ::abs(value.get_num()) * ten_to(places) / value.get_den();
+  return (sign() < 0 ? "-" : "") + place_point(digits.get_str(), places);
 }
 
-std::string Rational::to_fraction() const { return exact_->numerator.str() + "/" + exact_->denominator.str(); }
+std::string Rational::to_fraction() const {
+  return exact_->value.get_num().get_str() + "/" + exact_->value.get_den().get_str();
+}
 
 bool Rational::within_limits() const {
-  constexpr unsigned kAlwaysPrintableBits = limits::kDigits / 4;
-  if (sign() == 0) return true;
-  const auto bits = std::max(msb(boost::multiprecision::abs(exact_->numerator)), msb(exact_->denominator));
-  return bits < kAlwaysPrintableBits || (bits < 4 * limits::kDigits && to_string().size() <= limits::kDigits);
+  constexpr std::size_t kAlwaysPrintableBits = limits::kDigits / 4;
+  const auto bits =
+      static_cast<std::size_t>(std::max(bit_length(exact_->value.get_num()), bit_length(exact_->value.get_den())));
+  return bits <= kAlwaysPrintableBits || (bits <= 4 * limits::kDigits && to_string().size() <= limits::kDigits);
 }
 
-int Rational::sign() const { return exact_->numerator.sign(); }
+int Rational::sign() const { return sgn(exact_->value); }
 
 Rational Rational::floor() const {
-  const Integer toward_zero = exact_->numerator / exact_->denominator;
-  return Rational(Exact{sign() < 0 && exact_->denominator != 1 ? toward_zero - 1 : toward_zero, 1});
+  mpz_class below;
+  mpz_fdiv_q(below.get_mpz_t(), exact_->value.get_num_mpz_t(), exact_->value.get_den_mpz_t());
+  return Rational(Exact{below});
 }
 
 Rational Rational::rounded(int places) const {
@@ -187,46 +189,42 @@ Rational Rational::rounded(int places) const {
 
 int Rational::decimal_exponent() const {
   if (sign() == 0) return 0;
-  const int estimate = static_cast<int>(boost::multiprecision::abs(exact_->numerator).str().size()) -
-                       static_cast<int>(exact_->denominator.str().size());
+  const int estimate = static_cast<int>(mpz_class(::abs(exact_->value.get_num())).get_str().size()) -
+                       static_cast<int>(exact_->value.get_den().get_str().size());
   return abs() < power_of_ten(estimate) ? estimate - 1 : estimate;
 }
 
 Rational Rational::operator-() const {
   if (sign() == 0) return *this;
   Rational negated;
-  negated.exact_ = std::make_shared<const Exact>(Exact{-exact_->numerator, exact_->denominator});
+  negated.exact_ = std::make_shared<const Exact>(Exact{-exact_->value});
   negated.nearest_ = -nearest_;
   return negated;
 }
 
+// Most terms of a formula add 0 or multiply by 1. Those results share an operand's storage.
 Rational operator+(const Rational& a, const Rational& b) {
   if (a.sign() == 0) return b;
-  if (b.sign() == 0) return a;
-  const auto& [p, q] = *a.exact_;
-  const auto& [r, s] = *b.exact_;
-  return Rational(Rational::Exact{p * s + r * q, q * s});
+  return b.sign() == 0 ? a : Rational(Rational::Exact{a.exact_->value + b.exact_->value});
 }
 
-Rational operator-(const Rational& a, const Rational& b) { return a + -b; }
+Rational operator-(const Rational& a, const Rational& b) {
+  return b.sign() == 0 ? a : Rational(Rational::Exact{a.exact_->value - b.exact_->value});
+}
 
 Rational operator*(const Rational& a, const Rational& b) {
-  if (a.exact_->numerator == a.exact_->denominator) return b;
-  if (b.exact_->numerator == b.exact_->denominator) return a;
-  return Rational(
-      Rational::Exact{a.exact_->numerator * b.exact_->numerator, a.exact_->denominator * b.exact_->denominator});
+  if (a.exact_->value == 1) return b;
+  return b.exact_->value == 1 ? a : Rational(Rational::Exact{a.exact_->value * b.exact_->value});
 }
 
 Rational operator/(const Rational& a, const Rational& b) {
-  if (b.exact_->numerator == b.exact_->denominator) return a;
-  return Rational(
-      Rational::Exact{a.exact_->numerator * b.exact_->denominator, a.exact_->denominator * b.exact_->numerator});
+  if (b.sign() == 0) throw std::domain_error("division by zero");
+  return b.exact_->value == 1 ? a : Rational(Rational::Exact{a.exact_->value / b.exact_->value});
 }
 
 std::strong_ordering Rational::compare_exactly(const Rational& other) const {
-  const auto& [p, q] = *exact_;
-  const auto& [r, s] = *other.exact_;
-  return (q == s ? p.compare(r) : (p * s).compare(r * q)) <=> 0;
+  return exact_->value == other.exact_->value ? std::strong_ordering::equal
+                                              : cmp(exact_->value, other.exact_->value) <=> 0;
 }
 
 }  // namespace lpcheck
