@@ -77,7 +77,7 @@ class Comparer {
     std::map<std::pair<std::size_t, std::size_t>, std::pair<double, bool>> rank;
     for (std::size_t o = 0; o < before_.neurons.size(); ++o) {
       for (std::size_t n = 0; n < after_.neurons.size(); ++n) {
-        rank[candidates.emplace_back(o, n)] = {likeness_.of_neurons(o, n),
+        rank[candidates.emplace_back(o, n)] = {solver_.in_budget() ? likeness_.of_neurons(o, n) : 0,
                                                before_.neurons[o].name == after_.neurons[n].name};
       }
     }
@@ -127,6 +127,7 @@ class Comparer {
   void compare(std::size_t o, std::size_t n, NeuronMatch& match) {
     const Neuron& old = before_.neurons[o];
     const Neuron& now = after_.neurons[n];
+    if (!solver_.in_budget()) return;
     RuleMap same_rule;
     std::vector<std::size_t> old_left;
     std::vector<std::size_t> new_left;
@@ -138,7 +139,7 @@ class Comparer {
       if (inside.verdict == Verdict::kUnsat) continue;
       for (const std::string& variable : domain_.variables) inside.witness.try_emplace(variable);
       const auto twin = std::ranges::find_if(new_left, [&](std::size_t other) {
-        return holds(now.rules[other].formula, inside.witness) &&
+        return solver_.in_budget() && holds(now.rules[other].formula, inside.witness) &&
                solver_.check(domain_.with(differ(old.rules[r].formula, now.rules[other].formula))) == Verdict::kUnsat;
       });
       if (twin == new_left.end()) {
@@ -190,6 +191,7 @@ class Comparer {
 }  // namespace
 
 Comparison compare_programs(Solver& solver, const Program& before, const Program& after) {
+  const Solver::Timer timer(solver);
   return Comparer(solver, before, after).run();
 }
 

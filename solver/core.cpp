@@ -42,6 +42,7 @@ void add_rule_clauses(const Program& program, RuleRef rule, Core& clauses) {
 void add_query_clauses(const Formula& formula, Core& clauses) { add_conjuncts(formula, {}, clauses); }
 
 std::optional<Core> minimal_core(Solver& solver, Core clauses) {
+  const Solver::Timer timer(solver);
   std::ranges::stable_sort(clauses, {}, [](const Clause& clause) { return std::pair(clause.line == 0, clause.line); });
   std::vector<std::optional<Box>> boxes;
   for (const Clause& clause : clauses) boxes.push_back(Box::of(clause.predicate));
@@ -64,6 +65,7 @@ std::optional<Core> minimal_core(Solver& solver, Core clauses) {
     return common.empty() || (!all_boxes && ask_z3() == Verdict::kUnsat);
   };
   for (std::size_t i = 0; i < clauses.size(); ++i) {
+    if (!solver.in_budget()) return std::nullopt;
     kept[i] = false;
     kept[i] = !still_conflict();
   }

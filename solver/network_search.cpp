@@ -1,6 +1,7 @@
 #include "solver/network_search.hpp"
 
 #include "lib/bounds/refinement.hpp"
+#include "lib/bounds/replay.hpp"
 #include "lib/support/error.hpp"
 #include "solver/network_encoding.hpp"
 #include "solver/witness.hpp"
@@ -38,7 +39,9 @@ bool NetworkSearch::replays(const Formula& formula, const Point& state) const {
 bool NetworkSearch::replays(const Event& event, const Point& state) const {
   Bounder bounder(network_.circuit, event.watched());
   bounder.bound_roughly(box_.cell_at(state));
-  return holds(box_.exact().to_formula(box_.names()), state) && event.holds_throughout(bounder);
+  if (!holds(box_.exact().to_formula(box_.names()), state) || !event.holds_throughout(bounder)) return false;
+  check_against_evaluator(network_.circuit, network_.circuit.applications(), bounder.cell());
+  return true;
 }
 
 double NetworkSearch::value_at(const std::string& name, const Point& state) const {
@@ -60,12 +63,13 @@ std::optional<Point> NetworkSearch::confirmed_start(const Event& event, const Re
   return std::nullopt;
 }
 
-std::vector<Point> NetworkSearch::confirmed(const Bits& suggested, const Replay& replay, std::size_t count) const {
+std::vector<Point> NetworkSearch::confirmed(const Bits& suggested, const Replay& replay, std::size_t count,
+                                            const Deadline& deadline) const {
   constexpr std::size_t kMostFailures = 8;
   std::vector<Point> states;
   std::size_t failures = 0;
   suggested.for_each([&](std::size_t sample) {
-    if (states.size() == count || failures == kMostFailures) return;
+    if (states.size() == count || failures == kMostFailures || deadline.passed()) return;
     const auto is_new = [&](const Point& state) { return std::ranges::count(states, state) == 0 && replay(state); };
     std::optional<Point> state = shortest_confirmed(box_, samples_.state(sample), is_new);
     if (state) {
@@ -77,9 +81,11 @@ std::vector<Point> NetworkSearch::confirmed(const Bits& suggested, const Replay&
   return states;
 }
 
-std::vector<Point> NetworkSearch::sampled_witnesses(const Formula& formula, std::size_t count) const {
+std::vector<Point> NetworkSearch::sampled_witnesses(const Formula& formula, std::size_t count,
+                                                    const Deadline& deadline) const {
   return confirmed(
-      samples_.satisfying(formula), [&](const Point& state) { return replays(formula, state); }, count);
+      samples_.satisfying(formula, deadline), [&](const Point& state) { return replays(formula, state); }, count,
+      deadline);
 }
 
 std::optional<Point> NetworkSearch::witness_near(const Formula& formula, std::size_t sample) const {
@@ -124,7 +130,7 @@ Answer NetworkSearch::find(const Formula& formula, Effort effort, const Deadline
   const Replay replay = [&](const Point& state) { return replays(formula, state); };
   if (std::optional<Point> start = confirmed_start(event, replay)) return {Verdict::kSat, std::move(*start)};
   if (deadline.passed()) return {};
-  if (const std::vector<Point> known = sampled_witnesses(formula, 1); !known.empty())
+  if (const std::vector<Point> known = sampled_witnesses(formula, 1, deadline); !known.empty())
     return {Verdict::kSat, known.front()};
   if (effort == Effort::kBrief) return refine(*box, event, replay, cells_for(effort), deadline);
   // Halving is by far the quicker where it works at all, so each method has a short turn before its long one.
@@ -133,7 +139,7 @@ Answer NetworkSearch::find(const Formula& formula, Effort effort, const Deadline
   const auto unknown = [](const Answer& answer) { return answer.verdict == Verdict::kUnknown; };
   Answer answer = refine(*box, event, replay, kCellsOfShortTurn, deadline.share(0.25));
   if (unknown(answer)) answer = ask_z3(*box, rest, std::min(kSecondsOfShortTurn, deadline.seconds_left() / 4));
-  const bool z3_may_help = unknown(answer) && encode_network(network_, *box, rest);
+  const bool z3_may_help = unknown(answer) && !deadline.passed() && encode_network(network_, *box, rest);
   if (unknown(answer)) answer = refine(*box, event, replay, cells_for(effort), deadline.share(z3_may_help ? 0.5 : 1));
   const double seconds =
       effort == Effort::kUnlimited ? deadline.seconds_left() : std::min(5.0, deadline.seconds_left());
@@ -143,7 +149,7 @@ Answer NetworkSearch::find(const Formula& formula, Effort effort, const Deadline
 Answer NetworkSearch::find(const Event& event, Effort effort, const Deadline& deadline) const {
   const Replay replay = [&](const Point& state) { return replays(event, state); };
   if (std::optional<Point> start = confirmed_start(event, replay)) return {Verdict::kSat, std::move(*start)};
-  const std::vector<Point> known = confirmed(samples_.happening(), replay, 1);
+  const std::vector<Point> known = confirmed(samples_.happening(), replay, 1, deadline);
   return known.empty() ? refine(box_, event, replay, cells_for(effort), deadline)
                        : Answer{Verdict::kSat, known.front()};
 }

@@ -10,8 +10,8 @@
 namespace lpcheck {
 
 /// Looks for states of a box at which a network does something, or proves that there are none. A witness has been
-/// replayed through the network with outward-rounded intervals; a state that this cannot confirm gives unknown.
-/// Its arguments must outlive it.
+/// replayed through the network with outward-rounded intervals, and by the plain evaluator; a state that this cannot
+/// confirm gives unknown. Its arguments must outlive it.
 class NetworkSearch {
  public:
   /// How long a search may go on.
@@ -30,7 +30,8 @@ class NetworkSearch {
   /// For the event that the samples were drawn with.
   [[nodiscard]] Answer find(const Event& event, Effort effort, const Deadline& deadline) const;
   /// Up to `count` different witnesses from among the samples.
-  [[nodiscard]] std::vector<Point> sampled_witnesses(const Formula& formula, std::size_t count) const;
+  [[nodiscard]] std::vector<Point> sampled_witnesses(const Formula& formula, std::size_t count,
+                                                     const Deadline& deadline = Deadline::never()) const;
 
   [[nodiscard]] std::optional<Point> witness_near(const Formula& formula, std::size_t sample) const;
 
@@ -44,7 +45,8 @@ class NetworkSearch {
   using Replay = std::function<bool(const Point& state)>;
 
   [[nodiscard]] std::optional<Point> confirmed_start(const Event& event, const Replay& replay) const;
-  [[nodiscard]] std::vector<Point> confirmed(const Bits& suggested, const Replay& replay, std::size_t count) const;
+  [[nodiscard]] std::vector<Point> confirmed(const Bits& suggested, const Replay& replay, std::size_t count,
+                                             const Deadline& deadline) const;
   [[nodiscard]] Answer refine(const StateBox& box, const Event& event, const Replay& replay, std::uint64_t most_cells,
                               const Deadline& deadline) const;
   [[nodiscard]] Answer ask_z3(const StateBox& box, const Formula& formula, double seconds) const;

@@ -7,6 +7,7 @@ namespace lpcheck {
 namespace {
 
 std::optional<Point> common_state(RuleJudge& judge, RuleNumber a, RuleNumber b) {
+  if (!judge.solver().in_budget()) return std::nullopt;
   const Domain& domain = judge.domain();
   const Answer answer =
       solve_readably(judge.solver(), domain.with(conjunction({judge.formula(a), judge.formula(b)})), domain.variables);
@@ -37,6 +38,7 @@ Partition check_partition(RuleJudge& judge, const Neuron& neuron, RuleNumber fir
 }  // namespace
 
 std::vector<Partition> check_partitions(RuleJudge& judge) {
+  const Solver::Timer timer(judge.solver());
   std::vector<Partition> partitions;
   RuleNumber first = 0;
   for (const Neuron& neuron : judge.program().neurons) {

@@ -37,6 +37,7 @@ bool find_end(Solver& solver, const std::vector<Atom>& atoms, const std::string&
 }  // namespace
 
 std::optional<Interval> convex_range(Solver& solver, const std::vector<Atom>& atoms, const std::string& variable) {
+  const Solver::Timer timer(solver);
   Interval range;
   bool tied = false;
   for (const Atom& atom : atoms) {
@@ -55,6 +56,7 @@ std::optional<Interval> convex_range(Solver& solver, const std::vector<Atom>& at
 /// Each state outside the range so far lies in a convex piece of the formula, whose own range is then included.
 /// There are finitely many pieces, and the last check proves that nothing lies outside.
 std::optional<Interval> range_of(Solver& solver, const Formula& formula, const std::string& variable) {
+  const Solver::Timer timer(solver);
   std::optional<Interval> range;
   while (true) {
     const Formula outside = range ? negation(range->to_formula(variable)) : constant(true);

@@ -26,6 +26,7 @@ class Pruner {
   /// Tries `true` and `false` in place of the part, and then of each of its operands.
   bool prune(Formula& part) {
     if (part.kind == Formula::Kind::kTrue || part.kind == Formula::Kind::kFalse) return false;
+    if (!solver_.in_budget()) return false;
     Formula kept = std::move(part);
     for (const bool value : {false, true}) {
       part = constant(value);
@@ -46,6 +47,8 @@ class Pruner {
 }  // namespace
 
 std::optional<Formula> reduce_formula(Solver& solver, const Domain& domain, const Formula& formula) {
+  const Solver::Timer timer(solver);
+  if (!solver.in_budget()) return std::nullopt;
   Formula reduced = Box::of(formula) ? formula : Pruner(solver, domain, formula).run();
   if (const auto box = Box::of(reduced)) {
     const bool ruled_out = !domain.is_box && solver.check(domain.with(reduced)) == Verdict::kUnsat;

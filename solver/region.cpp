@@ -30,6 +30,7 @@ bool Region::undecided() const {
 }
 
 Region describe_region(Solver& solver, const Domain& domain, const Formula& formula) {
+  const Solver::Timer timer(solver);
   Region region{.formula = reduce_formula(solver, domain, formula)};
   const Formula whole = domain.with(formula);
   const auto equals_region = [&](const std::vector<Box>& boxes) {
@@ -41,7 +42,7 @@ Region describe_region(Solver& solver, const Domain& domain, const Formula& form
   ranges_only.formula = domain.ranges.to_formula(domain.variables);
   ranges_only.is_box = true;
   const auto simplest = domain.is_box ? region.formula : reduce_formula(solver, ranges_only, whole);
-  region.boxes = disjoint_boxes(simplest.value_or(whole), domain.ranges);
+  region.boxes = disjoint_boxes(simplest.value_or(whole), domain.ranges, solver.deadline());
   if (region.boxes && (region.boxes->size() > kMostBoxesShown || !equals_region(*region.boxes))) region.boxes.reset();
 
   Box bounds;
@@ -53,8 +54,9 @@ Region describe_region(Solver& solver, const Domain& domain, const Formula& form
   if (!region.boxes && equals_region({bounds})) region.boxes = {bounds};
 
   if (const auto box = Box::of(domain.formula)) {
-    region.volume_share = volume_share(
-        region.boxes ? union_of(*region.boxes, domain) : region.formula.value_or(formula), *box, domain.variables);
+    region.volume_share =
+        volume_share(region.boxes ? union_of(*region.boxes, domain) : region.formula.value_or(formula), *box,
+                     domain.variables, solver.deadline());
   }
   return region;
 }

@@ -4,7 +4,6 @@
 #include "solver/resolver.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <limits>
 #include <tuple>
@@ -53,8 +52,7 @@ class HittingSet {
   }
 
   void branch(std::vector<RuleSet> conflicts, RuleSet dropped, std::int64_t cost) {
-    const auto now = std::chrono::steady_clock::now();
-    in_budget_ = solver_.spend(std::chrono::duration<double>(now - std::exchange(charged_until_, now)).count());
+    in_budget_ = solver_.in_budget();
     if (!in_budget_ || cost + least_further_cost(conflicts) >= best_cost_) return;
     if (conflicts.empty()) {
       best_ = std::move(dropped);
@@ -76,7 +74,6 @@ class HittingSet {
 
   const std::vector<std::int64_t>& weights_;
   Solver& solver_;
-  std::chrono::steady_clock::time_point charged_until_ = std::chrono::steady_clock::now();
   bool in_budget_ = true;
   std::vector<std::int64_t> left_;
   RuleSet best_;
@@ -99,6 +96,7 @@ Resolver::Resolver(RuleJudge& judge) : judge_(judge) {
 }
 
 std::optional<RuleSet> Resolver::rules_to_drop(const RuleSet& rules) {
+  const Solver::Timer timer(judge_.solver());
   std::ignore = judge_.pairs();
   std::vector<RuleSet> conflicts;
   for (std::size_t i = 0; i < rules.size(); ++i) {

@@ -23,8 +23,9 @@ RuleJudge::RuleJudge(const Program& program, Solver& solver, Engine engine)
       domain_(program),
       refs_(program.rule_refs()),
       switches_(refs_.size() + 1) {
+  const Solver::Timer timer(solver);
   for (RuleNumber r = 0; r < refs_.size(); ++r) {
-    const Verdict verdict = solver.check(domain_.with(formula(r)));
+    const Verdict verdict = solver.in_budget() ? solver.check(domain_.with(formula(r))) : Verdict::kUnknown;
     const auto& reduced = reduced_.emplace_back(reduce_formula(solver, domain_, formula(r)));
     auto& box = boxes_.emplace_back(reduced && engine == Engine::kAuto ? Box::of(*reduced) : std::nullopt);
     if (box) box->intersect(domain_.ranges);
@@ -47,6 +48,7 @@ Verdict RuleJudge::both(RuleNumber a, RuleNumber b) {
 
 const PairVerdicts& RuleJudge::pairs() {
   if (!clashes_.empty()) return verdicts_;
+  const Solver::Timer timer(solver_);
   clashes_.assign(refs_.size(), Bits(refs_.size()));
   for (RuleNumber a = 0; a < refs_.size(); ++a) {
     for (RuleNumber b = a + 1; b < refs_.size(); ++b) {
@@ -104,6 +106,7 @@ RuleSet RuleJudge::core(const RuleSet& rules) {
     return last_small_core(rules);
   }
   return cached(core_of_, rules, cache_capacity(program_), [&] {
+    const Solver::Timer timer(solver_);
     RuleSet kept = rules;
     for (const RuleNumber rule : rules) {
       RuleSet rest = kept;

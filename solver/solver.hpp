@@ -7,6 +7,7 @@
 
 #include "lib/interpret/judge.hpp"
 #include "lib/logic/formula.hpp"
+#include "lib/support/deadline.hpp"
 
 namespace lpcheck {
 
@@ -19,9 +20,23 @@ struct Answer {
 /// Z3 for linear real arithmetic, under one budget of time for all its questions. Not for use by two threads at once.
 class Solver {
  public:
-  /// Once Z3 has worked for `seconds`, every answer is unknown. Nothing means no limit.
+  /// While one lives, the budget runs down with the wall clock. Every algorithm over a solver holds one, so its own
+  /// work counts as Z3's does. Time between them, such as the wait for a live trace, is free. They may nest.
+  class Timer {
+   public:
+    explicit Timer(Solver& solver);
+    ~Timer();
+    Timer(const Timer&) = delete;
+    Timer& operator=(const Timer&) = delete;
+
+   private:
+    Solver& solver_;
+    bool outermost_;
+  };
+
+  /// Once `seconds` are spent, every answer is unknown. Nothing means no limit.
   explicit Solver(std::optional<double> seconds = std::nullopt);
-  ~Solver();
+  virtual ~Solver();
   Solver(const Solver&) = delete;
   Solver& operator=(const Solver&) = delete;
 
@@ -36,8 +51,14 @@ class Solver {
   /// must have no strict comparison, on which Z3's optimiser is wrong. A plain check confirms the value.
   [[nodiscard]] std::optional<Rational> maximum(const Formula& closed, const Linear& objective);
 
-  /// Charges the budget for search done outside Z3, and tells whether any is left.
-  bool spend(double seconds);
+  /// When the budget will be spent, if work goes on from now.
+  [[nodiscard]] Deadline deadline() const;
+  [[nodiscard]] bool in_budget() const { return !deadline().passed(); }
+  [[nodiscard]] bool spend(double /*seconds*/) const { return in_budget(); }
+
+ protected:
+  /// Z3's answer, before solve() checks it. Tests falsify it, to see that the self-checks notice.
+  [[nodiscard]] virtual Answer unchecked_answer(const Formula& formula);
 
  private:
   struct Z3;

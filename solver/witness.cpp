@@ -40,7 +40,7 @@ std::optional<std::vector<Atom>> choose_piece(Solver& solver, const Formula& fla
     if (random != nullptr) random->shuffle(choices);
     const auto chosen = std::ranges::find_if(choices, [&](const Formula& choice) {
       parts[i] = choice;
-      return solver.check(conjunction(parts)) == Verdict::kSat;
+      return solver.in_budget() && solver.check(conjunction(parts)) == Verdict::kSat;
     });
     if (chosen == choices.end()) return std::nullopt;
     std::ranges::copy(conjuncts(*chosen), std::back_inserter(parts));
@@ -56,6 +56,7 @@ std::optional<Point> choose_point(Solver& solver, const Formula& formula, std::s
   if (!atoms) return std::nullopt;
   Point point;
   for (const std::string& variable : variables) {
+    if (!solver.in_budget()) return std::nullopt;
     const auto range = convex_range(solver, *atoms, variable);
     if (!range) return std::nullopt;
     const Rational value = range->simple_point(random != nullptr ? random->uniform(0.05, 0.95) : 0.5);
@@ -69,6 +70,7 @@ std::optional<Point> choose_point(Solver& solver, const Formula& formula, std::s
 }  // namespace
 
 Answer solve_readably(Solver& solver, const Formula& formula, std::span<const std::string> variables) {
+  const Solver::Timer timer(solver);
   Answer answer = solver.solve(formula);
   if (answer.verdict != Verdict::kSat) return answer;
   for (const std::string& variable : variables) answer.witness.try_emplace(variable);
@@ -80,6 +82,7 @@ Answer solve_readably(Solver& solver, const Formula& formula, std::span<const st
 std::vector<Point> varied_witnesses(Solver& solver, const Formula& formula, std::span<const std::string> variables,
                                     const Point& first, std::size_t count) {
   constexpr std::size_t kMostRepeats = 50;
+  const Solver::Timer timer(solver);
   std::vector<Point> points{first};
   std::set<Point> seen{first};
   Random random(0);

@@ -9,6 +9,7 @@ target_compile_definitions(unit_tests PRIVATE LPCHECK_SOURCE_DIR="${PROJECT_SOUR
 target_compile_options(unit_tests PRIVATE -O0)
 target_link_libraries(unit_tests PRIVATE lpcheck_library lpcheck_warnings GTest::gmock_main rapidcheck
                       nlohmann_json::nlohmann_json Eigen3::Eigen)
+target_link_libraries(unit_tests PRIVATE onnx_proto)
 target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h>)
 
 include(GoogleTest)

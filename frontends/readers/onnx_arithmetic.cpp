@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numbers>
 #include <numeric>
+#include <tuple>
 
 #include "frontends/readers/onnx_operators.hpp"
 #include "lib/support/error.hpp"
@@ -24,22 +24,56 @@ Signal gelu(Signal x, const Call& call) {
   return x * (curve + 1.0) * 0.5;
 }
 
-Signal power(Signal x, const Call& call) {
-  const std::vector<double> exponents = call[1].values();
-  const double exponent = exponents.size() == 1 ? std::abs(exponents[0]) : 0;
-  if (exponent != 0.5 && (exponent < 1 || exponent > 16 || exponent != std::floor(exponent)))
-    refuse("only one small whole exponent, or a square root, is supported");
-  Signal result = exponent == 0.5 ? x(Operator::kSqrt) : x;
-  for (int factors = 1; factors < exponent; ++factors) result = result * x;
-  return exponents[0] < 0 ? reciprocal(result) : result;
+/// An operator on integers rounds its result. folding_constants() does that for constants; a graph has no rounding.
+void refuse_rounding(const Call& call) {
+  if (is_integer(call[0].type) && !call[0].is_constant())
+    refuse("it rounds a result of integers that depend on the input");
 }
 
-Signal clip(Signal x, const Call& call) {
-  constexpr double kFar = std::numeric_limits<double>::infinity();
-  const auto bound = [&](std::size_t i, const char* name, double otherwise) {
-    return call.has(i) ? call[i].reshaped({}).values()[0] : call.real(name, otherwise);
-  };
-  return x.with(Operator::kMax, bound(1, "min", -kFar)).with(Operator::kMin, bound(2, "max", kFar));
+Signal raised(Signal x, double exponent) {
+  if (exponent < 0) return reciprocal(raised(x, -exponent));
+  if (exponent == 0) return {x.graph, x.graph->filled(x.width(), 1)};
+  if (exponent == 1) return x;
+  if (exponent == 0.5) return x(Operator::kSqrt);
+  if (exponent != std::floor(exponent)) return (x(Operator::kLog) * exponent)(Operator::kExp);
+  const Signal root = raised(x, std::floor(exponent / 2));
+  return std::fmod(exponent, 2) == 0 ? root * root : root * root * x;
+}
+
+std::vector<Tensor> power(const Call& call) {
+  if (onnx_model::attribute(call.node, "axis") != nullptr)
+    refuse("it broadcasts as before opset 7; export with a newer one");
+  if (!call[1].is_constant()) refuse("its exponent depends on the input");
+  Tensor result = call[0].broadcast(call[1].shape);
+  const std::vector<double> exponents = call[1].broadcast(call[0].shape).values();
+  std::map<double, Shape> positions_of;
+  for (std::size_t i = 0; i < exponents.size(); ++i) {
+    if (!std::isfinite(exponents[i])) refuse("its exponent is {}", exponents[i]);
+    positions_of[exponents[i]].push_back(static_cast<std::int64_t>(i));
+  }
+  const Tensor bases = result.reshaped({std::ssize(exponents)});
+  for (const auto& [exponent, positions] : positions_of) {
+    if (exponent < 0 || exponent != std::floor(exponent)) refuse_rounding(call);
+    const Tensor part = bases.picked(0, positions);
+    const Tensor powers = part.is_constant() ? part : Tensor::of(part.shape, raised(part.signal(call.graph), exponent));
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+      const auto [slot, value] = powers.elements[i];
+      result.elements[static_cast<std::size_t>(positions[i])] = {slot, slot ? 0 : std::pow(value, exponent)};
+    }
+  }
+  return {result};
+}
+
+std::vector<Tensor> clip(const Call& call) {
+  Tensor result = call[0];
+  for (const auto& [operand, name, op] : {std::tuple(1U, "min", Operator::kMax), {2U, "max", Operator::kMin}}) {
+    if (call.has(operand)) {
+      result = call.combine(op, result, call[operand].reshaped({}));
+    } else if (onnx_model::attribute(call.node, name) != nullptr) {
+      result = call.combine(op, result, Tensor::of({}, {call.real(name, 0)}));
+    }
+  }
+  return {result};
 }
 
 /// Reduces over some axes, which stay with an extent of 1.
@@ -76,13 +110,17 @@ class Reduction {
     }
     return top.value_or(x);
   }
-  [[nodiscard]] Signal arg_max(Signal x) const {
+  [[nodiscard]] Signal arg_max(Signal x, bool last_of_equals) const {
     std::vector<NodeId> choices;
-    for (const auto& members : members_) choices.push_back(x.gather(members)(Operator::kArgMax).node);
-    return {&graph_, graph_.concat(choices)};
+    for (std::vector<std::uint32_t> members : members_) {
+      if (last_of_equals) std::ranges::reverse(members);
+      choices.push_back(x.gather(members)(Operator::kArgMax).node);
+    }
+    const Signal chosen{&graph_, graph_.concat(choices)};
+    return last_of_equals ? chosen * -1.0 + static_cast<double>(members_.front().size() - 1) : chosen;
   }
-  [[nodiscard]] Tensor result(Signal reduced, const Call& call) const {
-    return Tensor::of(call.integer("keepdims", 1) != 0 ? kept_ : dropped_, reduced);
+  [[nodiscard]] Tensor result(Signal reduced, const Call& call, Type type) const {
+    return Tensor::of(call.integer("keepdims", 1) != 0 ? kept_ : dropped_, reduced, type);
   }
 
  private:
@@ -113,39 +151,35 @@ Tensor scale_and_shift(const Call& call, const Tensor& x, const Tensor& scale, c
 std::vector<Tensor> layer_normalisation(const Call& call) {
   const Reduction over(call.graph, call[0].shape, axes_from(call.integer("axis", -1), call[0].rank()));
   const Signal x = call[0].signal(call.graph);
-  const Signal centred = x - over.spread(over.mean(x));
-  const Signal normal =
-      centred / over.spread((over.mean(centred * centred) + call.real("epsilon", 1e-5))(Operator::kSqrt));
-  return {
-      scale_and_shift(call, Tensor::of(call[0].shape, normal), call[1], call.has(2) ? call[2] : Tensor::of({}, {0.0}))};
+  const Signal mean = over.mean(x);
+  const Signal centred = x - over.spread(mean);
+  const Signal deviation = (over.mean(centred * centred) + call.real("epsilon", 1e-5F))(Operator::kSqrt);
+  const Tensor normal = Tensor::of(call[0].shape, centred / over.spread(deviation), call[0].type);
+  return {scale_and_shift(call, normal, call[1], call.has(2) ? call[2] : Tensor::of({}, {0.0})),
+          over.result(mean, call, Type::kFloat32), over.result(reciprocal(deviation), call, Type::kFloat32)};
 }
 
 std::vector<Tensor> batch_normalisation(const Call& call) {
-  if (call.integer("training_mode", 0) != 0 || call[0].rank() < 2)
-    refuse("it is in training mode, or its input has no channels");
+  // Before opset 14, asking for the statistics is what turns training on.
+  if (call.integer("training_mode", 0) != 0 || call.node.output_size() > 1)
+    refuse("it is in training mode; export after model.eval()");
+  if (call[0].rank() < 2) refuse("its input has no channels");
   Shape by_channel(call[0].shape.size() - 1, 1);
   by_channel[0] = call[0].shape[1];
   std::vector<double> scales = call[4].values();
-  for (double& variance : scales) variance = 1 / std::sqrt(variance + call.real("epsilon", 1e-5));
+  for (double& variance : scales) variance = 1 / std::sqrt(variance + call.real("epsilon", 1e-5F));
   const Tensor normal =
       call.combine(Operator::kMultiply, call.combine(Operator::kSubtract, call[0], call[3].reshaped(by_channel)),
                    Tensor::of(by_channel, scales));
   return {scale_and_shift(call, normal, call[1].reshaped(by_channel), call[2].reshaped(by_channel))};
 }
 
-/// 1 where a > b: the index of the greater of b and a, with ties going to the first.
-std::vector<Tensor> exceeds(const Call& call, const Tensor& a, const Tensor& b) {
-  const Shape shape = tensors::common_shape(a.shape, b.shape);
-  const auto count = static_cast<std::int64_t>(tensors::element_count(shape));
-  const Tensor both =
-      tensors::joined({b.broadcast(shape).reshaped({1, count}), a.broadcast(shape).reshaped({1, count})}, 0);
-  return {Tensor::of(shape, Reduction(call.graph, both.shape, {0}).arg_max(both.signal(call.graph)))};
-}
-
 void add_elementwise(Registry& registry) {
   const auto add = [&](const std::string& name, const std::function<Signal(Signal, const Call&)>& lower) {
-    registry[name] = [lower](const Call& call) {
-      return std::vector{Tensor::of(call[0].shape, lower(call[0].signal(call.graph), call))};
+    const bool keeps_integers = name == "Relu" || name == "Abs" || name == "Neg";
+    registry[name] = [lower, keeps_integers](const Call& call) {
+      if (!keeps_integers) refuse_rounding(call);
+      return std::vector{Tensor::of(call[0].shape, lower(call[0].signal(call.graph), call), call[0].type)};
     };
   };
   const auto add_plain = [&](const std::string& name, const std::function<Signal(Signal)>& lower) {
@@ -171,24 +205,25 @@ void add_elementwise(Registry& registry) {
     return positive(x * call.real("alpha", 0.2F) + call.real("beta", 0.5)).with(Operator::kMin, 1.0);
   });
   add("Gelu", gelu);
-  add("Pow", power);
-  add("Clip", clip);
   add("LogSoftmax", log_softmax);
   add("Softmax", [](Signal x, const Call& call) { return log_softmax(x, call)(Operator::kExp); });
 }
 
 Registry make_arithmetic() {
-  Registry registry{{"LayerNormalization", layer_normalisation}, {"BatchNormalization", batch_normalisation}};
+  Registry registry{{"LayerNormalization", layer_normalisation},
+                    {"BatchNormalization", batch_normalisation},
+                    {"Pow", power},
+                    {"Clip", clip}};
   add_elementwise(registry);
-  registry["Greater"] = [](const Call& call) { return exceeds(call, call[0], call[1]); };
-  registry["Less"] = [](const Call& call) { return exceeds(call, call[1], call[0]); };
+  registry["Greater"] = [](const Call& call) {
+    return std::vector{call.combine(Operator::kGreater, call[0], call[1])};
+  };
+  registry["Less"] = [](const Call& call) { return std::vector{call.combine(Operator::kGreater, call[1], call[0])}; };
   const std::map<std::string, Operator> binary{
       {"Add", Operator::kAdd},    {"Sum", Operator::kAdd}, {"Sub", Operator::kSubtract}, {"Mul", Operator::kMultiply},
       {"Div", Operator::kDivide}, {"Min", Operator::kMin}, {"Max", Operator::kMax}};
   for (const auto& entry : binary) {
     registry[entry.first] = [op = entry.second](const Call& call) {
-      if (onnx_model::attribute(call.node, "axis") != nullptr)
-        refuse("it broadcasts as before opset 7; export with a newer one");
       Tensor result = call[0];
       for (std::size_t i = 1; i < call.operands.size(); ++i) result = call.combine(op, result, call[i]);
       return std::vector{result};
@@ -203,24 +238,24 @@ Registry make_arithmetic() {
     registry[entry.first] = [reduce = entry.second](const Call& call) {
       const Shape axes = call.list(1, "axes");
       if (axes.empty() && call.integer("noop_with_empty_axes", 0) != 0) return std::vector{call[0]};
+      if (reduce != &Reduction::sum && reduce != &Reduction::max) refuse_rounding(call);
       const Reduction over(call.graph, call[0].shape, axes);
-      return std::vector{over.result((over.*reduce)(call[0].signal(call.graph)), call)};
+      return std::vector{over.result((over.*reduce)(call[0].signal(call.graph)), call, call[0].type)};
     };
   }
   registry["ArgMax"] = [](const Call& call) {
-    if (call.integer("select_last_index", 0) != 0) refuse("select_last_index is not supported");
     const Reduction over(call.graph, call[0].shape, {call.integer("axis", 0)});
-    Tensor choice = over.result(over.arg_max(call[0].signal(call.graph)), call);
-    choice.integer = true;
-    return std::vector{choice};
+    const Signal choice = over.arg_max(call[0].signal(call.graph), call.integer("select_last_index", 0) != 0);
+    return std::vector{over.result(choice, call, Type::kInt64)};
   };
   registry["Scaler"] = [](const Call& call) {
     const auto listed = [&](const char* name) {
-      const std::vector<double> values = onnx_model::numbers(call.node, name);
+      const std::vector<double> values = onnx_model::numbers(call.node, name, call.directory);
       return Tensor::of({std::ssize(values)}, values);
     };
-    return std::vector{call.combine(Operator::kMultiply, call.combine(Operator::kSubtract, call[0], listed("offset")),
-                                    listed("scale"))};
+    return std::vector{call.combine(
+        Operator::kMultiply, call.combine(Operator::kSubtract, call[0].converted(Type::kFloat32), listed("offset")),
+        listed("scale"))};
   };
   return registry;
 }
@@ -228,7 +263,7 @@ Registry make_arithmetic() {
 }  // namespace
 
 const Registry& arithmetic() {
-  static const Registry registry = make_arithmetic();
+  static const Registry registry = folding_constants(make_arithmetic());
   return registry;
 }
 

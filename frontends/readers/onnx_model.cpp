@@ -155,6 +155,23 @@ std::vector<double> values(const Proto& tensor, const std::optional<std::string>
   return found;
 }
 
+tensors::Tensor constant(const Proto& tensor, const std::optional<std::string>& directory) {
+  const std::vector<double> numbers = values(tensor, directory);
+  return tensors::Tensor::of({tensor.dims().begin(), tensor.dims().end()}, numbers,
+                             element_type(tensor.data_type()).value_or(tensors::Type::kFloat32));
+}
+
+std::optional<tensors::Type> element_type(std::int64_t data_type) {
+  switch (data_type) {
+    case Proto::FLOAT: return tensors::Type::kFloat32;
+    case Proto::DOUBLE: return tensors::Type::kFloat64;
+    case Proto::INT32: return tensors::Type::kInt32;
+    case Proto::INT64: return tensors::Type::kInt64;
+    case Proto::BOOL: return tensors::Type::kBool;
+    default: return std::nullopt;
+  }
+}
+
 std::vector<std::string> external_files(const onnx::ModelProto& model) {
   std::set<std::string> files;
   add_external_files(model.graph(), files);

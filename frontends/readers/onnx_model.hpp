@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "frontends/readers/tensor.hpp"
+
 /// Access to ONNX's messages. Its header is large, so only the readers of ONNX include this one.
 namespace lpcheck::onnx_model {
 
@@ -24,8 +26,12 @@ std::vector<double> numbers(const onnx::NodeProto& node, std::string_view name,
 /// A tensor's values. External data is looked for in `directory`, and nowhere above it; an empty one is the
 /// working directory. A model that was not read from a file has no directory, and its external data is an InputError.
 std::vector<double> values(const onnx::TensorProto& tensor, const std::optional<std::string>& directory);
+/// The same with its shape and type.
+tensors::Tensor constant(const onnx::TensorProto& tensor, const std::optional<std::string>& directory);
 /// The files that hold the external data of the model's initialisers and attributes, relative to its directory.
 std::vector<std::string> external_files(const onnx::ModelProto& model);
+/// Nothing for a type that lpcheck does not read.
+std::optional<tensors::Type> element_type(std::int64_t data_type);
 /// As NumPy calls it, such as float16.
 std::string type_name(std::int64_t data_type);
 bool is_integer_type(std::int64_t data_type);

@@ -14,6 +14,7 @@ namespace lpcheck::onnx_operators {
 
 using tensors::Shape;
 using tensors::Tensor;
+using tensors::Type;
 
 /// One node with its operands.
 struct Call {
@@ -35,13 +36,16 @@ struct Call {
   }
   /// A list that newer versions take as operand `i` and older ones as an attribute.
   [[nodiscard]] Shape list(std::size_t i, std::string_view name) const;
-  [[nodiscard]] Tensor combine(Operator op, const Tensor& a, const Tensor& b) const {
-    return tensors::combine(graph, op, a, b);
-  }
+  /// The list of an attribute alone.
+  [[nodiscard]] Shape list(std::string_view name) const;
+  [[nodiscard]] Tensor combine(Operator op, const Tensor& a, const Tensor& b) const;
 };
 
 /// By operator name. Each gives the node's outputs, or throws an InputError.
 using Registry = std::map<std::string, std::function<std::vector<Tensor>(const Call& call)>>;
+
+/// Makes each operator give constants where all its operands are constants, which shapes and weights must be.
+Registry folding_constants(Registry registry);
 
 /// Those that only move elements.
 const Registry& reshaping();

@@ -1,9 +1,10 @@
 #include <algorithm>
-#include <cmath>
+#include <array>
 #include <numeric>
 
 #include "frontends/readers/onnx_operators.hpp"
 #include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
 
 namespace lpcheck::onnx_operators {
 namespace {
@@ -49,7 +50,7 @@ Tensor unsqueeze(const Call& call) {
 }
 
 Tensor transpose(const Call& call) {
-  Shape order = call.list(1, "perm");
+  Shape order = call.list("perm");
   if (order.empty()) {
     order.resize(call[0].shape.size());
     std::iota(order.rbegin(), order.rend(), 0);
@@ -68,12 +69,14 @@ Tensor slice(const Call& call) {
     const std::int64_t extent = result.shape[axis_index(axis, result.rank())];
     const std::int64_t step = steps.empty() ? 1 : steps.at(i);
     if (step == 0) refuse("its step is 0");
-    const auto within = [&](std::int64_t at) {
-      return step > 0 ? std::clamp<std::int64_t>(at < 0 ? at + extent : at, 0, extent)
-                      : std::clamp<std::int64_t>(at < 0 ? at + extent : at, -1, extent - 1);
+    const auto within = [&](std::int64_t at, std::int64_t first, std::int64_t last) {
+      return std::min(std::max(at < 0 ? at + extent : at, first), last);
     };
+    // Going backwards, the start is always an element, and only the end may lie before the first.
+    const std::int64_t last = step > 0 ? extent : extent - 1;
+    const std::int64_t end = within(ends.at(i), step > 0 ? 0 : -1, last);
     Shape positions;
-    for (std::int64_t at = within(starts[i]), end = within(ends.at(i)); step > 0 ? at < end : at > end; at += step)
+    for (std::int64_t at = within(starts[i], 0, last); step > 0 ? at < end : at > end; at += step)
       positions.push_back(at);
     result = result.picked(axis, positions);
   }
@@ -86,12 +89,14 @@ std::vector<Tensor> split_tensor(const Call& call) {
   const std::int64_t count = call.node.output_size();
   const Shape sizes = call.list(1, "split");
   std::vector<Tensor> parts;
-  for (std::int64_t part = 0, begin = 0; part < count; ++part) {
+  std::int64_t begin = 0;
+  for (std::int64_t part = 0; part < count; ++part) {
     const std::int64_t size = sizes.empty() ? std::min((extent + count - 1) / count, extent - begin)
                                             : sizes.at(static_cast<std::size_t>(part));
     parts.push_back(call[0].sliced(axis, begin, size));
     begin += size;
   }
+  if (begin != extent) refuse("its parts have {} elements along the axis, not {}", begin, extent);
   return parts;
 }
 
@@ -106,11 +111,12 @@ Tensor gather(const Call& call) {
 Tensor concat(const Call& call) {
   std::vector<Tensor> parts;
   for (std::size_t i = 0; i < call.operands.size(); ++i) parts.push_back(call[i]);
-  return tensors::joined(parts, call.integer("axis", 0));
+  return tensors::joined(parts, call.integer("axis", 1));
 }
 
 Tensor tile(const Call& call) {
   const Shape repeats = call[1].integers();
+  if (call.has(2) || std::ssize(repeats) != call[0].rank()) refuse("it needs one count of repeats for each axis");
   Tensor result = call[0];
   for (std::size_t axis = 0; axis < result.shape.size(); ++axis) {
     Shape positions(element_count({repeats.at(axis), result.shape[axis]}));
@@ -120,51 +126,68 @@ Tensor tile(const Call& call) {
   return result;
 }
 
-Tensor cast(const Tensor& tensor, std::int64_t type) {
-  const bool to_integer = type == onnx::TensorProto::INT32 || type == onnx::TensorProto::INT64;
-  if (!to_integer && type != onnx::TensorProto::FLOAT && type != onnx::TensorProto::DOUBLE)
-    refuse("it casts to {}", onnx_model::type_name(type));
-  if (to_integer && !tensor.integer && !tensor.is_constant()) refuse("it rounds a value that depends on the input");
-  Tensor result{tensor.shape, tensor.elements, to_integer};
-  for (tensors::Element& element : result.elements)
-    element.value = to_integer ? std::trunc(element.value) : element.value;
-  return result;
+/// 1 where the two differ.
+Tensor differs(const Call& call, const Tensor& a, const Tensor& b) {
+  const Tensor above = call.combine(Operator::kGreater, a, b);
+  return tensors::combine(call.graph, Operator::kMax, above, call.combine(Operator::kGreater, b, a));
+}
+
+Tensor cast_to(const Call& call, Type type) {
+  if (type == Type::kBool && !call[0].is_constant()) return differs(call, call[0], Tensor::of({}, {0.0}));
+  return call[0].converted(type);
+}
+
+Tensor cast(const Call& call) {
+  const std::optional<Type> type = onnx_model::element_type(call.integer("to", 0));
+  if (!type) refuse("it casts to type {}, which is not supported", onnx_model::type_name(call.integer("to", 0)));
+  return cast_to(call, *type);
+}
+
+std::vector<Tensor> dropout(const Call& call) {
+  const auto is_zero = [&](std::size_t i) { return call.has(i) && call[i].values() == std::vector{0.0}; };
+  const bool training = call.has(2) && !is_zero(2);
+  if (training && !is_zero(1)) refuse("it is in training mode; export after model.eval()");
+  if (call.node.output_size() < 2) return {call[0]};
+  return {call[0], Tensor::of({}, {1.0}, Type::kBool).broadcast(call[0].shape)};
 }
 
 Tensor shape_of(const Call& call) {
   const std::int64_t rank = call[0].rank();
   const auto within = [&](std::int64_t at) { return std::clamp<std::int64_t>(at < 0 ? at + rank : at, 0, rank); };
   const std::int64_t start = within(call.integer("start", 0));
-  return Tensor::of({rank}, {call[0].shape.begin(), call[0].shape.end()}, true)
+  return Tensor::of({rank}, {call[0].shape.begin(), call[0].shape.end()}, Type::kInt64)
       .sliced(0, start, std::max<std::int64_t>(within(call.integer("end", rank)) - start, 0));
 }
 
-Tensor constant_of(const Call& call, bool filling) {
-  if (call.node.attribute().empty() && filling) return Tensor::of({}, {0.0});
+Tensor constant_of(const Call& call) {
   if (call.node.attribute_size() != 1) refuse("it has no single value");
   const onnx::AttributeProto& value = call.node.attribute(0);
-  const std::vector<double> numbers = onnx_model::numbers(call.node, value.name(), call.directory);
-  const Shape shape = filling || value.has_f() || value.has_i() ? Shape()
-                      : value.has_t() ? Shape(value.t().dims().begin(), value.t().dims().end())
-                                      : Shape{std::ssize(numbers)};
-  return Tensor::of(
-      shape, numbers,
-      value.has_t() ? onnx_model::is_integer_type(value.t().data_type()) : value.name().starts_with("value_int"));
+  const std::string& name = value.name();
+  if (name == "value") return onnx_model::constant(value.t(), call.directory);
+  if (name == "value_float") return Tensor::of({}, {value.f()});
+  if (name == "value_int") return Tensor::of({}, {static_cast<double>(value.i())}, Type::kInt64);
+  if (name != "value_floats" && name != "value_ints") refuse("its attribute {} is not supported", quote(name));
+  const std::vector<double> numbers = onnx_model::numbers(call.node, name);
+  return Tensor::of({std::ssize(numbers)}, numbers, name == "value_ints" ? Type::kInt64 : Type::kFloat32);
 }
 
-/// Exporters use this on shapes, for an expansion with unknown extents.
+Tensor constant_of_shape(const Call& call) {
+  const Tensor value = call.node.attribute().empty() ? Tensor::of({}, {0.0}) : constant_of(call);
+  return value.reshaped({}).broadcast(call[0].integers());
+}
+
 Tensor equal(const Call& call) {
-  std::vector<double> same = call[0].broadcast(call[1].shape).values();
-  std::ranges::transform(same, call[1].broadcast(call[0].shape).values(), same.begin(), std::equal_to());
-  return Tensor::of(tensors::common_shape(call[0].shape, call[1].shape), same, true);
+  return tensors::combine(call.graph, Operator::kSubtract, Tensor::of({}, {1.0}, Type::kBool),
+                          differs(call, call[0], call[1]));
 }
 
 Tensor where(const Call& call) {
   const Shape shape = tensors::common_shape(call[0].shape, tensors::common_shape(call[1].shape, call[2].shape));
   if (!call[0].is_constant()) {
-    const Tensor negated = call.combine(Operator::kSubtract, Tensor::of({}, {1.0}), call[0]);
-    const Tensor chosen = call.combine(Operator::kMultiply, call[0], call[1]);
-    return call.combine(Operator::kAdd, chosen, call.combine(Operator::kMultiply, negated, call[2]));
+    const auto operand = [&](std::size_t i) { return call[i].broadcast(shape).signal(call.graph); };
+    const std::array signals{operand(0), operand(1), operand(2)};
+    return Tensor::of(shape, signals[0].select(signals[1], signals[2]),
+                      is_integer(call[2].type) ? call[2].type : call[1].type);
   }
   const std::vector<double> condition = call[0].broadcast(shape).values();
   const Tensor otherwise = call[2].broadcast(shape);
@@ -176,20 +199,13 @@ Tensor where(const Call& call) {
 }
 
 Registry make_reshaping() {
-  Registry registry{{"Split", split_tensor}};
+  Registry registry{{"Split", split_tensor}, {"Dropout", dropout}};
   const auto add = [&](const char* name, Tensor (*lower)(const Call&)) {
     registry[name] = [lower](const Call& call) { return std::vector{lower(call)}; };
   };
   add("Identity", [](const Call& call) { return call[0]; });
-  add("Dropout", [](const Call& call) {
-    if (call.has(2) && call[2].values() != std::vector{0.0})
-      refuse("it is in training mode; export after model.eval()");
-    return call[0];
-  });
-  add("Cast", [](const Call& call) { return cast(call[0], call.integer("to", 0)); });
-  add("CastLike", [](const Call& call) {
-    return cast(call[0], call[1].integer ? onnx::TensorProto::INT64 : onnx::TensorProto::FLOAT);
-  });
+  add("Cast", cast);
+  add("CastLike", [](const Call& call) { return cast_to(call, call[1].type); });
   add("Reshape", reshape);
   add("Flatten", flatten_tensor);
   add("Squeeze", squeeze);
@@ -201,24 +217,14 @@ Registry make_reshaping() {
   add("Tile", tile);
   add("Expand", [](const Call& call) { return call[0].broadcast(call[1].integers()); });
   add("Shape", shape_of);
-  add("Constant", [](const Call& call) { return constant_of(call, false); });
-  add("ConstantOfShape", [](const Call& call) { return constant_of(call, true).broadcast(call[0].integers()); });
+  add("Constant", constant_of);
+  add("ConstantOfShape", constant_of_shape);
   add("Equal", equal);
   add("Where", where);
   return registry;
 }
 
 }  // namespace
-
-const Tensor& Call::operator[](std::size_t i) const {
-  if (!has(i)) refuse("it lacks operand {}", i);
-  return *operands[i];
-}
-
-Shape Call::list(std::size_t i, std::string_view name) const {
-  const std::vector<double> attribute = onnx_model::numbers(node, name);
-  return (has(i) ? *operands[i] : Tensor::of({std::ssize(attribute)}, attribute)).integers();
-}
 
 const Registry& reshaping() {
   static const Registry registry = make_reshaping();

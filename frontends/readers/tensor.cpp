@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <numeric>
 
@@ -20,7 +21,7 @@ Shape strides_of(const Shape& shape) {
 }
 
 Tensor strided(const Tensor& source, const Shape& shape, const Shape& strides) {
-  Tensor result{shape, std::vector<Element>(element_count(shape)), source.integer};
+  Tensor result{shape, std::vector<Element>(element_count(shape)), source.type};
   for (std::size_t i = 0; i < result.elements.size(); ++i) {
     std::int64_t from = 0;
     auto rest = static_cast<std::int64_t>(i);
@@ -30,14 +31,35 @@ Tensor strided(const Tensor& source, const Shape& shape, const Shape& strides) {
   return result;
 }
 
-double fold(Operator op, double a, double b, bool integer) {
-  switch (op) {
-    case Operator::kAdd: return a + b;
-    case Operator::kSubtract: return a - b;
-    case Operator::kMultiply: return a * b;
-    case Operator::kDivide: return integer ? std::trunc(a / b) : a / b;
-    default: return op == Operator::kMin ? std::min(a, b) : std::max(a, b);
+/// Doubles hold every integer up to 2^53. A larger one, such as a slice's "to the end", is only near its value, which
+/// matters once a sum has cancelled most of it.
+void refuse_cancellation(const Tensor& a, const Tensor& b, const Tensor& sum) {
+  for (std::size_t i = 0; i < sum.elements.size(); ++i) {
+    const double larger = std::max(std::abs(a.elements[i].value), std::abs(b.elements[i].value));
+    if (larger >= 0x1p53 && std::abs(sum.elements[i].value) < larger / 2)
+      refuse("it subtracts integers beyond 2^53, which lpcheck does not hold exactly");
   }
+}
+
+Tensor applied(Graph& graph, Operator op, const Tensor& left, const Tensor& right) {
+  if (left.elements.empty()) return left;
+  const Signal first = left.signal(graph);
+  return Tensor::of(left.shape, first.with(op, right.signal(graph)));
+}
+
+/// In pieces, since a graph holds fewer values than a few copies of the largest tensor.
+Tensor folded(Operator op, Tensor left, const Tensor& right) {
+  constexpr std::size_t kPiece = 1U << 16U;
+  for (std::size_t begin = 0; begin < left.elements.size(); begin += kPiece) {
+    const auto piece = [&](const Tensor& whole) {
+      const auto part = std::span(whole.elements).subspan(begin, std::min(kPiece, whole.elements.size() - begin));
+      return Tensor{{std::ssize(part)}, {part.begin(), part.end()}};
+    };
+    Graph scratch;
+    const Tensor result = applied(scratch, op, piece(left), piece(right));
+    std::ranges::copy(evaluated(scratch, result).elements, &left.elements[begin]);
+  }
+  return left;
 }
 
 }  // namespace
@@ -70,15 +92,15 @@ Shape common_shape(const Shape& a, const Shape& b) {
   return shape;
 }
 
-Tensor Tensor::of(Shape shape, const std::vector<double>& values, bool integer) {
-  Tensor tensor{{}, {}, integer};
+Tensor Tensor::of(Shape shape, const std::vector<double>& values, Type type) {
+  Tensor tensor{{}, {}, type};
   tensor.elements.reserve(values.size());
   for (const double value : values) tensor.elements.push_back({std::nullopt, value});
   return tensor.reshaped(std::move(shape));
 }
 
-Tensor Tensor::of(Shape shape, Signal signal) {
-  Tensor tensor;
+Tensor Tensor::of(Shape shape, Signal signal, Type type) {
+  Tensor tensor{{}, {}, type};
   for (std::uint32_t i = 0; i < signal.width(); ++i) tensor.elements.push_back({Slot{signal.node, i}});
   return tensor.reshaped(std::move(shape));
 }
@@ -104,6 +126,7 @@ Shape Tensor::integers() const {
 }
 
 Signal Tensor::signal(Graph& graph) const {
+  if (elements.empty()) refuse("a tensor has no elements");
   std::vector<NodeId> sources;
   std::map<NodeId, std::uint32_t> start_of;
   std::uint32_t width = 0;
@@ -122,9 +145,32 @@ Signal Tensor::signal(Graph& graph) const {
   return Signal{&graph, graph.concat(sources)}.gather(std::move(indices));
 }
 
+Tensor Tensor::converted(Type other) const {
+  if (is_integer(other) && !is_integer(type) && !is_constant())
+    refuse("it rounds a value that depends on the input to an integer");
+  const double limit = other == Type::kInt32 ? 0x1p31 : 0x1p63;
+  Tensor result{shape, elements, other};
+  for (Element& element : result.elements) {
+    double& value = element.value;
+    if (other == Type::kBool) {
+      value = value != 0 ? 1 : 0;
+    } else if (other == Type::kFloat32) {
+      value = std::abs(value) > std::numeric_limits<float>::max() ? value * std::numeric_limits<double>::infinity()
+                                                                  : static_cast<float>(value);
+    } else if (is_integer(other)) {
+      // Adding zero turns the -0 of a truncated -0.5 into 0.
+      value = std::trunc(value) + 0.0;
+      // The largest int64 is held as 2^63.
+      const bool fits = value >= -limit && (other == Type::kInt64 ? value <= limit : value < limit);
+      if (!fits) refuse("its result, {}, does not fit its integer type", value);
+    }
+  }
+  return result;
+}
+
 Tensor Tensor::reshaped(Shape other) const {
   if (element_count(other) != elements.size()) refuse("a tensor's shape does not fit its {} elements", elements.size());
-  return {std::move(other), elements, integer};
+  return {std::move(other), elements, type};
 }
 
 Tensor Tensor::transposed(const Shape& order) const {
@@ -151,7 +197,7 @@ Tensor Tensor::broadcast(const Shape& other) const {
 
 Tensor Tensor::picked(std::int64_t axis, const Shape& positions) const {
   const std::size_t along = axis_index(axis, rank());
-  Tensor result{shape, {}, integer};
+  Tensor result{shape, {}, type};
   result.shape[along] = std::ssize(positions);
   const std::size_t count = element_count(result.shape);
   const auto inner = static_cast<std::size_t>(strides_of(shape)[along]);
@@ -172,7 +218,7 @@ Tensor Tensor::sliced(std::int64_t axis, std::int64_t begin, std::int64_t count)
 
 Tensor joined(const std::vector<Tensor>& parts, std::int64_t axis) {
   const std::size_t along = axis_index(axis, parts.at(0).rank());
-  Tensor result{parts.front().shape, {}, parts.front().integer};
+  Tensor result{parts.front().shape, {}, parts.front().type};
   result.shape[along] = 0;
   for (const Tensor& part : parts) {
     Shape expected = result.shape;
@@ -194,19 +240,29 @@ Tensor joined(const std::vector<Tensor>& parts, std::int64_t axis) {
 }
 
 Tensor combine(Graph& graph, Operator op, const Tensor& a, const Tensor& b) {
-  Tensor left = a.broadcast(b.shape);
+  const Tensor left = a.broadcast(b.shape);
   const Tensor right = b.broadcast(a.shape);
-  left.integer = a.integer && b.integer;
-  if (left.is_constant() && right.is_constant()) {
-    for (std::size_t i = 0; i < left.elements.size(); ++i)
-      left.elements[i].value = fold(op, left.elements[i].value, right.elements[i].value, left.integer);
-    return left;
+  const bool constant = left.is_constant() && right.is_constant();
+  Tensor result = constant ? folded(op, left, right) : applied(graph, op, left, right);
+  // ONNX gives both operands one type, so one that is known to be an integer speaks for both.
+  result.type = op == Operator::kGreater ? Type::kBool : is_integer(b.type) ? b.type : a.type;
+  if (!is_integer(result.type)) return result;
+  if (!constant && op == Operator::kDivide) refuse("it divides integers that depend on the input");
+  if (constant && (op == Operator::kAdd || op == Operator::kSubtract)) refuse_cancellation(left, right, result);
+  return result.converted(result.type);
+}
+
+Tensor evaluated(const Graph& graph, Tensor tensor) {
+  std::vector<NodeId> nodes;
+  for (const Element& element : tensor.elements) {
+    if (element.slot && (nodes.empty() || nodes.back() != element.slot->node)) nodes.push_back(element.slot->node);
   }
-  if (left.integer && op == Operator::kDivide) refuse("it divides integers that depend on the input");
-  const Signal first = left.signal(graph);
-  Tensor result = Tensor::of(left.shape, first.with(op, right.signal(graph)));
-  result.integer = left.integer;
-  return result;
+  Tape<double> tape(graph, nodes, 1);
+  tape.forward();
+  for (Element& element : tensor.elements) {
+    if (element.slot) element = {std::nullopt, tape.values(element.slot->node)[element.slot->index]};
+  }
+  return tensor;
 }
 
 Tensor linear_map(Graph& graph, const Tensor& input, const Tensor& weights) {
@@ -223,7 +279,7 @@ Tensor linear_map(Graph& graph, const Tensor& input, const Tensor& weights) {
     mapped.push_back(graph.linear(rows.sliced(0, row, 1).signal(graph).node, offset, outputs));
   Shape shape = input.shape;
   shape.back() = weights.shape[0];
-  return Tensor::of(shape, Signal{&graph, graph.concat(mapped)});
+  return Tensor::of(shape, Signal{&graph, graph.concat(mapped)}, is_integer(weights.type) ? weights.type : input.type);
 }
 
 }  // namespace lpcheck::tensors

@@ -16,13 +16,21 @@ struct Element {
   double value = 0;  ///< without a slot
 };
 
+/// Every element is held as a double. The type decides how casts round and whether division does.
+enum class Type : std::uint8_t { kFloat32, kFloat64, kInt32, kInt64, kBool };
+
+inline bool is_integer(Type type) { return type != Type::kFloat32 && type != Type::kFloat64; }
+
 struct Tensor {
   Shape shape;
   std::vector<Element> elements;
-  bool integer = false;
+  Type type = Type::kFloat32;
 
-  static Tensor of(Shape shape, const std::vector<double>& values, bool integer = false);
-  static Tensor of(Shape shape, Signal signal);
+  static Tensor of(Shape shape, const std::vector<double>& values, Type type = Type::kFloat32);
+  static Tensor of(Shape shape, const std::vector<double>& values, bool integer) {
+    return of(std::move(shape), values, integer ? Type::kInt64 : Type::kFloat32);
+  }
+  static Tensor of(Shape shape, Signal signal, Type type = Type::kFloat32);
 
   [[nodiscard]] std::int64_t rank() const { return std::ssize(shape); }
   [[nodiscard]] bool is_constant() const;
@@ -32,6 +40,9 @@ struct Tensor {
   /// A node that holds the elements in order.
   [[nodiscard]] Signal signal(Graph& graph) const;
 
+  /// Rounds as a cast does. It is an InputError if a value that depends on the input would have to become whole, or if
+  /// an integer does not fit its type.
+  [[nodiscard]] Tensor converted(Type other) const;
   [[nodiscard]] Tensor reshaped(Shape other) const;
   [[nodiscard]] Tensor transposed(const Shape& order) const;
   [[nodiscard]] Tensor broadcast(const Shape& other) const;
@@ -46,8 +57,10 @@ std::size_t axis_index(std::int64_t axis, std::int64_t rank);
 Shape common_shape(const Shape& a, const Shape& b);
 Tensor joined(const std::vector<Tensor>& parts, std::int64_t axis);
 
-/// With broadcasting. Constants are folded, since shapes are computed this way too.
+/// With broadcasting. Constants are folded, since shapes are computed this way too. Integers give integers.
 Tensor combine(Graph& graph, Operator op, const Tensor& a, const Tensor& b);
+/// The values of a tensor whose elements lie in a graph without inputs.
+Tensor evaluated(const Graph& graph, Tensor tensor);
 /// Maps the last axis by constant weights that have a row for each output.
 Tensor linear_map(Graph& graph, const Tensor& input, const Tensor& weights);
 

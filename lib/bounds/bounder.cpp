@@ -135,7 +135,11 @@ void Bounder::propagate(const Cell& cell, bool linear) {
         break;
       default: range = Enclosure::at(value.constant);
     }
-    defined_ = range.is_bounded();
+    // An infinite constant does no harm while no choice takes it.
+    const auto is_bounded = [&](ValueId id) { return ranges_[id].is_bounded(); };
+    defined_ = value.kind == ValueKind::kConstant || range.is_bounded();
+    if (value.kind == ValueKind::kCurve || value.kind == ValueKind::kProduct)
+      defined_ = defined_ && std::ranges::all_of(value.operands, is_bounded);
     if (!defined_ || !linear) continue;
     if (value.kind != ValueKind::kAffine) relax(step->id);
     if (step->tighten) tighten(step->id);
@@ -168,6 +172,11 @@ bool Bounder::substitute(std::span<const Weighted> sum, double sign, Plane& plan
     const Circuit::Value& value = circuit_[step->id];
     const std::size_t count = value.operands.size();
     scale += std::abs(coefficient) * magnitudes_[step->id];
+    if (const Enclosure test = count == 3 ? ranges_[value.operands[0]] : Enclosure();
+        value.kind == ValueKind::kChoice && (test.low > 0 || test.high <= 0)) {
+      coefficients_[value.operands[test.low > 0 ? 2 : 1]] += coefficient;
+      continue;
+    }
     if (value.kind != ValueKind::kAffine) {
       const Line& line = coefficient > 0 ? relaxations_[step->id].upper : relaxations_[step->id].lower;
       offset += coefficient * line.offset;

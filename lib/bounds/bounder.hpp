@@ -30,7 +30,7 @@ class Bounder {
   [[nodiscard]] const Cell& cell() const { return cell_; }
   /// If any value may be undefined in the cell, as a logarithm of zero is, all but the inputs get the whole line.
   [[nodiscard]] Enclosure range(ValueId value) const {
-    return defined_ || value < cell_.size() ? ranges_[value] : Enclosure::whole();
+    return (defined_ && ranges_[value].is_bounded()) || value < cell_.size() ? ranges_[value] : Enclosure::whole();
   }
   [[nodiscard]] Enclosure range(std::span<const Weighted> sum) const;
   /// A plane that is at least `sign` times the sum throughout the cell. Nothing after a rough bound.

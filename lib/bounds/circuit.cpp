@@ -95,7 +95,12 @@ ValueId Circuit::elementwise(Operator op, ValueId a, ValueId b) {
     case Operator::kAdd: return sum(a, b, 1);
     case Operator::kSubtract: return sum(a, b, -1);
     case Operator::kMultiply: return product(a, b);
-    case Operator::kDivide: return product(a, curve({Curve::Kind::kReciprocal}, b));
+    case Operator::kGreater: return add({Value::Kind::kChoice, {sum(a, b, -1), constant(0), constant(1)}});
+    case Operator::kDivide:
+      // Only a power of two has a reciprocal that is a double.
+      if (is_constant(b) && std::fma(1 / values_[b].constant, values_[b].constant, -1) == 0)
+        return affine({a}, {1 / values_[b].constant}, 0);
+      return product(a, curve({Curve::Kind::kReciprocal}, b));
     case Operator::kMin: return extreme(Curve::Kind::kAtMost, a, b);
     case Operator::kMax: return extreme(Curve::Kind::kAtLeast, a, b);
     default:
@@ -124,6 +129,8 @@ std::vector<ValueId> Circuit::lower(const Graph& graph, const GraphNode& node,
       result.push_back(affine(operand, {row.begin(), row.end()}, weights[operand.size() * node.width + i]));
     } else if (node.op == Operator::kGather) {
       result.push_back(operand[node.indices[i]]);
+    } else if (node.op == Operator::kSelect) {
+      result.push_back(add({Value::Kind::kChoice, {operand[i], operand[2 * node.width + i], operand[node.width + i]}}));
     } else if (node.op == Operator::kScatter) {
       result.push_back(affine(scattered[i], std::vector(scattered[i].size(), 1.0), 0));
     } else {
@@ -149,6 +156,7 @@ std::vector<ValueId> Circuit::add_graph(const Graph& graph, const std::vector<Va
   }
   std::vector<ValueId> result;
   for (const Slot slot : wanted) result.push_back(nodes[slot.node][slot.index]);
+  applications_.push_back({graph, inputs, {wanted.begin(), wanted.end()}, result});
   return result;
 }
 

@@ -33,12 +33,21 @@ class Circuit {
     Curve curve;
   };
 
+  /// One call of add_graph().
+  struct Application {
+    Graph graph;
+    std::vector<ValueId> inputs;
+    std::vector<Slot> wanted;
+    std::vector<ValueId> results;
+  };
+
   /// The inputs are the first values.
   explicit Circuit(std::size_t inputs = 0) : values_(inputs), inputs_(inputs) {}
 
   [[nodiscard]] std::size_t inputs() const { return inputs_; }
   [[nodiscard]] const std::vector<Value>& values() const { return values_; }
   [[nodiscard]] const Value& operator[](ValueId id) const { return values_[id]; }
+  [[nodiscard]] const std::vector<Application>& applications() const { return applications_; }
   /// The values that the wanted ones depend on, themselves included, in order.
   [[nodiscard]] std::vector<ValueId> ancestry(std::span<const ValueId> wanted) const;
 
@@ -62,6 +71,7 @@ class Circuit {
 
   std::vector<Value> values_;
   std::size_t inputs_;
+  std::vector<Application> applications_;
 };
 
 /// A circuit over a robot's states, with names for the values that formulas may mention, the states among them.

@@ -2,7 +2,6 @@
 
 #include "lib/support/parallel.hpp"
 #include "lib/support/random.hpp"
-#include "lib/trace/predicates.hpp"
 
 namespace lpcheck {
 
@@ -25,7 +24,7 @@ Samples::Samples(const Network& network, const StateBox& box, const Event& event
     Bounder bounder(network.circuit, values);
     Random random(0, block);
     std::vector<double> shares(box.names().size());
-    for (std::size_t i = 0; i < in_a_block; ++i) {
+    for (std::size_t i = 0; i < in_a_block && !deadline.passed(); ++i) {
       for (double& share : shares) share = random.uniform();
       bounder.bound_roughly(box.at_shares(shares));
       Sample sample{bounder.cell(), {}, event.holds_throughout(bounder)};
@@ -48,18 +47,51 @@ Samples::Samples(const Network& network, const StateBox& box, const Event& event
   }
 }
 
-Bits Samples::satisfying(const Formula& formula) const {
-  Predicates predicates(names_);
-  const std::size_t position = predicates.add(formula);
-  return predicates.evaluate(columns_, size())[position];
+const std::vector<double>& Samples::column(const std::string& name) const {
+  return columns_.at(static_cast<std::size_t>(std::ranges::find(names_, name) - names_.begin()));
+}
+
+Bits Samples::satisfying(const Atom& atom) const {
+  const Atom scaled = atom.normalised();
+  std::vector<double> sums(size());
+  for (const Term& term : scaled.left.terms) {
+    const double coefficient = term.coefficient.to_double();
+    const std::vector<double>& values = column(term.variable);
+    for (std::size_t sample = 0; sample < size(); ++sample) sums[sample] += coefficient * values[sample];
+  }
+  const double level = scaled.right.constant.to_double();
+  const bool below = holds(scaled.relation, -1);
+  const bool at = holds(scaled.relation, 0);
+  const bool above = holds(scaled.relation, 1);
+  Bits found(size());
+  for (std::size_t sample = 0; sample < size(); ++sample) {
+    if (sums[sample] == level ? at : sums[sample] < level ? below : above) found.set(sample);
+  }
+  return found;
+}
+
+Bits Samples::satisfying(const Formula& formula, const Deadline& deadline) const {
+  using Kind = Formula::Kind;
+  const Formula flat = flattened(formula);
+  if (flat.kind == Kind::kAtom) return satisfying(flat.atom);
+  const bool needs_all = flat.kind == Kind::kAnd || flat.kind == Kind::kTrue;
+  Bits found = needs_all ? ~Bits(size()) : Bits(size());
+  for (const Formula& operand : flat.operands) {
+    if (deadline.passed()) return Bits(size());
+    if (needs_all) {
+      found &= satisfying(operand, deadline);
+    } else {
+      found |= satisfying(operand, deadline);
+    }
+  }
+  return found;
 }
 
 std::optional<Enclosure> Samples::extent(const std::string& name, const Bits& among) const {
-  const std::vector<double>& column =
-      columns_.at(static_cast<std::size_t>(std::ranges::find(names_, name) - names_.begin()));
+  const std::vector<double>& values = column(name);
   std::optional<Enclosure> seen;
   among.for_each([&](std::size_t sample) {
-    const Enclosure value = Enclosure::at(column[sample]);
+    const Enclosure value = Enclosure::at(values[sample]);
     seen = seen.value_or(value).hull(value);
   });
   return seen;

@@ -21,10 +21,15 @@ class Samples {
   [[nodiscard]] const Cell& state(std::size_t sample) const { return states_[sample]; }
   /// Where the event happens.
   [[nodiscard]] const Bits& happening() const { return happening_; }
-  [[nodiscard]] Bits satisfying(const Formula& formula) const;
+  /// In floating point, since exact arithmetic on every sample could take minutes. Some are missed if the deadline
+  /// passes.
+  [[nodiscard]] Bits satisfying(const Formula& formula, const Deadline& deadline = Deadline::never()) const;
   [[nodiscard]] std::optional<Enclosure> extent(const std::string& name, const Bits& among) const;
 
  private:
+  [[nodiscard]] const std::vector<double>& column(const std::string& name) const;
+  [[nodiscard]] Bits satisfying(const Atom& atom) const;
+
   std::vector<std::string> names_;
   std::vector<std::vector<double>> columns_;
   std::vector<Cell> states_;

@@ -33,9 +33,10 @@ Formula restricted(const Formula& formula, const Box& box) {
   }));
 }
 
-bool cover(const Formula& formula, const Box& box, std::size_t& cells_left, std::vector<Box>& boxes) {
-  if (cells_left == 0) return false;
-  --cells_left;
+bool cover(const Formula& formula, const Box& box, const Deadline& deadline, std::size_t& parts_left,
+           std::vector<Box>& boxes) {
+  if (parts_left == 0 || deadline.passed()) return false;
+  --parts_left;
   const Formula rest = restricted(formula, box);
   if (auto direct = Box::of(rest)) {
     direct->intersect(box);
@@ -50,7 +51,7 @@ bool cover(const Formula& formula, const Box& box, std::size_t& cells_left, std:
   for (const Interval& piece : pieces(*cut)) {
     Box part = box;
     part.intersect(cut->variable, piece);
-    if (!part.empty() && !cover(rest, part, cells_left, boxes)) return false;
+    if (!part.empty() && !cover(rest, part, deadline, parts_left, boxes)) return false;
   }
   return true;
 }
@@ -74,10 +75,10 @@ std::optional<Box> united(const Box& a, const Box& b) {
   return result;
 }
 
-void unite_neighbours(std::vector<Box>& boxes) {
+void unite_neighbours(std::vector<Box>& boxes, const Deadline& deadline) {
   for (bool changed = true; changed;) {
     changed = false;
-    for (std::size_t i = 0; i < boxes.size(); ++i) {
+    for (std::size_t i = 0; i < boxes.size() && !deadline.passed(); ++i) {
       for (std::size_t j = boxes.size(); j-- > i + 1;) {
         if (auto both = united(boxes[i], boxes[j])) {
           boxes[i] = std::move(*both);
@@ -146,10 +147,12 @@ Formula Box::to_formula(std::span<const std::string> order, const Box& domain) c
   return conjunction(std::move(bounds));
 }
 
-std::optional<std::vector<Box>> disjoint_boxes(const Formula& formula, const Box& domain, std::size_t most_cells) {
+std::optional<std::vector<Box>> disjoint_boxes(const Formula& formula, const Box& domain, const Deadline& deadline) {
+  constexpr std::size_t kMostParts = 20000;
+  std::size_t parts_left = kMostParts;
   std::vector<Box> boxes;
-  if (!cover(formula, domain, most_cells, boxes)) return std::nullopt;
-  unite_neighbours(boxes);
+  if (!cover(formula, domain, deadline, parts_left, boxes)) return std::nullopt;
+  unite_neighbours(boxes, deadline);
   return boxes;
 }
 

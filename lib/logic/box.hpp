@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lib/logic/interval.hpp"
+#include "lib/support/deadline.hpp"
 
 namespace lpcheck {
 
@@ -36,8 +37,8 @@ class Box {
 };
 
 /// The part of `domain` that satisfies the formula, as few disjoint boxes. Nothing if an atom relates several
-/// variables, or if the work would exceed `most_cells` cells.
+/// variables, or if the work would exceed a fixed limit or the deadline.
 std::optional<std::vector<Box>> disjoint_boxes(const Formula& formula, const Box& domain,
-                                               std::size_t most_cells = 20000);
+                                               const Deadline& deadline = Deadline::never());
 
 }  // namespace lpcheck

@@ -48,17 +48,20 @@ Rational least_value(const Linear& sum, const Box& box) {
 
 class VolumeMeter {
  public:
-  [[nodiscard]] bool gave_up() const { return steps_ > kMostVolumeSteps; }
+  explicit VolumeMeter(const Deadline& deadline) : deadline_(deadline) {}
+
+  [[nodiscard]] bool gave_up() const { return gave_up_; }
 
   /// The formula is flat, and its atoms are normalised and neither `==` nor `!=`.
   Rational of_formula(const Formula& formula, const Cell& cell) {
-    if (formula.kind == Formula::Kind::kFalse || cell.box.empty() || ++steps_ > kMostVolumeSteps) return 0;
+    if (formula.kind == Formula::Kind::kFalse || cell.box.empty() || !take_step()) return 0;
     if (formula.kind == Formula::Kind::kTrue) return of_cell(cell);
     const Formula* first = &formula;
     while (!first->operands.empty()) first = &first->operands.front();
     const Atom& pivot = first->atom;
     Rational volume;
     for (const int side : {-1, 1}) {
+      if (gave_up_) break;
       Cell half = cell;
       half.bound(pivot.difference().times(-side));
       const Formula rest = map_atoms(formula, [&](const Atom& atom) {
@@ -71,7 +74,7 @@ class VolumeMeter {
   }
 
   Rational of_cell(Cell cell) {
-    if (cell.box.empty() || ++steps_ > kMostVolumeSteps) return 0;
+    if (cell.box.empty() || !take_step()) return 0;
     if (std::ranges::any_of(cell.cuts, [&](const Linear& cut) { return least_value(cut, cell.box) >= 0; })) return 0;
     std::erase_if(cell.cuts, [&](const Linear& cut) { return least_value(cut.times(-1), cell.box) >= 0; });
 
@@ -97,12 +100,17 @@ class VolumeMeter {
     Rational volume;
     for (const Linear& face : faces) {
       const Rational distance = -face.at(corner) / face.terms.front().coefficient.abs();
-      if (distance != 0) volume = volume + distance * of_cell(projected(faces, face));
+      if (distance != 0 && !gave_up_) volume = volume + distance * of_cell(projected(faces, face));
     }
     return untied * volume / Rational::of_count(corner.size());
   }
 
  private:
+  bool take_step() {
+    gave_up_ = gave_up_ || ++steps_ > kMostVolumeSteps || deadline_.passed();
+    return !gave_up_;
+  }
+
   /// One face of a polytope, with the face's first variable eliminated.
   static Cell projected(const std::vector<Linear>& faces, const Linear& face) {
     const Term& lead = face.terms.front();
@@ -114,13 +122,15 @@ class VolumeMeter {
     return cell;
   }
 
+  const Deadline& deadline_;
   std::size_t steps_ = 0;
+  bool gave_up_ = false;
 };
 
 }  // namespace
 
-std::optional<Rational> volume_share(const Formula& formula, const Box& domain,
-                                     std::span<const std::string> variables) {
+std::optional<Rational> volume_share(const Formula& formula, const Box& domain, std::span<const std::string> variables,
+                                     const Deadline& deadline) {
   Cell whole;
   Point fixed;
   for (const std::string& variable : variables) {
@@ -139,7 +149,7 @@ std::optional<Rational> volume_share(const Formula& formula, const Box& domain,
     const bool cuts_a_plane = !atom.left.terms.empty() && holds(atom.relation, -1) == holds(atom.relation, 1);
     return cuts_a_plane ? constant(atom.relation == Relation::kNotEqual) : comparison(atom);
   });
-  VolumeMeter meter;
+  VolumeMeter meter(deadline);
   const Rational all = meter.of_cell(whole);
   const Rational part = meter.of_formula(flattened(solid), whole);
   return meter.gave_up() ? std::nullopt : std::optional(part / all);

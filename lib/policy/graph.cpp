@@ -74,6 +74,9 @@ bool Graph::is_valid(const GraphNode& node) const {
       const std::optional<GroupNorm> shape = GroupNorm::of(node.indices, total);
       return count == 1 && total == node.width && shape && has_weights(2 * shape->channels);
     }
+    case Operator::kGreater: return count == 2 && width(node.operands[0]) == node.width && total == 2 * node.width;
+    case Operator::kSelect:
+      return count == 3 && std::ranges::all_of(node.operands, [&](NodeId part) { return width(part) == node.width; });
     case Operator::kElu: return count == 1 && total == node.width;
     case Operator::kDropout: return count == 1 && total == node.width && node.indices.size() == 1 && all_below(100);
     case Operator::kSynapses: {

@@ -38,6 +38,8 @@ enum class Operator : std::uint8_t {
   kElu,
   kDropout,   ///< the identity, but for a tape in training; the one index is the percentage to drop
   kSynapses,  ///< a shortcut for training (synapses.hpp), which no finished policy has
+  kGreater,   ///< 1 where the first operand exceeds the second, and otherwise 0
+  kSelect,    ///< the second operand where the first is positive, and otherwise the third
 };
 
 using NodeId = std::uint32_t;
@@ -120,6 +122,10 @@ struct Signal {
   [[nodiscard]] Signal with(Operator op, Signal other) const { return {graph, graph->apply(op, node, other.node)}; }
   [[nodiscard]] Signal with(Operator op, double value) const {
     return with(op, {graph, graph->filled(width(), value)});
+  }
+  /// Takes this as the condition.
+  [[nodiscard]] Signal select(Signal then, Signal otherwise) const {
+    return {graph, graph->add({Operator::kSelect, width(), {node, then.node, otherwise.node}})};
   }
   [[nodiscard]] Signal slice(std::size_t begin, std::size_t count) const {
     return {graph, graph->slice(node, begin, count)};

@@ -134,8 +134,12 @@ void Tape<Scalar>::compute(NodeId id, std::size_t step) {
     case Operator::kDivide: out = a / b; break;
     case Operator::kMin: out = a.min(b); break;
     case Operator::kMax: out = a.max(b); break;
+    case Operator::kGreater: out = (a > b).template cast<Scalar>(); break;
+    case Operator::kSelect: out = (a > Scalar(0)).select(b, operand(2)); break;
     case Operator::kTanh: out = a.tanh(); break;
-    case Operator::kSigmoid: out = (Scalar(1) + (-a).min(Scalar(80)).exp()).inverse(); break;
+    case Operator::kSigmoid:
+      out = (Scalar(1) + (-a).min(Scalar(sizeof(Scalar) == sizeof(float) ? 80 : 700)).exp()).inverse();
+      break;
     case Operator::kSoftplus: out = a.max(Scalar(0)) + (-a.abs()).exp().log1p(); break;
     case Operator::kExp: out = a.exp(); break;
     case Operator::kLog: out = a.log(); break;
@@ -254,7 +258,12 @@ void Tape<Scalar>::differentiate(NodeId id, std::size_t step) {
   };
   switch (node.op) {
     case Operator::kInput:
+    case Operator::kGreater:
     case Operator::kArgMax: break;
+    case Operator::kSelect:
+      db += (a > Scalar(0)).select(d, Scalar(0));
+      gradient(2) += (a > Scalar(0)).select(Scalar(0), d);
+      break;
     case Operator::kMemory:
       for (std::size_t i = 0; step > 0 && i < node.width; ++i) {
         element(flat(gradients(graph_->next_memory(), step - 1)), i) +=

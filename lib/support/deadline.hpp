@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <functional>
+#include <limits>
 
 namespace lpcheck {
 
@@ -10,6 +11,7 @@ namespace lpcheck {
 class Deadline {
  public:
   explicit Deadline(double seconds) : end_(now() + seconds) {}
+  static Deadline never() { return Deadline(std::numeric_limits<double>::infinity()); }
 
   [[nodiscard]] double seconds_left() const { return std::max(0.0, end_ - now()); }
   /// Work that asks this can also be interrupted here.

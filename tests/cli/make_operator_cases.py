@@ -1,0 +1,76 @@
+"""Writes tests/data/onnx/operators: cases that ONNX 1.12's own suite lacks, with ONNX Runtime's results."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+from onnx import TensorProto, helper, numpy_helper
+
+FOLDER = Path(__file__).resolve().parents[1] / "data/onnx/operators"
+RANDOM = np.random.default_rng(0)
+
+
+def reals(*shape):
+    return RANDOM.normal(0, 1.5, shape).astype("f4")
+
+
+def whole(*values):
+    return np.array(values, "i8")
+
+
+def case(name, nodes, **inputs):
+    """Each node is (operator, inputs, output, attributes). The last one's output is the result."""
+    made = [
+        helper.make_node(op, used.split(), [result], domain="ai.onnx.ml" if op == "Scaler" else "", **attributes)
+        for op, used, result, attributes in nodes
+    ]
+    types = {key: helper.np_dtype_to_tensor_dtype(value.dtype) for key, value in inputs.items()}
+    ports = [helper.make_tensor_value_info(key, types[key], value.shape) for key, value in inputs.items()]
+    graph = helper.make_graph(made, name, ports, [helper.make_empty_tensor_value_info(nodes[-1][2])])
+    sets = [helper.make_opsetid("", 20), helper.make_opsetid("ai.onnx.ml", 1)]
+    model = helper.make_model(graph, opset_imports=sets, ir_version=9)
+    outputs = onnxruntime.InferenceSession(model.SerializeToString()).run(None, inputs)
+    data = FOLDER / name / "test_data_set_0"
+    data.mkdir(parents=True, exist_ok=True)
+    onnx.save(model, FOLDER / name / "model.onnx")
+    for kind, arrays in (("input", inputs.values()), ("output", outputs)):
+        for i, array in enumerate(arrays):
+            onnx.save_tensor(numpy_helper.from_array(array), data / f"{kind}_{i}.pb")
+
+
+def single(name, op, *inputs, **attributes):
+    named = {f"x{i}": value for i, value in enumerate(inputs)}
+    case(name, [(op, " ".join(named), "y", attributes)], **named)
+
+
+def constant(name, value):
+    return "Constant", "", name, {"value": numpy_helper.from_array(np.array(value))}
+
+
+single("gelu", "Gelu", reals(9))
+single("gelu_tanh", "Gelu", reals(9), approximate="tanh")
+single("mish", "Mish", reals(9))
+single("scaler_of_integers", "Scaler", whole([1, 2, 3]), offset=[0.5, 1.0, -2.0], scale=[0.25, 2.0, 1.5])
+single("dense_conv", "Conv", reals(2, 2, 1, 3), reals(4, 2, 1, 3), reals(4))
+single("matmul_of_vector_and_stack", "MatMul", reals(3), reals(2, 3, 4))
+single("matmul_of_stack_and_vector", "MatMul", reals(2, 4, 3), reals(3))
+single("mean_of_integers", "ReduceMean", whole([5, 2], [-5, -2]), whole(1))
+single("div_of_integers", "Div", whole(7, -7, 7, 1), whole(2, 2, -2, -3))
+single("pow_of_integers", "Pow", whole(2, 10, -3), np.array([-1, 0.5, 3], "f4"))
+single("pow_of_any_exponent", "Pow", np.abs(reals(6)), np.array([[0, 1.5, -0.5, -2, 7, 20]], "f4"))
+single("cast_to_bool", "Cast", np.array([-2.5, 0, 0.25], "f4"), to=TensorProto.BOOL)
+single("cast_to_integer", "Cast", np.array([-2.5, 0, 1.75], "f4"), to=TensorProto.INT32)
+single("slice_back_from_before_the_start", "Slice", reals(3), whole(-10), whole(-20), whole(0), whole(-1))
+case("mean_after_abs", [("Abs", "x", "a", {}), ("ReduceMean", "a", "y", {})], x=whole(-5, 2))
+MASK = [constant("zero", np.float32(0)), constant("never", np.float32(-np.inf)), ("Greater", "x zero", "allowed", {})]
+MASKED = [*MASK, ("Where", "allowed x never", "q", {})]
+SCORES = np.array([[-1, 2, 0.5], [3, -2, 4]], "f4")
+case("masked_argmax", [*MASKED, ("ArgMax", "q", "y", {"axis": 1})], x=SCORES)
+case("masked_softmax", [*MASKED, ("Softmax", "q", "y", {})], x=SCORES)
+case("where_avoids_nan", [*MASK, ("Log", "x", "l", {}), ("Where", "allowed l zero", "y", {})], x=SCORES)
+weights = {"w": reals(1, 8, 3), "r": reals(1, 8, 2), "b": reals(1, 16), "h": reals(1, 2, 2), "c": reals(1, 2, 2)}
+case("lstm_with_state", [constant("n", np.array([3, 3], "i4")), ("LSTM", "x w r b n h c", "y", {"hidden_size": 2})],
+     x=reals(3, 2, 3), **weights)
+single("gru_linear_before_reset", "GRU", reals(3, 2, 3), reals(1, 6, 3), reals(1, 6, 2), reals(1, 12), hidden_size=2,
+       linear_before_reset=1)

@@ -1,0 +1,227 @@
+// ONNX's own conformance cases, from Debian's libonnx-testdata, and ours in the same form from
+// tests/data/onnx/operators. Each runs with every input constant, with each in turn computed, and with all computed.
+#include "frontends/readers/onnx_operators.hpp"
+
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <fstream>
+#include <regex>
+#include <set>
+
+#include "lib/support/error.hpp"
+
+namespace lpcheck::test {
+namespace {
+
+namespace fs = std::filesystem;
+using onnx_operators::Registry;
+using tensors::Tensor;
+
+struct Refusal {
+  const char* cases;
+  const char* message;
+};
+
+/// The cases that lpcheck refuses even with constant inputs. docs/onnx.md tells users the same.
+constexpr std::array kRefusedCases{
+    Refusal{".*", "type (float16|bfloat16|string|int8|int16|uint8|uint16|uint32|uint64)\\b"},
+    Refusal{".*[Cc]onv.*", "only a convolution that covers its whole input"},
+    Refusal{"test_training_dropout.*|.*_training_mode", "it is in training mode"},
+    Refusal{"test_lstm_with_peepholes", "peepholes are not supported"},
+};
+
+/// What may be refused only because an input is computed.
+constexpr const char* kRefusedComputations =
+    "must be constant depends on the input|both depend on the input|its exponent depends on the input|"
+    "integers that depend on the input|rounds a value that depends on the input";
+
+const Registry& accepted_operators() {
+  static const Registry all = [] {
+    Registry joined = onnx_operators::reshaping();
+    joined.merge(Registry(onnx_operators::arithmetic()));
+    joined.merge(Registry(onnx_operators::weighted()));
+    return joined;
+  }();
+  return all;
+}
+
+template <typename Message>
+Message read_message(const fs::path& path) {
+  Message message;
+  std::ifstream stream(path, std::ios::binary);
+  EXPECT_TRUE(message.ParseFromIstream(&stream)) << path;
+  return message;
+}
+
+class OperatorCase {
+ public:
+  explicit OperatorCase(const fs::path& folder)
+      : folder_(folder), model_(read_message<onnx::ModelProto>(folder / "model.onnx")) {
+    for (const onnx::ValueInfoProto& input : model_.graph().input()) {
+      if (std::ranges::count(model_.graph().initializer(), input.name(), &onnx::TensorProto::name) == 0)
+        inputs_.push_back(input.name());
+    }
+    for (const onnx::NodeProto& node : model_.graph().node()) operators_.insert(node.op_type());
+  }
+
+  [[nodiscard]] std::size_t inputs() const { return inputs_.size(); }
+  [[nodiscard]] const std::set<std::string>& operators() const { return operators_; }
+  /// Sequences and optionals are no tensors, and no policy has them.
+  [[nodiscard]] bool applies() const {
+    return std::ranges::all_of(operators_, [](const auto& name) { return accepted_operators().contains(name); }) &&
+           std::ranges::all_of(model_.graph().input(),
+                               [](const auto& input) { return input.type().has_tensor_type(); });
+  }
+
+  /// The message if it is refused. Otherwise its outputs must be the expected ones.
+  [[nodiscard]] std::optional<std::string> run(const std::set<std::size_t>& computed) const try {
+    std::map<std::string, Tensor> known;
+    std::vector<double> state;
+    for (const auto& weights : model_.graph().initializer()) known[weights.name()] = onnx_model::constant(weights, {});
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      Tensor& input = known[inputs_[i]] = stored("input", i);
+      if (!computed.contains(i)) continue;
+      for (tensors::Element& element : input.elements) {
+        state.push_back(element.value);
+        element = {Slot{Graph::kInputNode, static_cast<std::uint32_t>(state.size() - 1)}};
+      }
+    }
+    Graph graph(state.size());
+    for (const onnx::NodeProto& node : model_.graph().node()) {
+      onnx_operators::Call call{graph, node, model_.opset_import(0).version()};
+      for (const std::string& name : node.input()) call.operands.push_back(name.empty() ? nullptr : &known.at(name));
+      const std::vector<Tensor> outputs = accepted_operators().at(node.op_type())(call);
+      for (int i = 0; i < node.output_size(); ++i) known[node.output(i)] = outputs.at(static_cast<std::size_t>(i));
+    }
+    for (int i = 0; i < model_.graph().output_size(); ++i)
+      compare(graph, state, known.at(model_.graph().output(i).name()), stored("output", static_cast<std::size_t>(i)));
+    return std::nullopt;
+  } catch (const InputError& error) {
+    return error.what();
+  }
+
+ private:
+  [[nodiscard]] Tensor stored(const char* kind, std::size_t i) const {
+    const fs::path path = folder_ / "test_data_set_0" / fmt::format("{}_{}.pb", kind, i);
+    return onnx_model::constant(read_message<onnx::TensorProto>(path), std::nullopt);
+  }
+
+  static void compare(Graph& graph, const std::vector<double>& state, const Tensor& ours, const Tensor& expected) {
+    ASSERT_EQ(ours.shape, expected.shape);
+    ASSERT_EQ(is_integer(ours.type), is_integer(expected.type));
+    if (ours.elements.empty()) return;
+    const NodeId node = ours.is_constant() ? Graph::kInputNode : ours.signal(graph).node;
+    Tape<double> tape(graph, {&node, 1}, 1);
+    std::ranges::copy(state, tape.values(Graph::kInputNode).begin());
+    tape.forward();
+    for (std::size_t i = 0; i < ours.elements.size(); ++i) {
+      const auto [slot, constant] = ours.elements[i];
+      const double value = slot ? tape.values(node)[i] : constant;
+      const double wanted = expected.elements[i].value;
+      if (value == wanted || (std::isnan(value) && std::isnan(wanted))) continue;
+      // The expected values were computed in float32.
+      ASSERT_NEAR(value, wanted, is_integer(expected.type) ? 0 : 2e-5 + 1e-4 * std::abs(wanted)) << "element " << i;
+    }
+  }
+
+  fs::path folder_;
+  onnx::ModelProto model_;
+  std::vector<std::string> inputs_;
+  std::set<std::string> operators_;
+};
+
+std::vector<fs::path> case_folders() {
+  const fs::path debian = "/usr/share/libonnx-testdata/data";
+  std::vector<fs::path> folders;
+  for (const fs::path& parent : {debian / "node", debian / "pytorch-converted", debian / "pytorch-operator",
+                                 debian / "simple", fs::path(LPCHECK_SOURCE_DIR "/tests/data/onnx/operators")}) {
+    folders.insert(folders.end(), fs::directory_iterator(parent), {});
+  }
+  return folders;
+}
+
+TEST(OnnxOperators, EachMatchesItsCasesOrRefusesThem) {
+  std::set<std::string> matched;
+  std::array<int, kRefusedCases.size()> refusals{};
+  int matching_cases = 0;
+  for (const fs::path& folder : case_folders()) {
+    const OperatorCase tried(folder);
+    if (!tried.applies()) continue;
+    const std::string name = folder.filename();
+    SCOPED_TRACE(name);
+    if (const std::optional<std::string> message = tried.run({})) {
+      const auto* listed = std::ranges::find_if(kRefusedCases, [&](const Refusal& refusal) {
+        return std::regex_match(name, std::regex(refusal.cases)) &&
+               std::regex_search(*message, std::regex(refusal.message));
+      });
+      EXPECT_NE(listed, kRefusedCases.end()) << *message;
+      if (listed != kRefusedCases.end()) ++refusals.at(static_cast<std::size_t>(listed - kRefusedCases.begin()));
+      continue;
+    }
+    ++matching_cases;
+    // The first operand is the one that a network computes, except in these, which take a shape or nothing.
+    if (name.starts_with("test_constant")) matched.insert(tried.operators().begin(), tried.operators().end());
+    std::vector<std::set<std::size_t>> choices(1);
+    for (std::size_t i = 0; i < tried.inputs(); ++i) {
+      choices.front().insert(i);
+      if (tried.inputs() > 1) choices.push_back({i});
+    }
+    for (const std::set<std::size_t>& computed : choices) {
+      SCOPED_TRACE("computed inputs: " + testing::PrintToString(computed));
+      if (const std::optional<std::string> message = tried.run(computed)) {
+        EXPECT_THAT(*message, testing::ContainsRegex(kRefusedComputations));
+      } else if (computed.contains(0)) {
+        matched.insert(tried.operators().begin(), tried.operators().end());
+      }
+    }
+  }
+  for (const auto& entry : accepted_operators())
+    EXPECT_TRUE(matched.contains(entry.first)) << entry.first << " has no case";
+  EXPECT_THAT(refusals, testing::Each(testing::Gt(0))) << "a listed refusal no longer happens";
+  RecordProperty("matching", matching_cases);
+  RecordProperty("refused", testing::PrintToString(refusals));
+}
+
+std::string refusal_of(const std::string& op, const std::vector<Tensor>& operands) {
+  Graph graph(1);
+  const onnx::NodeProto node;
+  onnx_operators::Call call{graph, node, 17};
+  for (const Tensor& operand : operands) call.operands.push_back(&operand);
+  try {
+    accepted_operators().at(op)(call);
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "";
+}
+
+TEST(OnnxOperators, IntegersThatCannotBeRightAreRefused) {
+  using testing::HasSubstr;
+  const auto int32 = [](double value) { return Tensor::of({}, {value}, tensors::Type::kInt32); };
+  const auto int64 = [](double value) { return Tensor::of({}, {value}, tensors::Type::kInt64); };
+  const Tensor computed{{1}, {{Slot{}}}, tensors::Type::kInt64};
+  EXPECT_THAT(refusal_of("Mul", {int32(1 << 16), int32(1 << 15)}), HasSubstr("does not fit its integer type"));
+  EXPECT_THAT(refusal_of("Div", {int64(1), int64(0)}), HasSubstr("does not fit its integer type"));
+  EXPECT_THAT(refusal_of("Sub", {int64(0x1p60), int64(0x1p60)}), HasSubstr("beyond 2^53"));
+  EXPECT_THAT(refusal_of("ReduceMean", {computed}), HasSubstr("integers that depend on the input"));
+  EXPECT_THAT(refusal_of("Div", {computed, int64(2)}), HasSubstr("integers that depend on the input"));
+  EXPECT_THAT(refusal_of("Pow", {computed, int64(-1)}), HasSubstr("integers that depend on the input"));
+}
+
+TEST(OnnxOperators, AModelFromNoFileReadsNoFolder) {
+  onnx::ModelProto model;
+  onnx::TensorProto& tensor = *model.mutable_graph()->add_node()->add_attribute()->mutable_t();
+  tensor.set_data_type(onnx::TensorProto::BOOL);
+  tensor.set_data_location(onnx::TensorProto::EXTERNAL);
+  onnx::StringStringEntryProto& location = *tensor.add_external_data();
+  location.set_key("location");
+  location.set_value("README.md");
+  EXPECT_THAT(onnx_model::values(tensor, LPCHECK_SOURCE_DIR), testing::SizeIs(1));
+  EXPECT_THAT([&] { onnx_model::values(tensor, std::nullopt); },
+              testing::ThrowsMessage<InputError>(testing::HasSubstr("not read from a file")));
+  EXPECT_THAT(onnx_model::external_files(model), testing::ElementsAre("README.md"));
+}
+
+}  // namespace
+}  // namespace lpcheck::test
