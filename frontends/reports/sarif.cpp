@@ -44,11 +44,16 @@ std::string stable_hash(std::string_view text) {
   return fmt::format("{:016x}", hash);
 }
 
+struct FileLine {
+  std::string path;
+  std::size_t line = 0;
+};
+
 /// Line 0 concerns the whole file, and is placed on its first line, since viewers drop results without one.
-Json sarif_location(const std::string& path, std::size_t line) {
-  line = std::max<std::size_t>(line, 1);
+Json sarif_location(const FileLine& place) {
+  const std::size_t line = std::max<std::size_t>(place.line, 1);
   const Json region{{"startLine", line}, {"startColumn", 1}, {"endLine", line}, {"endColumn", 2}};
-  return {{"physicalLocation", {{"artifactLocation", {{"uri", uri_of(path)}}}, {"region", region}}}};
+  return {{"physicalLocation", {{"artifactLocation", {{"uri", uri_of(place.path)}}}, {"region", region}}}};
 }
 
 struct Alert {
@@ -57,7 +62,7 @@ struct Alert {
   std::string message;
   /// What it is about, without the figures, so that it stays the same alert from one commit to the next.
   std::string subject;
-  Json location;
+  FileLine place;
   std::optional<Core> core;
 };
 
@@ -65,14 +70,13 @@ class SarifResults {
  public:
   explicit SarifResults(const CheckResult& result) : program_(result.file.name), gate_file_(result.gate_file) {}
 
-  [[nodiscard]] Json in_program(std::size_t line) const {
-    return has_program_file() ? sarif_location(program_, line)
-                              : sarif_location(gate_file_.value_or(GateFile()).path, 0);
+  [[nodiscard]] FileLine in_program(std::size_t line) const {
+    return gate_file_ && !has_program_file() ? FileLine{gate_file_->path} : FileLine{program_, line};
   }
 
-  [[nodiscard]] Json at_gate(Gate gate) const {
+  [[nodiscard]] FileLine at_gate(Gate gate) const {
     if (!gate_file_ || !gate_file_->lines.contains(gate)) return in_program(0);
-    return sarif_location(gate_file_->path, gate_file_->lines.at(gate));
+    return {gate_file_->path, gate_file_->lines.at(gate)};
   }
 
   void add(Alert alert) { alerts_.push_back(std::move(alert)); }
@@ -94,7 +98,7 @@ class SarifResults {
           {{"ruleId", alert.rule},
            {"level", alert.is_error ? "error" : "note"},
            {"message", sarif_message(alert.message)},
-           {"locations", Json::array({alert.location})},
+           {"locations", Json::array({sarif_location(alert.place)})},
            {"relatedLocations", related_locations(alert)},
            {"partialFingerprints", {{"primaryLocationLineHash", fmt::format("{}:{}", hash, ++occurrences[hash])}}}});
     }
@@ -102,14 +106,14 @@ class SarifResults {
   }
 
  private:
-  [[nodiscard]] bool has_program_file() const { return program_ != "standard input" || !gate_file_; }
+  [[nodiscard]] bool has_program_file() const { return program_ != "standard input"; }
 
   [[nodiscard]] Json related_locations(const Alert& alert) const {
     constexpr std::size_t kMostLocations = 100;
     Json related = Json::array();
     for (const Clause& clause : alert.core.value_or(Core())) {
       if (!has_program_file() || related.size() == kMostLocations) break;
-      related.push_back(in_program(clause.line));
+      related.push_back(sarif_location(in_program(clause.line)));
       related.back()["id"] = related.size();
     }
     return related;
