@@ -8,23 +8,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from recordings import SHORT, matrix
 from stable_baselines3 import DQN, PPO, SAC, TD3
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
 import lpcheck
-
-SHORT = {"episodes": 2, "max_steps": 30}
-
-
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(0)
-
-
-def matrix(trace, prefix):
-    return torch.tensor(pd.DataFrame(trace.columns).filter(regex=rf"^{prefix}\d").to_numpy())
 
 
 def angles(env, _observation):

@@ -1,36 +1,126 @@
-"""Ways of getting an action from a policy. PyTorch and Stable-Baselines3 are imported only when they are used."""
+"""Ways of getting actions and responses from a policy. PyTorch is imported only when it is used."""
 
-import inspect
-from collections.abc import Callable
+import copy
+import pickle
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Protocol
 
 import numpy as np
 
-from ._core import Error
+from ._forward import Forward, same
+from ._layers import Listener
+from ._spaces import as_action, is_discrete
+from ._torchscript import kind_of
+from ._trace import Array
 
 #: From the module, the observation and what the last call gave as memory, to an action and the next memory.
 Act = Callable[[Any, Any, Any], tuple[Any, Any]]
 
 
 class Driver(Protocol):
-    module: Any
+    def running(self) -> AbstractContextManager[Any]:
+        """Readies the policy, and leaves it as it was."""
 
-    def default_layer(self) -> Any:
-        """The last hidden layer on the way to the action, or None if that is not known."""
+    def reset(self) -> None:
+        """Starts an episode."""
 
-    def act(self, observation: Any, memory: Any) -> tuple[Any, Any]:
-        """The memory is None at the start of an episode."""
+    def step(self, observation: Any) -> tuple[Array, Any]:
+        """The layer's responses, and an action that the environment takes."""
+
+    def binding(self) -> str:
+        """How the policy was run, in one line."""
+
+    def warnings(self) -> list[str]:
+        """Guesses that the user should confirm."""
 
 
-class BaselinesDriver:
+def _random_state() -> bytes:
+    import torch
+
+    devices = [torch.get_rng_state(), *(torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else [])]
+    return pickle.dumps(([state.numpy() for state in devices], np.random.get_state(), random.getstate()))
+
+
+class _TorchDriver(ABC):
+    """What all policies that are PyTorch modules share."""
+
+    #: Looking for noise takes as long as a small policy's step, so only the first steps are watched.
+    _STEPS_WATCHED = 1000
+
+    def __init__(self, module: Any, listener: Listener) -> None:
+        self._module, self._listener = module, listener
+        self._memory: Any = None
+        self._steps = 0
+        self._samples = False
+
+    @abstractmethod
+    def _decide(self, observation: Any, memory: Any) -> tuple[Any, Any]:
+        """The policy's output and its next memory."""
+
+    @abstractmethod
+    def _action(self, output: Any) -> Any:
+        """What the environment is given for an output."""
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        import torch
+
+        modes = [(module, module.training) for module in self._module.modules()]
+        with self._listener.attached(), torch.no_grad():
+            self._module.eval()
+            try:
+                yield
+            finally:
+                for module, training in modes:
+                    module.training = training
+
+    def reset(self) -> None:
+        self._memory = None
+
+    def step(self, observation: Any) -> tuple[Array, Any]:
+        self._steps += 1
+        watching = not self._samples and self._steps <= self._STEPS_WATCHED
+        before = _random_state() if watching else None
+        output, self._memory = self._decide(observation, self._memory)
+        responses = self._listener.take()
+        # A module may draw a sample and not use it, so a draw counts only if two runs differ.
+        if watching and before != _random_state():
+            self._samples = not same(self._rehearse(observation), self._rehearse(observation))
+        return responses, self._action(output)
+
+    def _rehearse(self, observation: Any) -> tuple[Any, Array]:
+        """A step that leaves no mark, even on a module that keeps its memory in an attribute or a buffer."""
+        attributes = [(vars(module), dict(vars(module))) for module in self._module.modules()]
+        buffers = {name: buffer.clone() for name, buffer in self._module.named_buffers()}
+        output, _ = self._decide(observation, copy.deepcopy(self._memory))
+        for current, earlier in attributes:
+            current.update(earlier)
+        for name, buffer in self._module.named_buffers():
+            buffer.copy_(buffers[name])
+        return output, self._listener.take()
+
+    def warnings(self) -> list[str]:
+        sampling = (
+            "the policy samples: one observation gave two different results, so this trace cannot be repeated. "
+            "Run it without noise through act=, or give its forward a `deterministic` argument"
+        )
+        return [sampling] if self._samples else []
+
+
+class BaselinesDriver(_TorchDriver):
     """A Stable-Baselines3 model or policy."""
 
-    def __init__(self, model: Any, normaliser: Any) -> None:
-        self.model, self.module = model, getattr(model, "policy", model)
-        self.normaliser = normaliser or getattr(model, "get_vec_normalize_env", lambda: None)()
+    def __init__(self, model: Any, env: Any, layer: Any, call: int | None) -> None:
+        module = getattr(model, "policy", model)
+        super().__init__(module, Listener(module, self._default_layer(module) if layer is None else layer, call))
+        self._model, self._space = model, env.action_space
 
-    def default_layer(self) -> Any:
-        modules = dict(self.module.named_modules())
+    @staticmethod
+    def _default_layer(policy: Any) -> Any:
+        modules = dict(policy.named_modules())
         # The actor of PPO and A2C, and of SAC; then of TD3 and DDPG, and DQN's network, which end in their readouts.
         for name, position in [
             ("mlp_extractor.policy_net", -1),
@@ -42,50 +132,63 @@ class BaselinesDriver:
                 return modules[name][position]
         return None
 
-    def act(self, observation: Any, memory: Any) -> tuple[Any, Any]:
-        seen = observation if self.normaliser is None else self.normaliser.normalize_obs(observation)
-        action, memory = self.model.predict(seen, memory, np.array([memory is None]), deterministic=True)
+    def _decide(self, observation: Any, memory: Any) -> tuple[Any, Any]:
+        action, memory = self._model.predict(observation, memory, np.array([memory is None]), deterministic=True)
         return action, memory
 
+    def _action(self, output: Any) -> Any:
+        # Tabular environments look an action up, which they cannot do with an array.
+        return np.asarray(output).item() if is_discrete(self._space) else output
 
-class ModuleDriver:
-    """A module that maps a batch of observations to actions or scores, or `(batch, memory)` to `(actions, memory)`."""
+    def binding(self) -> str:
+        return f"layer {self._listener.name!r}; run by predict, deterministic=True"
 
-    def __init__(self, module: Any, space: Any, act: Act | None) -> None:
-        self.module, self.space, self.given_act = module, space, act
-        self.recurrent = len(inspect.signature(module.forward).parameters) > 1
 
-    def default_layer(self) -> Any:
+class ModuleDriver(_TorchDriver):
+    """A PyTorch or TorchScript module, run by `act` or else by its `forward`."""
+
+    def __init__(
+        self,
+        module: Any,
+        env: Any,
+        layer: Any,
+        call: int | None,
+        act: Act | None,
+        recurrent: bool | None,
+        initial_memory: Any,
+    ) -> None:
+        super().__init__(module, Listener(module, self._default_layer(module) if layer is None else layer, call))
+        self._space, self._act, self._initial_memory = env.action_space, act, initial_memory
+        self._forward = None
+        if act is None:
+            recurrent = True if recurrent is None and initial_memory is not None else recurrent
+            self._forward = Forward(module, getattr(env, "observation_space", None), recurrent, self._listener.forget)
+
+    @staticmethod
+    def _default_layer(module: Any) -> str | None:
         import torch
 
-        if not isinstance(self.module, torch.nn.Sequential):
+        if not isinstance(module, torch.nn.Sequential) and kind_of(module) != "Sequential":
             return None
-        readouts = [i for i, layer in enumerate(self.module) if isinstance(layer, torch.nn.Linear)]
-        return self.module[readouts[-1] - 1] if len(readouts) > 1 else None
+        layers = [(n, m) for n, m in module.named_modules(remove_duplicate=False) if n and "." not in n]
+        linear = [i for i, (_, m) in enumerate(layers) if isinstance(m, torch.nn.Linear) or kind_of(m) == "Linear"]
+        return str(layers[linear[-1] - 1][0]) if len(linear) > 1 else None
 
-    def _forward(self, observation: Any, memory: Any) -> tuple[Any, Any]:
-        import torch
+    def reset(self) -> None:
+        self._memory = copy.deepcopy(self._initial_memory)
 
-        weight = next(self.module.parameters(), torch.zeros(()))
-        batch = torch.as_tensor(np.asarray(observation), dtype=weight.dtype, device=weight.device)[None]
-        output = self.module(batch, memory) if self.recurrent else self.module(batch)
-        if self.recurrent and isinstance(output, tuple) and len(output) == 2:
-            return output[0], output[1]
-        if not torch.is_tensor(output):
-            raise Error(f"the module returns {type(output).__name__}, not actions; say how to run it with act=")
-        return output, None
+    def _decide(self, observation: Any, memory: Any) -> tuple[Any, Any]:
+        if self._forward is not None:
+            return self._forward(observation, memory)
+        assert self._act is not None
+        return self._act(self._module, observation, memory)
 
-    def act(self, observation: Any, memory: Any) -> tuple[Any, Any]:
-        output, memory = (
-            self.given_act(self.module, observation, memory) if self.given_act else self._forward(observation, memory)
-        )
-        if isinstance(output, dict) or not hasattr(self.space, "shape"):
-            return output, memory
-        action = output.detach().cpu().numpy() if hasattr(output, "detach") else np.asarray(output)
-        if self.space.shape == () and hasattr(self.space, "n") and action.size == self.space.n > 1:
-            return int(action.argmax() + getattr(self.space, "start", 0)), memory
-        is_choice = not hasattr(self.space, "low")
-        if action.size != np.prod(self.space.shape) or (is_choice and (action != np.round(action)).any()):
-            raise Error(f"the module's output {action.tolist()} is not an action of {self.space}; map it with act=")
-        action = action.reshape(self.space.shape).astype(self.space.dtype)
-        return action[()] if is_choice else np.clip(action, self.space.low, self.space.high), memory
+    def _action(self, output: Any) -> Any:
+        return as_action(output, self._space, "map it with act=")
+
+    def binding(self) -> str:
+        choices = self._forward.choices if self._forward else ["run by act"]
+        return "; ".join([f"layer {self._listener.name!r}", *choices])
+
+    def warnings(self) -> list[str]:
+        return [*(self._forward.warnings if self._forward else []), *super().warnings()]

@@ -1,55 +1,32 @@
-import difflib
+import io
 import itertools
+import os
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
+from . import _normalisation
 from ._core import Error
 from ._drivers import Act, BaselinesDriver, Driver, ModuleDriver
-from ._trace import Trace, columns_of
+from ._network import Network
+from ._network_driver import NetworkDriver
+from ._spaces import joined, parts_of
+from ._trace import Trace, columns_of, is_path
 
 #: From the environment and its observation to the state's columns.
 State = Callable[[Any, Any], Mapping[str, Any]]
 
 
-class _Listener:
-    """A forward hook that keeps what a layer gives during one step."""
+class Recording(Trace):
+    """A trace from `record`."""
 
-    def __init__(self, call: int | None) -> None:
-        self.call = call
-        self.outputs: list[Any] = []
+    #: Which layer was read, and how the policy was fed and run.
+    binding: str
 
-    def __call__(self, layer: Any, _inputs: Any, output: Any) -> None:
-        import torch
-
-        values = output[0] if isinstance(output, tuple) else output
-        if isinstance(layer, torch.nn.RNNBase):
-            values = values[:, -1] if layer.batch_first and values.dim() == 3 else values[-1]
-        # A copy, since an activation that works in place may overwrite it.
-        self.outputs.append(
-            values.detach().to("cpu", torch.promote_types(values.dtype, torch.float32)).numpy().flatten()
-        )
-
-    def take(self) -> Any:
-        outputs, self.outputs = self.outputs, []
-        if not outputs:
-            raise Error("the layer is not run when the policy acts; it may be the critic's")
-        if self.call is None and any(not np.array_equal(outputs[0], other) for other in outputs[1:]):
-            raise Error(
-                f"the layer runs {len(outputs)} times in a step; choose one with call=0, or call=-1 for the last"
-            )
-        return outputs[self.call or 0]
-
-
-def _find_layer(driver: Driver, layer: Any) -> Any:
-    modules = {name: module for name, module in driver.module.named_modules(remove_duplicate=False) if name}
-    found = driver.default_layer() if layer is None else modules.get(layer) if isinstance(layer, str) else layer
-    if found is None:
-        nearest = difflib.get_close_matches(layer or "", modules, 1)
-        problem = "name the layer to record" if layer is None else f"there is no layer {layer!r}"
-        raise Error(f"{problem}{f'; did you mean {nearest[0]!r}?' if nearest else ''} (there are {', '.join(modules)})")
-    return found
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}; {self.binding}>"
 
 
 def _single_environment(env: Any) -> tuple[Any, Any]:
@@ -60,7 +37,7 @@ def _single_environment(env: Any) -> tuple[Any, Any]:
         return gymnasium.make(env), None
     normaliser = None
     while type(env).__name__ in ("VecNormalize", "VecMonitor", "VecCheckNan"):
-        env, normaliser = env.venv, env if hasattr(env, "obs_rms") else normaliser
+        env, normaliser = env.venv, env if type(env).__name__ == "VecNormalize" else normaliser
     if type(env).__name__ == "DummyVecEnv":
         return env.envs[0], normaliser
     if hasattr(env, "num_envs"):
@@ -68,9 +45,50 @@ def _single_environment(env: Any) -> tuple[Any, Any]:
     return env, normaliser
 
 
-def _observed_state(_env: Any, observation: Any) -> Mapping[str, Any]:
-    parts = observation if isinstance(observation, Mapping) else {"s": observation}
-    return {name: np.ravel(values) for name, values in parts.items()}
+def _is_archive(source: Any) -> bool:
+    """PyTorch saves ZIP archives, which no ONNX or `.policy` file is."""
+    if is_path(source) and os.path.isfile(source):
+        with open(source, "rb") as file:
+            source = file.read(4)
+    return isinstance(source, bytes) and source.startswith(b"PK\x03\x04")
+
+
+def _load_torchscript(source: Any) -> Any:
+    import torch
+
+    try:
+        return torch.jit.load(io.BytesIO(source) if isinstance(source, bytes) else source, map_location="cpu")
+    except RuntimeError as error:
+        name = "the policy" if isinstance(source, bytes) else os.fspath(source)
+        raise Error(f"{name}: this archive is not TorchScript; load it yourself, as with PPO.load, first") from error
+
+
+def _refuse_options(kind: str, **options: Any) -> None:
+    if given := [name for name, value in options.items() if value is not None]:
+        raise Error(f"{given[0]}= does not go with {kind}")
+
+
+def _driver(policy: Any, env: Any, layer: Any, call: int | None, act: Act | None, **memory: Any) -> Driver:
+    if _is_archive(policy):
+        policy = _load_torchscript(policy)
+    if is_path(policy) or isinstance(policy, bytes) or hasattr(policy, "SerializeToString"):
+        policy, layer = Network(policy, layer=layer), None
+    if isinstance(policy, Network):
+        _refuse_options("a network; lpcheck.Network takes its options", layer=layer, call=call, act=act, **memory)
+        return NetworkDriver(policy, env)
+
+    import torch
+
+    if hasattr(policy, "predict") and act is None and not isinstance(policy, torch.jit.ScriptModule):
+        _refuse_options("a Stable-Baselines3 model, which keeps its own memory", **memory)
+        return BaselinesDriver(policy, env, layer, call)
+    if isinstance(policy, torch.nn.Module):
+        return ModuleDriver(policy, env, layer, call, act, **memory)
+    raise TypeError("give a Stable-Baselines3 model, a torch.nn.Module, a Network, or an ONNX or TorchScript file")
+
+
+def _observed_state(observation: Any) -> Mapping[str, Any]:
+    return dict(parts_of(observation, "" if isinstance(observation, Mapping) else "s"))
 
 
 def record(
@@ -84,57 +102,55 @@ def record(
     max_steps: int | None = None,
     act: Act | None = None,
     call: int | None = None,
-) -> Trace:
+    recurrent: bool | None = None,
+    initial_memory: Any = None,
+) -> Recording:
     """Lets a policy drive a Gymnasium environment without noise, and records one layer.
 
-    `policy` is a Stable-Baselines3 model or a PyTorch module. `env` is an environment or its id. `layer` is a name from
-    `named_modules()`, or the module itself. `state(env, observation)` gives the columns that rules are written over;
-    by default they are the observation's. An episode's start depends only on `seed` and its number.
-    """
-    import torch
+    `policy` is a Stable-Baselines3 model, a PyTorch or TorchScript module, a `Network`, an ONNX model, or the path of
+    an ONNX, TorchScript or `.policy` file. `env` is an environment or its id. `layer` is a name from `named_modules()`,
+    the module itself, or an ONNX tensor. `state(env, observation)` gives the columns that rules are written over; by
+    default they are the observation's. An episode's start depends only on `seed` and its number.
 
+    `recurrent` says whether a module's second result is its memory, and `initial_memory` starts it in place of None.
+    The result's `binding` shows what was chosen.
+    """
     if episodes < 1 or (max_steps is not None and max_steps < 1):
         raise Error("episodes and max_steps must be at least 1")
     env, normaliser = _single_environment(env)
-    if hasattr(policy, "predict") and act is None:
-        driver: Driver = BaselinesDriver(policy, normaliser)
-    elif isinstance(policy, torch.nn.Module) and normaliser is None:
-        driver = ModuleDriver(policy, env.action_space, act)
-    else:
-        raise TypeError("give a Stable-Baselines3 model, or a torch.nn.Module and an environment without VecNormalize")
-    listener = _Listener(call)
+    normaliser = normaliser or getattr(policy, "get_vec_normalize_env", lambda: None)()
+    driver = _driver(policy, env, layer, call, act, recurrent=recurrent, initial_memory=initial_memory)
+    evidence = _normalisation.TrainingEvidence(policy, normaliser)
     states: list[dict[str, Any]] = []
     rows = []
-    modes = [(module, module.training) for module in driver.module.modules()]
-    with _find_layer(driver, layer).register_forward_hook(listener), torch.no_grad():
-        driver.module.eval()
-        try:
-            for episode in range(episodes):
-                observation, _ = env.reset(seed=int(np.random.SeedSequence([seed, episode]).generate_state(1)[0]))
-                memory = None
-                for step in itertools.islice(itertools.count(), max_steps):
-                    states.append(
-                        {name: np.array(v) for name, v in (state or _observed_state)(env, observation).items()}
-                    )
-                    action, memory = driver.act(observation, memory)
-                    observation, reward, terminated, truncated, _ = env.step(action)
-                    parts = action.values() if isinstance(action, dict) else [action]
-                    rows.append(
-                        (episode, step, listener.take(), np.concatenate([np.ravel(p) for p in parts]), float(reward))
-                    )
-                    if terminated or truncated:
-                        break
-        finally:
-            for module, training in modes:
-                module.training = training
-    return _trace_of(states, rows)
+    with driver.running(), _normalisation.frozen(env):
+        for episode in range(episodes):
+            observation, _ = env.reset(seed=int(np.random.SeedSequence([seed, episode]).generate_state(1)[0]))
+            driver.reset()
+            for step in itertools.islice(itertools.count(), max_steps):
+                evidence.add(observation, is_start=step == 0)
+                columns = state(env, observation) if state else _observed_state(observation)
+                states.append({name: np.array(values) for name, values in columns.items()})
+                responses, action = driver.step(normaliser.normalize_obs(observation) if normaliser else observation)
+                observation, reward, terminated, truncated, _ = env.step(action)
+                rows.append((episode, step, responses, joined(action), float(reward)))
+                if terminated or truncated:
+                    break
+    if state is None and isinstance(driver, NetworkDriver):
+        # certify feeds a program's states to the network in their order.
+        states = [{key: row[key] for key in driver.keys} | row for row in states]
+    for warning in (*driver.warnings(), *_normalisation.wrapper_warnings(env), *evidence.warnings()):
+        warnings.warn(warning, stacklevel=2)
+    return _trace_of(states, rows, driver.binding() + ("; normalised by VecNormalize" if normaliser else ""))
 
 
-def _trace_of(states: list[dict[str, Any]], rows: list[Any]) -> Trace:
+def _trace_of(states: list[dict[str, Any]], rows: list[Any], binding: str) -> Recording:
     episode, step, responses, actions, reward = map(np.array, zip(*rows))
     state = dict(columns_of({name: np.array([row[name] for row in states]) for name in states[0]}))
     rest = dict(columns_of({"z": responses, "a": actions, "reward": reward}))
     if taken := set(state) & {"episode", "step", *rest}:
         raise Error(f"a state is named {taken.pop()!r}, as a recorded column is; rename it")
     columns = {"episode": episode, "step": step, **state, **rest}
-    return Trace(columns, name="recording", state=state, neurons=[f"z{n}" for n in range(responses.shape[1])])
+    trace = Recording(columns, name="recording", state=state, neurons=[f"z{n}" for n in range(responses.shape[1])])
+    trace.binding = binding
+    return trace

@@ -1,0 +1,89 @@
+"""Runs an ONNX or `.policy` network with lpcheck's own evaluator, bound as `certify` would bind it."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+
+from ._core import Error
+from ._network import Network
+from ._spaces import as_action, joined, one_hot, parts_of
+from ._trace import Array
+
+
+def _key_of(name: str, keys: list[str]) -> str | None:
+    """Exporters name the input for `obs["goal"]` either goal or obs_goal."""
+    fitting = [key for key in keys if name == key or name.endswith((f"_{key}", f".{key}"))]
+    return max(fitting, key=len) if fitting else None
+
+
+class NetworkDriver:
+    def __init__(self, network: Network, env: Any) -> None:
+        self._actor = network._actor()
+        self._observations, self._actions = env.observation_space, env.action_space
+        self._warnings: list[str] = list(self._actor.warnings)
+        #: For a Dict observation, the keys in the order in which the network takes them.
+        self.keys: list[str] = []
+        self._is_one_hot: dict[str, bool] | None = None
+        squashed = self._actor.output_range
+        if squashed is not None and hasattr(self._actions, "low"):
+            if (self._actions.low != squashed[0]).any() or (self._actions.high != squashed[1]).any():
+                self._warnings.append(
+                    f"the network's action lies between {squashed[0]:g} and {squashed[1]:g}, but the environment's is "
+                    f"{self._actions}. If it should be stretched, as that of SAC or TD3 is, give "
+                    "lpcheck.Network(policy, action_scale=...)"
+                )
+
+    def running(self) -> AbstractContextManager[Any]:
+        return nullcontext()
+
+    def reset(self) -> None:
+        self._actor.reset()
+
+    def _bind(self, plain: dict[str, Array], encoded: dict[str, Array]) -> dict[str, bool]:
+        """The parts of the observation in the network's order, and whether it takes each one-hot."""
+        inputs, keys = self._actor.inputs, list(plain)
+        named = [_key_of(name, keys) for name, _ in inputs]
+        if all(named) and len(set(named)) == len(named):
+            groups = [([str(key)], width) for key, (_, width) in zip(named, inputs)]
+        elif len(inputs) == 1 or len(keys) == 1:
+            groups = [(keys, sum(width for _, width in inputs))]
+            if len(keys) > 1:
+                self._warnings.append(
+                    f"the network has one input, so the observation is joined in the order {', '.join(keys)}; "
+                    "wrap the environment to give another"
+                )
+        else:
+            raise Error(
+                f"the network's inputs ({', '.join(name for name, _ in inputs)}) are not named as the observation's "
+                f"keys ({', '.join(keys)}); export it with those as its input_names"
+            )
+        is_one_hot: dict[str, bool] = {}
+        for group, width in groups:
+            sizes = [sum(form[key].size for key in group) for form in (plain, encoded)]
+            if width not in sizes:
+                part = " and ".join(group) or str(self._observations)
+                raise Error(f"the network takes {width} numbers where the observation, {part}, has {sizes[0]}")
+            is_one_hot |= dict.fromkeys(group, width != sizes[0])
+        return is_one_hot
+
+    def step(self, observation: Any) -> tuple[Array, Any]:
+        plain = dict(parts_of(observation))
+        encoded = dict(parts_of(one_hot(observation, self._observations)))
+        if self._is_one_hot is None:
+            self._is_one_hot = self._bind({key: plain[key] for key in encoded}, encoded)
+            self.keys = list(self._is_one_hot) if isinstance(observation, Mapping) else []
+        inputs = joined({key: (encoded if hot else plain)[key] for key, hot in self._is_one_hot.items()})
+        responses, output = self._actor.step(inputs.astype(float).tolist())
+        advice = "choose another with lpcheck.Network(policy, action=...)"
+        return np.array(responses), as_action(output, self._actions, advice)
+
+    def binding(self) -> str:
+        parts = [
+            (key or "the observation") + (" (one-hot)" if hot else "") for key, hot in (self._is_one_hot or {}).items()
+        ]
+        return f"{self._actor.binding}; fed with {', '.join(parts)}"
+
+    def warnings(self) -> list[str]:
+        return self._warnings
