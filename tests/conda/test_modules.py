@@ -44,7 +44,7 @@ def noisy(module, observation, quiet):
         lambda self, obs, with_logprob=True, deterministic=False: (noisy(self, obs, deterministic), torch.ones(1)),
         lambda self, obs, calm=True: noisy(self, obs, calm),
         lambda self, obs, scale=1.0: scale * self.mean(obs),
-        lambda self, obs, action=None: (self.mean(obs) if action is None else action, torch.ones(1, 1)),
+        lambda self, obs, action=None: (self.mean(obs) if action is None else action, torch.ones(1)),
         lambda self, obs, **options: self.mean(obs),
     ],
 )
@@ -91,7 +91,7 @@ def test_an_unclear_argument_is_tried_and_the_guess_is_told():
     assert_recorded(steps, "a", leaky_actions(module, steps))
     assert (lpcheck.record(module, "Pendulum-v1", "body", recurrent=True, **SHORT)["a0"] == steps["a0"]).all()
 
-    module = actor(lambda self, obs, bias=None: (self.mean(obs) + (0 if bias is None else bias), obs[:, :1]))
+    module = actor(lambda self, obs, bias=None: (self.mean(obs) + (0 if bias is None else bias), obs[:, 0]))
     with pytest.warns(UserWarning, match="recurrent=True"):
         steps = lpcheck.record(module, "Pendulum-v1", "body", **SHORT)
     assert_recorded(steps, "a", module.mean(matrix(steps, "s")))
@@ -256,6 +256,26 @@ def test_recurrent_torchscript(make, shape):
         assert_recorded(steps, "z", whole(matrix(steps, "s").reshape(2, 30, 3))[0].reshape(60, 4))
     with pytest.raises(lpcheck.Error, match="initial_memory"):
         lpcheck.record(traced, "Pendulum-v1", "core", **SHORT)
+
+
+class Deployed(nn.Module):
+    def __init__(self, policy):
+        super().__init__()
+        self.policy = policy
+
+    def forward(self, observation):
+        return self.policy(observation, deterministic=True)
+
+
+@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning")
+def test_a_traced_policy_that_also_gives_its_value():
+    model = PPO("MlpPolicy", "Pendulum-v1", policy_kwargs={"net_arch": [4]}, seed=0)
+    traced = torch.jit.trace(Deployed(model.policy).eval(), torch.zeros(1, 3))
+    with pytest.warns(UserWarning, match="first of the module's results"):
+        steps = lpcheck.record(saved(traced), "Pendulum-v1", "policy.mlp_extractor.policy_net", **SHORT)
+    expected = lpcheck.record(model, "Pendulum-v1", **SHORT)
+    assert_recorded(steps, "z", matrix(expected, "z"))
+    assert_recorded(steps, "a", matrix(expected, "a"))
 
 
 def test_another_archive_is_refused_by_name(tmp_path):

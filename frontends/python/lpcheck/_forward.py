@@ -81,7 +81,7 @@ class Forward:
             output = self._run(self._encode(observation), memory)
         if self._recurrent and _is_pair(output):
             output, memory = output
-        elif self._others and isinstance(output, tuple):
+        elif isinstance(output, tuple):
             output = output[0]
         if not torch.is_tensor(output):
             raise Error(f"the module returns {type(output).__name__}, not actions; say how to run it with act=")
@@ -157,6 +157,9 @@ class Forward:
         self.choices.append(f"memory in {self._memory.name}" if self._memory and self._recurrent else "no memory")
         if not self._recurrent and isinstance(output, tuple):
             self.choices.append("the action is its first result")
+            shapes = [getattr(result, "shape", None) for result in output]
+            if shapes[0] in shapes[1:]:
+                self.warnings.append("the first of the module's results is taken for the action; act= overrides that")
         return output
 
     def _has_recurrent_layer(self) -> bool:
