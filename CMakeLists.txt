@@ -73,7 +73,7 @@ lpcheck_component(frontends/readers PUBLIC lpcheck_trace lpcheck_metrics lpcheck
                   PRIVATE nlohmann_json::nlohmann_json onnx_proto PkgConfig::LIBZIP
                           tomlplusplus::tomlplusplus ZLIB::ZLIB)
 lpcheck_component(frontends/api PUBLIC lpcheck_readers lpcheck_solver lpcheck_train
-                  PRIVATE nlohmann_json::nlohmann_json)
+                  PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 lpcheck_component(frontends/reports PUBLIC lpcheck_api PRIVATE nlohmann_json::nlohmann_json)
 lpcheck_embed(lpcheck_reports report_assets.hpp frontends/reports/assets/report.css
               frontends/reports/assets/plots.js frontends/reports/assets/report.js)

@@ -62,7 +62,7 @@ AblateResult ablate(const PolicyFile& file, const Task& task, const AblateReques
                                 ? *request.program
                                 : ProgramFile{file.name, extract_program(data, extraction_options_for(task)).program};
   const std::vector<double>& intact = recorded.summary.returns;
-  AblateResult result{file.name,
+  AblateResult result{recorded.summary.binding,
                       task.name,
                       request.plan.episodes,
                       request.at_mean,

@@ -37,7 +37,7 @@ struct AblateResult {
     Path path;
   };
 
-  std::string policy_name;
+  Binding binding;
   std::string task;
   std::size_t episodes = 0;
   bool at_mean = false;

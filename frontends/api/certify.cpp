@@ -3,6 +3,7 @@
 #include <set>
 
 #include "frontends/api/conflict_volume.hpp"
+#include "frontends/api/recorded_conflicts.hpp"
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
 #include "lib/bounds/conflict_event.hpp"
@@ -43,8 +44,10 @@ class Certifier {
                 .limit = request.max_conflict_volume} {}
 
   /// Each part gets a share of the time that is left, and the bracket gets what the others do not use.
-  CertifyResult run() && {
+  CertifyResult run(const Trace* trace) && {
     list_clashes();
+    if (trace != nullptr)
+      recorded_ = try_recorded_states(judge_, subject_, search_, *trace, deadline_.share(0.4), result_.clashes);
     leave_time_to_write();
     look_for_findings(deadline_.share(0.2));
     settle(result_.clashes, Effort::kBrief, deadline_.share(0.2));
@@ -90,7 +93,10 @@ class Certifier {
     const auto shown = std::ranges::find(result_.clashes, Verdict::kSat, &RuleInference::verdict);
     const bool all_clashes_listed = judge_.referral() == ConflictJudge::Referral::kNone &&
                                     std::ranges::count(judge_.pairs().alone, Verdict::kUnknown) == 0;
-    if (shown != result_.clashes.end()) {
+    if (recorded_.conflict) {
+      result_.conflict = {Verdict::kSat, *recorded_.conflict};
+      result_.conflict_recorded_at = recorded_.conflict_place;
+    } else if (shown != result_.clashes.end()) {
       result_.conflict = {Verdict::kSat, *shown->witness};
     } else if (volume_.nowhere() ||
                (all_clashes_listed && std::ranges::count(result_.clashes, Verdict::kUnsat, &RuleInference::verdict) ==
@@ -123,9 +129,10 @@ class Certifier {
 
   void look_for_findings(const Deadline& deadline) {
     for (const Neuron& neuron : program_.neurons) {
-      std::vector<Formula> gaps;
-      for (const Interval& gap : uncovered_responses(neuron)) gaps.push_back(gap.to_formula(neuron.name));
-      const Answer found = search_.find(within_domain(disjunction(gaps)), Effort::kThorough, deadline.share(0.5));
+      const Answer found =
+          recorded_.uncovered.contains(neuron.name)
+              ? Answer{Verdict::kSat, recorded_.uncovered.at(neuron.name)}
+              : search_.find(within_domain(is_uncovered(neuron)), Effort::kThorough, deadline.share(0.5));
       const std::string name = print_name(neuron.name);
       if (found.verdict == Verdict::kUnknown)
         leave_open(kUncoveredFinding, fmt::format("whether the \"when\" lines of {} cover all its responses", name));
@@ -144,6 +151,7 @@ class Certifier {
     const std::vector<RuleRef>& refs = judge_.refs();
     std::vector<RuleInference> inferred;
     for (RuleNumber rule = 0; rule < refs.size(); ++rule) inferred.push_back({{rule}});
+    for (const RuleNumber rule : recorded_.inferred) inferred[rule].verdict = Verdict::kSat;
     const auto informative = [&](const std::set<Verdict>& counted_verdicts) {
       std::vector<std::size_t> rules(program_.neurons.size());
       for (std::size_t r = 0; r < refs.size(); ++r)
@@ -191,6 +199,7 @@ class Certifier {
   Samples samples_;
   NetworkSearch search_;
   ConflictVolume volume_;
+  RecordedFindings recorded_;
   CertifyResult result_;
 };
 
@@ -222,11 +231,12 @@ CertifyResult certify(const ProgramFile& file, const CertifyRequest& request) {
   const double seconds = seconds_for_network(request.timeout);
   const Deadline deadline(seconds * kShareOfTimeout);
   std::optional<Trace> trace;
-  if (request.trace.given()) trace = open_trace(request.trace, file.program, Passes::kOne).trace;
-  const Subject subject = make_subject(file, request.network, trace ? &*trace : nullptr);
+  if (request.trace.given()) trace = open_trace(request.trace, file.program, Passes::kSeveral).trace;
+  const Subject subject = SubjectBuilder(file, request.network, SubjectBuilder::Names::kOfProgram, deadline)
+                              .over_box({}, trace ? &*trace : nullptr);
   require_interpreter(file.program, file.name);
-  Analysis analysis(file, {seconds});
-  return Certifier(analysis, subject, request, deadline).run();
+  Analysis analysis(file, {deadline.seconds_left()});
+  return Certifier(analysis, subject, request, deadline).run(trace ? &*trace : nullptr);
 }
 
 ProvedRegions prove_regions(Analysis& analysis, const NetworkRequest& request, const Trace& trace,
@@ -235,7 +245,8 @@ ProvedRegions prove_regions(Analysis& analysis, const NetworkRequest& request, c
   constexpr std::uint64_t kCellsTried = 40000;
   constexpr std::size_t kCellsDrawn = 8000;
   const Deadline deadline(timeout.value_or(kPictureSeconds));
-  const Subject subject = make_subject(analysis.file(), request, &trace);
+  const Subject subject =
+      SubjectBuilder(analysis.file(), request, SubjectBuilder::Names::kOfProgram, deadline).over_box({}, &trace);
   const ConflictEvent event(subject.network, analysis.program(), subject.assumed, analysis.judge());
   Refinement whole_cells(subject.network.circuit, subject.box, event, {.keep_cells = true});
   for (const Deadline own = deadline.share(0.5); !whole_cells.exhausted() && whole_cells.cells() < kCellsTried &&

@@ -37,6 +37,8 @@ struct CertifyResult {
   std::uint64_t conflicting_samples = 0;
   /// Satisfiable, with a witness, if any state conflicts.
   Answer conflict;
+  /// The place in the trace of that witness, if it is a recorded state.
+  std::optional<std::string> conflict_recorded_at;
   /// Rules that cannot hold together: two of different neurons, or an unsatisfiable one.
   std::vector<RuleInference> clashes;
   std::vector<NeuronBounds> bounds;

@@ -1,48 +1,96 @@
 #include "frontends/api/network_query.hpp"
 
+#include <algorithm>
+
+#include "frontends/api/recorded_states.hpp"
 #include "grammar/parser.hpp"
+#include "lib/support/error.hpp"
 #include "solver/network_search.hpp"
 
 namespace lpcheck {
+namespace {
+
+/// Takes the witnesses that a trace holds, and counts the steps outside the domain that would be ones.
+void find_recorded_witnesses(const Subject& subject, const Trace& trace, const NetworkSearch& search,
+                             const Formula& asked, std::size_t wanted, QueryResult& result) {
+  // A replay fails only on the very edge of a formula, so a run of failures means that all steps lie there.
+  constexpr std::size_t kMostFailures = 256;
+  std::size_t failures = 0;
+  visit_recorded_states(subject, trace, {&asked, 1}, [&](const RecordedStates& steps) {
+    result.breaking_outside += steps.satisfying.front().count_both(~steps.in_domain);
+    (steps.satisfying.front() & steps.in_domain).for_each([&](std::size_t row) {
+      if (result.witnesses.size() == wanted || failures == kMostFailures) return;
+      Point state = steps.state(row);
+      if (std::ranges::count(result.witnesses, state) > 0) return;
+      if (!search.replays(conjunction({subject.assumed, asked}), state)) {
+        ++failures;
+        return;
+      }
+      result.witnesses.push_back(std::move(state));
+      result.recorded_at.push_back(steps.batch.where(row));
+    });
+  });
+}
+
+/// A pass about actions that the robot did not take would be about another policy.
+void require_matching_actions(const QueryResult& result, const Scope& scope) {
+  if (!scope.reproduction) return;
+  const std::vector<std::string> named = variables(conjunction(result.formulas));
+  for (const ActionComparison::Mismatch& mismatch : scope.reproduction->actions.mismatches) {
+    if (std::ranges::count(named, mismatch.action) > 0)
+      refuse("{}. So nothing is proved about that action", describe(mismatch, scope.binding));
+  }
+}
+
+QueryResult::Outcome search_for_witnesses(const Subject& subject, const NetworkSearch& search, const Formula& asked,
+                                          const QueryRequest& request, const Deadline& deadline, QueryResult& result) {
+  using Outcome = QueryResult::Outcome;
+  const auto find = [&](const Formula& formula) {
+    return search.find(conjunction({subject.assumed, formula}), NetworkSearch::Effort::kUnlimited, deadline);
+  };
+  const Answer found = result.witnesses.empty() ? find(asked) : Answer{Verdict::kSat};
+  if (found.verdict == Verdict::kUnknown) return Outcome::kUnknown;
+  if (found.verdict == Verdict::kUnsat) {
+    if (!request.implies) return Outcome::kUnsat;
+    // No counterexample is a proof only if some state satisfies the premise.
+    const Verdict possible = find(result.formulas.front()).verdict;
+    if (possible == Verdict::kUnknown) return Outcome::kUnknown;
+    return possible == Verdict::kSat ? Outcome::kProved : Outcome::kVacuous;
+  }
+
+  for (Point& state : search.sampled_witnesses(conjunction({subject.assumed, asked}), request.witnesses)) {
+    if (std::ranges::count(result.witnesses, state) == 0) result.witnesses.push_back(std::move(state));
+  }
+  if (result.witnesses.empty()) result.witnesses = {found.witness};
+  result.witnesses.resize(std::min(result.witnesses.size(), request.witnesses));
+  return request.implies ? Outcome::kRefuted : Outcome::kSat;
+}
+
+}  // namespace
 
 QueryResult query_network(const ProgramFile& file, const QueryRequest& request, const Trace* trace) {
-  using Outcome = QueryResult::Outcome;
   const Deadline deadline(seconds_for_network(request.timeout));
-  QueryResult result{file};
-  const auto read_formulas = [&](std::span<const std::string> names) {
-    result.formulas = {parse_query(request.formula, file.program, "the query", names).formula};
-    if (request.implies)
-      result.formulas.push_back(parse_query(*request.implies, file.program, "--implies", names).formula);
-    Box stated;
-    for (const Formula& part : conjuncts(flattened(result.formulas.front())))
-      stated.intersect(Box::of(part).value_or(Box()));
-    return stated.empty() ? Box() : stated;
-  };
-  const Subject subject = make_subject(file, *request.network, trace, {true, read_formulas});
+  SubjectBuilder builder(file, *request.network, SubjectBuilder::Names::kWithActions, deadline);
+  QueryResult result{file, {parse_query(request.formula, file.program, "the query", builder.names()).formula}};
+  if (request.implies)
+    result.formulas.push_back(parse_query(*request.implies, file.program, "--implies", builder.names()).formula);
+
+  Box stated;
+  for (const Formula& part : conjuncts(flattened(result.formulas.front())))
+    stated.intersect(Box::of(part).value_or(Box()));
+  const Subject subject = std::move(builder).over_box(stated.empty() ? Box() : stated, trace);
   result.scope = subject.scope;
 
   const Samples samples(subject.network, subject.box, FormulaEvent(subject.network, constant(false)),
                         deadline.share(0.25));
   const NetworkSearch search(subject.network, subject.box, samples);
-  const auto find = [&](const Formula& formula, const Deadline& until) {
-    return search.find(formula, NetworkSearch::Effort::kUnlimited, until);
-  };
-  const Formula premise = conjunction({subject.assumed, result.formulas.front()});
-  const Formula asked = request.implies ? conjunction({premise, negation(result.formulas.back())}) : premise;
-  const Answer found = find(asked, deadline);
-  if (found.verdict == Verdict::kUnknown) return result;
-  if (found.verdict == Verdict::kUnsat) {
-    // No counterexample is a proof only if some state satisfies the premise.
-    const Verdict possible = request.implies ? find(premise, deadline).verdict : Verdict::kUnsat;
-    if (possible != Verdict::kUnknown)
-      result.outcome = !request.implies            ? Outcome::kUnsat
-                       : possible == Verdict::kSat ? Outcome::kProved
-                                                   : Outcome::kVacuous;
-    return result;
-  }
-  result.outcome = request.implies ? Outcome::kRefuted : Outcome::kSat;
-  result.witnesses = search.sampled_witnesses(asked, request.witnesses);
-  if (result.witnesses.empty() && request.witnesses > 0) result.witnesses = {found.witness};
+  const Formula asked = request.implies ? conjunction({result.formulas.front(), negation(result.formulas.back())})
+                                        : result.formulas.front();
+  if (trace != nullptr)
+    find_recorded_witnesses(subject, *trace, search, asked, std::max<std::size_t>(request.witnesses, 1), result);
+  result.outcome = search_for_witnesses(subject, search, asked, request, deadline, result);
+  if (result.status() == Status::kPass) require_matching_actions(result, subject.scope);
+
   for (const Point& witness : result.witnesses) {
     auto& outputs = result.outputs.emplace_back();
     for (const std::string& name : variables(asked)) {

@@ -71,7 +71,8 @@ std::vector<NeuronBounds> prove_bounds(const Program& program, const Subject& su
 Program proved_program(const Program& original, const Scope& scope, const std::vector<NeuronBounds>& bounds) {
   Program program{.assumptions = original.assumptions};
   program.heading.comments_above = {
-      fmt::format("# Proved of layer {} of {}, in real arithmetic:", quote(scope.layer), quote(scope.policy_name)),
+      fmt::format("# Proved of layer {} of {}, in real arithmetic:", quote(scope.binding.layer),
+                  quote(scope.binding.policy)),
       "# within the domain, a response in a \"when\" interval comes only from states that satisfy its rule.",
       "# Rules of one neuron may overlap. A response that no state gives has no \"when\" line."};
   for (const std::string& name : scope.states) program.states.push_back({name, scope.box.side(name)});

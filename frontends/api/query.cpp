@@ -105,7 +105,9 @@ class MatchCounter {
   void add(const Batch& batch, const std::vector<Bits>& truth, const RowSink& rows) {
     const Bits& matching = truth[premise_];
     matches_.matching += matching.count();
-    matches_.violating += matching.count_both(~truth[conclusion_]);
+    const Bits violating = matching & ~truth[conclusion_];
+    matches_.violating += violating.count();
+    if (!matches_.first_violation && violating.any()) matches_.first_violation = batch.where(violating.first());
     matches_.out_of_domain += matching.count_both(~truth[domain_]);
     for (const EpisodeRun& run : batch.runs) {
       if (const std::size_t steps = matching.count(run.begin, run.end); steps > 0) by_episode_[run.episode] += steps;
@@ -130,13 +132,21 @@ class MatchCounter {
   std::map<std::size_t, std::uint64_t> by_episode_;
 };
 
+/// A proof holds only within its domain and for exact values. Steps that break its conclusion show that the robot does
+/// not keep to those, so the claim must not pass.
+QueryResult weighed_against_trace(QueryResult result) {
+  const bool is_broken = result.breaking_outside > 0 || (result.matches && result.matches->violating > 0);
+  if (result.outcome == Outcome::kProved && is_broken) result.outcome = Outcome::kContradicted;
+  return result;
+}
+
 QueryResult query_with_network(const ProgramFile& file, const QueryRequest& request) {
   if (!request.trace.given()) return query_network(file, request, nullptr);
   const Trace trace = open_trace(request.trace, file.program, Passes::kSeveral).trace;
   QueryResult result = query_network(file, request, &trace);
   if (request.rows || trace.has_all(variables(conjunction(result.formulas))))
     result.matches = MatchCounter(result, {}, trace).run(trace, request.rows);
-  return result;
+  return weighed_against_trace(std::move(result));
 }
 
 }  // namespace
@@ -161,7 +171,7 @@ QueryResult query(const ProgramFile& file, const QueryRequest& request) {
   if (!request.trace.given()) return result;
   const Trace trace = open_trace(request.trace, file.program, Passes::kOne).trace;
   result.matches = MatchCounter(result, asked.rules, trace).run(trace, request.rows);
-  return result;
+  return weighed_against_trace(std::move(result));
 }
 
 }  // namespace lpcheck

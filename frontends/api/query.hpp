@@ -35,6 +35,7 @@ struct Matches {
   /// Of the matching steps, those that break the conclusion of `--implies`, and those outside the domain.
   std::uint64_t violating = 0;
   std::uint64_t out_of_domain = 0;
+  std::optional<std::string> first_violation;                   ///< its place
   std::vector<std::pair<std::string, std::uint64_t>> episodes;  ///< label and matching steps, where there are any
   std::size_t all_episodes = 0;
   /// For each neuron that the query names and the trace has.
@@ -42,7 +43,15 @@ struct Matches {
 };
 
 struct QueryResult {
-  enum class Outcome : std::uint8_t { kUnknown, kSat, kUnsat, kProved, kRefuted, kVacuous };
+  enum class Outcome : std::uint8_t {
+    kUnknown,
+    kSat,
+    kUnsat,
+    kProved,
+    kRefuted,
+    kVacuous,
+    kContradicted,  ///< proved within the domain, yet recorded steps break the conclusion
+  };
 
   ProgramFile file;
   std::vector<Formula> formulas;  ///< the query, then any conclusion
@@ -50,6 +59,10 @@ struct QueryResult {
   /// The satisfying states; for a refuted claim, the counterexamples.
   std::optional<Region> region;
   std::vector<Point> witnesses;
+  /// The first witnesses may be recorded states. These are their places in the trace.
+  std::vector<std::string> recorded_at;
+  /// The recorded states outside the box at which the network satisfies the query and breaks any conclusion.
+  std::uint64_t breaking_outside = 0;
   /// Why there is no such state, or no counterexample.
   std::optional<Core> core;
   std::optional<Matches> matches;

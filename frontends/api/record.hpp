@@ -13,19 +13,22 @@
 namespace lpcheck {
 
 /// Takes a trace as it is made. Its columns are `episode,step,<state>,z0..,a0..` and, from an environment, `reward`.
+/// The other columns of a trace that gave the states follow as text.
 class RecordSink {
  public:
   virtual ~RecordSink() = default;
   /// The columns after `episode` and `step`.
   virtual void begin(const std::vector<std::string>& columns) = 0;
-  virtual void add(std::string_view episode, double step, std::span<const double> values) = 0;
+  virtual void add(std::string_view episode, double step, std::span<const double> values,
+                   std::span<const std::string> texts) = 0;
 };
 
 /// Keeps a recording from an environment in memory.
 class MemorySink : public RecordSink {
  public:
   void begin(const std::vector<std::string>& columns) override;
-  void add(std::string_view episode, double step, std::span<const double> values) override;
+  void add(std::string_view episode, double step, std::span<const double> values,
+           std::span<const std::string> texts) override;
   [[nodiscard]] TraceSource trace(const std::string& name) &&;
 
  private:
@@ -34,6 +37,7 @@ class MemorySink : public RecordSink {
 };
 
 struct RecordSummary {
+  Binding binding;
   std::uint64_t steps = 0;
   std::uint64_t dropped_rows = 0;
   std::vector<std::string> states;
@@ -44,8 +48,6 @@ struct RecordSummary {
 /// The named task, or else the one that the policy was trained in, with the policy's camera. `model` is an MJCF file.
 Task task_for(const PolicyFile& file, const std::optional<std::string>& name,
               const std::optional<std::string>& model = std::nullopt);
-/// Says so if the policy was trained on another model than the task's.
-std::vector<std::string> task_warnings(const PolicyFile& file, const Task& task);
 
 RecordSummary record_episodes(const PolicyFile& file, const Task& task, const EpisodePlan& plan, RecordSink& sink);
 

@@ -12,6 +12,8 @@ struct ReportResult {
   Portrait portrait;
   std::optional<ProvedRegions> proved;
   std::optional<Gallery> gallery;
+  /// Of the network behind the proofs, the frames or the trace.
+  std::optional<Binding> binding;
 };
 
 /// A check with every measure, and the steps to draw. The request must have a trace. With a network, it adds

@@ -5,20 +5,6 @@
 namespace lpcheck {
 namespace {
 
-/// By rule number, the responses that infer it.
-std::vector<Formula> inferring_responses(const Program& program) {
-  std::vector<Formula> formulas;
-  for (const RuleRef ref : program.rule_refs()) {
-    const Neuron& neuron = program.neurons[ref.neuron];
-    std::vector<Formula> ways;
-    for (const When& when : neuron.whens) {
-      if (when.rule == ref.rule) ways.push_back(when.response.to_formula(neuron.name));
-    }
-    formulas.push_back(disjunction(std::move(ways)));
-  }
-  return formulas;
-}
-
 /// A wide layer has 100,000 pairs, and a few hundred samples show most of them. Each is replayed once, for all its
 /// rules.
 void settle_by_samples(const Subject& subject, const Samples& samples, const std::vector<Formula>& inferring,
@@ -48,6 +34,19 @@ void settle_by_samples(const Subject& subject, const Samples& samples, const std
 }
 
 }  // namespace
+
+std::vector<Formula> inferring_responses(const Program& program) {
+  std::vector<Formula> formulas;
+  for (const RuleRef ref : program.rule_refs()) {
+    const Neuron& neuron = program.neurons[ref.neuron];
+    std::vector<Formula> ways;
+    for (const When& when : neuron.whens) {
+      if (when.rule == ref.rule) ways.push_back(when.response.to_formula(neuron.name));
+    }
+    formulas.push_back(disjunction(std::move(ways)));
+  }
+  return formulas;
+}
 
 void settle_inferences(const Program& program, const Subject& subject, const Samples& samples,
                        NetworkSearch::Effort effort, const Deadline& deadline, std::vector<RuleInference>& inferences) {

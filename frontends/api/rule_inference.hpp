@@ -16,6 +16,9 @@ struct RuleInference {
   std::shared_ptr<const Point> witness;
 };
 
+/// By rule number, the responses that infer it.
+std::vector<Formula> inferring_responses(const Program& program);
+
 /// Settles what it can of those that are still unknown, on all cores.
 void settle_inferences(const Program& program, const Subject& subject, const Samples& samples,
                        NetworkSearch::Effort effort, const Deadline& deadline, std::vector<RuleInference>& inferences);

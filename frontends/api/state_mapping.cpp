@@ -10,26 +10,6 @@
 
 namespace lpcheck {
 
-const Task* known_task(const Policy& policy) {
-  return std::ranges::count(task_names(), policy.environment) > 0 ? &find_task(policy.environment) : nullptr;
-}
-
-ObservationMap observation_map_for(const PolicyFile& file, std::vector<std::string> states,
-                                   const std::optional<std::string>& observation) {
-  const Task* task = known_task(file.policy);
-  const bool task_maps =
-      task != nullptr && !task->observation_map.empty() && std::ranges::is_permutation(states, task->state_names);
-  ObservationMap map = observation ? parse_observation(*observation, std::move(states))
-                       : task_maps ? parse_observation(task->observation_map, std::move(states))
-                                   : ObservationMap{states, Graph(states.size())};
-  const std::size_t inputs = file.policy.graph.inputs();
-  if (map.graph.width(map.observation) != inputs) {
-    refuse("{} takes {}, but the states ({}) give {}; choose them with --state, or map them with --observation",
-           file.name, counted(inputs, "input"), abridge(map.states), map.graph.width(map.observation));
-  }
-  return map;
-}
-
 BoxOption::BoxOption(const std::string& text) {
   for (const std::string& part : split(text, ',')) {
     if (trim(part).empty()) continue;

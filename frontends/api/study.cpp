@@ -14,7 +14,7 @@ namespace lpcheck {
 namespace {
 
 MetricsResult train_and_measure(const Task& task, const StudyRequest& request, const TrainRequest& training) {
-  const PolicyFile file{printable(training.output), train(task, training)};
+  const PolicyFile file = own_policy(printable(training.output), train(task, training));
   const Extraction fitted =
       extract_program(RecordedEpisodes(file, task, {request.episodes, 0}).dataset(), extraction_options_for(task));
   return metrics({file.name, fitted.program}, RecordedEpisodes(file, task, {request.episodes, 1}).trace,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "frontends/api/reproduction.hpp"
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"
@@ -29,105 +28,48 @@ std::vector<std::string> input_states(const ProgramFile& file, const NetworkRequ
   return box.names();
 }
 
-void name_value(Network& network, const std::string& name, ValueId value) {
-  if (!network.names.emplace(name, value).second) refuse("{} names both a state and a neuron; rename one", quote(name));
-}
-
-/// z3 is the layer's neuron 3. Neurons with other names are taken in order, if there are as many as the layer has.
-void name_neurons(const ProgramFile& file, const std::vector<ValueId>& responses, bool all, Network& network,
-                  Scope& scope) {
-  const std::vector<std::string> own = file.program.neuron_names();
-  const std::vector<std::string> numbered = numbered_names("z", responses.size());
-  const bool by_number =
-      std::ranges::all_of(own, [&](const auto& name) { return std::ranges::count(numbered, name) > 0; });
-  if (!by_number && own.size() != responses.size()) {
-    refuse("{} has the neurons {}, but layer {} of {} has {}; name the layer that it was extracted from with --layer",
-           file.name, abridge(own), quote(scope.layer), scope.policy_name, abridge(numbered));
+void require_function_of_state(const PolicyFile& file) {
+  if (file.policy.graph.is_recurrent()) {
+    std::vector<std::string> inputs;
+    for (const Binding::Memory& pair : file.binding.memory) inputs.push_back(pair.input);
+    refuse(
+        "{} is recurrent: its responses depend on earlier steps as well as on the state, so nothing about them can be "
+        "proved over a box of states; check it on a trace{}",
+        file.name,
+        file.policy.environment.empty() ? ". If its memory (" + abridge(inputs) + ") is state, give --memory none"
+                                        : "");
   }
-  if (!by_number) scope.notes.push_back(fmt::format("{} are taken as the layer's neurons, in order.", abridge(own)));
-  if (own.size() < responses.size()) {
-    scope.notes.push_back(
-        fmt::format("The program has {} of the layer's {}. If it is from another layer, give --layer.", own.size(),
-                    counted(responses.size(), "neuron")));
-  }
-  for (std::size_t n = 0; n < responses.size(); ++n) {
-    const std::string& name = by_number ? numbered[n] : own[n];
-    if (std::ranges::count(own, name) > 0) name_value(network, name, responses[n]);
-    if (all) network.names.emplace(name, responses[n]);
+  if (sees_images(file.policy)) {
+    refuse(
+        "{} sees images, which the state alone does not give, so nothing about it can be proved over a box of states; "
+        "check it on a trace",
+        file.name);
   }
 }
 
 /// As `record` writes them: clipped or chosen if the policy's task is known, and otherwise the network's own outputs.
-void name_actions(const Policy& policy, std::vector<ValueId> actions, Network& network) {
-  Circuit& circuit = network.circuit;
+std::vector<ValueId> task_actions(const Policy& policy, std::vector<ValueId> outputs, Circuit& circuit) {
   const Task* task = known_task(policy);
-  if (task != nullptr && task->discrete && actions.size() > 1) actions = {circuit.arg_max(actions)};
-  const std::vector<std::string> names = numbered_names("a", actions.size());
-  for (std::size_t i = 0; i < actions.size(); ++i) {
-    ValueId action = actions[i];
-    if (task != nullptr && !task->discrete) {
-      action = circuit.curve({Curve::Kind::kAtMost, task->action_limit},
-                             circuit.curve({Curve::Kind::kAtLeast, -task->action_limit}, action));
-    }
-    network.names.emplace(names[i], action);
+  if (task == nullptr) return outputs;
+  if (task->discrete) return outputs.size() > 1 ? std::vector{circuit.arg_max(outputs)} : outputs;
+  for (ValueId& output : outputs) {
+    output = circuit.curve({Curve::Kind::kAtMost, task->action_limit},
+                           circuit.curve({Curve::Kind::kAtLeast, -task->action_limit}, output));
   }
+  return outputs;
 }
 
-Network network_of(const ProgramFile& file, const PolicyFile& source, const ObservationMap& map, bool with_actions,
-                   Scope& scope) {
-  const Policy& policy = source.policy;
-  Network network{Circuit(scope.states.size())};
-  for (ValueId id = 0; id < scope.states.size(); ++id) {
-    if (!network.names.emplace(scope.states[id], id).second) refuse("--state: {} comes twice", quote(scope.states[id]));
+Box usual_ranges(const Policy& policy) {
+  Box ranges;
+  if (const Task* task = known_task(policy)) {
+    const BoxOption usual(task->state_box);
+    for (const std::string& name : task->state_names) ranges.intersect(name, usual.range(name).value_or(Interval()));
   }
-  std::vector<ValueId> states;
-  for (const std::string& name : map.states) states.push_back(network.names.at(name));
-  std::vector<Slot> wanted;
-  for (const std::vector<Slot>& places : policy.layer().neurons) wanted.push_back(places.back());
-  const auto neurons = std::ssize(wanted);
-  if (with_actions) std::ranges::copy(slots_of(policy.graph, policy.action), std::back_inserter(wanted));
-  std::vector<ValueId> values;
-  try {
-    values = network.circuit.add_graph(
-        policy.graph, network.circuit.add_graph(map.graph, states, slots_of(map.graph, map.observation)), wanted);
-  } catch (const InputError& error) {
-    refuse("{}: {}", source.name, error.what());
-  }
-  name_neurons(file, {values.begin(), values.begin() + neurons}, with_actions, network, scope);
-  if (with_actions) name_actions(policy, {values.begin() + neurons, values.end()}, network);
-  return network;
+  return ranges;
 }
 
-Box choose_box(const ProgramFile& file, const BoxOption& option, const std::vector<Box>& fallbacks,
-               const Scope& scope) {
-  const Program& program = file.program;
-  const std::vector<std::string> constrained = variables(program.domain());
-  Solver solver;
-  Box box;
-  for (const std::string& name : scope.states) {
-    Interval side = program.ranges().side(name);
-    if (const std::optional<Interval> given = option.range(name)) side.intersect(*given);
-    if (!side.length() && std::ranges::count(constrained, name) > 0)
-      side.intersect(range_of(solver, program.domain(), name).value_or(Interval()));
-    for (const Box& fallback : fallbacks) {
-      if (!side.length() && fallback.side(name).length()) side.intersect(fallback.side(name));
-    }
-    if (!side.length()) {
-      refuse("{} has no range; give it one in {}, with --box '{}=LOW:HIGH', or take its extent from --trace",
-             print_name(name), file.name, printable(name));
-    }
-    if (side.empty()) {
-      refuse("the box has no value of {} within its range in {}, {}", print_name(name), file.name,
-             print(program.ranges().side(name)));
-    }
-    if (!enclose(side.low->value).hull(enclose(side.high->value)).is_bounded())
-      refuse("the range of {} goes beyond {}", print_name(name), kLargestValue);
-    box.intersect(name, side);
-  }
-  if (solver.check(conjunction({program.domain(), box.to_formula(scope.states)})) != Verdict::kSat)
-    refuse("no state of the box satisfies the assumptions of {}", file.name);
-  return box;
-}
+/// Setting up is quick but for hostile assumptions, and even an undecided result has to say what it is about.
+constexpr double kLeastSecondsToSetUp = 1;
 
 }  // namespace
 
@@ -137,54 +79,169 @@ double seconds_for_network(std::optional<double> timeout) {
   return timeout.value_or(kDefaultSeconds);
 }
 
-Subject make_subject(const ProgramFile& file, const NetworkRequest& request, const Trace* trace,
-                     const SubjectOptions& options) {
-  const Policy& policy = request.policy.policy;
-  if (policy.graph.is_recurrent()) {
-    refuse(
-        "{} is recurrent: its responses depend on earlier steps as well as on the state, so nothing about them can be "
-        "proved over a box of states; check it on a trace",
-        request.policy.name);
-  }
-  const Task* task = known_task(policy);
-  if (task != nullptr && task->camera) {
-    refuse(
-        "{} sees images, which the state alone does not give, so nothing about it can be proved over a box of states; "
-        "check it on a trace",
-        request.policy.name);
-  }
-  Solver solver;
-  require_states(solver, file);
-  const BoxOption option(request.box.value_or(""));
-  const ObservationMap map =
-      observation_map_for(request.policy, input_states(file, request, option), request.mapping.observation);
-  const bool task_maps = task != nullptr && !task->observation_map.empty() && map.observation != Graph::kInputNode;
-  Scope scope{.policy_name = request.policy.name,
-              .layer = policy.layer().name,
-              .inputs = request.mapping.observation.value_or(task_maps ? task->observation_map : join(map.states, ",")),
-              .states = map.states,
-              .notes = request.policy.warnings};
-  for (const std::string& name : file.program.variables()) {
-    if (std::ranges::count(map.states, name) == 0) scope.states.push_back(name);
-  }
-  option.require_among(scope.states);
-  Network network = network_of(file, request.policy, map, options.with_actions, scope);
+std::vector<std::string> Scope::warnings() const {
+  std::vector<std::string> all = binding.warnings();
+  if (!reproduction) return all;
+  for (const ActionComparison::Mismatch& mismatch : reproduction->actions.mismatches)
+    all.push_back(describe(mismatch, binding));
+  return all;
+}
 
-  std::vector<Box> fallbacks;
-  if (options.stated_ranges) {
-    std::vector<std::string> names;
-    for (const auto& entry : network.names) names.push_back(entry.first);
-    fallbacks.push_back(options.stated_ranges(names));
+SubjectBuilder::SubjectBuilder(const ProgramFile& file, const NetworkRequest& request, Names names,
+                               const Deadline& deadline)
+    : file_(file),
+      request_(request),
+      solver_(std::max(deadline.seconds_left() / 2, kLeastSecondsToSetUp)),
+      box_option_(request.box.value_or("")) {
+  require_function_of_state(request.policy);
+  require_states(solver_, file);
+  BoundInputs inputs = bind_inputs(request.policy, input_states(file, request, box_option_), request.mapping);
+  map_ = std::move(inputs.map);
+  scope_ = {.binding = std::move(inputs.binding), .inputs = inputs.text, .states = map_.states};
+  for (const std::string& name : file.program.variables()) {
+    if (std::ranges::count(map_.states, name) == 0) scope_.states.push_back(name);
   }
-  if (trace != nullptr) fallbacks.push_back(compare_with_trace(network, file.program.neuron_names(), *trace, scope));
-  if (task != nullptr) {
-    const BoxOption usual(task->state_box);
-    Box& ranges = fallbacks.emplace_back();
-    for (const std::string& name : task->state_names) ranges.intersect(name, usual.range(name).value_or(Interval()));
+  box_option_.require_among(scope_.states);
+  name_responses(names);
+  build_network(names);
+}
+
+/// z3 is the layer's neuron 3. Neurons with other names are taken in order, if there are as many as the layer has.
+void SubjectBuilder::name_responses(Names names) {
+  const Binding& binding = scope_.binding;
+  const std::vector<std::string> own = file_.program.neuron_names();
+  const std::vector<std::string> numbered = numbered_names("z", binding.neurons);
+  const bool by_number =
+      std::ranges::all_of(own, [&](const auto& name) { return std::ranges::count(numbered, name) > 0; });
+  if (!by_number && own.size() != binding.neurons) {
+    refuse("{} has the neurons {}, but layer {} of {} has {}; name the layer that it was extracted from with --layer",
+           file_.name, abridge(own), quote(binding.layer), binding.policy, abridge(numbered));
   }
-  scope.box = choose_box(file, option, fallbacks, scope);
-  const StateBox box(scope.states, scope.box);
-  return {std::move(network), box, box.simplified(file.program.domain()), std::move(scope)};
+  if (!by_number) scope_.notes.push_back(fmt::format("{} are taken as the layer's neurons, in order.", abridge(own)));
+  if (own.size() < binding.neurons) {
+    scope_.notes.push_back(
+        fmt::format("The program has {} of the layer's {}. If it is from another layer, give --layer.", own.size(),
+                    counted(binding.neurons, "neuron")));
+  }
+  for (std::size_t n = 0; n < binding.neurons; ++n) {
+    const std::string& name = by_number ? numbered[n] : own[n];
+    const bool in_program = std::ranges::count(own, name) > 0;
+    const bool is_state = std::ranges::count(scope_.states, name) > 0;
+    if (in_program && is_state) refuse("{} names both a state and a neuron; rename one", quote(name));
+    if (in_program || (names == Names::kWithActions && !is_state)) responses_.push_back({name, n});
+  }
+}
+
+void SubjectBuilder::build_network(Names names) {
+  const Policy& policy = request_.policy.policy;
+  Circuit& circuit = network_.circuit = Circuit(scope_.states.size());
+  for (ValueId id = 0; id < scope_.states.size(); ++id) {
+    if (!network_.names.emplace(scope_.states[id], id).second)
+      refuse("--state: {} comes twice", quote(scope_.states[id]));
+  }
+  std::vector<ValueId> states;
+  for (const std::string& name : map_.states) states.push_back(network_.names.at(name));
+
+  std::vector<Slot> wanted;
+  for (const std::vector<Slot>& places : policy.layer().neurons) wanted.push_back(places.back());
+  const auto neurons = std::ssize(wanted);
+  if (names == Names::kWithActions)
+    std::ranges::copy(slots_of(policy.graph, policy.action), std::back_inserter(wanted));
+  std::vector<ValueId> values;
+  try {
+    values = circuit.add_graph(policy.graph,
+                               circuit.add_graph(map_.graph, states, slots_of(map_.graph, map_.observation)), wanted);
+  } catch (const InputError& error) {
+    refuse("{}: {}", request_.policy.name, error.what());
+  }
+
+  for (const NamedOutput& response : responses_) network_.names[response.name] = values[response.position];
+  if (names != Names::kWithActions) return;
+  const std::vector<ValueId> actions = task_actions(policy, {values.begin() + neurons, values.end()}, circuit);
+  const std::vector<std::string> action_names = numbered_names("a", actions.size());
+  for (std::size_t a = 0; a < actions.size(); ++a) {
+    if (network_.names.emplace(action_names[a], actions[a]).second) {
+      actions_.push_back({action_names[a], a});
+    } else {
+      scope_.notes.push_back(fmt::format("{} is the program's own name here, not an action.", action_names[a]));
+    }
+  }
+}
+
+std::vector<std::string> SubjectBuilder::names() const {
+  std::vector<std::string> all;
+  for (const auto& entry : network_.names) all.push_back(entry.first);
+  return all;
+}
+
+void SubjectBuilder::compare(const Trace& trace, const StateEvaluator& evaluator) {
+  const std::vector<std::string> own = file_.program.neuron_names();
+  std::vector<NamedOutput> compared = responses_;
+  std::erase_if(compared, [&](const NamedOutput& response) {
+    return std::ranges::count(own, response.name) == 0 && !trace.has(response.name);
+  });
+  const Reproduction& found =
+      scope_.reproduction.emplace(compare_with_trace(evaluator, scope_.binding, scope_.states, compared, trace));
+  if (!found.absent.empty()) {
+    scope_.notes.push_back(fmt::format("{} lacks {}, so the network was not compared with it there.", trace.name(),
+                                       abridge(found.absent)));
+  }
+  if (found.actions.as_choice && !actions_.empty()) {
+    scope_.notes.push_back(
+        fmt::format("In {}, a0 is the choice; in a formula it is the first score. --action 'argmax({})' makes it the "
+                    "choice there too.",
+                    trace.name(), printable(scope_.binding.action)));
+  }
+}
+
+void SubjectBuilder::choose_box(const Box& stated) {
+  const Program& program = file_.program;
+  const std::vector<std::string> constrained = variables(program.domain());
+  const Box usual = usual_ranges(request_.policy.policy);
+  for (const std::string& name : scope_.states) {
+    Interval side = program.ranges().side(name);
+    if (const std::optional<Interval> given = box_option_.range(name)) side.intersect(*given);
+    if (!side.length() && std::ranges::count(constrained, name) > 0)
+      side.intersect(range_of(solver_, program.domain(), name).value_or(Interval()));
+    if (!side.length() && stated.side(name).length()) side.intersect(stated.side(name));
+    if (!side.length() && scope_.reproduction) {
+      side.intersect(scope_.reproduction->extent.side(name));
+      scope_.ranges_from_trace.push_back(name);
+    }
+    if (!side.length() && usual.side(name).length()) side.intersect(usual.side(name));
+
+    if (!side.length()) {
+      refuse("{} has no range; give it one in {}, with --box '{}=LOW:HIGH', or take its extent from --trace",
+             print_name(name), file_.name, printable(name));
+    }
+    if (side.empty()) {
+      refuse("the box has no value of {} within its range in {}, {}", print_name(name), file_.name,
+             print(program.ranges().side(name)));
+    }
+    if (!enclose(side.low->value).hull(enclose(side.high->value)).is_bounded())
+      refuse("the range of {} goes beyond {}", print_name(name), kLargestValue);
+    scope_.box.intersect(name, side);
+  }
+  if (program.assumptions.empty()) return;
+  const Verdict inhabited = solver_.check(conjunction({program.domain(), scope_.box.to_formula(scope_.states)}));
+  if (inhabited == Verdict::kUnsat) refuse("no state of the box satisfies the assumptions of {}", file_.name);
+  if (inhabited == Verdict::kUnknown)
+    refuse("time ran out before a state of the box was found to satisfy the assumptions of {}; raise --timeout",
+           file_.name);
+}
+
+Subject SubjectBuilder::over_box(const Box& stated, const Trace* trace) && {
+  StateEvaluator evaluator(request_.policy.policy, map_);
+  if (trace != nullptr) compare(*trace, evaluator);
+  choose_box(stated);
+  const StateBox box(scope_.states, scope_.box);
+  return {std::move(network_),
+          std::move(evaluator),
+          std::move(responses_),
+          std::move(actions_),
+          box,
+          box.simplified(file_.program.domain()),
+          std::move(scope_)};
 }
 
 }  // namespace lpcheck

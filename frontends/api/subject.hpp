@@ -5,9 +5,10 @@
 #include <vector>
 
 #include "frontends/api/analysis.hpp"
-#include "frontends/api/state_mapping.hpp"
+#include "frontends/api/reproduction.hpp"
 #include "lib/bounds/circuit.hpp"
 #include "lib/bounds/state_box.hpp"
+#include "lib/support/deadline.hpp"
 
 namespace lpcheck {
 
@@ -23,37 +24,65 @@ struct NetworkRequest {
 
 /// What the proofs of a result are about, for its reader.
 struct Scope {
-  std::string policy_name;
-  std::string layer;
+  Binding binding;
   /// The network's inputs in terms of the states.
   std::string inputs;
   std::vector<std::string> states;
   Box box;
-  /// The steps of a trace whose responses the network reproduced.
-  std::optional<std::uint64_t> reproduced_steps;
+  /// The states whose range is only as far as the trace went.
+  std::vector<std::string> ranges_from_trace;
+  std::optional<Reproduction> reproduction;
   std::vector<std::string> notes;
+
+  /// The binding's, and one for each recorded action that the network does not reproduce.
+  [[nodiscard]] std::vector<std::string> warnings() const;
 };
 
 /// A feed-forward policy tied to a program's states and neurons, over a box.
 struct Subject {
-  /// Its names are the states, the program's neurons and, on request, the layer's other neurons and the actions.
+  /// Its names are the states, the responses and the actions.
   Network network;
+  StateEvaluator evaluator;
+  /// The program's neurons and, on request, the layer's other neurons and the actions.
+  std::vector<NamedOutput> responses;
+  std::vector<NamedOutput> actions;
   StateBox box;
   /// The program's assumptions, without what the box settles.
   Formula assumed;
   Scope scope;
 };
 
-struct SubjectOptions {
-  bool with_actions = false;
-  /// Given the network's names, tells the ranges that a question itself is confined to.
-  std::function<Box(std::span<const std::string> names)> stated_ranges;
-};
+/// Makes a subject in two steps, since a question must be read over the network's names before it can narrow the box.
+/// Its arguments must outlive it, and the request must outlive the subject.
+class SubjectBuilder {
+ public:
+  enum class Names : std::uint8_t { kOfProgram, kWithActions };
+  /// It is an InputError if the policy is recurrent or sees images.
+  SubjectBuilder(const ProgramFile& file, const NetworkRequest& request, Names names, const Deadline& deadline);
 
-/// A state's range is the first there is of: that of `--box` within the program's own, the program's own, the one that
-/// the question states, the trace's extent, and that of the policy's task.
-/// It is an InputError if the policy is recurrent, or if it does not reproduce the trace's responses.
-Subject make_subject(const ProgramFile& file, const NetworkRequest& request, const Trace* trace,
-                     const SubjectOptions& options = {});
+  /// What formulas may mention.
+  [[nodiscard]] std::vector<std::string> names() const;
+
+  /// A state's range is the first there is of: that of `--box` within the program's own, the program's own, the one
+  /// that a question has `stated`, the trace's extent, and that of the policy's task. The trace may be null. It is an
+  /// InputError if the network does not reproduce its responses.
+  Subject over_box(const Box& stated, const Trace* trace) &&;
+
+ private:
+  void name_responses(Names names);
+  void build_network(Names names);
+  void compare(const Trace& trace, const StateEvaluator& evaluator);
+  void choose_box(const Box& stated);
+
+  const ProgramFile& file_;
+  const NetworkRequest& request_;
+  Solver solver_;
+  BoxOption box_option_;
+  ObservationMap map_;
+  Network network_;
+  std::vector<NamedOutput> responses_;
+  std::vector<NamedOutput> actions_;
+  Scope scope_;
+};
 
 }  // namespace lpcheck

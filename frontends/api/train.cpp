@@ -43,7 +43,7 @@ Policy train(const Task& task, const TrainRequest& request) {
     require_same_run(file.name(), stored, checkpoint);
     checkpoint.state = std::move(stored.state);
   } else if (request.resume && std::filesystem::exists(request.output)) {
-    PolicyFile finished = load_policy({request.output});
+    PolicyFile finished = load_policy(request.output);
     require_same_run(finished.name, {finished.policy.environment, finished.policy.provenance}, checkpoint);
     return std::move(finished.policy);
   } else if (std::filesystem::exists(checkpoint_path)) {

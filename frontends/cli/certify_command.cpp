@@ -1,4 +1,5 @@
 #include "frontends/cli/network_options.hpp"
+#include "frontends/readers/read_files.hpp"
 #include "frontends/reports/certificate.hpp"
 
 namespace lpcheck::cli {
@@ -24,14 +25,15 @@ class CertifyCommand : public WithNetwork<Command> {
     add("-o,--output", "OUT.lp", output_, "Write the proved box of each \"when\" line as a program");
   }
 
+  [[nodiscard]] std::optional<double> time_limit() const override { return request_.timeout; }
+
   Status run() override {
-    if (output_) {
-      require_program_path(*output_);
-      protect_inputs(*output_, {&program_, 1});
-    }
+    if (output_) require_program_path(*output_);
     const ProgramFile file = load_program(program_);
-    request_.network = network_request(output_).value_or(NetworkRequest());
+    request_.network = network_request().value_or(NetworkRequest());
+    if (output_) ReadFiles::protect_from(*output_);
     const CertifyResult result = certify(file, request_);
+    warn(result.scope.warnings());
     if (output_) save_program(proved_program(file.program, result.scope, result.bounds), *output_);
     (output_ == "-" ? tell : emit)(wants_json() ? json_text(result, pairs_)
                                                 : to_text(result, output_ != "-" && use_colour(), pairs_));

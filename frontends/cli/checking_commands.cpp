@@ -2,6 +2,8 @@
 
 #include "frontends/cli/gated_command.hpp"
 #include "frontends/cli/network_options.hpp"
+#include "frontends/readers/output_file.hpp"
+#include "frontends/reports/binding.hpp"
 #include "frontends/reports/ci_formats.hpp"
 #include "frontends/reports/html.hpp"
 #include "frontends/reports/json.hpp"
@@ -27,6 +29,8 @@ class CheckCommand : public GatedCommand {
     add("--proofs", "DIR", request.proofs, "Write each obligation there as an SMT-LIB script");
     add("--seed", "N", request.seed, kSeedHelp);
   }
+
+  [[nodiscard]] std::optional<double> time_limit() const override { return request.solver.timeout; }
 
   Status run() override {
     const CheckResult result = check(load_program(program_), gated_request());
@@ -54,6 +58,8 @@ class MetricsCommand : public Command {
     add("--seed", "N", seed_, kSeedHelp);
     add_solver_options(solver_);
   }
+
+  [[nodiscard]] std::optional<double> time_limit() const override { return solver_.timeout; }
 
   Status run() override {
     const MetricsResult result = metrics(load_program(program_), trace_, solver_, seed_);
@@ -83,14 +89,16 @@ class ReportCommand : public WithNetwork<GatedCommand> {
     add("--seed", "N", request.seed, kSeedHelp);
   }
 
+  [[nodiscard]] std::optional<double> time_limit() const override { return request.solver.timeout; }
+
   Status run() override {
-    protect_inputs(output_, request.trace.files.expanded());
-    protect_inputs(output_, {&program_, 1});
-    const ReportResult result = report(load_program(program_), gated_request(), network_request(output_));
+    const ReportResult result = report(load_program(program_), gated_request(), network_request());
+    if (result.binding) warn(result.proved ? result.proved->scope.warnings() : result.binding->warnings());
     write_file(output_, to_html(result));
     if (output_ != "-") {
-      emit(wants_json() ? json_text(result.check)
-                        : fmt::format("Wrote {}\n{}: {}\n", printable(output_),
+      emit(wants_json() ? json_text(result)
+                        : fmt::format("Wrote {}\n{}{}: {}\n", printable(output_),
+                                      result.binding ? binding_text(*result.binding) : "",
                                       status_badge(result.check.status, use_colour()), verdict_sentence(result.check)));
     }
     return result.check.status;

@@ -7,7 +7,9 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "frontends/cli/watchdog.hpp"
 #include "frontends/readers/output_file.hpp"
+#include "frontends/readers/read_files.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -53,6 +55,18 @@ void Command::add_tree_options(ExtractionOptions& options) {
   add("--min-leaf", "FRACTION", options.tree.min_leaf, "The least share of steps in a rule (default 0.1)");
   add("--ccp-alpha", "A", options.tree.alpha, "Prune splits that explain less variance than this (default 0.003)");
   flag("--relative-alpha", options.relative_alpha, "Take --ccp-alpha as a share of each neuron's variance");
+}
+
+void Command::add_binding_options(BindingOptions& options) {
+  add("--layer", "TENSOR", options.layer,
+      "The layer to interpret (default: the last hidden one on the way to the action)");
+  add("--action", "TENSOR", options.action,
+      "The ONNX tensor that is the action; also 'TENSOR[0:3]' or 'argmax(TENSOR)'");
+  add("--action-scale", "LOW:HIGH", options.action_scale, "What an output of -1 to 1 stands for, such as -2:2");
+  add("--inputs", "NAMES", options.inputs,
+      "The ONNX inputs in the order of the states (default: by name, or the model's order)");
+  add("--memory", "IN=OUT,...", options.memory, "Which ONNX outputs feed which inputs at the next step, or none");
+  flag("--no-batch", options.no_batch, "Take the inputs' fixed first dimension as part of one observation");
 }
 
 void Command::add_timeout(std::optional<double>& timeout) {
@@ -102,7 +116,11 @@ std::vector<std::string> Command::list_items(const std::string& text) {
   return items;
 }
 
-void emit(std::string_view text) { write_fully(STDOUT_FILENO, text, "standard output"); }
+void emit(std::string_view text) {
+  Watchdog::call_off();
+  ReadFiles::protect_from("-");
+  write_fully(STDOUT_FILENO, text, "standard output");
+}
 
 void tell(std::string_view text) { std::ignore = std::fwrite(text.data(), 1, text.size(), stderr); }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "frontends/api/analysis.hpp"
+#include "frontends/readers/binding.hpp"
 #include "lib/interpret/extraction.hpp"
 
 namespace lpcheck::cli {
@@ -48,6 +49,10 @@ class Command {
   Command& operator=(const Command&) = delete;
 
   [[nodiscard]] virtual Status run() = 0;
+  /// Whether it may write over a file that it has read.
+  [[nodiscard]] virtual bool works_in_place() const { return false; }
+  /// The time within which all of it must end, if its work is a verdict that may be left undecided.
+  [[nodiscard]] virtual std::optional<double> time_limit() const { return std::nullopt; }
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::string& summary() const { return summary_; }
@@ -55,6 +60,7 @@ class Command {
   [[nodiscard]] const std::list<Option>& options() const { return options_; }
   [[nodiscard]] const std::list<Option>& common_options() const { return common_options_; }
   [[nodiscard]] std::size_t threads() const { return threads_; }
+  [[nodiscard]] bool wants_json() const { return format_ == "json"; }
 
  protected:
   Option& add(std::string names, std::string placeholder, std::string help, Option::Setter set,
@@ -73,11 +79,11 @@ class Command {
   Option& add_trace(TraceSource& source, std::string help);
   void add_reading_options(TraceSource& source);
   void add_tree_options(ExtractionOptions& options);
+  void add_binding_options(BindingOptions& options);
   void add_timeout(std::optional<double>& timeout);
   void add_solver_options(SolverOptions& options);
 
   [[nodiscard]] const std::string& format() const { return format_; }
-  [[nodiscard]] bool wants_json() const { return format_ == "json"; }
 
   static void read(const std::string& text, const std::string& option, std::string& target);
   static void read(const std::string& text, const std::string& option, double& target);

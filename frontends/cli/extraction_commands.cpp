@@ -40,7 +40,6 @@ class ExtractCommand : public FittingCommand {
 
   Status run() override {
     require_program_path(output_);
-    protect_inputs(output_, request_.trace.files.expanded());
     const ExtractResult result = extract(request_);
     warn(result.warnings);
     save_program(result.extraction.program, output_);

@@ -3,7 +3,10 @@
 #include <cmath>
 
 #include "frontends/api/episodes.hpp"
+#include "frontends/api/run_directory.hpp"
 #include "frontends/cli/gated_command.hpp"
+#include "frontends/readers/read_files.hpp"
+#include "frontends/reports/binding.hpp"
 #include "frontends/reports/html.hpp"
 #include "frontends/reports/json.hpp"
 #include "frontends/reports/paths.hpp"
@@ -22,37 +25,17 @@ class WithPolicy : public Base {
   using Base::Base;
 
   void add_policy_options() {
-    this->add("POLICY", "POLICY", source.path, "A .policy or .onnx file").required();
+    this->add("POLICY", "POLICY", path, "A .policy or .onnx file").required();
     this->add("--env", "ENV", environment, "The task to run it in (default: the one that it was trained in)")
         .one_of(task_names());
     this->add("--model", "MODEL.xml", model, "For halfcheetah: your own MJCF file in place of the bundled model");
     this->add("--episodes", "N", plan.episodes, "How many episodes (default 50)");
     this->add("--seed", "N", plan.seed, "The seed of their starts (default 0)");
-    this->add("--layer", "TENSOR", source.layer,
-              "The layer to interpret (default: the last hidden one on the way to the action)");
-    this->add("--action", "TENSOR", source.action, "The ONNX tensor that is the action, if the wrong one is chosen");
+    this->add_binding_options(binding);
   }
 
-  /// Says what was chosen on the user's behalf.
-  [[nodiscard]] PolicyFile announced_policy() const {
-    PolicyFile file = load_policy(source);
-    tell(fmt::format("{}: {}\n", file.name, join(file.choices, "; ")));
-    warn(file.warnings);
-    return file;
-  }
-
-  [[nodiscard]] Task announced_task(const PolicyFile& file) const {
-    Task task = task_for(file, environment, model);
-    warn(task_warnings(file, task));
-    return task;
-  }
-
-  /// Throws an InputError if writing `output` would replace the policy or the model.
-  void protect_policy(const std::string& output) const {
-    protect_inputs(output, std::vector{source.path, model.value_or(source.path)});
-  }
-
-  PolicySource source;
+  std::string path;
+  BindingOptions binding;
   std::optional<std::string> model;
   std::optional<std::string> environment;
   EpisodePlan plan;
@@ -76,18 +59,21 @@ class RecordCommand : public WithPolicy<Command> {
 
   Status run() override {
     if (list_) {
-      const PolicyFile file = load_policy(source);
+      const PolicyFile file = load_policy(path, binding);
+      warn(file.binding.warnings());
       emit(wants_json() ? layers_json(file) : layers_text(file));
       return Status::kPass;
     }
     validate();
-    const PolicyFile file = announced_policy();
+    const PolicyFile file = load_policy(path, binding);
     CsvSink sink(output_);
     const RecordSummary summary = trace_.given() ? record_states(file, trace_, mapping_, sink)
                                   : samples_     ? record_samples(file, {*samples_, box_, plan.seed}, mapping_, sink)
-                                                 : record_episodes(file, announced_task(file), plan, sink);
+                                             : record_episodes(file, task_for(file, environment, model), plan, sink);
     sink.commit();
-    if (output_ != "-") emit(wants_json() ? json_text(summary, file, output_) : to_text(summary, output_));
+    warn(summary.binding.warnings());
+    if (output_ == "-") tell(binding_text(summary.binding));
+    if (output_ != "-") emit(wants_json() ? json_text(summary, output_) : to_text(summary, output_));
     return Status::kPass;
   }
 
@@ -102,8 +88,7 @@ class RecordCommand : public WithPolicy<Command> {
       refuse(
           "an environment gives its own state and observation; --state and --observation go with --trace or --sample");
     }
-    protect_inputs(output_, trace_.files.expanded());
-    protect_policy(output_);
+    for (const std::string& file : trace_.files.expanded()) ReadFiles::note(file);
   }
 
   std::string output_;
@@ -131,17 +116,16 @@ class AblateCommand : public WithPolicy<Command> {
   }
 
   Status run() override {
-    const PolicyFile file = announced_policy();
+    const PolicyFile file = load_policy(path, binding);
     request_.plan = plan;
     if (program_) request_.program = load_program(*program_);
     std::optional<OutputFile> picture;
     if (plot_) {
-      protect_policy(*plot_);
-      if (program_) protect_inputs(*plot_, {&*program_, 1});
       picture.emplace(*plot_);
       request_.paths = true;
     }
-    const AblateResult result = ablate(file, announced_task(file), request_);
+    const AblateResult result = ablate(file, task_for(file, environment, model), request_);
+    warn(result.binding.warnings());
     if (picture) {
       picture->write(paths_svg(result));
       picture->commit();
@@ -171,45 +155,50 @@ class RunCommand : public WithPolicy<GatedCommand> {
 
   Status run() override {
     CheckRequest checking = gated_request();
-    const PolicyFile file = announced_policy();
-    const Task task = announced_task(file);
+    const PolicyFile file = load_policy(path, binding);
+    const Task task = task_for(file, environment, model);
     if (std::isnan(options_.tree.alpha)) {
       options_.tree.alpha = extraction_options_for(task).tree.alpha;
       if (task.ccp_alpha) tell(fmt::format("--ccp-alpha is {}, the paper's for {}\n", *task.ccp_alpha, task.name));
     }
     options_.validate();
-    make_directory(directory_);
+    const Binding bound = bind_to_task(file, task);
+    warn(bound.warnings());
+    if (checking.gates.baseline) ReadFiles::note(*checking.gates.baseline);
+    RunDirectory directory(directory_);
     const auto recorded = [&](const std::string& name, std::uint64_t seed) {
-      CsvSink sink(path(name));
-      record_episodes(file, task, {plan.episodes, seed}, sink);
-      sink.commit();
-      return TraceSource{{{path(name)}}};
+      directory.write(name, [&](const std::string& target) {
+        CsvSink sink(target);
+        record_episodes(file, task, {plan.episodes, seed}, sink);
+        sink.commit();
+      });
+      return TraceSource{{{directory.path(name)}}};
     };
+    const auto write = [&](const std::string& name, const std::string& text) {
+      directory.write(name, [&](const std::string& target) { write_file(target, text); });
+    };
+
     const ExtractResult fitted = extract(
         {recorded("train.csv", plan.seed), join(task.state_names, ","), "z*", options_, checking.solver.timeout});
     warn(fitted.warnings);
-    const ProgramFile program{printable(path("program.lp")), fitted.extraction.program};
-    save_program(program.program, path("program.lp"));
-
+    const ProgramFile program{printable(directory.path("program.lp")), fitted.extraction.program};
+    directory.write("program.lp", [&](const std::string& target) { save_program(program.program, target); });
     checking.trace = recorded("test.csv", plan.seed + 1);
     ReportResult result = report(program, checking);
+    result.binding = bound;
     if (task.camera) result.gallery = typical_frames(program, file, task, plan.seed + 1);
-    write_file(path("check.json"), json_text(result.check));
-    write_file(path("metrics.json"),
-               json_text(MetricsResult{program, result.check.measurement.value_or(Measurement())}));
-    write_file(path("report.html"), to_html(result));
+    write("check.json", json_text(result));
+    write("metrics.json", json_text(MetricsResult{program, result.check.measurement.value_or(Measurement())}));
+    write("report.html", to_html(result));
     emit(wants_json()
-             ? json_text(result.check)
-             : fmt::format("{}\n{}\nWrote the traces, program.lp, check.json, metrics.json and report.html to {}\n",
-                           to_text(fitted), to_text(result.check, use_colour()), printable(directory_)));
+             ? json_text(result)
+             : fmt::format("{}\n{}\n{}\nWrote the traces, program.lp, check.json, metrics.json and report.html to {}\n",
+                           binding_text(bound), to_text(fitted), to_text(result.check, use_colour()),
+                           printable(directory_)));
     return result.check.status;
   }
 
  private:
-  [[nodiscard]] std::string path(const std::string& name) const {
-    return directory_ + (directory_.ends_with('/') ? "" : "/") + name;
-  }
-
   std::string directory_;
   ExtractionOptions options_;
 };

@@ -1,5 +1,6 @@
 #include "frontends/cli/network_options.hpp"
 #include "frontends/readers/output_file.hpp"
+#include "frontends/readers/read_files.hpp"
 #include "frontends/reports/escaping.hpp"
 #include "frontends/reports/json.hpp"
 #include "frontends/reports/step_lines.hpp"
@@ -25,17 +26,19 @@ class QueryCommand : public WithNetwork<Command> {
     add("--timeout", "SECONDS", request_.timeout, "Past it, answers are unknown (default: none, or 60 with --policy)");
   }
 
+  [[nodiscard]] std::optional<double> time_limit() const override { return request_.timeout; }
+
   Status run() override {
     std::optional<OutputFile> rows;
     if (rows_) {
-      protect_inputs(*rows_, request_.trace.files.expanded());
-      protect_inputs(*rows_, {&program_, 1});
+      for (const std::string& path : request_.trace.files.expanded()) ReadFiles::note(path);
       request_.rows = [&file = rows.emplace(*rows_)](std::span<const std::string> cells) {
         file.write(csv_line(cells));
       };
     }
-    request_.network = network_request(rows_);
+    request_.network = network_request();
     const QueryResult result = query(load_program(program_), request_);
+    if (result.scope) warn(result.scope->warnings());
     if (rows) rows->commit();
     (rows_ == "-" ? tell : emit)(wants_json() ? json_text(result) : to_text(result));
     return result.status();
@@ -58,6 +61,11 @@ class ExplainCommand : public Command {
     add_trace(trace_, "Print a line for each step, as CSV or JSON Lines");
     flag("--resolve", request_.resolve, "On a conflict, drop the least trustworthy rules");
     add_solver_options(request_.solver);
+  }
+
+  /// The steps of a trace are answered as they come, for as long as they come.
+  [[nodiscard]] std::optional<double> time_limit() const override {
+    return trace_.given() ? std::nullopt : request_.solver.timeout;
   }
 
   Status run() override {
@@ -104,6 +112,9 @@ class ReduceCommand : public Command {
     add_solver_options(solver_);
   }
 
+  [[nodiscard]] bool works_in_place() const override { return true; }
+  [[nodiscard]] std::optional<double> time_limit() const override { return solver_.timeout; }
+
   Status run() override {
     require_program_path(output_);
     const ReduceResult result = reduce(load_program(program_), digits_, solver_);
@@ -131,6 +142,8 @@ class DiffCommand : public Command {
     add_timeout(timeout_);
   }
 
+  [[nodiscard]] std::optional<double> time_limit() const override { return timeout_; }
+
   Status run() override {
     const ProgramFile before = load_program(before_);
     const DiffResult result = diff(before, load_program(after_), timeout_);
@@ -154,6 +167,9 @@ class ConvertCommand : public Command {
     add("--state", "NAMES", request_.states, "Names for the numbered features of imported trees");
     add_solver_options(request_.solver);
   }
+
+  [[nodiscard]] bool works_in_place() const override { return true; }
+  [[nodiscard]] std::optional<double> time_limit() const override { return request_.solver.timeout; }
 
   Status run() override {
     const ConvertResult result = convert(request_);

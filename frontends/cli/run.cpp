@@ -5,6 +5,8 @@
 #include <csignal>
 
 #include "frontends/cli/command.hpp"
+#include "frontends/cli/watchdog.hpp"
+#include "frontends/readers/read_files.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/text.hpp"
@@ -80,6 +82,23 @@ void reject_unknown_flags(const Command& command, std::span<const std::string> a
   }
 }
 
+/// CLI11 takes whatever follows an option for its value. An unset shell variable, as in `--proofs=$DIR`, would then
+/// swallow the next flag, and a gate would go unchecked.
+void reject_missing_values(const Command& command, std::span<const std::string> arguments) {
+  for (const auto* options : {&command.options(), &command.common_options()}) {
+    for (const Option& option : *options) {
+      if (option.count == Option::Count::kFlag || !option.names.starts_with('-')) continue;
+      for (const std::string& name : split(option.names, ',')) {
+        for (std::size_t i = 0; i < arguments.size() && arguments[i] != "--"; ++i) {
+          const bool flag_follows = i + 1 < arguments.size() && arguments[i + 1].starts_with("--");
+          if (arguments[i] == name + '=' || (arguments[i] == name && flag_follows))
+            refuse("{} has no value; it takes {}", name, option.placeholder);
+        }
+      }
+    }
+  }
+}
+
 int dispatch(std::span<const std::string> arguments) {
   Commands commands;
   add_extraction_commands(commands);
@@ -114,6 +133,7 @@ int dispatch(std::span<const std::string> arguments) {
   const auto chosen = std::ranges::find(commands, arguments.front(), &Command::name);
   if (chosen != commands.end()) {
     reject_unknown_flags(**chosen, arguments);
+    reject_missing_values(**chosen, arguments);
   } else if (!arguments.front().starts_with('-')) {
     refuse("unknown command {}{}", quote(arguments.front()), suggestion(arguments.front(), names));
   }
@@ -134,6 +154,9 @@ int dispatch(std::span<const std::string> arguments) {
   }
   if (chosen == commands.end()) refuse("the command comes first, as in lpcheck check PROGRAM");
   const ThreadLimit limit((*chosen)->threads());
+  std::optional<ReadFiles> inputs;
+  if (!(*chosen)->works_in_place()) inputs.emplace();
+  const Watchdog watchdog((*chosen)->time_limit(), (*chosen)->wants_json());
   return exit_code((*chosen)->run());
 }
 

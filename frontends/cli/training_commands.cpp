@@ -16,6 +16,9 @@ class TrainingCommand : public Command {
  protected:
   using Command::Command;
 
+  /// It reads its checkpoint, and then replaces it.
+  [[nodiscard]] bool works_in_place() const override { return true; }
+
   void add_training_options() {
     add("--env", "ENV", environment, "The task").one_of(task_names()).required();
     add("--model", "MODEL.xml", options_.model, "For halfcheetah: your own MJCF file in place of the bundled model");
@@ -116,7 +119,8 @@ class TrainCommand : public TrainingCommand {
     request_.settings.seed = seed_;
     request_.progress = ProgressLine();
     const Policy policy = train(task, request_);
-    const TrainedPolicy trained{request_.output, policy, evaluation.episodes,
+    const TrainedPolicy trained{request_.output, policy,
+                                bind_to_task(own_policy(printable(request_.output), policy), task), evaluation.episodes,
                                 mean_of(episode_returns(policy, task, evaluation), 0)};
     emit(wants_json() ? json_text(trained) : to_text(trained));
     return Status::kPass;

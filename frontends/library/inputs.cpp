@@ -15,6 +15,10 @@ TraceSource source_with(const TraceOptions& options, std::vector<std::string> pa
   return {{std::move(paths), options.drop_missing, options.decimal_mark}, options.where};
 }
 
+BindingOptions binding_options(const NetworkOptions& options) {
+  return {options.layer, options.action, options.inputs, options.memory, options.action_scale, options.no_batch};
+}
+
 }  // namespace
 
 std::string version() { return LPCHECK_VERSION; }
@@ -73,14 +77,13 @@ std::vector<std::string> Trace::files() const {
 }
 
 Network Network::load(const std::string& path, const NetworkOptions& options) {
-  PolicyFile policy = with_public_errors([&] { return load_policy({path, options.layer, options.action}); });
+  PolicyFile policy = with_public_errors([&] { return load_policy(path, binding_options(options)); });
   return Network(std::make_shared<Data>(Data{{std::move(policy), {options.state, options.observation}, options.box}}));
 }
 
 Network Network::from_bytes(const std::string& bytes, const std::string& name, const NetworkOptions& options) {
-  PolicyFile policy = with_public_errors([&] {
-    return read_policy(bytes, printable(name), {name, options.layer, options.action});
-  });
+  PolicyFile policy =
+      with_public_errors([&] { return read_policy(bytes, printable(name), std::nullopt, binding_options(options)); });
   return Network(std::make_shared<Data>(Data{{std::move(policy), {options.state, options.observation}, options.box}}));
 }
 

@@ -5,6 +5,7 @@
 #include "frontends/api/shards.hpp"
 #include "frontends/library/access.hpp"
 #include "frontends/readers/gate_files.hpp"
+#include "frontends/reports/binding.hpp"
 #include "frontends/reports/certificate.hpp"
 #include "frontends/reports/ci_formats.hpp"
 #include "frontends/reports/html.hpp"
@@ -151,6 +152,11 @@ Result report(const Program& program, const CheckOptions& options, const std::op
     const ReportResult found = lpcheck::report(file_of(program), request, request_of(network));
     Result result = rendered_check(found.check);
     result.formats["html"] = to_html(found);
+    result.formats["json"] = json_text(found);
+    if (found.binding) {
+      result.formats["text"].insert(0, binding_text(*found.binding) + '\n');
+      result.warnings = found.proved ? found.proved->scope.warnings() : found.binding->warnings();
+    }
     return result;
   });
 }
@@ -172,7 +178,9 @@ Result query(const Program& program, const std::string& formula, const QueryOpti
                                                                 options.timeout,
                                                                 {},
                                                                 request_of(options.network)});
-    return rendered(found, found.status());
+    Result result = rendered(found, found.status());
+    if (found.scope) result.warnings = found.scope->warnings();
+    return result;
   });
 }
 
@@ -193,7 +201,8 @@ Result certify(const Program& program, const Network& network, const CertifyOpti
                                 options.timeout, options.max_conflict_volume, options.allow});
     return Result{public_status(found.status),
                   {{"text", to_text(found, false, options.top)}, {"json", json_text(found, options.top)}},
-                  Program::parse(print(proved_program(file.program, found.scope, found.bounds)), "proved program")};
+                  Program::parse(print(proved_program(file.program, found.scope, found.bounds)), "proved program"),
+                  found.scope.warnings()};
   });
 }
 

@@ -3,6 +3,8 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "frontends/library/access.hpp"
+#include "frontends/reports/binding.hpp"
 #include "lib/support/interrupt.hpp"
 #include "lib/support/parallel.hpp"
 #include "lpcheck/lpcheck.hpp"
@@ -55,6 +57,46 @@ Trace trace_of_shards(std::size_t count, const py::function& run, const TraceOpt
   return Trace::from_shards(count, runner, options);
 }
 
+/// Steps a network through one episode after another, for recording it in an environment of Python's.
+class SteppedNetwork {
+ public:
+  explicit SteppedNetwork(Network network) : network_(std::move(network)), actor_(file().policy, 1) {}
+
+  [[nodiscard]] const Binding& binding() const { return file().binding; }
+  void reset() { actor_.start_episode(0); }
+  /// Gives the responses and the action.
+  std::pair<std::vector<double>, std::vector<double>> step(const std::vector<double>& observation) {
+    with_public_errors([&] { actor_.observe(0, observation); });
+    actor_.step();
+    return {actor_.responses(0), actor_.output(0)};
+  }
+
+ private:
+  [[nodiscard]] const PolicyFile& file() const { return Access::data(network_).request.policy; }
+
+  Network network_;
+  Actor actor_;
+};
+
+void bind_actor(py::module_& module) {
+  py::class_<SteppedNetwork>(module, "Actor")
+      .def(py::init<Network>())
+      .def("reset", &SteppedNetwork::reset)
+      .def("step", &SteppedNetwork::step)
+      .def_property_readonly("inputs",
+                             [](const SteppedNetwork& actor) {
+                               std::vector<std::pair<std::string, std::size_t>> inputs;
+                               for (const Binding::Input& input : actor.binding().inputs)
+                                 inputs.emplace_back(input.name, input.width);
+                               return inputs;
+                             })
+      .def_property_readonly("binding", [](const SteppedNetwork& actor) { return binding_text(actor.binding()); })
+      .def_property_readonly("warnings", [](const SteppedNetwork& actor) { return actor.binding().warnings(); })
+      .def_property_readonly("output_range", [](const SteppedNetwork& actor) {
+        return actor.binding().squashed ? std::optional(std::pair(-1.0, 1.0)) : std::nullopt;
+      });
+}
+
 void bind_inputs(py::module_& module) {
   py::class_<Program>(module, "Program")
       .def_static("load", &Program::load, Long())
@@ -83,7 +125,8 @@ void bind_inputs(py::module_& module) {
         }
         return py::bytes(answer);
       });
-  py::class_<NetworkOptions>(module, "NetworkOptions").def(py::init<Text, Text, Text, Text, Text>());
+  py::class_<NetworkOptions>(module, "NetworkOptions")
+      .def(py::init<Text, Text, Text, Text, Text, Text, Text, Text, bool>());
   py::class_<Network>(module, "Network")
       .def_static("load", &Network::load, Long())
       .def_static("from_bytes", &Network::from_bytes, Long());
@@ -128,5 +171,6 @@ PYBIND11_MODULE(_core, module) {
   module.def("version", &version);
   py::class_<lpcheck::ThreadLimit>(module, "ThreadLimit").def(py::init<std::size_t>());
   bind_inputs(module);
+  bind_actor(module);
   bind_jobs(module);
 }

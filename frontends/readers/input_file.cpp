@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "frontends/readers/output_file.hpp"
+#include "frontends/readers/read_files.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -45,6 +46,7 @@ InputFile::InputFile(const std::string& path) : name_(path == "-" ? "standard in
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) refuse("{}: cannot open: {}", name_, std::strerror(errno));
   descriptor_ = owned(descriptor);
+  ReadFiles::note(path);
   struct stat status {};
   if (fstat(descriptor, &status) != 0) refuse("{}: cannot open: {}", name_, std::strerror(errno));
   if (S_ISDIR(status.st_mode)) refuse("{}: this is a directory, not a file", name_);

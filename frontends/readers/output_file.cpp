@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <random>
 
+#include "frontends/readers/read_files.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -24,6 +25,7 @@ std::string name_beside(const std::string& target) {
 }  // namespace
 
 OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard output" : printable(path)) {
+  ReadFiles::protect_from(path);
   struct stat existing {};
   const bool exists = stat(path.c_str(), &existing) == 0;
   if (path == "-" || path == "/dev/stdout") {
@@ -71,6 +73,8 @@ void OutputFile::flush() {
 void OutputFile::commit(Durability durability) {
   flush();
   if (target_.empty()) return;
+  // More inputs may have been opened since this file was.
+  ReadFiles::protect_from(target_);
   // Some file systems report a full disk only here.
   if (durability == Durability::kSynced && fdatasync(descriptor_) != 0 && errno != EINVAL) fail();
   if (temporary_.empty()) {
@@ -100,15 +104,6 @@ void make_directory(const std::string& path) {
   std::error_code error;
   fs::create_directories(path, error);
   if (error) refuse("{}: cannot make this directory: {}", printable(path), error.message());
-}
-
-void protect_inputs(const std::string& output, std::span<const std::string> inputs) {
-  for (const std::string& input : inputs) {
-    std::error_code error;
-    if (fs::is_regular_file(output, error) && fs::equivalent(output, input, error)) {
-      refuse("{}: the output would replace this input; choose another name", printable(input));
-    }
-  }
 }
 
 }  // namespace lpcheck

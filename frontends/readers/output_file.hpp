@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -38,7 +37,4 @@ class OutputFile {
 void write_file(const std::string& path, std::string_view bytes, Durability durability = Durability::kSynced);
 void write_fully(int descriptor, std::string_view bytes, std::string_view name);
 void make_directory(const std::string& path);
-/// Throws an InputError if writing `output` would replace one of the inputs.
-void protect_inputs(const std::string& output, std::span<const std::string> inputs);
-
 }  // namespace lpcheck

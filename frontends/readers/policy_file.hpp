@@ -2,34 +2,30 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
+#include "frontends/readers/binding.hpp"
 #include "lib/policy/policy.hpp"
 
 namespace lpcheck {
 
-struct PolicySource {
-  /// A `.policy` or ONNX file, told apart by content.
-  std::string path;
-  /// The layer to interpret, or any ONNX tensor. By default, the last hidden layer on the way to the action.
-  std::optional<std::string> layer;
-  /// The ONNX tensor that is the action, where the choice among the outputs is wrong.
-  std::optional<std::string> action;
-};
-
 struct PolicyFile {
   std::string name;
   Policy policy;
-  /// What was chosen for the user: the layer, the action, which outputs feed back.
-  std::vector<std::string> choices;
-  std::vector<std::string> warnings;
+  /// No states are bound to its inputs yet.
+  Binding binding;
 };
 
-PolicyFile load_policy(const PolicySource& source);
-PolicyFile read_policy(const std::string& bytes, const std::string& name, const PolicySource& source);
+/// A `.policy` or ONNX file, told apart by content.
+PolicyFile load_policy(const std::string& path, const BindingOptions& options = {});
+/// Without the path that the bytes came from, external weights cannot be found and are refused.
+PolicyFile read_policy(const std::string& bytes, const std::string& name, const std::optional<std::string>& path,
+                       const BindingOptions& options);
+/// One of lpcheck's own policies, whose roles leave nothing to guess.
+PolicyFile own_policy(const std::string& name, Policy policy);
 
 /// Lowers the nodes that the action, the layers and the memory depend on, and refuses any unknown operator among
-/// them by name. External weights are looked for beside `source.path`.
-PolicyFile read_onnx_policy(const std::string& bytes, const std::string& name, const PolicySource& source);
+/// them by name. External weights are looked for in `directory`.
+PolicyFile read_onnx_policy(const std::string& bytes, const std::string& name,
+                            const std::optional<std::string>& directory, const BindingOptions& options);
 
 }  // namespace lpcheck

@@ -15,6 +15,8 @@ std::string json_text(const CertifyResult& result, std::optional<std::size_t> pa
 std::string scope_text(const Scope& scope);
 /// As `57.43% to 57.47%`, rounded outwards.
 std::string bracket_text(Enclosure share);
+/// For the end of a verdict line: which ranges are only as far as the trace went. Empty if none is.
+std::string extent_caveat(const Scope& scope);
 /// Its notes, and what a proof means.
 std::string scope_notes(const Scope& scope);
 

@@ -9,6 +9,7 @@
 #include "frontends/api/extract.hpp"
 #include "frontends/api/query.hpp"
 #include "frontends/api/reduce.hpp"
+#include "frontends/api/report.hpp"
 #include "frontends/api/sweep.hpp"
 
 /// Results as JSON documents. docs/json.md lists the keys; they are only ever added to.
@@ -16,6 +17,7 @@ namespace lpcheck {
 
 std::string json_text(const ExtractResult& result);
 std::string json_text(const CheckResult& result);
+std::string json_text(const ReportResult& result);
 std::string json_text(const MetricsResult& result);
 std::string json_text(const ConvertResult& result);
 std::string json_text(const QueryResult& result);

@@ -27,6 +27,21 @@ Json neuron_bounds(const Neuron& neuron, const NeuronBounds& bounds, const Scope
   return body;
 }
 
+Json recorded_actions(const ActionComparison& actions) {
+  const auto mismatch = [](const ActionComparison::Mismatch& found) {
+    return Json{{"action", found.action},
+                {"steps", found.steps},
+                {"place", found.place},
+                {"recorded", found.recorded},
+                {"computed", found.computed}};
+  };
+  return {{"match", actions.mismatches.empty()},
+          {"compared", actions.compared},
+          {"clipped", actions.clipped},
+          {"as_choice", actions.as_choice},
+          {"mismatches", each(actions.mismatches, mismatch)}};
+}
+
 void add_pairs(Json& body, const CertifyResult& result, std::size_t most) {
   static constexpr std::array kWords{"unknown", "sat", "unsat"};
   body["pair_counts"] = {{"total", result.clashes.size()}};
@@ -44,13 +59,18 @@ void add_pairs(Json& body, const CertifyResult& result, std::size_t most) {
 }  // namespace
 
 Json network_scope(const Scope& scope) {
-  return {{"policy", scope.policy_name},
-          {"layer", scope.layer},
+  std::vector<std::string> notes = scope.warnings();
+  notes.insert(notes.end(), scope.notes.begin(), scope.notes.end());
+  const std::optional<Reproduction>& trace = scope.reproduction;
+  return {{"policy", scope.binding.policy},
+          {"layer", scope.binding.layer},
           {"inputs", scope.inputs},
           {"box", box_sides(scope.states, scope.box)},
-          {"reproduced_steps", or_null(scope.reproduced_steps)},
+          {"ranges_from_trace", scope.ranges_from_trace},
+          {"reproduced_steps", trace && !trace->compared.empty() ? Json(trace->steps) : Json()},
+          {"recorded_actions", trace && !trace->actions.compared.empty() ? recorded_actions(trace->actions) : Json()},
           {"arithmetic", "real"},
-          {"notes", scope.notes}};
+          {"notes", notes}};
 }
 
 }  // namespace json_values
@@ -60,6 +80,7 @@ std::string json_text(const CertifyResult& result, std::optional<std::size_t> pa
   using json_values::or_null;
   const Program& program = result.file.program;
   Json body{{"program", result.file.name},
+            {"binding", json_values::binding(result.scope.binding)},
             {"network", json_values::network_scope(result.scope)},
             {"conflict_volume",
              {{"lower", result.volume ? Json(result.volume->low) : Json()},
@@ -72,6 +93,7 @@ std::string json_text(const CertifyResult& result, std::optional<std::size_t> pa
   json_values::add_point(
       body, "witness",
       result.conflict.verdict == Verdict::kSat ? std::optional(result.conflict.witness) : std::nullopt);
+  body["witness_recorded_at"] = or_null(result.conflict_recorded_at);
   json_values::add_pairs(body, result, pairs.value_or(kPairsListed));
   body["neurons"] = Json::array();
   for (std::size_t n = 0; n < result.bounds.size(); ++n)

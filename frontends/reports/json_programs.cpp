@@ -39,6 +39,7 @@ Json matches_json(const Matches& matches) {
           {"steps", matches.steps},
           {"dropped_rows", matches.dropped_rows},
           {"violating_steps", matches.violating},
+          {"first_violation", or_null(matches.first_violation)},
           {"out_of_domain_steps", matches.out_of_domain},
           {"episodes", each(matches.episodes,
                             [](const auto& entry) {
@@ -122,8 +123,14 @@ std::string json_text(const ConvertResult& result) {
                    {"warnings", result.warnings}});
 }
 
+std::string json_text(const ReportResult& result) {
+  Json body = json_values::check_result(result.check);
+  if (result.binding) body["binding"] = json_values::binding(*result.binding);
+  return document(body);
+}
+
 std::string json_text(const QueryResult& result) {
-  static constexpr std::array kOutcomes{"unknown", "sat", "unsat", "proved", "refuted", "vacuous"};
+  static constexpr std::array kOutcomes{"unknown", "sat", "unsat", "proved", "refuted", "vacuous", "contradicted"};
   const Program& program = result.file.program;
   Json body{{"verdict", kOutcomes.at(static_cast<std::size_t>(result.outcome))}};
   json_values::add_point(body, "witness",
@@ -138,9 +145,13 @@ std::string json_text(const QueryResult& result) {
   body["core"] = json_values::core(program, result.core);
   body["matching_steps"] = result.matches ? Json(result.matches->matching) : Json();
   body["trace"] = result.matches ? matches_json(*result.matches) : Json();
+  body["breaking_steps_outside_box"] = result.breaking_outside;
+  body["binding"] = result.scope ? json_values::binding(result.scope->binding) : Json();
   body["network"] = result.scope ? json_values::network_scope(*result.scope) : Json();
-  for (std::size_t w = 0; w < result.outputs.size(); ++w)
+  for (std::size_t w = 0; w < result.outputs.size(); ++w) {
     body["witnesses"][w]["outputs"] = std::map(result.outputs[w].begin(), result.outputs[w].end());
+    body["witnesses"][w]["recorded_at"] = w < result.recorded_at.size() ? Json(result.recorded_at[w]) : Json();
+  }
   return document(body);
 }
 

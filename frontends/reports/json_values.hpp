@@ -39,6 +39,7 @@ Json interval(const std::optional<Interval>& value);
 /// Sets `key` to the point's nearest doubles and `key_exact` to its fractions, or both to null.
 void add_point(Json& object, const std::string& key, const std::optional<Point>& point);
 Json findings(const Program& program, const std::vector<Finding>& all);
+Json binding(const Binding& bound);
 Json network_scope(const Scope& scope);
 Json spread(const Spread& values);
 Json summary(const Summary& measures);

@@ -118,7 +118,7 @@ std::string paths_svg(const AblateResult& result) {
 <text x="14" y="42" fill="#5b6675">From above, left to right. Grey is where the wheels stay in the lane. Sideways )"
       "distances are drawn {} times as large.</text>\n{}</svg>\n",
       kPanelsAcross * kPanelWidth, bottom, view.places(result.route.centre), view.lane_width(),
-      escape_markup(result.policy_name), counted(result.episodes, "episode"), result.at_mean ? "their mean" : "zero",
+      escape_markup(result.binding.policy), counted(result.episodes, "episode"), result.at_mean ? "their mean" : "zero",
       kSidewaysZoom, drawing);
 }
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "frontends/reports/binding.hpp"
 #include "frontends/reports/escaping.hpp"
 #include "frontends/reports/json_values.hpp"
 #include "frontends/reports/layout.hpp"
@@ -37,22 +38,24 @@ void CsvSink::begin(const std::vector<std::string>& columns) {
   file_.write(kEpisodeColumn + ',' + kStepColumn + ',' + csv_line(columns));
 }
 
-void CsvSink::add(std::string_view episode, double step, std::span<const double> values) {
+void CsvSink::add(std::string_view episode, double step, std::span<const double> values,
+                  std::span<const std::string> texts) {
   std::string line;
   append_csv_cell(line, episode);
   fmt::format_to(std::back_inserter(line), ",{}", step);
   for (const double value : values) fmt::format_to(std::back_inserter(line), ",{}", value);
-  file_.write(line + '\n');
+  file_.write(line + (texts.empty() ? "\n" : ',' + csv_line(texts)));
 }
 
 std::string to_text(const TrainedPolicy& trained) {
-  return fmt::format("Wrote {}\nMean return over {}: {}\n", printable(trained.path),
+  return fmt::format("Wrote {}\n{}Mean return over {}: {}\n", printable(trained.path), binding_text(trained.binding),
                      counted(trained.episodes, "fresh episode"), with_interval(trained.mean_return));
 }
 
 std::string json_text(const TrainedPolicy& trained) {
   return document({{"output", trained.path},
                    {"environment", trained.policy.environment},
+                   {"binding", json_values::binding(trained.binding)},
                    {"settings", trained.policy.provenance},
                    {"episodes", trained.episodes},
                    {"return", or_null(trained.mean_return.value)},
@@ -65,9 +68,10 @@ std::string layers_text(const PolicyFile& file) {
   for (const Layer& layer : policy.layers)
     table.add({printable(layer.name), counted(layer.neurons.size(), "neuron"),
                &layer == &policy.layer() ? "interpreted" : ""});
-  return fmt::format("{}: {}, {}, {}\nHidden layers on the way to the action\n{}", file.name,
+  return fmt::format("{}: {}, {}, {}\n{}Hidden layers on the way to the action\n{}", file.name,
                      counted(policy.graph.inputs(), "input"), counted(policy.graph.width(policy.action), "output"),
-                     policy.graph.is_recurrent() ? "recurrent" : "feed-forward", table.text());
+                     policy.graph.is_recurrent() ? "recurrent" : "feed-forward", binding_text(file.binding),
+                     table.text());
 }
 
 std::string layers_json(const PolicyFile& file) {
@@ -80,7 +84,8 @@ std::string layers_json(const PolicyFile& file) {
                                    [](const Layer& layer) {
                                      return Json{{"name", layer.name}, {"neurons", layer.neurons.size()}};
                                    })},
-                   {"settings", policy.provenance}});
+                   {"settings", policy.provenance},
+                   {"binding", json_values::binding(file.binding)}});
 }
 
 std::string to_text(const RecordSummary& summary, const std::string& path) {
@@ -90,18 +95,19 @@ std::string to_text(const RecordSummary& summary, const std::string& path) {
                         with_interval(mean_of(summary.returns, 0)));
   if (summary.dropped_rows > 0)
     text += fmt::format("; {} left out for a missing value", counted(summary.dropped_rows, "row"));
-  return text + '\n';
+  return text + '\n' + binding_text(summary.binding);
 }
 
-std::string json_text(const RecordSummary& summary, const PolicyFile& file, const std::string& path) {
+std::string json_text(const RecordSummary& summary, const std::string& path) {
   return document({{"output", path},
-                   {"layer", file.policy.layer().name},
-                   {"neurons", file.policy.layer().neurons.size()},
+                   {"binding", json_values::binding(summary.binding)},
+                   {"layer", summary.binding.layer},
+                   {"neurons", summary.binding.neurons},
                    {"states", summary.states},
                    {"steps", summary.steps},
                    {"dropped_rows", summary.dropped_rows},
                    {"return", or_null(mean_of(summary.returns, std::nullopt).value)},
-                   {"warnings", file.warnings}});
+                   {"warnings", summary.binding.warnings()}});
 }
 
 std::string to_text(const AblateResult& result) {
@@ -122,10 +128,10 @@ std::string to_text(const AblateResult& result) {
     if (!row.front().empty()) table.add(row);
   }
   return fmt::format(
-      "{} in {}, {}: mean return {}\nWith neurons held at {}, from the same starts\n\n{}\nSimple rules do not make a "
+      "{} in {}, {}: mean return {}\n{}With neurons held at {}, from the same starts\n\n{}\nSimple rules do not make a "
       "neuron removable; only the change in return does.\n",
-      result.policy_name, result.task, counted(result.episodes, "episode"), with_interval(result.intact_return),
-      result.at_mean ? "their mean" : "zero", table.text());
+      result.binding.policy, result.task, counted(result.episodes, "episode"), with_interval(result.intact_return),
+      binding_text(result.binding), result.at_mean ? "their mean" : "zero", table.text());
 }
 
 std::string json_text(const AblateResult& result) {
@@ -142,6 +148,7 @@ std::string json_text(const AblateResult& result) {
                 {"rules", rules}};
   };
   return document({{"environment", result.task},
+                   {"binding", json_values::binding(result.binding)},
                    {"episodes", result.episodes},
                    {"return", or_null(result.intact_return.value)},
                    {"return_interval", json_values::range(result.intact_return.interval)},

@@ -14,7 +14,8 @@ class CsvSink : public RecordSink {
  public:
   explicit CsvSink(const std::string& path) : file_(path) {}
   void begin(const std::vector<std::string>& columns) override;
-  void add(std::string_view episode, double step, std::span<const double> values) override;
+  void add(std::string_view episode, double step, std::span<const double> values,
+           std::span<const std::string> texts) override;
   void commit() { file_.commit(); }
 
  private:
@@ -24,6 +25,7 @@ class CsvSink : public RecordSink {
 struct TrainedPolicy {
   std::string path;
   const Policy& policy;
+  Binding binding;
   std::size_t episodes;
   Estimate mean_return;
 };
@@ -33,7 +35,7 @@ std::string json_text(const TrainedPolicy& trained);
 std::string layers_text(const PolicyFile& file);
 std::string layers_json(const PolicyFile& file);
 std::string to_text(const RecordSummary& summary, const std::string& path);
-std::string json_text(const RecordSummary& summary, const PolicyFile& file, const std::string& path);
+std::string json_text(const RecordSummary& summary, const std::string& path);
 std::string to_text(const AblateResult& result);
 std::string json_text(const AblateResult& result);
 std::string to_text(const StudyResult& result);

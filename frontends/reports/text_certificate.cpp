@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "frontends/reports/binding.hpp"
 #include "frontends/reports/certificate.hpp"
 #include "frontends/reports/layout.hpp"
 #include "frontends/reports/phrases.hpp"
@@ -28,7 +29,8 @@ std::string volume_text(const CertifyResult& result) {
                           : *free ? "proved: no state conflicts"
                           : result.conflict.verdict != Verdict::kSat
                               ? "some conflict"
-                              : "conflicts at " + print(result.conflict.witness)});
+                              : "conflicts at " + print(result.conflict.witness) +
+                                    (result.conflict_recorded_at ? " (" + *result.conflict_recorded_at + ")" : "")});
   return "\nShare of the box in which the inferred rules conflict\n" + table.text();
 }
 
@@ -82,6 +84,22 @@ std::string bounds_text(const CertifyResult& result) {
       hidden > 0 ? fmt::format("  and {} more, which --format json lists\n", counted(hidden, "neuron")) : "");
 }
 
+void add_reproduction_rows(TextTable& table, const Reproduction& trace) {
+  std::vector<std::string> lines;
+  if (!trace.compared.empty()) lines.push_back("responses reproduced at all " + counted(trace.steps, "step"));
+  const ActionComparison& actions = trace.actions;
+  for (const ActionComparison::Mismatch& mismatch : actions.mismatches) {
+    lines.push_back(fmt::format("MISMATCH: {} differs from the network's action at {} of {}", mismatch.action,
+                                with_commas(mismatch.steps), counted(trace.steps, "step")));
+  }
+  if (!actions.compared.empty() && actions.mismatches.empty()) {
+    lines.push_back(fmt::format("actions reproduced{}", actions.as_choice         ? ", as the highest score"
+                                                        : actions.clipped.empty() ? ""
+                                                                                  : " once clipped"));
+  }
+  for (const std::string& line : lines) table.add({&line == lines.data() ? "trace" : "", line});
+}
+
 std::string conclusion_of(const CertifyResult& result) {
   const auto unallowed = static_cast<std::size_t>(std::ranges::count(result.findings, false, &Finding::allowed));
   if (result.limit && result.gate == Status::kFail)
@@ -114,11 +132,17 @@ std::string scope_text(const Scope& scope) {
   std::vector<std::string> sides;
   for (const std::string& name : scope.states) sides.push_back(print_name(name) + " in " + print(scope.box.side(name)));
   TextTable table("ll");
-  table.add({"network", fmt::format("{}, layer {}", scope.policy_name, quote(scope.layer))});
-  table.add({"inputs", printable(scope.inputs)});
+  add_binding_rows(table, scope.binding);
   table.add({"box", join(sides, ", ")});
-  if (scope.reproduced_steps) table.add({"trace", "reproduced at all " + counted(*scope.reproduced_steps, "step")});
+  if (scope.reproduction) add_reproduction_rows(table, *scope.reproduction);
   return table.text();
+}
+
+std::string extent_caveat(const Scope& scope) {
+  if (scope.ranges_from_trace.empty()) return "";
+  return scope.ranges_from_trace.size() == scope.states.size()
+             ? "; the box is only the trace's extent"
+             : "; in " + abridge(scope.ranges_from_trace, 4) + " the box is only the trace's extent";
 }
 
 std::string scope_notes(const Scope& scope) {
@@ -136,7 +160,7 @@ std::string to_text(const CertifyResult& result, bool colour, std::optional<std:
                         finding.allowed ? " (allowed)" : "", finding.message);
   }
   return fmt::format("{}{}\n{}: {}\n", text, scope_notes(result.scope), status_badge(result.status, colour),
-                     conclusion_of(result));
+                     conclusion_of(result) + extent_caveat(result.scope));
 }
 
 }  // namespace lpcheck

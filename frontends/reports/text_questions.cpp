@@ -17,15 +17,34 @@ namespace {
 
 using QueryOutcome = QueryResult::Outcome;
 
-std::string_view headline(QueryOutcome outcome) {
-  switch (outcome) {
+std::string contradiction(const QueryResult& result) {
+  const std::uint64_t violating = result.matches ? result.matches->violating : 0;
+  const bool lies_outside = result.breaking_outside > 0 || (result.matches && result.matches->out_of_domain > 0);
+  return fmt::format("contradicted: the claim holds within the {}, but {} the conclusion ({})",
+                     result.scope ? "box" : "domain",
+                     std::max(violating, result.breaking_outside) == 1
+                         ? "1 recorded step breaks"
+                         : with_commas(std::max(violating, result.breaking_outside)) + " recorded steps break",
+                     lies_outside ? "the trace goes beyond it; widen it, or leave those steps out with --where"
+                                  : "their values are rounded or clipped; leave the claim a margin");
+}
+
+std::string headline(const QueryResult& result) {
+  const std::string caveat = result.scope ? extent_caveat(*result.scope) : "";
+  const char* state = result.scope ? "state of the box" : "state";
+  switch (result.outcome) {
     case QueryOutcome::kSat: return "sat: some states satisfy this";
-    case QueryOutcome::kUnsat: return "unsat: no state satisfies this";
-    case QueryOutcome::kProved: return "proved: every state that satisfies the query satisfies the conclusion";
+    case QueryOutcome::kUnsat: return fmt::format("unsat: no {} satisfies this{}", state, caveat);
+    case QueryOutcome::kProved:
+      return fmt::format("proved: every {} that satisfies the query satisfies the conclusion{}", state, caveat);
     case QueryOutcome::kRefuted: return "refuted: some states satisfy the query and break the conclusion";
-    case QueryOutcome::kVacuous: return "vacuous: no state satisfies the query, so it would imply anything";
-    default: return "unknown: the solver ran out of time (raise --timeout)";
+    case QueryOutcome::kVacuous:
+      return fmt::format("vacuous: no {} satisfies the query, so it would imply anything{}", state, caveat);
+    case QueryOutcome::kContradicted: return contradiction(result);
+    case QueryOutcome::kUnknown: break;
   }
+  return result.scope ? "unknown: no proof, and no state that a replay confirms (raise --timeout, or narrow --box)"
+                      : "unknown: the solver ran out of time (raise --timeout)";
 }
 
 std::string core_table(const Program& program, const Core& core, const ReadableThresholds& readable) {
@@ -67,7 +86,10 @@ std::string region_text(const Program& program, const Region& region, const Read
 std::string matches_text(const Matches& matches, bool with_conclusion) {
   std::string text = fmt::format("\n{}: {} of {} match ({})\n", matches.trace_name, with_commas(matches.matching),
                                  counted(matches.steps, "step"), percent(share_of(matches.matching, matches.steps)));
-  if (with_conclusion) text += fmt::format("  {} of them break the conclusion\n", with_commas(matches.violating));
+  if (with_conclusion) {
+    text += fmt::format("  {} of them break the conclusion{}\n", with_commas(matches.violating),
+                        matches.first_violation ? ", first at " + *matches.first_violation : "");
+  }
   if (matches.out_of_domain > 0)
     text += fmt::format("  {} of them are outside the domain, of which the verdict says nothing\n",
                         with_commas(matches.out_of_domain));
@@ -121,9 +143,7 @@ std::string neurons_text(const ExplainResult& result, const ReadableThresholds& 
 std::string to_text(const QueryResult& result) {
   const Program& program = result.file.program;
   const ReadableThresholds readable(program, result.formulas);
-  std::string text = std::string(headline(result.outcome)) + '\n';
-  if (result.scope && result.outcome == QueryOutcome::kUnknown)
-    text = "unknown: no proof, and no state that a replay confirms (raise --timeout, or narrow --box)\n";
+  std::string text = headline(result) + '\n';
   if (result.scope) text += scope_text(*result.scope);
   if (result.region) text += region_text(program, *result.region, readable, result.outcome == QueryOutcome::kRefuted);
   if (!result.witnesses.empty()) text += "\nFor example\n";
@@ -131,7 +151,8 @@ std::string to_text(const QueryResult& result) {
     std::vector<std::string> outputs;
     for (std::size_t i = 0; w < result.outputs.size() && i < result.outputs[w].size(); ++i)
       outputs.push_back(fmt::format("{}={:.6g}", print_name(result.outputs[w][i].first), result.outputs[w][i].second));
-    text += "  " + print(result.witnesses[w]) + (outputs.empty() ? "" : " gives " + join(outputs, ", ")) + '\n';
+    text += "  " + print(result.witnesses[w]) + (outputs.empty() ? "" : " gives " + join(outputs, ", "));
+    text += w < result.recorded_at.size() ? " (" + result.recorded_at[w] + ")\n" : "\n";
   }
   if (result.core) text += "\nThese cannot all hold\n" + core_table(program, *result.core, readable);
   if (result.matches) text += matches_text(*result.matches, result.formulas.size() > 1);

@@ -32,7 +32,7 @@ def recorded(tmp_path, *arguments):
     ],
 )
 def test_stable_baselines_exports_reproduce_their_traces(policy, task, options, tmp_path):
-    source = pd.read_csv(trace(task, "test")).drop(columns="reward")
+    source = pd.read_csv(trace(task, "test"))
     ours = recorded(tmp_path, policy, "--trace", trace(task, "test"), *options)
     limit = 2 if task == "pendulum" else 1
     ours = ours.assign(**ours.filter(regex=r"^a\d").clip(-limit, limit))
@@ -182,7 +182,7 @@ def test_bundled_policies_run_end_to_end(architecture, tmp_path):
     train, test = (pd.read_csv(tmp_path / name) for name in ("train.csv", "test.csv"))
     assert not set(train[train.step == 0].theta) & set(test[test.step == 0].theta)
     replayed = recorded(tmp_path, policy, "--trace", tmp_path / "test.csv")
-    assert (replayed - test.drop(columns="reward")).abs().max().max() < 1e-3
+    assert (replayed - test).abs().max().max() < 1e-3
 
 
 @pytest.mark.parametrize("version", [1, 2])

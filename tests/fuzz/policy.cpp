@@ -17,7 +17,7 @@ void policy(const std::string& bytes) {
   };
   attempt([&] { parse_observation(bytes, {}); });
   attempt([&] { run(decode_policy(framing::sealed(bytes), "input")); });
-  run(read_onnx_policy(bytes, "input", {"/nonexistent/input"}).policy);
+  run(read_onnx_policy(bytes, "input", std::nullopt, {}).policy);
 }
 
 }  // namespace lpcheck::fuzz

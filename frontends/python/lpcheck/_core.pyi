@@ -34,7 +34,17 @@ class Trace:
 
 class NetworkOptions:
     def __init__(
-        self, layer: str | None, action: str | None, state: str | None, observation: str | None, box: str | None, /
+        self,
+        layer: str | None,
+        action: str | None,
+        state: str | None,
+        observation: str | None,
+        box: str | None,
+        inputs: str | None,
+        memory: str | None,
+        action_scale: str | None,
+        no_batch: bool,
+        /,
     ) -> None: ...
 
 class Network:
@@ -42,6 +52,15 @@ class Network:
     def load(path: bytes, options: NetworkOptions, /) -> Network: ...
     @staticmethod
     def from_bytes(model: bytes, name: str, options: NetworkOptions, /) -> Network: ...
+
+class Actor:
+    inputs: list[tuple[str, int]]
+    binding: str
+    warnings: list[str]
+    output_range: tuple[float, float] | None
+    def __init__(self, network: Network, /) -> None: ...
+    def reset(self) -> None: ...
+    def step(self, observation: list[float], /) -> tuple[list[float], list[float]]: ...
 
 class Result:
     exit_code: int

@@ -20,6 +20,8 @@ _STATUS_OF_EXIT_CODE: dict[int, Status] = {0: "pass", 1: "fail", 3: "undecided"}
 
 
 def _result(native: _core.Result) -> Result:
+    for warning in native.warnings:
+        warnings.warn(warning, stacklevel=3)
     program = None if native.program is None else Program(native.program)
     return Result(_STATUS_OF_EXIT_CODE[native.exit_code], native.formats, program)
 

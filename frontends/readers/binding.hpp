@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lpcheck {
+
+/// The user's overrides of what lpcheck would choose in a network. Each is the text of the flag of its name.
+struct BindingOptions {
+  /// A layer of a `.policy`, or any ONNX tensor.
+  std::optional<std::string> layer;
+  /// `TENSOR`, `TENSOR[0:3]`, `[0:3]` for that slice of the default output, or `argmax(TENSOR)`.
+  std::optional<std::string> action;
+  /// The model's inputs in the order in which the states feed them, separated by commas.
+  std::optional<std::string> inputs;
+  /// `INPUT=OUTPUT,...`, or `none`.
+  std::optional<std::string> memory;
+  /// What an output of -1 to 1 stands for: `LOW:HIGH` or `LIMIT`, once for all actions or once for each.
+  std::optional<std::string> action_scale;
+  /// Takes a fixed first dimension as part of one observation.
+  bool no_batch = false;
+
+  /// Whether any is given that only an ONNX model leaves open.
+  [[nodiscard]] bool any_for_onnx() const { return action || inputs || memory || action_scale || no_batch; }
+};
+
+/// Which function of the state a result is about. A file does not say what its tensors are for, and a true proof about
+/// the wrong ones is worthless, so every result that uses a network shows this.
+struct Binding {
+  struct Input {
+    std::string name;
+    std::size_t width = 0;
+    /// The state or expression behind each element. Empty until states are bound, and for a camera.
+    std::vector<std::string> fed_by;
+  };
+  enum class InputOrder : std::uint8_t {
+    kModel,  ///< as the model lists them
+    kGiven,  ///< by `--inputs`
+    kNamed,  ///< each takes the states that are named after it
+  };
+  /// An output that feeds an input at the next step.
+  struct Memory {
+    std::string input;
+    std::string output;
+  };
+  struct Range {
+    double low = -1;
+    double high = 1;
+  };
+  /// A choice that the file does not settle.
+  struct Guess {
+    std::string flag;
+    /// It says what was chosen, and how the flag overrides that.
+    std::string message;
+  };
+
+  std::string policy;
+  /// In the order in which they are joined into the graph's input.
+  std::vector<Input> inputs;
+  InputOrder input_order = InputOrder::kModel;
+  /// The rows of a fixed batch, of which one is used; otherwise 1.
+  std::size_t batch = 1;
+  /// As `--action` would take it.
+  std::string action;
+  std::size_t action_width = 0;
+  /// For each action, what -1 to 1 is mapped to. Empty if it is not scaled.
+  std::vector<Range> action_scale;
+  /// The action comes straight from a tanh and is not scaled, so it lies within -1 to 1.
+  bool squashed = false;
+  std::vector<Memory> memory;
+  std::string layer;
+  std::size_t neurons = 0;
+
+  std::vector<Guess> guesses;
+  /// What else the user should know of the network.
+  std::vector<std::string> cautions;
+
+  void guess(std::string flag, const std::string& message) {
+    guesses.push_back({std::move(flag), policy + ": " + message});
+  }
+  [[nodiscard]] std::vector<std::string> warnings() const {
+    std::vector<std::string> all = cautions;
+    for (const Guess& each : guesses) all.push_back(each.message);
+    return all;
+  }
+};
+
+}  // namespace lpcheck
