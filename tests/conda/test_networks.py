@@ -37,7 +37,7 @@ def test_a_path_bytes_a_model_and_a_network(tmp_path):
         assert_recorded(steps, "z", module[:4](matrix(steps, "s")))
         assert_recorded(steps, "a", module(matrix(steps, "s")).clamp(-2, 2))
     assert "/3/Tanh_output_0" in repr(steps) and abs(steps["a0"]).max() == 2
-    proof = lpcheck.certify(lpcheck.extract(steps), lpcheck.Network(model), steps, gap=0.5)
+    proof = lpcheck.certify(lpcheck.extract(steps, relative_alpha=True), lpcheck.Network(model), steps, gap=0.5)
     assert proof["network"]["reproduced_steps"] == 60
 
     first = lpcheck.record(model, "Pendulum-v1", "/1/Elu_output_0", **SHORT)
@@ -80,7 +80,8 @@ def test_a_dict_feeds_inputs_by_name(prefix):
     model = exported(module, *examples, input_names=[prefix + name for name in ("goal", "gear", "position")])
     steps = lpcheck.record(model, Reach(), **SHORT)
     assert_recorded(steps, "a", module(**parts(steps)).clamp(-1, 1))
-    assert lpcheck.extract(steps).states == ["goal0", "goal1", "gear0", "position0", "position1"]
+    states = lpcheck.extract(steps, relative_alpha=True).states
+    assert states == ["goal0", "goal1", "gear0", "position0", "position1"]
     with pytest.raises(lpcheck.Error, match=r"\(x, y, w\) are not named as .*position, goal, gear"):
         lpcheck.record(exported(module, *examples, input_names=["x", "y", "w"]), Reach())
 
