@@ -83,7 +83,8 @@ class NetworkDriver:
         parts = [
             (key or "the observation") + (" (one-hot)" if hot else "") for key, hot in (self._is_one_hot or {}).items()
         ]
-        return f"{self._actor.binding}; fed with {', '.join(parts)}"
+        roles = [": ".join(line.split(maxsplit=1)) for line in self._actor.binding.splitlines()]
+        return "; ".join([*roles, f"fed with {', '.join(parts)}"])
 
     def warnings(self) -> list[str]:
         return self._warnings
