@@ -69,25 +69,27 @@ lpcheck_component(grammar PUBLIC lpcheck_logic lpcheck_policy
                   PRIVATE Boost::headers nlohmann_json::nlohmann_json ZLIB::ZLIB)
 lpcheck_schemas(lpcheck_grammar grammar/program.proto grammar/policy.proto)
 lpcheck_component(solver PUBLIC lpcheck_bounds PRIVATE PkgConfig::Z3)
-lpcheck_component(frontends/readers PUBLIC lpcheck_trace lpcheck_metrics lpcheck_grammar
+lpcheck_component(frontends/io PUBLIC lpcheck_support PRIVATE ZLIB::ZLIB)
+lpcheck_component(frontends/formats PUBLIC lpcheck_io lpcheck_trace lpcheck_metrics lpcheck_grammar
                   PRIVATE nlohmann_json::nlohmann_json onnx_proto PkgConfig::LIBZIP
                           tomlplusplus::tomlplusplus ZLIB::ZLIB)
-lpcheck_component(frontends/api PUBLIC lpcheck_readers lpcheck_solver lpcheck_train
-                  PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
-lpcheck_component(frontends/reports PUBLIC lpcheck_api PRIVATE nlohmann_json::nlohmann_json)
+lpcheck_component(frontends/inputs PUBLIC lpcheck_formats lpcheck_solver lpcheck_train
+                  PRIVATE nlohmann_json::nlohmann_json)
+lpcheck_component(frontends/jobs PUBLIC lpcheck_inputs PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+lpcheck_component(frontends/reports PUBLIC lpcheck_jobs PRIVATE nlohmann_json::nlohmann_json)
 lpcheck_embed(lpcheck_reports report_assets.hpp frontends/reports/assets/report.css
               frontends/reports/assets/plots.js frontends/reports/assets/report.js)
 lpcheck_component(frontends/cli PUBLIC lpcheck_reports PRIVATE CLI11::CLI11)
-target_compile_definitions(lpcheck_api PUBLIC LPCHECK_VERSION="${PROJECT_VERSION}")
-lpcheck_component(frontends/library OBJECTS PUBLIC lpcheck_reports PRIVATE nlohmann_json::nlohmann_json)
-target_include_directories(lpcheck_library PUBLIC frontends/library/include)
+target_compile_definitions(lpcheck_inputs PUBLIC LPCHECK_VERSION="${PROJECT_VERSION}")
+lpcheck_component(frontends/cpp OBJECTS PUBLIC lpcheck_reports PRIVATE nlohmann_json::nlohmann_json)
+target_include_directories(lpcheck_cpp PUBLIC frontends/cpp/include)
 
 include(cmake/Tasks.cmake)
 
 foreach(hot trace tree metrics policy bounds train)
   target_compile_options(lpcheck_${hot} PRIVATE $<$<CONFIG:Release>:-O3>)
 endforeach()
-foreach(cold api reports cli library)
+foreach(cold inputs jobs reports cli cpp)
   target_compile_options(lpcheck_${cold} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 

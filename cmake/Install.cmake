@@ -3,10 +3,10 @@ include(CMakePackageConfigHelpers)
 
 # A shared library, so that a user's project needs none of lpcheck's own dependencies to build.
 add_library(lpcheck_shared SHARED)
-target_link_libraries(lpcheck_shared PRIVATE lpcheck_library)
+target_link_libraries(lpcheck_shared PRIVATE lpcheck_cpp)
 target_link_options(lpcheck_shared PRIVATE LINKER:--exclude-libs,ALL)
 target_compile_features(lpcheck_shared INTERFACE cxx_std_20)
-target_include_directories(lpcheck_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/frontends/library/include>
+target_include_directories(lpcheck_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/frontends/cpp/include>
                                                     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # Options grow by fields, which keeps sources compiling but moves their layout, so each minor version has its own soname.
 set_target_properties(lpcheck_shared PROPERTIES OUTPUT_NAME lpcheck EXPORT_NAME lpcheck VERSION ${PROJECT_VERSION}
@@ -19,7 +19,7 @@ install(TARGETS lpcheck lpcheck_shared EXPORT lpcheck)
 install(EXPORT lpcheck NAMESPACE lpcheck:: FILE lpcheckConfig.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(lpcheckConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/lpcheckConfigVersion.cmake DESTINATION ${package_dir})
-install(DIRECTORY frontends/library/include/ TYPE INCLUDE)
+install(DIRECTORY frontends/cpp/include/ TYPE INCLUDE)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 install(FILES README.md TYPE DOC)
 

@@ -11,7 +11,7 @@ find_package(pybind11 2.10 CONFIG REQUIRED)
 
 # NO_EXTRAS leaves out link-time optimisation, which would gain nothing in so thin a layer.
 pybind11_add_module(_core NO_EXTRAS frontends/python/module.cpp)
-target_link_libraries(_core PRIVATE lpcheck_library lpcheck_warnings)
+target_link_libraries(_core PRIVATE lpcheck_cpp lpcheck_warnings)
 target_compile_options(_core PRIVATE -O1)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 

@@ -1,5 +1,5 @@
 #include "frontends/cli/network_options.hpp"
-#include "frontends/readers/read_files.hpp"
+#include "frontends/io/read_files.hpp"
 #include "frontends/reports/certificate.hpp"
 
 namespace lpcheck::cli {

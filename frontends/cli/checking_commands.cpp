@@ -2,7 +2,7 @@
 
 #include "frontends/cli/gated_command.hpp"
 #include "frontends/cli/network_options.hpp"
-#include "frontends/readers/output_file.hpp"
+#include "frontends/io/output_file.hpp"
 #include "frontends/reports/binding.hpp"
 #include "frontends/reports/ci_formats.hpp"
 #include "frontends/reports/html.hpp"

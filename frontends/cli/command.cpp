@@ -8,8 +8,8 @@
 #include <cstdlib>
 
 #include "frontends/cli/watchdog.hpp"
-#include "frontends/readers/output_file.hpp"
-#include "frontends/readers/read_files.hpp"
+#include "frontends/io/output_file.hpp"
+#include "frontends/io/read_files.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 

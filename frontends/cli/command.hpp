@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
-#include "frontends/api/analysis.hpp"
-#include "frontends/readers/binding.hpp"
+#include "frontends/formats/onnx/binding.hpp"
+#include "frontends/inputs/analysis.hpp"
 #include "lib/interpret/extraction.hpp"
 
 namespace lpcheck::cli {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "frontends/cli/command.hpp"
-#include "frontends/readers/output_file.hpp"
+#include "frontends/io/output_file.hpp"
 #include "frontends/reports/json.hpp"
 #include "frontends/reports/text.hpp"
 #include "lib/support/text.hpp"

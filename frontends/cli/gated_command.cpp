@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "frontends/readers/gate_files.hpp"
+#include "frontends/formats/stored/gate_files.hpp"
 
 namespace lpcheck::cli {
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "frontends/api/check.hpp"
 #include "frontends/cli/command.hpp"
+#include "frontends/jobs/check/check.hpp"
 
 namespace lpcheck::cli {
 

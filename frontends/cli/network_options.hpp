@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "frontends/api/subject.hpp"
 #include "frontends/cli/command.hpp"
+#include "frontends/inputs/network_problem.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck::cli {

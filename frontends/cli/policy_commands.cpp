@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "frontends/api/episodes.hpp"
-#include "frontends/api/run_directory.hpp"
 #include "frontends/cli/gated_command.hpp"
-#include "frontends/readers/read_files.hpp"
+#include "frontends/inputs/episodes.hpp"
+#include "frontends/io/read_files.hpp"
+#include "frontends/jobs/run/run_directory.hpp"
 #include "frontends/reports/binding.hpp"
 #include "frontends/reports/html.hpp"
 #include "frontends/reports/json.hpp"

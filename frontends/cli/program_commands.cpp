@@ -1,6 +1,6 @@
 #include "frontends/cli/network_options.hpp"
-#include "frontends/readers/output_file.hpp"
-#include "frontends/readers/read_files.hpp"
+#include "frontends/io/output_file.hpp"
+#include "frontends/io/read_files.hpp"
 #include "frontends/reports/escaping.hpp"
 #include "frontends/reports/json.hpp"
 #include "frontends/reports/step_lines.hpp"

@@ -6,7 +6,7 @@
 
 #include "frontends/cli/command.hpp"
 #include "frontends/cli/watchdog.hpp"
-#include "frontends/readers/read_files.hpp"
+#include "frontends/io/read_files.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/text.hpp"

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "frontends/readers/binding.hpp"
+#include "frontends/formats/onnx/binding.hpp"
 #include "frontends/reports/layout.hpp"
 
 namespace lpcheck {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "frontends/api/certify.hpp"
+#include "frontends/jobs/certify/certify.hpp"
 
 /// What is proved about a network, as text and as JSON.
 namespace lpcheck {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "frontends/api/check.hpp"
+#include "frontends/jobs/check/check.hpp"
 
 /// A check's result for CI systems. In none of them does an undecided check look like a pass.
 namespace lpcheck {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "frontends/readers/cells.hpp"
-#include "frontends/readers/decoding.hpp"
+#include "frontends/formats/traces/fields.hpp"
+#include "frontends/io/decoding.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "frontends/api/report.hpp"
+#include "frontends/jobs/report/report.hpp"
 
 namespace lpcheck {
 

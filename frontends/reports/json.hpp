@@ -2,15 +2,15 @@
 
 #include <string>
 
-#include "frontends/api/check.hpp"
-#include "frontends/api/convert.hpp"
-#include "frontends/api/diff.hpp"
-#include "frontends/api/explain.hpp"
-#include "frontends/api/extract.hpp"
-#include "frontends/api/query.hpp"
-#include "frontends/api/reduce.hpp"
-#include "frontends/api/report.hpp"
-#include "frontends/api/sweep.hpp"
+#include "frontends/jobs/check/check.hpp"
+#include "frontends/jobs/convert/convert.hpp"
+#include "frontends/jobs/diff/diff.hpp"
+#include "frontends/jobs/explain/explain.hpp"
+#include "frontends/jobs/extract/extract.hpp"
+#include "frontends/jobs/query/query.hpp"
+#include "frontends/jobs/reduce/reduce.hpp"
+#include "frontends/jobs/report/report.hpp"
+#include "frontends/jobs/sweep/sweep.hpp"
 
 /// Results as JSON documents. docs/json.md lists the keys; they are only ever added to.
 namespace lpcheck {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "frontends/api/check.hpp"
-#include "frontends/api/subject.hpp"
-#include "frontends/api/summary.hpp"
+#include "frontends/inputs/network_problem.hpp"
+#include "frontends/jobs/check/check.hpp"
+#include "frontends/jobs/sweep/summary.hpp"
 
 /// The pieces that JSON reports share. Only this folder's sources include it.
 namespace lpcheck::json_values {

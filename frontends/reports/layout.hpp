@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "frontends/api/summary.hpp"
+#include "frontends/jobs/sweep/summary.hpp"
 #include "lib/metrics/bootstrap.hpp"
 
 namespace lpcheck {

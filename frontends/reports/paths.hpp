@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "frontends/api/ablate.hpp"
+#include "frontends/jobs/ablate/ablate.hpp"
 
 namespace lpcheck {
 

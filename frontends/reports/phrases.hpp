@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/api/check.hpp"
+#include "frontends/jobs/check/check.hpp"
 
 /// Wording that the text, Markdown and HTML reports share.
 namespace lpcheck {

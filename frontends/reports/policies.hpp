@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "frontends/api/ablate.hpp"
-#include "frontends/api/study.hpp"
-#include "frontends/readers/output_file.hpp"
+#include "frontends/io/output_file.hpp"
+#include "frontends/jobs/ablate/ablate.hpp"
+#include "frontends/jobs/study/study.hpp"
 
 /// The results of the commands that work on policies, as text and as JSON.
 namespace lpcheck {

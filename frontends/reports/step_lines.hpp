@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/api/explain.hpp"
+#include "frontends/jobs/explain/explain.hpp"
 
 namespace lpcheck {
 

@@ -2,14 +2,14 @@
 
 #include <string>
 
-#include "frontends/api/check.hpp"
-#include "frontends/api/convert.hpp"
-#include "frontends/api/diff.hpp"
-#include "frontends/api/explain.hpp"
-#include "frontends/api/extract.hpp"
-#include "frontends/api/query.hpp"
-#include "frontends/api/reduce.hpp"
-#include "frontends/api/sweep.hpp"
+#include "frontends/jobs/check/check.hpp"
+#include "frontends/jobs/convert/convert.hpp"
+#include "frontends/jobs/diff/diff.hpp"
+#include "frontends/jobs/explain/explain.hpp"
+#include "frontends/jobs/extract/extract.hpp"
+#include "frontends/jobs/query/query.hpp"
+#include "frontends/jobs/reduce/reduce.hpp"
+#include "frontends/jobs/sweep/sweep.hpp"
 
 /// Results as text for people.
 namespace lpcheck {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "frontends/readers/output_file.hpp"
+#include "frontends/io/output_file.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/parallel.hpp"
 #include "tests/fuzz/targets.hpp"

@@ -1,4 +1,4 @@
-#include "frontends/readers/policy_file.hpp"
+#include "frontends/formats/stored/policy_file.hpp"
 #include "grammar/framing.hpp"
 #include "grammar/observation.hpp"
 #include "grammar/policy_codec.hpp"

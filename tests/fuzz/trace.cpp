@@ -1,5 +1,5 @@
-#include "frontends/readers/npy.hpp"
-#include "frontends/readers/trace_files.hpp"
+#include "frontends/formats/traces/npy.hpp"
+#include "frontends/formats/traces/trace_files.hpp"
 #include "lib/support/error.hpp"
 #include "tests/fuzz/targets.hpp"
 

@@ -1,4 +1,4 @@
-#include "frontends/readers/foreign_tree.hpp"
+#include "frontends/formats/trees/foreign_tree.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace lpcheck::fuzz {

@@ -1,10 +1,10 @@
-#include "frontends/api/check.hpp"
+#include "frontends/jobs/check/check.hpp"
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
 
-#include "frontends/api/explain.hpp"
+#include "frontends/jobs/explain/explain.hpp"
 #include "frontends/reports/json.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"

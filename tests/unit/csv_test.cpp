@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "frontends/readers/text_table.hpp"
+#include "frontends/formats/traces/text_table.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/random.hpp"
 #include "lib/trace/trace.hpp"

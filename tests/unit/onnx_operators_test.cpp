@@ -1,6 +1,6 @@
 // ONNX's own conformance cases, from Debian's libonnx-testdata, and ours in the same form from
 // tests/data/onnx/operators. Each runs with every input constant, with each in turn computed, and with all computed.
-#include "frontends/readers/onnx_operators.hpp"
+#include "frontends/formats/onnx/operators.hpp"
 
 #include <gmock/gmock.h>
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/api/analysis.hpp"
+#include "frontends/inputs/analysis.hpp"
 
 /// Random formulas over x and y with a brute-force meaning that shares no code with lpcheck.
 ///

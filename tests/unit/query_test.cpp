@@ -1,11 +1,11 @@
-#include "frontends/api/query.hpp"
+#include "frontends/jobs/query/query.hpp"
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
 #include <set>
 
-#include "frontends/api/reduce.hpp"
+#include "frontends/jobs/reduce/reduce.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
 #include "lib/logic/volume.hpp"

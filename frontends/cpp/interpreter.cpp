@@ -1,0 +1,94 @@
+#include "lpcheck/interpreter.hpp"
+
+#include "frontends/cpp/access.hpp"
+#include "lib/support/numbers.hpp"
+
+namespace lpcheck::api {
+
+struct Interpreter::Tables {
+  explicit Tables(RuleJudge& judge)
+      : numbering(judge.program()),
+        pairs_suffice(judge.referral() == ConflictJudge::Referral::kNone),
+        alone(judge.pairs().alone),
+        clashes(alone.size(), Bits(alone.size())),
+        domain(ranges_of(judge.domain().ranges, judge.domain().variables)),
+        numbers(numbering.neurons()),
+        rules(numbering.neurons(), kUncovered),
+        ranges(domain) {
+    for (const auto& [a, b] : judge.pairs().conflicting) clashes[b].set(a);
+    for (RuleNumber rule = 0; rule < alone.size(); ++rule) {
+      Box box;
+      for (const Formula& part : conjuncts(flattened(judge.reduced(rule).value_or(judge.formula(rule)))))
+        box.intersect(Box::of(part).value_or(Box()));
+      claimed.push_back(ranges_of(box, judge.domain().variables));
+    }
+  }
+
+  static std::vector<Range> ranges_of(const Box& box, const std::vector<std::string>& states) {
+    std::vector<Range> all;
+    for (const std::string& name : states) {
+      const Interval side = box.side(name);
+      all.push_back({side.low ? enclose(side.low->value).low : Enclosure::whole().low,
+                     side.high ? enclose(side.high->value).high : Enclosure::whole().high});
+    }
+    return all;
+  }
+
+  template <typename Response>
+  Verdict step(std::size_t count, const Response& response) {
+    if (count != rules.size()) throw Error(fmt::format("expected {} responses, found {}", rules.size(), count));
+    std::ranges::copy(domain, ranges.begin());
+    bool certain = pairs_suffice;
+    bool conflict = false;
+    for (std::size_t n = 0; n < count; ++n) {
+      const double value = response(n);
+      const RuleNumber rule = numbers[n] = std::isfinite(value) ? numbering.infer(n, value) : kNoRule;
+      rules[n] = rule == kNoRule ? kUncovered : static_cast<int>(rule - numbering.first_rule(n));
+      certain = certain && rule != kNoRule && alone[rule] == lpcheck::Verdict::kSat;
+      if (rule == kNoRule) continue;
+      const auto excluded = [&](RuleNumber earlier) { return earlier != kNoRule && clashes[rule].test(earlier); };
+      conflict = conflict || alone[rule] == lpcheck::Verdict::kUnsat ||
+                 std::ranges::any_of(std::span(numbers).first(n), excluded);
+      for (std::size_t s = 0; s < ranges.size(); ++s)
+        ranges[s] = {std::max(ranges[s].low, claimed[rule][s].low), std::min(ranges[s].high, claimed[rule][s].high)};
+    }
+    return conflict ? Verdict::kConflict : certain ? Verdict::kConsistent : Verdict::kUnknown;
+  }
+
+  lpcheck::Interpreter numbering;
+  bool pairs_suffice;
+  // By rule number. A rule's clashes are those with earlier neurons' rules.
+  std::vector<lpcheck::Verdict> alone;
+  std::vector<Bits> clashes;
+  std::vector<std::vector<Range>> claimed;
+  std::vector<Range> domain;
+  // Of the last step.
+  std::vector<RuleNumber> numbers;
+  std::vector<int> rules;
+  std::vector<Range> ranges;
+};
+
+Interpreter::Interpreter(const Program& program)
+    : tables_(with_public_errors([&] {
+        const ProgramFile& file = Access::data(program).file;
+        require_interpreter(file.program, file.name);
+        Analysis analysis(file, {});
+        return std::make_unique<Tables>(analysis.judge());
+      })) {}
+
+Interpreter::~Interpreter() = default;
+Interpreter::Interpreter(Interpreter&& other) noexcept = default;
+Interpreter& Interpreter::operator=(Interpreter&& other) noexcept = default;
+
+Interpreter::Verdict Interpreter::step(std::span<const double> responses) {
+  return tables_->step(responses.size(), [&](std::size_t n) { return responses[n]; });
+}
+
+Interpreter::Verdict Interpreter::step(std::span<const float> responses) {
+  return tables_->step(responses.size(), [&](std::size_t n) { return widen_by_decimal(responses[n]); });
+}
+
+std::span<const int> Interpreter::rules() const { return tables_->rules; }
+std::span<const Interpreter::Range> Interpreter::ranges() const { return tables_->ranges; }
+
+}  // namespace lpcheck::api

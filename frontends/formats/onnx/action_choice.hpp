@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontends/formats/onnx/binding.hpp"
+#include "lib/policy/graph.hpp"
+
+namespace lpcheck {
+
+/// The value of `--action`: a tensor, a slice of it, or the position of the greatest in either.
+class ActionChoice {
+ public:
+  /// A tensor's own name may hold brackets, so a text that `is_tensor` accepts is taken whole.
+  ActionChoice(const std::optional<std::string>& text, const std::function<bool(const std::string&)>& is_tensor);
+
+  /// Empty while the choice among the outputs is still open.
+  std::string tensor;
+
+  [[nodiscard]] bool takes_argmax() const { return argmax_; }
+  /// The chosen part of the tensor's values.
+  [[nodiscard]] Signal applied_to(Signal values) const;
+  /// As `--action` takes it.
+  [[nodiscard]] std::string text() const;
+
+ private:
+  struct Slice {
+    std::size_t begin = 0;
+    std::optional<std::size_t> end;
+  };
+  std::optional<Slice> slice_;
+  bool argmax_ = false;
+};
+
+/// Reads `--action-scale` into a range for each of so many actions.
+std::vector<Binding::Range> parse_action_scale(const std::string& text, std::size_t actions);
+/// Maps -1 to each range's low end, and 1 to its high end.
+Signal scaled(Signal action, const std::vector<Binding::Range>& ranges);
+
+}  // namespace lpcheck

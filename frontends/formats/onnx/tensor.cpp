@@ -1,0 +1,285 @@
+#include "frontends/formats/onnx/tensor.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <numeric>
+
+#include "lib/support/error.hpp"
+#include "lib/support/limits.hpp"
+
+namespace lpcheck::tensors {
+namespace {
+
+constexpr std::size_t kMostAxes = 16;
+
+Shape strides_of(const Shape& shape) {
+  Shape strides(shape.size(), 1);
+  for (std::size_t axis = shape.size(); axis-- > 1;) strides[axis - 1] = strides[axis] * shape[axis];
+  return strides;
+}
+
+Tensor strided(const Tensor& source, const Shape& shape, const Shape& strides) {
+  Tensor result{shape, std::vector<Element>(element_count(shape)), source.type};
+  for (std::size_t i = 0; i < result.elements.size(); ++i) {
+    std::int64_t from = 0;
+    auto rest = static_cast<std::int64_t>(i);
+    for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis]) from += rest % shape[axis] * strides[axis];
+    result.elements[i] = source.elements[static_cast<std::size_t>(from)];
+  }
+  return result;
+}
+
+/// Doubles hold every integer up to 2^53. A larger one, such as a slice's "to the end", is only near its value, which
+/// matters once a sum has cancelled most of it.
+void refuse_cancellation(const Tensor& a, const Tensor& b, const Tensor& sum) {
+  for (std::size_t i = 0; i < sum.elements.size(); ++i) {
+    const double larger = std::max(std::abs(a.elements[i].value), std::abs(b.elements[i].value));
+    if (larger >= 0x1p53 && std::abs(sum.elements[i].value) < larger / 2)
+      refuse("it subtracts integers beyond 2^53, which lpcheck does not hold exactly");
+  }
+}
+
+Tensor applied(Graph& graph, Operator op, const Tensor& left, const Tensor& right) {
+  if (left.elements.empty()) return left;
+  const Signal first = left.signal(graph);
+  return Tensor::of(left.shape, first.with(op, right.signal(graph)));
+}
+
+/// In pieces, since a graph holds fewer values than a few copies of the largest tensor.
+Tensor folded(Operator op, Tensor left, const Tensor& right) {
+  constexpr std::size_t kPiece = 1U << 16U;
+  for (std::size_t begin = 0; begin < left.elements.size(); begin += kPiece) {
+    const auto piece = [&](const Tensor& whole) {
+      const auto part = std::span(whole.elements).subspan(begin, std::min(kPiece, whole.elements.size() - begin));
+      return Tensor{{std::ssize(part)}, {part.begin(), part.end()}};
+    };
+    Graph scratch;
+    const Tensor result = applied(scratch, op, piece(left), piece(right));
+    std::ranges::copy(evaluated(scratch, result).elements, &left.elements[begin]);
+  }
+  return left;
+}
+
+}  // namespace
+
+std::size_t element_count(const Shape& shape) {
+  std::size_t bound = 1;
+  for (const std::int64_t extent : shape) {
+    const auto size = std::max<std::size_t>(static_cast<std::size_t>(extent), 1);
+    bound *= size;
+    if (shape.size() > kMostAxes || size > limits::kTensorElements || bound > limits::kTensorElements) {
+      refuse("a tensor's shape is negative or beyond the limit of {} elements", limits::kTensorElements);
+    }
+  }
+  return std::ranges::count(shape, 0) > 0 ? 0 : bound;
+}
+
+std::size_t axis_index(std::int64_t axis, std::int64_t rank) {
+  if (axis < -rank || axis >= rank) refuse("the axis or index {} is out of range", axis);
+  return static_cast<std::size_t>(axis < 0 ? axis + rank : axis);
+}
+
+Shape common_shape(const Shape& a, const Shape& b) {
+  if (a.size() < b.size()) return common_shape(b, a);
+  Shape shape = a;
+  for (std::size_t i = 0; i < b.size(); ++i) {
+    std::int64_t& extent = shape[a.size() - b.size() + i];
+    if (extent != b[i] && extent != 1 && b[i] != 1) refuse("its operands' shapes do not broadcast");
+    if (extent == 1) extent = b[i];
+  }
+  return shape;
+}
+
+Tensor Tensor::of(Shape shape, const std::vector<double>& values, Type type) {
+  Tensor tensor{{}, {}, type};
+  tensor.elements.reserve(values.size());
+  for (const double value : values) tensor.elements.push_back({std::nullopt, value});
+  return tensor.reshaped(std::move(shape));
+}
+
+Tensor Tensor::of(Shape shape, Signal signal, Type type) {
+  Tensor tensor{{}, {}, type};
+  for (std::uint32_t i = 0; i < signal.width(); ++i) tensor.elements.push_back({Slot{signal.node, i}});
+  return tensor.reshaped(std::move(shape));
+}
+
+bool Tensor::is_constant() const {
+  return std::ranges::none_of(elements, [](const Element& element) { return element.slot.has_value(); });
+}
+
+std::vector<double> Tensor::values() const {
+  if (!is_constant()) refuse("an operand that must be constant depends on the input");
+  std::vector<double> numbers;
+  numbers.reserve(elements.size());
+  for (const Element& element : elements) numbers.push_back(element.value);
+  return numbers;
+}
+
+Shape Tensor::integers() const {
+  Shape numbers;
+  // Slices mark "to the end" with the largest integer.
+  for (const double value : values())
+    numbers.push_back(static_cast<std::int64_t>(std::fmin(std::fmax(value, -0x1p40), 0x1p40)));
+  return numbers;
+}
+
+Signal Tensor::signal(Graph& graph) const {
+  if (elements.empty()) refuse("a tensor has no elements");
+  std::vector<NodeId> sources;
+  std::map<NodeId, std::uint32_t> start_of;
+  std::uint32_t width = 0;
+  for (const Element& element : elements) {
+    if (!element.slot || !start_of.emplace(element.slot->node, width).second) continue;
+    sources.push_back(element.slot->node);
+    width += static_cast<std::uint32_t>(graph.width(sources.back()));
+  }
+  std::vector<double> constants;
+  std::vector<std::uint32_t> indices;
+  for (const auto& [slot, value] : elements) {
+    indices.push_back(slot ? start_of.at(slot->node) + slot->index : width++);
+    if (!slot) constants.push_back(value);
+  }
+  if (!constants.empty()) sources.push_back(graph.constant(constants));
+  return Signal{&graph, graph.concat(sources)}.gather(std::move(indices));
+}
+
+Tensor Tensor::converted(Type other) const {
+  if (is_integer(other) && !is_integer(type) && !is_constant())
+    refuse("it rounds a value that depends on the input to an integer");
+  const double limit = other == Type::kInt32 ? 0x1p31 : 0x1p63;
+  Tensor result{shape, elements, other};
+  for (Element& element : result.elements) {
+    double& value = element.value;
+    if (other == Type::kBool) {
+      value = value != 0 ? 1 : 0;
+    } else if (other == Type::kFloat32) {
+      value = std::abs(value) > std::numeric_limits<float>::max() ? value * std::numeric_limits<double>::infinity()
+                                                                  : static_cast<float>(value);
+    } else if (is_integer(other)) {
+      // Adding zero turns the -0 of a truncated -0.5 into 0.
+      value = std::trunc(value) + 0.0;
+      // The largest int64 is held as 2^63.
+      const bool fits = value >= -limit && (other == Type::kInt64 ? value <= limit : value < limit);
+      if (!fits) refuse("its result, {}, does not fit its integer type", value);
+    }
+  }
+  return result;
+}
+
+Tensor Tensor::reshaped(Shape other) const {
+  if (element_count(other) != elements.size()) refuse("a tensor's shape does not fit its {} elements", elements.size());
+  return {std::move(other), elements, type};
+}
+
+Tensor Tensor::transposed(const Shape& order) const {
+  Shape axes(shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  if (!std::ranges::is_permutation(order, axes)) refuse("its order of axes does not fit a tensor of rank {}", rank());
+  const Shape strides = strides_of(shape);
+  Shape new_shape;
+  Shape new_strides;
+  for (const std::int64_t axis : order) {
+    new_shape.push_back(shape[static_cast<std::size_t>(axis)]);
+    new_strides.push_back(strides[static_cast<std::size_t>(axis)]);
+  }
+  return strided(*this, new_shape, new_strides);
+}
+
+Tensor Tensor::broadcast(const Shape& other) const {
+  const Shape target = common_shape(shape, other);
+  Shape strides = strides_of(shape);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) strides[axis] *= shape[axis] == 1 ? 0 : 1;
+  strides.insert(strides.begin(), target.size() - shape.size(), 0);
+  return strided(*this, target, strides);
+}
+
+Tensor Tensor::picked(std::int64_t axis, const Shape& positions) const {
+  const std::size_t along = axis_index(axis, rank());
+  Tensor result{shape, {}, type};
+  result.shape[along] = std::ssize(positions);
+  const std::size_t count = element_count(result.shape);
+  const auto inner = static_cast<std::size_t>(strides_of(shape)[along]);
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t position = axis_index(positions[i / inner % positions.size()], shape[along]);
+    result.elements.push_back(
+        elements[(i / inner / positions.size() * static_cast<std::size_t>(shape[along]) + position) * inner +
+                 i % inner]);
+  }
+  return result;
+}
+
+Tensor Tensor::sliced(std::int64_t axis, std::int64_t begin, std::int64_t count) const {
+  Shape positions(element_count({count}));
+  std::iota(positions.begin(), positions.end(), begin);
+  return picked(axis, positions);
+}
+
+Tensor joined(const std::vector<Tensor>& parts, std::int64_t axis) {
+  const std::size_t along = axis_index(axis, parts.at(0).rank());
+  Tensor result{parts.front().shape, {}, parts.front().type};
+  result.shape[along] = 0;
+  for (const Tensor& part : parts) {
+    Shape expected = result.shape;
+    if (part.rank() == result.rank()) expected[along] = part.shape[along];
+    if (part.shape != expected) refuse("its operands' shapes do not line up");
+    result.shape[along] += part.shape[along];
+  }
+  result.elements.reserve(element_count(result.shape));
+  const std::size_t outer =
+      element_count({result.shape.begin(), result.shape.begin() + static_cast<std::ptrdiff_t>(along)});
+  for (std::size_t row = 0; row < outer; ++row) {
+    for (const Tensor& part : parts) {
+      std::ranges::copy(
+          std::span(part.elements).subspan(row * part.elements.size() / outer, part.elements.size() / outer),
+          std::back_inserter(result.elements));
+    }
+  }
+  return result;
+}
+
+Tensor combine(Graph& graph, Operator op, const Tensor& a, const Tensor& b) {
+  const Tensor left = a.broadcast(b.shape);
+  const Tensor right = b.broadcast(a.shape);
+  const bool constant = left.is_constant() && right.is_constant();
+  Tensor result = constant ? folded(op, left, right) : applied(graph, op, left, right);
+  // ONNX gives both operands one type, so one that is known to be an integer speaks for both.
+  result.type = op == Operator::kGreater ? Type::kBool : is_integer(b.type) ? b.type : a.type;
+  if (!is_integer(result.type)) return result;
+  if (!constant && op == Operator::kDivide) refuse("it divides integers that depend on the input");
+  if (constant && (op == Operator::kAdd || op == Operator::kSubtract)) refuse_cancellation(left, right, result);
+  return result.converted(result.type);
+}
+
+Tensor evaluated(const Graph& graph, Tensor tensor) {
+  std::vector<NodeId> nodes;
+  for (const Element& element : tensor.elements) {
+    if (element.slot && (nodes.empty() || nodes.back() != element.slot->node)) nodes.push_back(element.slot->node);
+  }
+  Tape<double> tape(graph, nodes, 1);
+  tape.forward();
+  for (Element& element : tensor.elements) {
+    if (element.slot) element = {std::nullopt, tape.values(element.slot->node)[element.slot->index]};
+  }
+  return tensor;
+}
+
+Tensor linear_map(Graph& graph, const Tensor& input, const Tensor& weights) {
+  if (weights.rank() != 2 || input.rank() == 0 || input.elements.empty() || input.shape.back() != weights.shape[1]) {
+    refuse("its weights do not fit its input");
+  }
+  std::vector<double> values = weights.values();
+  const auto outputs = static_cast<std::size_t>(weights.shape[0]);
+  values.resize(values.size() + outputs);
+  const std::size_t offset = graph.add_weights("", values, false);
+  const Tensor rows = input.reshaped({std::ssize(input.elements) / input.shape.back(), input.shape.back()});
+  std::vector<NodeId> mapped;
+  for (std::int64_t row = 0; row < rows.shape[0]; ++row)
+    mapped.push_back(graph.linear(rows.sliced(0, row, 1).signal(graph).node, offset, outputs));
+  Shape shape = input.shape;
+  shape.back() = weights.shape[0];
+  return Tensor::of(shape, Signal{&graph, graph.concat(mapped)}, is_integer(weights.type) ? weights.type : input.type);
+}
+
+}  // namespace lpcheck::tensors

@@ -1,0 +1,57 @@
+#include "frontends/formats/stored/policy_file.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "frontends/formats/stored/program_file.hpp"
+#include "grammar/policy_codec.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/limits.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+void choose_stored_layer(Policy& policy, const std::string& layer, const std::string& file) {
+  std::vector<std::string> names;
+  for (const Layer& stored : policy.layers) names.push_back(stored.name);
+  policy.interpreted = static_cast<std::size_t>(std::ranges::find(names, layer) - names.begin());
+  if (policy.interpreted == names.size()) refuse("{}: no layer {}{}", file, quote(layer), suggestion(layer, names));
+}
+
+}  // namespace
+
+PolicyFile load_policy(const std::string& path, const BindingOptions& options) {
+  InputFile file(path);
+  return read_policy(read_all(file.bytes(), limits::kNetworkBytes, file.name()), file.name(), path, options);
+}
+
+PolicyFile read_policy(const std::string& bytes, const std::string& name, const std::optional<std::string>& path,
+                       const BindingOptions& options) {
+  if (!is_encoded_policy(bytes) && !has_extension(path.value_or(name), ".policy")) {
+    const bool has_directory = path && path != "-";
+    return read_onnx_policy(
+        bytes, name, has_directory ? std::optional(std::filesystem::path(*path).parent_path().string()) : std::nullopt,
+        options);
+  }
+  if (options.any_for_onnx()) {
+    refuse("{}: --action, --action-scale, --inputs, --memory and --no-batch are for ONNX files; a .policy knows them",
+           name);
+  }
+  Policy policy = decode_policy(bytes, name);
+  if (options.layer) choose_stored_layer(policy, *options.layer, name);
+  return own_policy(name, std::move(policy));
+}
+
+PolicyFile own_policy(const std::string& name, Policy policy) {
+  Binding binding{.policy = name,
+                  .inputs = {{"observation", policy.graph.inputs()}},
+                  .action = "action",
+                  .action_width = policy.graph.width(policy.action),
+                  .layer = policy.layer().name,
+                  .neurons = policy.layer().neurons.size()};
+  if (policy.graph.is_recurrent()) binding.memory = {{"memory", "next_memory"}};
+  return {name, std::move(policy), std::move(binding)};
+}
+
+}  // namespace lpcheck

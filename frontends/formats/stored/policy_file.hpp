@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "frontends/formats/onnx/binding.hpp"
+#include "lib/policy/policy.hpp"
+
+namespace lpcheck {
+
+struct PolicyFile {
+  std::string name;
+  Policy policy;
+  /// No states are bound to its inputs yet.
+  Binding binding;
+};
+
+/// A `.policy` or ONNX file, told apart by content.
+PolicyFile load_policy(const std::string& path, const BindingOptions& options = {});
+/// Without the path that the bytes came from, external weights cannot be found and are refused.
+PolicyFile read_policy(const std::string& bytes, const std::string& name, const std::optional<std::string>& path,
+                       const BindingOptions& options);
+/// One of lpcheck's own policies, whose roles leave nothing to guess.
+PolicyFile own_policy(const std::string& name, Policy policy);
+
+/// Lowers the nodes that the action, the layers and the memory depend on, and refuses any unknown operator among
+/// them by name. External weights are looked for in `directory`.
+PolicyFile read_onnx_policy(const std::string& bytes, const std::string& name,
+                            const std::optional<std::string>& directory, const BindingOptions& options);
+
+}  // namespace lpcheck

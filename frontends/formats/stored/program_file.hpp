@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "frontends/io/input_file.hpp"
+#include "lib/logic/program.hpp"
+
+namespace lpcheck {
+
+/// A program and the name of its file, for messages.
+struct ProgramFile {
+  std::string name;
+  Program program;
+};
+
+/// Reads `.lp` or `.lpb`, told apart by content. A program without neurons is an InputError.
+ProgramFile load_program(const std::string& path);
+ProgramFile load_program(InputFile file);
+
+/// Whether the path ends in `.lp` or `.lpb`, or is `-`.
+bool is_program_path(const std::string& path);
+/// Throws an InputError unless it is.
+void require_program_path(const std::string& path);
+/// Writes `.lp` or `.lpb` by the path's ending, whole or not at all.
+void save_program(const Program& program, const std::string& path);
+
+/// Whether the path has the ending, in any letter case.
+bool has_extension(const std::string& path, std::string_view extension);
+
+}  // namespace lpcheck

@@ -1,0 +1,151 @@
+#include "frontends/formats/traces/csv_chunk.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "frontends/formats/traces/csv_scan.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+/// Any record can be added the general way. Runs of ordinary lines go column by column, many times faster.
+class CsvChunkParser {
+ public:
+  CsvChunkParser(const TextBlock& block, const CsvLayout& layout, const Selection& selection)
+      : block_(block), layout_(layout), selection_(selection), width_(layout.columns.size()) {
+    chunk_.columns.resize(selection.numbers.size());
+  }
+
+  Chunk parse() && {
+    if (layout_.separator == ' ' || !selection_.texts.empty() || block_.text.find('"') != std::string_view::npos) {
+      for (std::size_t at = 0; at < block_.text.size() && !chunk_.fault;) at += add_record(block_.text.substr(at));
+    } else {
+      add_lines();
+    }
+    return std::move(chunk_);
+  }
+
+ private:
+  void fail(std::string cause) { chunk_.fault = {chunk_.span, std::move(cause)}; }
+
+  /// Gives the record's length.
+  std::size_t add_record(std::string_view text) {
+    const Record record = read_record(text, layout_.separator);
+    const bool fits = record.fields.size() >= width_ && record.width() <= width_;
+    if (!record.complete) {
+      fail("a quote on this line is never closed");
+    } else if (record.stray_quote) {
+      fail("text follows a closing quote; inside a quoted field, write a quote as \"\"");
+    } else if (record.is_comment) {
+      const auto could_be_used = [&](std::size_t column) {
+        return read_cell(record.fields[column], layout_.decimal).kind != ParsedCell::Kind::kText;
+      };
+      if (fits && width_ > 1 && std::ranges::all_of(selection_.numbers, could_be_used)) {
+        fail("this line starts with # but has the fields of a row; remove the line, or quote its first field");
+      }
+    } else if (record.is_blank()) {
+      // A blank line is layout. Empty fields are how pandas writes a row of NaNs.
+      if (record.fields.size() > 1 || text.starts_with('"'))
+        chunk_.empty_rows.push_back(static_cast<std::uint32_t>(chunk_.span));
+    } else if (fits) {
+      add_row(record.fields);
+    } else {
+      fail(fmt::format("{}, expected {}", counted(record.fields.size(), "field"), width_));
+    }
+    chunk_.span += record.lines;
+    return record.bytes;
+  }
+
+  void add_row(const std::vector<std::string>& fields) {
+    for (std::size_t c = 0; c < selection_.numbers.size(); ++c) {
+      const std::size_t column = selection_.numbers[c];
+      const ParsedCell cell = read_cell(fields[column], layout_.decimal);
+      if (cell.kind != ParsedCell::Kind::kNumber && cell.kind != ParsedCell::Kind::kMissing) {
+        for (std::vector<double>& values : chunk_.columns) values.resize(chunk_.places.size());
+        fail(cell_complaint(cell, layout_.columns[column], fields[column]));
+        return;
+      }
+      chunk_.has_missing = chunk_.has_missing || cell.kind == ParsedCell::Kind::kMissing;
+      chunk_.columns[c].push_back(cell.value);
+    }
+    if (!selection_.texts.empty()) {
+      std::vector<std::string>& texts = chunk_.texts.emplace_back();
+      for (const std::size_t column : selection_.texts) {
+        // The rows may go to a file with another decimal mark.
+        const ParsedCell cell =
+            fields[column].find(',') != std::string::npos ? read_cell(fields[column], layout_.decimal) : ParsedCell{};
+        texts.push_back(cell.kind == ParsedCell::Kind::kNumber ? fmt::format("{}", cell.value) : fields[column]);
+      }
+    }
+    if (selection_.episode) note_episode(fields[*selection_.episode]);
+    chunk_.places.push_back(static_cast<std::uint32_t>(chunk_.span));
+  }
+
+  void note_episode(std::string_view label) {
+    if (!chunk_.episodes.empty() && chunk_.episodes.back().label == label) return;
+    chunk_.episodes.push_back({chunk_.places.size(), std::string(trim(label))});
+  }
+
+  void add_lines() {
+    // Few enough that their text stays in the fastest cache while each column takes its turn.
+    constexpr std::size_t kLongestRun = 48;
+    const csv_scan::FieldIndex index = csv_scan::index_fields(block_, layout_.separator);
+    const std::size_t lines = index.lines.size() - 1;
+    for (std::vector<double>& values : chunk_.columns) values.reserve(lines);
+    chunk_.places.reserve(lines);
+    const auto is_ordinary = [&](std::size_t line) {
+      const std::uint32_t first = index.lines[line];
+      return index.lines[line + 1] - first == width_ && !trim_start(index.starts[first]).starts_with('#');
+    };
+    for (std::size_t line = 0, longest = kLongestRun; line < lines && !chunk_.fault;) {
+      std::size_t run = 0;
+      while (run < longest && line + run < lines && is_ordinary(line + run)) ++run;
+      const std::size_t added = selection_.numbers.empty() ? 0 : add_run(&index.starts[index.lines[line]], run);
+      line += added;
+      longest = std::min(kLongestRun, 2 * added + 1);
+      if (added == run && run > 0) continue;
+      add_record(block_.text.substr(index.starts[index.lines[line++]]));
+    }
+  }
+
+  [[nodiscard]] std::string_view trim_start(std::size_t at) const {
+    while (block_.text[at] == ' ' || block_.text[at] == '\t' || block_.text[at] == '\r') ++at;
+    return block_.text.substr(at);
+  }
+
+  /// Adds lines up to the first with a cell that is not a plain number, and counts them.
+  std::size_t add_run(const std::uint32_t* starts, std::size_t lines) {
+    const std::size_t before = chunk_.places.size();
+    for (std::size_t c = 0; c < selection_.numbers.size() && lines > 0; ++c) {
+      std::vector<double>& values = chunk_.columns[c];
+      values.resize(before + lines);
+      lines = csv_scan::read_numbers(block_.text.data(), starts + selection_.numbers[c], width_, layout_.decimal.mark,
+                                     std::span(values).subspan(before));
+    }
+    for (std::vector<double>& values : chunk_.columns) values.resize(before + lines);
+    for (std::size_t line = 0; line < lines; ++line) {
+      if (selection_.episode) {
+        const std::uint32_t* field = starts + line * width_ + *selection_.episode;
+        note_episode(block_.text.substr(field[0], field[1] - field[0] - 1));
+      }
+      chunk_.places.push_back(static_cast<std::uint32_t>(chunk_.span++));
+    }
+    return lines;
+  }
+
+  const TextBlock& block_;
+  const CsvLayout& layout_;
+  const Selection& selection_;
+  std::size_t width_;
+  Chunk chunk_;
+};
+
+}  // namespace
+
+Chunk parse_csv_block(const TextBlock& block, const CsvLayout& layout, const Selection& selection) {
+  return CsvChunkParser(block, layout, selection).parse();
+}
+
+}  // namespace lpcheck

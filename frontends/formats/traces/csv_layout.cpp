@@ -1,0 +1,195 @@
+// Each possible separator gives one reading of the first lines. In a reading, the columns that hold numbers in most
+// rows show where the data begins, and the header is the line above the data with the most names over those columns.
+#include "frontends/formats/traces/csv_layout.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <tuple>
+
+#include "frontends/formats/traces/records.hpp"
+#include "frontends/io/decoding.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/limits.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+constexpr std::size_t kSampleRows = 200;
+
+/// Whether text reads as a measurement that went wrong, such as `ERR`, `?` or `tensor(0.5)`, which no unit does.
+bool looks_like_bad_value(const std::string& field) {
+  static constexpr std::array<std::string_view, 14> kSigns{
+      "nan", "inf", "err", "fail", "invalid", "missing", "undef", "null", "nil", "timeout", "overflow", "0x", "?", "#"};
+  const std::string text = lower_case(field);
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  for (std::size_t i = 1; i + 1 < text.size(); ++i) {
+    if (text[i] == '.' && is_digit(text[i - 1]) && is_digit(text[i + 1])) return true;
+  }
+  return text != "#" && text.find("nano") == std::string::npos &&
+         std::ranges::any_of(kSigns, [&](std::string_view sign) { return text.find(sign) != std::string::npos; });
+}
+
+struct SampleLine {
+  Record record;
+  std::size_t end_offset = 0;
+  std::size_t end_line = 0;
+  std::vector<ParsedCell> cells;
+
+  [[nodiscard]] bool is_row() const { return !record.is_comment && !record.is_blank(); }
+  [[nodiscard]] bool is_numeric(std::size_t column) const {
+    return column < record.fields.size() && !record.fields[column].empty() &&
+           cells[column].kind != ParsedCell::Kind::kText;
+  }
+  [[nodiscard]] bool is_text(std::size_t column) const {
+    return column < cells.size() && cells[column].kind == ParsedCell::Kind::kText;
+  }
+  [[nodiscard]] bool is_bad_value(std::size_t column) const {
+    return is_text(column) && looks_like_bad_value(record.fields[column]);
+  }
+};
+
+class Reading {
+ public:
+  Reading(std::string_view sample, char separator) : separator_(separator) {
+    split(sample);
+    find_numeric_columns();
+    find_header();
+  }
+
+  /// The better reading has numbers, a header as wide as its rows, and then more numeric columns.
+  [[nodiscard]] auto merit() const {
+    const std::size_t names = header_ != nullptr ? header_->record.width() : 0;
+    const bool fits =
+        !numeric_.empty() && header_ != nullptr && names <= width_ && numeric_.back() < header_->cells.size();
+    return std::tuple(!numeric_.empty(), fits, numeric_.size(), separator_ == ' ' ? 0 : names);
+  }
+
+  [[nodiscard]] CsvLayout layout(const std::string& name, std::optional<char> decimal_mark) const {
+    if (header_ == nullptr && first_data_ == nullptr) return {};
+    if (header_ == nullptr) {
+      refuse("{}:{}: there is no header row; the first line must name the columns", name, first_data_->end_line);
+    }
+    const SampleLine& last = units_ != nullptr ? *units_ : *header_;
+    CsvLayout found{separator_,
+                    {decimal_mark.value_or(evident_mark()), decimal_mark.has_value()},
+                    {},
+                    last.end_offset,
+                    last.end_line,
+                    first_data_ != nullptr,
+                    units_ != nullptr};
+    for (const std::string& field : header_->record.fields) found.columns.push_back(to_utf8(field));
+    if (found.columns.size() > limits::kColumns) refuse("{}: more than {} columns", name, limits::kColumns);
+    // A separator that ends only the header does not make a column.
+    while (found.columns.size() > width_ && found.columns.back().empty()) found.columns.pop_back();
+    return found;
+  }
+
+ private:
+  void split(std::string_view sample) {
+    constexpr std::size_t kSampleCells = 20000;
+    SampleLine line;
+    for (std::size_t rows = 0, cells = 0; rows < kSampleRows && (rows < 20 || cells < kSampleCells);) {
+      const std::string_view rest = sample.substr(line.end_offset);
+      line.record = read_record(rest, separator_);
+      if (!line.record.complete) break;
+      line.end_offset += line.record.bytes;
+      line.end_line += line.record.lines;
+      if (lines_.empty() && rest.starts_with("sep=")) continue;  // Excel's own hint
+      if (line.record.is_blank() && !lines_.empty() && lines_.back().record.is_blank()) continue;
+      line.cells.clear();
+      for (const std::string& field : line.record.fields) line.cells.push_back(read_cell(field, {}));
+      lines_.push_back(line);
+      rows += line.is_row() ? 1 : 0;
+      cells += line.cells.size();
+    }
+  }
+
+  void find_numeric_columns() {
+    std::map<std::size_t, std::size_t> rows_of_width;
+    for (const SampleLine& line : lines_) {
+      if (!line.is_row()) continue;
+      const std::size_t rows = ++rows_of_width[line.cells.size()];
+      if (rows >= rows_of_width[width_]) width_ = line.cells.size();
+    }
+    // Unquoted commas in a file of one column are more likely separators than decimal marks.
+    if (width_ == 1 && separator_ != ',') return;
+    for (std::size_t column = 0; column < width_; ++column) {
+      std::size_t numbers = 0;
+      std::size_t texts = 0;
+      for (const SampleLine& line : lines_) {
+        if (!line.is_row() || line.cells.size() != width_) continue;
+        numbers += line.is_numeric(column) ? 1 : 0;
+        texts += line.is_text(column) && numbers > 0 ? 1 : 0;
+      }
+      if (numbers > texts) numeric_.push_back(column);
+    }
+  }
+
+  void find_header() {
+    const auto count = [&](const SampleLine& line, bool (SampleLine::*kind)(std::size_t) const) {
+      return static_cast<std::size_t>(
+          std::ranges::count_if(numeric_, [&](std::size_t column) { return (line.*kind)(column); }));
+    };
+    std::size_t most_names = 0;
+    bool after_gap = false;
+    const SampleLine* last_comment = nullptr;
+    for (const SampleLine& line : lines_) {
+      after_gap = after_gap || line.record.is_blank();
+      if (line.record.is_comment) last_comment = &line;
+      if (!line.is_row()) continue;
+      const std::size_t names = numeric_.empty() ? line.record.width() : count(line, &SampleLine::is_text);
+      if (names == 0 && 2 * count(line, &SampleLine::is_numeric) > numeric_.size()) {
+        first_data_ = &line;
+        break;
+      }
+      if (names > most_names || (names == most_names && names > 0 && after_gap)) {
+        std::tie(header_, most_names, after_gap) = std::tuple(&line, names, false);
+      }
+    }
+    // Loggers put a row of units under the names. It holds no number, so nothing is lost with it.
+    if (header_ != nullptr && first_data_ != nullptr && first_data_ - header_ == 2 && header_[1].is_row() &&
+        header_[1].cells.size() == width_ && count(header_[1], &SampleLine::is_numeric) == 0 &&
+        count(header_[1], &SampleLine::is_bad_value) == 0) {
+      units_ = header_ + 1;
+    }
+    // NumPy's savetxt writes the header as a comment.
+    if (header_ == nullptr && first_data_ != nullptr && last_comment != nullptr &&
+        last_comment->cells.size() == width_ && count(*last_comment, &SampleLine::is_text) == numeric_.size()) {
+      header_ = last_comment;
+    }
+  }
+
+  [[nodiscard]] char evident_mark() const {
+    std::map<char, bool> seen;
+    for (const SampleLine& line : lines_) {
+      if (!line.is_row() || line.end_line <= header_->end_line) continue;
+      for (const std::size_t column : numeric_)
+        seen[column < line.cells.size() ? line.cells[column].evident_mark : '\0'] = true;
+    }
+    return seen[','] && !seen['.'] ? ',' : '.';
+  }
+
+  char separator_;
+  std::vector<SampleLine> lines_;
+  std::size_t width_ = 0;
+  std::vector<std::size_t> numeric_;
+  const SampleLine* header_ = nullptr;
+  const SampleLine* units_ = nullptr;
+  const SampleLine* first_data_ = nullptr;
+};
+
+}  // namespace
+
+CsvLayout detect_layout(std::string_view sample, const std::string& name, std::optional<char> decimal_mark) {
+  auto best = std::make_unique<Reading>(sample, ',');
+  for (const char separator : {'\t', ';', '|', ' '}) {
+    if (sample.find(separator) == std::string_view::npos) continue;
+    auto reading = std::make_unique<Reading>(sample, separator);
+    if (reading->merit() > best->merit()) best = std::move(reading);
+  }
+  return best->layout(name, decimal_mark);
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "frontends/formats/traces/fields.hpp"
+
+namespace lpcheck {
+
+/// How a file of delimited text is laid out.
+struct CsvLayout {
+  char separator = ',';
+  DecimalMark decimal;
+  std::vector<std::string> columns;
+  /// The bytes and lines before the first row: titles, comments and the header.
+  std::size_t body_offset = 0;
+  std::size_t body_line = 0;
+  /// Whether the sample had a row with numbers. If not, more of the file may tell a different story.
+  bool saw_numbers = false;
+  /// Whether the last line before the first row was taken for units.
+  bool has_units = false;
+};
+
+/// Works the layout out from the file's first lines. A file without a header row is an InputError.
+CsvLayout detect_layout(std::string_view sample, const std::string& name, std::optional<char> decimal_mark);
+
+}  // namespace lpcheck

@@ -1,0 +1,72 @@
+#include "frontends/formats/traces/trace_files.hpp"
+
+#include <glob.h>
+
+#include <filesystem>
+#include <set>
+
+#include "frontends/formats/traces/npz_table.hpp"
+#include "frontends/formats/traces/text_table.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+std::vector<std::string> files_matching(const std::string& pattern) {
+  std::error_code error;
+  if (pattern.find_first_of("*?[") == std::string::npos || std::filesystem::exists(pattern, error)) return {pattern};
+  glob_t found{};
+  const int status = glob(pattern.c_str(), 0, nullptr, &found);
+  std::vector<std::string> paths;
+  if (status == 0) paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  if (paths.empty()) refuse("{}: no file matches this pattern", printable(pattern));
+  return paths;
+}
+
+std::shared_ptr<Table> open_table(const std::string& path, Passes passes, std::optional<char> decimal_mark) {
+  InputFile file(path);
+  const std::string start = file.peek(4);
+  if (start.starts_with("\x93NUM")) {
+    refuse("{}: a single .npy array is not a trace; save np.savez(file, states=..., responses=...)", file.name());
+  }
+  const bool is_archive = start.starts_with("PK\x03\x04") || start.starts_with("PK\x05\x06");
+  std::function<InputFile()> reopen;
+  if (file.is_plain_file()) {
+    reopen = [path] { return InputFile(path); };
+  } else if (is_archive || passes == Passes::kSeveral) {
+    file.make_rereadable();
+    reopen = [file] { return file; };
+  }
+  if (is_archive) return open_npz_table(reopen);
+  std::function<ByteStream()> restart;
+  if (reopen) restart = [reopen] { return reopen().bytes(); };
+  return open_text_table(file.bytes(), restart, file.name(), {decimal_mark, passes == Passes::kLive && !reopen});
+}
+
+}  // namespace
+
+std::vector<std::string> TraceFiles::expanded() const {
+  std::vector<std::string> files;
+  std::set<std::filesystem::path> seen;
+  for (const std::string& pattern : paths) {
+    for (const std::string& file : files_matching(pattern)) {
+      std::error_code error;
+      const std::filesystem::path real = std::filesystem::canonical(file, error);
+      if (!seen.insert(error ? std::filesystem::path(file) : real).second) {
+        refuse("{}: this file is named twice, which would count its steps twice", printable(file));
+      }
+      files.push_back(file);
+    }
+  }
+  return files;
+}
+
+Trace TraceFiles::open(Passes passes) const {
+  std::vector<std::shared_ptr<Table>> tables;
+  for (const std::string& path : expanded()) tables.push_back(open_table(path, passes, decimal_mark));
+  return Trace(std::move(tables), drop_missing);
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,28 @@
+#include "frontends/formats/trees/tree_import.hpp"
+
+#include "frontends/formats/trees/foreign_tree.hpp"
+#include "frontends/io/decoding.hpp"
+#include "grammar/binary.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/limits.hpp"
+
+namespace lpcheck {
+
+Import load_program_or_trees(const std::string& path, const std::string& states) {
+  InputFile file(path);
+  file.make_rereadable();
+  const foreign::FeatureNames names(states, file.name());
+  // An ONNX model starts with its version, as field 1.
+  if (has_extension(path, ".onnx") || file.peek(1).starts_with('\x08')) {
+    return foreign::read_onnx_trees(read_all(file.bytes(), limits::kNetworkBytes, file.name()), file.name(), names);
+  }
+  if (!is_encoded_program(file.peek(32)) && !has_extension(path, ".lpb")) {
+    const std::string text = to_utf8(read_all(as_text(file.bytes(), file.name()), limits::kProgramBytes, file.name()));
+    if (foreign::is_printed_tree(text)) return foreign::read_printed_trees(text, file.name(), names);
+  }
+  if (!states.empty())
+    refuse("{}: --state names the features of imported trees, and this file holds none", file.name());
+  return {load_program(file)};
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,247 @@
+#include "frontends/inputs/network_problem.hpp"
+
+#include <algorithm>
+
+#include "grammar/names.hpp"
+#include "grammar/printer.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
+#include "solver/ranges.hpp"
+
+namespace lpcheck {
+namespace {
+
+/// The states that feed the network, in order; none if the observation names them. A wrong order would prove things
+/// about another network, so the variables of a program without `state` lines, which have none, are never taken.
+std::vector<std::string> input_states(const ProgramFile& file, const NetworkRequest& request, const BoxOption& box) {
+  const Program& program = file.program;
+  if (request.mapping.states) return listed_names(*request.mapping.states);
+  if (request.mapping.observation) return {};
+  if (const Task* task = known_task(request.policy.policy)) return task->state_names;
+  const std::size_t inputs = request.policy.policy.graph.inputs();
+  const bool has_order = !program.states.empty() || (program.variables().size() == 1 && inputs == 1);
+  if (has_order && (program.variables().size() == inputs || box.names().size() != inputs)) return program.variables();
+  if (box.names().size() != inputs) {
+    refuse("{} has no state lines, so the order of the network's inputs is not known; give --state or --observation",
+           file.name);
+  }
+  return box.names();
+}
+
+void require_function_of_state(const PolicyFile& file) {
+  if (file.policy.graph.is_recurrent()) {
+    std::vector<std::string> inputs;
+    for (const Binding::Memory& pair : file.binding.memory) inputs.push_back(pair.input);
+    refuse(
+        "{} is recurrent: its responses depend on earlier steps as well as on the state, so nothing about them can be "
+        "proved over a box of states; check it on a trace{}",
+        file.name,
+        file.policy.environment.empty() ? ". If its memory (" + abridge(inputs) + ") is state, give --memory none"
+                                        : "");
+  }
+  if (sees_images(file.policy)) {
+    refuse(
+        "{} sees images, which the state alone does not give, so nothing about it can be proved over a box of states; "
+        "check it on a trace",
+        file.name);
+  }
+}
+
+/// As `record` writes them: clipped or chosen if the policy's task is known, and otherwise the network's own outputs.
+std::vector<ValueId> task_actions(const Policy& policy, std::vector<ValueId> outputs, Circuit& circuit) {
+  const Task* task = known_task(policy);
+  if (task == nullptr) return outputs;
+  if (task->discrete) return outputs.size() > 1 ? std::vector{circuit.arg_max(outputs)} : outputs;
+  for (ValueId& output : outputs) {
+    output = circuit.curve({Curve::Kind::kAtMost, task->action_limit},
+                           circuit.curve({Curve::Kind::kAtLeast, -task->action_limit}, output));
+  }
+  return outputs;
+}
+
+Box usual_ranges(const Policy& policy) {
+  Box ranges;
+  if (const Task* task = known_task(policy)) {
+    const BoxOption usual(task->state_box);
+    for (const std::string& name : task->state_names) ranges.intersect(name, usual.range(name).value_or(Interval()));
+  }
+  return ranges;
+}
+
+/// Setting up is quick but for hostile assumptions, and even an undecided result has to say what it is about.
+constexpr double kLeastSecondsToSetUp = 1;
+
+}  // namespace
+
+double seconds_for_network(std::optional<double> timeout) {
+  constexpr double kDefaultSeconds = 60;
+  if (timeout && !(*timeout >= 0)) refuse("--timeout is a number of seconds, 0 or more");
+  return timeout.value_or(kDefaultSeconds);
+}
+
+std::vector<std::string> Scope::warnings() const {
+  std::vector<std::string> all = binding.warnings();
+  if (!reproduction) return all;
+  for (const ActionComparison::Mismatch& mismatch : reproduction->actions.mismatches)
+    all.push_back(describe(mismatch, binding));
+  return all;
+}
+
+NetworkProblemBuilder::NetworkProblemBuilder(const ProgramFile& file, const NetworkRequest& request, Names names,
+                                             const Deadline& deadline)
+    : file_(file),
+      request_(request),
+      solver_(std::max(deadline.seconds_left() / 2, kLeastSecondsToSetUp)),
+      box_option_(request.box.value_or("")) {
+  require_function_of_state(request.policy);
+  require_states(solver_, file);
+  BoundInputs inputs = bind_inputs(request.policy, input_states(file, request, box_option_), request.mapping);
+  map_ = std::move(inputs.map);
+  scope_ = {.binding = std::move(inputs.binding), .inputs = inputs.text, .states = map_.states};
+  for (const std::string& name : file.program.variables()) {
+    if (std::ranges::count(map_.states, name) == 0) scope_.states.push_back(name);
+  }
+  box_option_.require_among(scope_.states);
+  name_responses(names);
+  build_network(names);
+}
+
+/// z3 is the layer's neuron 3. Neurons with other names are taken in order, if there are as many as the layer has.
+void NetworkProblemBuilder::name_responses(Names names) {
+  const Binding& binding = scope_.binding;
+  const std::vector<std::string> own = file_.program.neuron_names();
+  const std::vector<std::string> numbered = numbered_names("z", binding.neurons);
+  const bool by_number =
+      std::ranges::all_of(own, [&](const auto& name) { return std::ranges::count(numbered, name) > 0; });
+  if (!by_number && own.size() != binding.neurons) {
+    refuse("{} has the neurons {}, but layer {} of {} has {}; name the layer that it was extracted from with --layer",
+           file_.name, abridge(own), quote(binding.layer), binding.policy, abridge(numbered));
+  }
+  if (!by_number) scope_.notes.push_back(fmt::format("{} are taken as the layer's neurons, in order.", abridge(own)));
+  if (own.size() < binding.neurons) {
+    scope_.notes.push_back(
+        fmt::format("The program has {} of the layer's {}. If it is from another layer, give --layer.", own.size(),
+                    counted(binding.neurons, "neuron")));
+  }
+  for (std::size_t n = 0; n < binding.neurons; ++n) {
+    const std::string& name = by_number ? numbered[n] : own[n];
+    const bool in_program = std::ranges::count(own, name) > 0;
+    const bool is_state = std::ranges::count(scope_.states, name) > 0;
+    if (in_program && is_state) refuse("{} names both a state and a neuron; rename one", quote(name));
+    if (in_program || (names == Names::kWithActions && !is_state)) responses_.push_back({name, n});
+  }
+}
+
+void NetworkProblemBuilder::build_network(Names names) {
+  const Policy& policy = request_.policy.policy;
+  Circuit& circuit = network_.circuit = Circuit(scope_.states.size());
+  for (ValueId id = 0; id < scope_.states.size(); ++id) {
+    if (!network_.names.emplace(scope_.states[id], id).second)
+      refuse("--state: {} comes twice", quote(scope_.states[id]));
+  }
+  std::vector<ValueId> states;
+  for (const std::string& name : map_.states) states.push_back(network_.names.at(name));
+
+  std::vector<Slot> wanted;
+  for (const std::vector<Slot>& places : policy.layer().neurons) wanted.push_back(places.back());
+  const auto neurons = std::ssize(wanted);
+  if (names == Names::kWithActions)
+    std::ranges::copy(slots_of(policy.graph, policy.action), std::back_inserter(wanted));
+  std::vector<ValueId> values;
+  try {
+    values = circuit.add_graph(policy.graph,
+                               circuit.add_graph(map_.graph, states, slots_of(map_.graph, map_.observation)), wanted);
+  } catch (const InputError& error) {
+    refuse("{}: {}", request_.policy.name, error.what());
+  }
+
+  for (const NamedOutput& response : responses_) network_.names[response.name] = values[response.position];
+  if (names != Names::kWithActions) return;
+  const std::vector<ValueId> actions = task_actions(policy, {values.begin() + neurons, values.end()}, circuit);
+  const std::vector<std::string> action_names = numbered_names("a", actions.size());
+  for (std::size_t a = 0; a < actions.size(); ++a) {
+    if (network_.names.emplace(action_names[a], actions[a]).second) {
+      actions_.push_back({action_names[a], a});
+    } else {
+      scope_.notes.push_back(fmt::format("{} is the program's own name here, not an action.", action_names[a]));
+    }
+  }
+}
+
+std::vector<std::string> NetworkProblemBuilder::names() const {
+  std::vector<std::string> all;
+  for (const auto& entry : network_.names) all.push_back(entry.first);
+  return all;
+}
+
+void NetworkProblemBuilder::compare(const Trace& trace, const StateEvaluator& evaluator) {
+  const std::vector<std::string> own = file_.program.neuron_names();
+  std::vector<NamedOutput> compared = responses_;
+  std::erase_if(compared, [&](const NamedOutput& response) {
+    return std::ranges::count(own, response.name) == 0 && !trace.has(response.name);
+  });
+  const Reproduction& found =
+      scope_.reproduction.emplace(compare_with_trace(evaluator, scope_.binding, scope_.states, compared, trace));
+  if (!found.absent.empty()) {
+    scope_.notes.push_back(fmt::format("{} lacks {}, so the network was not compared with it there.", trace.name(),
+                                       abridge(found.absent)));
+  }
+  if (found.actions.as_choice && !actions_.empty()) {
+    scope_.notes.push_back(
+        fmt::format("In {}, a0 is the choice; in a formula it is the first score. --action 'argmax({})' makes it the "
+                    "choice there too.",
+                    trace.name(), printable(scope_.binding.action)));
+  }
+}
+
+void NetworkProblemBuilder::choose_box(const Box& stated) {
+  const Program& program = file_.program;
+  const std::vector<std::string> constrained = variables(program.domain());
+  const Box usual = usual_ranges(request_.policy.policy);
+  for (const std::string& name : scope_.states) {
+    Interval side = program.ranges().side(name);
+    if (const std::optional<Interval> given = box_option_.range(name)) side.intersect(*given);
+    if (!side.length() && std::ranges::count(constrained, name) > 0)
+      side.intersect(range_of(solver_, program.domain(), name).value_or(Interval()));
+    if (!side.length() && stated.side(name).length()) side.intersect(stated.side(name));
+    if (!side.length() && scope_.reproduction) {
+      side.intersect(scope_.reproduction->extent.side(name));
+      scope_.ranges_from_trace.push_back(name);
+    }
+    if (!side.length() && usual.side(name).length()) side.intersect(usual.side(name));
+
+    if (!side.length()) {
+      refuse("{} has no range; give it one in {}, with --box '{}=LOW:HIGH', or take its extent from --trace",
+             print_name(name), file_.name, printable(name));
+    }
+    if (side.empty()) {
+      refuse("the box has no value of {} within its range in {}, {}", print_name(name), file_.name,
+             print(program.ranges().side(name)));
+    }
+    if (!enclose(side.low->value).hull(enclose(side.high->value)).is_bounded())
+      refuse("the range of {} goes beyond {}", print_name(name), kLargestValue);
+    scope_.box.intersect(name, side);
+  }
+  if (program.assumptions.empty()) return;
+  const Verdict inhabited = solver_.check(conjunction({program.domain(), scope_.box.to_formula(scope_.states)}));
+  if (inhabited == Verdict::kUnsat) refuse("no state of the box satisfies the assumptions of {}", file_.name);
+  if (inhabited == Verdict::kUnknown)
+    refuse("time ran out before a state of the box was found to satisfy the assumptions of {}; raise --timeout",
+           file_.name);
+}
+
+NetworkProblem NetworkProblemBuilder::over_box(const Box& stated, const Trace* trace) && {
+  StateEvaluator evaluator(request_.policy.policy, map_);
+  if (trace != nullptr) compare(*trace, evaluator);
+  choose_box(stated);
+  const StateBox box(scope_.states, scope_.box);
+  return {std::move(network_),
+          std::move(evaluator),
+          std::move(responses_),
+          std::move(actions_),
+          box,
+          box.simplified(file_.program.domain()),
+          std::move(scope_)};
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontends/inputs/analysis.hpp"
+#include "frontends/inputs/reproduction.hpp"
+#include "lib/bounds/circuit.hpp"
+#include "lib/bounds/state_box.hpp"
+#include "lib/support/deadline.hpp"
+
+namespace lpcheck {
+
+/// Halving boxes need never end, so proofs about a network have a timeout even if the user gives none.
+double seconds_for_network(std::optional<double> timeout);
+
+struct NetworkRequest {
+  PolicyFile policy;
+  StateMapping mapping;
+  /// As BoxOption reads it.
+  std::optional<std::string> box;
+};
+
+/// What the proofs of a result are about, for its reader.
+struct Scope {
+  Binding binding;
+  /// The network's inputs in terms of the states.
+  std::string inputs;
+  std::vector<std::string> states;
+  Box box;
+  /// The states whose range is only as far as the trace went.
+  std::vector<std::string> ranges_from_trace;
+  std::optional<Reproduction> reproduction;
+  std::vector<std::string> notes;
+
+  /// The binding's, and one for each recorded action that the network does not reproduce.
+  [[nodiscard]] std::vector<std::string> warnings() const;
+};
+
+/// A feed-forward policy tied to a program's states and neurons, over a box.
+struct NetworkProblem {
+  /// Its names are the states, the responses and the actions.
+  Network network;
+  StateEvaluator evaluator;
+  /// The program's neurons and, on request, the layer's other neurons and the actions.
+  std::vector<NamedOutput> responses;
+  std::vector<NamedOutput> actions;
+  StateBox box;
+  /// The program's assumptions, without what the box settles.
+  Formula assumed;
+  Scope scope;
+};
+
+/// Makes a problem in two steps, since a question must be read over the network's names before it can narrow the box.
+/// Its arguments must outlive it, and the request must outlive the problem.
+class NetworkProblemBuilder {
+ public:
+  enum class Names : std::uint8_t { kOfProgram, kWithActions };
+  /// It is an InputError if the policy is recurrent or sees images.
+  NetworkProblemBuilder(const ProgramFile& file, const NetworkRequest& request, Names names, const Deadline& deadline);
+
+  /// What formulas may mention.
+  [[nodiscard]] std::vector<std::string> names() const;
+
+  /// A state's range is the first there is of: that of `--box` within the program's own, the program's own, the one
+  /// that a question has `stated`, the trace's extent, and that of the policy's task. The trace may be null. It is an
+  /// InputError if the network does not reproduce its responses.
+  NetworkProblem over_box(const Box& stated, const Trace* trace) &&;
+
+ private:
+  void name_responses(Names names);
+  void build_network(Names names);
+  void compare(const Trace& trace, const StateEvaluator& evaluator);
+  void choose_box(const Box& stated);
+
+  const ProgramFile& file_;
+  const NetworkRequest& request_;
+  Solver solver_;
+  BoxOption box_option_;
+  ObservationMap map_;
+  Network network_;
+  std::vector<NamedOutput> responses_;
+  std::vector<NamedOutput> actions_;
+  Scope scope_;
+};
+
+}  // namespace lpcheck

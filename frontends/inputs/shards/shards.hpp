@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontends/inputs/analysis.hpp"
+#include "lib/metrics/fit_sums.hpp"
+
+namespace lpcheck {
+
+/// Has each shard's job done by run_shard_job(), wherever the shard is, and passes the answers on in the shards' order.
+/// Jobs change nothing, so one that is lost may be run again.
+using ShardRunner = std::function<void(const std::vector<std::string>& jobs,
+                                       const std::function<void(const std::string& answer)>& accept)>;
+
+/// A trace whose tables are read by other processes. What they tally adds up to exactly what one process would, given
+/// the tables as the files of one trace.
+class Shards {
+ public:
+  /// Asks each shard for its name and columns.
+  Shards(std::size_t count, ShardRunner runner, std::optional<std::string> where);
+
+  /// The shards' names and columns, without rows.
+  [[nodiscard]] const std::vector<std::shared_ptr<Table>>& headers() const { return headers_; }
+
+  [[nodiscard]] Score score(const ProgramFile& file, const SolverOptions& solver, bool with_returns);
+  /// After score().
+  [[nodiscard]] FitSums sum_fit(const ProgramFile& file, const FitPlan& plan) const;
+  /// The columns of a seeded sample of the episodes that have steps, or of all if there are no more. A shard without an
+  /// episode column counts as one.
+  [[nodiscard]] std::vector<std::shared_ptr<Table>> sample(const std::vector<std::string>& columns,
+                                                           std::size_t episodes, std::uint64_t seed) const;
+
+ private:
+  struct Exchange;
+
+  ShardRunner runner_;
+  std::optional<std::string> where_;
+  std::vector<std::shared_ptr<Table>> headers_;
+  /// For each shard and then the end: the steps, and the episodes, of those before it.
+  std::vector<std::uint64_t> first_step_;
+  std::vector<std::size_t> first_episode_;
+};
+
+/// Does a job on the one table that the source names.
+std::string run_shard_job(const TraceSource& shard, const std::string& job);
+
+}  // namespace lpcheck

@@ -1,0 +1,83 @@
+// The side of Shards that runs where a shard is.
+#include <set>
+
+#include "frontends/inputs/shards/messages.hpp"
+#include "frontends/inputs/shards/shards.hpp"
+#include "grammar/parser.hpp"
+#include "lib/support/error.hpp"
+
+namespace lpcheck {
+namespace {
+
+Trace shard_within_whole(const TraceSource& shard, const Message& job, const Program& program) {
+  TraceSource source{.files = {.drop_missing = shard.files.drop_missing}};
+  for (const Message& layout : job.at("layouts")) {
+    const std::vector<std::string> columns = layout[1];
+    source.tables.push_back(
+        std::make_shared<MemoryTable>(layout[0], columns, std::vector<std::vector<double>>(columns.size())));
+  }
+  source.tables.push_back(open_trace(shard, program, Passes::kOne).trace.tables().front());
+  if (job.contains("where")) source.where = job["where"];
+  Trace trace = open_trace(source, program, Passes::kOne).trace;
+  trace.read_last_table_as({job.at("whole"), job.at("several"), job.at("own").value("first_step", std::uint64_t{0})});
+  return trace;
+}
+
+std::vector<EpisodeRun> runs_or_whole(const Batch& batch) {
+  return batch.runs.empty() ? std::vector{EpisodeRun{0, batch.rows, 0}} : batch.runs;
+}
+
+std::set<std::size_t> episodes_with_steps(const Trace& trace, const std::vector<std::string>& columns) {
+  std::set<std::size_t> episodes;
+  trace.scan({columns}, [&](const Batch& batch) {
+    return [&] {
+      for (const EpisodeRun& run : runs_or_whole(batch)) episodes.insert(run.episode);
+    };
+  });
+  return episodes;
+}
+
+std::vector<std::vector<double>> columns_of_episodes(const Trace& trace, const std::vector<std::string>& columns,
+                                                     const std::set<std::size_t>& episodes) {
+  std::vector<std::vector<double>> values(columns.size());
+  if (episodes.empty()) return values;
+  trace.scan({columns}, [&](const Batch& batch) {
+    return [&] {
+      for (const EpisodeRun& run : runs_or_whole(batch)) {
+        for (std::size_t c = 0; c < values.size() && episodes.contains(run.episode); ++c)
+          values[c].insert(values[c].end(), batch.columns[c].data() + run.begin, batch.columns[c].data() + run.end);
+      }
+    };
+  });
+  return values;
+}
+
+Message answer_to(const TraceSource& shard, const Message& job) {
+  const std::string kind = job.at("job");
+  if (kind == "header") {
+    const Trace trace = open_trace(shard, Program(), Passes::kOne).trace;
+    if (trace.tables().size() != 1) refuse("{}: a shard is one file or table", trace.name());
+    return {{"version", LPCHECK_VERSION}, {"name", trace.name()}, {"columns", trace.columns()}};
+  }
+  ProgramFile file;
+  if (job.contains("program")) {
+    file.name = job["program"][0];
+    file.program = parse_program(job["program"][1].get<std::string>(), file.name);
+  }
+  const Trace trace = shard_within_whole(shard, job, file.program);
+  if (kind == "episodes") return episodes_with_steps(trace, job.at("columns"));
+  if (kind == "sample") return columns_of_episodes(trace, job.at("columns"), job.at("own").at("episodes"));
+  if (kind == "fit") return sum_fit(file.program, trace, job.at("own").at("plan"));
+  SolverOptions options{.engine = job.at("engine")};
+  if (job.contains("timeout")) options.timeout = job["timeout"];
+  Analysis analysis(file, options);
+  return score_trace(file.program, trace, analysis.judge(), job.at("returns"));
+}
+
+}  // namespace
+
+std::string run_shard_job(const TraceSource& shard, const std::string& job) {
+  return encoded(answer_to(shard, Message::from_cbor(job)));
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,56 @@
+#include "frontends/inputs/state_mapping.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "grammar/lexemes.hpp"
+#include "grammar/parser.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+
+BoxOption::BoxOption(const std::string& text) {
+  for (const std::string& part : split(text, ',')) {
+    if (trim(part).empty()) continue;
+    const std::size_t equals = part.rfind('=');
+    const std::vector<std::string> ends = split(part.substr(equals + 1), ':');
+    if (ends.size() != 2 && (ends.size() != 1 || equals == std::string::npos))
+      refuse("--box: expected NAME=LOW:HIGH, found {}", quote(part));
+    std::string name(equals == std::string::npos ? "" : trim(std::string_view(part).substr(0, equals)));
+    if (!name.empty() && lexemes::string(name) == name.size()) name = lexemes::unescape(name, 0);
+    const Rational low = parse_number(ends.front(), "--box");
+    const Rational high = parse_number(ends.back(), "--box");
+    if (low > high || !std::isfinite(high.to_double() - low.to_double()))
+      refuse("--box: the range {} is empty or infinite", quote(part));
+    if (!ranges_.emplace(name, Interval{Bound{low}, Bound{high}}).second)
+      refuse("--box: {} has two ranges", quote(name));
+    if (!name.empty()) names_.push_back(name);
+  }
+}
+
+std::optional<Interval> BoxOption::range(const std::string& name) const {
+  const auto found = ranges_.find(ranges_.contains(name) ? name : "");
+  return found == ranges_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void BoxOption::require_among(std::span<const std::string> states) const {
+  for (const std::string& name : names_) {
+    if (std::ranges::count(states, name) == 0)
+      refuse("--box: unknown state {}{}", quote(name), suggestion(name, states));
+  }
+}
+
+std::vector<std::string> listed_names(const std::string& list) {
+  std::vector<std::string> names;
+  for (const std::string& name : split(list, ',')) names.emplace_back(trim(name));
+  return names;
+}
+
+std::vector<std::string> numbered_names(std::string_view prefix, std::size_t count) {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < count; ++i) names.push_back(fmt::format("{}{}", prefix, i));
+  return names;
+}
+
+}  // namespace lpcheck

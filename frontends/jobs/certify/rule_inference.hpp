@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "frontends/inputs/network_problem.hpp"
+#include "solver/network_search.hpp"
+
+namespace lpcheck {
+
+/// Whether some state of the box, within the domain, makes the network infer all of a set of rules.
+struct RuleInference {
+  RuleSet rules;
+  Verdict verdict = Verdict::kUnknown;
+  /// Many sets may share one.
+  std::shared_ptr<const Point> witness;
+};
+
+/// By rule number, the responses that infer it.
+std::vector<Formula> inferring_responses(const Program& program);
+
+/// Settles what it can of those that are still unknown, on all cores.
+void settle_inferences(const Program& program, const NetworkProblem& problem, const Samples& samples,
+                       NetworkSearch::Effort effort, const Deadline& deadline, std::vector<RuleInference>& inferences);
+
+}  // namespace lpcheck

@@ -1,0 +1,135 @@
+#include "frontends/jobs/check/check.hpp"
+
+#include <algorithm>
+
+#include "frontends/inputs/baseline.hpp"
+#include "frontends/jobs/check/proofs.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+void validate(const CheckRequest& request) {
+  const GateSettings& gates = request.gates;
+  for (const auto& [gate, limit] : gates.limits) {
+    if (const std::string objection = info(gate).objection_to(limit); !objection.empty()) refuse("--{}", objection);
+    if (!request.trace.given()) refuse("{} cannot be evaluated without --trace", info(gate).name);
+  }
+  if (gates.baseline.has_value() != gates.limits.contains(Gate::kMaxIncrease))
+    refuse("--baseline and --max-increase go together");
+  if ((request.trace.where || gates.where) && !request.trace.given()) refuse("--where needs --trace");
+}
+
+/// A few empty rows are a spreadsheet's spacing. Many are lost steps, which a gate may overlook only on request.
+void require_few_empty_rows(const ScanSummary& scan) {
+  constexpr double kMostEmptyShare = 0.1;
+  const auto empty = static_cast<double>(scan.empty_rows);
+  if (empty <= kMostEmptyShare * static_cast<double>(scan.steps + scan.dropped_steps)) return;
+  refuse(
+      "{}: this is the first of {}, beside {}, so the gates cannot be evaluated (--drop-missing leaves such rows "
+      "out, and --max-dropped-share limits them)",
+      scan.first_empty_row, counted(scan.empty_rows, "empty row"), counted(scan.steps, "step"));
+}
+
+void check_trace(Analysis& analysis, const FilteredTrace& opened, const CheckRequest& request, bool all_measures,
+                 CheckResult& result) {
+  const Program& program = analysis.program();
+  const std::map<Gate, double>& limits = request.gates.limits;
+  std::optional<Baseline> baseline;
+  if (request.gates.baseline) baseline = load_comparable_baseline(*request.gates.baseline, program, opened.where);
+  if (limits.contains(Gate::kMinPathAccuracy)) opened.trace.require(program.used_variables());
+
+  MeasureOptions options{.returns = all_measures || limits.contains(Gate::kMinReturn),
+                         .commonest = request.commonest,
+                         .seed = request.seed};
+  if (limits.contains(Gate::kMinR2)) options.depth = MeasureOptions::Depth::kFit;
+  const auto is_partition = [](const Partition& neuron) {
+    return neuron.overlaps.empty() && neuron.gap.verdict == Verdict::kUnsat;
+  };
+  if (all_measures && opened.trace.has_all(program.used_variables()) &&
+      std::ranges::all_of(result.partitions, is_partition)) {
+    options.depth = MeasureOptions::Depth::kAll;
+  }
+  const Measurement& found = result.measurement.emplace(measure(analysis, opened, options));
+  if (!limits.empty() && !limits.contains(Gate::kMaxDroppedShare) && !opened.trace.drops_missing())
+    require_few_empty_rows(found.score.scan);
+  std::vector<Gate> gates;
+  gates.reserve(limits.size());
+  for (const auto& [gate, limit] : limits) gates.push_back(gate);
+  std::ranges::move(findings_of(program, found, gates), std::back_inserter(result.findings));
+  result.gates = evaluate_gates(program, found, limits, baseline);
+  result.notes.insert(result.notes.end(), found.notes.begin(), found.notes.end());
+  result.undecided += found.score.total.unknown;
+}
+
+/// Among the rules that can be inferred, or among all where there are no `when` lines.
+bool can_never_conflict(RuleJudge& judge) {
+  const Program& program = judge.program();
+  const auto matters = [&](RuleNumber rule) {
+    const std::vector<When>& whens = program.neurons[judge.refs()[rule].neuron].whens;
+    return whens.empty() || std::ranges::count(whens, judge.refs()[rule].rule, &When::rule) > 0;
+  };
+  bool all_boxes = judge.domain().is_box;
+  for (RuleNumber r = 0; r < judge.refs().size(); ++r) {
+    if (!matters(r)) continue;
+    const std::optional<Formula>& reduced = judge.reduced(r);
+    if (judge.alone(r) != Verdict::kSat || !reduced) return false;
+    all_boxes = all_boxes && Box::of(*reduced);
+  }
+  const auto both_matter = [&](const auto& pair) { return matters(pair.first) && matters(pair.second); };
+  return (all_boxes || program.neurons.size() <= 2) && judge.pairs().unknown.empty() &&
+         std::ranges::none_of(judge.pairs().conflicting, both_matter);
+}
+
+}  // namespace
+
+std::optional<FilteredTrace> open_checked_trace(const Program& program, const CheckRequest& request, bool read_again) {
+  validate(request);
+  if (!request.trace.given()) return std::nullopt;
+  TraceSource source = request.trace;
+  if (!source.where) source.where = request.gates.where;
+  return open_trace(source, program,
+                    read_again || request.gates.limits.contains(Gate::kMinR2) ? Passes::kSeveral : Passes::kOne);
+}
+
+CheckResult check(Analysis& analysis, const std::optional<FilteredTrace>& trace, const CheckRequest& request,
+                  bool all_measures) {
+  const std::vector<std::string> allowed = parse_finding_kinds(request.gates.allow);
+  RuleJudge& judge = analysis.judge();
+  CheckResult result{.file = analysis.file(),
+                     .partitions = check_partitions(judge),
+                     .pairs = judge.pairs(),
+                     .gate_file = request.gates.file};
+  for (RuleNumber r = 0; r < judge.refs().size(); ++r) result.reduced.push_back(judge.reduced(r));
+  result.findings = findings_of(analysis.program(), result.partitions);
+  result.undecided = result.pairs.unknown.size();
+  for (const Partition& partition : result.partitions) result.undecided += partition.undecided;
+  if (can_never_conflict(judge))
+    result.notes.emplace_back(
+        "No rules of different neurons could ever conflict, so the conflict rate is 0 on any trace.");
+  if (trace) check_trace(analysis, *trace, request, all_measures, result);
+
+  result.status = result.undecided > 0 ? Status::kUndecided : Status::kPass;
+  for (Finding& finding : result.findings) {
+    finding.allowed = std::ranges::count(allowed, finding.kind) > 0;
+    if (!finding.allowed) result.status = Status::kFail;
+  }
+  for (const GateResult& gate : result.gates) result.status = worse(result.status, gate.status);
+  if (request.proofs) {
+    const std::size_t count = write_proofs(judge, result.partitions,
+                                           result.measurement ? &result.measurement->score : nullptr, *request.proofs);
+    result.notes.push_back(
+        fmt::format("Wrote {} to {}.", counted(count, "SMT-LIB script"), printable(*request.proofs)));
+  }
+  return result;
+}
+
+CheckResult check(const ProgramFile& file, const CheckRequest& request) {
+  if (request.trace.given()) require_interpreter(file.program, file.name);
+  const std::optional<FilteredTrace> trace = open_checked_trace(file.program, request, false);
+  Analysis analysis(file, request.solver);
+  return check(analysis, trace, request, false);
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,130 @@
+#include "frontends/jobs/check/findings.hpp"
+
+#include <algorithm>
+
+#include "grammar/names.hpp"
+#include "grammar/printer.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+
+std::vector<Finding> findings_of(const Program& program, const std::vector<Partition>& partitions) {
+  const ReadableThresholds readable(program);
+  std::vector<Finding> findings;
+  for (std::size_t n = 0; n < partitions.size(); ++n) {
+    const Neuron& neuron = program.neurons[n];
+    for (const auto& [rule, core] : partitions[n].unsatisfiable) {
+      const bool says_false = neuron.rules[rule].formula.kind == Formula::Kind::kFalse;
+      const std::string reason = core && !says_false ? ": " + describe(program, *core, readable) : "";
+      findings.push_back({kUnsatisfiableFinding.name,
+                          fmt::format("no state satisfies {}{}", print(program, {n, rule}), reason),
+                          neuron.rules[rule].source.line,
+                          neuron.name,
+                          {neuron.rules[rule].label},
+                          core});
+    }
+    for (const auto& [first, second, witness] : partitions[n].overlaps) {
+      const std::string message = fmt::format("{} and {} both hold{}", print(program, {n, first}),
+                                              print(program, {n, second}), witness ? " at " + print(*witness) : "");
+      findings.push_back({kOverlapFinding.name,
+                          message,
+                          neuron.rules[second].source.line,
+                          neuron.name,
+                          {neuron.rules[first].label, neuron.rules[second].label},
+                          std::nullopt,
+                          witness});
+    }
+    if (const Answer& gap = partitions[n].gap; gap.verdict == Verdict::kSat) {
+      findings.push_back({kGapFinding.name,
+                          fmt::format("no rule of {} holds at {}", print_name(neuron.name), print(gap.witness)),
+                          neuron.source.line,
+                          neuron.name,
+                          {},
+                          std::nullopt,
+                          gap.witness});
+    }
+  }
+  return findings;
+}
+
+bool is_looked_for(const FindingKind& kind, const std::vector<Gate>& gates) {
+  if (kind.name == kVacuousFinding.name) return std::ranges::any_of(gates, &GateInfo::judges_conflicts, info);
+  if (kind.name == kUnusedResponsesFinding.name) return std::ranges::any_of(gates, &GateInfo::judges_rules, info);
+  return true;
+}
+
+std::vector<Finding> findings_of(const Program& program, const Measurement& measurement,
+                                 const std::vector<Gate>& gates) {
+  std::vector<Finding> findings;
+  for (std::size_t n = 0; n < program.neurons.size(); ++n) {
+    const auto& [steps, first_place] = measurement.score.neurons[n].uncovered;
+    if (steps == 0) continue;
+    const Neuron& neuron = program.neurons[n];
+    findings.push_back({.kind = kUncoveredFinding.name,
+                        .message = fmt::format("no \"when\" line of {} covers its response at {}, first at {}",
+                                               print_name(neuron.name), counted(steps, "step"), first_place),
+                        .line = neuron.source.line,
+                        .neuron = neuron.name,
+                        .steps = steps});
+  }
+  if (const auto& [steps, first_place] = measurement.score.out_of_domain; steps > 0) {
+    const Core domain = domain_clauses(program);
+    findings.push_back({.kind = kOutOfDomainFinding.name,
+                        .message = fmt::format("the state is outside the domain at {}, first at {}",
+                                               counted(steps, "step"), first_place),
+                        .line = domain.front().line,
+                        .steps = steps});
+  }
+  if (const std::size_t informative = measurement.informative_count();
+      is_looked_for(kVacuousFinding, gates) && informative < 2) {
+    findings.push_back(
+        {kVacuousFinding.name,
+         fmt::format("{} of {} infers two or more rules, so a low conflict rate says nothing",
+                     informative == 0 ? "none" : "only one", counted(program.neurons.size(), "neuron"))});
+  }
+  if (const UnusedResponses& unused = measurement.unused;
+      is_looked_for(kUnusedResponsesFinding, gates) && unused.any() && !unused.intended) {
+    findings.push_back({kUnusedResponsesFinding.name,
+                        unused.text() + "; is its file cut short? If that is meant, add --allow unused-responses"});
+  }
+  return findings;
+}
+
+std::vector<std::string> parse_finding_kinds(const std::vector<std::string>& lists) {
+  std::vector<std::string> known;
+  known.reserve(kFindingKinds.size());
+  for (const FindingKind& kind : kFindingKinds) known.emplace_back(kind.name);
+  std::vector<std::string> kinds;
+  for (const std::string& written : split(join(lists, ","), ',')) {
+    std::string kind(trim(written));
+    std::ranges::replace(kind, '_', '-');
+    if (kind.empty()) continue;
+    if (std::ranges::count(known, kind) == 0) {
+      refuse("--allow: unknown kind {}{} (the kinds are {})", quote(kind), suggestion(kind, known), join(known, ", "));
+    }
+    kinds.push_back(kind);
+  }
+  return kinds;
+}
+
+std::string origin_of(const Program& program, const Clause& clause) {
+  switch (clause.origin) {
+    case Clause::Origin::kRange: return "range";
+    case Clause::Origin::kAssumption: return "assume";
+    case Clause::Origin::kRule: return print(program, clause.rule);
+    case Clause::Origin::kNegatedRule: return "not " + print(program, clause.rule);
+    default: return "query";
+  }
+}
+
+std::string describe(const Program& program, const Core& core, const ReadableThresholds& readable) {
+  std::vector<std::string> parts;
+  for (const Clause& clause : core) {
+    const std::string line = clause.line > 0 ? fmt::format(", line {}", clause.line) : "";
+    parts.push_back(fmt::format("{} ({}{})", print(readable(clause.predicate)), origin_of(program, clause), line));
+  }
+  return join(parts, core.size() == 2 ? " against " : "; ");
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,102 @@
+#include "frontends/jobs/metrics/measure.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "frontends/inputs/shards/shards.hpp"
+#include "grammar/printer.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+std::vector<Conflict> commonest_conflicts(RuleJudge& judge, const Score& score, std::size_t count) {
+  std::vector<const std::pair<const RuleSet, ConflictTally>*> ranked;
+  ranked.reserve(score.conflicts.size());
+  for (const auto& entry : score.conflicts) ranked.push_back(&entry);
+  std::ranges::stable_sort(ranked, std::greater(), [](const auto* entry) { return entry->second.steps; });
+  ranked.resize(std::min(count, ranked.size()));
+  std::vector<Conflict> conflicts;
+  for (const auto* entry : ranked) {
+    Conflict& conflict = conflicts.emplace_back(Conflict{{}, judge.clashing_predicates(entry->first), entry->second});
+    for (const RuleNumber rule : entry->first) conflict.rules.push_back(judge.refs()[rule]);
+  }
+  return conflicts;
+}
+
+void add_notes(Analysis& analysis, Measurement& found) {
+  const Score& score = found.score;
+  if (found.stale) {
+    found.notes.emplace_back(
+        "The responses no longer fit these programs. They probably come from other weights: extract the programs again "
+        "from this policy.");
+  } else if (const auto set_point = find_set_point(score)) {
+    const std::string rule = print(analysis.program(), analysis.judge().refs()[set_point->rule]);
+    found.notes.push_back(
+        fmt::format("{:.0f}% of steps lie in {}, where the conflict rate is {:.2f}; elsewhere it is {:.2f}. To gate "
+                    "the rest, add --where 'not {}'.",
+                    100 * set_point->share, rule, set_point->rate_inside, set_point->rate_outside, rule));
+  }
+  found.notes.insert(found.notes.end(), score.scan.notes.begin(), score.scan.notes.end());
+  if (const ScanSummary& scan = score.scan; scan.dropped_rows > 0) {
+    const std::string empty =
+        fmt::format(", of which {} wholly empty, first at {}", with_commas(scan.empty_rows), scan.first_empty_row);
+    found.notes.push_back(fmt::format("Left out for a missing value: {}{}.", counted(scan.dropped_rows, "row"),
+                                      scan.empty_rows > 0 ? empty : ""));
+  }
+  if (found.unused.any())
+    found.notes.push_back(fmt::format("Only part of the layer is measured: {}.", found.unused.text()));
+  if (!score.unchecked_variables.empty()) {
+    found.notes.push_back(fmt::format("The trace has no column for {}, so that part of the domain was not checked.",
+                                      abridge(score.unchecked_variables)));
+  }
+}
+
+}  // namespace
+
+std::size_t Measurement::informative_count() const {
+  return static_cast<std::size_t>(std::ranges::count(informative, true));
+}
+
+std::size_t Measurement::never_inferred_count() const {
+  return static_cast<std::size_t>(std::ranges::count(score.rules, 0, &RuleTally::inferred));
+}
+
+Measurement measure(Analysis& analysis, const FilteredTrace& opened, const MeasureOptions& options) {
+  using Depth = MeasureOptions::Depth;
+  const Program& program = analysis.program();
+  require_interpreter(program, analysis.file().name);
+  if (options.depth != Depth::kRates) opened.trace.require(program.used_variables());
+
+  Measurement found{opened.trace.name(), opened.where,
+                    opened.shards ? opened.shards->score(analysis.file(), analysis.options(), options.returns)
+                                  : score_trace(program, opened.trace, analysis.judge(), options.returns)};
+  found.rates = rates_of(found.score, options.seed);
+  if (options.depth != Depth::kRates) {
+    const FitPlan plan = FitPlan::of(program, found.score, options.depth == Depth::kAll);
+    const FitSums sums =
+        opened.shards ? opened.shards->sum_fit(analysis.file(), plan) : sum_fit(program, opened.trace, plan);
+    if (sums.steps != found.score.total.steps) refuse_changed_trace(found.trace_name);
+    found.fit = measure_fit(program, sums, options.seed);
+  }
+  found.informative = informative_neurons(program, found.score);
+  found.commonest = commonest_conflicts(analysis.judge(), found.score, options.commonest);
+  found.stale = looks_stale(program, found.score, analysis.judge().pairs());
+  found.unused = UnusedResponses::of(program, opened.trace.columns());
+  found.has_steps = opened.trace.has(kStepColumn);
+  add_notes(analysis, found);
+  if (options.returns && opened.trace.has(kRewardColumn) && !found.score.scan.no_returns.empty()) {
+    found.notes.push_back(fmt::format("The return is undefined: {}.", found.score.scan.no_returns));
+  }
+  return found;
+}
+
+MetricsResult metrics(const ProgramFile& file, const TraceSource& source, const SolverOptions& solver,
+                      std::uint64_t seed) {
+  Analysis analysis(file, solver);
+  const MeasureOptions options{.depth = MeasureOptions::Depth::kAll, .returns = true, .commonest = 0, .seed = seed};
+  return {file, measure(analysis, open_trace(source, file.program, Passes::kSeveral), options)};
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontends/inputs/analysis.hpp"
+#include "frontends/inputs/unused_responses.hpp"
+#include "lib/metrics/fit.hpp"
+#include "lib/metrics/rates.hpp"
+
+namespace lpcheck {
+
+struct Conflict {
+  std::vector<RuleRef> rules;
+  /// The clashing predicates; nothing if the budget ran out before Z3 confirmed them.
+  std::optional<Core> core;
+  ConflictTally tally;
+};
+
+/// What a trace shows of a program.
+struct Measurement {
+  std::string trace_name;
+  std::optional<std::string> where;
+  Score score;
+  Rates rates;
+  std::optional<Fit> fit;
+  std::vector<bool> informative;
+  std::vector<Conflict> commonest;
+  bool stale = false;
+  UnusedResponses unused;
+  /// Whether the trace has a `step` column, by which its episodes are known to be whole.
+  bool has_steps = false;
+  /// What a reader of the rates should know.
+  std::vector<std::string> notes;
+
+  [[nodiscard]] std::size_t informative_count() const;
+  [[nodiscard]] std::size_t never_inferred_count() const;
+  [[nodiscard]] bool undecided() const { return score.total.unknown > 0 || score.total.unknown_pairs > 0; }
+};
+
+struct MeasureOptions {
+  enum class Depth : std::uint8_t {
+    kRates,  ///< one pass
+    kFit,    ///< also variance and r2, which need states
+    kAll,    ///< also MIG and modularity
+  };
+  Depth depth = Depth::kRates;
+  bool returns = false;
+  std::size_t commonest = 5;
+  ResamplingSeed seed = 0;
+};
+
+Measurement measure(Analysis& analysis, const FilteredTrace& opened, const MeasureOptions& options);
+
+struct MetricsResult {
+  ProgramFile file;
+  Measurement measurement;
+};
+
+/// Every measure. The trace must have the program's states.
+MetricsResult metrics(const ProgramFile& file, const TraceSource& source, const SolverOptions& solver,
+                      std::uint64_t seed);
+
+}  // namespace lpcheck

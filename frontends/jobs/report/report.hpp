@@ -1,0 +1,24 @@
+#pragma once
+
+#include "frontends/jobs/certify/certify.hpp"
+#include "frontends/jobs/check/check.hpp"
+#include "frontends/jobs/report/gallery.hpp"
+#include "lib/metrics/portrait.hpp"
+
+namespace lpcheck {
+
+struct ReportResult {
+  CheckResult check;
+  Portrait portrait;
+  std::optional<ProvedRegions> proved;
+  std::optional<Gallery> gallery;
+  /// Of the network behind the proofs, the frames or the trace.
+  std::optional<Binding> binding;
+};
+
+/// A check with every measure, and the steps to draw. The request must have a trace. With a network, it adds
+/// where conflicts are proved or, for one with a camera, frames typical of each rule. Neither bears on the status.
+ReportResult report(const ProgramFile& file, const CheckRequest& request,
+                    const std::optional<NetworkRequest>& network = std::nullopt);
+
+}  // namespace lpcheck
