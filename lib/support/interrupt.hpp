@@ -4,8 +4,8 @@
 
 namespace lpcheck {
 
-/// While it lives, long jobs that this thread runs call `check` about twenty times a second, on this thread. The check
-/// stops the job by throwing.
+/// While this object exists, long jobs on this thread call `check` about twenty times a second, on this thread. The
+/// check stops the job by throwing.
 class InterruptScope {
  public:
   explicit InterruptScope(std::function<void()> check);

@@ -8,8 +8,8 @@ namespace lpcheck {
 /// Asks the system to back untouched memory with huge pages, where it can.
 void prefer_huge_pages(void* memory, std::size_t bytes);
 
-/// An empty vector with room for a column of a long trace. Huge pages spare it most page faults, and spare a
-/// sort's scattered writes most address translation.
+/// An empty vector with room for a column of a long trace. It is backed by huge pages, which mean fewer page
+/// faults as it fills and fewer TLB misses when a sort writes all over it.
 template <typename T>
 std::vector<T> room_for(std::size_t size) {
   std::vector<T> values;

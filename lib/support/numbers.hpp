@@ -16,7 +16,7 @@ inline double widen_by_decimal(float value) {
   return wide;
 }
 
-/// Nothing for a whole of zero.
+/// `part / whole`, or nothing if `whole` is zero.
 inline std::optional<double> share_of(std::uint64_t part, std::uint64_t whole) {
   if (whole == 0) return std::nullopt;
   return static_cast<double>(part) / static_cast<double>(whole);

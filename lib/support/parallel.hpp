@@ -14,7 +14,7 @@ void run_isolated(const std::function<void()>& job);
 
 std::size_t thread_count();
 
-/// Caps the threads of the whole process while it lives. Zero means one for each core.
+/// Caps the threads of the whole process while this object exists. Zero means one for each core.
 class ThreadLimit {
  public:
   explicit ThreadLimit(std::size_t threads);

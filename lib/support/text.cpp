@@ -1,8 +1,10 @@
 #include "lib/support/text.hpp"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace lpcheck {
@@ -51,30 +53,17 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::optional<CodePoint> first_code_point(std::string_view text) {
-  if (text.empty()) return std::nullopt;
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return CodePoint{lead, 1};
-  const std::size_t bytes = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < bytes) return std::nullopt;
-  char32_t value = lead & (0x7FU >> bytes);
-  for (std::size_t i = 1; i < bytes; ++i) {
-    const auto next = static_cast<unsigned char>(text[i]);
-    if ((next & 0xC0U) != 0x80) return std::nullopt;
-    value = (value << 6U) | (next & 0x3FU);
-  }
-  const bool overlong = (bytes == 3 && value < 0x800) || (bytes == 4 && value < 0x10000);
-  if (overlong || value > 0x10FFFF || (value >= 0xD800 && value <= 0xDFFF)) return std::nullopt;
-  return CodePoint{value, bytes};
+  utf8proc_int32_t value = 0;
+  const utf8proc_ssize_t bytes =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &value);
+  if (bytes <= 0) return std::nullopt;
+  return CodePoint{static_cast<char32_t>(value), static_cast<std::size_t>(bytes)};
 }
 
 void append_utf8(std::string& text, char32_t code_point) {
-  if (code_point < 0x80) {
-    text += static_cast<char>(code_point);
-    return;
-  }
-  const unsigned trailing = code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
-  text += static_cast<char>((0xFF80U >> trailing) | (code_point >> (6 * trailing)));
-  for (unsigned i = trailing; i-- > 0;) text += static_cast<char>(0x80U | ((code_point >> (6 * i)) & 0x3FU));
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  const utf8proc_ssize_t count = utf8proc_encode_char(static_cast<utf8proc_int32_t>(code_point), bytes.data());
+  text.append(bytes.begin(), bytes.begin() + count);
 }
 
 bool is_utf8(std::string_view text) {
@@ -87,13 +76,11 @@ bool is_space(char32_t c) {
          c == 0x202F || c == 0x205F || c == 0x2060 || c == 0x3000 || c == 0xFEFF;
 }
 
-bool is_combining(char32_t c) { return (c >= 0x300 && c <= 0x36F) || (c >= 0x20D0 && c <= 0x20FF); }
-
 std::size_t display_width(std::string_view text) {
   std::size_t width = 0;
   while (!text.empty()) {
     const auto point = first_code_point(text);
-    if (!point || !is_combining(point->value)) ++width;
+    width += point ? static_cast<std::size_t>(utf8proc_charwidth(static_cast<utf8proc_int32_t>(point->value))) : 1;
     text.remove_prefix(point ? point->bytes : 1);
   }
   return width;
@@ -129,6 +116,12 @@ std::vector<std::string> split(std::string_view text, char separator) {
     text.remove_prefix(end == std::string_view::npos ? 0 : end + 1);
   }
   return parts;
+}
+
+std::vector<std::string> split_list(std::string_view text) {
+  std::vector<std::string> items = split(text, ',');
+  for (std::string& item : items) item = std::string(trim(item));
+  return items;
 }
 
 std::vector<std::string_view> split_lines(std::string_view text) {

@@ -21,13 +21,14 @@ void append_utf8(std::string& text, char32_t code_point);
 bool is_utf8(std::string_view text);
 /// Includes the non-breaking and zero-width spaces that arrive with pasted text.
 bool is_space(char32_t code_point);
-bool is_combining(char32_t code_point);
-/// Terminal columns taken by the text, counting combining marks as none.
+/// Terminal columns taken by the text: two for a wide character such as a CJK ideograph, none for a combining mark.
 std::size_t display_width(std::string_view text);
 
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
+/// Items separated by commas, each trimmed. Empty items are kept, so empty text is one empty item.
+std::vector<std::string> split_list(std::string_view text);
 /// Lines may end as on any system. A byte-order mark before the first is left out.
 std::vector<std::string_view> split_lines(std::string_view text);
 std::string join(std::span<const std::string> parts, std::string_view separator);

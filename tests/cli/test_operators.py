@@ -1,4 +1,4 @@
-"""ONNX's operators and the timeout, through the command. tests/unit has the conformance cases."""
+"""ONNX's operators and the timeout, through the command. operators_test.cpp has the conformance cases."""
 
 import pandas as pd
 from support import ROOT, result, run

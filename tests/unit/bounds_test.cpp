@@ -8,7 +8,7 @@
 #include "lib/logic/volume.hpp"
 #include "lib/policy/cells.hpp"
 #include "lib/support/parallel.hpp"
-#include "tests/unit/property.hpp"
+#include "tests/support/property.hpp"
 
 namespace lpcheck::test {
 namespace {

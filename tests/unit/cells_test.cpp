@@ -6,7 +6,7 @@
 
 #include "lib/env/classic_control.hpp"
 #include "lib/policy/architectures.hpp"
-#include "tests/unit/networks.hpp"
+#include "tests/support/networks.hpp"
 
 namespace lpcheck::test {
 namespace {

@@ -9,7 +9,7 @@
 #include "lib/trace/predicates.hpp"
 #include "solver/partition.hpp"
 #include "solver/witness.hpp"
-#include "tests/unit/oracle.hpp"
+#include "tests/support/oracle.hpp"
 
 namespace lpcheck::test {
 namespace {

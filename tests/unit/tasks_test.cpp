@@ -4,7 +4,7 @@
 #include "lib/env/halfcheetah.hpp"
 #include "lib/support/error.hpp"
 #include "lib/train/training_state.hpp"
-#include "tests/unit/networks.hpp"
+#include "tests/support/networks.hpp"
 
 namespace lpcheck::test {
 namespace {

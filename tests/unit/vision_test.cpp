@@ -6,7 +6,7 @@
 #include "lib/policy/product.hpp"
 #include "lib/policy/tape.hpp"
 #include "lib/support/error.hpp"
-#include "tests/unit/networks.hpp"
+#include "tests/support/networks.hpp"
 
 namespace lpcheck::test {
 namespace {

@@ -1,11 +1,11 @@
-#include "tests/unit/oracle.hpp"
+#include "tests/support/oracle.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "grammar/parser.hpp"
-#include "tests/unit/property.hpp"
+#include "tests/support/property.hpp"
 
 namespace lpcheck::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "tests/unit/networks.hpp"
+#include "tests/support/networks.hpp"
 
 #include <gmock/gmock.h>
 

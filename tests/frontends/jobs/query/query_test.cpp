@@ -10,8 +10,8 @@
 #include "grammar/printer.hpp"
 #include "lib/logic/volume.hpp"
 #include "lib/support/error.hpp"
-#include "tests/unit/oracle.hpp"
-#include "tests/unit/property.hpp"
+#include "tests/support/oracle.hpp"
+#include "tests/support/property.hpp"
 
 namespace lpcheck::test {
 namespace {

@@ -8,8 +8,8 @@
 #include "frontends/reports/json.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"
-#include "tests/unit/oracle.hpp"
-#include "tests/unit/property.hpp"
+#include "tests/support/oracle.hpp"
+#include "tests/support/property.hpp"
 
 namespace lpcheck::test {
 namespace {

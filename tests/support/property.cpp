@@ -1,4 +1,4 @@
-#include "tests/unit/property.hpp"
+#include "tests/support/property.hpp"
 
 #include <gtest/gtest-spi.h>
 #include <rapidcheck.h>

@@ -10,7 +10,7 @@
 #include "lib/support/random.hpp"
 #include "lib/tree/classification.hpp"
 #include "lib/tree/regression.hpp"
-#include "tests/unit/property.hpp"
+#include "tests/support/property.hpp"
 
 namespace lpcheck::test {
 namespace {
