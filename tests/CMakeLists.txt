@@ -17,15 +17,21 @@ gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 add_test(NAME readers_without_vector_instructions COMMAND unit_tests --gtest_filter=Csv*:Bits*:Predicates*)
 set_tests_properties(readers_without_vector_instructions PROPERTIES ENVIRONMENT LPCHECK_PORTABLE=1)
 
-file(GLOB pytest_files CONFIGURE_DEPENDS cli/test_*.py python/test_*.py release/test_*.py)
+# One pytest process for each folder, so that pandas and the like are imported once. `./dev test-conda` runs conda/.
+file(GLOB_RECURSE pytest_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS test_*.py)
+list(FILTER pytest_files EXCLUDE REGEX "/conda/")
 if(NOT LPCHECK_PYTHON_MODULE)
-  list(FILTER pytest_files EXCLUDE REGEX "/python/[^/]*$|/release/test_released_python.py$")
+  list(FILTER pytest_files EXCLUDE REGEX "^frontends/python/|^release/test_released_python.py$")
 endif()
-foreach(path ${pytest_files})
-  get_filename_component(name ${path} NAME_WE)
-  add_test(NAME cli.${name} COMMAND ${LPCHECK_PYTHON} -B -m pytest -q -p no:cacheprovider ${path})
-  set_tests_properties(cli.${name} PROPERTIES ENVIRONMENT
-    "LPCHECK=$<TARGET_FILE:lpcheck>;PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/cli")
+list(TRANSFORM pytest_files REPLACE "/[^/]*$" "" OUTPUT_VARIABLE pytest_folders)
+list(REMOVE_DUPLICATES pytest_folders)
+foreach(folder ${pytest_folders})
+  set(files ${pytest_files})
+  list(FILTER files INCLUDE REGEX "^${folder}/[^/]*$")
+  list(TRANSFORM files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  add_test(NAME ${folder}/pytest COMMAND ${LPCHECK_PYTHON} -B -m pytest -q -p no:cacheprovider ${files})
+  set_tests_properties(${folder}/pytest PROPERTIES ENVIRONMENT
+    "LPCHECK=$<TARGET_FILE:lpcheck>;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
 endforeach()
 
 # Each release's client sees what a user's project does: the installed headers and the shared library. It is built

@@ -213,8 +213,8 @@ def certify(_repeats):
         show("{}: [{lower:.5f}, {upper:.5f}], {cells:,} cells".format(task, **ours.result["conflict_volume"]), ours)
         judge(f"seconds to a gap of {gap}", ours.seconds, at_most=seconds)
 
-    sys.path.append(str(ROOT / "tests/cli"))
-    import networks
+    sys.path.append(str(ROOT / "tests"))
+    from support import networks
 
     for widths in ([2, 6, 4, 1], [3, 12, 6, 1]):
         random = np.random.default_rng(0)

@@ -1,0 +1,38 @@
+import pandas as pd
+import pytest
+from support import POLICIES, PUBLISHED, ROOT, extract, refusal, result, run, trace, write
+from support.traces import recorded
+
+PROGRAM, TEST = POLICIES / "pendulum.lp", trace("pendulum", "test")
+FORMATS = ROOT / "tests/data/formats"
+
+
+def test_bad_programs(tmp_path):
+    output = write(tmp_path / "a.lpb", "earlier")
+    assert "b.lp:2:7: expected" in refusal("convert", write(tmp_path / "b.lp", "neuron z {\n0: x <\n}"), "-o", output)
+    assert output.read_text() == "earlier"
+    assert "no neurons" in refusal("check", write(tmp_path / "b.lp", "# nothing\n"))
+    assert "not an lpcheck program" in refusal("check", output)
+    assert 'no "when" lines' in refusal("check", PUBLISHED[0], "--trace", TEST)
+    assert 'no column "z4"' in refusal("check", POLICIES / "cartpole.lp", "--trace", TEST)
+    assert 'did you mean "--max-conflict-rate"' in refusal("check", PROGRAM, "--max-conflict", 1)
+    assert "would replace this input" in refusal("report", PROGRAM, "--trace", output, "-o", output)
+
+
+def test_stored_programs_of_each_version_open_whole(tmp_path):
+    for stored in ["program-1.lp", "program-1.lpb"]:
+        assert run("convert", FORMATS / stored, "-o", "-").stdout == (FORMATS / "program-1.lp").read_text(
+            encoding="utf-8"
+        )
+    text, binary = (extract(trace("pendulum", "train"), tmp_path / name) for name in ("a.lp", "a.lpb"))
+    first, second = (result("check", path, "--trace", TEST) | {"program": ""} for path in (text, binary))
+    assert first == second
+    (tmp_path / "wide.lp").write_text(text.read_text(), encoding="utf-16")
+    assert run("convert", tmp_path / "wide.lp", "-o", "-").stdout == text.read_text()
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_policy_of_each_version_acts_as_it_did(version, tmp_path):
+    stored = ROOT / f"tests/data/formats/policy-{version}"
+    ours = recorded(tmp_path, stored.with_suffix(".policy"), "--trace", stored.with_suffix(".csv"))
+    assert (ours - pd.read_csv(stored.with_suffix(".csv"))).abs().max().max() < 1e-6
