@@ -62,19 +62,23 @@ lpcheck_component(lib/trace PUBLIC lpcheck_logic PRIVATE TBB::tbb)
 lpcheck_component(lib/tree PUBLIC lpcheck_support)
 lpcheck_component(lib/interpret PUBLIC lpcheck_trace lpcheck_tree)
 lpcheck_component(lib/metrics PUBLIC lpcheck_interpret PRIVATE Eigen3::Eigen)
-lpcheck_component(lib/policy PUBLIC lpcheck_support PRIVATE Eigen3::Eigen)
-lpcheck_component(lib/bounds PUBLIC lpcheck_policy lpcheck_interpret)
+lpcheck_component(lib/network PUBLIC lpcheck_support PRIVATE Eigen3::Eigen)
+lpcheck_component(lib/policy PUBLIC lpcheck_network)
+lpcheck_component(lib/bounds PUBLIC lpcheck_network lpcheck_logic)
+lpcheck_component(lib/search PUBLIC lpcheck_bounds lpcheck_interpret)
 lpcheck_component(lib/env PUBLIC lpcheck_support)
 lpcheck_component(lib/train PUBLIC lpcheck_policy lpcheck_env)
 lpcheck_component(grammar PUBLIC lpcheck_logic lpcheck_policy
                   PRIVATE Boost::headers nlohmann_json::nlohmann_json ZLIB::ZLIB)
 lpcheck_schemas(lpcheck_grammar grammar/program.proto grammar/policy.proto)
-lpcheck_component(solver PUBLIC lpcheck_bounds PRIVATE PkgConfig::Z3)
+lpcheck_component(solver/z3 NAME solver_z3 PUBLIC lpcheck_interpret PRIVATE PkgConfig::Z3)
+lpcheck_component(solver/rules NAME solver_rules PUBLIC lpcheck_solver_z3)
+lpcheck_component(solver/network NAME solver_network PUBLIC lpcheck_solver_z3 lpcheck_search)
 lpcheck_component(frontends/io PUBLIC lpcheck_support PRIVATE ZLIB::ZLIB)
 lpcheck_component(frontends/formats PUBLIC lpcheck_io lpcheck_trace lpcheck_metrics lpcheck_grammar
                   PRIVATE nlohmann_json::nlohmann_json onnx_proto PkgConfig::LIBZIP
                           tomlplusplus::tomlplusplus ZLIB::ZLIB)
-lpcheck_component(frontends/inputs PUBLIC lpcheck_formats lpcheck_solver lpcheck_train
+lpcheck_component(frontends/inputs PUBLIC lpcheck_formats lpcheck_solver_rules lpcheck_solver_network lpcheck_train
                   PRIVATE nlohmann_json::nlohmann_json)
 lpcheck_component(frontends/jobs PUBLIC lpcheck_inputs PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 lpcheck_component(frontends/reports PUBLIC lpcheck_jobs PRIVATE nlohmann_json::nlohmann_json)
@@ -87,7 +91,7 @@ target_include_directories(lpcheck_cpp PUBLIC frontends/cpp/include)
 
 include(cmake/Tasks.cmake)
 
-foreach(hot trace tree metrics policy bounds train)
+foreach(hot trace tree metrics network bounds search train)
   target_compile_options(lpcheck_${hot} PRIVATE $<$<CONFIG:Release>:-O3>)
 endforeach()
 foreach(cold inputs jobs reports cli cpp)

@@ -7,14 +7,18 @@ target_compile_options(lpcheck_warnings INTERFACE
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
   $<$<BOOL:${LPCHECK_WERROR}>:-Werror>)
 
-# lpcheck_component(DIR [OBJECTS] [PUBLIC dep...] [PRIVATE dep...]) makes the library lpcheck_<last part of DIR>.
+# lpcheck_component(DIR [NAME name] [OBJECTS] [PUBLIC dep...] [PRIVATE dep...]) makes the library lpcheck_<name>. The
+# name is by default the last part of DIR.
 #
 # Its include directory holds a link to DIR and nothing else, so a header of a component that is not among
 # its dependencies cannot be found: the compiler enforces the direction of dependencies.
 # With OBJECTS, all of it goes into whatever links it, used there or not.
 function(lpcheck_component directory)
-  cmake_parse_arguments(PARSE_ARGV 1 arg OBJECTS "" "PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg OBJECTS NAME "PUBLIC;PRIVATE")
   get_filename_component(name ${directory} NAME)
+  if(arg_NAME)
+    set(name ${arg_NAME})
+  endif()
   get_filename_component(parent ${directory} DIRECTORY)
   set(view ${PROJECT_BINARY_DIR}/views/${name})
   file(MAKE_DIRECTORY ${view}/${parent})

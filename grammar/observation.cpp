@@ -47,10 +47,9 @@ class MapBuilder {
 
  private:
   static Signal call(const syntax::Token& function, Signal argument) {
-    static const std::map<std::string, Operator> kFunctions{{"sin", Operator::kSin},   {"cos", Operator::kCos},
-                                                            {"tanh", Operator::kTanh}, {"exp", Operator::kExp},
-                                                            {"log", Operator::kLog},   {"sqrt", Operator::kSqrt}};
-    if (function.text == "abs") return argument.with(Operator::kMax, argument * -1.0);
+    static const std::map<std::string, Operator> kFunctions{
+        {"sin", Operator::kSin}, {"cos", Operator::kCos},   {"tanh", Operator::kTanh}, {"exp", Operator::kExp},
+        {"log", Operator::kLog}, {"sqrt", Operator::kSqrt}, {"abs", Operator::kAbs}};
     if (!kFunctions.contains(function.text))
       throw syntax::Fault(function.offset, "the functions are sin, cos, tanh, exp, log, sqrt and abs");
     return argument(kFunctions.at(function.text));

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/policy/graph.hpp"
+#include "lib/network/graph.hpp"
 
 namespace lpcheck {
 

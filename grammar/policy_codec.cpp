@@ -14,7 +14,11 @@ namespace lpcheck {
 namespace {
 
 constexpr std::string_view kPolicyKind = "lpcheck policy";
-constexpr unsigned kPolicyFormat = 2;
+constexpr unsigned kPolicyFormat = 3;
+/// The first that may hold weights in single precision.
+constexpr unsigned kFormatWithSingles = 2;
+/// The first in which ReLU, clamp, abs and SiLU are operators.
+constexpr unsigned kFormatWithActivations = 3;
 
 using Provenance = std::map<std::string, std::string>;
 
@@ -65,6 +69,16 @@ Provenance stored_provenance(const stored::PolicyFile& message) {
   return provenance;
 }
 
+unsigned oldest_format_for(const Graph& graph) {
+  unsigned format = 1;
+  for (const GraphNode& node : graph.nodes()) {
+    const OperatorInfo& row = operator_info(node.op);
+    if (!row.format) refuse("the network has an operator ({}) that no file can hold", row.name);
+    format = std::max(format, *row.format);
+  }
+  return format;
+}
+
 Layer load_layer(const stored::Network::Layer& in, const Graph& graph) {
   Layer layer{in.name()};
   for (const stored::Network::Neuron& neuron : in.neurons()) {
@@ -85,8 +99,9 @@ Policy load_network(const stored::Network& in) {
     policy.graph.add_weights(weights.name(), loaded_numbers(weights), weights.trainable());
   }
   for (const stored::Network::Node& node : in.nodes()) {
-    if (node.op() > static_cast<unsigned>(Operator::kDropout)) refuse("it has an operator that this lpcheck lacks");
-    policy.graph.add({static_cast<Operator>(node.op()),
+    const std::optional<Operator> op = stored_operator(node.op());
+    if (!op) refuse("it has an operator that this lpcheck lacks");
+    policy.graph.add({*op,
                       node.width(),
                       {node.operands().begin(), node.operands().end()},
                       {node.indices().begin(), node.indices().end()},
@@ -111,8 +126,8 @@ std::string encode_policy(const Policy& policy) {
     store_numbers(parameter.name, graph.weights().subspan(parameter.offset, parameter.size), parameter.trainable,
                   out.add_weights());
   }
-  if (std::ranges::any_of(graph.nodes(), [](const GraphNode& node) { return node.op >= Operator::kConvolution; })) {
-    file.set_format(2);
+  file.set_format(oldest_format_for(graph));
+  if (file.format() >= kFormatWithSingles) {
     for (stored::Numbers& weights : *out.mutable_weights()) narrow_if_exact(&weights);
   }
   for (const GraphNode& node : std::span(graph.nodes()).subspan(Graph::kMemoryNode + 1)) {
@@ -145,6 +160,7 @@ Policy decode_policy(std::string_view bytes, std::string_view file) {
   if (!message.has_network()) refuse("{}: this is a checkpoint; finish it with lpcheck train --resume", file);
   try {
     Policy policy = load_network(message.network());
+    if (message.format() < kFormatWithActivations) policy.fuse_activations();
     policy.environment = message.environment();
     policy.provenance = stored_provenance(message);
     return policy;

@@ -8,7 +8,7 @@ namespace lpcheck::api {
 struct Interpreter::Tables {
   explicit Tables(RuleJudge& judge)
       : numbering(judge.program()),
-        pairs_suffice(judge.referral() == ConflictJudge::Referral::kNone),
+        pairs_suffice(judge.joint_checks() == ConflictJudge::JointChecks::kNone),
         alone(judge.pairs().alone),
         clashes(alone.size(), Bits(alone.size())),
         domain(ranges_of(judge.domain().ranges, judge.domain().variables)),
@@ -17,9 +17,7 @@ struct Interpreter::Tables {
         ranges(domain) {
     for (const auto& [a, b] : judge.pairs().conflicting) clashes[b].set(a);
     for (RuleNumber rule = 0; rule < alone.size(); ++rule) {
-      Box box;
-      for (const Formula& part : conjuncts(flattened(judge.reduced(rule).value_or(judge.formula(rule)))))
-        box.intersect(Box::of(part).value_or(Box()));
+      const Box box = Box::implied_by(judge.reduced(rule).value_or(judge.formula(rule)));
       claimed.push_back(ranges_of(box, judge.domain().variables));
     }
   }

@@ -5,7 +5,7 @@
 
 #include "frontends/formats/stored/program_file.hpp"
 #include "frontends/formats/traces/trace_files.hpp"
-#include "solver/rule_judge.hpp"
+#include "solver/rules/rule_judge.hpp"
 
 namespace lpcheck {
 

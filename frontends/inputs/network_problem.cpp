@@ -4,9 +4,11 @@
 
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
+#include "lib/bounds/elements.hpp"
+#include "lib/network/composition.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
-#include "solver/ranges.hpp"
+#include "solver/z3/ranges.hpp"
 
 namespace lpcheck {
 namespace {
@@ -48,15 +50,11 @@ void require_function_of_state(const PolicyFile& file) {
 }
 
 /// As `record` writes them: clipped or chosen if the policy's task is known, and otherwise the network's own outputs.
-std::vector<ValueId> task_actions(const Policy& policy, std::vector<ValueId> outputs, Circuit& circuit) {
+Signal task_actions(const Policy& policy, Signal outputs) {
   const Task* task = known_task(policy);
   if (task == nullptr) return outputs;
-  if (task->discrete) return outputs.size() > 1 ? std::vector{circuit.arg_max(outputs)} : outputs;
-  for (ValueId& output : outputs) {
-    output = circuit.curve({Curve::Kind::kAtMost, task->action_limit},
-                           circuit.curve({Curve::Kind::kAtLeast, -task->action_limit}, output));
-  }
-  return outputs;
+  if (task->discrete) return outputs.width() > 1 ? outputs(Operator::kArgMax) : outputs;
+  return outputs.clamped(-task->action_limit, task->action_limit);
 }
 
 Box usual_ranges(const Policy& policy) {
@@ -134,7 +132,7 @@ void NetworkProblemBuilder::name_responses(Names names) {
 
 void NetworkProblemBuilder::build_network(Names names) {
   const Policy& policy = request_.policy.policy;
-  Circuit& circuit = network_.circuit = Circuit(scope_.states.size());
+  Graph& graph = network_.graph = Graph(scope_.states.size());
   for (ValueId id = 0; id < scope_.states.size(); ++id) {
     if (!network_.names.emplace(scope_.states[id], id).second)
       refuse("--state: {} comes twice", quote(scope_.states[id]));
@@ -142,22 +140,25 @@ void NetworkProblemBuilder::build_network(Names names) {
   std::vector<ValueId> states;
   for (const std::string& name : map_.states) states.push_back(network_.names.at(name));
 
-  std::vector<Slot> wanted;
-  for (const std::vector<Slot>& places : policy.layer().neurons) wanted.push_back(places.back());
-  const auto neurons = std::ssize(wanted);
+  // An observation of constants alone reads no state, and the memory is the one node without elements.
+  const NodeId mapped_states = states.empty() ? Graph::kMemoryNode : graph.gather(Graph::kInputNode, states);
+  const NodeId observation = Subgraph(graph, map_.graph).apply(mapped_states)[map_.observation];
+  const Inlined inlined = Subgraph(graph, policy.graph).apply(observation);
+  std::vector<ValueId> wanted;
+  for (const NamedOutput& response : responses_) {
+    wanted.push_back(graph.value_of(inlined[policy.layer().neurons[response.position].back()]));
+    network_.names[response.name] = wanted.back();
+  }
+  std::span<const ValueId> actions;
   if (names == Names::kWithActions)
-    std::ranges::copy(slots_of(policy.graph, policy.action), std::back_inserter(wanted));
-  std::vector<ValueId> values;
+    actions = graph.values_of(task_actions(policy, {&graph, inlined[policy.action]}).node);
+  wanted.insert(wanted.end(), actions.begin(), actions.end());
   try {
-    values = circuit.add_graph(policy.graph,
-                               circuit.add_graph(map_.graph, states, slots_of(map_.graph, map_.observation)), wanted);
+    require_boundable(graph, wanted);
   } catch (const InputError& error) {
     refuse("{}: {}", request_.policy.name, error.what());
   }
 
-  for (const NamedOutput& response : responses_) network_.names[response.name] = values[response.position];
-  if (names != Names::kWithActions) return;
-  const std::vector<ValueId> actions = task_actions(policy, {values.begin() + neurons, values.end()}, circuit);
   const std::vector<std::string> action_names = numbered_names("a", actions.size());
   for (std::size_t a = 0; a < actions.size(); ++a) {
     if (network_.names.emplace(action_names[a], actions[a]).second) {

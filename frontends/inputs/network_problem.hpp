@@ -6,8 +6,8 @@
 
 #include "frontends/inputs/analysis.hpp"
 #include "frontends/inputs/reproduction.hpp"
-#include "lib/bounds/circuit.hpp"
 #include "lib/bounds/state_box.hpp"
+#include "lib/network/network.hpp"
 #include "lib/support/deadline.hpp"
 
 namespace lpcheck {

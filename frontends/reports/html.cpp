@@ -147,14 +147,14 @@ Json conflict_map(const Program& program, const Score& score) {
 /// Each side of a cell as its ends, in shares of the box's side. The order is that of the portrait's variables.
 Json page_proof(const ProvedRegions& proved, const std::vector<std::string>& variables) {
   const Scope& scope = proved.scope;
-  const Cell box = StateBox(scope.states, scope.box).cell();
-  const auto side_of = [&](const Cell& cell, const std::string& name) {
+  const IntervalBox box = StateBox(scope.states, scope.box).enclosure();
+  const auto side_of = [&](const IntervalBox& cell, const std::string& name) {
     return cell.at(static_cast<std::size_t>(std::ranges::find(scope.states, name) - scope.states.begin()));
   };
   const auto ends = [&](const std::string& name) {
     return Json::array({side_of(box, name).low, side_of(box, name).high});
   };
-  const auto packed_cell = [&](const Cell& cell) {
+  const auto packed_cell = [&](const IntervalBox& cell) {
     const auto shares = [&](const std::string& name) {
       const Enclosure whole = side_of(box, name);
       const Enclosure part = side_of(cell, name);

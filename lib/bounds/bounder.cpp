@@ -1,148 +1,251 @@
-// Substitution runs in plain floating point, and pays for its rounding once, at the end. Whatever doubles it arrives at
-// as coefficients are taken as exact. Each differs from the real sum that it stands for by at most n roundings of that
-// sum's terms, and each term, times the largest size of the value that it multiplies, is counted in `scale`. So the
-// plane is off by at most n × rounding × scale, and is raised by that much.
+// The forward pass of the bounder: a range and a relaxation for each element. substitution.cpp has the backward passes.
 #include "lib/bounds/bounder.hpp"
 
 #include <utility>
 
+#include "lib/bounds/intervals.hpp"
+#include "lib/bounds/relaxation.hpp"
+
 namespace lpcheck {
 namespace {
 
-using ValueKind = Circuit::Value::Kind;
-
-/// About a second for one cell. Past it, a timeout could not be kept.
+/// About a second for one box. Past it, a timeout could not be kept.
 constexpr double kMostLinearWork = 2e9;
 
-bool is_nonlinear(const Circuit::Value& value) { return value.kind >= ValueKind::kCurve; }
+/// How many differences of its operands an element bounds by substitution.
+std::size_t comparisons_in(const Element& element) {
+  using enum Element::Kind;
+  const bool compares =
+      element.kind == kMin || element.kind == kMax || element.kind == kGreater || element.kind == kArgMax;
+  return compares ? element.operands.size() - 1 : 0;
+}
 
-/// The sum, if its operands are single numbers and nothing in it rounds. A state on a threshold can be confirmed only
-/// so.
-std::optional<double> exact_sum(const Circuit::Value& value, const std::vector<Enclosure>& ranges) {
-  double sum = value.constant;
-  for (std::size_t i = 0; i < value.operands.size(); ++i) {
-    const double weight = value.weights[i];
-    const Enclosure operand = ranges[value.operands[i]];
-    if (weight == 0 || operand.magnitude() == 0) continue;
-    if (operand.low != operand.high) return std::nullopt;
-    const double term = weight * operand.low;
-    const double next = sum + term;
-    const bool product_exact = std::abs(term) > kUnderflow && std::fma(weight, operand.low, -term) == 0;
-    // Taking the larger operand from a rounded sum is itself exact, and so shows any rounding.
-    if (!product_exact || next - sum != term || next - term != sum) return std::nullopt;
-    sum = next;
-  }
-  return sum;
+/// a b = b₀ a + a₀ b + (a - a₀)(b - b₀) - a₀ b₀, around the middles. This is the range of the last two terms.
+Enclosure product_remainder(Enclosure a, Enclosure b) {
+  const Enclosure a0 = Enclosure::at(a.middle());
+  const Enclosure b0 = Enclosure::at(b.middle());
+  return (a - a0) * (b - b0) - a0 * b0;
 }
 
 }  // namespace
 
-Bounder::Bounder(const Circuit& circuit, std::span<const ValueId> wanted)
-    : circuit_(circuit),
-      ranges_(circuit.values().size()),
-      relaxations_(ranges_.size()),
-      second_slopes_(ranges_.size()),
-      magnitudes_(ranges_.size()),
-      coefficients_(ranges_.size()) {
-  const std::vector<ValueId> order = circuit.ancestry(wanted);
+Bounder::Bounder(const Graph& graph, std::span<const ValueId> wanted)
+    : elements_(graph, wanted), ranges_(graph.value_count()), taken_(ranges_.size()), coefficients_(ranges_.size()) {
+  plan(graph.inputs(), wanted.size());
+}
+
+void Bounder::plan(std::size_t inputs, std::size_t wanted) {
+  using enum Element::Kind;
   std::vector<std::size_t> readers(ranges_.size());
-  std::vector<bool> feeds_curve(ranges_.size());
-  std::size_t longest_sum = order.size();
-  for (const ValueId id : order) {
-    for (const ValueId operand : circuit[id].operands) {
+  std::vector<bool> feeds_nonlinear(ranges_.size());
+  std::size_t longest_sum = elements().size() + inputs;
+  for (const Element& element : elements()) {
+    for (const ValueId operand : element.operands) {
       longest_sum = std::max(longest_sum, ++readers[operand]);
-      if (is_nonlinear(circuit[id])) feeds_curve[operand] = true;
+      if (element.kind != kAffine) feeds_nonlinear[operand] = true;
     }
   }
   // A sum that is asked about adds a term and a rounded weight for each wanted value.
-  sum_error_ = kRounding * static_cast<double>(longest_sum + wanted.size() + 8);
+  sum_error_ = kRounding * static_cast<double>(longest_sum + wanted + 8);
 
+  // Intervals are exact for a sum of inputs, and stay so when it is scaled or shifted.
+  std::vector<bool> is_sum_of_inputs(ranges_.size());
   // The terms of a value's own layer are not among its ancestors, so its substitution costs about what came before.
   std::vector<double> earlier_work(ranges_.size());
-  for (const ValueId id : order) {
-    const Circuit::Value& value = circuit[id];
-    if (value.kind == ValueKind::kInput) continue;
-    const ValueId last = value.operands.empty() ? 0 : std::ranges::max(value.operands);
-    const bool tighten = value.kind == ValueKind::kAffine && feeds_curve[id] && last >= circuit.inputs();
+  std::vector<double> substitution_work(ranges_.size());
+  for (const Element& element : elements()) {
+    const std::span<const ValueId> operands = element.operands;
+    const ValueId last = operands.empty() ? 0 : std::ranges::max(operands);
+    const bool is_affine = element.kind == kAffine;
+    is_sum_of_inputs[element.id] = is_affine && (last < inputs || (operands.size() == 1 && is_sum_of_inputs[last]));
+    const bool may_narrow = is_affine || element.kind == kMin || element.kind == kMax || element.kind == kSelect;
+    const bool tighten = may_narrow && feeds_nonlinear[element.id] && !is_sum_of_inputs[element.id];
     const auto breaks = [](ValueId a, ValueId b) { return b != a + 1; };
-    steps_.push_back({id, tighten, std::ranges::adjacent_find(value.operands, breaks) == value.operands.end()});
-    rough_work_ += static_cast<double>(value.operands.size()) + (value.kind == ValueKind::kCurve ? 30 : 4);
-    earlier_work[id] = rough_work_;
-    if (tighten) linear_work_ += earlier_work[last];
+    steps_.push_back({tighten, !operands.empty() && std::ranges::adjacent_find(operands, breaks) == operands.end()});
+    rough_work_ += static_cast<double>(operands.size()) + (element.kind == kActivation ? 30 : 4);
+    earlier_work[element.id] = rough_work_;
+    substitution_work[element.id] = is_affine && operands.size() > 1 ? earlier_work[last] : substitution_work[last];
+    linear_work_ += substitution_work[element.id] * static_cast<double>(comparisons_in(element) + (tighten ? 1 : 0));
   }
-  linear_work_ += rough_work_ * static_cast<double>(4 + wanted.size());
+  linear_work_ += rough_work_ * static_cast<double>(4 + wanted);
   affordable_ = linear_work_ <= kMostLinearWork;
 }
 
-Enclosure Bounder::affine_range(const Step& step) {
-  const Circuit::Value& value = circuit_[step.id];
-  Enclosure sum = Enclosure::at(value.constant);
-  double magnitude = std::abs(value.constant);
-  for (std::size_t i = 0; i < value.operands.size(); ++i) {
-    const Enclosure operand = ranges_[value.operands[i]];
-    const double first = value.weights[i] * operand.low;
-    const double second = value.weights[i] * operand.high;
-    sum.low += std::min(first, second);
-    sum.high += std::max(first, second);
-    magnitude += std::abs(value.weights[i]) * operand.magnitude();
+Enclosure Bounder::tightened(std::span<const Weighted> sum, Enclosure range) {
+  if (!linear_ || !range.is_bounded()) return range;
+  if (substitute(sum, 1, scratch_)) range.high = std::min(range.high, scratch_.peak(box_));
+  if (substitute(sum, -1, scratch_)) range.low = std::max(range.low, -scratch_.peak(box_));
+  return range;
+}
+
+/// The range of a - b for a comparison: where the ends of the two ranges settle its sign, rounding does not blur that.
+/// Two equal infinities differ by 0.
+Enclosure Bounder::difference(ValueId a, ValueId b) {
+  const Enclosure first = ranges_[a];
+  const Enclosure second = ranges_[b];
+  if (!first.is_defined() || !second.is_defined()) return Enclosure::undefined();
+  if (a == b) return Enclosure::at(0);
+  Enclosure range = first.is_bounded() && second.is_bounded() ? first - second : Enclosure::whole();
+  constexpr double kLeast = std::numeric_limits<double>::denorm_min();
+  if (first.low >= second.high) range.low = std::max(range.low, first.low > second.high ? kLeast : 0);
+  if (first.high <= second.low) range.high = std::min(range.high, first.high < second.low ? -kLeast : 0);
+  if (range.low > 0 || range.high < 0 || first.width() == 0 || second.width() == 0) return range;
+  return tightened(std::array{Weighted{a, 1}, Weighted{b, -1}}, range);
+}
+
+Enclosure Bounder::extreme_of(const Element& element) {
+  const ValueId a = element.operands[0];
+  const ValueId b = element.operands[1];
+  const bool is_max = element.kind == Element::Kind::kMax;
+  last_difference_ = difference(a, b);
+  std::optional<ValueId>& taken = taken_[element.id] = std::nullopt;
+  if (!last_difference_.is_defined()) return Enclosure::undefined();
+  if (last_difference_.low >= 0) taken = is_max ? a : b;
+  if (last_difference_.high <= 0) taken = is_max ? b : a;
+  const Enclosure both = ranges_[a].hull(ranges_[b]);
+  const Enclosure common = ranges_[a].within(ranges_[b]);
+  const Enclosure range = is_max ? Enclosure{common.low, both.high} : Enclosure{both.low, common.high};
+  return taken ? range.within(ranges_[*taken]) : range;
+}
+
+/// A branch that is never taken may be anything, even undefined.
+Enclosure Bounder::selection_of(const Element& element) {
+  const Enclosure condition = ranges_[element.operands[0]];
+  std::optional<ValueId>& taken = taken_[element.id] = std::nullopt;
+  if (condition.low > 0) taken = element.operands[1];
+  if (condition.high <= 0) taken = element.operands[2];
+  if (taken) return ranges_[*taken];
+  const auto is_defined = [&](ValueId operand) { return ranges_[operand].is_defined(); };
+  return std::ranges::all_of(element.operands, is_defined)
+             ? ranges_[element.operands[1]].hull(ranges_[element.operands[2]])
+             : Enclosure::undefined();
+}
+
+/// Each score is compared with the one that is likeliest to win. Those that it always beats cannot be the greatest.
+Enclosure Bounder::position_of_greatest(std::span<const ValueId> scores) {
+  if (!std::ranges::all_of(scores, [&](ValueId score) { return ranges_[score].is_defined(); }))
+    return Enclosure::undefined();
+  const auto promise = [&](ValueId score) { return std::pair(ranges_[score].middle(), ranges_[score].high); };
+  auto leader = static_cast<std::size_t>(std::ranges::max_element(scores, {}, promise) - scores.begin());
+  std::vector<std::size_t> rivals;
+  const auto compare = [&](std::size_t other) {
+    const Enclosure lead = difference(scores[leader], scores[other]);
+    // The first among equals wins.
+    const bool always_wins = leader < other ? lead.low >= 0 : lead.low > 0;
+    const bool always_loses = leader < other ? lead.high < 0 : lead.high <= 0;
+    if (always_loses) leader = other;
+    if (!always_wins && !always_loses) rivals.push_back(other);
+  };
+  const std::size_t first_leader = leader;
+  for (std::size_t other = 0; other < scores.size(); ++other) {
+    if (other != first_leader) compare(other);
   }
-  magnitudes_[step.id] = magnitude;
-  if (const auto exact = sum.width() == 0 ? exact_sum(value, ranges_) : std::nullopt) return Enclosure::at(*exact);
-  return sum.widened(magnitude * kRounding * static_cast<double>(value.operands.size() + 2));
+  if (leader != first_leader) std::ranges::for_each(std::exchange(rivals, {}), compare);
+  Enclosure positions = Enclosure::at(static_cast<double>(leader));
+  for (const std::size_t rival : rivals) positions = positions.hull(Enclosure::at(static_cast<double>(rival)));
+  return positions;
 }
 
-void Bounder::relax(ValueId id) {
-  const Circuit::Value& value = circuit_[id];
-  Relaxation& lines = relaxations_[id] = Relaxation::flat(ranges_[id]);
-  const Enclosure a = value.operands.empty() ? Enclosure() : ranges_[value.operands.front()];
-  const Enclosure b = value.operands.empty() ? Enclosure() : ranges_[value.operands.back()];
-  if (value.kind == ValueKind::kCurve) lines = value.curve.relaxed(a, ranges_[id]);
-  if (value.kind == ValueKind::kProduct) {
-    // a b = b₀ a + a₀ b + (a - a₀)(b - b₀) - a₀ b₀
-    const Enclosure a0 = Enclosure::at(a.middle());
-    const Enclosure b0 = Enclosure::at(b.middle());
-    const Enclosure rest = (a - a0) * (b - b0) - a0 * b0;
-    lines = {{b0.low, rest.low}, {b0.low, rest.high}};
-    second_slopes_[id] = a0.low;
-  }
-  magnitudes_[id] = std::max(std::abs(lines.lower.offset), std::abs(lines.upper.offset)) +
-                    std::max(std::abs(lines.lower.slope), std::abs(lines.upper.slope)) * a.magnitude() +
-                    std::abs(second_slopes_[id]) * b.magnitude();
-}
-
-void Bounder::tighten(ValueId id) {
-  const Weighted term{id};
-  Enclosure& range = ranges_[id];
-  if (substitute({&term, 1}, 1, scratch_)) range.high = std::min(range.high, scratch_.peak(cell_));
-  if (substitute({&term, 1}, -1, scratch_)) range.low = std::max(range.low, -scratch_.peak(cell_));
-}
-
-void Bounder::propagate(const Cell& cell, bool linear) {
-  cell_ = cell;
-  linear_ = linear;
-  std::ranges::copy(cell, ranges_.begin());
-  defined_ = std::ranges::all_of(cell, &Enclosure::is_bounded);
-  for (auto step = steps_.begin(); defined_ && step != steps_.end(); ++step) {
-    const Circuit::Value& value = circuit_[step->id];
-    const auto operand = [&](std::size_t i) { return ranges_[value.operands[i]]; };
-    Enclosure& range = ranges_[step->id];
-    switch (value.kind) {
-      case ValueKind::kAffine: range = affine_range(*step); break;
-      case ValueKind::kCurve: range = value.curve.image(operand(0)); break;
-      case ValueKind::kProduct: range = operand(0) * operand(1); break;
-      case ValueKind::kChoice:
-        range = operand(0).low > 0 ? operand(2) : operand(0).high <= 0 ? operand(1) : operand(1).hull(operand(2));
-        break;
-      default: range = Enclosure::at(value.constant);
+Enclosure Bounder::interval_of(const Element& element, Step& step) {
+  const auto operand = [&](std::size_t i) { return ranges_[element.operands[i]]; };
+  switch (element.kind) {
+    case Element::Kind::kAffine: {
+      const AffineRange sum = affine_range(element, ranges_);
+      step.magnitude = sum.magnitude;
+      return sum.range;
     }
-    // An infinite constant does no harm while no choice takes it.
-    const auto is_bounded = [&](ValueId id) { return ranges_[id].is_bounded(); };
-    defined_ = value.kind == ValueKind::kConstant || range.is_bounded();
-    if (value.kind == ValueKind::kCurve || value.kind == ValueKind::kProduct)
-      defined_ = defined_ && std::ranges::all_of(value.operands, is_bounded);
-    if (!defined_ || !linear) continue;
-    if (value.kind != ValueKind::kAffine) relax(step->id);
-    if (step->tighten) tighten(step->id);
+    case Element::Kind::kActivation: return element.activation->image(operand(0));
+    case Element::Kind::kProduct: return product_range(operand(0), operand(1));
+    case Element::Kind::kQuotient: return quotient_range(operand(0), operand(1));
+    case Element::Kind::kMin:
+    case Element::Kind::kMax: return extreme_of(element);
+    case Element::Kind::kGreater: {
+      const Enclosure excess = difference(element.operands[0], element.operands[1]);
+      return excess.is_defined() ? Enclosure{excess.low > 0 ? 1.0 : 0.0, excess.high > 0 ? 1.0 : 0.0} : excess;
+    }
+    case Element::Kind::kSelect: return selection_of(element);
+    case Element::Kind::kArgMax: return position_of_greatest(element.operands);
+    case Element::Kind::kConstant: break;
+  }
+  const Enclosure constant = Enclosure::at(element.constant);
+  return constant.is_bounded() || std::isinf(element.constant) ? constant : Enclosure::undefined();
+}
+
+void Bounder::relax(const Element& element, Step& step) const {
+  using enum Element::Kind;
+  const Enclosure values = range(element.id);
+  step.lower = {{}, values.low};
+  step.upper = {{}, values.high};
+  step.magnitude = values.magnitude();
+  if (!values.is_bounded() || element.operands.empty()) return;
+  if (const std::optional<ValueId> taken = taken_[element.id]) {
+    step.operands = {*taken, *taken};
+    step.lower = step.upper = {{1, 0}, 0};
+    step.magnitude = range(*taken).magnitude();
+    return;
+  }
+  step.operands = {element.operands.front(), element.operands.back()};
+  const Enclosure a = ranges_[step.operands[0]];
+  const Enclosure b = ranges_[step.operands[1]];
+  if (!a.is_bounded() || !b.is_bounded()) return;
+  const auto between = [&](std::array<double, 2> slopes, Enclosure offsets) {
+    step.lower = {slopes, offsets.low};
+    step.upper = {slopes, offsets.high};
+  };
+  switch (element.kind) {
+    case kActivation: {
+      const auto [lower, upper] = lpcheck::relax(*element.activation, a, values);
+      step.lower = {{lower.slope, 0}, lower.offset};
+      step.upper = {{upper.slope, 0}, upper.offset};
+      break;
+    }
+    case kProduct: between({b.middle(), a.middle()}, product_remainder(a, b)); break;
+    case kQuotient: {
+      // The product of a and 1 / b, with the reciprocal replaced by its relaxation. Both its lines have one slope.
+      const Activation reciprocal = operator_info(Operator::kReciprocal).activation();
+      const Enclosure inverse = reciprocal.image(b);
+      const auto [lower, upper] = lpcheck::relax(reciprocal, b, inverse);
+      const Enclosure slope = a.middle() * Enclosure::at(lower.slope);
+      between({inverse.middle(), slope.middle()}, product_remainder(a, inverse) +
+                                                      a.middle() * Enclosure{lower.offset, upper.offset} +
+                                                      (slope - Enclosure::at(slope.middle())) * b);
+      break;
+    }
+    case kMin:
+    case kMax: {
+      // max(a, b) = b + relu(a - b), and min(a, b) = a - relu(a - b).
+      static const Activation kRelu = operator_info(Operator::kRelu).activation();
+      const auto [lower, upper] = lpcheck::relax(kRelu, last_difference_, kRelu.image(last_difference_));
+      const auto for_max = [](Line line) { return LinearBound{{line.slope, 1 - line.slope}, line.offset}; };
+      const auto for_min = [](Line line) { return LinearBound{{1 - line.slope, line.slope}, -line.offset}; };
+      step.lower = element.kind == kMax ? for_max(lower) : for_min(upper);
+      step.upper = element.kind == kMax ? for_max(upper) : for_min(lower);
+      break;
+    }
+    case kConstant:
+    case kAffine:
+    case kGreater:
+    case kSelect:
+    case kArgMax: return;
+  }
+  const auto magnitude = [&](const LinearBound& bound) {
+    return std::abs(bound.offset) + std::abs(bound.slopes[0]) * a.magnitude() +
+           std::abs(bound.slopes[1]) * b.magnitude();
+  };
+  step.magnitude = std::max(magnitude(step.lower), magnitude(step.upper));
+}
+
+void Bounder::propagate(const IntervalBox& box, bool linear) {
+  box_ = box;
+  linear_ = linear;
+  for (std::size_t i = 0; i < box.size(); ++i) ranges_[i] = box[i].is_bounded() ? box[i] : Enclosure::undefined();
+  for (std::size_t position = 0; position < steps_.size(); ++position) {
+    const Element& element = elements()[position];
+    Step& step = steps_[position];
+    ranges_[element.id] = interval_of(element, step);
+    if (!linear) continue;
+    if (element.kind != Element::Kind::kAffine) relax(element, step);
+    if (step.tighten) ranges_[element.id] = tightened(std::array{Weighted{element.id}}, ranges_[element.id]);
   }
 }
 
@@ -154,99 +257,6 @@ Enclosure Bounder::range(std::span<const Weighted> sum) const {
     total = total + Enclosure::at(weight).widened(0) * range(value);
   }
   return total;
-}
-
-bool Bounder::substitute(std::span<const Weighted> sum, double sign, Plane& plane) {
-  double offset = 0;
-  double scale = 0;
-  ValueId last = 0;
-  for (const auto [value, weight] : sum) {
-    coefficients_[value] += sign * weight;
-    scale += std::abs(weight) * ranges_[value].magnitude();
-    last = std::max(last, value);
-  }
-  for (auto step = std::make_reverse_iterator(std::ranges::upper_bound(steps_, last, {}, &Step::id));
-       step != steps_.rend(); ++step) {
-    const double coefficient = std::exchange(coefficients_[step->id], 0);
-    if (coefficient == 0) continue;
-    const Circuit::Value& value = circuit_[step->id];
-    const std::size_t count = value.operands.size();
-    scale += std::abs(coefficient) * magnitudes_[step->id];
-    if (const Enclosure test = count == 3 ? ranges_[value.operands[0]] : Enclosure();
-        value.kind == ValueKind::kChoice && (test.low > 0 || test.high <= 0)) {
-      coefficients_[value.operands[test.low > 0 ? 2 : 1]] += coefficient;
-      continue;
-    }
-    if (value.kind != ValueKind::kAffine) {
-      const Line& line = coefficient > 0 ? relaxations_[step->id].upper : relaxations_[step->id].lower;
-      offset += coefficient * line.offset;
-      if (count > 0) coefficients_[value.operands[0]] += coefficient * line.slope;
-      if (count > 1) coefficients_[value.operands[1]] += coefficient * second_slopes_[step->id];
-      continue;
-    }
-    offset += coefficient * value.constant;
-    if (step->consecutive && count > 0) {
-      double* target = &coefficients_[value.operands.front()];
-      for (std::size_t i = 0; i < count; ++i) target[i] += coefficient * value.weights[i];
-    } else {
-      for (std::size_t i = 0; i < count; ++i) coefficients_[value.operands[i]] += coefficient * value.weights[i];
-    }
-  }
-  plane.slopes.resize(cell_.size());
-  for (std::size_t i = 0; i < cell_.size(); ++i) plane.slopes[i] = std::exchange(coefficients_[i], 0);
-  plane.offset = round_up(offset + scale * sum_error_);
-  return scale <= kLargestValue &&
-         std::ranges::all_of(plane.slopes, [](double slope) { return std::abs(slope) <= kLargestValue; });
-}
-
-std::optional<Plane> Bounder::ceiling(std::span<const Weighted> sum, double sign) {
-  Plane plane;
-  if (!linear_ || !defined_ || !substitute(sum, sign, plane)) return std::nullopt;
-  return plane;
-}
-
-void Bounder::pass_influence(ValueId id, double influence) {
-  const Circuit::Value& value = circuit_[id];
-  for (std::size_t i = 0; i < value.operands.size(); ++i) {
-    const Enclosure operand = ranges_[value.operands[i]];
-    double gain = 1;
-    if (value.kind == ValueKind::kAffine) {
-      gain = std::abs(value.weights[i]);
-    } else if (defined_ && value.kind == ValueKind::kProduct) {
-      gain = ranges_[value.operands[1 - i]].magnitude();
-    } else if (defined_) {
-      gain = operand.width() > 0 ? ranges_[id].width() / operand.width() : 0;
-    }
-    coefficients_[value.operands[i]] += influence * gain;
-  }
-}
-
-void Bounder::set_whole(const Cell& whole) {
-  bound_roughly(whole);
-  whole_widths_.clear();
-  for (ValueId id = 0; id < ranges_.size(); ++id)
-    whole_widths_.push_back(range(id).is_bounded() ? range(id).width() : 1);
-}
-
-std::optional<std::size_t> Bounder::side_to_split(std::span<const ValueId> open) {
-  // A value counts for less as it narrows, or a state on a threshold would have its side halved for ever.
-  for (const ValueId id : open)
-    coefficients_[id] += defined_ ? 1 / std::sqrt(ranges_[id].width() * whole_widths_.at(id) + kUnderflow) : 1;
-  for (std::size_t position = steps_.size(); position-- > 0;) {
-    const ValueId id = steps_[position].id;
-    const double influence = std::exchange(coefficients_[id], 0);
-    // Where something is undefined, any of the values may be the cause.
-    if (influence != 0 || !defined_) pass_influence(id, defined_ ? influence : 1);
-  }
-  std::optional<std::size_t> best;
-  double best_score = 0;
-  for (std::size_t i = 0; i < cell_.size(); ++i) {
-    const double score = std::exchange(coefficients_[i], 0) * cell_[i].width();
-    // A side much narrower than this is lost in the rounding of any sum that it enters.
-    const bool divisible = cell_[i].width() > 64 * kRounding * cell_[i].magnitude() + 1e-40;
-    if (divisible && score > best_score) best = i, best_score = score;
-  }
-  return best;
 }
 
 }  // namespace lpcheck

@@ -1,5 +1,5 @@
-// Measuring the part of a cell under a plane, instead of leaving a cell that a boundary crosses wholly undecided, makes
-// the bracket on a volume close with the square of the cells' width.
+// Measuring the part of a box under a plane, instead of leaving a box that a boundary crosses wholly undecided, makes
+// the bracket on a volume close with the square of the boxes' width.
 #include "lib/bounds/plane.hpp"
 
 #include <array>
@@ -56,30 +56,30 @@ double share_by_concentration(std::span<const double> spans, double room) {
 
 }  // namespace
 
-double Plane::peak(const Cell& cell) const {
+double Plane::peak(const IntervalBox& box) const {
   double sum = offset;
   double magnitude = std::abs(offset);
-  for (std::size_t i = 0; i < cell.size(); ++i) {
-    const double term = slopes[i] * (slopes[i] > 0 ? cell[i].high : cell[i].low);
+  for (std::size_t i = 0; i < box.size(); ++i) {
+    const double term = slopes[i] * (slopes[i] > 0 ? box[i].high : box[i].low);
     sum += term;
     magnitude += std::abs(term);
   }
-  return round_up(sum + magnitude * kRounding * static_cast<double>(cell.size() + 2));
+  return round_up(sum + magnitude * kRounding * static_cast<double>(box.size() + 2));
 }
 
-double Plane::share_below(const Cell& cell, double level) const {
-  if (peak(cell) < level) return 1;
+double Plane::share_below(const IntervalBox& box, double level) const {
+  if (peak(box) < level) return 1;
   Enclosure room = Enclosure::at(level) - Enclosure::at(offset);
   std::vector<double> spans;
-  spans.reserve(cell.size());
-  for (std::size_t i = 0; i < cell.size(); ++i) {
+  spans.reserve(box.size());
+  for (std::size_t i = 0; i < box.size(); ++i) {
     if (slopes[i] == 0) continue;
-    const Enclosure term = slopes[i] * cell[i];
-    if (cell[i].width() <= 4 * kRounding * cell[i].magnitude() + kUnderflow) {
+    const Enclosure term = slopes[i] * box[i];
+    if (box[i].width() <= 4 * kRounding * box[i].magnitude() + kUnderflow) {
       room = room - term;
     } else {
-      room = room - slopes[i] * Enclosure::at(slopes[i] > 0 ? cell[i].low : cell[i].high);
-      spans.push_back(round_up(std::abs(slopes[i]) * round_up(cell[i].width())));
+      room = room - slopes[i] * Enclosure::at(slopes[i] > 0 ? box[i].low : box[i].high);
+      spans.push_back(round_up(std::abs(slopes[i]) * round_up(box[i].width())));
     }
   }
   if (spans.empty() || !room.is_bounded() || room.low <= 0) return 0;

@@ -3,23 +3,23 @@
 #include <span>
 #include <vector>
 
-#include "lib/bounds/enclosure.hpp"
+#include "lib/network/enclosure.hpp"
 
 namespace lpcheck {
 
-/// One range for each input of a circuit.
-using Cell = std::vector<Enclosure>;
+/// A box with doubles for ends: one range for each input of a graph.
+using IntervalBox = std::vector<Enclosure>;
 
 /// A linear function of the inputs.
 struct Plane {
   std::vector<double> slopes;
   double offset = 0;
 
-  /// At least its greatest value in the cell.
-  [[nodiscard]] double peak(const Cell& cell) const;
-  /// At most the share of the cell in which it is below `level`. A side that is only as wide as rounding is taken at
+  /// At least its greatest value in the box.
+  [[nodiscard]] double peak(const IntervalBox& box) const;
+  /// At most the share of the box in which it is below `level`. A side that is only as wide as rounding is taken at
   /// its worst, so a variable that is fixed to one value does not count as a dimension.
-  [[nodiscard]] double share_below(const Cell& cell, double level) const;
+  [[nodiscard]] double share_below(const IntervalBox& box, double level) const;
 };
 
 }  // namespace lpcheck

@@ -5,10 +5,10 @@
 namespace lpcheck {
 
 Enclosure enclose(const Rational& value) {
-  constexpr double kFar = std::numeric_limits<double>::infinity();
   const double nearest = value.to_double();
   const int side = std::isinf(nearest) ? -value.sign() : (value - Rational::of_binary(nearest)).sign();
-  return {side < 0 ? std::nextafter(nearest, -kFar) : nearest, side > 0 ? std::nextafter(nearest, kFar) : nearest};
+  return {side < 0 ? std::nextafter(nearest, -kInfinity) : nearest,
+          side > 0 ? std::nextafter(nearest, kInfinity) : nearest};
 }
 
 Interval decimals_around(Enclosure range) {
@@ -23,7 +23,7 @@ StateBox::StateBox(std::vector<std::string> names, Box exact) : names_(std::move
   for (const std::string& name : names_) {
     const Interval side = exact_.side(name);
     if (!side.low || !side.high || exact_.empty()) throw SelfCheckError("a box of states is empty or unbounded");
-    cell_.push_back(enclose(side.low->value).hull(enclose(side.high->value)));
+    enclosure_.push_back(enclose(side.low->value).hull(enclose(side.high->value)));
     fixed_.push_back(side.is_point());
   }
 }
@@ -32,7 +32,7 @@ double StateBox::inflation() const {
   Rational ratio = 1;
   for (std::size_t i = 0; i < names_.size(); ++i) {
     if (fixed_[i]) continue;
-    const Rational outer = Rational::of_binary(cell_[i].high) - Rational::of_binary(cell_[i].low);
+    const Rational outer = Rational::of_binary(enclosure_[i].high) - Rational::of_binary(enclosure_[i].low);
     const double rounded_up = enclose(ratio * outer / exact_.side(names_[i]).length().value_or(1)).high;
     if (rounded_up > kLargestValue) return std::numeric_limits<double>::infinity();
     ratio = Rational::of_binary(rounded_up);
@@ -42,14 +42,9 @@ double StateBox::inflation() const {
 
 std::optional<StateBox> StateBox::narrowed_by(const Formula& formula) const {
   Box box = exact_;
-  for (const Formula& part : conjuncts(flattened(formula))) {
-    const std::optional<Box> bounds = Box::of(part);
-    if (!bounds) continue;
-    if (bounds->empty()) return std::nullopt;
-    for (const auto& [name, side] : bounds->sides()) {
-      if (exact_.sides().contains(name)) box.intersect(name, side);
-    }
-  }
+  const Box stated = Box::implied_by(formula);
+  if (stated.empty()) return std::nullopt;
+  for (const std::string& name : names_) box.intersect(name, stated.side(name));
   return box.empty() ? std::nullopt : std::optional(StateBox(names_, box));
 }
 
@@ -68,28 +63,28 @@ Formula StateBox::simplified(const Formula& formula) const {
   }));
 }
 
-Cell StateBox::middle_of(Cell cell) const {
-  for (std::size_t i = 0; i < cell.size(); ++i) {
-    if (!fixed_[i]) cell[i] = Enclosure::at(cell[i].middle());
+IntervalBox StateBox::middle_of(IntervalBox sides) const {
+  for (std::size_t i = 0; i < sides.size(); ++i) {
+    if (!fixed_[i]) sides[i] = Enclosure::at(sides[i].middle());
   }
-  return cell;
+  return sides;
 }
 
-Cell StateBox::at_shares(std::span<const double> shares) const {
-  Cell cell = cell_;
-  for (std::size_t i = 0; i < cell.size(); ++i) {
-    if (!fixed_[i]) cell[i] = Enclosure::at(std::min(cell[i].low + shares[i] * cell[i].width(), cell[i].high));
+IntervalBox StateBox::at_shares(std::span<const double> shares) const {
+  IntervalBox sides = enclosure_;
+  for (std::size_t i = 0; i < sides.size(); ++i) {
+    if (!fixed_[i]) sides[i] = Enclosure::at(std::min(sides[i].low + shares[i] * sides[i].width(), sides[i].high));
   }
-  return cell;
+  return sides;
 }
 
-Cell StateBox::cell_at(const Point& state) const {
-  Cell cell;
-  for (const std::string& name : names_) cell.push_back(enclose(state.at(name)));
-  return cell;
+IntervalBox StateBox::enclosure_of(const Point& state) const {
+  IntervalBox sides;
+  for (const std::string& name : names_) sides.push_back(enclose(state.at(name)));
+  return sides;
 }
 
-std::optional<Point> StateBox::rounded(const Cell& state, int digits) const {
+std::optional<Point> StateBox::rounded(const IntervalBox& state, int digits) const {
   Point point;
   for (std::size_t i = 0; i < names_.size(); ++i) {
     const Interval side = exact_.side(names_[i]);

@@ -16,7 +16,7 @@ Enclosure enclose(const Rational& value);
 /// line.
 Interval decimals_around(Enclosure range);
 
-/// An exact, bounded, non-empty box of states, in the order of a circuit's inputs.
+/// An exact, bounded, non-empty box of states, in the order of a graph's inputs.
 class StateBox {
  public:
   StateBox(std::vector<std::string> names, Box exact);
@@ -24,9 +24,9 @@ class StateBox {
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] const Box& exact() const { return exact_; }
   /// The narrowest doubles around it.
-  [[nodiscard]] const Cell& cell() const { return cell_; }
+  [[nodiscard]] const IntervalBox& enclosure() const { return enclosure_; }
   [[nodiscard]] bool is_fixed(std::size_t side) const { return fixed_[side]; }
-  /// At least the ratio of the cell's volume to the box's own.
+  /// At least the ratio of the enclosure's volume to the box's own.
   [[nodiscard]] double inflation() const;
 
   /// Without the states that a conjunct of the formula rules out by one bound. Nothing if none remain.
@@ -34,17 +34,17 @@ class StateBox {
   /// With each comparison that the box settles replaced by its truth. Rounding could not settle one on the box's edge.
   [[nodiscard]] Formula simplified(const Formula& formula) const;
 
-  /// A cell for one state: the middle of a cell, or a share of the way along each side of the box.
-  [[nodiscard]] Cell middle_of(Cell cell) const;
-  [[nodiscard]] Cell at_shares(std::span<const double> shares) const;
-  [[nodiscard]] Cell cell_at(const Point& state) const;
+  /// One state: the middle of a part of the box, or a share of the way along each side of the box.
+  [[nodiscard]] IntervalBox middle_of(IntervalBox sides) const;
+  [[nodiscard]] IntervalBox at_shares(std::span<const double> shares) const;
+  [[nodiscard]] IntervalBox enclosure_of(const Point& state) const;
   /// Such a state, to so many digits of each side's width. Nothing if that puts it outside the box.
-  [[nodiscard]] std::optional<Point> rounded(const Cell& state, int digits) const;
+  [[nodiscard]] std::optional<Point> rounded(const IntervalBox& state, int digits) const;
 
  private:
   std::vector<std::string> names_;
   Box exact_;
-  Cell cell_;
+  IntervalBox enclosure_;
   std::vector<bool> fixed_;
 };
 

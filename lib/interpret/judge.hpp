@@ -33,12 +33,12 @@ struct PairVerdicts {
 /// Decides conflicts among a program's rules. One thread at a time may use it.
 class ConflictJudge {
  public:
-  /// Which joint programs must be put to decide(), beyond what pairs() says of them.
-  enum class Referral : std::uint8_t { kNone, kWithoutPairConflict, kAll };
+  /// Which joint programs must be checked with decide(), beyond what pairs() says of them.
+  enum class JointChecks : std::uint8_t { kNone, kWithoutPairConflict, kAll };
 
   virtual ~ConflictJudge() = default;
   [[nodiscard]] virtual const PairVerdicts& pairs() = 0;
-  [[nodiscard]] virtual Referral referral() = 0;
+  [[nodiscard]] virtual JointChecks joint_checks() = 0;
   [[nodiscard]] virtual Verdict decide(const RuleSet& rules) = 0;
   /// Of rules that conflict, those that remain when each in turn is deleted if the rest still conflict.
   [[nodiscard]] virtual RuleSet core(const RuleSet& rules) = 0;

@@ -105,6 +105,12 @@ std::optional<Box> Box::of(const Formula& formula) {
   return box;
 }
 
+Box Box::implied_by(const Formula& formula) {
+  Box box;
+  for (const Formula& part : conjuncts(flattened(formula))) box.intersect(of(part).value_or(Box()));
+  return box;
+}
+
 Interval Box::side(const std::string& variable) const {
   const auto found = sides_.find(variable);
   return found == sides_.end() ? Interval{} : found->second;

@@ -16,6 +16,8 @@ class Box {
  public:
   /// The formula as a box, if it is a conjunction of single-variable bounds (no `!=`) once negations are pushed in.
   static std::optional<Box> of(const Formula& formula);
+  /// The bounds among the formula's conjuncts. It holds every state that satisfies the formula.
+  static Box implied_by(const Formula& formula);
 
   [[nodiscard]] bool empty() const { return empty_; }
   [[nodiscard]] const std::map<std::string, Interval>& sides() const { return sides_; }

@@ -26,8 +26,10 @@ Formula flatten(const Formula& formula, bool negate) {
       const Linear difference = atom.difference();
       return difference.terms.empty() ? constant(holds(atom.relation, difference.constant.sign())) : comparison(atom);
     }
-    default: return flatten_list(formula, negate);
+    case Kind::kAnd:
+    case Kind::kOr: break;
   }
+  return flatten_list(formula, negate);
 }
 
 Formula flatten_list(const Formula& formula, bool negate) {
@@ -105,8 +107,9 @@ bool holds(Relation relation, int sign) {
     case Relation::kGreater: return sign > 0;
     case Relation::kGreaterEqual: return sign >= 0;
     case Relation::kEqual: return sign == 0;
-    default: return sign != 0;
+    case Relation::kNotEqual: break;
   }
+  return sign != 0;
 }
 
 Relation negated(Relation relation) {
@@ -116,8 +119,9 @@ Relation negated(Relation relation) {
     case Relation::kGreater: return Relation::kLessEqual;
     case Relation::kGreaterEqual: return Relation::kLess;
     case Relation::kEqual: return Relation::kNotEqual;
-    default: return Relation::kEqual;
+    case Relation::kNotEqual: break;
   }
+  return Relation::kEqual;
 }
 
 Relation mirrored(Relation relation) {
@@ -126,8 +130,10 @@ Relation mirrored(Relation relation) {
     case Relation::kLessEqual: return Relation::kGreaterEqual;
     case Relation::kGreater: return Relation::kLess;
     case Relation::kGreaterEqual: return Relation::kLessEqual;
-    default: return relation;
+    case Relation::kEqual:
+    case Relation::kNotEqual: break;
   }
+  return relation;
 }
 
 Linear Atom::difference() const {
@@ -190,8 +196,9 @@ bool holds(const Formula& formula, const Point& point) {
     case Kind::kAtom: return holds(formula.atom, point);
     case Kind::kNot: return !holds_here(formula.operands.front());
     case Kind::kAnd: return std::ranges::all_of(formula.operands, holds_here);
-    default: return std::ranges::any_of(formula.operands, holds_here);
+    case Kind::kOr: break;
   }
+  return std::ranges::any_of(formula.operands, holds_here);
 }
 
 std::vector<Formula> conjuncts(const Formula& formula) {

@@ -20,7 +20,7 @@ class Rational {
   /// Reads `[-+]digits[.digits][e[-+]digits]` or `p/q`. Nothing for other text; throws past the limits on size.
   static std::optional<Rational> parse(std::string_view text);
   static Rational of_count(std::uint64_t count);
-  /// The shortest decimal that reads back as `value`: what a trace's cell stands for. It must be finite.
+  /// The shortest decimal that reads back as `value`: what a number in a trace stands for. It must be finite.
   static Rational of_decimal(double value);
   /// The exact binary value of a finite double.
   static Rational of_binary(double value);

@@ -1,5 +1,6 @@
-// The formula is cut into convex cells, one atom at a time, and each cell is measured with Lasserre's recursion:
-// a polytope's volume is the sum over its faces of (distance from the origin) × (the face's volume) / dimension.
+// The formula is cut into convex polytopes, one atom at a time, and each polytope is measured with Lasserre's
+// recursion: a polytope's volume is the sum over its faces of (distance from the origin) × (the face's volume) /
+// dimension.
 #include "lib/logic/volume.hpp"
 
 #include <algorithm>
@@ -9,8 +10,8 @@ namespace {
 
 constexpr std::size_t kMostVolumeSteps = 50000;
 
-/// A convex cell: a box, and sums over several variables that are at most zero.
-struct Cell {
+/// A convex polytope: a box, and sums over several variables that are at most zero.
+struct Polytope {
   Box box;
   std::vector<Linear> cuts;
 
@@ -53,16 +54,16 @@ class VolumeMeter {
   [[nodiscard]] bool gave_up() const { return gave_up_; }
 
   /// The formula is flat, and its atoms are normalised and neither `==` nor `!=`.
-  Rational of_formula(const Formula& formula, const Cell& cell) {
-    if (formula.kind == Formula::Kind::kFalse || cell.box.empty() || !take_step()) return 0;
-    if (formula.kind == Formula::Kind::kTrue) return of_cell(cell);
+  Rational of_formula(const Formula& formula, const Polytope& polytope) {
+    if (formula.kind == Formula::Kind::kFalse || polytope.box.empty() || !take_step()) return 0;
+    if (formula.kind == Formula::Kind::kTrue) return of_polytope(polytope);
     const Formula* first = &formula;
     while (!first->operands.empty()) first = &first->operands.front();
     const Atom& pivot = first->atom;
     Rational volume;
     for (const int side : {-1, 1}) {
       if (gave_up_) break;
-      Cell half = cell;
+      Polytope half = polytope;
       half.bound(pivot.difference().times(-side));
       const Formula rest = map_atoms(formula, [&](const Atom& atom) {
         return atom.left == pivot.left && atom.right == pivot.right ? constant(holds(atom.relation, side))
@@ -73,22 +74,23 @@ class VolumeMeter {
     return volume;
   }
 
-  Rational of_cell(Cell cell) {
-    if (cell.box.empty() || !take_step()) return 0;
-    if (std::ranges::any_of(cell.cuts, [&](const Linear& cut) { return least_value(cut, cell.box) >= 0; })) return 0;
-    std::erase_if(cell.cuts, [&](const Linear& cut) { return least_value(cut.times(-1), cell.box) >= 0; });
+  Rational of_polytope(Polytope polytope) {
+    if (polytope.box.empty() || !take_step()) return 0;
+    if (std::ranges::any_of(polytope.cuts, [&](const Linear& cut) { return least_value(cut, polytope.box) >= 0; }))
+      return 0;
+    std::erase_if(polytope.cuts, [&](const Linear& cut) { return least_value(cut.times(-1), polytope.box) >= 0; });
 
     // Variables that no cut mentions only scale the volume. The origin goes to the others' lowest corner.
     Rational untied = 1;
     Point corner;
-    std::vector<Linear> faces = cell.cuts;
-    for (const auto& [variable, side] : cell.box.sides()) {
+    std::vector<Linear> faces = polytope.cuts;
+    for (const auto& [variable, side] : polytope.box.sides()) {
       const auto [low, high] = ends(side);
       if (low == high) return 0;
       const auto mentions = [&, &name = variable](const Linear& cut) {
         return std::ranges::count(cut.terms, name, &Term::variable) > 0;
       };
-      if (std::ranges::none_of(cell.cuts, mentions)) {
+      if (std::ranges::none_of(polytope.cuts, mentions)) {
         untied = untied * (high - low);
         continue;
       }
@@ -100,7 +102,7 @@ class VolumeMeter {
     Rational volume;
     for (const Linear& face : faces) {
       const Rational distance = -face.at(corner) / face.terms.front().coefficient.abs();
-      if (distance != 0 && !gave_up_) volume = volume + distance * of_cell(projected(faces, face));
+      if (distance != 0 && !gave_up_) volume = volume + distance * of_polytope(projected(faces, face));
     }
     return untied * volume / Rational::of_count(corner.size());
   }
@@ -112,14 +114,14 @@ class VolumeMeter {
   }
 
   /// One face of a polytope, with the face's first variable eliminated.
-  static Cell projected(const std::vector<Linear>& faces, const Linear& face) {
+  static Polytope projected(const std::vector<Linear>& faces, const Linear& face) {
     const Term& lead = face.terms.front();
     const Linear value = face.given(lead.variable, {}).times(-1 / lead.coefficient);
-    Cell cell;
+    Polytope polytope;
     for (const Linear& other : faces) {
-      if (&other != &face) cell.bound(other.given(lead.variable, value));
+      if (&other != &face) polytope.bound(other.given(lead.variable, value));
     }
-    return cell;
+    return polytope;
   }
 
   const Deadline& deadline_;
@@ -131,7 +133,7 @@ class VolumeMeter {
 
 std::optional<Rational> volume_share(const Formula& formula, const Box& domain, std::span<const std::string> variables,
                                      const Deadline& deadline) {
-  Cell whole;
+  Polytope whole;
   Point fixed;
   for (const std::string& variable : variables) {
     const Interval side = domain.side(variable);
@@ -150,7 +152,7 @@ std::optional<Rational> volume_share(const Formula& formula, const Box& domain, 
     return cuts_a_plane ? constant(atom.relation == Relation::kNotEqual) : comparison(atom);
   });
   VolumeMeter meter(deadline);
-  const Rational all = meter.of_cell(whole);
+  const Rational all = meter.of_polytope(whole);
   const Rational part = meter.of_formula(flattened(solid), whole);
   return meter.gave_up() ? std::nullopt : std::optional(part / all);
 }

@@ -58,7 +58,7 @@ class Scorer {
         refs_(program.rule_refs()),
         judge_(judge),
         verdicts_(judge.pairs()),
-        referral_(judge.referral()),
+        joint_checks_(judge.joint_checks()),
         columns_(choose_columns(program, trace)),
         predicates_(columns_),
         pair_counts_(verdicts_.conflicting.size()) {
@@ -217,7 +217,7 @@ class Scorer {
     RuleSet joint;
     for (std::size_t row = 0; row < batch.rows; ++row) {
       const bool has_pair_conflict = marks.conflicting.test(row);
-      if (has_pair_conflict && referral_ != ConflictJudge::Referral::kAll) continue;
+      if (has_pair_conflict && joint_checks_ != ConflictJudge::JointChecks::kAll) continue;
       interpreter_.joint_program(batch.columns, row, joint);
       const Verdict verdict = judge_.decide(joint);
       if (has_pair_conflict && verdict == Verdict::kSat) {
@@ -237,7 +237,7 @@ class Scorer {
   }
 
   void commit(const Batch& batch, Marks& marks) {
-    if (referral_ != ConflictJudge::Referral::kNone) refer_to_judge(batch, marks);
+    if (joint_checks_ != ConflictJudge::JointChecks::kNone) refer_to_judge(batch, marks);
     score_.total.merge(marks.tally(0, batch.rows));
     for (const EpisodeRun& run : batch.runs) {
       if (run.episode >= score_.episodes.size()) score_.episodes.resize(run.episode + 1);
@@ -271,7 +271,7 @@ class Scorer {
   std::vector<RuleRef> refs_;
   ConflictJudge& judge_;
   const PairVerdicts& verdicts_;
-  ConflictJudge::Referral referral_;
+  ConflictJudge::JointChecks joint_checks_;
   std::vector<std::string> columns_;
   Predicates predicates_;
   std::size_t domain_ = 0;

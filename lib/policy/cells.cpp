@@ -87,6 +87,7 @@ Signal CellBuilder::cfc(Signal input, Signal hidden, std::size_t backbone, bool 
     return dense(name, from.width(), outputs, glorot(from.width(), outputs), inverse_root(from.width()))(from);
   };
   const Signal mixed = map("backbone.0", input.then(hidden), backbone);
+  // SiLU is spelled out so that the policy is stored in format 1. Loading fuses it.
   const Signal shared = mixed * mixed(Operator::kSigmoid);
   const Signal first = map("ff1", shared, hidden.width())(Operator::kTanh);
   const Signal second = map("ff2", shared, hidden.width())(Operator::kTanh);

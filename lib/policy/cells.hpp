@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/policy/graph.hpp"
+#include "lib/network/graph.hpp"
 #include "lib/policy/wiring.hpp"
 
 namespace lpcheck {

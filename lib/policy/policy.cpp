@@ -1,5 +1,6 @@
 #include "lib/policy/policy.hpp"
 
+#include "lib/network/fusion.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -13,6 +14,16 @@ std::vector<NodeId> wanted_nodes(const Policy& policy) {
 }
 
 }  // namespace
+
+void Policy::fuse_activations() {
+  std::set<NodeId> observed;
+  for (const Layer& one : layers) {
+    for (const std::vector<Slot>& places : one.neurons) {
+      for (const Slot place : places) observed.insert(place.node);
+    }
+  }
+  lpcheck::fuse_activations(graph, observed);
+}
 
 Actor::Actor(const Policy& policy, std::size_t batch, std::span<const Silenced> silenced)
     : policy_(policy), tape_(policy.graph, wanted_nodes(policy), batch) {

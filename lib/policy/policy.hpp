@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/policy/tape.hpp"
+#include "lib/network/tape.hpp"
 
 namespace lpcheck {
 
@@ -30,6 +30,8 @@ struct Policy {
   std::map<std::string, std::string> provenance;
 
   [[nodiscard]] const Layer& layer() const { return layers.at(interpreted); }
+  /// For readers to call last. See lib/network/fusion.hpp.
+  void fuse_activations();
 };
 
 /// A neuron of the interpreted layer, held at a value.

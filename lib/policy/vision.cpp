@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 
-#include "lib/policy/image_layers.hpp"
+#include "lib/network/image_layers.hpp"
 
 namespace lpcheck {
 namespace {

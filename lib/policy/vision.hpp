@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/policy/graph.hpp"
+#include "lib/network/graph.hpp"
 #include "lib/support/random.hpp"
 
 namespace lpcheck {

@@ -8,6 +8,11 @@
 
 namespace lpcheck {
 
+Random training_episode_random(std::uint64_t seed, std::uint64_t episode) {
+  // Evaluation numbers its episodes from 0, and so never sets the top bit.
+  return Random(seed, episode | std::uint64_t{1} << 63U);
+}
+
 void put(std::span<float> node_values, std::size_t sequence, std::span<const double> values) {
   const std::size_t batch = values.empty() ? 0 : node_values.size() / values.size();
   for (std::size_t i = 0; i < values.size(); ++i) node_values[i * batch + sequence] = static_cast<float>(values[i]);
@@ -41,9 +46,8 @@ Collector::Collector(const Task& task, const TrainingSettings& settings, const P
 }
 
 void Collector::start_episode(std::size_t lane) {
-  // The top bit keeps these episodes apart from all that a policy is later evaluated on.
   const auto episode = static_cast<std::uint64_t>(lanes_[lane].tallies[0]) * settings_.environments + lane;
-  Random random(settings_.seed, episode | std::uint64_t{1} << 63U);
+  Random random = training_episode_random(settings_.seed, episode);
   lanes_[lane].environment->reset(random);
 }
 

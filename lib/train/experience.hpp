@@ -11,6 +11,9 @@
 
 namespace lpcheck {
 
+/// The random numbers of one episode of training. No episode that a policy is later evaluated on has the same.
+Random training_episode_random(std::uint64_t seed, std::uint64_t episode);
+
 struct Transition {
   std::vector<double> observation;
   std::vector<double> memory;

@@ -29,10 +29,9 @@ constexpr std::size_t kTapeBytes = std::size_t{4} << 30U;
 
 class Lesson {
  public:
-  /// The top bit keeps these episodes apart from all that a policy is later evaluated on.
   Lesson(const Task& task, std::uint64_t seed, std::uint64_t number)
       : task_(task),
-        random_(seed, number | std::uint64_t{1} << 63U),
+        random_(training_episode_random(seed, number)),
         environment_(task.make()),
         deviation_(random_.uniform(0, kStrongestDisturbance * task.action_limit)),
         disturbance_(task.actions) {

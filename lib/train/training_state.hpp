@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/policy/graph.hpp"
+#include "lib/network/graph.hpp"
 
 namespace lpcheck {
 

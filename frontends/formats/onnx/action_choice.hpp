@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "frontends/formats/onnx/binding.hpp"
-#include "lib/policy/graph.hpp"
+#include "lib/network/graph.hpp"
 
 namespace lpcheck {
 

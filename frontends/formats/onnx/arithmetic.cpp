@@ -2,7 +2,6 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
-#include <tuple>
 
 #include "frontends/formats/onnx/operators.hpp"
 #include "lib/support/error.hpp"
@@ -10,10 +9,8 @@
 namespace lpcheck::onnx_operators {
 namespace {
 
-Signal positive(Signal x) { return x.with(Operator::kMax, 0.0); }
-Signal negative(Signal x) { return x.with(Operator::kMin, 0.0); }
-Signal magnitude(Signal x) { return x.with(Operator::kMax, x * -1.0); }
-Signal reciprocal(Signal x) { return Signal{x.graph, x.graph->filled(x.width(), 1)} / x; }
+Signal positive(Signal x) { return x(Operator::kRelu); }
+Signal negative(Signal x) { return x.clamped(-kInfinity, 0); }
 Signal elu(Signal x, double alpha) { return positive(x) + (negative(x)(Operator::kExp) - 1.0) * alpha; }
 
 Signal gelu(Signal x, const Call& call) {
@@ -31,13 +28,13 @@ void refuse_rounding(const Call& call) {
 }
 
 Signal raised(Signal x, double exponent) {
-  if (exponent < 0) return reciprocal(raised(x, -exponent));
+  if (exponent < 0) return raised(x, -exponent)(Operator::kReciprocal);
   if (exponent == 0) return {x.graph, x.graph->filled(x.width(), 1)};
   if (exponent == 1) return x;
   if (exponent == 0.5) return x(Operator::kSqrt);
   if (exponent != std::floor(exponent)) return (x(Operator::kLog) * exponent)(Operator::kExp);
-  const Signal root = raised(x, std::floor(exponent / 2));
-  return std::fmod(exponent, 2) == 0 ? root * root : root * root * x;
+  const Signal even = raised(x, std::floor(exponent / 2))(Operator::kSquare);
+  return std::fmod(exponent, 2) == 0 ? even : even * x;
 }
 
 std::vector<Tensor> power(const Call& call) {
@@ -65,15 +62,15 @@ std::vector<Tensor> power(const Call& call) {
 }
 
 std::vector<Tensor> clip(const Call& call) {
-  Tensor result = call[0];
-  for (const auto& [operand, name, op] : {std::tuple(1U, "min", Operator::kMax), {2U, "max", Operator::kMin}}) {
-    if (call.has(operand)) {
-      result = call.combine(op, result, call[operand].reshaped({}));
-    } else if (onnx_model::attribute(call.node, name) != nullptr) {
-      result = call.combine(op, result, Tensor::of({}, {call.real(name, 0)}));
-    }
-  }
-  return {result};
+  const auto limit = [&](std::size_t operand, const char* name, double otherwise) {
+    return call.has(operand) ? call[operand].reshaped({}) : Tensor::of({}, {call.real(name, otherwise)});
+  };
+  const Tensor low = limit(1, "min", -kInfinity);
+  const Tensor high = limit(2, "max", kInfinity);
+  if (!low.is_constant() || !high.is_constant() || !(low.values()[0] < high.values()[0]))
+    return {call.combine(Operator::kMin, call.combine(Operator::kMax, call[0], low), high)};
+  return {
+      Tensor::of(call[0].shape, call[0].signal(call.graph).clamped(low.values()[0], high.values()[0]), call[0].type)};
 }
 
 /// Reduces over some axes, which stay with an extent of 1.
@@ -145,7 +142,8 @@ Signal log_softmax(Signal x, const Call& call) {
 }
 
 Tensor scale_and_shift(const Call& call, const Tensor& x, const Tensor& scale, const Tensor& shift) {
-  return call.combine(Operator::kAdd, call.combine(Operator::kMultiply, x, scale), shift);
+  const Tensor scaled = call.combine(Operator::kMultiply, x, tensors::trainable(call.graph, scale));
+  return call.combine(Operator::kAdd, scaled, tensors::trainable(call.graph, shift));
 }
 
 std::vector<Tensor> layer_normalisation(const Call& call) {
@@ -153,10 +151,10 @@ std::vector<Tensor> layer_normalisation(const Call& call) {
   const Signal x = call[0].signal(call.graph);
   const Signal mean = over.mean(x);
   const Signal centred = x - over.spread(mean);
-  const Signal deviation = (over.mean(centred * centred) + call.real("epsilon", 1e-5F))(Operator::kSqrt);
+  const Signal deviation = (over.mean(centred(Operator::kSquare)) + call.real("epsilon", 1e-5F))(Operator::kSqrt);
   const Tensor normal = Tensor::of(call[0].shape, centred / over.spread(deviation), call[0].type);
   return {scale_and_shift(call, normal, call[1], call.has(2) ? call[2] : Tensor::of({}, {0.0})),
-          over.result(mean, call, Type::kFloat32), over.result(reciprocal(deviation), call, Type::kFloat32)};
+          over.result(mean, call, Type::kFloat32), over.result(deviation(Operator::kReciprocal), call, Type::kFloat32)};
 }
 
 std::vector<Tensor> batch_normalisation(const Call& call) {
@@ -188,22 +186,19 @@ void add_elementwise(Registry& registry) {
   const std::map<std::string, Operator> direct{
       {"Tanh", Operator::kTanh}, {"Sigmoid", Operator::kSigmoid}, {"Softplus", Operator::kSoftplus},
       {"Exp", Operator::kExp},   {"Log", Operator::kLog},         {"Sqrt", Operator::kSqrt},
-      {"Sin", Operator::kSin},   {"Cos", Operator::kCos},         {"Erf", Operator::kErf}};
+      {"Sin", Operator::kSin},   {"Cos", Operator::kCos},         {"Erf", Operator::kErf},
+      {"Relu", Operator::kRelu}, {"Abs", Operator::kAbs},         {"Reciprocal", Operator::kReciprocal}};
   for (const auto& entry : direct) add_plain(entry.first, [op = entry.second](Signal x) { return x(op); });
-  add_plain("Relu", positive);
-  add_plain("Abs", magnitude);
-  add_plain("Reciprocal", reciprocal);
   add_plain("Neg", [](Signal x) { return x * -1.0; });
-  add_plain("Softsign", [](Signal x) { return x / (magnitude(x) + 1.0); });
+  add_plain("Softsign", [](Signal x) { return x / (x(Operator::kAbs) + 1.0); });
   add_plain("Mish", [](Signal x) { return x * x(Operator::kSoftplus)(Operator::kTanh); });
   add("LeakyRelu", [](Signal x, const Call& call) { return positive(x) + negative(x) * call.real("alpha", 0.01F); });
   add("Elu", [](Signal x, const Call& call) { return elu(x, call.real("alpha", 1)); });
   add("Selu", [](Signal x, const Call& call) {
     return elu(x, call.real("alpha", 1.6732632F)) * call.real("gamma", 1.0507010F);
   });
-  add("HardSigmoid", [](Signal x, const Call& call) {
-    return positive(x * call.real("alpha", 0.2F) + call.real("beta", 0.5)).with(Operator::kMin, 1.0);
-  });
+  add("HardSigmoid",
+      [](Signal x, const Call& call) { return (x * call.real("alpha", 0.2F) + call.real("beta", 0.5)).clamped(0, 1); });
   add("Gelu", gelu);
   add("LogSoftmax", log_softmax);
   add("Softmax", [](Signal x, const Call& call) { return log_softmax(x, call)(Operator::kExp); });

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "lib/policy/tape.hpp"
+#include "lib/network/tape.hpp"
 
 namespace lpcheck {
 

@@ -73,6 +73,7 @@ const tensors::Tensor& OnnxLowering::keep(const std::string& name, tensors::Tens
   elements_ += value.elements.size();
   if (elements_ > 2 * limits::kTensorElements)
     refuse("its tensors exceed {} elements in all", with_commas(2 * limits::kTensorElements));
+  if (value.name.empty() && value.is_constant()) value.name = name;
   return tensors_[name] = std::move(value);
 }
 

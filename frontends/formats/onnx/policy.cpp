@@ -61,6 +61,7 @@ class OnnxBinder {
     policy.action = action_node(lowered);
     add_layers(lowered, policy);
     policy.graph = std::move(lowered.graph());
+    policy.fuse_activations();
 
     for (const OnnxPort& input : plan_.observations) binding_.inputs.push_back({input.name, input.size()});
     binding_.layer = policy.layer().name;

@@ -62,6 +62,46 @@ Tensor folded(Operator op, Tensor left, const Tensor& right) {
   return left;
 }
 
+struct NamedValues {
+  std::string name;
+  std::vector<double> values;
+  bool trainable;
+};
+
+/// Adds lists of weights one after another, and gives the first one's offset. If the graph has just these already, it
+/// is theirs, so that every use of a tensor is trained alike. A name that other values have taken gets a number.
+std::size_t stored(Graph& graph, const std::vector<NamedValues>& lists) {
+  const auto is_stored = [&](const NamedValues& list, const Parameter& parameter) {
+    return parameter.name == list.name && parameter.trainable == list.trainable &&
+           std::ranges::equal(graph.weights().subspan(parameter.offset, parameter.size), list.values);
+  };
+  if (const Parameter* first = lists.front().name.empty() ? nullptr : graph.find_parameter(lists.front().name)) {
+    const std::span<const Parameter> following(first, &graph.parameters().back() + 1);
+    if (following.size() >= lists.size() && std::ranges::equal(lists, following.first(lists.size()), is_stored))
+      return first->offset;
+  }
+  const std::size_t offset = graph.weights().size();
+  for (const NamedValues& list : lists) {
+    const bool is_taken = !list.name.empty() && graph.find_parameter(list.name) != nullptr;
+    graph.add_weights(is_taken ? fmt::format("{}#{}", list.name, graph.parameters().size()) : list.name, list.values,
+                      list.trainable);
+  }
+  return offset;
+}
+
+Tensor as_weights(Graph& graph, const Tensor& tensor, bool trainable) {
+  if (tensor.name.empty() || is_integer(tensor.type) || tensor.elements.empty() || !tensor.is_constant()) return tensor;
+  const std::size_t offset = stored(graph, {{tensor.name, tensor.values(), trainable}});
+  const NodeId node = graph.add({Operator::kParameter, tensor.elements.size(), {}, {}, offset});
+  return Tensor::of(tensor.shape, Signal{&graph, node}, tensor.type);
+}
+
+bool comes_from_linear_map(const Graph& graph, const Tensor& tensor) {
+  return std::ranges::all_of(tensor.elements, [&](const Element& element) {
+    return element.slot && graph.nodes()[graph.slot_of(graph.value_of(*element.slot)).node].op == Operator::kLinear;
+  });
+}
+
 }  // namespace
 
 std::size_t element_count(const Shape& shape) {
@@ -149,7 +189,7 @@ Tensor Tensor::converted(Type other) const {
   if (is_integer(other) && !is_integer(type) && !is_constant())
     refuse("it rounds a value that depends on the input to an integer");
   const double limit = other == Type::kInt32 ? 0x1p31 : 0x1p63;
-  Tensor result{shape, elements, other};
+  Tensor result{shape, elements, other, name};
   for (Element& element : result.elements) {
     double& value = element.value;
     if (other == Type::kBool) {
@@ -170,7 +210,7 @@ Tensor Tensor::converted(Type other) const {
 
 Tensor Tensor::reshaped(Shape other) const {
   if (element_count(other) != elements.size()) refuse("a tensor's shape does not fit its {} elements", elements.size());
-  return {std::move(other), elements, type};
+  return {std::move(other), elements, type, name};
 }
 
 Tensor Tensor::transposed(const Shape& order) const {
@@ -184,7 +224,9 @@ Tensor Tensor::transposed(const Shape& order) const {
     new_shape.push_back(shape[static_cast<std::size_t>(axis)]);
     new_strides.push_back(strides[static_cast<std::size_t>(axis)]);
   }
-  return strided(*this, new_shape, new_strides);
+  Tensor result = strided(*this, new_shape, new_strides);
+  result.name = name;
+  return result;
 }
 
 Tensor Tensor::broadcast(const Shape& other) const {
@@ -240,9 +282,14 @@ Tensor joined(const std::vector<Tensor>& parts, std::int64_t axis) {
 }
 
 Tensor combine(Graph& graph, Operator op, const Tensor& a, const Tensor& b) {
-  const Tensor left = a.broadcast(b.shape);
-  const Tensor right = b.broadcast(a.shape);
-  const bool constant = left.is_constant() && right.is_constant();
+  const bool constant = a.is_constant() && b.is_constant();
+  // What is added to a matrix product is its bias. Any other constant, such as a normaliser's, is not for training.
+  const auto operand = [&](const Tensor& own, const Tensor& other) {
+    const bool is_bias = op == Operator::kAdd && comes_from_linear_map(graph, other);
+    return (constant ? own : as_weights(graph, own, is_bias)).broadcast(other.shape);
+  };
+  const Tensor left = operand(a, b);
+  const Tensor right = operand(b, a);
   Tensor result = constant ? folded(op, left, right) : applied(graph, op, left, right);
   // ONNX gives both operands one type, so one that is known to be an integer speaks for both.
   result.type = op == Operator::kGreater ? Type::kBool : is_integer(b.type) ? b.type : a.type;
@@ -265,14 +312,18 @@ Tensor evaluated(const Graph& graph, Tensor tensor) {
   return tensor;
 }
 
-Tensor linear_map(Graph& graph, const Tensor& input, const Tensor& weights) {
+Tensor trainable(Graph& graph, const Tensor& tensor) { return as_weights(graph, tensor, true); }
+
+Tensor linear_map(Graph& graph, const Tensor& input, const Tensor& weights, const Tensor* bias) {
   if (weights.rank() != 2 || input.rank() == 0 || input.elements.empty() || input.shape.back() != weights.shape[1]) {
     refuse("its weights do not fit its input");
   }
-  std::vector<double> values = weights.values();
   const auto outputs = static_cast<std::size_t>(weights.shape[0]);
-  values.resize(values.size() + outputs);
-  const std::size_t offset = graph.add_weights("", values, false);
+  const bool is_real = !is_integer(weights.type);
+  const NamedValues biases = bias != nullptr
+                                 ? NamedValues{bias->name, bias->reshaped({weights.shape[0]}).values(), is_real}
+                                 : NamedValues{"", std::vector<double>(outputs), false};
+  const std::size_t offset = stored(graph, {{weights.name, weights.values(), is_real}, biases});
   const Tensor rows = input.reshaped({std::ssize(input.elements) / input.shape.back(), input.shape.back()});
   std::vector<NodeId> mapped;
   for (std::int64_t row = 0; row < rows.shape[0]; ++row)

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
-#include "lib/policy/tape.hpp"
+#include "lib/network/tape.hpp"
 
 /// Tensors whose elements are numbers known now, or elements of a graph's nodes. With the batch fixed at one, every
 /// reshaping is then a rearrangement of this list, and only arithmetic adds to the graph.
@@ -25,11 +26,10 @@ struct Tensor {
   Shape shape;
   std::vector<Element> elements;
   Type type = Type::kFloat32;
+  /// What the model calls a constant. Reshaping and transposing keep it, and the graph's weights get it.
+  std::string name;
 
   static Tensor of(Shape shape, const std::vector<double>& values, Type type = Type::kFloat32);
-  static Tensor of(Shape shape, const std::vector<double>& values, bool integer) {
-    return of(std::move(shape), values, integer ? Type::kInt64 : Type::kFloat32);
-  }
   static Tensor of(Shape shape, Signal signal, Type type = Type::kFloat32);
 
   [[nodiscard]] std::int64_t rank() const { return std::ssize(shape); }
@@ -61,7 +61,10 @@ Tensor joined(const std::vector<Tensor>& parts, std::int64_t axis);
 Tensor combine(Graph& graph, Operator op, const Tensor& a, const Tensor& b);
 /// The values of a tensor whose elements lie in a graph without inputs.
 Tensor evaluated(const Graph& graph, Tensor tensor);
-/// Maps the last axis by constant weights that have a row for each output.
-Tensor linear_map(Graph& graph, const Tensor& input, const Tensor& weights);
+/// A named constant as trainable weights of the graph, which all its uses share. Any other tensor stays as it is.
+Tensor trainable(Graph& graph, const Tensor& tensor);
+/// Maps the last axis by constant weights that have a row for each output, and adds a constant bias for each if one is
+/// given. Both become trainable weights under their names.
+Tensor linear_map(Graph& graph, const Tensor& input, const Tensor& weights, const Tensor* bias = nullptr);
 
 }  // namespace lpcheck::tensors

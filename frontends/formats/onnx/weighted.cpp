@@ -69,7 +69,13 @@ std::vector<Tensor> gemm(const Call& call) {
                ? tensor
                : call.combine(Operator::kMultiply, tensor, Tensor::of({}, {call.real(factor, 1)}));
   };
-  const Tensor result = scaled(product(call, operand(0, "transA"), operand(1, "transB")), "alpha");
+  const Tensor a = operand(0, "transA");
+  const Tensor b = operand(1, "transB");
+  const bool is_dense_layer = call.real("alpha", 1) == 1 && call.real("beta", 1) == 1 && b.rank() == 2 &&
+                              b.is_constant() && call.has(2) && call[2].is_constant() &&
+                              (call[2].shape == Shape{b.shape[1]} || call[2].shape == Shape{1, b.shape[1]});
+  if (is_dense_layer && a.rank() == 2) return {tensors::linear_map(call.graph, a, b.transposed({1, 0}), &call[2])};
+  const Tensor result = scaled(product(call, a, b), "alpha");
   return {call.has(2) ? call.combine(Operator::kAdd, result, scaled(call[2], "beta")) : result};
 }
 
@@ -117,17 +123,18 @@ class RecurrentLayer {
       refuse("its sequence length is not that of its input");
     input_weights_ = call[1].reshaped({gates * size_, input_.shape[2]});
     hidden_weights_ = call[2].reshaped({gates * size_, size_});
-    biases_ =
-        (call.has(3) ? call[3] : Tensor::of({}, {0.0}).broadcast({2 * gates * size_})).reshaped({2, gates * size_});
+    const Shape both_sides{2, gates * size_};
+    biases_ = call.has(3) ? tensors::trainable(call.graph, call[3].reshaped(both_sides))
+                          : Tensor::of({}, {0.0}).broadcast(both_sides);
   }
 
   std::vector<Tensor> lstm() {
     Signal hidden = initial(5);
     Signal cell = initial(6);
     for (std::int64_t step = 0; step < input_.shape[0]; ++step) {
-      const auto sum = [&](std::int64_t gate) { return from_input(step, gate) + from_hidden(hidden, gate); };
+      const Tensor sums = call_.combine(Operator::kAdd, from_input(step), from_hidden(hidden));
       // ONNX orders the gates input, output, forget, candidate.
-      std::tie(hidden, cell) = lstm_update(cell, sum(0), sum(2), sum(3), sum(1));
+      std::tie(hidden, cell) = lstm_update(cell, gate(sums, 0), gate(sums, 2), gate(sums, 3), gate(sums, 1));
       outputs_.push_back(Tensor::of({1, 1, sequences_, size_}, hidden));
     }
     return {all_steps(), last_step(hidden), last_step(cell)};
@@ -136,10 +143,13 @@ class RecurrentLayer {
   std::vector<Tensor> gru() {
     Signal hidden = initial(5);
     for (std::int64_t step = 0; step < input_.shape[0]; ++step) {
-      const Signal reset = (from_input(step, 1) + from_hidden(hidden, 1))(Operator::kSigmoid);
-      const Signal recalled = call_.integer("linear_before_reset", 0) != 0 ? reset * from_hidden(hidden, 2)
-                                                                           : from_hidden(reset * hidden, 2);
-      hidden = gru_update(hidden, from_input(step, 0) + from_hidden(hidden, 0), from_input(step, 2) + recalled);
+      const Tensor seen = from_input(step);
+      const Tensor kept = from_hidden(hidden);
+      // ONNX orders the gates update, reset, candidate.
+      const Signal reset = (gate(seen, 1) + gate(kept, 1))(Operator::kSigmoid);
+      const Signal recalled =
+          call_.integer("linear_before_reset", 0) != 0 ? reset * gate(kept, 2) : gate(from_hidden(reset * hidden), 2);
+      hidden = gru_update(hidden, gate(seen, 0) + gate(kept, 0), gate(seen, 2) + recalled);
       outputs_.push_back(Tensor::of({1, 1, sequences_, size_}, hidden));
     }
     return {all_steps(), last_step(hidden)};
@@ -158,16 +168,19 @@ class RecurrentLayer {
   [[nodiscard]] Tensor last_step(Signal state) const {
     return Tensor::of(batch_first_ ? Shape{sequences_, 1, size_} : Shape{1, sequences_, size_}, state);
   }
-  [[nodiscard]] Signal gate_of(const Tensor& input, const Tensor& weights, std::int64_t side, std::int64_t gate) const {
-    const Tensor mapped = tensors::linear_map(call_.graph, input, weights.sliced(0, gate * size_, size_));
-    return call_.combine(Operator::kAdd, mapped, biases_.sliced(0, side, 1).sliced(1, gate * size_, size_))
-        .signal(call_.graph);
+  /// These give all gates side by side, in a row for each sequence.
+  [[nodiscard]] Tensor from_input(std::int64_t step) const {
+    const Tensor rows = input_.sliced(0, step, 1).reshaped({sequences_, input_.shape[2]});
+    return call_.combine(Operator::kAdd, tensors::linear_map(call_.graph, rows, input_weights_),
+                         biases_.sliced(0, 0, 1));
   }
-  [[nodiscard]] Signal from_input(std::int64_t step, std::int64_t gate) const {
-    return gate_of(input_.sliced(0, step, 1), input_weights_, 0, gate);
+  [[nodiscard]] Tensor from_hidden(Signal hidden) const {
+    const Tensor rows = Tensor::of({sequences_, size_}, hidden);
+    return call_.combine(Operator::kAdd, tensors::linear_map(call_.graph, rows, hidden_weights_),
+                         biases_.sliced(0, 1, 1));
   }
-  [[nodiscard]] Signal from_hidden(Signal hidden, std::int64_t gate) const {
-    return gate_of(Tensor::of({sequences_, size_}, hidden), hidden_weights_, 1, gate);
+  [[nodiscard]] Signal gate(const Tensor& gates, std::int64_t which) const {
+    return gates.sliced(1, which * size_, size_).signal(call_.graph);
   }
 
   const Call& call_;

@@ -6,10 +6,10 @@
 #include "frontends/jobs/certify/recorded_conflicts.hpp"
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
-#include "lib/bounds/conflict_event.hpp"
+#include "lib/search/conflict_event.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
-#include "solver/network_search.hpp"
+#include "solver/network/network_search.hpp"
 
 namespace lpcheck {
 namespace {
@@ -91,7 +91,7 @@ class Certifier {
 
   void settle_conflict(const Deadline& deadline) {
     const auto shown = std::ranges::find(result_.clashes, Verdict::kSat, &RuleInference::verdict);
-    const bool all_clashes_listed = judge_.referral() == ConflictJudge::Referral::kNone &&
+    const bool all_clashes_listed = judge_.joint_checks() == ConflictJudge::JointChecks::kNone &&
                                     std::ranges::count(judge_.pairs().alone, Verdict::kUnknown) == 0;
     if (recorded_.conflict) {
       result_.conflict = {Verdict::kSat, *recorded_.conflict};
@@ -113,7 +113,7 @@ class Certifier {
     if (result_.conflict.verdict == Verdict::kUnsat) return;
     const auto good_enough = [&](Enclosure share) {
       const bool decides_limit = !result_.limit || judge_volume(share, *result_.limit) != Status::kUndecided;
-      return (gap_reached(share) && decides_limit) || (most_cells && volume_.cells() > *most_cells);
+      return (gap_reached(share) && decides_limit) || (most_cells && volume_.boxes() > *most_cells);
     };
     volume_.tighten(good_enough, deadline);
   }
@@ -171,7 +171,7 @@ class Certifier {
 
   void conclude() {
     result_.volume = volume_.share();
-    result_.cells = volume_.cells();
+    result_.cells = volume_.boxes();
     if (volume_.nowhere() && result_.conflict.verdict == Verdict::kUnknown) result_.conflict = {Verdict::kUnsat};
     const bool proved_free = result_.conflict.verdict == Verdict::kUnsat;
     if ((volume_.nowhere() && !proved_free) ||
@@ -250,15 +250,15 @@ ProvedRegions prove_regions(Analysis& analysis, const NetworkRequest& request, c
       NetworkProblemBuilder(analysis.file(), request, NetworkProblemBuilder::Names::kOfProgram, deadline)
           .over_box({}, &trace);
   const ConflictEvent event(problem.network, analysis.program(), problem.assumed, analysis.judge());
-  Refinement whole_cells(problem.network.circuit, problem.box, event, {.keep_cells = true});
-  for (const Deadline own = deadline.share(0.5); !whole_cells.exhausted() && whole_cells.cells() < kCellsTried &&
-                                                 whole_cells.proved_cells().size() < kCellsDrawn && !own.passed();) {
+  BranchAndBound whole_cells(problem.network.graph, problem.box, event, {.keep_boxes = true});
+  for (const Deadline own = deadline.share(0.5); !whole_cells.exhausted() && whole_cells.boxes() < kCellsTried &&
+                                                 whole_cells.proved_boxes().size() < kCellsDrawn && !own.passed();) {
     whole_cells.refine(own);
   }
   ConflictVolume volume(problem, event, deadline.share(0.5));
-  volume.tighten([&](Enclosure share) { return share.width() <= kDefaultGap || volume.cells() > 4 * kCellsTried; },
+  volume.tighten([&](Enclosure share) { return share.width() <= kDefaultGap || volume.boxes() > 4 * kCellsTried; },
                  deadline);
-  ProvedRegions regions{problem.scope, volume.share(), whole_cells.proved_cells()};
+  ProvedRegions regions{problem.scope, volume.share(), whole_cells.proved_boxes()};
   regions.cells.resize(std::min(regions.cells.size(), kCellsDrawn));
   return regions;
 }

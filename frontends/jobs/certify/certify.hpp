@@ -61,7 +61,7 @@ CertifyResult certify(const ProgramFile& file, const CertifyRequest& request);
 struct ProvedRegions {
   Scope scope;
   std::optional<Enclosure> volume;
-  std::vector<Cell> cells;
+  std::vector<IntervalBox> cells;
 };
 ProvedRegions prove_regions(Analysis& analysis, const NetworkRequest& request, const Trace& trace,
                             std::optional<double> timeout);

@@ -5,12 +5,12 @@
 namespace lpcheck {
 
 ConflictVolume::ConflictVolume(const NetworkProblem& problem, const Event& event, const Deadline& deadline)
-    : event_cells_(problem.network.circuit, problem.box, event),
+    : event_cells_(problem.network.graph, problem.box, event),
       assumed_(problem.network, problem.assumed),
       exact_domain_(problem.assumed.kind == Formula::Kind::kTrue
                         ? Rational(1)
                         : volume_share(problem.assumed, problem.box.exact(), problem.box.names(), deadline)),
-      domain_cells_(problem.network.circuit, problem.box, assumed_) {}
+      domain_cells_(problem.network.graph, problem.box, assumed_) {}
 
 std::optional<Enclosure> ConflictVolume::share() const {
   if (exact_domain_ == Rational(0)) return std::nullopt;
@@ -25,7 +25,7 @@ std::optional<Enclosure> ConflictVolume::share() const {
 void ConflictVolume::tighten(const std::function<bool(Enclosure share)>& good_enough, const Deadline& deadline) {
   for (auto bracket = share(); bracket && !good_enough(*bracket) && !deadline.passed(); bracket = share()) {
     const bool domain_open = !exact_domain_ && !domain_cells_.exhausted();
-    if (domain_open && (event_cells_.exhausted() || domain_cells_.cells() < event_cells_.cells())) {
+    if (domain_open && (event_cells_.exhausted() || domain_cells_.boxes() < event_cells_.boxes())) {
       domain_cells_.refine(deadline);
     } else if (event_cells_.exhausted()) {
       return;

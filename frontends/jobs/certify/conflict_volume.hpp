@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "frontends/inputs/network_problem.hpp"
-#include "lib/bounds/refinement.hpp"
+#include "lib/search/branch_and_bound.hpp"
 
 namespace lpcheck {
 
@@ -16,16 +16,16 @@ class ConflictVolume {
   /// Nothing if the assumptions leave no volume.
   [[nodiscard]] std::optional<Enclosure> share() const;
   [[nodiscard]] bool nowhere() const { return event_cells_.nowhere(); }
-  [[nodiscard]] std::uint64_t cells() const { return event_cells_.cells(); }
+  [[nodiscard]] std::uint64_t boxes() const { return event_cells_.boxes(); }
   /// Refines until the bracket is good enough, or can get no better, or the deadline passes.
   void tighten(const std::function<bool(Enclosure share)>& good_enough, const Deadline& deadline);
 
  private:
-  Refinement event_cells_;
+  BranchAndBound event_cells_;
   FormulaEvent assumed_;
   /// The domain's share of the box is exact if it can be, and otherwise bracketed in the same way.
   std::optional<Rational> exact_domain_;
-  Refinement domain_cells_;
+  BranchAndBound domain_cells_;
 };
 
 }  // namespace lpcheck

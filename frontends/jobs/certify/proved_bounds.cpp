@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "lib/bounds/extremes.hpp"
+#include "lib/search/extremes.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -19,7 +19,7 @@ std::optional<Box> ranges_where(const NetworkProblem& problem, const Samples& sa
   const FormulaEvent event(problem.network, box->simplified(formula));
   std::vector<ValueId> values;
   for (const std::string& name : names) values.push_back(problem.network.names.at(name));
-  ExtremeFinder finder(problem.network.circuit, *box, event, values);
+  ExtremeFinder finder(problem.network.graph, *box, event, values);
   const Bits sampled = samples.satisfying(formula);
   for (std::size_t i = 0; i < names.size(); ++i) {
     const std::optional<Enclosure> range = finder.range(values[i], samples.extent(names[i], sampled), deadline);
@@ -33,8 +33,8 @@ std::optional<Box> ranges_where(const NetworkProblem& problem, const Samples& sa
 std::vector<Interval> responses_over_box(const Program& program, const NetworkProblem& problem) {
   std::vector<ValueId> responses;
   for (const Neuron& neuron : program.neurons) responses.push_back(problem.network.names.at(neuron.name));
-  Bounder bounder(problem.network.circuit, responses);
-  bounder.bound(problem.box.cell());
+  Bounder bounder(problem.network.graph, responses);
+  bounder.bound(problem.box.enclosure());
   std::vector<Interval> ranges;
   for (const ValueId response : responses) ranges.push_back(decimals_around(bounder.range(response)));
   return ranges;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "frontends/inputs/network_problem.hpp"
-#include "lib/bounds/samples.hpp"
+#include "lib/search/samples.hpp"
 
 namespace lpcheck {
 

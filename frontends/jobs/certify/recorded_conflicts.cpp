@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "frontends/inputs/recorded_states.hpp"
-#include "lib/bounds/conflict_event.hpp"
+#include "lib/search/conflict_event.hpp"
 
 namespace lpcheck {
 namespace {
@@ -26,7 +26,7 @@ class RecordedConflicts {
     visit_recorded_states(problem_, trace, formulas_, [&](const RecordedStates& steps) {
       replayed_.clear();
       find_clashes(steps);
-      if (!found_.conflict && judge_.referral() != ConflictJudge::Referral::kNone) find_larger_conflict(steps);
+      if (!found_.conflict && judge_.joint_checks() != ConflictJudge::JointChecks::kNone) find_larger_conflict(steps);
       find_single_formulas(steps);
     });
     return std::move(found_);

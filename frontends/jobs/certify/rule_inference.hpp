@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "frontends/inputs/network_problem.hpp"
-#include "solver/network_search.hpp"
+#include "solver/network/network_search.hpp"
 
 namespace lpcheck {
 

@@ -9,7 +9,7 @@
 #include "frontends/jobs/metrics/measure.hpp"
 #include "lib/logic/rounding.hpp"
 #include "lib/metrics/gates.hpp"
-#include "solver/partition.hpp"
+#include "solver/rules/partition.hpp"
 
 namespace lpcheck {
 

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "frontends/io/output_file.hpp"
-#include "solver/smtlib.hpp"
+#include "solver/rules/obligations.hpp"
 
 namespace lpcheck {
 

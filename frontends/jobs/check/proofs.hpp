@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "lib/metrics/score.hpp"
-#include "solver/partition.hpp"
+#include "solver/rules/partition.hpp"
 
 namespace lpcheck {
 

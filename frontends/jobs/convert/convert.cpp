@@ -4,7 +4,7 @@
 #include "frontends/io/output_file.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
-#include "solver/smtlib.hpp"
+#include "solver/rules/obligations.hpp"
 
 namespace lpcheck {
 namespace {

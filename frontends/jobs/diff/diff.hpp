@@ -1,7 +1,7 @@
 #pragma once
 
 #include "frontends/inputs/analysis.hpp"
-#include "solver/comparison.hpp"
+#include "solver/rules/comparison.hpp"
 
 namespace lpcheck {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "frontends/inputs/analysis.hpp"
-#include "solver/resolver.hpp"
+#include "solver/rules/resolver.hpp"
 
 namespace lpcheck {
 

@@ -5,7 +5,7 @@
 #include "frontends/inputs/recorded_states.hpp"
 #include "grammar/parser.hpp"
 #include "lib/support/error.hpp"
-#include "solver/network_search.hpp"
+#include "solver/network/network_search.hpp"
 
 namespace lpcheck {
 namespace {
@@ -76,9 +76,7 @@ QueryResult query_network(const ProgramFile& file, const QueryRequest& request, 
   if (request.implies)
     result.formulas.push_back(parse_query(*request.implies, file.program, "--implies", builder.names()).formula);
 
-  Box stated;
-  for (const Formula& part : conjuncts(flattened(result.formulas.front())))
-    stated.intersect(Box::of(part).value_or(Box()));
+  const Box stated = Box::implied_by(result.formulas.front());
   const NetworkProblem problem = std::move(builder).over_box(stated.empty() ? Box() : stated, trace);
   result.scope = problem.scope;
 

@@ -6,7 +6,7 @@
 #include "grammar/parser.hpp"
 #include "lib/support/error.hpp"
 #include "lib/trace/predicates.hpp"
-#include "solver/witness.hpp"
+#include "solver/z3/witness.hpp"
 
 namespace lpcheck {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "frontends/inputs/network_problem.hpp"
 #include "lib/metrics/bootstrap.hpp"
-#include "solver/region.hpp"
+#include "solver/rules/region.hpp"
 
 namespace lpcheck {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "solver/rule_judge.hpp"
+#include "solver/rules/rule_judge.hpp"
 
 namespace lpcheck {
 

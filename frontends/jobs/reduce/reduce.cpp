@@ -8,7 +8,7 @@
 #include "lib/logic/rounding.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
-#include "solver/partition.hpp"
+#include "solver/rules/partition.hpp"
 
 namespace lpcheck {
 namespace {
@@ -85,7 +85,7 @@ std::optional<Losses> losses_of(RuleJudge& exact, const Program& candidate, cons
   }
   const bool settled = !losses.empty() || (pairs_decide(exact) && pairs_decide(judge));
   const std::optional<Losses> all = settled ? losses : joint_losses(exact, judge, options);
-  return solver.spend(0) ? all : std::nullopt;
+  return solver.in_budget() ? all : std::nullopt;
 }
 
 void round_for_publication(RuleJudge& judge, int digits, const SolverOptions& options, ReduceResult& result) {

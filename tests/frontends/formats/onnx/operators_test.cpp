@@ -9,6 +9,7 @@
 #include <regex>
 #include <set>
 
+#include "lib/bounds/bounder.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck::test {
@@ -115,13 +116,25 @@ class OperatorCase {
     Tape<double> tape(graph, {&node, 1}, 1);
     std::ranges::copy(state, tape.values(Graph::kInputNode).begin());
     tape.forward();
+    Bounder bounder(graph, graph.values_of(node));
+    IntervalBox box;
+    for (const double input : state) box.push_back(Enclosure::at(input));
+    bounder.bound_roughly(box);
     for (std::size_t i = 0; i < ours.elements.size(); ++i) {
       const auto [slot, constant] = ours.elements[i];
       const double value = slot ? tape.values(node)[i] : constant;
       const double wanted = expected.elements[i].value;
-      if (value == wanted || (std::isnan(value) && std::isnan(wanted))) continue;
       // The expected values were computed in float32.
-      ASSERT_NEAR(value, wanted, is_integer(expected.type) ? 0 : 2e-5 + 1e-4 * std::abs(wanted)) << "element " << i;
+      const double tolerance = is_integer(expected.type) ? 0 : 2e-5 + 1e-4 * std::abs(wanted);
+      if (slot && std::isfinite(wanted)) {
+        const Enclosure range = bounder.range(graph.value_of(*slot));
+        // A fractional power of 0 goes through a logarithm, which has no bounds there.
+        ASSERT_TRUE(range.is_bounded() || std::abs(wanted) > kLargestValue || wanted == 0) << "element " << i;
+        ASSERT_TRUE(range.low <= wanted + tolerance && wanted - tolerance <= range.high)
+            << "element " << i << " is " << wanted << ", but its bounds are " << range.low << " and " << range.high;
+      }
+      if (value == wanted || (std::isnan(value) && std::isnan(wanted))) continue;
+      ASSERT_NEAR(value, wanted, tolerance) << "element " << i;
     }
   }
 

@@ -1,7 +1,8 @@
 """ONNX's operators, through the command. operators_test.cpp has the conformance cases."""
 
 import pandas as pd
-from support import ROOT, result, run
+import pytest
+from support import ROOT, result, run, write
 
 CASES = ROOT / "tests/data/cases"
 

@@ -31,7 +31,7 @@ def test_stored_programs_of_each_version_open_whole(tmp_path):
     assert run("convert", tmp_path / "wide.lp", "-o", "-").stdout == text.read_text()
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_stored_policy_of_each_version_acts_as_it_did(version, tmp_path):
     stored = ROOT / f"tests/data/formats/policy-{version}"
     ours = recorded(tmp_path, stored.with_suffix(".policy"), "--trace", stored.with_suffix(".csv"))

@@ -1,0 +1,163 @@
+#include "lib/search/branch_and_bound.hpp"
+
+#include <array>
+
+#include "lib/support/parallel.hpp"
+
+namespace lpcheck {
+namespace {
+
+constexpr double kWholeMass = 0x1p61;
+constexpr std::size_t kMostStatesKept = 8;
+
+}  // namespace
+
+class BranchAndBound::Worker {
+ public:
+  Worker(const BranchAndBound& owner, Findings& findings)
+      : owner_(owner), findings_(findings), bounder_(owner.graph_, owner.event_.watched()) {
+    bounder_.set_whole(owner.box_.enclosure());
+  }
+
+  [[nodiscard]] double work() const { return bounder_.work(); }
+
+  Part assess(IntervalBox sides) {
+    ++findings_.boxes;
+    bounder_.bound(sides);
+    open_.clear();
+    const auto [truth, share] = owner_.event_.assess(bounder_, open_);
+    Part part{.possible = truth != Truth::kNowhere};
+    if (!part.possible) return part;
+    if (truth == Truth::kUndecided) part.side = bounder_.side_to_split(open_);
+    if (truth == Truth::kEverywhere && owner_.options_.keep_boxes) findings_.proved.push_back(sides);
+    if (owner_.options_.find_states && findings_.states.size() < kMostStatesKept) {
+      bounder_.bound_roughly(owner_.box_.middle_of(sides));
+      if (owner_.event_.holds_throughout(bounder_)) findings_.states.push_back(bounder_.box());
+    }
+    const Enclosure volume = volume_of(sides);
+    const Enclosure mass = kWholeMass * volume * share;
+    part.mass = {static_cast<std::uint64_t>(std::max(mass.low, 0.0)), static_cast<std::uint64_t>(mass.high) + 1};
+    // A part in which the event may happen at single states must have its turn too.
+    const double floor = owner_.options_.find_states ? 0.05 : 0;
+    part.priority = volume.high * (owner_.options_.keep_boxes ? 1 : std::max(share.width(), floor));
+    part.sides = std::move(sides);
+    return part;
+  }
+
+  std::array<Part, 2> halves(const Part& part) {
+    const std::size_t side = part.side.value_or(0);
+    IntervalBox first = part.sides;
+    IntervalBox second = part.sides;
+    first[side].high = second[side].low = part.sides[side].middle();
+    return {assess(std::move(first)), assess(std::move(second))};
+  }
+
+  void file(Part part, std::vector<Part>& undecided) {
+    if (part.side) return undecided.push_back(std::move(part));
+    findings_.mass.add(part.mass);
+    findings_.possible = findings_.possible || part.possible;
+  }
+
+  /// Improves a part's bracket by halving it down to a priority, and keeps none of the halves.
+  void deepen(Part& part, double priority, const Deadline& deadline) {
+    if (!part.side || part.priority <= priority || deadline.passed()) return;
+    Mass mass;
+    bool open = false;
+    part.possible = false;
+    for (Part& half : halves(part)) {
+      deepen(half, priority, deadline);
+      mass.add(half.mass);
+      open = open || half.side;
+      part.possible = part.possible || half.possible;
+    }
+    part.mass = {std::max(part.mass.least, mass.least), std::min(part.mass.most, mass.most)};
+    if (!open) part.side.reset();
+  }
+
+ private:
+  [[nodiscard]] Enclosure volume_of(const IntervalBox& sides) const {
+    double volume = 1;
+    for (std::size_t i = 0; i < sides.size(); ++i) {
+      if (!owner_.box_.is_fixed(i)) volume *= sides[i].width() / owner_.box_.enclosure()[i].width();
+    }
+    return Enclosure::at(volume).widened(volume * 2 * kRounding * static_cast<double>(sides.size() + 1));
+  }
+
+  const BranchAndBound& owner_;
+  Findings& findings_;
+  Bounder bounder_;
+  std::vector<ValueId> open_;
+};
+
+BranchAndBound::BranchAndBound(const Graph& graph, const StateBox& box, const Event& event, BranchingOptions options)
+    : graph_(graph), box_(box), event_(event), options_(options) {
+  constexpr double kWorkInATask = 2e6;
+  Worker worker(*this, settled_);
+  parts_in_a_task_ = static_cast<std::size_t>(std::clamp(kWorkInATask / worker.work(), 1.0, 256.0));
+  worker.file(worker.assess(box.enclosure()), undecided_);
+}
+
+void BranchAndBound::absorb(Findings&& findings) {
+  settled_.mass.add(findings.mass);
+  settled_.possible = settled_.possible || findings.possible;
+  settled_.boxes += findings.boxes;
+  std::ranges::move(findings.proved, std::back_inserter(settled_.proved));
+  for (IntervalBox& state : findings.states) {
+    if (settled_.states.size() < kMostStatesKept) settled_.states.push_back(std::move(state));
+  }
+}
+
+void BranchAndBound::refine(const Deadline& deadline) {
+  if (exhausted()) return;
+  double total = 0;
+  double greatest = 0;
+  for (const Part& part : undecided_) {
+    total += part.priority;
+    greatest = std::max(greatest, part.priority);
+  }
+  const double mean = std::min(total / static_cast<double>(undecided_.size()), greatest);
+  // A round holds the old parts and up to twice as many new ones.
+  const std::size_t bytes = 3 * undecided_.size() * (sizeof(Part) + box_.enclosure().size() * sizeof(Enclosure));
+  if (depth_first_priority_ || bytes > options_.memory_bytes)
+    depth_first_priority_ = depth_first_priority_.value_or(mean) / 4;
+
+  const std::size_t tasks = (undecided_.size() + parts_in_a_task_ - 1) / parts_in_a_task_;
+  std::vector<Findings> findings(tasks);
+  std::vector<std::vector<Part>> remaining(tasks);
+  parallel_for(tasks, [&](std::size_t task) {
+    std::optional<Worker> made;
+    const auto worker = [&]() -> Worker& { return made ? *made : made.emplace(*this, findings[task]); };
+    for (std::size_t i = task * parts_in_a_task_; i < std::min((task + 1) * parts_in_a_task_, undecided_.size()); ++i) {
+      Part& part = undecided_[i];
+      if (part.priority < depth_first_priority_.value_or(mean) || deadline.passed()) {
+        remaining[task].push_back(std::move(part));
+      } else if (depth_first_priority_) {
+        worker().deepen(part, *depth_first_priority_, deadline);
+        worker().file(std::move(part), remaining[task]);
+      } else {
+        for (Part& half : worker().halves(part)) worker().file(std::move(half), remaining[task]);
+      }
+    }
+  });
+  undecided_.clear();
+  for (std::size_t task = 0; task < tasks; ++task) {
+    absorb(std::move(findings[task]));
+    std::ranges::move(remaining[task], std::back_inserter(undecided_));
+  }
+}
+
+Enclosure BranchAndBound::share() const {
+  if (nowhere()) return {};
+  Mass mass = settled_.mass;
+  for (const Part& part : undecided_) mass.add(part.mass);
+  const Enclosure of_enclosure{round_down(static_cast<double>(mass.least) / kWholeMass),
+                               round_up(static_cast<double>(mass.most) / kWholeMass)};
+  // The parts fill the box with its ends rounded outwards, which is a little larger than the exact box. The volume that
+  // was counted may all lie in that margin, or none of it may, so the margin widens the bracket on both sides.
+  const double inflation = box_.inflation();
+  if (inflation > 2) return {0, 1};
+  return Enclosure{(of_enclosure - (inflation - Enclosure::at(1))).low, round_up(of_enclosure.high * inflation)}.within(
+      {0, 1});
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,161 @@
+#include "lib/search/conflict_event.hpp"
+
+namespace lpcheck {
+namespace {
+
+/// Where more neurons than this are undecided, no single one settles anything.
+constexpr std::size_t kMostPivots = 6;
+/// The partial joint programs tried in one box, beyond one for each neuron, before it is left undecided.
+constexpr std::size_t kMostTries = 64;
+
+}  // namespace
+
+std::vector<Interval> uncovered_responses(const Neuron& neuron) {
+  std::vector<Interval> covered;
+  for (const When& when : neuron.whens) covered.push_back(when.response);
+  std::ranges::sort(covered, starts_before);
+  const auto other_side = [](const Bound& end) { return Bound{end.value, !end.closed}; };
+  std::vector<Interval> gaps;
+  Interval rest;
+  for (const Interval& interval : covered) {
+    if (interval.low) gaps.push_back({rest.low, other_side(*interval.low)});
+    if (interval.high) rest.low = other_side(*interval.high);
+  }
+  if (covered.empty() || covered.back().high) gaps.push_back(rest);
+  std::erase_if(gaps, [](const Interval& gap) { return gap.empty(); });
+  return gaps;
+}
+
+ConflictEvent::ConflictEvent(const Network& network, const Program& program, const Formula& domain,
+                             ConflictJudge& judge)
+    : domain_(network, domain),
+      judge_(judge),
+      pairs_suffice_(judge.joint_checks() == ConflictJudge::JointChecks::kNone),
+      rules_(judge.pairs().alone.size()),
+      pairs_(rules_ * rules_, Verdict::kSat) {
+  const PairVerdicts& verdicts = judge.pairs();
+  for (std::size_t rule = 0; rule < rules_; ++rule) pairs_[rule * rules_ + rule] = verdicts.alone[rule];
+  for (const auto& [a, b] : verdicts.conflicting) pairs_[a * rules_ + b] = pairs_[b * rules_ + a] = Verdict::kUnsat;
+  for (const auto& [a, b] : verdicts.unknown) pairs_[a * rules_ + b] = pairs_[b * rules_ + a] = Verdict::kUnknown;
+
+  const Interpreter numbering(program);
+  for (std::size_t n = 0; n < program.neurons.size(); ++n) {
+    const Neuron& neuron = program.neurons[n];
+    std::vector<std::pair<Interval, RuleNumber>> parts;
+    for (const When& when : neuron.whens) parts.emplace_back(when.response, numbering.first_rule(n) + when.rule);
+    for (const Interval& gap : uncovered_responses(neuron)) parts.emplace_back(gap, kNoRule);
+    std::ranges::sort(parts, starts_before, [](const auto& part) { return part.first; });
+    std::vector<Inference>& inferences = inferences_.emplace_back();
+    for (const auto& [responses, rule] : parts) inferences.push_back({Window(responses), rule});
+    watched_.push_back(network.names.at(neuron.name));
+  }
+  watched_.insert(watched_.end(), domain_.watched().begin(), domain_.watched().end());
+}
+
+bool ConflictEvent::may_clash(const Options& options, std::size_t neuron) const {
+  for (const Inference& own : options[neuron]) {
+    if (together(own.rule, own.rule) != Verdict::kSat) return true;
+    for (std::size_t other = 0; other < options.size(); ++other) {
+      const auto clashes = [&](const Inference& theirs) { return together(own.rule, theirs.rule) != Verdict::kSat; };
+      if (other != neuron && std::ranges::any_of(options[other], clashes)) return true;
+    }
+  }
+  return false;
+}
+
+struct ConflictEvent::Search {
+  RuleSet chosen;
+  std::size_t tries_left = 0;
+  bool may_conflict = false;
+  bool may_agree = false;
+};
+
+/// Tries the joint programs until some have been seen of both kinds.
+void ConflictEvent::search(const Options& options, std::size_t neuron, Search& state) const {
+  if (neuron == options.size()) {
+    Verdict verdict = Verdict::kSat;
+    if (!pairs_suffice_) {
+      RuleSet rules = state.chosen;
+      std::erase(rules, kNoRule);
+      const std::scoped_lock lock(judge_in_use_);
+      verdict = judge_.decide(rules);
+    }
+    state.may_conflict = state.may_conflict || verdict != Verdict::kSat;
+    state.may_agree = state.may_agree || verdict != Verdict::kUnsat;
+    return;
+  }
+  for (const Inference& inference : options[neuron]) {
+    if (state.tries_left == 0) state.may_conflict = state.may_agree = true;
+    if (state.may_agree && (state.may_conflict || pairs_suffice_)) return;
+    --state.tries_left;
+    state.chosen.push_back(inference.rule);
+    const auto excludes = [&](RuleNumber rule) { return together(rule, inference.rule) == Verdict::kUnsat; };
+    if (std::ranges::none_of(state.chosen, excludes)) search(options, neuron + 1, state);
+    state.chosen.pop_back();
+  }
+}
+
+Truth ConflictEvent::conflicts(const Options& options) const {
+  Search state{.tries_left = options.size() + kMostTries};
+  for (std::size_t n = 0; n < options.size() && !state.may_conflict; ++n) state.may_conflict = may_clash(options, n);
+  if (!state.may_conflict && pairs_suffice_) return Truth::kNowhere;
+  for (std::size_t a = 0; a < options.size(); ++a) {
+    for (std::size_t b = a; b < options.size() && options[a].size() == 1; ++b) {
+      if (options[b].size() == 1 && together(options[a][0].rule, options[b][0].rule) == Verdict::kUnsat)
+        return Truth::kEverywhere;
+    }
+  }
+  state.chosen.reserve(options.size());
+  search(options, 0, state);
+  return !state.may_agree ? Truth::kEverywhere : state.may_conflict ? Truth::kUndecided : Truth::kNowhere;
+}
+
+/// Cuts the box by one neuron's response, and adds up the parts in which that settles the matter.
+Enclosure ConflictEvent::share_by(const SumBounds& response, std::size_t neuron, Options options) const {
+  const std::span<const Inference> all = options[neuron];
+  double conflicting = 0;
+  double agreeing = 0;
+  for (const Inference& inference : all) {
+    options[neuron] = {&inference, 1};
+    const Truth truth = conflicts(options);
+    if (truth == Truth::kUndecided) continue;
+    (truth == Truth::kEverywhere ? conflicting : agreeing) += response.lies_in(inference.responses).share.low;
+  }
+  return Enclosure{conflicting, 1 - agreeing}.widened(kRounding * static_cast<double>(all.size()));
+}
+
+Assessment ConflictEvent::assess(Bounder& bounder, std::vector<ValueId>& open) const {
+  const std::size_t already_open = open.size();
+  const Assessment in_domain = domain_.assess(bounder, open);
+  if (in_domain.truth == Truth::kNowhere) return in_domain;
+
+  const auto possible = [](std::span<const Inference> all, Enclosure response) {
+    while (all.size() > 1 && all.front().responses.misses(response)) all = all.subspan(1);
+    while (all.size() > 1 && all.back().responses.misses(response)) all = all.first(all.size() - 1);
+    return all;
+  };
+  Options options(inferences_.size());
+  std::vector<std::pair<std::size_t, SumBounds>> undecided;
+  for (std::size_t n = 0; n < options.size(); ++n) {
+    options[n] = possible(inferences_[n], bounder.range(watched_[n]));
+    if (options[n].size() == 1) continue;
+    const Weighted response{watched_[n]};
+    SumBounds bounds(bounder, {&response, 1});
+    options[n] = possible(options[n], bounds.range());
+    if (options[n].size() > 1) undecided.emplace_back(n, std::move(bounds));
+  }
+
+  Assessment conflict{conflicts(options)};
+  if (conflict.truth != Truth::kUndecided) {
+    if (conflict.truth == Truth::kNowhere) open.resize(already_open);
+    return in_domain.along_with(Assessment::of(conflict.truth == Truth::kEverywhere));
+  }
+  if (pairs_suffice_) std::erase_if(undecided, [&](const auto& entry) { return !may_clash(options, entry.first); });
+  for (const auto& [neuron, response] : undecided) {
+    open.push_back(watched_[neuron]);
+    if (undecided.size() <= kMostPivots) conflict.share = conflict.share.within(share_by(response, neuron, options));
+  }
+  return in_domain.along_with(conflict);
+}
+
+}  // namespace lpcheck

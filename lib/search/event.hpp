@@ -1,0 +1,102 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "lib/bounds/bounder.hpp"
+#include "lib/logic/interval.hpp"
+#include "lib/network/network.hpp"
+
+namespace lpcheck {
+
+/// Undecided comes first so that a truth never set proves nothing.
+enum class Truth : std::uint8_t { kUndecided, kNowhere, kEverywhere };
+
+/// Where in a box something happens. The share is of its volume, so at 0 it may still happen at single states; only the
+/// truth speaks of all of them.
+struct Assessment {
+  Truth truth = Truth::kUndecided;
+  Enclosure share{0, 1};
+
+  static Assessment of(bool holds) {
+    return {holds ? Truth::kEverywhere : Truth::kNowhere, Enclosure::at(holds ? 1 : 0)};
+  }
+  [[nodiscard]] Assessment opposite() const;
+  /// By Fréchet's inequalities, which assume nothing about how the two overlap.
+  [[nodiscard]] Assessment along_with(const Assessment& other) const;
+};
+
+/// A set of states, told by what the network computes at them. Any number of threads may use it at once.
+class Event {
+ public:
+  virtual ~Event() = default;
+  [[nodiscard]] virtual const std::vector<ValueId>& watched() const = 0;
+  /// Over the bounder's box. If it is undecided, the values that leave it so are added to `open`.
+  [[nodiscard]] virtual Assessment assess(Bounder& bounder, std::vector<ValueId>& open) const = 0;
+
+  [[nodiscard]] bool holds_throughout(Bounder& bounder) const {
+    std::vector<ValueId> open;
+    return assess(bounder, open).truth == Truth::kEverywhere;
+  }
+};
+
+/// An exact interval, held as the least and greatest doubles inside it.
+class Window {
+ public:
+  Window() : Window(Interval()) {}
+  explicit Window(const Interval& interval);
+
+  [[nodiscard]] bool contains(Enclosure range) const { return range.low >= low_ && range.high <= high_; }
+  [[nodiscard]] bool misses(Enclosure range) const { return range.high < low_ || range.low > high_; }
+
+ private:
+  friend class SumBounds;
+  double low_;
+  double high_;
+};
+
+/// The tightest that is known of one sum of values over the bounder's box, which must outlive it.
+class SumBounds {
+ public:
+  SumBounds(Bounder& bounder, std::span<const Weighted> sum);
+
+  [[nodiscard]] Enclosure range() const { return range_; }
+  [[nodiscard]] Assessment lies_in(const Window& window) const;
+
+ private:
+  [[nodiscard]] double share_below(double level) const;
+  [[nodiscard]] double share_above(double level) const;
+
+  const IntervalBox* box_;
+  std::optional<Plane> upper_bound_;
+  std::optional<Plane> negated_lower_bound_;
+  Enclosure range_;
+};
+
+/// The states at which a formula over a network's names holds.
+class FormulaEvent : public Event {
+ public:
+  FormulaEvent(const Network& network, const Formula& formula);
+
+  [[nodiscard]] const std::vector<ValueId>& watched() const override { return watched_; }
+  [[nodiscard]] Assessment assess(Bounder& bounder, std::vector<ValueId>& open) const override {
+    return assess(root_, bounder, open);
+  }
+
+ private:
+  /// A conjunction of operands, or else a sum within a window; either may be negated.
+  struct Node {
+    bool negated = false;
+    std::vector<Node> operands;
+    std::vector<Weighted> sum;
+    Window window;
+  };
+
+  Node compile(const Network& network, const Formula& flat);
+  static Assessment assess(const Node& node, Bounder& bounder, std::vector<ValueId>& open);
+
+  std::vector<ValueId> watched_;
+  Node root_;
+};
+
+}  // namespace lpcheck

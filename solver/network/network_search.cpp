@@ -1,0 +1,165 @@
+#include "solver/network/network_search.hpp"
+
+#include "lib/search/branch_and_bound.hpp"
+#include "lib/search/replay.hpp"
+#include "lib/support/error.hpp"
+#include "solver/network/network_encoding.hpp"
+#include "solver/z3/witness.hpp"
+
+namespace lpcheck {
+namespace {
+
+std::uint64_t boxes_for(NetworkSearch::Effort effort) {
+  if (effort == NetworkSearch::Effort::kUnlimited) return std::numeric_limits<std::uint64_t>::max();
+  return effort == NetworkSearch::Effort::kBrief ? 4096 : 1U << 20U;
+}
+
+/// The state with the fewest digits near a suggested one that the replay confirms.
+std::optional<Point> shortest_confirmed(const StateBox& box, const IntervalBox& suggested,
+                                        const std::function<bool(const Point&)>& replay) {
+  for (const int digits : {2, 3, 4, 6, 9, 12, 15, 20, 40}) {
+    std::optional<Point> state = box.rounded(suggested, digits);
+    if (state && replay(*state)) return state;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool NetworkSearch::replays(const Formula& formula, const Point& state) const {
+  const Formula about_network = map_atoms(formula, [&](Atom atom) {
+    for (const Term& term : atom.difference().terms) {
+      if (state.contains(term.variable)) atom = atom.given(term.variable, state.at(term.variable));
+    }
+    return comparison(atom);
+  });
+  const FormulaEvent event(network_, about_network);
+  Bounder bounder(network_.graph, event.watched());
+  if (!replays(event, state, bounder)) return false;
+  check_against_formula(network_, bounder, about_network);
+  return true;
+}
+
+bool NetworkSearch::replays(const Event& event, const Point& state) const {
+  Bounder bounder(network_.graph, event.watched());
+  return replays(event, state, bounder);
+}
+
+bool NetworkSearch::replays(const Event& event, const Point& state, Bounder& bounder) const {
+  bounder.bound_roughly(box_.enclosure_of(state));
+  if (!holds(box_.exact().to_formula(box_.names()), state) || !event.holds_throughout(bounder)) return false;
+  check_against_evaluator(network_.graph, bounder, event.watched());
+  return true;
+}
+
+double NetworkSearch::value_at(const std::string& name, const Point& state) const {
+  const ValueId value = network_.names.at(name);
+  Bounder bounder(network_.graph, {&value, 1});
+  bounder.bound_roughly(box_.enclosure_of(state));
+  return bounder.range(value).middle();
+}
+
+std::optional<Point> NetworkSearch::confirmed_start(const Event& event, const Replay& replay) const {
+  if (starts_.empty()) return std::nullopt;
+  // One bounder rules out most states far more cheaply than a replay of each would.
+  Bounder bounder(network_.graph, event.watched());
+  for (const Point& state : starts_) {
+    bounder.bound_roughly(box_.enclosure_of(state));
+    std::vector<ValueId> open;
+    if (event.assess(bounder, open).truth != Truth::kNowhere && replay(state)) return state;
+  }
+  return std::nullopt;
+}
+
+std::vector<Point> NetworkSearch::confirmed(const Bits& suggested, const Replay& replay, std::size_t count,
+                                            const Deadline& deadline) const {
+  constexpr std::size_t kMostFailures = 8;
+  std::vector<Point> states;
+  std::size_t failures = 0;
+  suggested.for_each([&](std::size_t sample) {
+    if (states.size() == count || failures == kMostFailures || deadline.passed()) return;
+    const auto is_new = [&](const Point& state) { return std::ranges::count(states, state) == 0 && replay(state); };
+    std::optional<Point> state = shortest_confirmed(box_, samples_.state(sample), is_new);
+    if (state) {
+      states.push_back(std::move(*state));
+    } else {
+      ++failures;
+    }
+  });
+  return states;
+}
+
+std::vector<Point> NetworkSearch::sampled_witnesses(const Formula& formula, std::size_t count,
+                                                    const Deadline& deadline) const {
+  return confirmed(
+      samples_.satisfying(formula, deadline), [&](const Point& state) { return replays(formula, state); }, count,
+      deadline);
+}
+
+std::optional<Point> NetworkSearch::witness_near(const Formula& formula, std::size_t sample) const {
+  return shortest_confirmed(box_, samples_.state(sample), [&](const Point& state) { return replays(formula, state); });
+}
+
+Answer NetworkSearch::refine(const StateBox& box, const Event& event, const Replay& replay, std::uint64_t most_boxes,
+                             const Deadline& deadline) const {
+  if (deadline.passed()) return {};
+  for (BranchAndBound boxes(network_.graph, box, event, {.find_states = true});; boxes.refine(deadline)) {
+    for (const IntervalBox& suggested : boxes.take_states()) {
+      if (std::optional<Point> state = shortest_confirmed(box, suggested, replay)) return {Verdict::kSat, *state};
+    }
+    if (boxes.nowhere()) return {Verdict::kUnsat};
+    if (boxes.exhausted() || boxes.boxes() >= most_boxes || deadline.passed()) return {};
+  }
+}
+
+/// Halving cannot separate two sets that touch, such as z <= 0 and z > 0. Exact arithmetic can.
+Answer NetworkSearch::ask_z3(const StateBox& box, const Formula& formula, double seconds) const {
+  const std::optional<Formula> encoded = seconds > 0 ? encode_network(network_, box, formula) : std::nullopt;
+  if (!encoded) return {};
+  Solver solver(seconds);
+  Answer answer;
+  try {
+    const bool states_alone = variables(*encoded).size() == box.names().size();
+    answer = states_alone ? solve_readably(solver, *encoded, box.names()) : solver.solve(*encoded);
+  } catch (const InputError&) {
+    return {};  // a solution with more digits than a number may have
+  }
+  if (answer.verdict != Verdict::kSat) return answer;
+  Point state;
+  for (const std::string& name : box.names()) state[name] = answer.witness.at(name);
+  return replays(formula, state) ? Answer{Verdict::kSat, state} : Answer{};
+}
+
+Answer NetworkSearch::find(const Formula& formula, Effort effort, const Deadline& deadline) const {
+  const std::optional<StateBox> box = box_.narrowed_by(formula);
+  const Formula rest = box ? box->simplified(formula) : constant(false);
+  if (!box || rest.kind == Formula::Kind::kFalse) return {Verdict::kUnsat};
+  const FormulaEvent event(network_, rest);
+  const Replay replay = [&](const Point& state) { return replays(formula, state); };
+  if (std::optional<Point> start = confirmed_start(event, replay)) return {Verdict::kSat, std::move(*start)};
+  if (deadline.passed()) return {};
+  if (const std::vector<Point> known = sampled_witnesses(formula, 1, deadline); !known.empty())
+    return {Verdict::kSat, known.front()};
+  if (effort == Effort::kBrief) return refine(*box, event, replay, boxes_for(effort), deadline);
+  // Halving is by far the quicker where it works at all, so each method has a short turn before its long one.
+  constexpr std::uint64_t kBoxesOfShortTurn = 1U << 17U;
+  constexpr double kSecondsOfShortTurn = 1;
+  const auto unknown = [](const Answer& answer) { return answer.verdict == Verdict::kUnknown; };
+  Answer answer = refine(*box, event, replay, kBoxesOfShortTurn, deadline.share(0.25));
+  if (unknown(answer)) answer = ask_z3(*box, rest, std::min(kSecondsOfShortTurn, deadline.seconds_left() / 4));
+  const bool z3_may_help = unknown(answer) && !deadline.passed() && encode_network(network_, *box, rest);
+  if (unknown(answer)) answer = refine(*box, event, replay, boxes_for(effort), deadline.share(z3_may_help ? 0.5 : 1));
+  const double seconds =
+      effort == Effort::kUnlimited ? deadline.seconds_left() : std::min(5.0, deadline.seconds_left());
+  return unknown(answer) ? ask_z3(*box, rest, seconds) : answer;
+}
+
+Answer NetworkSearch::find(const Event& event, Effort effort, const Deadline& deadline) const {
+  const Replay replay = [&](const Point& state) { return replays(event, state); };
+  if (std::optional<Point> start = confirmed_start(event, replay)) return {Verdict::kSat, std::move(*start)};
+  const std::vector<Point> known = confirmed(samples_.happening(), replay, 1, deadline);
+  return known.empty() ? refine(box_, event, replay, boxes_for(effort), deadline)
+                       : Answer{Verdict::kSat, known.front()};
+}
+
+}  // namespace lpcheck

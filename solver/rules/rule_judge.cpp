@@ -1,0 +1,152 @@
+#include "solver/rules/rule_judge.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "lib/support/cache.hpp"
+#include "lib/support/error.hpp"
+
+namespace lpcheck {
+namespace {
+
+constexpr std::size_t kMostKnownCores = 4096;
+
+/// About 20 MB for a cache of joint programs.
+std::size_t cache_capacity(const Program& program) { return 5'000'000 / (program.neurons.size() + 24); }
+
+}  // namespace
+
+RuleJudge::RuleJudge(const Program& program, Solver& solver, Engine engine)
+    : program_(program),
+      solver_(solver),
+      engine_(engine),
+      domain_(program),
+      refs_(program.rule_refs()),
+      switches_(refs_.size() + 1) {
+  const Solver::Timer timer(solver);
+  for (RuleNumber r = 0; r < refs_.size(); ++r) {
+    const Verdict verdict = solver.in_budget() ? solver.check(domain_.with(formula(r))) : Verdict::kUnknown;
+    const auto& reduced = reduced_.emplace_back(reduce_formula(solver, domain_, formula(r)));
+    auto& box = boxes_.emplace_back(reduced && engine == Engine::kAuto ? Box::of(*reduced) : std::nullopt);
+    if (box) box->intersect(domain_.ranges);
+    if (box && verdict == (box->empty() ? Verdict::kSat : Verdict::kUnsat)) {
+      throw SelfCheckError("Z3 and the box of a rule disagree on whether it is empty");
+    }
+    verdicts_.alone.push_back(verdict);
+  }
+}
+
+Verdict RuleJudge::both(RuleNumber a, RuleNumber b) {
+  const std::optional<Box>& first = boxes_[a];
+  const std::optional<Box>& second = boxes_[b];
+  if (first && second) {
+    if (!first->meets(*second)) return Verdict::kUnsat;
+    if (domain_.is_box) return Verdict::kSat;
+  }
+  return ask_z3({a, b});
+}
+
+const PairVerdicts& RuleJudge::pairs() {
+  if (!clashes_.empty()) return verdicts_;
+  const Solver::Timer timer(solver_);
+  clashes_.assign(refs_.size(), Bits(refs_.size()));
+  for (RuleNumber a = 0; a < refs_.size(); ++a) {
+    for (RuleNumber b = a + 1; b < refs_.size(); ++b) {
+      if (refs_[a].neuron == refs_[b].neuron || alone(a) == Verdict::kUnsat || alone(b) == Verdict::kUnsat) continue;
+      ++verdicts_.total;
+      const Verdict verdict = both(a, b);
+      if (verdict == Verdict::kUnknown) verdicts_.unknown.emplace_back(a, b);
+      if (verdict != Verdict::kUnsat) continue;
+      verdicts_.conflicting.emplace_back(a, b);
+      clashes_[a].set(b);
+      clashes_[b].set(a);
+    }
+  }
+  return verdicts_;
+}
+
+ConflictJudge::JointChecks RuleJudge::joint_checks() {
+  if (engine_ == Engine::kZ3) return JointChecks::kAll;
+  const bool all_boxes = std::ranges::all_of(boxes_, [](const auto& box) { return box.has_value(); });
+  return all_boxes && domain_.is_box ? JointChecks::kNone : JointChecks::kWithoutPairConflict;
+}
+
+/// Non-empty boxes share a point exactly when every two of them do.
+bool RuleJudge::are_boxes(const RuleSet& rules) const {
+  return engine_ == Engine::kAuto && domain_.is_box &&
+         std::ranges::all_of(rules, [&](RuleNumber rule) { return boxes_[rule].has_value(); });
+}
+
+/// The empty rule or conflicting pair that deletion in source order leaves; none if there is neither.
+RuleSet RuleJudge::last_small_core(const RuleSet& rules) const {
+  for (std::size_t i = rules.size(); i-- > 0;) {
+    if (alone(rules[i]) == Verdict::kUnsat) return {rules[i]};
+    for (std::size_t j = rules.size() - 1; j > i; --j) {
+      if (clash(rules[i], rules[j])) return {rules[i], rules[j]};
+    }
+  }
+  return {};
+}
+
+Verdict RuleJudge::decide(const RuleSet& rules) {
+  if (engine_ == Engine::kAuto) {
+    std::ignore = pairs();
+    if (!last_small_core(rules).empty()) return Verdict::kUnsat;
+    if (are_boxes(rules)) return Verdict::kSat;
+  }
+  return cached(decided_, rules, cache_capacity(program_), [&] {
+    const auto is_part = [&](const RuleSet& known) { return std::ranges::includes(rules, known); };
+    return std::ranges::any_of(large_cores_, is_part) ? Verdict::kUnsat : ask_z3(rules);
+  });
+}
+
+RuleSet RuleJudge::core(const RuleSet& rules) {
+  if (are_boxes(rules)) {
+    std::ignore = pairs();
+    return last_small_core(rules);
+  }
+  return cached(core_of_, rules, cache_capacity(program_), [&] {
+    const Solver::Timer timer(solver_);
+    RuleSet kept = rules;
+    for (const RuleNumber rule : rules) {
+      RuleSet rest = kept;
+      std::erase(rest, rule);
+      if (decide(rest) == Verdict::kUnsat) kept = std::move(rest);
+    }
+    const bool worth_keeping = engine_ == Engine::kAuto && kept.size() > 2 && large_cores_.size() < kMostKnownCores;
+    if (worth_keeping && std::ranges::count(large_cores_, kept) == 0) large_cores_.push_back(kept);
+    return kept;
+  });
+}
+
+Verdict RuleJudge::ask_z3(const RuleSet& rules) {
+  std::vector<std::size_t> assumed;
+  const auto assume = [&](std::optional<std::size_t>& known, const Formula& part) {
+    if (!known) known = solver_.remember(part);
+    assumed.push_back(*known);
+  };
+  assume(switches_.back(), domain_.formula);
+  for (const RuleNumber rule : rules) assume(switches_[rule], formula(rule));
+  return solver_.check_together(assumed);
+}
+
+std::optional<Formula> RuleJudge::reduced_joint(const RuleSet& rules) {
+  if (are_boxes(rules)) {
+    Box common;
+    for (const RuleNumber rule : rules) {
+      if (const std::optional<Box>& box = boxes_[rule]) common.intersect(*box);
+    }
+    return common.to_formula(domain_.variables, domain_.ranges);
+  }
+  std::vector<Formula> parts;
+  for (const RuleNumber rule : rules) parts.push_back(reduced_[rule].value_or(formula(rule)));
+  return reduce_formula(solver_, domain_, conjunction(std::move(parts)));
+}
+
+std::optional<Core> RuleJudge::clashing_predicates(const RuleSet& rules) {
+  Core clauses = domain_clauses(program_);
+  for (const RuleNumber rule : rules) add_rule_clauses(program_, refs_[rule], clauses);
+  return minimal_core(solver_, std::move(clauses));
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,62 @@
+#include "lib/search/branch_and_bound.hpp"
+
+#include <gmock/gmock.h>
+
+#include <numbers>
+
+#include "lib/search/extremes.hpp"
+#include "lib/support/parallel.hpp"
+#include "tests/support/property.hpp"
+#include "tests/support/random_network.hpp"
+
+namespace lpcheck::test {
+namespace {
+
+TEST(BranchAndBound, BracketsAndExtremesAgreeWithSampling) {
+  for_all(40, [] {
+    constexpr int kSamples = 600;
+    Random random = drawn_random();
+    const RandomNetwork made(random);
+    const StateBox box = box_of_halfwidth(made.network.graph.inputs(), pick(1, 20));
+    const double level = made.at(state_in(box.enclosure(), random)).front() + 1e-6;
+    const FormulaEvent event(made.network, comparison("y", Relation::kGreater, Rational::of_binary(level)));
+    const Deadline never(1e9);
+    BranchAndBound search(made.network.graph, box, event, {.memory_bytes = chance(50) ? 2000U : 1U << 20U});
+    while (!search.exhausted() && search.boxes() < 200) search.refine(never);
+    const std::optional<Enclosure> first_state =
+        ExtremeFinder(made.network.graph, box, event, {0}).range(0, {}, Deadline(0.02));
+    int above = 0;
+    for (int i = 0; i < kSamples; ++i) {
+      std::vector<double> state;
+      for (const Enclosure side : box.enclosure()) state.push_back(random.uniform(side.low, side.high));
+      if (made.at(state).front() <= level) continue;
+      ++above;
+      ASSERT_FALSE(search.nowhere());
+      ASSERT_TRUE(first_state && first_state->low <= state[0] && state[0] <= first_state->high);
+    }
+    const Enclosure share = search.share().widened(2 / std::sqrt(kSamples));
+    EXPECT_TRUE(share.low * kSamples <= above && above <= share.high * kSamples);
+  });
+}
+
+TEST(BranchAndBound, MeasuresADiscInAnyMemoryAndOnAnyThreads) {
+  Network network{Graph(2)};
+  Graph& graph = network.graph;
+  network.names["r"] = graph.value_of({Signal{&graph, Graph::kInputNode}(Operator::kSquare).scatter({0, 0}, 1).node});
+  const StateBox box = box_of_halfwidth(2, 10);
+  const FormulaEvent disc(network, comparison("r", Relation::kLessEqual, 1));
+  const auto measured = [&](std::size_t bytes, std::size_t threads) {
+    const ThreadLimit limit(threads);
+    BranchAndBound search(graph, box, disc, {.memory_bytes = bytes});
+    while (search.share().width() > 2e-6) search.refine(Deadline(1e9));
+    return std::pair(search.share().low, search.share().high);
+  };
+  for (const std::size_t bytes : {std::size_t{4000}, std::size_t{1} << 26U}) {
+    const auto [low, high] = measured(bytes, 2);
+    EXPECT_TRUE(low <= std::numbers::pi / 4 && std::numbers::pi / 4 <= high);
+    EXPECT_EQ(measured(bytes, 1), std::pair(low, high));
+  }
+}
+
+}  // namespace
+}  // namespace lpcheck::test
