@@ -45,3 +45,19 @@ def test_where_selects(tmp_path):
 def test_a_tiny_coefficient_is_not_taken_for_zero():
     options = ["n.onnx", "--layer", "h", "--box", "x=0:1", "--timeout", 1]
     assert outcome("timeout-tiny-coefficient", "z0+1e-400*x<=x", *options, code=None) in ("refuted", "unknown")
+
+
+@pytest.mark.parametrize(
+    "premise, claim, verdict",
+    [
+        ("s0 <= 0 and s1 > 0 and s2 > s1", "a0 == 2", "proved"),
+        ("s1 <= 0 and s2 <= 0", "a0 == 0", "proved"),
+        ("s0 > 0 and s2 <= 0", "a0 <= 1", "proved"),
+        ("s0 <= 0", "a0 >= 1", "refuted"),
+    ],
+)
+def test_claims_about_masked_actions(premise, claim, verdict, tmp_path):
+    ranges = "".join(f"state s{i} in [-1, 1]\n" for i in range(3))
+    program = write(tmp_path / "p.lp", ranges + "neuron z0 {\n0: true\n}\n")
+    found = result("query", program, premise, "--implies", claim, "--policy", CASES / "where-inf/m.onnx", code=None)
+    assert found["verdict"] == verdict
