@@ -27,6 +27,10 @@ Enclosure Activation::image(Enclosure x) const {
   if (!x.is_defined()) return Enclosure::undefined();
   if (smooth_ == nullptr) {
     const std::span<const LinearPiece> reached = pieces_over(x);
+    const Line line = reached.front().line;
+    // Most ReLUs are wholly off or wholly on, and this is the inner loop of sampling.
+    if (reached.size() == 1 && line.slope == 0) return Enclosure::at(line.offset);
+    if (reached.size() == 1 && line.slope == 1 && line.offset == 0) return x;
     Enclosure values = reached.front().at(x.low).hull(reached.back().at(x.high));
     for (const LinearPiece& piece : reached.subspan(1)) values = values.hull(piece.at(piece.start));
     return values;
