@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+
 #include "lib/bounds/bounder.hpp"
 
 namespace lpcheck {
@@ -25,9 +27,9 @@ class NetworkEncoder {
   std::optional<std::vector<Formula>> constraints() {
     if (!std::ranges::all_of(wanted_, [&](ValueId id) { return bounder_.range(id).is_bounded(); })) return std::nullopt;
     std::vector<Formula> all{box_.exact().to_formula(box_.names())};
-    for (auto element = bounder_.elements().rbegin(); element != bounder_.elements().rend(); ++element) {
-      if (!needed_[element->id]) continue;
-      all.push_back(definition(*element));
+    for (const Element& element : std::views::reverse(bounder_.elements())) {
+      if (!needed_[element.id]) continue;
+      all.push_back(definition(element));
       if (is_too_large()) return std::nullopt;
     }
     return all;
