@@ -16,7 +16,8 @@ void GatedCommand::add_gate_options() {
   add("--baseline", "OLD.json", request.gates.baseline, "An earlier JSON result, for --max-increase");
   add("--config", "GATES.toml", config_, "Read gates from a file; flags override it");
   add(
-      "--allow", "KINDS", "Demote findings to notes: unsatisfiable, overlap, gap, uncovered, out-of-domain, vacuous",
+      "--allow", "KINDS",
+      "Demote findings to notes: unsatisfiable, overlap, gap, uncovered, out-of-domain, vacuous, unused-responses",
       [this](const std::string& kinds) { request.gates.allow.push_back(kinds); }, Option::Count::kRepeated);
   add("--top", "N", request.commonest, "How many of the commonest conflicts to show (default 5)");
   add_solver_options(request.solver);

@@ -45,6 +45,10 @@ Json matches_json(const Matches& matches) {
                             [](const auto& entry) {
                               return Json{{"episode", entry.first}, {"matching_steps", entry.second}};
                             })},
+          {"violating_episodes", each(matches.violating_episodes,
+                                      [](const auto& entry) {
+                                        return Json{{"episode", entry.first}, {"violating_steps", entry.second}};
+                                      })},
           {"responses", responses}};
 }
 

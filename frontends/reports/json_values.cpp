@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "frontends/reports/escaping.hpp"
 #include "grammar/printer.hpp"
 
 namespace lpcheck::json_values {
@@ -9,7 +10,7 @@ namespace lpcheck::json_values {
 std::string document(const Json& body) {
   Json whole{{"schema_version", 1}};
   whole.update(body);
-  return whole.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return escape_json_controls(whole.dump(2, ' ', false, Json::error_handler_t::replace)) + '\n';
 }
 
 Json line(std::size_t number) { return number > 0 ? Json(number) : Json(); }

@@ -95,12 +95,16 @@ std::string matches_text(const Matches& matches, bool with_conclusion) {
                         with_commas(matches.out_of_domain));
   if (matches.dropped_rows > 0)
     text += fmt::format("  {} left out for a missing value\n", counted(matches.dropped_rows, "row"));
-  std::vector<std::string> labels;
-  labels.reserve(matches.episodes.size());
-  for (const auto& [label, steps] : matches.episodes) labels.push_back(label);
-  if (!labels.empty())
-    text += fmt::format("  in {} of {}: {}\n", with_commas(labels.size()), counted(matches.all_episodes, "episode"),
-                        abridge(labels));
+  const auto add_episodes = [&](const auto& episodes, std::string_view lead) {
+    std::vector<std::string> labels;
+    labels.reserve(episodes.size());
+    for (const auto& [label, steps] : episodes) labels.push_back(label);
+    if (labels.empty()) return;
+    text += fmt::format("  {}in {} of {}: {}\n", lead, with_commas(labels.size()),
+                        counted(matches.all_episodes, "episode"), abridge(labels));
+  };
+  add_episodes(matches.episodes, with_conclusion ? "steps match " : "");
+  add_episodes(matches.violating_episodes, "the conclusion is broken ");
   for (const auto& [neuron, range] : matches.responses) {
     if (range)
       text += fmt::format("  {} responds from {:.6g} to {:.6g}\n", print_name(neuron), range->low, range->high);

@@ -82,6 +82,8 @@ class MatchCounter {
     matches_.all_episodes = summary.episodes.size();
     for (const auto& [episode, steps] : by_episode_)
       matches_.episodes.emplace_back(summary.episodes[episode].label, steps);
+    for (const auto& [episode, steps] : violating_by_episode_)
+      matches_.violating_episodes.emplace_back(summary.episodes[episode].label, steps);
     return std::move(matches_);
   }
 
@@ -112,6 +114,10 @@ class MatchCounter {
     for (const EpisodeRun& run : batch.runs) {
       if (const std::size_t steps = matching.count(run.begin, run.end); steps > 0) by_episode_[run.episode] += steps;
     }
+    for (const EpisodeRun& run : batch.runs) {
+      if (const std::size_t steps = violating.count(run.begin, run.end); steps > 0)
+        violating_by_episode_[run.episode] += steps;
+    }
     matching.for_each([&](std::size_t row) {
       for (std::size_t n = 0; n < matches_.responses.size(); ++n) {
         const double response = batch.columns[n][row];
@@ -130,6 +136,7 @@ class MatchCounter {
   std::size_t conclusion_ = 0;
   std::size_t domain_ = 0;
   std::map<std::size_t, std::uint64_t> by_episode_;
+  std::map<std::size_t, std::uint64_t> violating_by_episode_;
 };
 
 /// A proof holds only within its domain and for exact values. Steps that break its conclusion show that the robot does

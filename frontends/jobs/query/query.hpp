@@ -38,6 +38,8 @@ struct Matches {
   std::optional<std::string> first_violation;                   ///< its place
   std::vector<std::pair<std::string, std::uint64_t>> episodes;  ///< label and matching steps, where there are any
   std::size_t all_episodes = 0;
+  /// Label and steps that break the conclusion, where there are any.
+  std::vector<std::pair<std::string, std::uint64_t>> violating_episodes;
   /// For each neuron that the query names and the trace has.
   std::vector<std::pair<std::string, std::optional<Range>>> responses;
 };

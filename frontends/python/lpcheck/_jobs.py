@@ -124,8 +124,8 @@ def check(
 ) -> Result:
     """Verifies the rules, and gates them on a trace.
 
-    The gates are max_conflict_rate, max_pair_conflict_rate, min_path_accuracy, min_r2, min_informative, min_return and,
-    with a baseline, max_increase.
+    The gates are max_conflict_rate, max_pair_conflict_rate, min_path_accuracy, min_r2, min_informative, min_return,
+    max_dropped_share and, with a baseline, max_increase.
     """
     options = _check_options(trace, allow, baseline, config, top, seed, timeout, engine, **gates)
     return _result(_core.check(_program(program), options))

@@ -21,6 +21,8 @@ TRACE = ["--trace", CASE / "t.csv"]
         ["query", "x > 0", *TRACE, "--rows", "-"],
         ["explain", "--at", "x=-0.05"],
         ["reduce"],
+        ["check", *TRACE, "--format", "json"],
+        ["query", "x > 0", *TRACE, "--format", "json"],
         ["diff", CASE / "verdict.lp"],
         ["convert", "-o", "-"],
     ],

@@ -205,3 +205,12 @@ def test_a_first_row_of_bad_data_is_not_units(tmp_path):
     for cell in ["-", "m/s^2", "[rad]", "1/s"]:
         source = write(tmp_path / "t.csv", text.replace("-nan(ind)", cell))
         assert "t.csv:2: this line holds no number" in run("check", folder / "p.lp", "--trace", source).stdout
+
+
+def test_episodes_that_break_a_conclusion_are_counted_apart():
+    command = ["query", PROGRAM, "theta < 4", "--implies", "theta_dot < 7", "--trace", TEST]
+    breaking = STEPS[STEPS.theta_dot >= 7].groupby("episode").size()
+    found = result(*command, code=1)["trace"]["violating_episodes"]
+    assert {int(entry["episode"]): entry["violating_steps"] for entry in found} == dict(breaking)
+    text = run(*command, code=1).stdout
+    assert "match in 50 of 50" in text and f"broken in {len(breaking)} of 50" in text and 0 < len(breaking) < 50
