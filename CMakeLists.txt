@@ -80,13 +80,13 @@ lpcheck_component(frontends/formats PUBLIC lpcheck_io lpcheck_trace lpcheck_metr
                           tomlplusplus::tomlplusplus ZLIB::ZLIB)
 lpcheck_component(frontends/inputs PUBLIC lpcheck_formats lpcheck_solver_rules lpcheck_solver_network lpcheck_train
                   PRIVATE nlohmann_json::nlohmann_json)
-lpcheck_component(frontends/jobs PUBLIC lpcheck_inputs PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
-lpcheck_component(frontends/reports PUBLIC lpcheck_jobs PRIVATE nlohmann_json::nlohmann_json)
-lpcheck_embed(lpcheck_reports report_assets.hpp frontends/reports/assets/report.css
-              frontends/reports/assets/plots.js frontends/reports/assets/report.js)
-lpcheck_component(frontends/cli PUBLIC lpcheck_reports PRIVATE CLI11::CLI11)
+lpcheck_component(frontends/render PUBLIC lpcheck_inputs nlohmann_json::nlohmann_json)
+lpcheck_embed(lpcheck_render page_assets.hpp frontends/render/assets/report.css frontends/render/assets/plots.js)
+lpcheck_component(frontends/jobs PUBLIC lpcheck_render PRIVATE ZLIB::ZLIB)
+lpcheck_embed(lpcheck_jobs report_script.hpp frontends/jobs/report/page.js)
+lpcheck_component(frontends/cli PUBLIC lpcheck_jobs PRIVATE CLI11::CLI11)
 target_compile_definitions(lpcheck_inputs PUBLIC LPCHECK_VERSION="${PROJECT_VERSION}")
-lpcheck_component(frontends/cpp OBJECTS PUBLIC lpcheck_reports PRIVATE nlohmann_json::nlohmann_json)
+lpcheck_component(frontends/cpp OBJECTS PUBLIC lpcheck_jobs)
 target_include_directories(lpcheck_cpp PUBLIC frontends/cpp/include)
 
 include(cmake/Tasks.cmake)
@@ -94,7 +94,7 @@ include(cmake/Tasks.cmake)
 foreach(hot trace tree metrics network bounds search train)
   target_compile_options(lpcheck_${hot} PRIVATE $<$<CONFIG:Release>:-O3>)
 endforeach()
-foreach(cold inputs jobs reports cli cpp)
+foreach(cold inputs render jobs cli cpp)
   target_compile_options(lpcheck_${cold} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 

@@ -15,14 +15,22 @@ target_link_libraries(_core PRIVATE lpcheck_cpp lpcheck_warnings)
 target_compile_options(_core PRIVATE -O1)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 
+# The commands' signatures for type checkers, from the same declarations as the functions themselves.
+set(declarations ${PROJECT_SOURCE_DIR}/frontends/python/lpcheck/_declarations.py)
+add_custom_command(TARGET _core POST_BUILD
+  COMMAND Python::Interpreter -B ${declarations} $<TARGET_FILE_DIR:_core> $<TARGET_FILE_DIR:_core>/commands.pyi)
+set_property(TARGET _core APPEND PROPERTY LINK_DEPENDS ${declarations})
+
 if(SKBUILD)
+  install(FILES $<TARGET_FILE_DIR:_core>/commands.pyi DESTINATION lpcheck)
   install(TARGETS _core DESTINATION lpcheck)
   install(TARGETS lpcheck DESTINATION ${SKBUILD_SCRIPTS_DIR})
 else()
   set(package ${PROJECT_BINARY_DIR}/python/lpcheck)
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
   file(MAKE_DIRECTORY ${package})
-  file(GLOB modules CONFIGURE_DEPENDS frontends/python/lpcheck/*.py)
+  file(GLOB modules CONFIGURE_DEPENDS frontends/python/lpcheck/*.py frontends/python/lpcheck/*.pyi
+       frontends/python/lpcheck/py.typed)
   foreach(path ${modules})
     get_filename_component(name ${path} NAME)
     file(CREATE_LINK ${path} ${package}/${name} SYMBOLIC)

@@ -9,14 +9,7 @@
 #include <cstdlib>
 #include <mutex>
 
-namespace lpcheck {
-namespace {
-
-std::mutex watchdog_mutex;
-std::condition_variable watchdog_signal;
-bool watchdog_called_off = false;
-
-}  // namespace
+namespace lpcheck::cli {
 
 Watchdog::Watchdog(std::optional<double> timeout, bool json) {
   // Time for the solvers to wind up and for their result to be put together.
@@ -24,12 +17,13 @@ Watchdog::Watchdog(std::optional<double> timeout, bool json) {
   constexpr double kGraceShare = 0.1;
   static constexpr double kLongestWait = 1e8;
   constexpr int kUndecided = 3;
-  if (!timeout || *timeout < 0) return;
-  watchdog_called_off = false;
-  thread_ = std::jthread([seconds = *timeout, json] {
+  if (!timeout) return;
+  thread_ = std::jthread([seconds = *timeout, json](const std::stop_token& done) {
     const std::chrono::duration<double> wait(std::min(seconds * (1 + kGraceShare) + kGraceSeconds, kLongestWait));
-    std::unique_lock lock(watchdog_mutex);
-    if (watchdog_signal.wait_for(lock, wait, [] { return watchdog_called_off; })) return;
+    std::mutex unshared;
+    std::unique_lock lock(unshared);
+    std::condition_variable_any().wait_for(lock, done, wait, [] { return false; });
+    if (done.stop_requested()) return;
     if (json)
       fmt::print("{{\n  \"schema_version\": 1,\n  \"status\": \"undecided\",\n  \"verdict\": \"unknown\"\n}}\n");
     fmt::print(json ? stderr : stdout, "UNDECIDED: --timeout {} ran out before there was a result\n", seconds);
@@ -38,10 +32,4 @@ Watchdog::Watchdog(std::optional<double> timeout, bool json) {
   });
 }
 
-void Watchdog::call_off() {
-  const std::lock_guard lock(watchdog_mutex);
-  watchdog_called_off = true;
-  watchdog_signal.notify_all();
-}
-
-}  // namespace lpcheck
+}  // namespace lpcheck::cli

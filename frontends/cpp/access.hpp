@@ -12,8 +12,6 @@ struct Program::Data {
 
 struct Trace::Data {
   TraceSource source;
-  std::size_t shards = 0;
-  ShardRunner runner;
 };
 
 struct Network::Data {
@@ -30,13 +28,18 @@ struct Access {
   }
 };
 
+/// An option's name as the library and Python spell it: `max-depth` gives `max_depth`, and `policy` gives `network`.
+std::string keyword_of(const std::string& option);
+/// A message with each flag spelt in that way.
+std::string with_keywords(const std::string& message);
+
 /// Turns lpcheck's own exceptions into the installed ones.
 template <typename Work>
 auto with_public_errors(const Work& work) {
   try {
     return work();
   } catch (const InputError& error) {
-    throw Error(error.what());
+    throw Error(with_keywords(error.what()));
   } catch (const SelfCheckError& error) {
     throw InternalError(error.what());
   }

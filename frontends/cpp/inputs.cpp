@@ -65,7 +65,10 @@ Trace Trace::from_columns(std::vector<Column> columns, const std::string& name, 
 
 Trace Trace::from_shards(std::size_t count, ShardRunner runner, const TraceOptions& options) {
   if (count == 0 || !runner) throw Error("no trace was given");
-  return Trace(std::make_shared<Data>(Data{source_with(options), count, std::move(runner)}));
+  TraceSource source = source_with(options);
+  source.shard_count = count;
+  source.shard_runner = std::move(runner);
+  return Trace(std::make_shared<Data>(Data{std::move(source)}));
 }
 
 std::string Trace::run_job(const std::string& job) const {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
@@ -25,21 +24,6 @@ void require_states(Solver& solver, const ProgramFile& file) {
 Analysis::Analysis(const ProgramFile& file, const SolverOptions& options)
     : file_(file), options_(options), solver_(options.timeout), judge_(file.program, solver_, options.engine) {
   require_states(solver_, file);
-}
-
-FilteredTrace open_trace(const TraceSource& source, const Program& program, Passes passes) {
-  FilteredTrace opened{source.tables.empty() ? source.files.open(passes)
-                                             : Trace(source.tables, source.files.drop_missing)};
-  opened.shards = source.shards;
-  if (!source.where) return opened;
-  std::vector<std::string> columns = opened.trace.columns();
-  for (const std::string& name : {kEpisodeColumn, kStepColumn}) {
-    if (opened.trace.has(name)) columns.push_back(name);
-  }
-  const Formula filter = parse_query(*source.where, program, "--where", columns).formula;
-  opened.trace.set_filter(filter);
-  opened.where = print(map_atoms(flattened(filter), [](const Atom& atom) { return comparison(atom.normalised()); }));
-  return opened;
 }
 
 }  // namespace lpcheck

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "frontends/formats/stored/program_file.hpp"
-#include "frontends/formats/traces/trace_files.hpp"
+#include "frontends/inputs/trace_source.hpp"
 #include "solver/rules/rule_judge.hpp"
 
 namespace lpcheck {
@@ -38,29 +38,5 @@ class Analysis {
   Solver solver_;
   RuleJudge judge_;
 };
-
-class Shards;
-
-/// Which steps to read.
-struct TraceSource {
-  TraceFiles files;
-  /// A formula over the trace's columns, in which `z0[1]` stands for a rule of the program.
-  std::optional<std::string> where;
-  /// Read instead of the files, if there are any.
-  std::vector<std::shared_ptr<Table>> tables;
-  /// If other processes read the steps. The tables are then their headers.
-  std::shared_ptr<Shards> shards;
-
-  [[nodiscard]] bool given() const { return !files.paths.empty() || !tables.empty(); }
-};
-
-struct FilteredTrace {
-  Trace trace;
-  /// The filter in a spelling that does not depend on spaces or synonyms.
-  std::optional<std::string> where;
-  std::shared_ptr<Shards> shards;
-};
-
-FilteredTrace open_trace(const TraceSource& source, const Program& program, Passes passes);
 
 }  // namespace lpcheck

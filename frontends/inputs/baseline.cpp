@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "frontends/formats/stored/gate_files.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 

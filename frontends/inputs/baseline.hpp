@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "frontends/formats/stored/baseline_file.hpp"
 #include "lib/logic/program.hpp"
-#include "lib/metrics/gates.hpp"
 
 namespace lpcheck {
 

@@ -71,12 +71,6 @@ constexpr double kLeastSecondsToSetUp = 1;
 
 }  // namespace
 
-double seconds_for_network(std::optional<double> timeout) {
-  constexpr double kDefaultSeconds = 60;
-  if (timeout && !(*timeout >= 0)) refuse("--timeout is a number of seconds, 0 or more");
-  return timeout.value_or(kDefaultSeconds);
-}
-
 std::vector<std::string> Scope::warnings() const {
   std::vector<std::string> all = binding.warnings();
   if (!reproduction) return all;

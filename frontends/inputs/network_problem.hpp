@@ -13,7 +13,7 @@
 namespace lpcheck {
 
 /// Halving boxes need never end, so proofs about a network have a timeout even if the user gives none.
-double seconds_for_network(std::optional<double> timeout);
+inline constexpr double kSecondsForNetwork = 60;
 
 struct NetworkRequest {
   PolicyFile policy;

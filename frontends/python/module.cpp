@@ -4,7 +4,9 @@
 #include <pybind11/stl.h>
 
 #include "frontends/cpp/access.hpp"
-#include "frontends/reports/binding.hpp"
+#include "frontends/jobs/check/gates.hpp"
+#include "frontends/jobs/registry.hpp"
+#include "frontends/render/binding.hpp"
 #include "lib/support/interrupt.hpp"
 #include "lib/support/parallel.hpp"
 #include "lpcheck/lpcheck.hpp"
@@ -14,9 +16,6 @@ namespace py = pybind11;
 namespace lpcheck::api {
 namespace {
 
-using Text = std::optional<std::string>;
-using Number = std::optional<double>;
-using Count = std::optional<std::size_t>;
 using Names = std::vector<std::string>;
 
 /// While it lives, other Python threads run, and Ctrl-C stops the job with the signal handler's own exception.
@@ -91,7 +90,12 @@ void bind_actor(py::module_& module) {
                                return inputs;
                              })
       .def_property_readonly("binding", [](const SteppedNetwork& actor) { return binding_text(actor.binding()); })
-      .def_property_readonly("warnings", [](const SteppedNetwork& actor) { return actor.binding().warnings(); })
+      .def_property_readonly("warnings",
+                             [](const SteppedNetwork& actor) {
+                               Names all = actor.binding().warnings();
+                               std::ranges::transform(all, all.begin(), with_keywords);
+                               return all;
+                             })
       .def_property_readonly("output_range", [](const SteppedNetwork& actor) {
         return actor.binding().squashed ? std::optional(std::pair(-1.0, 1.0)) : std::nullopt;
       });
@@ -111,7 +115,11 @@ void bind_inputs(py::module_& module) {
         for (const Rule& rule : program.rules(neuron)) rules.emplace_back(rule.label, rule.formula);
         return rules;
       });
-  py::class_<TraceOptions>(module, "TraceOptions").def(py::init<Text, bool, std::optional<char>>());
+  py::class_<TraceOptions>(module, "TraceOptions")
+      .def(py::init<>())
+      .def_readwrite("where", &TraceOptions::where)
+      .def_readwrite("drop_missing", &TraceOptions::drop_missing)
+      .def_readwrite("decimal_mark", &TraceOptions::decimal_mark);
   py::class_<Trace>(module, "Trace")
       .def_static("from_files", &Trace::from_files)
       .def_static("from_columns", &trace_of_columns)
@@ -126,38 +134,85 @@ void bind_inputs(py::module_& module) {
         return py::bytes(answer);
       });
   py::class_<NetworkOptions>(module, "NetworkOptions")
-      .def(py::init<Text, Text, Text, Text, Text, Text, Text, Text, bool>());
+      .def(py::init<>())
+      .def_readwrite("layer", &NetworkOptions::layer)
+      .def_readwrite("action", &NetworkOptions::action)
+      .def_readwrite("state", &NetworkOptions::state)
+      .def_readwrite("observation", &NetworkOptions::observation)
+      .def_readwrite("box", &NetworkOptions::box)
+      .def_readwrite("inputs", &NetworkOptions::inputs)
+      .def_readwrite("memory", &NetworkOptions::memory)
+      .def_readwrite("action_scale", &NetworkOptions::action_scale)
+      .def_readwrite("no_batch", &NetworkOptions::no_batch);
   py::class_<Network>(module, "Network")
       .def_static("load", &Network::load, Long())
       .def_static("from_bytes", &Network::from_bytes, Long());
 }
 
-/// Options are given by position, in the order of their fields.
+const char* type_name(Option::Type type) {
+  using enum Option::Type;
+  switch (type) {
+    case kFlag: return "flag";
+    case kCount: return "count";
+    case kNumber: return "number";
+    case kList: return "list";
+    case kMapping: return "mapping";
+    case kRanges: return "ranges";
+    case kPath: return "path";
+    case kOutput: return "output";
+    case kProgram: return "program";
+    case kTrace: return "trace";
+    case kPolicy: return "policy";
+    case kText: break;
+  }
+  return "text";
+}
+
+/// What each job declares, from which the package makes its functions.
+py::list describe_commands() {
+  using pybind11::literals::operator""_a;
+  py::list commands;
+  for (const auto& job : all_jobs()) {
+    py::list options;
+    for (const Option& option : job->options().all()) {
+      options.append(py::dict("name"_a = option.name, "keyword"_a = keyword_of(option.name),
+                              "help"_a = with_keywords(option.help_with_default()), "type"_a = type_name(option.type),
+                              "default"_a = option.default_value, "required"_a = option.need == Option::Need::kAlways,
+                              "positional"_a = option.is_positional, "repeats"_a = option.repeats,
+                              "choices"_a = option.choices,
+                              "is_gate"_a = std::ranges::count(all_gates(), option.name, &Gate::name) > 0));
+    }
+    commands.append(
+        py::dict("name"_a = job->description().name, "summary"_a = job->description().summary, "options"_a = options));
+  }
+  return commands;
+}
+
+Result run_with_objects(const std::string& command, const std::vector<std::pair<std::string, py::object>>& given) {
+  std::vector<Argument> arguments;
+  for (const auto& [name, value] : given) {
+    if (py::isinstance<Program>(value)) {
+      arguments.push_back({name, value.cast<Program>()});
+    } else if (py::isinstance<Trace>(value)) {
+      arguments.push_back({name, value.cast<Trace>()});
+    } else if (py::isinstance<Network>(value)) {
+      arguments.push_back({name, value.cast<Network>()});
+    } else {
+      arguments.push_back({name, value.cast<std::string>()});
+    }
+  }
+  const Unlocked unlocked;
+  return run_command(command, arguments);
+}
+
 void bind_jobs(py::module_& module) {
-  using MaybeTrace = std::optional<Trace>;
   py::class_<Result>(module, "Result")
       .def_property_readonly("exit_code", [](const Result& result) { return static_cast<int>(result.status); })
       .def_readonly("formats", &Result::formats)
       .def_property_readonly("program", [](const Result& result) { return result.program; })
       .def_readonly("warnings", &Result::warnings);
-  py::class_<ExtractOptions>(module, "ExtractOptions")
-      .def(py::init<std::string, std::string, Count, Number, Number, bool, bool, Count, std::uint64_t, Number>());
-  py::class_<CheckOptions>(module, "CheckOptions")
-      .def(py::init<MaybeTrace, std::map<std::string, double>, Names, Text, Text, Count, std::uint64_t, Number,
-                    std::string>());
-  py::class_<MetricsOptions>(module, "MetricsOptions").def(py::init<std::uint64_t, Number, std::string>());
-  py::class_<QueryOptions>(module, "QueryOptions")
-      .def(py::init<Text, MaybeTrace, std::optional<Network>, std::size_t, Number>());
-  py::class_<ExplainOptions>(module, "ExplainOptions").def(py::init<Text, Text, MaybeTrace, bool, Number>());
-  py::class_<CertifyOptions>(module, "CertifyOptions")
-      .def(py::init<MaybeTrace, Number, Number, Number, Names, Count>());
-  module.def("extract", &extract, Long());
-  module.def("check", &check, Long());
-  module.def("report", &report, Long());
-  module.def("metrics", &metrics, Long());
-  module.def("query", &query, Long());
-  module.def("explain", &explain, Long());
-  module.def("certify", &certify, Long());
+  module.def("commands", &describe_commands);
+  module.def("run_command", &run_with_objects);
 }
 
 }  // namespace

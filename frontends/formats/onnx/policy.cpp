@@ -7,7 +7,6 @@
 #include "frontends/formats/onnx/dependence.hpp"
 #include "frontends/formats/onnx/lowering.hpp"
 #include "frontends/formats/stored/policy_file.hpp"
-#include "frontends/io/read_files.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -302,11 +301,11 @@ class OnnxBinder {
 PolicyFile read_onnx_policy(const std::string& bytes, const std::string& name,
                             const std::optional<std::string>& directory, const BindingOptions& options) {
   const onnx::ModelProto model = onnx_model::parse(bytes, name);
-  for (const std::string& file : onnx_model::external_files(model)) {
-    if (directory) ReadFiles::note(std::filesystem::path(*directory) / file);
-  }
   try {
-    return OnnxBinder(model, name, directory, options).run();
+    PolicyFile loaded = OnnxBinder(model, name, directory, options).run();
+    for (const std::string& file : onnx_model::external_files(model))
+      loaded.files.push_back(std::filesystem::path(directory.value_or("")) / file);
+    return loaded;
   } catch (const InputError& error) {
     refuse("{}: {}", name, error.what());
   }

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "frontends/formats/stored/program_file.hpp"
+#include "frontends/io/read_files.hpp"
 #include "grammar/policy_codec.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
@@ -23,7 +24,11 @@ void choose_stored_layer(Policy& policy, const std::string& layer, const std::st
 
 PolicyFile load_policy(const std::string& path, const BindingOptions& options) {
   InputFile file(path);
-  return read_policy(read_all(file.bytes(), limits::kNetworkBytes, file.name()), file.name(), path, options);
+  PolicyFile loaded =
+      read_policy(read_all(file.bytes(), limits::kNetworkBytes, file.name()), file.name(), path, options);
+  loaded.files.push_back(path);
+  std::ranges::for_each(loaded.files, ReadFiles::note);
+  return loaded;
 }
 
 PolicyFile read_policy(const std::string& bytes, const std::string& name, const std::optional<std::string>& path,

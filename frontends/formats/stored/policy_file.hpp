@@ -13,6 +13,8 @@ struct PolicyFile {
   Policy policy;
   /// No states are bound to its inputs yet.
   Binding binding;
+  /// The paths that it was read from, those of external weights included.
+  std::vector<std::string> files;
 };
 
 /// A `.policy` or ONNX file, told apart by content.

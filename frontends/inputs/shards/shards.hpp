@@ -10,11 +10,6 @@
 
 namespace lpcheck {
 
-/// Has each shard's job done by run_shard_job(), wherever the shard is, and passes the answers on in the shards' order.
-/// Jobs change nothing, so one that is lost may be run again.
-using ShardRunner = std::function<void(const std::vector<std::string>& jobs,
-                                       const std::function<void(const std::string& answer)>& accept)>;
-
 /// A trace whose tables are read by other processes. What they tally adds up to exactly what one process would, given
 /// the tables as the files of one trace.
 class Shards {

@@ -16,8 +16,6 @@ namespace {
 
 using Effort = NetworkSearch::Effort;
 
-constexpr double kDefaultGap = 0.001;
-
 Status judge_volume(std::optional<Enclosure> share, double limit) {
   const Rational most = Rational::of_decimal(limit);
   if (share && Rational::of_binary(share->high) <= most) return Status::kPass;
@@ -228,7 +226,7 @@ CertifyResult certify(const ProgramFile& file, const CertifyRequest& request) {
     if (share && !(*share >= 0 && *share <= 1)) refuse("{} is a share of the box, from 0 to 1; found {}", flag, *share);
   }
   if (request.trace.where && !request.trace.given()) refuse("--where needs --trace");
-  const double seconds = seconds_for_network(request.timeout);
+  const double seconds = request.timeout.value_or(kSecondsForNetwork);
   const Deadline deadline(seconds * kShareOfTimeout);
   std::optional<Trace> trace;
   if (request.trace.given()) trace = open_trace(request.trace, file.program, Passes::kSeveral).trace;

@@ -12,12 +12,13 @@ namespace lpcheck {
 
 /// The most pairs of rules that a result lists unless it is asked for more.
 inline constexpr std::size_t kPairsListed = 5000;
+inline constexpr double kDefaultGap = 0.001;
 
 struct CertifyRequest {
   NetworkRequest network;
   /// Compared with the network before anything is proved. It also gives ranges that nothing else does.
   TraceSource trace;
-  /// The width of bracket at which to stop. By default 0.001, or under a limit, any that decides it.
+  /// The width of bracket at which to stop. By default kDefaultGap, or under a limit, any that decides it.
   std::optional<double> gap;
   std::optional<double> timeout;
   std::optional<double> max_conflict_volume;

@@ -11,14 +11,11 @@ namespace lpcheck {
 namespace {
 
 void validate(const CheckRequest& request) {
-  const GateSettings& gates = request.gates;
-  for (const auto& [gate, limit] : gates.limits) {
-    if (const std::string objection = info(gate).objection_to(limit); !objection.empty()) refuse("--{}", objection);
-    if (!request.trace.given()) refuse("{} cannot be evaluated without --trace", info(gate).name);
-  }
-  if (gates.baseline.has_value() != gates.limits.contains(Gate::kMaxIncrease))
+  if (!request.gates.empty() && !request.trace.given())
+    refuse("--{} cannot be evaluated without --trace", request.gates.begin()->first->name);
+  if (request.baseline.has_value() != request.gates.need(Gate::Needs::kBaseline))
     refuse("--baseline and --max-increase go together");
-  if ((request.trace.where || gates.where) && !request.trace.given()) refuse("--where needs --trace");
+  if (request.trace.where && !request.trace.given()) refuse("--where needs --trace");
 }
 
 /// A few empty rows are a spreadsheet's spacing. Many are lost steps, which a gate may overlook only on request.
@@ -35,15 +32,15 @@ void require_few_empty_rows(const ScanSummary& scan) {
 void check_trace(Analysis& analysis, const FilteredTrace& opened, const CheckRequest& request, bool all_measures,
                  CheckResult& result) {
   const Program& program = analysis.program();
-  const std::map<Gate, double>& limits = request.gates.limits;
+  const GateLimits& limits = request.gates;
   std::optional<Baseline> baseline;
-  if (request.gates.baseline) baseline = load_comparable_baseline(*request.gates.baseline, program, opened.where);
-  if (limits.contains(Gate::kMinPathAccuracy)) opened.trace.require(program.used_variables());
+  if (request.baseline) baseline = load_comparable_baseline(*request.baseline, program, opened.where);
+  if (limits.need(Gate::Needs::kStates)) opened.trace.require(program.used_variables());
 
-  MeasureOptions options{.returns = all_measures || limits.contains(Gate::kMinReturn),
+  MeasureOptions options{.returns = all_measures || limits.need(Gate::Needs::kReturns),
                          .commonest = request.commonest,
                          .seed = request.seed};
-  if (limits.contains(Gate::kMinR2)) options.depth = MeasureOptions::Depth::kFit;
+  if (limits.need(Gate::Needs::kFit)) options.depth = MeasureOptions::Depth::kFit;
   const auto is_partition = [](const Partition& neuron) {
     return neuron.overlaps.empty() && neuron.gap.verdict == Verdict::kUnsat;
   };
@@ -52,13 +49,10 @@ void check_trace(Analysis& analysis, const FilteredTrace& opened, const CheckReq
     options.depth = MeasureOptions::Depth::kAll;
   }
   const Measurement& found = result.measurement.emplace(measure(analysis, opened, options));
-  if (!limits.empty() && !limits.contains(Gate::kMaxDroppedShare) && !opened.trace.drops_missing())
+  if (!limits.empty() && !limits.has("max-dropped-share") && !opened.trace.drops_missing())
     require_few_empty_rows(found.score.scan);
-  std::vector<Gate> gates;
-  gates.reserve(limits.size());
-  for (const auto& [gate, limit] : limits) gates.push_back(gate);
-  std::ranges::move(findings_of(program, found, gates), std::back_inserter(result.findings));
-  result.gates = evaluate_gates(program, found, limits, baseline);
+  std::ranges::move(findings_of(program, found, limits), std::back_inserter(result.findings));
+  result.gates = evaluate_gates(limits, {program, found, baseline});
   result.notes.insert(result.notes.end(), found.notes.begin(), found.notes.end());
   result.undecided += found.score.total.unknown;
 }
@@ -87,20 +81,18 @@ bool can_never_conflict(RuleJudge& judge) {
 std::optional<FilteredTrace> open_checked_trace(const Program& program, const CheckRequest& request, bool read_again) {
   validate(request);
   if (!request.trace.given()) return std::nullopt;
-  TraceSource source = request.trace;
-  if (!source.where) source.where = request.gates.where;
-  return open_trace(source, program,
-                    read_again || request.gates.limits.contains(Gate::kMinR2) ? Passes::kSeveral : Passes::kOne);
+  return open_trace(request.trace, program,
+                    read_again || request.gates.need(Gate::Needs::kFit) ? Passes::kSeveral : Passes::kOne);
 }
 
 CheckResult check(Analysis& analysis, const std::optional<FilteredTrace>& trace, const CheckRequest& request,
                   bool all_measures) {
-  const std::vector<std::string> allowed = parse_finding_kinds(request.gates.allow);
+  const std::vector<std::string> allowed = parse_finding_kinds(request.allow);
   RuleJudge& judge = analysis.judge();
   CheckResult result{.file = analysis.file(),
                      .partitions = check_partitions(judge),
                      .pairs = judge.pairs(),
-                     .gate_file = request.gates.file};
+                     .gate_file = request.gate_file};
   for (RuleNumber r = 0; r < judge.refs().size(); ++r) result.reduced.push_back(judge.reduced(r));
   result.findings = findings_of(analysis.program(), result.partitions);
   result.undecided = result.pairs.unknown.size();

@@ -10,9 +10,13 @@
 namespace lpcheck {
 
 struct CheckRequest {
-  /// Its filter may come from `gates` instead.
   TraceSource trace;
-  GateSettings gates;
+  GateLimits gates;
+  /// Lists of the kinds of finding to demote to notes.
+  std::vector<std::string> allow;
+  /// The path of an earlier result.
+  std::optional<std::string> baseline;
+  std::optional<GateFile> gate_file;
   SolverOptions solver;
   std::size_t commonest = 5;
   std::uint64_t seed = 0;

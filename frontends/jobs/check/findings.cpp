@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontends/render/phrases.hpp"
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"
@@ -48,14 +49,14 @@ std::vector<Finding> findings_of(const Program& program, const std::vector<Parti
   return findings;
 }
 
-bool is_looked_for(const FindingKind& kind, const std::vector<Gate>& gates) {
-  if (kind.name == kVacuousFinding.name) return std::ranges::any_of(gates, &GateInfo::judges_conflicts, info);
-  if (kind.name == kUnusedResponsesFinding.name) return std::ranges::any_of(gates, &GateInfo::judges_rules, info);
+bool is_looked_for(const FindingKind& kind, const GateLimits& gates) {
+  if (kind.name == kVacuousFinding.name) return gates.judge(Gate::Judges::kConflicts);
+  if (kind.name == kUnusedResponsesFinding.name)
+    return gates.judge(Gate::Judges::kConflicts) || gates.judge(Gate::Judges::kRules);
   return true;
 }
 
-std::vector<Finding> findings_of(const Program& program, const Measurement& measurement,
-                                 const std::vector<Gate>& gates) {
+std::vector<Finding> findings_of(const Program& program, const Measurement& measurement, const GateLimits& gates) {
   std::vector<Finding> findings;
   for (std::size_t n = 0; n < program.neurons.size(); ++n) {
     const auto& [steps, first_place] = measurement.score.neurons[n].uncovered;
@@ -106,25 +107,6 @@ std::vector<std::string> parse_finding_kinds(const std::vector<std::string>& lis
     kinds.push_back(kind);
   }
   return kinds;
-}
-
-std::string origin_of(const Program& program, const Clause& clause) {
-  switch (clause.origin) {
-    case Clause::Origin::kRange: return "range";
-    case Clause::Origin::kAssumption: return "assume";
-    case Clause::Origin::kRule: return print(program, clause.rule);
-    case Clause::Origin::kNegatedRule: return "not " + print(program, clause.rule);
-    default: return "query";
-  }
-}
-
-std::string describe(const Program& program, const Core& core, const ReadableThresholds& readable) {
-  std::vector<std::string> parts;
-  for (const Clause& clause : core) {
-    const std::string line = clause.line > 0 ? fmt::format(", line {}", clause.line) : "";
-    parts.push_back(fmt::format("{} ({}{})", print(readable(clause.predicate)), origin_of(program, clause), line));
-  }
-  return join(parts, core.size() == 2 ? " against " : "; ");
 }
 
 }  // namespace lpcheck

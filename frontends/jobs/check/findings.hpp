@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "frontends/jobs/check/gates.hpp"
 #include "frontends/jobs/metrics/measure.hpp"
 #include "lib/logic/rounding.hpp"
-#include "lib/metrics/gates.hpp"
 #include "solver/rules/partition.hpp"
 
 namespace lpcheck {
@@ -59,16 +59,10 @@ struct Finding {
 
 std::vector<Finding> findings_of(const Program& program, const std::vector<Partition>& partitions);
 /// Some findings are about what a gate would overlook, and are looked for only under such a gate.
-bool is_looked_for(const FindingKind& kind, const std::vector<Gate>& gates);
-std::vector<Finding> findings_of(const Program& program, const Measurement& measurement,
-                                 const std::vector<Gate>& gates);
+bool is_looked_for(const FindingKind& kind, const GateLimits& gates);
+std::vector<Finding> findings_of(const Program& program, const Measurement& measurement, const GateLimits& gates);
 
 /// Splits comma-separated lists of kinds. An unknown kind is an InputError.
 std::vector<std::string> parse_finding_kinds(const std::vector<std::string>& lists);
-
-/// As `x <= 1 (z0[2], line 7) against x > 1 (z3[0], line 21)`.
-std::string describe(const Program& program, const Core& core, const ReadableThresholds& readable);
-/// As `z0[2]`, `not z0[2]`, `range`, `assume` or `query`.
-std::string origin_of(const Program& program, const Clause& clause);
 
 }  // namespace lpcheck

@@ -1,5 +1,6 @@
 #include "frontends/jobs/check/gates.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "lib/support/error.hpp"
@@ -8,59 +9,44 @@
 namespace lpcheck {
 namespace {
 
-/// A measure as it would be if every open question went against it, and if every one went its way.
-struct Gauge {
-  Rational worst;
-  Rational best;
-  std::optional<Range> interval;
-};
-
 Rational exact_share(std::uint64_t part, std::uint64_t whole) {
   return Rational::of_count(part) / Rational::of_count(whole);
 }
 
-Gauge certain(const Rational& value, const std::optional<Range>& interval) { return {value, value, interval}; }
+Gauge certain(const Rational& value, const std::optional<Range>& interval = std::nullopt) {
+  return {value, value, interval};
+}
 
-Gauge read_gauge(Gate gate, const Program& program, const Measurement& found, const std::optional<Baseline>& baseline) {
-  const StepTally& total = found.score.total;
-  const ScanSummary& scan = found.score.scan;
-  const Rates& rates = found.rates;
-  Gauge conflicts{exact_share(total.conflicting + total.unknown, total.steps),
-                  exact_share(total.conflicting, total.steps), rates.conflict_rate.interval};
-  const std::string_view name = info(gate).name;
-  switch (gate) {
-    case Gate::kMaxConflictRate: return conflicts;
-    case Gate::kMaxPairConflictRate: {
-      const std::uint64_t pairs = total.steps * neuron_pairs(found.score);
-      return {exact_share(total.conflicting_pairs + total.unknown_pairs, pairs),
-              exact_share(total.conflicting_pairs, pairs), rates.pair_conflict_rate.interval};
-    }
-    case Gate::kMinPathAccuracy: {
-      Rational sum;
-      for (const Rational& accuracy : path_accuracies(program, found.score)) sum = sum + accuracy;
-      return certain(sum / Rational::of_count(program.neurons.size()), rates.path_accuracy.interval);
-    }
-    case Gate::kMinR2:
-      if (!found.fit || !found.fit->r2.value)
-        refuse("{}: {} cannot be evaluated: every neuron is constant", found.trace_name, name);
-      // Beyond twelve places r2 is rounding error, which must not fail a value that equals its limit.
-      return certain(Rational::of_decimal(*found.fit->r2.value).rounded(12), found.fit->r2.interval);
-    case Gate::kMinInformative: return certain(Rational::of_count(found.informative_count()), std::nullopt);
-    case Gate::kMinReturn:
-      if (!rates.mean_return.value) {
-        refuse("{} cannot be evaluated: {}{}{}", name, scan.no_returns, scan.notes.empty() ? "" : "\n",
-               join(scan.notes, "\n"));
-      }
-      return certain(Rational::of_decimal(*rates.mean_return.value), rates.mean_return.interval);
-    case Gate::kMaxIncrease: {
-      if (!baseline) refuse("--max-increase needs --baseline");
-      const Rational before = exact_share(baseline->conflicting_steps, baseline->steps);
-      return {conflicts.worst - before, conflicts.best - before, std::nullopt};
-    }
-    case Gate::kMaxDroppedShare:
-      return certain(exact_share(scan.dropped_steps, scan.dropped_steps + scan.steps), std::nullopt);
-  }
-  throw SelfCheckError("a gate has no measure");
+Gauge conflict_rate(const GateInputs& inputs) {
+  const StepTally& total = inputs.measurement.score.total;
+  return {exact_share(total.conflicting + total.unknown, total.steps), exact_share(total.conflicting, total.steps),
+          inputs.measurement.rates.conflict_rate.interval};
+}
+
+Gauge pair_conflict_rate(const GateInputs& inputs) {
+  const Score& score = inputs.measurement.score;
+  const std::uint64_t pairs = score.total.steps * neuron_pairs(score);
+  return {exact_share(score.total.conflicting_pairs + score.total.unknown_pairs, pairs),
+          exact_share(score.total.conflicting_pairs, pairs), inputs.measurement.rates.pair_conflict_rate.interval};
+}
+
+Gauge path_accuracy(const GateInputs& inputs) {
+  Rational sum;
+  for (const Rational& accuracy : path_accuracies(inputs.program, inputs.measurement.score)) sum = sum + accuracy;
+  return certain(sum / Rational::of_count(inputs.program.neurons.size()),
+                 inputs.measurement.rates.path_accuracy.interval);
+}
+
+Gauge explained_variance(const GateInputs& inputs) {
+  const Measurement& found = inputs.measurement;
+  if (!found.fit || !found.fit->r2.value)
+    refuse("{}: min-r2 cannot be evaluated: every neuron is constant", found.trace_name);
+  // Beyond twelve places r2 is rounding error, which must not fail a value that equals its limit.
+  return certain(Rational::of_decimal(*found.fit->r2.value).rounded(12), found.fit->r2.interval);
+}
+
+Gauge informative_count(const GateInputs& inputs) {
+  return certain(Rational::of_count(inputs.measurement.informative_count()));
 }
 
 /// Which episodes a mean return is of, where that could be taken otherwise.
@@ -84,21 +70,59 @@ std::string scope_of_return(const Measurement& found) {
   return found.has_steps ? text : text + "; without a step column, the episodes are taken to be whole";
 }
 
-/// The two traces are taken as independent, so the half-widths of their intervals add in squares.
-void weigh_against_noise(const Baseline& baseline, const Estimate& now, GateResult& result) {
-  const double change = result.measured.value.value_or(0);
-  result.message += fmt::format(" (from {:.4f} in {} to {:.4f}", now.value.value_or(0) - change, baseline.name,
-                                now.value.value_or(0));
-  if (!baseline.interval || !now.interval) {
-    result.message += "; without two intervals the noise is unknown)";
-    return;
+Gauge episode_return(const GateInputs& inputs) {
+  const ScanSummary& scan = inputs.measurement.score.scan;
+  const Estimate& mean = inputs.measurement.rates.mean_return;
+  if (!mean.value) {
+    refuse("min-return cannot be evaluated: {}{}{}", scan.no_returns, scan.notes.empty() ? "" : "\n",
+           join(scan.notes, "\n"));
   }
+  Gauge gauge = certain(Rational::of_decimal(*mean.value), mean.interval);
+  gauge.remark = scope_of_return(inputs.measurement);
+  return gauge;
+}
+
+/// The two traces are taken as independent, so the half-widths of their intervals add in squares.
+Gauge rise_from_baseline(const GateInputs& inputs) {
+  const Baseline& baseline = inputs.baseline.value();
+  const Rational before = exact_share(baseline.conflicting_steps, baseline.steps);
+  const Gauge now = conflict_rate(inputs);
+  Gauge rise{now.worst - before, now.best - before};
+  rise.remark =
+      fmt::format(" (from {:.4f} in {} to {:.4f}; ", before.to_double(), baseline.name, now.worst.to_double());
+  if (!baseline.interval || !now.interval) {
+    rise.remark += "without two intervals the noise is unknown)";
+    return rise;
+  }
+  const double change = rise.worst.to_double();
   const double noise =
       std::hypot(baseline.interval->high - baseline.interval->low, now.interval->high - now.interval->low) / 2;
-  result.measured.interval = Range{change - noise, change + noise};
-  result.within_noise = std::abs(change) <= noise;
-  result.message += fmt::format("; {} the noise of ±{:.4f})", *result.within_noise ? "within" : "beyond", noise);
+  rise.interval = Range{change - noise, change + noise};
+  rise.within_noise = std::abs(change) <= noise;
+  rise.remark += fmt::format("{} the noise of ±{:.4f})", *rise.within_noise ? "within" : "beyond", noise);
+  return rise;
 }
+
+Gauge dropped_share(const GateInputs& inputs) {
+  const ScanSummary& scan = inputs.measurement.score.scan;
+  return certain(exact_share(scan.dropped_steps, scan.dropped_steps + scan.steps));
+}
+
+constexpr auto kGates = [] {
+  using enum Gate::Limit;
+  using enum Gate::Judges;
+  using enum Gate::Needs;
+  return std::to_array<Gate>({
+      {"max-conflict-rate", "conflict rate", kShare, kConflicts, kNothing, conflict_rate},
+      {"max-pair-conflict-rate", "pair conflict rate", kShare, kConflicts, kNothing, pair_conflict_rate},
+      {"min-path-accuracy", "path accuracy", kShare, kRules, kStates, path_accuracy},
+      {"min-r2", "r2", kShare, kRules, kFit, explained_variance},
+      {"min-informative", "number of informative neurons", kCount, kRules, kNothing, informative_count},
+      {"min-return", "mean return", kAny, kTraceAlone, kReturns, episode_return},
+      {"max-increase", "rise in the conflict rate", kShare, kConflicts, kBaseline, rise_from_baseline},
+      {"max-dropped-share", "share of rows left out", kShare, kTraceAlone, kNothing, dropped_share},
+  });
+}();
 
 /// Four digits, or as many as it takes to differ from the limit.
 std::string beside_limit(double value, double limit) {
@@ -109,36 +133,47 @@ std::string beside_limit(double value, double limit) {
   return fmt::format("{:.{}g}", value, digits);
 }
 
+GateResult evaluate_gate(const Gate& gate, double limit, const GateInputs& inputs) {
+  const Gauge gauge = gate.read(inputs);
+  const Rational bound = Rational::of_decimal(limit);
+  const auto meets = [&](const Rational& value) { return gate.is_maximum() ? value <= bound : value >= bound; };
+  const Status status = meets(gauge.worst) ? Status::kPass : meets(gauge.best) ? Status::kUndecided : Status::kFail;
+
+  const char* met = gate.is_maximum() ? "at most" : "at least";
+  const char* missed = gate.is_maximum() ? "above" : "below";
+  std::string message = fmt::format("{} {} is {} {}{}", gate.measure, beside_limit(gauge.worst.to_double(), limit),
+                                    status == Status::kPass ? met : missed, limit,
+                                    status == Status::kUndecided ? " if the undecided steps conflict" : "");
+  if (!gauge.within_noise && gauge.interval && gauge.interval->low < limit && limit < gauge.interval->high)
+    message += " (the limit is inside the 95% interval, so other episodes may decide otherwise)";
+  return {&gate, limit, {gauge.worst.to_double(), gauge.interval}, status, message + gauge.remark, gauge.within_noise};
+}
+
 }  // namespace
 
-std::vector<GateResult> evaluate_gates(const Program& program, const Measurement& measurement,
-                                       const std::map<Gate, double>& limits, const std::optional<Baseline>& baseline) {
+std::span<const Gate> all_gates() { return kGates; }
+
+void Gate::require_limit(double value) const {
+  if (limit == Limit::kShare && (value < 0 || value > 1)) refuse("--{} is a share from 0 to 1, not {}", name, value);
+  if (limit == Limit::kCount && (value < 0 || value != std::floor(value)))
+    refuse("--{} is a count, not {}", name, value);
+}
+
+bool GateLimits::need(Gate::Needs needs) const {
+  return std::ranges::any_of(*this, [&](const auto& entry) { return entry.first->needs == needs; });
+}
+
+bool GateLimits::judge(Gate::Judges judges) const {
+  return std::ranges::any_of(*this, [&](const auto& entry) { return entry.first->judges == judges; });
+}
+
+bool GateLimits::has(std::string_view name) const {
+  return std::ranges::any_of(*this, [&](const auto& entry) { return entry.first->name == name; });
+}
+
+std::vector<GateResult> evaluate_gates(const GateLimits& limits, const GateInputs& inputs) {
   std::vector<GateResult> results;
-  for (const auto& [gate, limit] : limits) {
-    const GateInfo& about = info(gate);
-    const Gauge gauge = read_gauge(gate, program, measurement, baseline);
-    const Rational bound = Rational::of_decimal(limit);
-    const auto meets = [&](const Rational& value) { return about.is_maximum() ? value <= bound : value >= bound; };
-    GateResult result{gate,
-                      limit,
-                      {gauge.worst.to_double(), gauge.interval},
-                      meets(gauge.worst)  ? Status::kPass
-                      : meets(gauge.best) ? Status::kUndecided
-                                          : Status::kFail};
-    const char* relation = result.status == Status::kPass ? (about.is_maximum() ? "at most" : "at least")
-                           : about.is_maximum()           ? "above"
-                                                          : "below";
-    result.message =
-        fmt::format("{} {} is {} {}{}", about.measure, beside_limit(gauge.worst.to_double(), limit), relation, limit,
-                    result.status == Status::kUndecided ? " if the undecided steps conflict" : "");
-    if (gate == Gate::kMaxIncrease && baseline) {
-      weigh_against_noise(*baseline, measurement.rates.conflict_rate, result);
-    } else if (gauge.interval && gauge.interval->low < limit && limit < gauge.interval->high) {
-      result.message += " (the limit is inside the 95% interval, so other episodes may decide otherwise)";
-    }
-    if (gate == Gate::kMinReturn) result.message += scope_of_return(measurement);
-    results.push_back(std::move(result));
-  }
+  for (const auto& [gate, limit] : limits) results.push_back(evaluate_gate(*gate, limit, inputs));
   return results;
 }
 

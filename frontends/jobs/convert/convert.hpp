@@ -3,19 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "frontends/formats/trees/tree_import.hpp"
 #include "frontends/inputs/analysis.hpp"
 
 namespace lpcheck {
-
-struct ConvertRequest {
-  /// A program, or trees fitted elsewhere.
-  std::string input;
-  /// Its ending picks the format: `.lp`, `.lpb` or `.smt2`.
-  std::string output;
-  /// Comma-separated names for the features of imported trees.
-  std::string states;
-  SolverOptions solver;
-};
 
 struct ConvertResult {
   ProgramFile file;
@@ -26,6 +17,7 @@ struct ConvertResult {
   Status status = Status::kUndecided;
 };
 
-ConvertResult convert(const ConvertRequest& request);
+/// Writes SMT-LIB scripts to an output that ends in `.smt2`, and otherwise the program.
+ConvertResult convert(Import import, const std::string& output, const SolverOptions& solver);
 
 }  // namespace lpcheck

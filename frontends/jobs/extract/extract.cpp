@@ -44,6 +44,19 @@ void warn_of_bookkeeping(const std::vector<std::string>& columns, const std::str
   }
 }
 
+/// Each file or table as a shard that this process reads.
+TraceSource as_local_shards(const TraceSource& source) {
+  std::vector<TraceSource> parts;
+  const FilteredTrace opened = open_trace({source.files, {}, source.tables}, {}, Passes::kSeveral);
+  for (const auto& table : opened.trace.tables())
+    parts.push_back({.files = {.drop_missing = source.files.drop_missing}, .tables = {table}});
+  const auto run = [parts](const std::vector<std::string>& jobs,
+                           const std::function<void(const std::string&)>& accept) {
+    for (std::size_t i = 0; i < jobs.size(); ++i) accept(run_shard_job(parts[i], jobs[i]));
+  };
+  return {.where = source.where, .shard_count = parts.size(), .shard_runner = run};
+}
+
 }  // namespace
 
 Dataset load_dataset(const Trace& trace, const std::string& states, const std::string& neurons) {
@@ -87,7 +100,8 @@ ExtractResult extract(const ExtractRequest& request) {
 }
 
 ExtractResult extract_from_sample(const ExtractRequest& request, std::size_t episodes, std::uint64_t seed) {
-  const FilteredTrace whole = open_trace(request.trace, Program(), Passes::kOne);
+  const FilteredTrace whole = open_trace(request.trace.shard_count > 0 ? request.trace : as_local_shards(request.trace),
+                                         Program(), Passes::kOne);
   std::vector<std::string> columns = whole.trace.match(request.states, "--state");
   for (const std::string& name : whole.trace.match(request.neurons, "--neurons")) {
     if (std::ranges::count(columns, name) == 0) columns.push_back(name);

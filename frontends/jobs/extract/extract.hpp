@@ -28,7 +28,7 @@ struct ExtractResult {
 };
 
 ExtractResult extract(const ExtractRequest& request);
-/// From a seeded sample of the episodes of a trace that has shards.
+/// From a seeded sample of the episodes.
 ExtractResult extract_from_sample(const ExtractRequest& request, std::size_t episodes, std::uint64_t seed);
 
 /// The columns that a request names.

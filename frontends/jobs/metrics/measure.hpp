@@ -56,6 +56,8 @@ Measurement measure(Analysis& analysis, const FilteredTrace& opened, const Measu
 struct MetricsResult {
   ProgramFile file;
   Measurement measurement;
+
+  [[nodiscard]] Status status() const { return measurement.undecided() ? Status::kUndecided : Status::kPass; }
 };
 
 /// Every measure. The trace must have the program's states.

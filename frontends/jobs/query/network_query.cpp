@@ -70,7 +70,7 @@ QueryResult::Outcome search_for_witnesses(const NetworkProblem& problem, const N
 }  // namespace
 
 QueryResult query_network(const ProgramFile& file, const QueryRequest& request, const Trace* trace) {
-  const Deadline deadline(seconds_for_network(request.timeout));
+  const Deadline deadline(request.timeout.value_or(kSecondsForNetwork));
   NetworkProblemBuilder builder(file, *request.network, NetworkProblemBuilder::Names::kWithActions, deadline);
   QueryResult result{file, {parse_query(request.formula, file.program, "the query", builder.names()).formula}};
   if (request.implies)

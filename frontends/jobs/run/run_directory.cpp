@@ -45,7 +45,7 @@ RunDirectory::RunDirectory(std::string directory) : directory_(std::move(directo
                          (is_unlisted_run || (listed != checksums_.end() &&
                                               (listed->second.empty() || listed->second == checksum_of(path(name)))));
     if (!is_ours) {
-      refuse("{}: run would replace this file, which {}; move it, or choose another folder with -o",
+      refuse("{}: run would replace this file, which {}; move it, or choose another folder with --output",
              printable(path(name)), listed == checksums_.end() ? "it did not write" : "has changed since it wrote it");
     }
   }

@@ -15,7 +15,7 @@ struct StudyRequest {
   std::vector<std::string> architectures;
   std::size_t seeds = 5;
   /// Recorded to fit on; as many fresh ones are scored.
-  std::size_t episodes = 100;
+  std::size_t episodes = 0;
   /// Holds the policies and checkpoints, from which a repeated study goes on.
   std::string directory;
   std::optional<double> timeout;

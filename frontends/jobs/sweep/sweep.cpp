@@ -41,7 +41,7 @@ std::vector<SweepResult::Setting> settings_of(const SweepRequest& request) {
 
 void sweep_trace(const SweepRequest& request, const std::string& path, SweepResult::Group& group, SweepResult& result) {
   TraceSource source = request.extract.trace;
-  source.files.paths = {path};
+  if (source.tables.empty()) source.files.paths = {path};
   const FilteredTrace opened = open_trace(source, Program(), Passes::kSeveral);
   const Dataset whole = load_dataset(opened.trace, request.extract.states, request.extract.neurons);
   for (std::size_t refit = 0; refit < std::max<std::size_t>(request.refits, 1); ++refit) {
@@ -99,7 +99,13 @@ SweepResult::Ranking rank_groups(const SweepResult& result, std::size_t measure)
 }  // namespace
 
 SweepResult sweep(const SweepRequest& request) {
-  SweepResult result{settings_of(request), group_traces(request.extract.trace.files.paths), request.refits};
+  const TraceSource& source = request.extract.trace;
+  SweepResult result{.settings = settings_of(request), .refits = request.refits};
+  if (source.tables.empty()) {
+    result.groups = group_traces(source.files.paths);
+  } else {
+    result.groups = {{source.tables.front()->name(), {source.tables.front()->name()}}};
+  }
   for (SweepResult::Group& group : result.groups) {
     group.by_setting.resize(result.settings.size());
     for (const std::string& path : group.traces) {

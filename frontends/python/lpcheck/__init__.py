@@ -4,16 +4,17 @@ program = lpcheck.extract(lpcheck.record(model, env))
 lpcheck.assert_passes(program, lpcheck.record(model, env, seed=1), max_conflict_rate=0.2)
 """
 
-from . import _core
+from . import _core, commands
 from ._core import Error, InternalError
-from ._jobs import assert_passes, certify, check, explain, explain_trace, extract, metrics, query, report, threads
+from ._jobs import assert_passes, explain_trace, threads
 from ._network import Network
 from ._program import Program, load, parse, save
-from ._recording import record
+from ._recording import Recording, record
 from ._result import Result
 from ._shards import Shards
 from ._trace import Trace
 from ._trees import from_sklearn
+from .commands import *  # noqa: F401, F403 (every command; commands.pyi lists them)
 
 __version__ = _core.version()
 
@@ -22,26 +23,22 @@ __all__ = [
     "InternalError",
     "Network",
     "Program",
+    "Recording",
     "Result",
     "Shards",
     "Trace",
     "assert_passes",
-    "certify",
-    "check",
-    "explain",
+    "commands",
     "explain_trace",
-    "extract",
     "from_sklearn",
     "load",
-    "metrics",
     "parse",
-    "query",
     "record",
-    "report",
     "save",
     "threads",
 ]
+__all__ += commands.__all__
 
 # Pickles then name the package, and keep opening if its private modules are rearranged.
-for _class in (Network, Program, Result, Trace):
+for _class in (Network, Program, Recording, Result, Trace):
     _class.__module__ = __name__

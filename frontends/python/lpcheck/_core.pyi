@@ -20,7 +20,9 @@ class Program:
     def rules(self, neuron: int, /) -> list[tuple[str, str]]: ...
 
 class TraceOptions:
-    def __init__(self, where: str | None, drop_missing: bool, decimal_mark: str | None, /) -> None: ...
+    where: str | None
+    drop_missing: bool
+    decimal_mark: str | None
 
 class Trace:
     @staticmethod
@@ -33,19 +35,15 @@ class Trace:
     def run_job(self, job: bytes, /) -> bytes: ...
 
 class NetworkOptions:
-    def __init__(
-        self,
-        layer: str | None,
-        action: str | None,
-        state: str | None,
-        observation: str | None,
-        box: str | None,
-        inputs: str | None,
-        memory: str | None,
-        action_scale: str | None,
-        no_batch: bool,
-        /,
-    ) -> None: ...
+    layer: str | None
+    action: str | None
+    state: str | None
+    observation: str | None
+    box: str | None
+    inputs: str | None
+    memory: str | None
+    action_scale: str | None
+    no_batch: bool
 
 class Network:
     @staticmethod
@@ -68,73 +66,6 @@ class Result:
     program: Program | None
     warnings: list[str]
 
-class ExtractOptions:
-    def __init__(
-        self,
-        state: str,
-        neurons: str,
-        max_depth: int | None,
-        min_leaf: float | None,
-        ccp_alpha: float | None,
-        relative_alpha: bool,
-        ranges: bool,
-        episodes: int | None,
-        seed: int,
-        timeout: float | None,
-        /,
-    ) -> None: ...
-
-class CheckOptions:
-    def __init__(
-        self,
-        trace: Trace | None,
-        gates: dict[str, float],
-        allow: list[str],
-        baseline: bytes | None,
-        config: bytes | None,
-        top: int | None,
-        seed: int,
-        timeout: float | None,
-        engine: str,
-        /,
-    ) -> None: ...
-
-class MetricsOptions:
-    def __init__(self, seed: int, timeout: float | None, engine: str, /) -> None: ...
-
-class QueryOptions:
-    def __init__(
-        self,
-        implies: str | None,
-        trace: Trace | None,
-        network: Network | None,
-        witnesses: int,
-        timeout: float | None,
-        /,
-    ) -> None: ...
-
-class ExplainOptions:
-    def __init__(
-        self, response: str | None, at: str | None, trace: Trace | None, resolve: bool, timeout: float | None, /
-    ) -> None: ...
-
-class CertifyOptions:
-    def __init__(
-        self,
-        trace: Trace | None,
-        gap: float | None,
-        timeout: float | None,
-        max_conflict_volume: float | None,
-        allow: list[str],
-        top: int | None,
-        /,
-    ) -> None: ...
-
 def version() -> str: ...
-def extract(trace: Trace, options: ExtractOptions, /) -> Result: ...
-def check(program: Program, options: CheckOptions, /) -> Result: ...
-def report(program: Program, options: CheckOptions, network: Network | None, /) -> Result: ...
-def metrics(program: Program, trace: Trace, options: MetricsOptions, /) -> Result: ...
-def query(program: Program, formula: str, options: QueryOptions, /) -> Result: ...
-def explain(program: Program, options: ExplainOptions, /) -> Result: ...
-def certify(program: Program, network: Network, options: CertifyOptions, /) -> Result: ...
+def commands() -> list[dict[str, Any]]: ...
+def run_command(command: str, arguments: list[tuple[str, Any]], /) -> Result: ...

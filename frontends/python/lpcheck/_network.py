@@ -4,35 +4,11 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from . import _core
-from ._text import Names, listed, number, quoted
+from ._text import Names, assignments, listed, ranges
 from ._trace import is_path
 
 Box = Mapping[str, "float | tuple[float, float]"]
-
-
-def _box_text(box: Box | str | None) -> str | None:
-    if box is None or isinstance(box, str):
-        return box
-    ends = {name: side if isinstance(side, (tuple, list)) else [side] for name, side in box.items()}
-    return ",".join(f"{quoted(name)}={':'.join(map(number, side))}" for name, side in ends.items())
-
-
-def _memory_text(memory: Mapping[str, str] | str | None) -> str | None:
-    if memory is None or isinstance(memory, str):
-        return memory
-    return ",".join(f"{source}={target}" for source, target in memory.items()) or "none"
-
-
-def _scale_text(scale: Any) -> str | None:
-    if scale is None or isinstance(scale, str):
-        return scale
-    if hasattr(scale, "low"):
-        scale = scale.low, scale.high
-    low, high = (-scale, scale) if np.ndim(scale) == 0 else scale
-    return ",".join(f"{number(a)}:{number(b)}" for a, b in np.broadcast(np.ravel(low), np.ravel(high)))
 
 
 class Network:
@@ -64,9 +40,10 @@ class Network:
         if not is_path(self._policy) and not isinstance(self._policy, bytes):
             raise TypeError(f"a policy is a path or an ONNX model, not {type(policy).__name__}; see Network.from_torch")
         state, observation = (None if names is None else listed(names) for names in (state, observation))
-        self._options = layer, action, state, observation, _box_text(box)
+        self._options = layer, action, state, observation, None if box is None else assignments(box)
         order = None if inputs is None else listed(inputs)
-        self._roles = order, _memory_text(memory), _scale_text(action_scale), no_batch
+        pairs = None if memory is None else assignments(memory) or "none"
+        self._roles = order, pairs, None if action_scale is None else ranges(action_scale), no_batch
 
     @classmethod
     def from_torch(cls, module: Any, inputs: int, **options: Any) -> "Network":
@@ -83,7 +60,9 @@ class Network:
         return cls(model.getvalue(), **options)
 
     def _native(self) -> _core.Network:
-        options = _core.NetworkOptions(*self._options, *self._roles)
+        options = _core.NetworkOptions()
+        options.layer, options.action, options.state, options.observation, options.box = self._options
+        options.inputs, options.memory, options.action_scale, options.no_batch = self._roles
         if isinstance(self._policy, bytes):
             return _core.Network.from_bytes(self._policy, "network", options)
         return _core.Network.load(os.fsencode(self._policy), options)

@@ -23,7 +23,7 @@ class Result:
     status: Status
     #: By `--format`, and `html` from a report.
     formats: dict[str, str]
-    #: From `certify`: the proved box of each `when` line.
+    #: One that the command made; from `certify`, the proved box of each `when` line.
     program: "Program | None" = None
 
     @property

@@ -7,6 +7,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Union
 
+import numpy as np
+
 from ._core import Error
 
 Path = Union[str, "os.PathLike[str]"]
@@ -30,10 +32,25 @@ def listed(names: Names) -> str:
     )
 
 
-def assignments(values: Mapping[str, float] | str | None) -> str | None:
-    if values is None or isinstance(values, str):
+def assignments(values: Mapping[str, Any] | str) -> str:
+    """Each value is a number, a range as `(low, high)`, or the name of a tensor."""
+    if isinstance(values, str):
         return values
-    return ",".join(f"{quoted(name)}={number(value)}" for name, value in values.items())
+    parts = []
+    for name, value in values.items():
+        ends = value if isinstance(value, (tuple, list)) else [value]
+        parts.append(f"{name}={value}" if isinstance(value, str) else f"{quoted(name)}={':'.join(map(number, ends))}")
+    return ",".join(parts)
+
+
+def ranges(scale: Any) -> str:
+    """From a limit, `(low, high)` with numbers or arrays, or a Gymnasium Box."""
+    if isinstance(scale, str):
+        return scale
+    if hasattr(scale, "low"):
+        scale = scale.low, scale.high
+    low, high = (-scale, scale) if np.ndim(scale) == 0 else scale
+    return ",".join(f"{number(a)}:{number(b)}" for a, b in np.broadcast(np.ravel(low), np.ravel(high)))
 
 
 def preformatted(text: str) -> str:

@@ -125,9 +125,10 @@ class Trace:
         return narrowed
 
     def _options(self) -> _core.TraceOptions:
-        return _core.TraceOptions(
-            self._where, self._drop_missing, self._decimal and {"point": ".", "comma": ","}[self._decimal]
-        )
+        options = _core.TraceOptions()
+        options.where, options.drop_missing = self._where, self._drop_missing
+        options.decimal_mark = self._decimal and {"point": ".", "comma": ","}[self._decimal]
+        return options
 
     def _native(self) -> _core.Trace:
         if self._paths is not None:

@@ -81,7 +81,7 @@ def test_extraction_is_the_commands(tmp_path):
     copy = pickle.loads(pickle.dumps(program))
     assert lpcheck.load(tmp_path / "b.lpb") == program == copy and copy.extraction["steps"] == 10000
     assert program.states == STATE and list(program.rules) == NEURONS and "precision" in repr(copy)
-    with pytest.warns(UserWarning, match="--ccp-alpha 10 is over half"):
+    with pytest.warns(UserWarning, match="ccp_alpha 10 is over half.*; relative_alpha scales"):
         lpcheck.extract(TRAIN, STATE, ccp_alpha=10)
 
 

@@ -11,6 +11,7 @@
 #include "lpcheck/trace.hpp"
 
 /// The commands of the same names as functions. Options are their flags, and what is left out has the same default.
+/// run_command() in commands.hpp has every command and option.
 /// Each throws an Error for bad input, and may be called from several threads at once.
 namespace lpcheck::api {
 
@@ -22,7 +23,7 @@ struct LPCHECK_PUBLIC Result {
   /// What the command prints, by `--format`: `text` and `json`; from a check also `junit`, `sarif` and `markdown`; and
   /// from a report also `html`.
   std::map<std::string, std::string> formats;
-  /// From extract(); and from certify(), the proved box of each `when` line.
+  /// One that the command made. From certify(), the proved box of each `when` line.
   std::optional<Program> program = {};
   std::vector<std::string> warnings = {};
 
@@ -62,6 +63,8 @@ struct CheckOptions {
   std::optional<double> timeout = {};
   /// `auto` or `z3`.
   std::string engine = "auto";
+  /// A folder to write each obligation to, as an SMT-LIB script. Only check() takes it.
+  std::optional<std::string> proofs = {};
 };
 LPCHECK_PUBLIC Result check(const Program& program, const CheckOptions& options = {});
 /// It needs a trace.
@@ -81,6 +84,8 @@ struct QueryOptions {
   std::optional<Network> network = {};
   std::size_t witnesses = 1;
   std::optional<double> timeout = {};
+  /// A CSV file to write the trace's matching rows to.
+  std::optional<std::string> rows = {};
 };
 LPCHECK_PUBLIC Result query(const Program& program, const std::string& formula, const QueryOptions& options = {});
 

@@ -1,4 +1,5 @@
 #pragma once
 
+#include "lpcheck/commands.hpp"
 #include "lpcheck/interpreter.hpp"
 #include "lpcheck/jobs.hpp"

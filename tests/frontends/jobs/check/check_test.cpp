@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
+#include "frontends/jobs/check/output.hpp"
 #include "frontends/jobs/explain/explain.hpp"
-#include "frontends/reports/json.hpp"
+#include "frontends/jobs/explain/output.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"
 #include "tests/support/oracle.hpp"

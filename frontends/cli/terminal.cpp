@@ -1,0 +1,46 @@
+#include "frontends/cli/terminal.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+#include "frontends/io/output_file.hpp"
+
+namespace lpcheck::cli {
+namespace {
+
+bool use_colour() {
+  const char* terminal = std::getenv("TERM");
+  return isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr && terminal != nullptr &&
+         std::string_view(terminal) != "dumb";
+}
+
+/// One line that is rewritten on a terminal; elsewhere, a line for each tenth of the way.
+class ProgressLine {
+ public:
+  void operator()(const std::string& line, std::uint64_t done, std::uint64_t total) {
+    const std::uint64_t tenths = 10 * done / total;
+    if (isatty(STDERR_FILENO) != 0) {
+      tell("\r\033[K" + line + (tenths == 10 ? "\n" : ""));
+    } else if (std::exchange(tenths_, tenths) != tenths) {
+      tell(line + '\n');
+    }
+  }
+
+ private:
+  std::uint64_t tenths_ = 0;
+};
+
+}  // namespace
+
+void emit(std::string_view text) { write_fully(STDOUT_FILENO, text, "standard output"); }
+
+void tell(std::string_view text) { std::ignore = std::fwrite(text.data(), 1, text.size(), stderr); }
+
+Console terminal_console(const std::string& format) {
+  return {format, use_colour(), emit, [](const std::string& line) { tell(line + '\n'); }, ProgressLine()};
+}
+
+}  // namespace lpcheck::cli

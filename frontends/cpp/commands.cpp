@@ -1,0 +1,74 @@
+#include "lpcheck/commands.hpp"
+
+#include <algorithm>
+
+#include "frontends/cpp/access.hpp"
+#include "frontends/jobs/declaration/config.hpp"
+#include "frontends/jobs/registry.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck::api {
+namespace {
+
+struct ToJobArgument {
+  lpcheck::Argument operator()(const Program& program) const { return Access::data(program).file; }
+  lpcheck::Argument operator()(const Trace& trace) const { return Access::data(trace).source; }
+  lpcheck::Argument operator()(const Network& network) const { return Access::data(network).request; }
+  template <typename Plain>
+  lpcheck::Argument operator()(const Plain& value) const {
+    return fmt::format("{}", value);
+  }
+};
+
+Option& option_named(Job& job, const std::string& written) {
+  std::string name = written == "network" ? "policy" : written;
+  std::ranges::replace(name, '_', '-');
+  Option* option = job.options().find(name);
+  if (option != nullptr) return *option;
+  std::vector<std::string> known;
+  for (const std::string& each : job.options().names()) known.push_back(keyword_of(each));
+  refuse("{} has no option {}{}", job.description().name, quote(written), suggestion(written, known));
+}
+
+Status public_status(lpcheck::Status status) {
+  switch (status) {
+    case lpcheck::Status::kPass: return Status::kPass;
+    case lpcheck::Status::kFail: return Status::kFail;
+    case lpcheck::Status::kUndecided: break;
+  }
+  return Status::kUndecided;
+}
+
+}  // namespace
+
+std::string keyword_of(const std::string& option) {
+  std::string keyword = option == "policy" ? "network" : option;
+  std::ranges::replace(keyword, '-', '_');
+  return keyword;
+}
+
+std::string with_keywords(const std::string& message) {
+  static const std::vector<std::string> kNames = [] {
+    std::vector<std::string> names;
+    for (const auto& job : all_jobs()) std::ranges::move(job->options().names(), std::back_inserter(names));
+    return names;
+  }();
+  return with_flags_respelt(message, kNames, keyword_of);
+}
+
+Result run_command(const std::string& command, const std::vector<Argument>& arguments) {
+  return with_public_errors([&] {
+    const std::unique_ptr<Job> job = make_job(command);
+    for (const auto& [name, value] : arguments) option_named(*job, name).assign(std::visit(ToJobArgument(), value));
+    job->settle_options(Option::Need::kAlways);
+    JobResult done = job->execute({});
+
+    Result result{public_status(done.status), {}};
+    for (const auto& [format, render] : done.formats) result.formats[format] = render();
+    if (done.program) result.program = Access::program(std::move(*done.program));
+    std::ranges::transform(done.warnings, std::back_inserter(result.warnings), with_keywords);
+    return result;
+  });
+}
+
+}  // namespace lpcheck::api

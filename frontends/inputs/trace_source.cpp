@@ -1,0 +1,27 @@
+#include "frontends/inputs/trace_source.hpp"
+
+#include "frontends/inputs/shards/shards.hpp"
+#include "grammar/parser.hpp"
+#include "grammar/printer.hpp"
+
+namespace lpcheck {
+
+FilteredTrace open_trace(const TraceSource& source, const Program& program, Passes passes) {
+  const std::shared_ptr<Shards> shards =
+      source.shard_count > 0 ? std::make_shared<Shards>(source.shard_count, source.shard_runner, source.where)
+                             : nullptr;
+  const std::vector<std::shared_ptr<Table>>& tables = shards ? shards->headers() : source.tables;
+  FilteredTrace opened{.trace = tables.empty() ? source.files.open(passes) : Trace(tables, source.files.drop_missing),
+                       .shards = shards};
+  if (!source.where) return opened;
+  std::vector<std::string> columns = opened.trace.columns();
+  for (const std::string& name : {kEpisodeColumn, kStepColumn}) {
+    if (opened.trace.has(name)) columns.push_back(name);
+  }
+  const Formula filter = parse_query(*source.where, program, "--where", columns).formula;
+  opened.trace.set_filter(filter);
+  opened.where = print(map_atoms(flattened(filter), [](const Atom& atom) { return comparison(atom.normalised()); }));
+  return opened;
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontends/formats/traces/trace_files.hpp"
+#include "lib/logic/program.hpp"
+
+namespace lpcheck {
+
+class Shards;
+
+/// Has each shard's job done by run_shard_job(), wherever the shard is, and passes the answers on in the shards' order.
+/// Jobs change nothing, so one that is lost may be run again.
+using ShardRunner = std::function<void(const std::vector<std::string>& jobs,
+                                       const std::function<void(const std::string& answer)>& accept)>;
+
+/// Which steps to read.
+struct TraceSource {
+  TraceFiles files;
+  /// A formula over the trace's columns, in which `z0[1]` stands for a rule of the program.
+  std::optional<std::string> where;
+  /// Read instead of the files, if there are any.
+  std::vector<std::shared_ptr<Table>> tables;
+  /// If other processes read the steps: how many shards they hold, and how to reach them.
+  std::size_t shard_count = 0;
+  ShardRunner shard_runner;
+
+  [[nodiscard]] bool given() const { return !files.paths.empty() || !tables.empty() || shard_count > 0; }
+};
+
+struct FilteredTrace {
+  Trace trace;
+  /// The filter in a spelling that does not depend on spaces or synonyms.
+  std::optional<std::string> where;
+  /// If it is set, the trace has only their headers.
+  std::shared_ptr<Shards> shards;
+};
+
+FilteredTrace open_trace(const TraceSource& source, const Program& program, Passes passes);
+
+}  // namespace lpcheck

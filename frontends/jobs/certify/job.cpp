@@ -1,0 +1,68 @@
+#include <fmt/format.h>
+
+#include "frontends/jobs/certify/output.hpp"
+#include "frontends/jobs/declaration/shared_options.hpp"
+#include "grammar/parser.hpp"
+#include "grammar/printer.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+class CertifyJob : public Job {
+ public:
+  CertifyJob()
+      : Job({"certify", "Prove how much of a box of states makes a network's rules conflict",
+             "policy.lp --policy policy.onnx --box 'x=-1:1,y=0:2' --max-conflict-volume 0.3"}) {
+    program_.declare(options());
+    policy_.declare(options(), "A feed-forward .policy or .onnx file").required();
+    policy_.declare_states(options());
+    add_trace(options(), request_.trace, "Steps that the network must reproduce before anything is proved");
+    options().add("gap", "G", request_.gap,
+                  fmt::format("Stop at a bracket this wide (default {}, or one that decides the limit)", kDefaultGap));
+    add_timeout(options(), request_.timeout,
+                fmt::format("Stop then, with bounds that are wider and still proved (default {})", kSecondsForNetwork));
+    options().add("max-conflict-volume", "R", request_.max_conflict_volume,
+                  "Pass only if the share is proved to be at most this");
+    add_allow(options(), request_.allow, "uncovered, vacuous");
+    options().add("top", "N", pairs_,
+                  fmt::format("How many pairs of rules to list (default {}, or {} in JSON)", kPairsShown,
+                              with_commas(kPairsListed)));
+    add_output(options(), "OUT.lp", output_, "Write the proved box of each \"when\" line as a program");
+  }
+
+  [[nodiscard]] std::optional<double> time_limit() const override { return request_.timeout; }
+
+ private:
+  JobResult run(const Console& console) override {
+    if (output_) require_program_path(*output_);
+    const ProgramFile file = program_.load();
+    request_.network = policy_.load().value();
+    const auto found = std::make_shared<CertifyResult>(certify(file, request_));
+    const Program proved = proved_program(file.program, found->scope, found->bounds);
+    if (output_) save_program(proved, *output_);
+
+    const bool colour = console.colour && output_ != "-";
+    JobResult result = job_result(
+        found, found->status,
+        [colour, pairs = pairs_](const CertifyResult& all) { return to_text(all, colour, pairs); },
+        [pairs = pairs_](const CertifyResult& all) { return json_text(all, pairs); });
+    result.warnings = found->scope.warnings();
+    // Reading its own text gives each statement its line. The command line has no use for that.
+    if (!console.print) result.program = {"proved program", parse_program(print(proved), "proved program")};
+    result.is_aside = output_ == "-";
+    return result;
+  }
+
+  ProgramOption program_;
+  PolicyOption policy_;
+  CertifyRequest request_;
+  std::optional<std::string> output_;
+  std::optional<std::size_t> pairs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> certify_job() { return std::make_unique<CertifyJob>(); }
+
+}  // namespace lpcheck

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "frontends/jobs/check/check.hpp"
+#include "frontends/jobs/declaration/shared_options.hpp"
+
+namespace lpcheck {
+
+/// A job that ends in a check, and so takes gates.
+class GatedJob : public Job {
+ protected:
+  using Job::Job;
+
+  void add_gate_options();
+  /// With the places of the gates that came from a configuration file.
+  [[nodiscard]] CheckRequest gated_request() const;
+
+  CheckRequest request;
+};
+
+/// In every format of `check`.
+JobResult check_result(const std::shared_ptr<const CheckResult>& found, const Console& console);
+
+}  // namespace lpcheck

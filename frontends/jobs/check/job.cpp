@@ -1,0 +1,37 @@
+#include "frontends/jobs/check/gated_job.hpp"
+#include "frontends/jobs/declaration/shared_options.hpp"
+
+namespace lpcheck {
+namespace {
+
+class CheckJob : public GatedJob {
+ public:
+  CheckJob()
+      : GatedJob({"check",
+                  "Verify a program's rules, and gate it on a trace",
+                  "policy.lp --trace test.csv --max-conflict-rate 0.2",
+                  {"text", "json", "junit", "sarif", "markdown"}}) {
+    program_.declare(options());
+    add_trace(options(), request.trace, "Steps to measure the conflict rate on", Sharded::kAccepted);
+    add_gate_options();
+    options()
+        .add("proofs", "DIR", request.proofs, "Write each obligation there as an SMT-LIB script")
+        .as(Option::Type::kOutput);
+    add_resampling_seed(options(), request.seed);
+  }
+
+  [[nodiscard]] std::optional<double> time_limit() const override { return request.solver.timeout; }
+
+ private:
+  JobResult run(const Console& console) override {
+    return check_result(std::make_shared<CheckResult>(check(program_.load(), gated_request())), console);
+  }
+
+  ProgramOption program_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> check_job() { return std::make_unique<CheckJob>(); }
+
+}  // namespace lpcheck

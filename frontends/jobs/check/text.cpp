@@ -1,0 +1,117 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "frontends/jobs/check/output.hpp"
+#include "frontends/jobs/metrics/output.hpp"
+#include "frontends/render/layout.hpp"
+#include "frontends/render/phrases.hpp"
+#include "grammar/names.hpp"
+#include "grammar/printer.hpp"
+#include "lib/logic/rounding.hpp"
+#include "lib/support/numbers.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+std::string reasons_for_status(const CheckResult& result) {
+  const auto findings = static_cast<std::uint64_t>(std::ranges::count(result.findings, false, &Finding::allowed));
+  std::vector<std::string> reasons;
+  if (findings > 0) reasons.push_back(counted(findings, "finding"));
+  for (const GateResult& gate : result.gates) {
+    if (gate.status == Status::kFail) reasons.push_back(fmt::format("{} is missed", gate.gate->name));
+  }
+  if (result.undecided > 0)
+    reasons.push_back(counted(result.undecided, "question") + " left open by the solver (raise --timeout)");
+  if (!reasons.empty()) return join(reasons, "; ");
+  const std::string none = result.findings.empty() ? "no findings" : "no findings but those allowed";
+  if (!result.gates.empty()) return none + ", and every gate is met";
+  return none + (result.measurement ? "; no gate was set, so the rates are not judged" : "");
+}
+
+std::string partition_text(const Partition& partition) {
+  std::vector<std::string> faults;
+  if (!partition.unsatisfiable.empty()) faults.push_back(counted(partition.unsatisfiable.size(), "unsatisfiable rule"));
+  if (!partition.overlaps.empty()) faults.push_back(counted(partition.overlaps.size(), "overlap"));
+  if (partition.gap.verdict == Verdict::kSat) faults.emplace_back("a gap");
+  if (partition.undecided > 0) faults.push_back(counted(partition.undecided, "open question"));
+  return faults.empty() ? "proved: every state satisfies exactly one, and each has a state" : join(faults, ", ");
+}
+
+std::string rules_section(const CheckResult& result, bool list_rules) {
+  const Program& program = result.file.program;
+  const ReadableThresholds readable(program);
+  TextTable table("lrl");
+  std::size_t number = 0;
+  for (std::size_t n = 0; n < program.neurons.size(); ++n) {
+    const Neuron& neuron = program.neurons[n];
+    table.add({print_name(neuron.name), counted(neuron.rules.size(), "rule"), partition_text(result.partitions[n])});
+    for (const Rule& rule : neuron.rules) {
+      const Formula shown = result.reduced[number++].value_or(rule.formula);
+      if (list_rules) table.add({"", print_label(rule.label) + ":", print(readable(shown))});
+    }
+  }
+  const PairVerdicts& pairs = result.pairs;
+  return fmt::format(
+      "{}\n{}  Rules of different neurons exclude each other in {} of {}{}. That is normal: it matters only\n"
+      "  when a step infers both.\n",
+      program_heading(result.file), table.text(), with_commas(pairs.conflicting.size()), counted(pairs.total, "pair"),
+      pairs.unknown.empty() ? "" : fmt::format(" ({} undecided)", with_commas(pairs.unknown.size())));
+}
+
+std::string conflicts_section(const Program& program, const Measurement& found) {
+  if (found.commonest.empty()) return "";
+  const ReadableThresholds readable(program);
+  TextTable table("rl");
+  for (const Conflict& conflict : found.commonest) {
+    table.add({counted(conflict.tally.steps, "step"),
+               conflict.core ? describe(program, *conflict.core, readable)
+                             : rule_list(program, conflict.rules) + " (not confirmed within the budget)"});
+    if (!conflict.tally.broken.empty())
+      table.add({"", "the state breaks the rule of " + join(culprit_shares(program, conflict), ", ")});
+  }
+  return fmt::format("\nCommonest conflicts ({} of {})\n{}", found.commonest.size(),
+                     with_commas(found.score.conflicts.size()), table.text());
+}
+
+}  // namespace
+
+std::string verdict_sentence(const CheckResult& result) {
+  std::string sentence = reasons_for_status(result);
+  if (!result.measurement) return sentence;
+  if (const ScanSummary& scan = result.measurement->score.scan; scan.dropped_steps > 0) {
+    sentence += fmt::format("; {} of the rows ({}) left out for a missing value", percent(scan.dropped_share()),
+                            with_commas(scan.dropped_steps));
+  }
+  if (result.measurement->unused.any()) sentence += "; " + result.measurement->unused.text();
+  return sentence;
+}
+
+std::vector<std::string> culprit_shares(const Program& program, const Conflict& conflict) {
+  std::vector<std::string> shares;
+  shares.reserve(conflict.tally.broken.size());
+  for (std::size_t i = 0; i < conflict.tally.broken.size(); ++i) {
+    shares.push_back(print_name(program.neurons[conflict.rules[i].neuron].name) + " " +
+                     percent(share_of(conflict.tally.broken[i], conflict.tally.steps)));
+  }
+  return shares;
+}
+
+std::string to_text(const CheckResult& result, bool colour) {
+  std::string text = rules_section(result, !result.measurement);
+  if (result.measurement)
+    text += measures_section(*result.measurement) + conflicts_section(result.file.program, *result.measurement);
+  if (!result.findings.empty()) text += "\nFindings\n";
+  for (const Finding& finding : result.findings) {
+    text += fmt::format("  {}: {}{}: {}\n", place_of(result.file, finding.line), finding.kind,
+                        finding.allowed ? " (allowed)" : "", finding.message);
+  }
+  if (!result.gates.empty()) text += "\nGates\n";
+  for (const GateResult& gate : result.gates)
+    text += fmt::format("  {}  {}\n", status_badge(gate.status, colour), gate.message);
+  return fmt::format("{}{}\n{}: {}\n", text, notes_text(result.notes), status_badge(result.status, colour),
+                     verdict_sentence(result));
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,28 @@
+#include "frontends/jobs/convert/output.hpp"
+
+#include <fmt/format.h>
+
+#include "frontends/render/json_values.hpp"
+#include "frontends/render/phrases.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+
+std::string to_text(const ConvertResult& result) {
+  const std::string what = result.obligations > 0 ? counted(result.obligations, "SMT-LIB script") : "it";
+  return fmt::format(
+      "{}\nWrote {} to {}{}\n", program_heading(result.file), what, result.output,
+      result.status == Status::kPass ? "" : "; the solver ran out of time, so some state their status as unknown");
+}
+
+std::string json_text(const ConvertResult& result) {
+  const Program& program = result.file.program;
+  return json::document(result.status, {{"input", result.file.name},
+                                        {"output", result.output},
+                                        {"neurons", program.neurons.size()},
+                                        {"rules", program.rule_refs().size()},
+                                        {"obligations", result.obligations},
+                                        {"warnings", result.warnings}});
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontends/inputs/recording.hpp"
+#include "frontends/jobs/declaration/job.hpp"
+#include "lib/interpret/extraction.hpp"
+
+/// Groups of options that several jobs take.
+namespace lpcheck {
+
+/// A program that is given as a path, or as it is.
+class ProgramOption {
+ public:
+  Option& declare(Options& options, const std::string& name, std::string placeholder, std::string help);
+  /// The usual first argument.
+  void declare(Options& options) { declare(options, "program", "PROGRAM", "A .lp or .lpb file").positional(); }
+
+  [[nodiscard]] bool given() const { return value_.has_value(); }
+  /// Null if it is not given as a path.
+  [[nodiscard]] const std::string* path() const { return value_ ? std::get_if<std::string>(&*value_) : nullptr; }
+  [[nodiscard]] ProgramFile load() const;
+
+ private:
+  std::optional<Argument> value_;
+};
+
+/// A policy, with the options that bind its roles and tie it to states.
+class PolicyOption {
+ public:
+  /// `policy`, and the options on its layer, action, inputs and memory.
+  Option& declare(Options& options, std::string help);
+  /// `state`, `observation` and `box`, for proofs over a program's states.
+  void declare_states(Options& options);
+
+  /// Nothing if no policy is given, in which case its other options are an InputError.
+  [[nodiscard]] std::optional<NetworkRequest> load() const;
+
+  StateMapping mapping;
+  std::optional<std::string> box;
+
+ private:
+  std::optional<Argument> value_;
+  BindingOptions binding_;
+};
+
+/// A policy as the first argument, and the episodes to run it on.
+struct EpisodeOptions {
+  void declare(Options& options);
+  [[nodiscard]] Task task_for(const PolicyFile& file) const { return lpcheck::task_for(file, environment, model); }
+
+  PolicyOption policy;
+  std::optional<std::string> environment;
+  std::optional<std::string> model;
+  EpisodePlan plan;
+};
+
+enum class Sharded : bool { kRefused, kAccepted };
+/// `trace`, which may repeat, and the options on how it is read.
+Option& add_trace(Options& options, TraceSource& source, std::string help, Sharded sharded = Sharded::kRefused);
+void add_where(Options& options, TraceSource& source);
+Option& add_observation(Options& options, StateMapping& mapping);
+Option& add_model(Options& options, std::optional<std::string>& model);
+Option& add_output(Options& options, std::string placeholder, std::optional<std::string>& path, std::string help);
+void add_tree_options(Options& options, ExtractionOptions& extraction);
+/// The kinds of finding to demote to notes.
+void add_allow(Options& options, std::vector<std::string>& lists, const std::string& kinds);
+void add_timeout(Options& options, std::optional<double>& timeout,
+                 std::string help = "The solver's time in all; past it, answers are unknown (default: none)");
+/// The timeout and the engine.
+void add_solver_options(Options& options, SolverOptions& solver);
+void add_resampling_seed(Options& options, std::uint64_t& seed);
+
+}  // namespace lpcheck

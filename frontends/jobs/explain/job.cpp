@@ -1,0 +1,77 @@
+#include "frontends/jobs/declaration/shared_options.hpp"
+#include "frontends/jobs/explain/output.hpp"
+#include "frontends/jobs/explain/step_lines.hpp"
+#include "grammar/printer.hpp"
+#include "lib/support/error.hpp"
+
+namespace lpcheck {
+namespace {
+
+class ExplainJob : public Job {
+ public:
+  ExplainJob()
+      : Job({"explain",
+             "Say what responses imply about the state, or where they conflict",
+             "policy.lp --response z0=0.3,z1=-1",
+             {"text", "json", "csv", "jsonl"}}) {
+    program_.declare(options());
+    options()
+        .add("response", "z0=R,...", request_.responses, "Responses of some or all neurons")
+        .as(Option::Type::kMapping);
+    options()
+        .add("at", "x=V,...", request_.state, "A state: show the rules that hold there")
+        .as(Option::Type::kMapping);
+    add_trace(options(), trace_, "Print a line for each step, as CSV or JSON Lines");
+    options().flag("resolve", request_.resolve, "On a conflict, drop the least trustworthy rules");
+    add_solver_options(options(), request_.solver);
+  }
+
+  /// The steps of a trace are answered as they come, for as long as they come.
+  [[nodiscard]] std::optional<double> time_limit() const override {
+    return trace_.given() ? std::nullopt : request_.solver.timeout;
+  }
+
+ private:
+  JobResult run(const Console& console) override {
+    if (trace_.given() && (request_.responses || request_.state)) refuse("--trace does not go with --response or --at");
+    if (!trace_.given() && (trace_.where || console.format == "csv" || console.format == "jsonl"))
+      refuse("--where, csv and jsonl need --trace");
+    const ProgramFile file = program_.load();
+    if (trace_.given()) return explain_steps(file, console);
+    const auto found = std::make_shared<ExplainResult>(explain(file, request_));
+    return job_result(found, found->explanation.status);
+  }
+
+  /// The command line prints the steps as they come. The library gathers them, as `jsonl`.
+  [[nodiscard]] JobResult explain_steps(const ProgramFile& file, const Console& console) const {
+    Analysis analysis(file, request_.solver);
+    Explainer explainer(analysis, request_.resolve);
+    const bool as_csv = console.format == "text" || console.format == "csv";
+    StepLines lines(file.program, as_csv ? StepLines::Format::kCsv : StepLines::Format::kJson, request_.resolve);
+    const auto pending = std::make_shared<std::string>();
+    const auto flush = [&] {
+      if (!console.print) return;
+      console.print(*pending);
+      pending->clear();
+    };
+    const ExplainSummary summary =
+        explain_trace(explainer, trace_, {[&](const StepExplanation& step) { lines.append(step, *pending); }, flush});
+
+    JobResult result{.status = summary.status, .is_aside = true};
+    result.formats["text"] = [summary, resolved = request_.resolve] { return to_text(summary, resolved); };
+    if (console.print) return result;
+    result.formats["json"] = [summary] { return json_text(summary); };
+    result.formats["jsonl"] = [pending] { return std::move(*pending); };
+    return result;
+  }
+
+  ProgramOption program_;
+  ExplainRequest request_;
+  TraceSource trace_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> explain_job() { return std::make_unique<ExplainJob>(); }
+
+}  // namespace lpcheck

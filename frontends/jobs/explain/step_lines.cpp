@@ -1,0 +1,124 @@
+#include "frontends/jobs/explain/step_lines.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "frontends/render/escaping.hpp"
+#include "grammar/names.hpp"
+#include "grammar/printer.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+std::string listed(const RuleSet& rules, const std::vector<std::string>& names, std::string_view separator) {
+  std::string text;
+  for (const RuleNumber rule : rules) text.append(text.empty() ? "" : separator).append(names[rule]);
+  return text;
+}
+
+/// Printed formulas are valid UTF-8 without control characters, so most need no escape at all.
+void append_json_formula(std::string& out, const std::string* text) {
+  if (text == nullptr) {
+    out += "null";
+  } else if (text->find('"') == std::string::npos) {
+    out.append("\"").append(*text).append("\"");
+  } else {
+    out += quote(*text);
+  }
+}
+
+}  // namespace
+
+StepLines::StepLines(const Program& program, Format format, bool resolving)
+    : format_(format), resolving_(resolving), neuron_names_(program.neuron_names()) {
+  for (const std::string& name : neuron_names_) json_keys_.push_back(quote(name) + ':');
+  for (const RuleRef ref : program.rule_refs()) {
+    const bool json = format == Format::kJson;
+    neuron_of_.push_back(ref.neuron);
+    labels_.push_back(json ? quote(program.rule(ref).label) : "");
+    if (!json) append_csv_cell(labels_.back(), program.rule(ref).label);
+    rule_names_.push_back(json ? quote(print(program, ref)) : print(program, ref));
+    owners_.push_back(json ? quote(neuron_names_[ref.neuron]) : print_name(neuron_names_[ref.neuron]));
+  }
+}
+
+void StepLines::append(const StepExplanation& step, std::string& out) {
+  if (format_ == Format::kJson) return append_json(step, out);
+  if (!std::exchange(started_, true)) out += csv_header(step);
+  append_csv(step, out);
+}
+
+std::string StepLines::csv_header(const StepExplanation& first) const {
+  std::vector<std::string> names{"row"};
+  if (first.episode) names.push_back(kEpisodeColumn);
+  if (first.step) names.push_back(kStepColumn);
+  const auto first_neuron = static_cast<std::ptrdiff_t>(names.size());
+  names.insert(names.end(), {"verdict", "joint", "conflict", "core"});
+  if (resolving_) names.emplace_back("dropped");
+  if (first.contains_state) names.insert(names.end(), {"culprits", "contains_state"});
+  // Scripts find our own columns by name, so a neuron that shares one gives way.
+  const std::set<std::string> own(names.begin(), names.end());
+  std::vector<std::string> neurons = neuron_names_;
+  for (std::string& neuron : neurons) {
+    if (!own.contains(neuron)) continue;
+    while (std::ranges::count(neuron_names_, neuron) > 0) neuron.insert(0, "neuron ");
+  }
+  names.insert(names.begin() + first_neuron, neurons.begin(), neurons.end());
+  return csv_line(names);
+}
+
+void StepLines::append_csv(const StepExplanation& step, std::string& out) const {
+  const auto cell = [&](std::string_view text) { append_csv_cell(out += ',', text); };
+  // A formula such as `-1 < x` would be run by a spreadsheet. In parentheses it is text, and still a valid query.
+  const auto formula = [&](const std::string& text) { text.starts_with('-') ? cell("(" + text + ")") : cell(text); };
+  const Explanation& found = step.explanation;
+  out += fmt::format_int(step.row).c_str();
+  if (step.episode) cell(*step.episode);
+  if (step.step) fmt::format_to(std::back_inserter(out), ",{}", *step.step);
+  auto rule = step.rules.begin();
+  for (std::size_t n = 0; n < neuron_names_.size(); ++n) {
+    out += ',';
+    if (rule != step.rules.end() && neuron_of_[*rule] == n) out += labels_[*rule++];
+  }
+  cell(found.word());
+  found.joint ? formula(found.joint->text) : cell("");
+  cell(found.clash ? listed(found.clash->rules, rule_names_, " ") : "");
+  found.clash ? formula(found.clash->text) : cell("");
+  if (resolving_) cell(found.joint ? listed(found.joint->dropped, rule_names_, " ") : "");
+  if (step.contains_state) {
+    cell(listed(step.culprits, owners_, " "));
+    cell(*step.contains_state ? "true" : "false");
+  }
+  out += '\n';
+}
+
+void StepLines::append_json(const StepExplanation& step, std::string& out) const {
+  const Explanation& found = step.explanation;
+  fmt::format_to(std::back_inserter(out), R"({{"schema_version":1,"row":{},"episode":{},"step":{},"rules":{{)",
+                 step.row, step.episode ? quote(*step.episode) : "null",
+                 step.step ? fmt::format("{}", *step.step) : "null");
+  auto rule = step.rules.begin();
+  for (std::size_t n = 0; n < json_keys_.size(); ++n) {
+    out.append(n > 0 ? "," : "").append(json_keys_[n]);
+    out += rule != step.rules.end() && neuron_of_[*rule] == n ? std::string_view(labels_[*rule++]) : "null";
+  }
+  out.append(R"(},"verdict":")").append(found.word()).append(R"(","joint":)");
+  append_json_formula(out, found.joint ? &found.joint->text : nullptr);
+  out.append(R"(,"conflict":[)")
+      .append(found.clash ? listed(found.clash->rules, rule_names_, ",") : "")
+      .append(R"(],"core":)");
+  append_json_formula(out, found.clash ? &found.clash->text : nullptr);
+  out.append(R"(,"dropped":[)").append(found.joint ? listed(found.joint->dropped, rule_names_, ",") : "").append("],");
+  if (step.contains_state) {
+    out.append(R"("culprits":[)").append(listed(step.culprits, owners_, ",")).append(R"(],"contains_state":)");
+    out += *step.contains_state ? "true}\n" : "false}\n";
+  } else {
+    out += "\"culprits\":null,\"contains_state\":null}\n";
+  }
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,38 @@
+#include "frontends/jobs/declaration/shared_options.hpp"
+#include "frontends/jobs/metrics/output.hpp"
+
+namespace lpcheck {
+namespace {
+
+class MetricsJob : public Job {
+ public:
+  MetricsJob() : Job({"metrics", "Measure how well a program describes a trace", "policy.lp --trace test.csv"}) {
+    program_.declare(options());
+    add_trace(options(), trace_, "Steps with states and responses", Sharded::kAccepted).required();
+    options().flag("episodes", every_episode_, "List every episode in the text");
+    add_resampling_seed(options(), seed_);
+    add_solver_options(options(), solver_);
+  }
+
+  [[nodiscard]] std::optional<double> time_limit() const override { return solver_.timeout; }
+
+ private:
+  JobResult run(const Console& /*console*/) override {
+    const auto found = std::make_shared<MetricsResult>(metrics(program_.load(), trace_, solver_, seed_));
+    JobResult result = job_result(found, found->status());
+    result.formats["text"] = [found, all = every_episode_] { return to_text(*found, all); };
+    return result;
+  }
+
+  ProgramOption program_;
+  TraceSource trace_;
+  SolverOptions solver_;
+  std::uint64_t seed_ = 0;
+  bool every_episode_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> metrics_job() { return std::make_unique<MetricsJob>(); }
+
+}  // namespace lpcheck

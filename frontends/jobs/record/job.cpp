@@ -1,0 +1,79 @@
+#include "frontends/jobs/declaration/shared_options.hpp"
+#include "frontends/jobs/record/output.hpp"
+#include "lib/support/error.hpp"
+
+namespace lpcheck {
+namespace {
+
+class RecordJob : public Job {
+ public:
+  RecordJob()
+      : Job({"record", "Write a trace of a policy's states and responses", "policy.onnx --env pendulum -o train.csv"}) {
+    driven_.declare(options());
+    add_output(options(), "OUT.csv", output_, "The trace to write; - is standard output");
+    add_trace(options(), trace_, "Take the states from a trace instead");
+    options().add("sample", "N", samples_, "Draw N states from --box instead");
+    options()
+        .add("box", "x=LOW:HIGH,...", driven_.policy.box, "The states' ranges; one without a name is for all others")
+        .as(Option::Type::kMapping);
+    options()
+        .add("state", "COLS", driven_.policy.mapping.states,
+             "The state's columns, in the order of the network's inputs")
+        .as(Option::Type::kList);
+    add_observation(options(), driven_.policy.mapping);
+    options().flag("list-layers", lists_layers_, "Only list the layers that could be interpreted");
+  }
+
+ private:
+  JobResult run(const Console& /*console*/) override {
+    if (!lists_layers_) validate();
+    NetworkRequest network = driven_.policy.load().value();
+    if (lists_layers_) {
+      const auto file = std::make_shared<PolicyFile>(std::move(network.policy));
+      JobResult result = job_result(file, Status::kPass, layers_text, layers_json);
+      result.warnings = file->binding.warnings();
+      return result;
+    }
+
+    CsvSink sink(*output_);
+    const auto summary = std::make_shared<RecordSummary>(record(network, sink));
+    sink.commit();
+    JobResult result = job_result(
+        summary, Status::kPass, [path = *output_](const RecordSummary& all) { return to_text(all, path); },
+        [path = *output_](const RecordSummary& all) { return json_text(all, path); });
+    result.warnings = summary->binding.warnings();
+    result.is_aside = output_ == "-";
+    return result;
+  }
+
+  [[nodiscard]] RecordSummary record(const NetworkRequest& network, RecordSink& sink) const {
+    if (trace_.given()) return record_states(network.policy, trace_, network.mapping, sink);
+    if (samples_)
+      return record_samples(network.policy, {*samples_, network.box, driven_.plan.seed}, network.mapping, sink);
+    return record_episodes(network.policy, driven_.task_for(network.policy), driven_.plan, sink);
+  }
+
+  void validate() const {
+    const PolicyOption& policy = driven_.policy;
+    if (!output_) refuse("--output is required, unless --list-layers is given");
+    if ((trace_.given() ? 1 : 0) + (samples_ ? 1 : 0) + (driven_.environment || driven_.model ? 1 : 0) > 1)
+      refuse("give only one of --env (or --model), --trace and --sample");
+    if ((policy.box && !samples_) || (trace_.where && !trace_.given()))
+      refuse("--box goes with --sample, and --where with --trace");
+    if ((policy.mapping.states || policy.mapping.observation) && !trace_.given() && !samples_)
+      refuse(
+          "an environment gives its own state and observation; --state and --observation go with --trace or --sample");
+  }
+
+  EpisodeOptions driven_;
+  std::optional<std::string> output_;
+  TraceSource trace_;
+  std::optional<std::uint64_t> samples_;
+  bool lists_layers_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> record_job() { return std::make_unique<RecordJob>(); }
+
+}  // namespace lpcheck

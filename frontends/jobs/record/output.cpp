@@ -1,0 +1,77 @@
+#include "frontends/jobs/record/output.hpp"
+
+#include <fmt/format.h>
+
+#include "frontends/render/binding.hpp"
+#include "frontends/render/escaping.hpp"
+#include "frontends/render/json_values.hpp"
+#include "frontends/render/layout.hpp"
+#include "frontends/render/phrases.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+
+void CsvSink::begin(const std::vector<std::string>& columns) {
+  file_.write(kEpisodeColumn + ',' + kStepColumn + ',' + csv_line(columns));
+}
+
+void CsvSink::add(std::string_view episode, double step, std::span<const double> values,
+                  std::span<const std::string> texts) {
+  std::string line;
+  append_csv_cell(line, episode);
+  fmt::format_to(std::back_inserter(line), ",{}", step);
+  for (const double value : values) fmt::format_to(std::back_inserter(line), ",{}", value);
+  file_.write(line + (texts.empty() ? "\n" : ',' + csv_line(texts)));
+}
+
+std::string layers_text(const PolicyFile& file) {
+  const Policy& policy = file.policy;
+  TextTable table("lrl");
+  for (const Layer& layer : policy.layers)
+    table.add({printable(layer.name), counted(layer.neurons.size(), "neuron"),
+               &layer == &policy.layer() ? "interpreted" : ""});
+  return fmt::format("{}: {}, {}, {}\n{}Hidden layers on the way to the action\n{}", file.name,
+                     counted(policy.graph.inputs(), "input"), counted(policy.graph.width(policy.action), "output"),
+                     policy.graph.is_recurrent() ? "recurrent" : "feed-forward", binding_text(file.binding),
+                     table.text());
+}
+
+std::string layers_json(const PolicyFile& file) {
+  const Policy& policy = file.policy;
+  return json::document(Status::kPass,
+                        {{"inputs", policy.graph.inputs()},
+                         {"outputs", policy.graph.width(policy.action)},
+                         {"recurrent", policy.graph.is_recurrent()},
+                         {"layer", policy.layer().name},
+                         {"layers", json::each(policy.layers,
+                                               [](const Layer& layer) {
+                                                 return Json{{"name", layer.name}, {"neurons", layer.neurons.size()}};
+                                               })},
+                         {"settings", policy.provenance},
+                         {"binding", binding_json(file.binding)}});
+}
+
+std::string to_text(const RecordSummary& summary, const std::string& path) {
+  std::string text =
+      fmt::format("Wrote {} to {}", counted(summary.steps, "step"), path == "-" ? "standard output" : printable(path));
+  if (!summary.returns.empty())
+    text += fmt::format("; mean return over {}: {}", counted(summary.returns.size(), "episode"),
+                        with_interval(mean_of(summary.returns, 0)));
+  if (summary.dropped_rows > 0)
+    text += fmt::format("; {} left out for a missing value", counted(summary.dropped_rows, "row"));
+  return text + '\n' + binding_text(summary.binding);
+}
+
+std::string json_text(const RecordSummary& summary, const std::string& path) {
+  return json::document(Status::kPass, {{"output", path},
+                                        {"binding", binding_json(summary.binding)},
+                                        {"layer", summary.binding.layer},
+                                        {"neurons", summary.binding.neurons},
+                                        {"states", summary.states},
+                                        {"steps", summary.steps},
+                                        {"dropped_rows", summary.dropped_rows},
+                                        {"return", json::or_null(mean_of(summary.returns, std::nullopt).value)},
+                                        {"warnings", summary.binding.warnings()}});
+}
+
+}  // namespace lpcheck

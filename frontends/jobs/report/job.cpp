@@ -1,0 +1,58 @@
+#include <fmt/format.h>
+
+#include "frontends/io/output_file.hpp"
+#include "frontends/jobs/check/gated_job.hpp"
+#include "frontends/jobs/check/output.hpp"
+#include "frontends/jobs/declaration/shared_options.hpp"
+#include "frontends/jobs/report/page.hpp"
+#include "frontends/render/binding.hpp"
+#include "frontends/render/layout.hpp"
+
+namespace lpcheck {
+namespace {
+
+class ReportJob : public GatedJob {
+ public:
+  ReportJob()
+      : GatedJob(
+            {"report", "Write a check, with pictures, as one HTML page", "policy.lp --trace test.csv -o report.html"}) {
+    program_.declare(options());
+    add_output(options(), "OUT.html", output_, "The page to write").required(Option::Need::kOnCommandLine);
+    add_trace(options(), request.trace, "Steps to measure and draw").required();
+    policy_.declare(
+        options(),
+        "Also draw where a feed-forward network's rules are proved to conflict, or what a driving policy sees");
+    policy_.declare_states(options());
+    add_gate_options();
+    add_resampling_seed(options(), request.seed);
+  }
+
+  [[nodiscard]] std::optional<double> time_limit() const override { return request.solver.timeout; }
+
+ private:
+  JobResult run(const Console& console) override {
+    const auto found = std::make_shared<ReportResult>(report(program_.load(), gated_request(), policy_.load()));
+    if (output_) write_file(*output_, to_html(*found));
+
+    JobResult result = report_result(found, console);
+    if (output_) {
+      // The page has the rest.
+      result.formats["text"] = [found, wrote = wrote_line(output_), colour = console.colour] {
+        return fmt::format("{}{}{}: {}\n", wrote, found->binding ? binding_text(*found->binding) : "",
+                           status_badge(found->check.status, colour), verdict_sentence(found->check));
+      };
+    }
+    result.is_aside = output_ == "-";
+    return result;
+  }
+
+  ProgramOption program_;
+  PolicyOption policy_;
+  std::optional<std::string> output_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> report_job() { return std::make_unique<ReportJob>(); }
+
+}  // namespace lpcheck

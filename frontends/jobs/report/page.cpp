@@ -1,0 +1,277 @@
+// The page's script draws everything from one JSON value, and sets users' text only through textContent.
+#include "frontends/jobs/report/page.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
+
+#include "frontends/jobs/check/gated_job.hpp"
+#include "frontends/jobs/check/output.hpp"
+#include "frontends/jobs/metrics/output.hpp"
+#include "frontends/render/binding.hpp"
+#include "frontends/render/escaping.hpp"
+#include "frontends/render/html_page.hpp"
+#include "frontends/render/json_values.hpp"
+#include "frontends/render/layout.hpp"
+#include "frontends/render/phrases.hpp"
+#include "frontends/render/scope.hpp"
+#include "grammar/printer.hpp"
+#include "lib/support/numbers.hpp"
+#include "lib/support/text.hpp"
+#include "report_script.hpp"
+
+namespace lpcheck {
+namespace {
+
+using json::each;
+using json::or_null;
+
+/// Text, since a double's own JSON would be three times as long as a picture needs.
+template <typename Value>
+std::string packed(const std::vector<Portrait::Step>& steps, int digits, const Value& value) {
+  std::string text;
+  for (const Portrait::Step& step : steps) {
+    if (&step != steps.data()) text += ',';
+    if (const std::optional<double> number = value(step)) text += fmt::format("{:.{}g}", *number, digits);
+  }
+  return text;
+}
+
+Json packed_columns(const std::vector<Portrait::Step>& steps, std::size_t count,
+                    std::vector<double> Portrait::Step::*field, int digits) {
+  Json columns = Json::array();
+  for (std::size_t c = 0; c < count; ++c) {
+    columns.push_back(packed(steps, digits, [&](const Portrait::Step& step) {
+      return (step.*field).empty() ? std::nullopt : std::optional((step.*field)[c]);
+    }));
+  }
+  return columns;
+}
+
+/// Four steps to a hexadecimal digit, the first in its lowest bit.
+template <typename Flag>
+std::string packed_flags(const std::vector<Portrait::Step>& steps, const Flag& flag) {
+  std::string digits;
+  for (std::size_t start = 0; start < steps.size(); start += 4) {
+    unsigned nibble = 0;
+    for (std::size_t i = start; i < std::min(start + 4, steps.size()); ++i)
+      nibble |= (flag(steps[i]) ? 1U : 0U) << (i - start);
+    digits += "0123456789abcdef"[nibble];
+  }
+  return digits;
+}
+
+/// As ["and", ...], ["or", ...], or [[[variable, coefficient], ...], constant, lowest sign, highest sign].
+Json drawable(const Formula& flat, const std::vector<std::string>& variables) {
+  if (flat.kind != Formula::Kind::kAtom) {
+    Json list = Json::array({flat.kind == Formula::Kind::kAnd || flat.kind == Formula::Kind::kTrue ? "and" : "or"});
+    for (const Formula& operand : flat.operands) list.push_back(drawable(operand, variables));
+    return list;
+  }
+  const Linear sum = flat.atom.difference();
+  const Json terms = each(sum.terms, [&](const Term& term) {
+    return Json::array({std::ranges::find(variables, term.variable) - variables.begin(), term.coefficient.to_double()});
+  });
+  return Json::array({terms, sum.constant.to_double(), holds(flat.atom.relation, -1), holds(flat.atom.relation, 1)});
+}
+
+Json drawable_box(const Formula& formula, const std::vector<std::string>& variables) {
+  const std::optional<Box> box = Box::of(formula);
+  if (!box || box->empty()) return {};
+  Json sides = Json::object();
+  const auto end = [](const std::optional<Bound>& bound) { return bound ? Json(bound->value.to_double()) : Json(); };
+  for (std::size_t v = 0; v < variables.size(); ++v) {
+    if (const Interval side = box->side(variables[v]); side != Interval{})
+      sides[std::to_string(v)] = Json::array({end(side.low), end(side.high)});
+  }
+  return sides;
+}
+
+Json page_neurons(const ReportResult& result, const Measurement& found) {
+  const Program& program = result.check.file.program;
+  const Portrait& portrait = result.portrait;
+  const ReadableThresholds readable(program);
+  const Score& score = found.score;
+  Json neurons = Json::array();
+  std::size_t number = 0;
+  for (std::size_t n = 0; n < program.neurons.size(); ++n) {
+    Json rules = Json::array();
+    for (const Rule& rule : program.neurons[n].rules) {
+      const RuleTally& tally = score.rules[number];
+      const Formula formula = result.check.reduced[number].value_or(rule.formula);
+      const Json box = drawable_box(formula, portrait.variables);
+      rules.push_back(
+          {{"label", rule.label},
+           {"text", print(readable(formula))},
+           {"support", score.has_states ? percent(share_of(tally.holds, score.total.steps)) : "-"},
+           {"precision", tally.inferred == 0 ? "never inferred"
+                         : score.has_states  ? percent(share_of(tally.correct, tally.inferred))
+                                             : "-"},
+           {"box", box},
+           {"formula", box.is_null() ? drawable(flattened(formula), portrait.variables) : Json()},
+           {"histogram", portrait.histograms[number]},
+           {"holds", packed_flags(portrait.sample, [&](const Portrait::Step& step) { return step.holds[number]; })}});
+      ++number;
+    }
+    Json cuts = Json::array();
+    for (const When& when : program.neurons[n].whens) {
+      if (when.response.high) cuts.push_back(when.response.high->value.to_double());
+    }
+    neurons.push_back({{"name", printable(program.neurons[n].name)},
+                       {"r2", found.fit ? or_null(found.fit->neurons[n].r2) : Json()},
+                       {"conflicts", percent(share_of(score.neurons[n].conflicting_steps, score.total.steps))},
+                       {"range", Json::array({score.neurons[n].lowest, score.neurons[n].highest})},
+                       {"cuts", cuts},
+                       {"rules", rules}});
+  }
+  return neurons;
+}
+
+/// As [first neuron, second neuron, steps], for the pairs that conflict.
+Json conflict_map(const Program& program, const Score& score) {
+  constexpr std::size_t kMostCells = 40000;
+  const std::vector<RuleRef> refs = program.rule_refs();
+  std::map<std::pair<std::size_t, std::size_t>, std::uint64_t> steps;
+  for (const auto& [rules, tally] : score.conflicts) {
+    for (std::size_t i = 0; i < rules.size(); ++i) {
+      for (std::size_t j = rules.size() == 1 ? i : i + 1; j < rules.size(); ++j)
+        steps[{refs[rules[i]].neuron, refs[rules[j]].neuron}] += tally.steps;
+    }
+  }
+  std::vector<std::array<std::uint64_t, 3>> cells;
+  cells.reserve(steps.size());
+  for (const auto& [pair, count] : steps) cells.push_back({pair.first, pair.second, count});
+  std::ranges::stable_sort(cells, std::greater(), [](const auto& cell) { return cell[2]; });
+  cells.resize(std::min(cells.size(), kMostCells));
+  return cells;
+}
+
+/// Each side of a cell as its ends, in shares of the box's side. The order is that of the portrait's variables.
+Json page_proof(const ProvedRegions& proved, const std::vector<std::string>& variables) {
+  const Scope& scope = proved.scope;
+  const IntervalBox box = StateBox(scope.states, scope.box).enclosure();
+  const auto side_of = [&](const IntervalBox& cell, const std::string& name) {
+    return cell.at(static_cast<std::size_t>(std::ranges::find(scope.states, name) - scope.states.begin()));
+  };
+  const auto ends = [&](const std::string& name) {
+    return Json::array({side_of(box, name).low, side_of(box, name).high});
+  };
+  const auto packed_cell = [&](const IntervalBox& cell) {
+    const auto shares = [&](const std::string& name) {
+      const Enclosure whole = side_of(box, name);
+      const Enclosure part = side_of(cell, name);
+      const bool is_whole = part.width() == whole.width();
+      return fmt::format("{:.5g},{:.5g}", is_whole ? 0 : (part.low - whole.low) / whole.width(),
+                         is_whole ? 1 : (part.high - whole.low) / whole.width());
+    };
+    std::vector<std::string> sides;
+    std::ranges::transform(variables, std::back_inserter(sides), shares);
+    // A state that feeds the network but is not drawn still thins the cell.
+    for (const std::string& name : scope.states) {
+      if (std::ranges::count(variables, name) == 0) sides.push_back(shares(name));
+    }
+    return join(sides, ",");
+  };
+  return {{"bracket", proved.volume ? bracket_text(*proved.volume) : "an undefined share"},
+          {"scope", split(std::string(trim(scope_text(scope) + scope_notes(scope))), '\n')},
+          {"box", each(variables, ends)},
+          {"cells", each(proved.cells, packed_cell)}};
+}
+
+Json page_gallery(const Gallery& gallery) {
+  namespace iterators = boost::archive::iterators;
+  using Base64 = iterators::base64_from_binary<iterators::transform_width<const std::uint8_t*, 6, 8>>;
+  // Three bytes to a pixel need no padding.
+  const auto encoded = [](const std::vector<std::uint8_t>& image) {
+    return std::string(Base64(image.data()), Base64(image.data() + image.size()));
+  };
+  return {{"height", gallery.size.height},
+          {"width", gallery.size.width},
+          {"episodes", gallery.episodes},
+          {"images", each(gallery.images, encoded)},
+          {"typical", gallery.typical}};
+}
+
+Json page_data(const ReportResult& result, const Measurement& found) {
+  const CheckResult& check = result.check;
+  const Program& program = check.file.program;
+  const Portrait& portrait = result.portrait;
+  const ReadableThresholds readable(program);
+  const std::vector<RuleRef> refs = program.rule_refs();
+  const auto outcome = [](const Outcome& item) {
+    return Json{{"name", item.name}, {"status", status_name(item.status)}, {"details", item.details}};
+  };
+  const auto measure = [](const MeasureRow& row) {
+    return Json::array(
+        {row.title, decimals(row.estimate.value, row.places), interval_text(row.estimate, row.places), row.meaning});
+  };
+  const auto conflict = [&](const Conflict& item) {
+    const auto line = [&](const Clause& clause) { return describe(program, {clause}, readable); };
+    return Json::array({with_commas(item.tally.steps),
+                        item.core ? each(*item.core, line) : Json::array({rule_list(program, item.rules)}),
+                        culprit_shares(program, item)});
+  };
+  const auto episode = [&](const Portrait::Stretch& stretch) {
+    const auto neurons = [&](const Portrait::Step& step) {
+      return each(step.conflict, [&](RuleNumber rule) { return refs[rule].neuron; });
+    };
+    return Json{{"title", stretch.title},
+                {"states", packed_columns(stretch.steps, portrait.variables.size(), &Portrait::Step::state, 5)},
+                {"conflicts", each(stretch.steps, neurons)}};
+  };
+  return {{"status", status_name(check.status)},
+          {"verdict", verdict_sentence(check)},
+          {"headings", Json::array({program_heading(check.file), trace_heading(found)})},
+          {"binding",
+           result.binding ? split(std::string(trim(binding_text(*result.binding))), '\n') : std::vector<std::string>()},
+          {"outcomes", each(outcomes_of(check), outcome)},
+          {"notes", check.notes},
+          {"steps", found.score.total.steps},
+          {"resampled", found.score.resamples_episodes() ? "episodes" : "blocks of steps"},
+          {"measures", each(measure_rows(found), measure)},
+          {"conflicts", each(found.commonest, conflict)},
+          {"map", conflict_map(program, found.score)},
+          {"variables", each(portrait.variables, printable)},
+          {"neurons", page_neurons(result, found)},
+          {"sample",
+           {{"size", portrait.sample.size()},
+            {"conflicting",
+             packed_flags(portrait.sample, [](const Portrait::Step& step) { return !step.conflict.empty(); })},
+            {"states", packed_columns(portrait.sample, portrait.variables.size(), &Portrait::Step::state, 5)},
+            {"motion", packed_columns(portrait.sample, portrait.variables.size(), &Portrait::Step::motion, 2)},
+            {"responses", packed_columns(portrait.sample, program.neurons.size(), &Portrait::Step::responses, 4)}}},
+          {"episodes", each(portrait.episodes, episode)},
+          {"gallery", result.gallery ? page_gallery(*result.gallery) : Json()},
+          {"proof", result.proved ? page_proof(*result.proved, portrait.variables) : Json()}};
+}
+
+}  // namespace
+
+std::string to_html(const ReportResult& result) {
+  const CheckResult& check = result.check;
+  const Json data = page_data(result, check.measurement.value_or(Measurement()));
+  return to_html(Page{check.status, check.file.name, verdict_sentence(check),
+                      data.dump(-1, ' ', false, Json::error_handler_t::replace), assets::page_js});
+}
+
+std::string json_text(const ReportResult& result) {
+  Json body = check_json(result.check);
+  body["binding"] = result.binding ? binding_json(*result.binding) : Json();
+  return json::document(result.check.status, body);
+}
+
+JobResult report_result(const std::shared_ptr<const ReportResult>& found, const Console& console) {
+  JobResult result = check_result({found, &found->check}, console);
+  result.formats["json"] = [found] { return json_text(*found); };
+  result.formats["html"] = [found] { return to_html(*found); };
+  if (!found->binding) return result;
+  result.formats["text"] = [found, check = result.formats["text"]] {
+    return binding_text(*found->binding) + '\n' + check();
+  };
+  result.warnings = found->proved ? found->proved->scope.warnings() : found->binding->warnings();
+  return result;
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,49 @@
+#include "frontends/jobs/run/pipeline.hpp"
+
+#include "frontends/io/output_file.hpp"
+#include "frontends/jobs/metrics/output.hpp"
+#include "frontends/jobs/record/output.hpp"
+#include "frontends/jobs/report/page.hpp"
+#include "frontends/jobs/run/run_directory.hpp"
+#include "grammar/printer.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+
+PipelineResult run_pipeline(const PolicyFile& file, const Task& task, const PipelineRequest& request) {
+  request.extraction.validate();
+  const Binding binding = bind_to_task(file, task);
+  RunDirectory directory(request.directory);
+  const auto record = [&](const std::string& name, std::uint64_t seed) {
+    directory.write(name, [&](const std::string& path) {
+      CsvSink sink(path);
+      record_episodes(file, task, {request.plan.episodes, seed}, sink);
+      sink.commit();
+    });
+    return TraceFiles{{directory.path(name)}};
+  };
+  const auto write = [&](const std::string& name, const std::string& text) {
+    directory.write(name, [&](const std::string& path) { write_file(path, text); });
+  };
+
+  ExtractResult fitted = extract({{record("train.csv", request.plan.seed)},
+                                  join(task.state_names, ","),
+                                  "z*",
+                                  request.extraction,
+                                  request.check.solver.timeout});
+  const ProgramFile program{printable(directory.path("program.lp")), fitted.extraction.program};
+  write("program.lp", print(program.program));
+
+  const std::uint64_t test_seed = request.plan.seed + 1;
+  CheckRequest check = request.check;
+  check.trace.files = record("test.csv", test_seed);
+  ReportResult checked = report(program, check);
+  checked.binding = binding;
+  if (task.camera) checked.gallery = typical_frames(program, file, task, test_seed);
+  write("check.json", json_text(checked));
+  write("metrics.json", json_text(MetricsResult{program, checked.check.measurement.value_or(Measurement())}));
+  write("report.html", to_html(checked));
+  return {std::move(fitted), std::move(checked)};
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,27 @@
+#include "frontends/jobs/train/output.hpp"
+
+#include <fmt/format.h>
+
+#include "frontends/render/binding.hpp"
+#include "frontends/render/json_values.hpp"
+#include "frontends/render/phrases.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+
+std::string to_text(const TrainedPolicy& trained) {
+  return fmt::format("Wrote {}\n{}Mean return over {}: {}\n", printable(trained.path), binding_text(trained.binding),
+                     counted(trained.episodes, "fresh episode"), with_interval(trained.mean_return));
+}
+
+std::string json_text(const TrainedPolicy& trained) {
+  return json::document(Status::kPass, {{"output", trained.path},
+                                        {"environment", trained.policy.environment},
+                                        {"binding", binding_json(trained.binding)},
+                                        {"settings", trained.policy.provenance},
+                                        {"episodes", trained.episodes},
+                                        {"return", json::or_null(trained.mean_return.value)},
+                                        {"return_interval", json::range(trained.mean_return.interval)}});
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,114 @@
+"""The commands' Python signatures, from the options that each job declares.
+
+Run as a script, it writes commands.pyi. The build does that before NumPy is there, so it imports nothing of lpcheck's.
+"""
+
+import inspect
+import sys
+from typing import Any
+
+#: A job, or one of its options, as `_core.commands()` describes it.
+Declaration = dict[str, Any]
+
+_ANNOTATIONS = {
+    "flag": "bool",
+    "count": "int",
+    "number": "float",
+    "text": "str",
+    "list": "str | Iterable[Any]",
+    "mapping": "str | Mapping[str, Any]",
+    "ranges": "Any",
+    "path": "Path",
+    "output": "Path",
+    "program": "Program | Path",
+    "trace": "Any",
+    "policy": "Network | Path",
+}
+
+# These signatures were released before they were derived, and must stay callable as they were.
+_BY_POSITION = {
+    "extract": ["trace", "state", "neurons"],
+    "check": ["program", "trace"],
+    "report": ["program", "trace"],
+    "metrics": ["program", "trace"],
+    "explain": ["program", "response"],
+    "certify": ["program", "policy", "trace"],
+}
+_NONE_BY_DEFAULT = {
+    "extract": {"state", "neurons", "max-depth", "min-leaf", "ccp-alpha"},
+    "check": {"top"},
+}
+
+#: The package's own `record` drives Gymnasium environments, so the command of that name is only in `commands`.
+SHADOWED = {"record"}
+
+
+def keyword(option: Declaration) -> str:
+    return str(option["name"] if option["positional"] else option["keyword"])
+
+
+def _default(command: str, option: Declaration) -> Any:
+    if option["name"] in _NONE_BY_DEFAULT.get(command, ()):
+        return None
+    if option["required"]:
+        return inspect.Parameter.empty
+    if option["type"] == "flag":
+        return False
+    if option["default"] is None:
+        return () if option["repeats"] and option["type"] == "list" else None
+    return {"count": int, "number": float}.get(option["type"], str)(option["default"])
+
+
+def _annotation(option: Declaration, default: Any) -> str:
+    text = _ANNOTATIONS[option["type"]]
+    if option["choices"]:
+        text = f"Literal[{', '.join(map(repr, option['choices']))}]"
+    elif option["repeats"] and option["type"] == "text":
+        text = "str | Iterable[Any]"
+    return text + (" | None" if default is None and text != "Any" else "")
+
+
+def signature(command: Declaration) -> inspect.Signature:
+    options = {option["name"]: option for option in command["options"]}
+    leading = _BY_POSITION.get(command["name"], [name for name in options if options[name]["positional"]])
+    parameters = []
+    for name in [*leading, *(name for name in options if name not in leading)]:
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD if name in leading else inspect.Parameter.KEYWORD_ONLY
+        default = _default(command["name"], options[name])
+        annotation = _annotation(options[name], default)
+        parameters.append(inspect.Parameter(keyword(options[name]), kind, default=default, annotation=annotation))
+    return inspect.Signature(parameters, return_annotation="Program" if command["name"] == "extract" else "Result")
+
+
+def docstring(command: Declaration) -> str:
+    return "\n".join([f"{command['summary']}.", "", *(f"{keyword(o)}: {o['help']}" for o in command["options"])])
+
+
+def stub(commands: list[Declaration]) -> str:
+    lines = [
+        "from collections.abc import Iterable, Mapping",
+        "from typing import Any, Literal",
+        "from ._network import Network",
+        "from ._program import Program",
+        "from ._result import Result",
+        "from ._text import Path",
+        f"__all__ = {[command['name'] for command in commands if command['name'] not in SHADOWED]}",
+    ]
+    for command in commands:
+        declared = signature(command)
+        parts: list[str] = []
+        for parameter in declared.parameters.values():
+            if parameter.kind == parameter.KEYWORD_ONLY and "*" not in parts:
+                parts.append("*")
+            default = "" if parameter.default is parameter.empty else f" = {parameter.default!r}"
+            parts.append(f"{parameter.name}: {parameter.annotation}{default}")
+        lines += [f"def {command['name']}(", *(f"    {part}," for part in parts), f") -> {declared.return_annotation}:"]
+        lines.append(f"    {docstring(command)!r}")
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    core_folder, target = sys.argv[1:]
+    sys.path[0] = core_folder
+    with open(target, "w", encoding="utf-8") as file:
+        file.write(stub(__import__("_core").commands()))

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "frontends/inputs/analysis.hpp"
+
+namespace lpcheck {
+
+struct Page {
+  Status status;
+  std::string title;
+  std::string verdict;
+  /// JSON, which the script finds in the element `data`.
+  std::string data;
+  /// Builds the page. It can use what assets/plots.js defines.
+  std::string_view script;
+};
+
+/// One self-contained page, which loads nothing from anywhere.
+std::string to_html(const Page& page);
+
+}  // namespace lpcheck

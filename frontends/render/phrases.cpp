@@ -1,0 +1,69 @@
+#include "frontends/render/phrases.hpp"
+
+#include <fmt/format.h>
+
+#include "frontends/render/layout.hpp"
+#include "grammar/printer.hpp"
+#include "lib/logic/rounding.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+/// As `z0[2]`, `not z0[2]`, `range`, `assume` or `query`.
+std::string origin_of(const Program& program, const Clause& clause) {
+  switch (clause.origin) {
+    case Clause::Origin::kRange: return "range";
+    case Clause::Origin::kAssumption: return "assume";
+    case Clause::Origin::kRule: return print(program, clause.rule);
+    case Clause::Origin::kNegatedRule: return "not " + print(program, clause.rule);
+    case Clause::Origin::kQuery: break;
+  }
+  return "query";
+}
+
+}  // namespace
+
+std::string program_heading(const ProgramFile& file) {
+  const std::vector<std::string> variables = file.program.variables();
+  return fmt::format("{}: {}, {}{}", file.name, counted(file.program.neurons.size(), "neuron"),
+                     counted(file.program.rule_refs().size(), "rule"),
+                     variables.empty() ? "" : " over " + abridge(variables, 6));
+}
+
+std::string rule_list(const Program& program, const std::vector<RuleRef>& rules) {
+  std::vector<std::string> names;
+  names.reserve(rules.size());
+  for (const RuleRef rule : rules) names.push_back(print(program, rule));
+  return join(names, ", ");
+}
+
+std::string place_of(const ProgramFile& file, std::size_t line) {
+  return line > 0 ? fmt::format("{}:{}", file.name, line) : file.name;
+}
+
+std::string describe(const Program& program, const Core& core, const ReadableThresholds& readable) {
+  std::vector<std::string> parts;
+  for (const Clause& clause : core) {
+    const std::string line = clause.line > 0 ? fmt::format(", line {}", clause.line) : "";
+    parts.push_back(fmt::format("{} ({}{})", print(readable(clause.predicate)), origin_of(program, clause), line));
+  }
+  return join(parts, core.size() == 2 ? " against " : "; ");
+}
+
+std::string core_table(const Program& program, const Core& core, const ReadableThresholds& readable) {
+  TextTable table("lll");
+  for (const Clause& clause : core) {
+    table.add({print(readable(clause.predicate)), origin_of(program, clause),
+               clause.line > 0 ? fmt::format("line {}", clause.line) : ""});
+  }
+  return table.text();
+}
+
+std::string with_interval(const Estimate& mean_return) {
+  const int places = return_places(mean_return.value, 1);
+  return decimals(mean_return.value, places) +
+         (mean_return.interval ? " (95% interval " + interval_text(mean_return, places) + ")" : "");
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "frontends/inputs/analysis.hpp"
+#include "lib/logic/rounding.hpp"
+#include "lib/metrics/bootstrap.hpp"
+
+/// Wording that several jobs share.
+namespace lpcheck {
+
+/// As `a.lp: 4 neurons, 10 rules over theta, theta_dot`.
+std::string program_heading(const ProgramFile& file);
+/// As `z0[1], z3[2]`.
+std::string rule_list(const Program& program, const std::vector<RuleRef>& rules);
+/// As `a.lp:12`, or the file's name alone for line 0.
+std::string place_of(const ProgramFile& file, std::size_t line);
+/// As `x <= 1 (z0[2], line 7) against x > 1 (z3[0], line 21)`.
+std::string describe(const Program& program, const Core& core, const ReadableThresholds& readable);
+/// A row for each clause, with its origin and line.
+std::string core_table(const Program& program, const Core& core, const ReadableThresholds& readable);
+/// As `-151.2 (95% interval -170.0 to -133.1)`.
+std::string with_interval(const Estimate& mean_return);
+
+}  // namespace lpcheck

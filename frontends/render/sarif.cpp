@@ -1,0 +1,100 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "frontends/render/ci_formats.hpp"
+#include "frontends/render/escaping.hpp"
+#include "frontends/render/json_values.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+std::string uri_of(const std::string& path) {
+  std::string uri = path.starts_with('/') ? "file://" : "";
+  for (const char c : std::filesystem::path(path).lexically_normal().string()) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool plain = std::isalnum(byte) != 0 || std::string_view("/-._~").find(c) != std::string_view::npos;
+    uri += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
+  }
+  return uri;
+}
+
+/// In SARIF's plain text, `[a](b)` is a link and `{0}` a placeholder.
+Json sarif_message(const std::string& text) {
+  std::string escaped;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '{' || text[i] == '}') escaped += text[i];
+    if (text.compare(i, 2, "](") == 0) escaped += '\\';
+    escaped += text[i];
+  }
+  return {{"text", escaped}};
+}
+
+/// FNV-1a, which unlike std::hash is the same in every build.
+std::string stable_hash(std::string_view text) {
+  std::uint64_t hash = 0xCBF29CE484222325ULL;
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3ULL;
+  return fmt::format("{:016x}", hash);
+}
+
+/// Line 0 concerns the whole file, and is placed on its first line, since viewers drop results without one.
+Json sarif_location(const FileLine& place) {
+  const std::size_t line = std::max<std::size_t>(place.line, 1);
+  const Json region{{"startLine", line}, {"startColumn", 1}, {"endLine", line}, {"endColumn", 2}};
+  return {{"physicalLocation", {{"artifactLocation", {{"uri", uri_of(place.path)}}}, {"region", region}}}};
+}
+
+Json related_locations(const Alert& alert) {
+  constexpr std::size_t kMostLocations = 100;
+  Json related = Json::array();
+  for (const FileLine& place : std::span(alert.related).first(std::min(alert.related.size(), kMostLocations))) {
+    related.push_back(sarif_location(place));
+    related.back()["id"] = related.size();
+  }
+  return related;
+}
+
+/// GitHub rejects a whole file that has too many results or locations, so the errors go first and the rest may go.
+Json sarif_results(std::vector<Alert> alerts) {
+  constexpr std::size_t kMostResults = 25000;
+  if (alerts.size() > kMostResults) {
+    std::ranges::stable_partition(alerts, &Alert::is_error);
+    const std::string left_out = counted(alerts.size() - (kMostResults - 1), "more result") + " left out";
+    alerts.resize(kMostResults - 1);
+    alerts.push_back({"note", false, left_out, "left out", {alerts.front().place.path}});
+  }
+  Json results = Json::array();
+  std::map<std::string, std::size_t> occurrences;
+  for (const Alert& alert : alerts) {
+    const std::string hash = stable_hash(fmt::format("{} {}", alert.kind, alert.subject));
+    results.push_back(
+        {{"ruleId", alert.kind},
+         {"level", alert.is_error ? "error" : "note"},
+         {"message", sarif_message(alert.message)},
+         {"locations", Json::array({sarif_location(alert.place)})},
+         {"relatedLocations", related_locations(alert)},
+         {"partialFingerprints", {{"primaryLocationLineHash", fmt::format("{}:{}", hash, ++occurrences[hash])}}}});
+  }
+  return results;
+}
+
+}  // namespace
+
+std::string sarif_log(const std::vector<AlertKind>& kinds, std::vector<Alert> alerts) {
+  const auto rule = [](const AlertKind& kind) {
+    return Json{{"id", kind.id},
+                {"shortDescription", {{"text", kind.title}}},
+                {"fullDescription", {{"text", fmt::format("{}. {}", kind.title, kind.effect)}}},
+                {"help", {{"text", kind.help}}}};
+  };
+  const Json driver{{"name", "lpcheck"}, {"version", LPCHECK_VERSION}, {"rules", json::each(kinds, rule)}};
+  const Json run{{"tool", {{"driver", driver}}}, {"results", sarif_results(std::move(alerts))}};
+  const Json log{
+      {"$schema", "https://json.schemastore.org/sarif-2.1.0.json"}, {"version", "2.1.0"}, {"runs", Json::array({run})}};
+  return escape_json_controls(log.dump(2, ' ', false, Json::error_handler_t::replace)) + '\n';
+}
+
+}  // namespace lpcheck

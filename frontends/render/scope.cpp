@@ -1,0 +1,97 @@
+#include "frontends/render/scope.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "frontends/render/binding.hpp"
+#include "frontends/render/json_values.hpp"
+#include "frontends/render/layout.hpp"
+#include "grammar/names.hpp"
+#include "grammar/printer.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+void add_reproduction_rows(TextTable& table, const Reproduction& trace) {
+  std::vector<std::string> lines;
+  if (!trace.compared.empty()) lines.push_back("responses reproduced at all " + counted(trace.steps, "step"));
+  const ActionComparison& actions = trace.actions;
+  for (const ActionComparison::Mismatch& mismatch : actions.mismatches) {
+    lines.push_back(fmt::format("MISMATCH: {} differs from the network's action at {} of {}", mismatch.action,
+                                with_commas(mismatch.steps), counted(trace.steps, "step")));
+  }
+  if (!actions.compared.empty() && actions.mismatches.empty()) {
+    lines.push_back(fmt::format("actions reproduced{}", actions.as_choice         ? ", as the highest score"
+                                                        : actions.clipped.empty() ? ""
+                                                                                  : " once clipped"));
+  }
+  for (const std::string& line : lines) table.add({&line == lines.data() ? "trace" : "", line});
+}
+
+Json recorded_actions(const ActionComparison& actions) {
+  const auto mismatch = [](const ActionComparison::Mismatch& found) {
+    return Json{{"action", found.action},
+                {"steps", found.steps},
+                {"place", found.place},
+                {"recorded", found.recorded},
+                {"computed", found.computed}};
+  };
+  return {{"match", actions.mismatches.empty()},
+          {"compared", actions.compared},
+          {"clipped", actions.clipped},
+          {"as_choice", actions.as_choice},
+          {"mismatches", json::each(actions.mismatches, mismatch)}};
+}
+
+}  // namespace
+
+std::string scope_text(const Scope& scope) {
+  std::vector<std::string> sides;
+  for (const std::string& name : scope.states) sides.push_back(print_name(name) + " in " + print(scope.box.side(name)));
+  TextTable table("ll");
+  add_binding_rows(table, scope.binding);
+  table.add({"box", join(sides, ", ")});
+  if (scope.reproduction) add_reproduction_rows(table, *scope.reproduction);
+  return table.text();
+}
+
+std::string extent_caveat(const Scope& scope) {
+  if (scope.ranges_from_trace.empty()) return "";
+  return scope.ranges_from_trace.size() == scope.states.size()
+             ? "; the box is only the trace's extent"
+             : "; in " + abridge(scope.ranges_from_trace, 4) + " the box is only the trace's extent";
+}
+
+std::string scope_notes(const Scope& scope) {
+  std::vector<std::string> notes = scope.notes;
+  notes.emplace_back(
+      "Proofs are about real arithmetic on the stored weights; a float32 runtime can differ by its rounding.");
+  return notes_text(notes);
+}
+
+std::string bracket_text(Enclosure share) {
+  const int places = share.width() > 0 ? std::clamp(static_cast<int>(-std::log10(share.width())), 1, 8) : 0;
+  const Rational step = Rational::power_of_ten(-places);
+  const auto below = [&](double value) { return (Rational::of_binary(value) * 100 / step).floor() * step; };
+  return fmt::format("{}% to {}%", below(share.low).to_string(), (-below(-share.high)).to_string());
+}
+
+Json scope_json(const Scope& scope) {
+  std::vector<std::string> notes = scope.warnings();
+  notes.insert(notes.end(), scope.notes.begin(), scope.notes.end());
+  const std::optional<Reproduction>& trace = scope.reproduction;
+  return {{"policy", scope.binding.policy},
+          {"layer", scope.binding.layer},
+          {"inputs", scope.inputs},
+          {"box", json::box_sides(scope.states, scope.box)},
+          {"ranges_from_trace", scope.ranges_from_trace},
+          {"reproduced_steps", trace && !trace->compared.empty() ? Json(trace->steps) : Json()},
+          {"recorded_actions", trace && !trace->actions.compared.empty() ? recorded_actions(trace->actions) : Json()},
+          {"arithmetic", "real"},
+          {"notes", notes}};
+}
+
+}  // namespace lpcheck

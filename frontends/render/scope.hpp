@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "frontends/inputs/network_problem.hpp"
+#include "frontends/render/json.hpp"
+
+/// What the proofs of a result are about.
+namespace lpcheck {
+
+/// The binding, the box and what a trace showed, a line each.
+std::string scope_text(const Scope& scope);
+/// For the end of a verdict line: which ranges are only as far as the trace went. Empty if none is.
+std::string extent_caveat(const Scope& scope);
+/// Its notes, and what a proof means.
+std::string scope_notes(const Scope& scope);
+/// As `57.43% to 57.47%`, rounded outwards.
+std::string bracket_text(Enclosure share);
+Json scope_json(const Scope& scope);
+
+}  // namespace lpcheck
