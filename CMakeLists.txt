@@ -73,7 +73,7 @@ lpcheck_component(grammar PUBLIC lpcheck_logic lpcheck_policy
 lpcheck_schemas(lpcheck_grammar grammar/program.proto grammar/policy.proto)
 lpcheck_component(solver/z3 NAME solver_z3 PUBLIC lpcheck_interpret PRIVATE PkgConfig::Z3)
 lpcheck_component(solver/rules NAME solver_rules PUBLIC lpcheck_solver_z3)
-lpcheck_component(solver/network NAME solver_network PUBLIC lpcheck_solver_z3 lpcheck_search)
+lpcheck_component(solver/network NAME solver_network PUBLIC lpcheck_solver_rules lpcheck_search)
 lpcheck_component(frontends/io PUBLIC lpcheck_support PRIVATE ZLIB::ZLIB)
 lpcheck_component(frontends/formats PUBLIC lpcheck_io lpcheck_trace lpcheck_metrics lpcheck_grammar
                   PRIVATE nlohmann_json::nlohmann_json onnx_proto PkgConfig::LIBZIP

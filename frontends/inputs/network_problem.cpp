@@ -17,7 +17,7 @@ namespace {
 /// about another network, so the variables of a program without `state` lines, which have none, are never taken.
 std::vector<std::string> input_states(const ProgramFile& file, const NetworkRequest& request, const BoxOption& box) {
   const Program& program = file.program;
-  if (request.mapping.states) return listed_names(*request.mapping.states);
+  if (request.mapping.states) return split_list(*request.mapping.states);
   if (request.mapping.observation) return {};
   if (const Task* task = known_task(request.policy.policy)) return task->state_names;
   const std::size_t inputs = request.policy.policy.graph.inputs();
@@ -156,7 +156,7 @@ void NetworkProblemBuilder::build_network(Names names) {
   const std::vector<std::string> action_names = numbered_names("a", actions.size());
   for (std::size_t a = 0; a < actions.size(); ++a) {
     if (network_.names.emplace(action_names[a], actions[a]).second) {
-      actions_.push_back({action_names[a], a});
+      names_actions_ = true;
     } else {
       scope_.notes.push_back(fmt::format("{} is the program's own name here, not an action.", action_names[a]));
     }
@@ -169,7 +169,8 @@ std::vector<std::string> NetworkProblemBuilder::names() const {
   return all;
 }
 
-void NetworkProblemBuilder::compare(const Trace& trace, const StateEvaluator& evaluator) {
+void NetworkProblemBuilder::compare(const Trace& trace) {
+  const StateEvaluator evaluator(request_.policy.policy, map_);
   const std::vector<std::string> own = file_.program.neuron_names();
   std::vector<NamedOutput> compared = responses_;
   std::erase_if(compared, [&](const NamedOutput& response) {
@@ -181,7 +182,7 @@ void NetworkProblemBuilder::compare(const Trace& trace, const StateEvaluator& ev
     scope_.notes.push_back(fmt::format("{} lacks {}, so the network was not compared with it there.", trace.name(),
                                        abridge(found.absent)));
   }
-  if (found.actions.as_choice && !actions_.empty()) {
+  if (found.actions.as_choice && names_actions_) {
     scope_.notes.push_back(
         fmt::format("In {}, a0 is the choice; in a formula it is the first score. --action 'argmax({})' makes it the "
                     "choice there too.",
@@ -225,18 +226,11 @@ void NetworkProblemBuilder::choose_box(const Box& stated) {
            file_.name);
 }
 
-NetworkProblem NetworkProblemBuilder::over_box(const Box& stated, const Trace* trace) && {
-  StateEvaluator evaluator(request_.policy.policy, map_);
-  if (trace != nullptr) compare(*trace, evaluator);
+ScopedProblem NetworkProblemBuilder::over_box(const Box& stated, const Trace* trace) && {
+  if (trace != nullptr) compare(*trace);
   choose_box(stated);
   const StateBox box(scope_.states, scope_.box);
-  return {std::move(network_),
-          std::move(evaluator),
-          std::move(responses_),
-          std::move(actions_),
-          box,
-          box.simplified(file_.program.domain()),
-          std::move(scope_)};
+  return {{std::move(network_), box, box.simplified(file_.program.domain())}, std::move(scope_)};
 }
 
 }  // namespace lpcheck

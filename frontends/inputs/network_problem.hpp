@@ -6,9 +6,8 @@
 
 #include "frontends/inputs/analysis.hpp"
 #include "frontends/inputs/reproduction.hpp"
-#include "lib/bounds/state_box.hpp"
-#include "lib/network/network.hpp"
 #include "lib/support/deadline.hpp"
+#include "solver/network/problem.hpp"
 
 namespace lpcheck {
 
@@ -38,22 +37,14 @@ struct Scope {
   [[nodiscard]] std::vector<std::string> warnings() const;
 };
 
-/// A feed-forward policy tied to a program's states and neurons, over a box.
-struct NetworkProblem {
-  /// Its names are the states, the responses and the actions.
-  Network network;
-  StateEvaluator evaluator;
-  /// The program's neurons and, on request, the layer's other neurons and the actions.
-  std::vector<NamedOutput> responses;
-  std::vector<NamedOutput> actions;
-  StateBox box;
-  /// The program's assumptions, without what the box settles.
-  Formula assumed;
+/// A feed-forward policy tied to a program's states and neurons over a box, and how it was tied.
+struct ScopedProblem {
+  NetworkProblem problem;
   Scope scope;
 };
 
 /// Makes a problem in two steps, since a question must be read over the network's names before it can narrow the box.
-/// Its arguments must outlive it, and the request must outlive the problem.
+/// Its arguments must outlive it.
 class NetworkProblemBuilder {
  public:
   enum class Names : std::uint8_t { kOfProgram, kWithActions };
@@ -66,12 +57,12 @@ class NetworkProblemBuilder {
   /// A state's range is the first there is of: that of `--box` within the program's own, the program's own, the one
   /// that a question has `stated`, the trace's extent, and that of the policy's task. The trace may be null. It is an
   /// InputError if the network does not reproduce its responses.
-  NetworkProblem over_box(const Box& stated, const Trace* trace) &&;
+  ScopedProblem over_box(const Box& stated, const Trace* trace) &&;
 
  private:
   void name_responses(Names names);
   void build_network(Names names);
-  void compare(const Trace& trace, const StateEvaluator& evaluator);
+  void compare(const Trace& trace);
   void choose_box(const Box& stated);
 
   const ProgramFile& file_;
@@ -81,7 +72,7 @@ class NetworkProblemBuilder {
   ObservationMap map_;
   Network network_;
   std::vector<NamedOutput> responses_;
-  std::vector<NamedOutput> actions_;
+  bool names_actions_ = false;
   Scope scope_;
 };
 

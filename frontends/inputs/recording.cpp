@@ -223,7 +223,7 @@ RecordSummary record_samples(const PolicyFile& file, const SamplePlan& plan, con
   const BoxOption box(plan.box ? *plan.box : task->state_box);
   std::vector<std::string> states;
   if (mapping.states) {
-    states = listed_names(*mapping.states);
+    states = split_list(*mapping.states);
   } else if (!box.covers_all()) {
     states = box.names();
   } else if (!mapping.observation) {

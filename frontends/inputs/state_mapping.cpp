@@ -41,12 +41,6 @@ void BoxOption::require_among(std::span<const std::string> states) const {
   }
 }
 
-std::vector<std::string> listed_names(const std::string& list) {
-  std::vector<std::string> names;
-  for (const std::string& name : split(list, ',')) names.emplace_back(trim(name));
-  return names;
-}
-
 std::vector<std::string> numbered_names(std::string_view prefix, std::size_t count) {
   std::vector<std::string> names;
   for (std::size_t i = 0; i < count; ++i) names.push_back(fmt::format("{}{}", prefix, i));

@@ -59,8 +59,6 @@ class BoxOption {
   std::map<std::string, Interval> ranges_;
 };
 
-/// Separated by commas.
-std::vector<std::string> listed_names(const std::string& list);
 /// z0, z1, ...
 std::vector<std::string> numbered_names(std::string_view prefix, std::size_t count);
 

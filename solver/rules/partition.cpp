@@ -1,5 +1,6 @@
 #include "solver/rules/partition.hpp"
 
+#include <algorithm>
 #include "lib/support/error.hpp"
 #include "solver/z3/witness.hpp"
 
@@ -53,6 +54,24 @@ Formula no_rule_of(const Neuron& neuron) {
   rules.reserve(neuron.rules.size());
   for (const Rule& rule : neuron.rules) rules.push_back(rule.formula);
   return negation(disjunction(std::move(rules)));
+}
+
+bool can_never_conflict(RuleJudge& judge) {
+  const Program& program = judge.program();
+  const auto matters = [&](RuleNumber rule) {
+    const std::vector<When>& whens = program.neurons[judge.refs()[rule].neuron].whens;
+    return whens.empty() || std::ranges::count(whens, judge.refs()[rule].rule, &When::rule) > 0;
+  };
+  bool all_boxes = judge.domain().is_box;
+  for (RuleNumber r = 0; r < judge.refs().size(); ++r) {
+    if (!matters(r)) continue;
+    const std::optional<Formula>& reduced = judge.reduced(r);
+    if (judge.alone(r) != Verdict::kSat || !reduced) return false;
+    all_boxes = all_boxes && Box::of(*reduced);
+  }
+  const auto both_matter = [&](const auto& pair) { return matters(pair.first) && matters(pair.second); };
+  return (all_boxes || program.neurons.size() <= 2) && judge.pairs().unknown.empty() &&
+         std::ranges::none_of(judge.pairs().conflicting, both_matter);
 }
 
 }  // namespace lpcheck

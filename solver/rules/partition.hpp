@@ -34,4 +34,7 @@ std::vector<Partition> check_partitions(RuleJudge& judge);
 /// The states at which none of the neuron's rules holds.
 Formula no_rule_of(const Neuron& neuron);
 
+/// Whether it is proved that no rules that can be inferred conflict. A neuron without `when` lines may infer any rule.
+bool can_never_conflict(RuleJudge& judge);
+
 }  // namespace lpcheck

@@ -79,8 +79,7 @@ class OnnxBinder {
     for (const OnnxPort& input : wiring_.inputs()) known.push_back(input.name);
     std::vector<std::string> listed;
     if (!options_.inputs) return listed;
-    for (const std::string& written : split(*options_.inputs, ',')) {
-      const std::string name(trim(written));
+    for (const std::string& name : split_list(*options_.inputs)) {
       if (std::ranges::count(known, name) == 0)
         refuse("--inputs: no input {}; the inputs are {}", quote(name), abridge(known));
       if (std::ranges::count(listed, name) > 0) refuse("--inputs: {} is given twice", quote(name));

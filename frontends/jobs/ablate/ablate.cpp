@@ -16,8 +16,8 @@ std::vector<std::vector<std::size_t>> neuron_sets(const std::vector<std::string>
   std::vector<std::vector<std::size_t>> sets;
   for (const std::string& list : lists.empty() ? names : lists) {
     std::vector<std::size_t>& members = sets.emplace_back();
-    for (const std::string& written : split(list, ',')) {
-      const auto found = std::ranges::find(names, trim(written));
+    for (const std::string& written : split_list(list)) {
+      const auto found = std::ranges::find(names, written);
       if (found == names.end()) refuse("--neurons: unknown neuron {}{}", quote(written), suggestion(written, names));
       members.push_back(static_cast<std::size_t>(found - names.begin()));
     }

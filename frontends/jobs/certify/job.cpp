@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "frontends/jobs/certify/output.hpp"
+#include "frontends/jobs/certify/proved_program.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"

@@ -51,7 +51,7 @@ std::string json_text(const CertifyResult& result, std::optional<std::size_t> pa
        {{"lower", result.volume ? Json(result.volume->low) : Json()},
         {"upper", result.volume ? Json(result.volume->high) : Json()},
         {"gap_reached", result.gap_reached},
-        {"cells", result.cells}}},
+        {"cells", result.boxes}}},
       {"sampled",
        {{"estimate", json::or_null(share_of(result.conflicting_samples, result.samples))}, {"states", result.samples}}},
       {"conflict_free", json::or_null(result.conflict_free())}};

@@ -57,25 +57,6 @@ void check_trace(Analysis& analysis, const FilteredTrace& opened, const CheckReq
   result.undecided += found.score.total.unknown;
 }
 
-/// Among the rules that can be inferred, or among all where there are no `when` lines.
-bool can_never_conflict(RuleJudge& judge) {
-  const Program& program = judge.program();
-  const auto matters = [&](RuleNumber rule) {
-    const std::vector<When>& whens = program.neurons[judge.refs()[rule].neuron].whens;
-    return whens.empty() || std::ranges::count(whens, judge.refs()[rule].rule, &When::rule) > 0;
-  };
-  bool all_boxes = judge.domain().is_box;
-  for (RuleNumber r = 0; r < judge.refs().size(); ++r) {
-    if (!matters(r)) continue;
-    const std::optional<Formula>& reduced = judge.reduced(r);
-    if (judge.alone(r) != Verdict::kSat || !reduced) return false;
-    all_boxes = all_boxes && Box::of(*reduced);
-  }
-  const auto both_matter = [&](const auto& pair) { return matters(pair.first) && matters(pair.second); };
-  return (all_boxes || program.neurons.size() <= 2) && judge.pairs().unknown.empty() &&
-         std::ranges::none_of(judge.pairs().conflicting, both_matter);
-}
-
 }  // namespace
 
 std::optional<FilteredTrace> open_checked_trace(const Program& program, const CheckRequest& request, bool read_again) {

@@ -97,8 +97,7 @@ std::vector<std::string> parse_finding_kinds(const std::vector<std::string>& lis
   known.reserve(kFindingKinds.size());
   for (const FindingKind& kind : kFindingKinds) known.emplace_back(kind.name);
   std::vector<std::string> kinds;
-  for (const std::string& written : split(join(lists, ","), ',')) {
-    std::string kind(trim(written));
+  for (std::string kind : split_list(join(lists, ","))) {
     std::ranges::replace(kind, '_', '-');
     if (kind.empty()) continue;
     if (std::ranges::count(known, kind) == 0) {

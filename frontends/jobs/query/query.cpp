@@ -2,158 +2,88 @@
 
 #include <algorithm>
 
-#include "frontends/jobs/query/network_query.hpp"
 #include "grammar/parser.hpp"
 #include "lib/support/error.hpp"
-#include "lib/trace/predicates.hpp"
-#include "solver/z3/witness.hpp"
+#include "solver/network/network_question.hpp"
+#include "solver/rules/rule_question.hpp"
 
 namespace lpcheck {
 namespace {
 
-using Outcome = QueryResult::Outcome;
-
-/// Splits a query into clauses, and credits those that are a named rule, or its negation, to that rule's line.
-void add_credited_clauses(const Program& program, const Formula& formula, const std::vector<RuleRef>& named,
-                          Core& clauses) {
-  const bool is_not = formula.kind == Formula::Kind::kNot;
-  for (const RuleRef ref : named) {
-    const Rule& rule = program.rule(ref);
-    if (formula == rule.formula) return add_rule_clauses(program, ref, clauses);
-    if (is_not && formula.operands.front() == rule.formula) {
-      return clauses.push_back({Clause::Origin::kNegatedRule, flattened(formula), rule.source.line, ref});
-    }
-  }
-  if (formula.kind != Formula::Kind::kAnd) return add_query_clauses(formula, clauses);
-  for (const Formula& operand : formula.operands) add_credited_clauses(program, operand, named, clauses);
-}
-
-void answer(const QueryRequest& request, const std::vector<RuleRef>& named, QueryResult& result) {
-  const Program& program = result.file.program;
-  Solver solver(request.timeout);
-  require_states(solver, result.file);
-  const Domain domain(program);
-  Formula asked = result.formulas.front();
-  Answer found = solve_readably(solver, domain.with(asked), domain.variables);
-  const Verdict& verdict = found.verdict;
-  if (verdict == Verdict::kUnknown) return;
-  result.outcome = verdict == Verdict::kSat ? Outcome::kSat : request.implies ? Outcome::kVacuous : Outcome::kUnsat;
-  if (verdict == Verdict::kSat && request.implies) {
-    asked = conjunction({asked, negation(result.formulas.back())});
-    found = solve_readably(solver, domain.with(asked), domain.variables);
-    result.outcome = verdict == Verdict::kSat     ? Outcome::kRefuted
-                     : verdict == Verdict::kUnsat ? Outcome::kProved
-                                                  : Outcome::kUnknown;
-  }
-  if (verdict == Verdict::kSat) {
-    result.witnesses = varied_witnesses(solver, domain.with(asked), domain.variables, found.witness, request.witnesses);
-    result.region = describe_region(solver, domain, asked);
-  } else if (verdict == Verdict::kUnsat) {
-    Core clauses = domain_clauses(program);
-    add_credited_clauses(program, asked, named, clauses);
-    result.core = minimal_core(solver, std::move(clauses));
-  }
-}
-
-/// The states that the verdict speaks of.
-Formula domain_of(const QueryResult& result) {
-  const Formula domain = result.file.program.domain();
-  return result.scope ? conjunction({domain, result.scope->box.to_formula(result.scope->states)}) : domain;
-}
-
-class MatchCounter {
- public:
-  MatchCounter(const QueryResult& result, const std::vector<RuleRef>& named, const Trace& trace)
-      : columns_(choose_columns(result, named, trace)), predicates_(columns_) {
-    const Formula domain = domain_of(result);
-    premise_ = predicates_.add(result.formulas.front());
-    conclusion_ = predicates_.add(result.formulas.back());
-    domain_ = predicates_.add(trace.has_all(variables(domain)) ? domain : constant(true));
-  }
-
-  Matches run(const Trace& trace, const RowSink& rows) && {
-    if (rows) rows(trace.columns());
-    const ScanSummary summary = trace.scan({.columns = columns_, .texts = rows != nullptr}, [&](const Batch& batch) {
-      return [&, truth = predicates_.evaluate(batch.columns, batch.rows)] { add(batch, truth, rows); };
-    });
-    matches_.trace_name = trace.name();
-    matches_.steps = summary.steps;
-    matches_.dropped_rows = summary.dropped_rows;
-    matches_.all_episodes = summary.episodes.size();
-    for (const auto& [episode, steps] : by_episode_)
-      matches_.episodes.emplace_back(summary.episodes[episode].label, steps);
-    for (const auto& [episode, steps] : violating_by_episode_)
-      matches_.violating_episodes.emplace_back(summary.episodes[episode].label, steps);
-    return std::move(matches_);
-  }
-
- private:
-  /// The named neurons come first.
-  std::vector<std::string> choose_columns(const QueryResult& result, const std::vector<RuleRef>& named,
-                                          const Trace& trace) {
-    const Program& program = result.file.program;
-    std::vector<std::string> columns;
-    for (const RuleRef ref : named) {
-      const std::string& name = program.neurons[ref.neuron].name;
-      if (!trace.has(name) || std::ranges::count(columns, name) > 0) continue;
-      columns.push_back(name);
-      matches_.responses.emplace_back(name, std::nullopt);
-    }
-    for (const Formula& formula : result.formulas) add_variables(formula, columns);
-    if (trace.has_all(variables(domain_of(result)))) add_variables(domain_of(result), columns);
-    return columns;
-  }
-
-  void add(const Batch& batch, const std::vector<Bits>& truth, const RowSink& rows) {
-    const Bits& matching = truth[premise_];
-    matches_.matching += matching.count();
-    const Bits violating = matching & ~truth[conclusion_];
-    matches_.violating += violating.count();
-    if (!matches_.first_violation && violating.any()) matches_.first_violation = batch.where(violating.first());
-    matches_.out_of_domain += matching.count_both(~truth[domain_]);
-    for (const EpisodeRun& run : batch.runs) {
-      if (const std::size_t steps = matching.count(run.begin, run.end); steps > 0) by_episode_[run.episode] += steps;
-    }
-    for (const EpisodeRun& run : batch.runs) {
-      if (const std::size_t steps = violating.count(run.begin, run.end); steps > 0)
-        violating_by_episode_[run.episode] += steps;
-    }
-    matching.for_each([&](std::size_t row) {
-      for (std::size_t n = 0; n < matches_.responses.size(); ++n) {
-        const double response = batch.columns[n][row];
-        std::optional<Range>& range = matches_.responses[n].second;
-        range =
-            range ? Range{std::min(range->low, response), std::max(range->high, response)} : Range{response, response};
-      }
-      if (rows) rows(batch.texts[row]);
-    });
-  }
-
-  Matches matches_;
-  std::vector<std::string> columns_;
-  Predicates predicates_;
-  std::size_t premise_ = 0;
-  std::size_t conclusion_ = 0;
-  std::size_t domain_ = 0;
-  std::map<std::size_t, std::uint64_t> by_episode_;
-  std::map<std::size_t, std::uint64_t> violating_by_episode_;
+struct ParsedQuestion {
+  Question question;
+  /// The rules that its formulas name.
+  std::vector<RuleRef> rules;
+  std::vector<Formula> formulas;
 };
 
-/// A proof holds only within its domain and for exact values. Steps that break its conclusion show that the robot does
-/// not keep to those, so the claim must not pass.
-QueryResult weighed_against_trace(QueryResult result) {
-  const bool is_broken = result.breaking_outside > 0 || (result.matches && result.matches->violating > 0);
-  if (result.outcome == Outcome::kProved && is_broken) result.outcome = Outcome::kContradicted;
+/// With no `names`, the formulas are over the program's variables.
+ParsedQuestion parse_question(const Program& program, const QueryRequest& request, std::span<const std::string> names) {
+  const Query premise = parse_query(request.formula, program, "the query", names);
+  ParsedQuestion parsed{{premise.formula, std::nullopt, request.witnesses}, premise.rules, {premise.formula}};
+  if (!request.implies) return parsed;
+  const Query conclusion = parse_query(*request.implies, program, "--implies", names);
+  parsed.question.conclusion = parsed.formulas.emplace_back(conclusion.formula);
+  parsed.rules.insert(parsed.rules.end(), conclusion.rules.begin(), conclusion.rules.end());
+  return parsed;
+}
+
+QueryResult query_rules(const ProgramFile& file, const QueryRequest& request) {
+  const auto [question, rules, formulas] = parse_question(file.program, request, {});
+  Solver solver(request.timeout);
+  require_states(solver, file);
+  const RuleAnswer answer = answer_about_rules(solver, file.program, question, rules);
+  QueryResult result{.file = file,
+                     .formulas = formulas,
+                     .outcome = answer.outcome,
+                     .region = answer.region,
+                     .witnesses = answer.witnesses,
+                     .core = answer.core};
+  if (!request.trace.given()) return result;
+
+  std::vector<std::string> neurons;
+  for (const RuleRef rule : rules) neurons.push_back(file.program.neurons[rule.neuron].name);
+  result.matches = count_matches(open_trace(request.trace, file.program, Passes::kOne).trace, question,
+                                 file.program.domain(), neurons, request.rows);
   return result;
 }
 
-QueryResult query_with_network(const ProgramFile& file, const QueryRequest& request) {
-  if (!request.trace.given()) return query_network(file, request, nullptr);
-  const Trace trace = open_trace(request.trace, file.program, Passes::kSeveral).trace;
-  QueryResult result = query_network(file, request, &trace);
-  if (request.rows || trace.has_all(variables(conjunction(result.formulas))))
-    result.matches = MatchCounter(result, {}, trace).run(trace, request.rows);
-  return weighed_against_trace(std::move(result));
+/// A pass about actions that the robot did not take would be about another policy.
+void require_matching_actions(const QueryResult& result, const Scope& scope) {
+  if (!scope.reproduction) return;
+  const std::vector<std::string> named = variables(conjunction(result.formulas));
+  for (const ActionComparison::Mismatch& mismatch : scope.reproduction->actions.mismatches) {
+    if (std::ranges::count(named, mismatch.action) > 0)
+      refuse("{}. So nothing is proved about that action", describe(mismatch, scope.binding));
+  }
+}
+
+QueryResult query_network(const ProgramFile& file, const QueryRequest& request) {
+  const Deadline deadline(request.timeout.value_or(kSecondsForNetwork));
+  std::optional<Trace> trace;
+  if (request.trace.given()) trace = open_trace(request.trace, file.program, Passes::kSeveral).trace;
+  const Trace* steps = trace ? &*trace : nullptr;
+
+  NetworkProblemBuilder builder(file, *request.network, NetworkProblemBuilder::Names::kWithActions, deadline);
+  const auto [question, rules, formulas] = parse_question(file.program, request, builder.names());
+  const Box stated = Box::implied_by(question.premise);
+  const auto [problem, scope] = std::move(builder).over_box(stated.empty() ? Box() : stated, steps);
+  const NetworkAnswer answer = answer_about_network(problem, question, steps, deadline);
+  QueryResult result{.file = file,
+                     .formulas = formulas,
+                     .outcome = answer.outcome,
+                     .witnesses = answer.witnesses,
+                     .recorded_at = answer.recorded_at,
+                     .breaking_outside = answer.recorded_outside,
+                     .scope = scope,
+                     .outputs = answer.outputs};
+  if (result.status() == Status::kPass) require_matching_actions(result, scope);
+
+  if (trace && (request.rows || trace->has_all(variables(question.sought())))) {
+    const Formula domain = conjunction({file.program.domain(), scope.box.to_formula(scope.states)});
+    result.matches = count_matches(*trace, question, domain, {}, request.rows);
+  }
+  return result;
 }
 
 }  // namespace
@@ -166,19 +96,12 @@ Status QueryResult::status() const {
 
 QueryResult query(const ProgramFile& file, const QueryRequest& request) {
   if (!request.trace.given() && (request.rows || request.trace.where)) refuse("--rows and --where need --trace");
-  if (request.network) return query_with_network(file, request);
-  Query asked = parse_query(request.formula, file.program, "the query");
-  QueryResult result{file, {asked.formula}};
-  if (request.implies) {
-    const Query conclusion = parse_query(*request.implies, file.program, "--implies");
-    result.formulas.push_back(conclusion.formula);
-    asked.rules.insert(asked.rules.end(), conclusion.rules.begin(), conclusion.rules.end());
-  }
-  answer(request, asked.rules, result);
-  if (!request.trace.given()) return result;
-  const Trace trace = open_trace(request.trace, file.program, Passes::kOne).trace;
-  result.matches = MatchCounter(result, asked.rules, trace).run(trace, request.rows);
-  return weighed_against_trace(std::move(result));
+  QueryResult result = request.network ? query_network(file, request) : query_rules(file, request);
+  // A proof holds only within its domain and for exact values. Steps that break its conclusion show that the robot does
+  // not keep to those, so the claim must not pass.
+  const bool is_broken = result.breaking_outside > 0 || (result.matches && result.matches->violating > 0);
+  if (result.outcome == QueryOutcome::kProved && is_broken) result.outcome = QueryOutcome::kContradicted;
+  return result;
 }
 
 }  // namespace lpcheck

@@ -7,12 +7,10 @@
 #include <vector>
 
 #include "frontends/inputs/network_problem.hpp"
-#include "lib/metrics/bootstrap.hpp"
+#include "frontends/jobs/query/matches.hpp"
 #include "solver/rules/region.hpp"
 
 namespace lpcheck {
-
-using RowSink = std::function<void(std::span<const std::string> cells)>;
 
 struct QueryRequest {
   std::string formula;
@@ -26,34 +24,8 @@ struct QueryRequest {
   std::optional<NetworkRequest> network;
 };
 
-/// The recorded steps whose state satisfies a query.
-struct Matches {
-  std::string trace_name;
-  std::uint64_t steps = 0;
-  std::uint64_t dropped_rows = 0;
-  std::uint64_t matching = 0;
-  /// Of the matching steps, those that break the conclusion of `--implies`, and those outside the domain.
-  std::uint64_t violating = 0;
-  std::uint64_t out_of_domain = 0;
-  std::optional<std::string> first_violation;                   ///< its place
-  std::vector<std::pair<std::string, std::uint64_t>> episodes;  ///< label and matching steps, where there are any
-  std::size_t all_episodes = 0;
-  /// Label and steps that break the conclusion, where there are any.
-  std::vector<std::pair<std::string, std::uint64_t>> violating_episodes;
-  /// For each neuron that the query names and the trace has.
-  std::vector<std::pair<std::string, std::optional<Range>>> responses;
-};
-
 struct QueryResult {
-  enum class Outcome : std::uint8_t {
-    kUnknown,
-    kSat,
-    kUnsat,
-    kProved,
-    kRefuted,
-    kVacuous,
-    kContradicted,  ///< proved within the domain, yet recorded steps break the conclusion
-  };
+  using Outcome = QueryOutcome;
 
   ProgramFile file;
   std::vector<Formula> formulas;  ///< the query, then any conclusion

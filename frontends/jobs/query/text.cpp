@@ -15,8 +15,6 @@
 namespace lpcheck {
 namespace {
 
-using QueryOutcome = QueryResult::Outcome;
-
 std::string contradiction(const QueryResult& result) {
   const std::uint64_t violating = result.matches ? result.matches->violating : 0;
   const bool lies_outside = result.breaking_outside > 0 || (result.matches && result.matches->out_of_domain > 0);

@@ -152,16 +152,16 @@ Json conflict_map(const Program& program, const Score& score) {
 Json page_proof(const ProvedRegions& proved, const std::vector<std::string>& variables) {
   const Scope& scope = proved.scope;
   const IntervalBox box = StateBox(scope.states, scope.box).enclosure();
-  const auto side_of = [&](const IntervalBox& cell, const std::string& name) {
-    return cell.at(static_cast<std::size_t>(std::ranges::find(scope.states, name) - scope.states.begin()));
+  const auto side_of = [&](const IntervalBox& part, const std::string& name) {
+    return part.at(static_cast<std::size_t>(std::ranges::find(scope.states, name) - scope.states.begin()));
   };
   const auto ends = [&](const std::string& name) {
     return Json::array({side_of(box, name).low, side_of(box, name).high});
   };
-  const auto packed_cell = [&](const IntervalBox& cell) {
+  const auto packed_box = [&](const IntervalBox& proved_box) {
     const auto shares = [&](const std::string& name) {
       const Enclosure whole = side_of(box, name);
-      const Enclosure part = side_of(cell, name);
+      const Enclosure part = side_of(proved_box, name);
       const bool is_whole = part.width() == whole.width();
       return fmt::format("{:.5g},{:.5g}", is_whole ? 0 : (part.low - whole.low) / whole.width(),
                          is_whole ? 1 : (part.high - whole.low) / whole.width());
@@ -177,7 +177,7 @@ Json page_proof(const ProvedRegions& proved, const std::vector<std::string>& var
   return {{"bracket", proved.volume ? bracket_text(*proved.volume) : "an undefined share"},
           {"scope", split(std::string(trim(scope_text(scope) + scope_notes(scope))), '\n')},
           {"box", each(variables, ends)},
-          {"cells", each(proved.cells, packed_cell)}};
+          {"boxes", each(proved.boxes, packed_box)}};
 }
 
 Json page_gallery(const Gallery& gallery) {

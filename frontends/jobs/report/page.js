@@ -35,7 +35,7 @@ function unpack() {
   const { sample } = data;
   const flags = (digits) => Uint8Array.from({ length: sample.size }, (_, i) => (parseInt(digits[i >> 2], 16) >> (i & 3)) & 1);
   sample.conflicting = flags(sample.conflicting);
-  if (data.proof) data.proof.cells = data.proof.cells.map(numbers);
+  if (data.proof) data.proof.boxes = data.proof.boxes.map(numbers);
   for (const part of ["states", "motion", "responses"]) sample[part] = sample[part].map(numbers);
   sample.medians = sample.states.map((values) => quantile(values, 0.5));
   for (const episode of data.episodes) episode.states = episode.states.map(numbers);
@@ -154,7 +154,7 @@ function addProof() {
   const canvas = picture("Regions in which the rules are proved to conflict");
   const draw = () => drawProof(canvas, data, menus[0].select.selectedIndex, menus[1]?.select.selectedIndex ?? -1);
   const menus = favouriteAxes(data.neurons.flatMap((neuron) => neuron.rules)).map((v, i) => menu(["across", "up"][i], data.variables, v, draw));
-  const hidden = data.proof.cells[0]?.length > 4 ? ", and a lighter shade where that is proved for only some values of the other states" : "";
+  const hidden = data.proof.boxes[0]?.length > 4 ? ", and a lighter shade where that is proved for only some values of the other states" : "";
   const words = [
     element("p", {}, `The network's rules are proved to conflict in ${data.proof.bracket} of the box, visited or not.`),
     hint(`Red marks regions in which every state conflicts${hidden}. White may be either; lpcheck certify goes further. ` +

@@ -23,8 +23,11 @@ ReportResult report(const ProgramFile& file, const CheckRequest& request,
     result.gallery = typical_frames(file, network->policy, task, request.seed);
     return result;
   }
-  result.proved = prove_regions(analysis, *network, opened->trace,
-                                request.solver.timeout ? std::optional(deadline.seconds_left()) : std::nullopt);
+  constexpr double kPictureSeconds = 10;
+  const Deadline drawing(request.solver.timeout ? deadline.seconds_left() : kPictureSeconds);
+  const auto [problem, scope] = NetworkProblemBuilder(file, *network, NetworkProblemBuilder::Names::kOfProgram, drawing)
+                                    .over_box({}, &opened->trace);
+  result.proved = {prove_conflict_regions(analysis.judge(), problem, kDefaultGap, drawing), scope};
   result.binding = result.proved->scope.binding;
   return result;
 }

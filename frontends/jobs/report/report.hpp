@@ -7,6 +7,10 @@
 
 namespace lpcheck {
 
+struct ProvedRegions : ConflictRegions {
+  Scope scope;
+};
+
 struct ReportResult {
   CheckResult check;
   Portrait portrait;

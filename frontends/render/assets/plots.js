@@ -216,7 +216,7 @@ function drawProof(canvas, data, horizontal, vertical) {
     return high > low ? [low, high] : [low - 1, low + 1];
   });
   const proved = new Float32Array(box.width * box.height);
-  for (const cell of data.proof.cells) {
+  for (const cell of data.proof.boxes) {
     const side = (v) => (v < 0 ? [0, 1] : [cell[2 * v], cell[2 * v + 1]]);
     let depth = 1;
     for (let v = 0; 2 * v < cell.length; v++) if (v !== horizontal && v !== vertical) depth *= cell[2 * v + 1] - cell[2 * v];

@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "frontends/jobs/certify/rule_inference.hpp"
+#include "lib/trace/trace.hpp"
+#include "solver/network/rule_inference.hpp"
+#include "solver/rules/rule_judge.hpp"
 
 namespace lpcheck {
 

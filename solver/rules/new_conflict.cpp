@@ -1,4 +1,4 @@
-#include "frontends/jobs/reduce/joint_losses.hpp"
+#include "solver/rules/new_conflict.hpp"
 
 #include <algorithm>
 #include <set>

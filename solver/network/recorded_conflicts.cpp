@@ -1,9 +1,9 @@
-#include "frontends/jobs/certify/recorded_conflicts.hpp"
+#include "solver/network/recorded_conflicts.hpp"
 
 #include <algorithm>
 
-#include "frontends/inputs/recorded_states.hpp"
 #include "lib/search/conflict_event.hpp"
+#include "solver/network/recorded_states.hpp"
 
 namespace lpcheck {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "frontends/inputs/network_problem.hpp"
 #include "lib/search/branch_and_bound.hpp"
+#include "solver/network/problem.hpp"
 
 namespace lpcheck {
 

@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "frontends/inputs/network_problem.hpp"
 #include "solver/network/network_search.hpp"
+#include "solver/network/problem.hpp"
 
 namespace lpcheck {
 

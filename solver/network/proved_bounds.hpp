@@ -3,8 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "frontends/inputs/network_problem.hpp"
+#include "lib/logic/program.hpp"
 #include "lib/search/samples.hpp"
+#include "solver/network/problem.hpp"
 
 namespace lpcheck {
 
@@ -19,9 +20,5 @@ struct NeuronBounds {
 /// Bounds that the deadline cuts short are wider, and still proved.
 std::vector<NeuronBounds> prove_bounds(const Program& program, const NetworkProblem& problem, const Samples& samples,
                                        const Deadline& deadline);
-
-/// A program over the box with a rule for each `when` line, which holds whenever that line infers it. The rules of a
-/// neuron may overlap, and inferred ones never conflict.
-Program proved_program(const Program& original, const Scope& scope, const std::vector<NeuronBounds>& bounds);
 
 }  // namespace lpcheck

@@ -4,8 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "frontends/inputs/network_problem.hpp"
 #include "lib/trace/bits.hpp"
+#include "lib/trace/trace.hpp"
+#include "solver/network/problem.hpp"
 
 namespace lpcheck {
 

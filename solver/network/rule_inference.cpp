@@ -1,4 +1,4 @@
-#include "frontends/jobs/certify/rule_inference.hpp"
+#include "solver/network/rule_inference.hpp"
 
 #include "lib/support/parallel.hpp"
 

@@ -1,4 +1,4 @@
-#include "frontends/jobs/certify/conflict_volume.hpp"
+#include "solver/network/conflict_volume.hpp"
 
 #include "lib/logic/volume.hpp"
 

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "lib/logic/formula.hpp"
+
+namespace lpcheck {
+
+/// Which states satisfy a premise; or, with a conclusion, whether all of those satisfy that too.
+struct Question {
+  Formula premise;
+  std::optional<Formula> conclusion;
+  /// How many varied ones to find.
+  std::size_t witnesses = 1;
+
+  /// What a witness satisfies: the premise, and not the conclusion.
+  [[nodiscard]] Formula sought() const { return conclusion ? conjunction({premise, negation(*conclusion)}) : premise; }
+};
+
+/// Unknown comes first so that an outcome never set proves nothing.
+enum class QueryOutcome : std::uint8_t {
+  kUnknown,
+  kSat,
+  kUnsat,
+  kProved,
+  kRefuted,
+  kVacuous,
+  kContradicted,  ///< proved within the domain, yet recorded steps break the conclusion
+};
+
+}  // namespace lpcheck
