@@ -21,6 +21,8 @@ def test_commands(page, shell, tmp_path):
             assert [line for line in lines if line not in done.stdout] == [], command + "\n" + done.stdout[:3000]
 
 
-def test_links():
+def test_links_lead_to_what_is_installed_with_the_manual():
     links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^)#]+)[^)]*\)", page.read_text("utf-8"))]
     assert links and [link for page, link in links if not (page.parent / link).exists()] == []
+    installed = {(page.parent / link).resolve().relative_to(ROOT).parts[0] for page, link in links}
+    assert installed <= {"README.md", "docs", "examples"}
