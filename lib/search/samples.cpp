@@ -56,21 +56,21 @@ const std::vector<double>& Samples::column(const std::string& name) const {
 
 Bits Samples::satisfying(const Atom& atom) const {
   const Atom scaled = atom.normalised();
-  std::vector<double> sums(size());
-  for (const Term& term : scaled.left.terms) {
-    const double coefficient = term.coefficient.to_double();
-    const std::vector<double>& values = column(term.variable);
+  const std::vector<Term>& terms = scaled.left.terms;
+  // A single term has a coefficient of 1, so its column serves as it is.
+  std::vector<double> sums(terms.size() == 1 ? 0 : size());
+  for (std::size_t t = 0; !sums.empty() && t < terms.size(); ++t) {
+    const double coefficient = terms[t].coefficient.to_double();
+    const std::vector<double>& values = column(terms[t].variable);
     for (std::size_t sample = 0; sample < size(); ++sample) sums[sample] += coefficient * values[sample];
   }
+  const std::span<const double> values = terms.size() == 1 ? column(terms.front().variable) : sums;
   const double level = scaled.right.constant.to_double();
-  const bool below = holds(scaled.relation, -1);
-  const bool at = holds(scaled.relation, 0);
-  const bool above = holds(scaled.relation, 1);
-  Bits found(size());
-  for (std::size_t sample = 0; sample < size(); ++sample) {
-    if (sums[sample] == level ? at : sums[sample] < level ? below : above) found.set(sample);
-  }
-  return found;
+  // A relation that leaves out the level itself is the opposite of one that holds on a closed range.
+  const bool is_closed = holds(scaled.relation, 0);
+  const Relation closed = is_closed ? scaled.relation : negated(scaled.relation);
+  const Bits found = Bits::within(values, holds(closed, -1) ? -kInfinity : level, holds(closed, 1) ? kInfinity : level);
+  return is_closed ? found : ~found;
 }
 
 Bits Samples::satisfying(const Formula& formula, const Deadline& deadline) const {
