@@ -16,6 +16,20 @@ Enclosure LinearPiece::at(double x) const {
   return line.slope * Enclosure::at(x) + Enclosure::at(line.offset);
 }
 
+Activation::Activation(LinearPieces pieces) : pieces_(std::move(pieces)) {
+  std::span<const LinearPiece> rest = pieces_;
+  Enclosure limits = Enclosure::whole();
+  if (rest.size() > 1 && rest.front().line.slope == 0) {
+    limits.low = rest.front().line.offset;
+    rest = rest.subspan(1);
+  }
+  if (rest.size() > 1 && rest.back().line.slope == 0) {
+    limits.high = rest.back().line.offset;
+    rest = rest.first(rest.size() - 1);
+  }
+  if (rest.size() == 1 && rest.front().line.slope == 1 && rest.front().line.offset == 0) limits_ = limits;
+}
+
 std::span<const LinearPiece> Activation::pieces_over(Enclosure x) const {
   std::span<const LinearPiece> reached = pieces_;
   while (reached.size() > 1 && reached[1].start <= x.low) reached = reached.subspan(1);
@@ -25,12 +39,12 @@ std::span<const LinearPiece> Activation::pieces_over(Enclosure x) const {
 
 Enclosure Activation::image(Enclosure x) const {
   if (!x.is_defined()) return Enclosure::undefined();
+  if (limits_) {
+    const auto limited = [&](double end) { return std::min(std::max(end, limits_->low), limits_->high); };
+    return {limited(x.low), limited(x.high)};
+  }
   if (smooth_ == nullptr) {
     const std::span<const LinearPiece> reached = pieces_over(x);
-    const Line line = reached.front().line;
-    // Most ReLUs are wholly off or wholly on, and this is the inner loop of sampling.
-    if (reached.size() == 1 && line.slope == 0) return Enclosure::at(line.offset);
-    if (reached.size() == 1 && line.slope == 1 && line.offset == 0) return x;
     Enclosure values = reached.front().at(x.low).hull(reached.back().at(x.high));
     for (const LinearPiece& piece : reached.subspan(1)) values = values.hull(piece.at(piece.start));
     return values;
