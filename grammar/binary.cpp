@@ -205,7 +205,7 @@ Program decode_program(std::string_view bytes, std::string_view file) {
                     load_all<Meta>(in.meta()),
                     load(in.heading()),
                     load(in.ending())};
-    // The parser holds the rules of the language, so a stored program is valid when its text reads back as itself.
+    // Only the parser knows the language's rules, so a stored program is validated by printing and parsing it again.
     if (parse_program(print(program), "as text") != program) refuse("it has no equal in the .lp language");
     return program;
   } catch (const InputError& error) {

@@ -20,7 +20,7 @@ Length string(std::string_view text, std::string_view /*unused*/ = {});
 Length name(std::string_view text, std::string_view /*unused*/ = {});
 /// Any identifier, or a string.
 Length any_name(std::string_view text, std::string_view /*unused*/ = {});
-/// Matches nothing, where a label and a colon follow.
+/// A lookahead: it consumes nothing, and succeeds where a label and a colon follow.
 Length before_label(std::string_view text, std::string_view /*unused*/ = {});
 Length comment(std::string_view text, std::string_view /*unused*/ = {});
 Length end(std::string_view text, std::string_view /*unused*/ = {});

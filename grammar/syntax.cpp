@@ -15,7 +15,7 @@ namespace {
 
 namespace x3 = boost::spirit::x3;
 
-/// The printer spends up to two levels, a `not` and a parenthesis, on each level of a formula.
+/// Printing one level of a formula can nest twice, with a `not` and a parenthesis, and must parse again.
 constexpr std::size_t kMostNesting = 2 * limits::kFormulaDepth + 2;
 
 struct Reading {
@@ -106,7 +106,7 @@ constexpr auto kLeave = [](auto& context) {
   state.waiting.pop_back();
 };
 
-/// An operator and then its operand, emitted the other way round.
+/// Parses an operator and then its operand, and emits them in postfix order.
 template <typename Operand>
 constexpr auto applied(Op op, std::string_view spellings, const Operand& operand, std::string_view expected) {
   return prefix(op, spellings)[kEnter] >> need(operand, expected)[kLeave];
@@ -191,15 +191,20 @@ std::string describe(const Fault& fault, std::string_view file, std::size_t line
     return printable(text);
   };
   const auto character_start = [&](std::size_t at) {
-    while (at > 0 && at < line.size() && (static_cast<unsigned char>(line[at]) & 0xC0U) == 0x80) --at;
+    while (at > 0 && at < line.size() && !first_code_point(line.substr(at))) --at;
     return at;
   };
   const std::size_t place = std::min(fault.offset(), line.size());
   const std::size_t from = character_start(place - std::min(place, kContextBytes));
   const std::size_t to = std::max(place, character_start(std::min(line.size(), place + kContextBytes)));
   const std::string before = (from > 0 ? "..." : "") + shown(line.substr(from, place - from));
-  return fmt::format("{}:{}:{}: {}\n  {}{}{}\n  {}^", printable(file), line_number,
-                     display_width(line.substr(0, place)) + 1, fault.what(), before,
+  // Editors number columns by character, whatever its width on a terminal. A combining mark adds none.
+  std::size_t column = 1;
+  for (std::size_t at = 0; at < place; ++at) {
+    const auto point = first_code_point(line.substr(at));
+    if (point && (point->bytes == 1 || display_width(line.substr(at, point->bytes)) > 0)) ++column;
+  }
+  return fmt::format("{}:{}:{}: {}\n  {}{}{}\n  {}^", printable(file), line_number, column, fault.what(), before,
                      shown(line.substr(place, to - place)), to < line.size() ? "..." : "",
                      std::string(display_width(before), ' '));
 }

@@ -62,7 +62,7 @@ class Fault : public std::runtime_error {
 
 /// No token for a blank line. A comment is the last token.
 std::vector<Token> read_statement(std::string_view line);
-/// Arithmetic and logic share one grammar, so that a parenthesis never needs a second attempt.
+/// Arithmetic and logic share one grammar, so that the parser never backtracks at a parenthesis.
 std::vector<Token> read_expression(std::string_view line);
 /// Several, separated by commas.
 std::vector<Token> read_expressions(std::string_view line);

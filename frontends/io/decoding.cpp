@@ -1,8 +1,12 @@
 #include "frontends/io/decoding.hpp"
 
-#include <zlib.h>
+#include <google/protobuf/io/gzip_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <iconv.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <system_error>
 
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
@@ -11,95 +15,105 @@
 namespace lpcheck {
 namespace {
 
-class Gunzip {
- public:
-  Gunzip(ByteStream source, std::string name) : source_(std::move(source)), name_(std::move(name)) {
-    if (inflateInit2(&state_, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc();
-  }
-  ~Gunzip() { inflateEnd(&state_); }
-  Gunzip(const Gunzip&) = delete;
-  Gunzip& operator=(const Gunzip&) = delete;
+namespace protobuf_io = google::protobuf::io;
 
-  std::size_t read(std::span<char> buffer) {
-    state_.next_out = reinterpret_cast<Bytef*>(buffer.data());
-    state_.avail_out = static_cast<uInt>(buffer.size());
-    while (state_.avail_out == buffer.size()) {
-      if (state_.avail_in == 0 && !output_pending_) {
-        state_.next_in = reinterpret_cast<Bytef*>(input_.data());
-        state_.avail_in = static_cast<uInt>(source_(input_));
-        if (state_.avail_in == 0 && inside_member_) refuse("{}: the gzip data is truncated", name_);
-        if (state_.avail_in == 0) break;
+/// Protocol Buffers' gzip stream gives what it has after each read. zlib's gzread and Boost.Iostreams wait to fill
+/// a buffer, which would stall a live pipe.
+class GzipReader : protobuf_io::CopyingInputStream {
+ public:
+  GzipReader(ByteStream source, std::string name) : source_(std::move(source)), name_(std::move(name)) {}
+
+  /// The next piece, which may be empty; nothing at the end.
+  std::optional<std::string_view> next() {
+    const void* data = nullptr;
+    int size = 0;
+    if (!gzip_.Next(&data, &size)) {
+      const char* detail = gzip_.ZlibErrorMessage();
+      if (gzip_.ZlibErrorCode() != Z_STREAM_END) {
+        refuse("{}: the gzip data is corrupt ({})", name_, detail != nullptr ? detail : "no detail");
       }
-      const int status = inflate(&state_, Z_NO_FLUSH);
-      if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
-        refuse("{}: the gzip data is corrupt ({})", name_, state_.msg != nullptr ? state_.msg : "no detail");
-      }
-      // Files that were compressed apart and then joined are one stream of several members.
-      inside_member_ = status != Z_STREAM_END;
-      output_pending_ = inside_member_ && state_.avail_out == 0;
-      if (!inside_member_) inflateReset(&state_);
+      if (!checksum_passed_) refuse("{}: the gzip data is truncated", name_);
+      return std::nullopt;
     }
-    return buffer.size() - state_.avail_out;
+    // The library ends quietly wherever its input does. The data is whole if the last progress ended a gzip member.
+    if (gzip_.ZlibErrorCode() != Z_BUF_ERROR) checksum_passed_ = gzip_.ZlibErrorCode() == Z_STREAM_END;
+    return std::string_view(static_cast<const char*>(data), static_cast<std::size_t>(size));
   }
 
  private:
+  int Read(void* buffer, int size) override {
+    return static_cast<int>(source_({static_cast<char*>(buffer), static_cast<std::size_t>(size)}));
+  }
+
   ByteStream source_;
   std::string name_;
-  std::string input_ = std::string(std::size_t{1} << 16U, 0);
-  z_stream state_{};
-  bool inside_member_ = true;
-  bool output_pending_ = false;
+  protobuf_io::CopyingInputStreamAdaptor input_{this, 1 << 16};
+  protobuf_io::GzipInputStream gzip_{&input_, protobuf_io::GzipInputStream::GZIP};
+  bool checksum_passed_ = false;
 };
 
-class Utf16Decoder {
+/// iconv, from one encoding to UTF-8.
+class Transcoder {
  public:
-  Utf16Decoder(ByteStream source, bool big_endian, std::string name)
-      : source_(std::move(source)), big_endian_(big_endian), name_(std::move(name)) {}
+  explicit Transcoder(const char* encoding) : iconv_(iconv_open("UTF-8", encoding)) {
+    if (reinterpret_cast<std::intptr_t>(iconv_) == -1)
+      throw std::system_error(errno, std::generic_category(), encoding);
+  }
+  ~Transcoder() { iconv_close(iconv_); }
+  Transcoder(const Transcoder&) = delete;
+  Transcoder& operator=(const Transcoder&) = delete;
 
-  std::size_t operator()(std::span<char> buffer) {
-    while (used_ == decoded_.size()) {
-      if (!read_up_to(source_, raw_, raw_.size() + 1)) {
-        if (!raw_.empty()) refuse("{}: the UTF-16 text ends in the middle of a character", name_);
-        return 0;
-      }
-      decode();
-    }
-    const std::size_t count = decoded_.copy(buffer.data(), buffer.size(), used_);
-    used_ += count;
-    return count;
+  /// Converts `input`, leaving in it the start of a character that is cut off. False if it is malformed.
+  bool convert(std::string& input, std::string& output) {
+    output.resize(2 * input.size());  // UTF-8 is at most twice as long as Latin-1 or UTF-16
+    char* from = input.data();
+    char* to = output.data();
+    std::size_t unread = input.size();
+    std::size_t room = output.size();
+    const bool valid = iconv(iconv_, &from, &unread, &to, &room) != static_cast<std::size_t>(-1) || errno == EINVAL;
+    input.erase(0, input.size() - unread);
+    output.resize(output.size() - room);
+    return valid;
   }
 
  private:
-  [[nodiscard]] char32_t unit(std::size_t at) const {
-    const char32_t first = static_cast<unsigned char>(raw_[at]);
-    const char32_t second = static_cast<unsigned char>(raw_[at + 1]);
-    return big_endian_ ? first << 8U | second : second << 8U | first;
-  }
+  iconv_t iconv_;
+};
 
-  void decode() {
-    decoded_.clear();
-    used_ = 0;
-    std::size_t at = 0;
-    for (; at + 2 <= raw_.size(); at += 2) {
-      char32_t point = unit(at);
-      if (point >= 0xD800 && point <= 0xDFFF) {
-        if (at + 4 > raw_.size()) break;
-        at += 2;
-        if (point > 0xDBFF || (unit(at) & 0xFC00U) != 0xDC00) refuse("{}: the UTF-16 text is corrupt", name_);
-        point = 0x10000 + ((point - 0xD800) << 10U) + (unit(at) - 0xDC00);
-      }
-      append_utf8(decoded_, point);
+class Utf16Reader {
+ public:
+  Utf16Reader(ByteStream source, const char* encoding, std::string name)
+      : source_(std::move(source)), transcoder_(encoding), name_(std::move(name)) {}
+
+  /// The next piece, which may be empty; nothing at the end.
+  std::optional<std::string_view> next() {
+    if (!read_up_to(source_, raw_, raw_.size() + 1)) {
+      if (!raw_.empty()) refuse("{}: the UTF-16 text ends in the middle of a character", name_);
+      return std::nullopt;
     }
-    raw_.erase(0, at);
+    if (!transcoder_.convert(raw_, text_)) refuse("{}: the UTF-16 text is corrupt", name_);
+    return text_;
   }
 
+ private:
   ByteStream source_;
-  bool big_endian_;
+  Transcoder transcoder_;
   std::string name_;
   std::string raw_;
-  std::string decoded_;
-  std::size_t used_ = 0;
+  std::string text_;
 };
+
+/// The pieces of one of the readers above, as a stream.
+template <typename Reader>
+ByteStream stream_of_pieces(std::shared_ptr<Reader> reader) {
+  return [reader = std::move(reader), piece = std::optional(std::string_view())](std::span<char> buffer) mutable {
+    while (piece && piece->empty()) piece = reader->next();
+    if (!piece) return std::size_t{0};
+    const std::size_t count = piece->copy(buffer.data(), buffer.size());
+    piece->remove_prefix(count);
+    return count;
+  };
+}
 
 std::string first_bytes(const ByteStream& stream) {
   std::string head;
@@ -113,7 +127,7 @@ class LineLimit {
   LineLimit(ByteStream source, std::string name) : source_(std::move(source)), name_(std::move(name)) {}
 
   std::size_t operator()(std::span<char> buffer) {
-    // Within one such read no line can be too long, so only its first and last breaks matter.
+    // A read is no longer than the limit, so only a line that began before it can be too long.
     const std::string_view text(buffer.data(), source_(buffer.first(std::min(buffer.size(), limits::kLineBytes))));
     const auto is_break = [](char c) { return c == '\n' || c == '\r'; };
     const auto first_break = static_cast<std::size_t>(std::ranges::find_if(text, is_break) - text.begin());
@@ -133,19 +147,24 @@ class LineLimit {
   std::uint64_t line_start_ = 0;
 };
 
+/// iconv's name for the kind of UTF-16 that starts with these bytes, or null. iconv reads a byte-order mark itself.
+/// Python's `utf-16-le` and `utf-16-be` write none, and show only in the zero bytes of two ASCII characters.
+const char* utf16_encoding(std::string_view head) {
+  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) return "UTF-16";
+  if (head.size() < 4) return nullptr;
+  if (head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0) return "UTF-16LE";
+  if (head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0) return "UTF-16BE";
+  return nullptr;
+}
+
 ByteStream decoded(ByteStream bytes, const std::string& name) {
   std::string head = first_bytes(bytes);
   if (head.starts_with("\x1F\x8B")) {
-    const auto gunzip = std::make_shared<Gunzip>(prepend(head, std::move(bytes)), name);
-    bytes = [gunzip](std::span<char> buffer) { return gunzip->read(buffer); };
+    bytes = stream_of_pieces(std::make_shared<GzipReader>(prepend(head, std::move(bytes)), name));
     head = first_bytes(bytes);
   }
-  const bool marked = head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF");
-  const bool unmarked = head.size() >= 4 && (head[0] == 0) != (head[1] == 0) && (head[0] == 0) == (head[2] == 0) &&
-                        (head[1] == 0) == (head[3] == 0);
-  if (marked || unmarked) {
-    const bool big_endian = head[0] == '\xFE' || head[0] == 0;
-    return Utf16Decoder(prepend(head.substr(marked ? 2 : 0), std::move(bytes)), big_endian, name);
+  if (const char* encoding = utf16_encoding(head)) {
+    return stream_of_pieces(std::make_shared<Utf16Reader>(prepend(head, std::move(bytes)), encoding, name));
   }
   return prepend(head.substr(head.starts_with("\xEF\xBB\xBF") ? 3 : 0), std::move(bytes));
 }
@@ -164,7 +183,7 @@ std::string read_text_file(const std::string& path, std::size_t limit) {
 std::string to_utf8(std::string text) {
   if (is_utf8(text)) return text;
   std::string converted;
-  for (const char byte : text) append_utf8(converted, static_cast<unsigned char>(byte));
+  Transcoder("ISO-8859-1").convert(text, converted);
   return converted;
 }
 

@@ -73,7 +73,7 @@ void OutputFile::flush() {
 void OutputFile::commit(Durability durability) {
   flush();
   if (target_.empty()) return;
-  // More inputs may have been opened since this file was.
+  // Checked again, because more inputs may have been opened in the meantime.
   ReadFiles::protect_from(target_);
   // Some file systems report a full disk only here.
   if (durability == Durability::kSynced && fdatasync(descriptor_) != 0 && errno != EINVAL) fail();

@@ -8,8 +8,8 @@
 
 namespace lpcheck {
 
-/// While it lives, the files that this thread opens are noted, and no output may replace one of them. Files are told
-/// apart by device and inode, so another path, a link or a redirection to the same file is caught too.
+/// While this object exists, the files that this thread opens are noted, and no output may replace one of them. Files
+/// are told apart by device and inode, so another path, a link or a redirection to the same file is caught too.
 class ReadFiles {
  public:
   ReadFiles();

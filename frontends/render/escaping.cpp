@@ -58,7 +58,7 @@ void append_csv_cell(std::string& line, std::string_view text) {
   std::string shown;
   if (!is_plain_ascii(text)) text = shown = printable_lines(to_utf8(std::string(text)));
   const bool runs = !text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos &&
-                    read_cell(text, {}).kind == ParsedCell::Kind::kText;
+                    read_field(text, {}).kind == ParsedField::Kind::kText;
   const auto is_special = [](char c) {
     return c == ',' || c == '"' || c == '\n' || c == '\r' || c == ';' || c == '\t';
   };

@@ -56,7 +56,7 @@ void require_float32(const Batch& batch, const std::vector<std::string>& names) 
 }  // namespace
 
 Dataset Dataset::load(const Trace& trace, std::vector<std::string> state_names, std::vector<std::string> neuron_names) {
-  if (neuron_names.size() > limits::kNeurons) refuse("--neurons names more than {} columns", limits::kNeurons);
+  if (neuron_names.size() > limits::kNeurons) refuse("more than {} columns are named as neurons", limits::kNeurons);
   ScanRequest request{state_names};
   request.columns.insert(request.columns.end(), neuron_names.begin(), neuron_names.end());
   Dataset data{std::move(state_names), std::move(neuron_names)};
@@ -75,7 +75,7 @@ Dataset Dataset::load(const Trace& trace, std::vector<std::string> state_names, 
     }
     return [&, narrowed = std::move(narrowed), tight = std::move(tight)]() mutable {
       if (batch.first_step + batch.rows > std::numeric_limits<std::int32_t>::max()) {
-        refuse("{}: trees are fitted on at most 2^31 - 1 steps; choose fewer with --where", trace.name());
+        refuse("{}: trees are fitted on at most 2^31 - 1 steps; filter the trace to fewer", trace.name());
       }
       states.push_back(std::move(narrowed));
       responses.push_back(std::move(tight));

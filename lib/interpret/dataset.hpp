@@ -21,7 +21,7 @@ struct Dataset {
   static Dataset load(const Trace& trace, std::vector<std::string> state_names, std::vector<std::string> neuron_names);
 
   [[nodiscard]] std::size_t rows() const { return responses.front().size(); }
-  /// As many episodes as there are, drawn with replacement; blocks of steps where there is only one or none.
+  /// A bootstrap resample of whole episodes, or of blocks of steps if there are fewer than two episodes.
   [[nodiscard]] Dataset resampled(Random& random) const;
 };
 

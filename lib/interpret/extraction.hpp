@@ -26,9 +26,9 @@ struct ExtractionOptions {
 };
 
 struct RuleFit {
-  std::uint64_t steps = 0;     ///< where it is the true rule
-  std::uint64_t inferred = 0;  ///< where the response infers it
-  std::uint64_t correct = 0;   ///< both
+  std::uint64_t steps = 0;     ///< steps at which it is the true rule
+  std::uint64_t inferred = 0;  ///< steps at which the response infers it
+  std::uint64_t correct = 0;   ///< steps at which it is both true and inferred
   double mean_response = 0;
 };
 

@@ -10,7 +10,7 @@ Interpreter::Interpreter(const Program& program) : first_rule_{0} {
   for (const Neuron& neuron : program.neurons) {
     auto& whens = whens_.emplace_back();
     for (const When& when : neuron.whens)
-      whens.emplace_back(CellRange::of(when.response), first_rule_.back() + when.rule);
+      whens.emplace_back(DoubleRange::of(when.response), first_rule_.back() + when.rule);
     first_rule_.push_back(first_rule_.back() + static_cast<RuleNumber>(neuron.rules.size()));
   }
 }
@@ -26,7 +26,7 @@ void Interpreter::joint_program(const std::vector<std::vector<double>>& columns,
 std::vector<Bits> Interpreter::infer_all(const std::vector<std::vector<double>>& columns, std::size_t rows) const {
   std::vector<Bits> inferred(rules(), Bits(rows));
   for (std::size_t n = 0; n < neurons(); ++n) {
-    for (const auto& [cells, rule] : whens_[n]) inferred[rule] |= Bits::within(columns[n], cells.low, cells.high);
+    for (const auto& [range, rule] : whens_[n]) inferred[rule] |= Bits::within(columns[n], range.low, range.high);
   }
   return inferred;
 }

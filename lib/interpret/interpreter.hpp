@@ -25,8 +25,8 @@ class Interpreter {
 
   /// kNoRule for an uncovered response. It does not allocate.
   [[nodiscard]] RuleNumber infer(std::size_t neuron, double response) const {
-    for (const auto& [cells, rule] : whens_[neuron]) {
-      if (cells.contains(response)) return rule;
+    for (const auto& [range, rule] : whens_[neuron]) {
+      if (range.contains(response)) return rule;
     }
     return kNoRule;
   }
@@ -37,7 +37,7 @@ class Interpreter {
   [[nodiscard]] std::vector<Bits> infer_all(const std::vector<std::vector<double>>& columns, std::size_t rows) const;
 
  private:
-  std::vector<std::vector<std::pair<CellRange, RuleNumber>>> whens_;
+  std::vector<std::vector<std::pair<DoubleRange, RuleNumber>>> whens_;
   std::vector<RuleNumber> first_rule_;
 };
 

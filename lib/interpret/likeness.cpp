@@ -15,7 +15,7 @@ std::vector<double> sample_around(const std::set<Rational>& thresholds, const In
   const auto finite = [](const Rational& value) { return std::clamp(value.to_double(), -1e300, 1e300); };
   double low = thresholds.empty() ? 0 : finite(*thresholds.begin());
   double high = thresholds.empty() ? 0 : finite(*thresholds.rbegin());
-  // The margins outweigh the stretch between two thresholds, so that a rule whose threshold moved still looks more
+  // Sampling extends well beyond the outermost thresholds, so that a rule whose threshold moved still looks more
   // like itself than like its neighbour.
   const double margin =
       high > low ? std::max(1.5 * (high - low), std::abs(high + low) / 20) : std::max(std::abs(low), 1.0);

@@ -21,7 +21,7 @@ class Likeness {
   Likeness(const Program& first, const Program& second, const std::vector<std::string>& variables,
            const Formula& domain);
 
-  /// The states in both rules, as a share of those in either.
+  /// The Jaccard index: the states in both rules, as a share of those in either.
   [[nodiscard]] double of_rules(RuleRef first, RuleRef second) const;
   /// The mean, over the states of each rule of either neuron, of its likeness to the closest rule of the other.
   [[nodiscard]] double of_neurons(std::size_t first, std::size_t second) const;

@@ -10,8 +10,8 @@
 namespace lpcheck {
 namespace {
 
-/// Beyond this many, units are dealt into groups that are drawn whole. Groups of independent units are independent,
-/// so the interval stays valid, and its cost stays bounded.
+/// With more units than this, they are pooled into groups, and groups are resampled. Groups of independent units are
+/// independent, so the interval stays valid, and its cost stays bounded.
 constexpr std::size_t kMostGroups = 500;
 constexpr std::size_t kDrawsPerTask = 25;
 

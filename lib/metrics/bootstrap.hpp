@@ -19,7 +19,7 @@ struct Estimate {
   std::optional<Range> interval;
 };
 
-/// Nothing asks for values without intervals.
+/// Empty when only point estimates are wanted.
 using ResamplingSeed = std::optional<std::uint64_t>;
 
 /// Computes several measures from sums. A measure that is undefined for these sums is left empty.

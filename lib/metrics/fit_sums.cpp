@@ -40,7 +40,7 @@ class FitPass {
     return columns;
   }
 
-  /// Step by step, then neuron by neuron.
+  /// Indexed by step, then by neuron.
   [[nodiscard]] std::vector<RuleNumber> true_rules(const Batch& batch) const {
     const std::vector<Bits> truth = predicates_.evaluate(batch.columns, batch.rows);
     std::vector<RuleNumber> rules(batch.rows * layout_.neurons);
@@ -86,7 +86,7 @@ class FitPass {
         FitSums::Moments* moments = sums_.moments[run.episode % sums_.moments.size()].data();
         double* counts = sums_.counts.empty() ? nullptr : sums_.counts[run.episode % sums_.counts.size()].data();
         for (std::size_t row = run.begin; row < run.end; ++row) {
-          // Halving first keeps the widest ranges finite, and changes no quotient.
+          // Halving both terms first avoids overflow on the widest ranges, and leaves the quotient unchanged.
           const double unit = span > 0 ? (batch.columns[n][row] / 2 - low) / span : 0;
           if (!(unit >= 0 && unit <= 1)) refuse_changed_trace(batch.where(row));
           const std::span<const RuleNumber> at_step(&rules[row * layout_.neurons], layout_.neurons);

@@ -14,9 +14,10 @@ struct FitPlan {
   std::vector<double> highest;
   /// The units that are resampled: blocks of this many steps, or episodes if it is 0.
   std::uint64_t block_length = 0;
-  /// Each unit's number among those that have steps.
+  /// Each unit's index among the non-empty units.
   std::vector<std::size_t> rank_of_unit;
-  /// Units are dealt into so many groups, each with its own sums. No groups of counts means no MIG or modularity.
+  /// Units are divided among this many groups, each with its own sums. With no `count_groups`, MIG and modularity
+  /// are not computed.
   std::size_t moment_groups = 0;
   std::size_t count_groups = 0;
 
@@ -27,7 +28,7 @@ struct FitPlan {
 /// The sums of the second pass. All are whole numbers, so no order of adding them can change a result.
 struct FitSums {
   __extension__ using Wide = unsigned __int128;
-  /// What a response at the top of its range counts as.
+  /// The fixed-point value of a response at the top of its range.
   static constexpr double kOne = 0x1p44;
 
   struct Moments {

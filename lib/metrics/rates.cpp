@@ -30,8 +30,8 @@ Rates resampled_rates(const Score& score, const std::vector<StepTally>& parts, R
   return {estimates[0], estimates[1], estimates[2], estimates[3]};
 }
 
-/// With its own weights, an interpreter names the true rule far more often than chance would, and about as often
-/// as it did at extraction. Neurons with a single rule say nothing either way.
+/// On the network that it was extracted from, an interpreter names the true rule far more often than chance would, and
+/// about as often as it did at extraction. Neurons with a single rule say nothing either way.
 bool inferences_are_wrong(const Program& program, const Score& score) {
   constexpr double kLeastSkill = 0.2;
   constexpr double kMostPrecisionLost = 0.3;

@@ -207,7 +207,7 @@ class Scorer {
       }
     }
     marks.containing = ~broken;
-    // The evaluator shares nothing with the solver, so each recorded state is a free test of its verdicts.
+    // The evaluator shares no code with the solver, so each recorded state cross-checks the solver's verdicts.
     if ((marks.containing & marks.conflicting & marks.truth[domain_]).any()) {
       throw SelfCheckError("a recorded state satisfies rules that were judged to conflict");
     }

@@ -21,7 +21,7 @@ struct Occurrences {
 struct RuleTally {
   std::uint64_t inferred = 0;
   std::uint64_t holds = 0;    ///< steps whose state satisfies the rule
-  std::uint64_t correct = 0;  ///< both
+  std::uint64_t correct = 0;  ///< steps at which it is both inferred and satisfied
   /// Over the steps that infer the rule, the sum of the number of its conjuncts that hold.
   std::uint64_t conjuncts_held = 0;
   std::uint64_t conflicts_inside = 0;  ///< conflicting steps whose state satisfies the rule
@@ -33,7 +33,7 @@ struct NeuronTally {
   Occurrences uncovered;
   double lowest = std::numeric_limits<double>::infinity();
   double highest = -std::numeric_limits<double>::infinity();
-  std::uint64_t conflicting_steps = 0;  ///< where its rule is part of a conflict
+  std::uint64_t conflicting_steps = 0;  ///< steps at which its rule is part of a conflict
   std::uint64_t conflicting_pairs = 0;  ///< the other neurons that it conflicts with, summed over steps
 
   void merge(const NeuronTally& later);
@@ -49,7 +49,7 @@ struct ConflictTally {
 
 /// The sums behind the rates, for an episode, a block of steps or a whole trace.
 struct StepTally {
-  /// Shares of conjuncts are counted in this unit, the least multiple of 1 to 16, so that their sums are whole
+  /// Shares of conjuncts are counted in this unit, the least common multiple of 1 to 16, so that their sums are whole
   /// numbers and do not depend on how the trace was cut into batches.
   static constexpr double kAccuracyUnit = 720720;
 
@@ -79,7 +79,7 @@ struct Score {
   /// Whether the trace has every variable that the program uses. Without them only inferences are tallied.
   bool has_states = false;
   StepTally total;
-  std::vector<StepTally> episodes;  ///< as scan.episodes
+  std::vector<StepTally> episodes;  ///< in the order of scan.episodes
   Blocks blocks;
   std::vector<RuleTally> rules;
   std::vector<NeuronTally> neurons;
@@ -89,7 +89,7 @@ struct Score {
   /// The variables of the domain that the trace lacks, whose ranges and assumptions went unchecked.
   std::vector<std::string> unchecked_variables;
 
-  /// Adds the score of the tables that follow. Its blocks are right only if its scan knew its first step.
+  /// Appends the score of the next shard. Its blocks line up only if its scan was told the shard's first step number.
   void append(Score later);
   /// Whether intervals come from episodes rather than blocks.
   [[nodiscard]] bool resamples_episodes() const;

@@ -36,6 +36,16 @@ std::string escaped(std::string_view text, bool escape_quotes) {
   return out;
 }
 
+/// The length of the space that ends the text, or 0. No space takes more than three bytes.
+std::size_t final_space_bytes(std::string_view text) {
+  for (std::size_t bytes = 1; bytes <= std::min<std::size_t>(text.size(), 3); ++bytes) {
+    if (const auto point = first_code_point(text.substr(text.size() - bytes))) {
+      return point->bytes == bytes && is_space(point->value) ? bytes : 0;
+    }
+  }
+  return 0;
+}
+
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -90,13 +100,7 @@ std::string_view trim(std::string_view text) {
   for (auto point = first_code_point(text); point && is_space(point->value); point = first_code_point(text)) {
     text.remove_prefix(point->bytes);
   }
-  while (!text.empty()) {
-    std::size_t start = text.size() - 1;
-    while (start > 0 && (static_cast<unsigned char>(text[start]) & 0xC0U) == 0x80) --start;
-    const auto point = first_code_point(text.substr(start));
-    if (!point || start + point->bytes != text.size() || !is_space(point->value)) break;
-    text.remove_suffix(point->bytes);
-  }
+  while (const std::size_t bytes = final_space_bytes(text)) text.remove_suffix(bytes);
   return text;
 }
 

@@ -22,7 +22,7 @@ LPCHECK_AVX2 std::size_t count_common_avx2(const std::uint64_t* a, const std::ui
   return count_common(a, b, words);
 }
 
-/// Fills whole words, and tells how many values that took.
+/// Fills whole 64-bit words, and returns the number of values that they cover.
 LPCHECK_AVX2 std::size_t within_avx2(std::span<const double> values, double low, double high, std::uint64_t* words) {
   const __m256d lows = _mm256_set1_pd(low);
   const __m256d highs = _mm256_set1_pd(high);

@@ -12,7 +12,7 @@
 namespace lpcheck {
 namespace {
 
-/// From here on, a double does not hold every whole number.
+/// Above this, a double cannot represent every integer.
 constexpr double kFirstInexactWhole = 0x1p53;
 
 std::optional<double> label_as_number(const std::string& label) {
@@ -75,7 +75,7 @@ void EpisodeLedger::add_steps(std::size_t episode, std::span<const double> steps
 
 std::optional<std::string> EpisodeLedger::Entry::fault() const {
   if (timed) {
-    // One lost row doubles a stride, which a clock's jitter does not.
+    // A lost row doubles the time between two steps, which is more than a clock's jitter would.
     constexpr double kMostJitter = 1.75;
     if (least_stride > 0 && greatest_stride < kMostJitter * least_stride) return std::nullopt;
     return "has steps that are neither whole numbers nor evenly rising times, so rows may be missing or repeated";
@@ -90,7 +90,7 @@ std::optional<std::string> EpisodeLedger::Entry::fault() const {
   return std::nullopt;
 }
 
-/// Without steps, nothing else would show that two episodes have been taken for one.
+/// Without a `step` column, nothing else would show that two episodes have been taken for one.
 std::optional<std::string> EpisodeLedger::label_fault() const {
   if (two_spellings_) {
     return fmt::format("the labels {} may be one episode or two; spell them alike, or add a step column",

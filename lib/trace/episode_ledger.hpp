@@ -27,7 +27,7 @@ class EpisodeLedger {
 
   /// Why some episode is not, or may not be, exactly one whole episode; nothing if there is no sign of that.
   [[nodiscard]] std::optional<std::string> fault() const;
-  /// Lengths that may be right but are more likely not: one step each, or a last episode that alone is shorter.
+  /// A warning about suspicious lengths: every episode has one step, or only the last is shorter than the rest.
   [[nodiscard]] std::optional<std::string> odd_lengths() const;
 
  private:
@@ -38,7 +38,7 @@ class EpisodeLedger {
     std::uint64_t rows = 0;
     double first = kInfinity;
     double last = -kInfinity;
-    /// A sum over the steps that does not depend on their order. It shows a repeat that hides a gap.
+    /// An order-independent checksum of the step numbers. It reveals a repeated step that makes up for a missing one.
     std::uint64_t checksum = 0;
     /// Steps that are not whole numbers are times, and only their spacing can be judged.
     bool timed = false;

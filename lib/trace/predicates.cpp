@@ -11,9 +11,9 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-/// The outermost cell that respects the bound; `outward` is +1 for an upper bound and -1 for a lower one.
+/// The outermost double that respects the bound; `outward` is +1 for an upper bound and -1 for a lower one.
 /// Rounding keeps order, so only the double nearest to the bound can be on either side of it.
-double last_cell(const std::optional<Bound>& bound, int outward) {
+double outermost_double(const std::optional<Bound>& bound, int outward) {
   if (!bound) return outward * kInfinity;
   const double nearest = bound->value.to_double();
   if (std::isinf(nearest)) return nearest;
@@ -23,7 +23,9 @@ double last_cell(const std::optional<Bound>& bound, int outward) {
 
 }  // namespace
 
-CellRange CellRange::of(const Interval& interval) { return {last_cell(interval.low, -1), last_cell(interval.high, 1)}; }
+DoubleRange DoubleRange::of(const Interval& interval) {
+  return {outermost_double(interval.low, -1), outermost_double(interval.high, 1)};
+}
 
 std::size_t Predicates::add(const Formula& formula) {
   if (formula.kind == Formula::Kind::kAtom) return add_atom(formula.atom);
@@ -40,7 +42,7 @@ std::size_t Predicates::add_atom(const Atom& atom) {
   const auto threshold = as_threshold(atom);
   if (!threshold) return push(std::move(node));
   if (const auto known = thresholds_.find(*threshold); known != thresholds_.end()) return known->second;
-  node.range = CellRange::of(Interval::where(threshold->relation, threshold->value));
+  node.range = DoubleRange::of(Interval::where(threshold->relation, threshold->value));
   return thresholds_[*threshold] = push(std::move(node));
 }
 
@@ -75,7 +77,7 @@ std::vector<Bits> Predicates::evaluate(const std::vector<std::vector<double>>& c
 }
 
 Bits Predicates::evaluate_linear(const Node& node, const std::vector<std::vector<double>>& columns, std::size_t rows) {
-  // Each coefficient, cell, product and addition is off by at most one rounding: relative, or absolute where a
+  // Each coefficient, value, product and addition is off by at most one rounding: relative, or absolute where a
   // number is subnormal. An overflow makes the comparison with the error false, which also ends in exact arithmetic.
   const double relative_error = static_cast<double>(node.columns.size() + 4) * std::numeric_limits<double>::epsilon();
   constexpr double kTiny = std::numeric_limits<double>::min();
@@ -85,9 +87,9 @@ Bits Predicates::evaluate_linear(const Node& node, const std::vector<std::vector
     double magnitude = std::abs(sum);
     for (std::size_t i = 0; i < node.columns.size(); ++i) {
       const double coefficient = node.sum.terms[i].coefficient.to_double();
-      const double cell = columns[node.columns[i]][row];
-      sum += coefficient * cell;
-      magnitude += (std::abs(coefficient) + kTiny) * (std::abs(cell) + kTiny);
+      const double value = columns[node.columns[i]][row];
+      sum += coefficient * value;
+      magnitude += (std::abs(coefficient) + kTiny) * (std::abs(value) + kTiny);
     }
     int sign = sum < 0 ? -1 : 1;
     if (!(std::abs(sum) > magnitude * relative_error + kTiny)) {

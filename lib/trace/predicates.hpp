@@ -10,14 +10,14 @@
 namespace lpcheck {
 
 /// The doubles whose shortest decimals lie in an interval. They are consecutive, so two comparisons of doubles
-/// decide exactly whether a trace's cell is inside.
-struct CellRange {
+/// decide exactly whether a trace's value is inside.
+struct DoubleRange {
   double low;
   double high;
 
-  static CellRange of(const Interval& interval);
-  [[nodiscard]] bool contains(double cell) const { return cell >= low && cell <= high; }
-  auto operator<=>(const CellRange&) const = default;
+  static DoubleRange of(const Interval& interval);
+  [[nodiscard]] bool contains(double value) const { return value >= low && value <= high; }
+  auto operator<=>(const DoubleRange&) const = default;
 };
 
 /// Formulas compiled to be evaluated exactly on many steps at once. Shared atoms are evaluated once.
@@ -36,7 +36,7 @@ class Predicates {
     std::vector<std::size_t> operands;
     // An atom is either a range of one column or, with several columns, a linear comparison with zero.
     std::vector<std::size_t> columns;
-    CellRange range{};
+    DoubleRange range{};
     Linear sum;
     Relation relation = Relation::kEqual;
   };

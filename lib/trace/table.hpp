@@ -24,7 +24,7 @@ struct LabelRun {
   std::string label;
 };
 
-/// A stretch of a table. It is parsed without knowing what came before, so its places are relative.
+/// A stretch of a table. It is parsed without knowing what came before, so its line numbers are relative.
 struct Chunk {
   struct Fault {
     std::uint64_t place;

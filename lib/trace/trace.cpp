@@ -66,7 +66,7 @@ class Scan {
     empty_rows_ = {};
     std::ranges::move(table.notes(), std::back_inserter(summary_.notes));
     if (names_.size() > needed_) {
-      // Each table's steps are judged, even if another table has none.
+      // Each table's `step` column is checked, even if another table has no such column.
       names_.resize(needed_ + 1);
       if (!table.positions_of(kStepColumn).empty()) names_.push_back(kStepColumn);
     }
@@ -129,7 +129,7 @@ class Scan {
     Bits kept;
     std::uint64_t dropped_rows = 0;
     std::uint64_t dropped_steps = 0;
-    std::vector<std::string> episode_names;  ///< of each of the chunk's runs
+    std::vector<std::string> episode_names;  ///< one for each of the chunk's runs
     Batch batch;
     std::function<void()> commit;
     std::exception_ptr failure;
@@ -260,7 +260,7 @@ class Scan {
 
   /// Decides whether the sums of the table's rewards are returns.
   void judge_episodes() {
-    // Where steps show that nothing is missing inside an episode, one empty row may stand between each two.
+    // If the `step` column shows no gap inside any episode, one empty row may separate each episode from the next.
     if (empty_rows_.before_last_row > (reads_steps() ? ledger_.size() : 0)) {
       summary_.no_returns = fmt::format("{}: this is the first of {}, which may be steps whose rewards are missing",
                                         empty_rows_.first_place, counted(empty_rows_.all, "empty row"));
@@ -276,7 +276,7 @@ class Scan {
     summary_.no_returns = fmt::format("{}: the {} is missing", table_->where(batch.first_place + place), column);
   }
 
-  /// The rows before a fault are still shown, so that a live reader's earlier lines get their answers.
+  /// The rows before an error are still visited, so that a live pipe's earlier lines get their answers.
   void show(Item& item, const Trace::Visitor& visit) const {
     Batch& batch = item.batch;
     batch.columns = std::move(item.chunk.columns);

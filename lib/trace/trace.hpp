@@ -15,7 +15,7 @@ namespace lpcheck {
 inline const std::string kEpisodeColumn = "episode";
 inline const std::string kStepColumn = "step";
 inline const std::string kRewardColumn = "reward";
-/// Whether the column is one of those three, in any letter case.
+/// Whether the column is `episode`, `step` or `reward`, in any letter case.
 bool is_bookkeeping_column(const std::string& column);
 
 /// Neighbouring steps of one episode. Episodes are numbered in order of first appearance.
@@ -30,8 +30,8 @@ struct Batch {
   std::size_t rows = 0;
   std::vector<std::vector<double>> columns;     ///< in the order requested
   std::vector<EpisodeRun> runs;                 ///< empty without an episode column
-  std::vector<std::string> labels;              ///< of the episode of each run
-  std::vector<std::vector<std::string>> texts;  ///< each row's cells as written, on request
+  std::vector<std::string> labels;              ///< the episode label of each run
+  std::vector<std::vector<std::string>> texts;  ///< each row's fields as written, on request
   std::uint64_t first_step = 0;                 ///< the number of steps in earlier batches
 
   const Table* table = nullptr;
@@ -50,9 +50,9 @@ struct Episode {
 
 struct ScanSummary {
   std::uint64_t steps = 0;
-  /// Rows that lack a needed value, with those that are empty.
+  /// Rows left out because they lack a needed value, empty rows included.
   std::uint64_t dropped_rows = 0;
-  /// Those of them that the filter does not rule out, and which would otherwise have been steps.
+  /// The dropped rows that the filter does not rule out, and which would otherwise have been steps.
   std::uint64_t dropped_steps = 0;
   /// Rows in which every field is empty. Spreadsheets write them, so they are dropped even without being asked.
   std::uint64_t empty_rows = 0;
@@ -81,7 +81,7 @@ struct ScanRequest {
 /// Steps of a policy, from one table or several, matched by column name.
 class Trace {
  public:
-  /// Runs in parallel, on any batch. What it returns runs one at a time, in the order of the batches.
+  /// Called on batches in parallel. The functions that it returns are called one at a time, in batch order.
   using Visitor = std::function<std::function<void()>(Batch& batch)>;
 
   /// With `drop_missing`, a row that lacks a needed value is counted and left out instead of being an error.
@@ -90,19 +90,20 @@ class Trace {
   /// Keeps only the steps that satisfy a formula over the columns.
   void set_filter(Formula filter) { filter_ = std::move(filter); }
 
-  /// Where a table stands in a trace whose other tables are read elsewhere.
+  /// A table's position in a sharded trace, whose other tables are read by other processes.
   struct Part {
     std::string whole_name;
     bool one_of_several = false;
     std::uint64_t first_step = 0;
   };
-  /// Makes scans read the last table alone, as that part, which may have no steps. The others only lend their columns.
+  /// Makes scans read only the last table, as that shard, which may have no steps. The other tables supply only
+  /// their column names.
   void read_last_table_as(Part part) { part_ = std::move(part); }
 
   [[nodiscard]] const std::vector<std::shared_ptr<Table>>& tables() const { return tables_; }
   [[nodiscard]] std::string name() const;
   [[nodiscard]] bool drops_missing() const { return drop_missing_; }
-  /// Those of the first table.
+  /// The column names of the first table.
   [[nodiscard]] const std::vector<std::string>& columns() const { return tables_.front()->columns(); }
   /// Whether every table has the column. Letter case may differ.
   [[nodiscard]] bool has(const std::string& column) const;

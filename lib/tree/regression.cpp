@@ -1,7 +1,7 @@
 // Exact CART without sorting at each node.
 //
-// A histogram of each feature gives, for each bin, a ceiling on the score of any split inside it. Bins are then
-// opened from the highest ceiling down, and searched row by row, until no ceiling reaches the best split found.
+// A histogram of each feature gives, for each bin, an upper bound on the score of any split inside it. Bins are then
+// opened from the highest bound down, and searched row by row, until no bound reaches the best split found.
 // Usually that opens a few percent of one feature, and the result is the one that an exhaustive search gives.
 //
 // Responses are summed in fixed point. The sums are then exact, so a child's histogram is its parent's less its
@@ -34,7 +34,7 @@ struct alignas(16) Sum {
     *this = std::bit_cast<Sum>(std::bit_cast<Pair>(*this) + std::bit_cast<Pair>(other));
   }
 };
-/// Feature by feature, then bin by bin.
+/// Indexed by feature, then by bin.
 using Histogram = std::vector<Sum>;
 
 struct Split {
@@ -85,7 +85,7 @@ class Grower {
 
  private:
   struct Candidate {
-    double ceiling;
+    double upper_bound;
     std::size_t feature;
     std::size_t bin;
     Sum before;
@@ -164,7 +164,7 @@ class Grower {
     return found;
   }
 
-  /// The node's largest value in the bins before the candidate's.
+  /// The largest feature value among the node's rows in the bins below the candidate's bin.
   [[nodiscard]] float value_before(const Node& node, const Histogram& sums, const Candidate& candidate) const {
     const Features::Column& column = features_.columns()[candidate.feature];
     std::size_t bin = candidate.bin;
@@ -199,11 +199,11 @@ class Grower {
 
   [[nodiscard]] std::optional<Split> best_split(const Node& node, const Histogram& sums) const {
     std::vector<Candidate> heap = candidates(node, sums);
-    std::ranges::make_heap(heap, {}, &Candidate::ceiling);
+    std::ranges::make_heap(heap, {}, &Candidate::upper_bound);
     Split best;
-    while (!heap.empty() && heap.front().ceiling >= best.score) {
+    while (!heap.empty() && heap.front().upper_bound >= best.score) {
       search(node, sums, heap.front(), best);
-      std::ranges::pop_heap(heap, {}, &Candidate::ceiling);
+      std::ranges::pop_heap(heap, {}, &Candidate::upper_bound);
       heap.pop_back();
     }
     return best.score < 0 ? std::nullopt : std::optional(best);

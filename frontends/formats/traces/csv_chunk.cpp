@@ -30,7 +30,7 @@ class CsvChunkParser {
  private:
   void fail(std::string cause) { chunk_.fault = {chunk_.span, std::move(cause)}; }
 
-  /// Gives the record's length.
+  /// Returns the record's length in bytes.
   std::size_t add_record(std::string_view text) {
     const Record record = read_record(text, layout_.separator);
     const bool fits = record.fields.size() >= width_ && record.width() <= width_;
@@ -40,7 +40,7 @@ class CsvChunkParser {
       fail("text follows a closing quote; inside a quoted field, write a quote as \"\"");
     } else if (record.is_comment) {
       const auto could_be_used = [&](std::size_t column) {
-        return read_cell(record.fields[column], layout_.decimal).kind != ParsedCell::Kind::kText;
+        return read_field(record.fields[column], layout_.decimal).kind != ParsedField::Kind::kText;
       };
       if (fits && width_ > 1 && std::ranges::all_of(selection_.numbers, could_be_used)) {
         fail("this line starts with # but has the fields of a row; remove the line, or quote its first field");
@@ -61,22 +61,22 @@ class CsvChunkParser {
   void add_row(const std::vector<std::string>& fields) {
     for (std::size_t c = 0; c < selection_.numbers.size(); ++c) {
       const std::size_t column = selection_.numbers[c];
-      const ParsedCell cell = read_cell(fields[column], layout_.decimal);
-      if (cell.kind != ParsedCell::Kind::kNumber && cell.kind != ParsedCell::Kind::kMissing) {
+      const ParsedField parsed = read_field(fields[column], layout_.decimal);
+      if (parsed.kind != ParsedField::Kind::kNumber && parsed.kind != ParsedField::Kind::kMissing) {
         for (std::vector<double>& values : chunk_.columns) values.resize(chunk_.places.size());
-        fail(cell_complaint(cell, layout_.columns[column], fields[column]));
+        fail(field_complaint(parsed, layout_.columns[column], fields[column]));
         return;
       }
-      chunk_.has_missing = chunk_.has_missing || cell.kind == ParsedCell::Kind::kMissing;
-      chunk_.columns[c].push_back(cell.value);
+      chunk_.has_missing = chunk_.has_missing || parsed.kind == ParsedField::Kind::kMissing;
+      chunk_.columns[c].push_back(parsed.value);
     }
     if (!selection_.texts.empty()) {
       std::vector<std::string>& texts = chunk_.texts.emplace_back();
       for (const std::size_t column : selection_.texts) {
-        // The rows may go to a file with another decimal mark.
-        const ParsedCell cell =
-            fields[column].find(',') != std::string::npos ? read_cell(fields[column], layout_.decimal) : ParsedCell{};
-        texts.push_back(cell.kind == ParsedCell::Kind::kNumber ? fmt::format("{}", cell.value) : fields[column]);
+        // A decimal comma becomes a point, since these rows may be exported to a comma-separated file.
+        const ParsedField parsed =
+            fields[column].find(',') != std::string::npos ? read_field(fields[column], layout_.decimal) : ParsedField{};
+        texts.push_back(parsed.kind == ParsedField::Kind::kNumber ? fmt::format("{}", parsed.value) : fields[column]);
       }
     }
     if (selection_.episode) note_episode(fields[*selection_.episode]);
@@ -89,7 +89,7 @@ class CsvChunkParser {
   }
 
   void add_lines() {
-    // Few enough that their text stays in the fastest cache while each column takes its turn.
+    // Few enough lines that their text stays in the L1 cache while the columns are converted one by one.
     constexpr std::size_t kLongestRun = 48;
     const csv_scan::FieldIndex index = csv_scan::index_fields(block_, layout_.separator);
     const std::size_t lines = index.lines.size() - 1;
@@ -115,7 +115,7 @@ class CsvChunkParser {
     return block_.text.substr(at);
   }
 
-  /// Adds lines up to the first with a cell that is not a plain number, and counts them.
+  /// Adds lines up to the first with a field that is not a plain number, and counts them.
   std::size_t add_run(const std::uint32_t* starts, std::size_t lines) {
     const std::size_t before = chunk_.places.size();
     for (std::size_t c = 0; c < selection_.numbers.size() && lines > 0; ++c) {

@@ -35,15 +35,15 @@ struct SampleLine {
   Record record;
   std::size_t end_offset = 0;
   std::size_t end_line = 0;
-  std::vector<ParsedCell> cells;
+  std::vector<ParsedField> parsed;
 
   [[nodiscard]] bool is_row() const { return !record.is_comment && !record.is_blank(); }
   [[nodiscard]] bool is_numeric(std::size_t column) const {
     return column < record.fields.size() && !record.fields[column].empty() &&
-           cells[column].kind != ParsedCell::Kind::kText;
+           parsed[column].kind != ParsedField::Kind::kText;
   }
   [[nodiscard]] bool is_text(std::size_t column) const {
-    return column < cells.size() && cells[column].kind == ParsedCell::Kind::kText;
+    return column < parsed.size() && parsed[column].kind == ParsedField::Kind::kText;
   }
   [[nodiscard]] bool is_bad_value(std::size_t column) const {
     return is_text(column) && looks_like_bad_value(record.fields[column]);
@@ -58,11 +58,11 @@ class Reading {
     find_header();
   }
 
-  /// The better reading has numbers, a header as wide as its rows, and then more numeric columns.
+  /// Ranks readings: first by having numbers, then by a header as wide as the rows, then by more numeric columns.
   [[nodiscard]] auto merit() const {
     const std::size_t names = header_ != nullptr ? header_->record.width() : 0;
     const bool fits =
-        !numeric_.empty() && header_ != nullptr && names <= width_ && numeric_.back() < header_->cells.size();
+        !numeric_.empty() && header_ != nullptr && names <= width_ && numeric_.back() < header_->parsed.size();
     return std::tuple(!numeric_.empty(), fits, numeric_.size(), separator_ == ' ' ? 0 : names);
   }
 
@@ -88,9 +88,9 @@ class Reading {
 
  private:
   void split(std::string_view sample) {
-    constexpr std::size_t kSampleCells = 20000;
+    constexpr std::size_t kSampleFields = 20000;
     SampleLine line;
-    for (std::size_t rows = 0, cells = 0; rows < kSampleRows && (rows < 20 || cells < kSampleCells);) {
+    for (std::size_t rows = 0, fields = 0; rows < kSampleRows && (rows < 20 || fields < kSampleFields);) {
       const std::string_view rest = sample.substr(line.end_offset);
       line.record = read_record(rest, separator_);
       if (!line.record.complete) break;
@@ -98,11 +98,11 @@ class Reading {
       line.end_line += line.record.lines;
       if (lines_.empty() && rest.starts_with("sep=")) continue;  // Excel's own hint
       if (line.record.is_blank() && !lines_.empty() && lines_.back().record.is_blank()) continue;
-      line.cells.clear();
-      for (const std::string& field : line.record.fields) line.cells.push_back(read_cell(field, {}));
+      line.parsed.clear();
+      for (const std::string& field : line.record.fields) line.parsed.push_back(read_field(field, {}));
       lines_.push_back(line);
       rows += line.is_row() ? 1 : 0;
-      cells += line.cells.size();
+      fields += line.parsed.size();
     }
   }
 
@@ -110,8 +110,8 @@ class Reading {
     std::map<std::size_t, std::size_t> rows_of_width;
     for (const SampleLine& line : lines_) {
       if (!line.is_row()) continue;
-      const std::size_t rows = ++rows_of_width[line.cells.size()];
-      if (rows >= rows_of_width[width_]) width_ = line.cells.size();
+      const std::size_t rows = ++rows_of_width[line.parsed.size()];
+      if (rows >= rows_of_width[width_]) width_ = line.parsed.size();
     }
     // Unquoted commas in a file of one column are more likely separators than decimal marks.
     if (width_ == 1 && separator_ != ',') return;
@@ -119,7 +119,7 @@ class Reading {
       std::size_t numbers = 0;
       std::size_t texts = 0;
       for (const SampleLine& line : lines_) {
-        if (!line.is_row() || line.cells.size() != width_) continue;
+        if (!line.is_row() || line.parsed.size() != width_) continue;
         numbers += line.is_numeric(column) ? 1 : 0;
         texts += line.is_text(column) && numbers > 0 ? 1 : 0;
       }
@@ -150,13 +150,13 @@ class Reading {
     }
     // Loggers put a row of units under the names. It holds no number, so nothing is lost with it.
     if (header_ != nullptr && first_data_ != nullptr && first_data_ - header_ == 2 && header_[1].is_row() &&
-        header_[1].cells.size() == width_ && count(header_[1], &SampleLine::is_numeric) == 0 &&
+        header_[1].parsed.size() == width_ && count(header_[1], &SampleLine::is_numeric) == 0 &&
         count(header_[1], &SampleLine::is_bad_value) == 0) {
       units_ = header_ + 1;
     }
     // NumPy's savetxt writes the header as a comment.
     if (header_ == nullptr && first_data_ != nullptr && last_comment != nullptr &&
-        last_comment->cells.size() == width_ && count(*last_comment, &SampleLine::is_text) == numeric_.size()) {
+        last_comment->parsed.size() == width_ && count(*last_comment, &SampleLine::is_text) == numeric_.size()) {
       header_ = last_comment;
     }
   }
@@ -166,7 +166,7 @@ class Reading {
     for (const SampleLine& line : lines_) {
       if (!line.is_row() || line.end_line <= header_->end_line) continue;
       for (const std::size_t column : numeric_)
-        seen[column < line.cells.size() ? line.cells[column].evident_mark : '\0'] = true;
+        seen[column < line.parsed.size() ? line.parsed[column].evident_mark : '\0'] = true;
     }
     return seen[','] && !seen['.'] ? ',' : '.';
   }

@@ -17,7 +17,7 @@ struct CsvLayout {
   /// The bytes and lines before the first row: titles, comments and the header.
   std::size_t body_offset = 0;
   std::size_t body_line = 0;
-  /// Whether the sample had a row with numbers. If not, more of the file may tell a different story.
+  /// Whether the sample had a row with numbers. If not, a longer sample may give another layout.
   bool saw_numbers = false;
   /// Whether the last line before the first row was taken for units.
   bool has_units = false;

@@ -62,13 +62,13 @@ LPCHECK_AVX2 void index_avx2(std::string_view text, char separator, FieldIndex& 
   }
 }
 
-/// For a number that ends a 16-byte window, by the position of its decimal mark (16 for none).
+/// Lookup tables for a number that ends a 16-byte window. A decimal mark at position 16 means that it has none.
 struct MarkTables {
-  /// Moves the digits before the mark up by one, over it.
+  /// By the mark's position: the shuffle that removes the mark by moving the digits before it up by one.
   alignas(16) std::array<std::array<char, 16>, 17> close_gap{};
   /// By the number's length: all ones over its bytes.
   alignas(16) std::array<std::array<char, 16>, 17> own_bytes{};
-  /// By whether it is negative, too.
+  /// By the mark's position, then by sign: the power of ten to divide by.
   std::array<std::array<double, 2>, 17> divisor{};
 };
 

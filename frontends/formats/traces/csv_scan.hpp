@@ -19,7 +19,7 @@ struct FieldIndex {
 FieldIndex index_fields(const TextBlock& block, char separator);
 
 /// Converts one column of consecutive lines that each have `width` fields. `starts` points at the column's entry for
-/// the first line. It stops at the first cell that is not a plain finite number, and tells how many it converted.
+/// the first line. It stops at the first field that is not a plain finite number, and tells how many it converted.
 std::size_t read_numbers(const char* text, const std::uint32_t* starts, std::size_t width, char decimal_mark,
                          std::span<double> out);
 

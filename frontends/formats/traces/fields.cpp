@@ -13,7 +13,7 @@
 namespace lpcheck {
 namespace {
 
-using CellKind = ParsedCell::Kind;
+using FieldKind = ParsedField::Kind;
 
 /// ASCII signs, lower case, and `'` for every kind of space or apostrophe between digits.
 std::string plain_spelling(std::string_view text) {
@@ -67,37 +67,37 @@ bool settle_marks(std::string& number, DecimalMark decimal, char& evident_mark) 
 
 }  // namespace
 
-ParsedCell read_cell(std::string_view text, DecimalMark decimal) {
+ParsedField read_field(std::string_view text, DecimalMark decimal) {
   // Those with digits or parentheses are how Microsoft's C library prints a NaN or an infinity.
   static constexpr std::array<std::string_view, 14> kMissing{"nan",       "inf",    "infinity", "na",    "n/a",
                                                              "#n/a",      "<na>",   "null",     "none",  "nan(ind)",
                                                              "nan(snan)", "1.#ind", "1.#qnan",  "1.#inf"};
   if (text.size() > limits::kDigits) return {};
   std::string number = plain_spelling(text);
-  if (number == "true" || number == "false") return {CellKind::kNumber, number == "true" ? 1.0 : 0.0};
+  if (number == "true" || number == "false") return {FieldKind::kNumber, number == "true" ? 1.0 : 0.0};
   const bool negative = number.starts_with('-');
   if (negative || number.starts_with('+')) number.erase(0, 1);
   if (text.empty() || std::ranges::count(kMissing, number) > 0) {
-    return {CellKind::kMissing, std::numeric_limits<double>::quiet_NaN()};
+    return {FieldKind::kMissing, std::numeric_limits<double>::quiet_NaN()};
   }
   if (number.find_first_of("0123456789.,") != 0) return {};
-  ParsedCell cell{CellKind::kNumber};
-  if (!settle_marks(number, decimal, cell.evident_mark)) return {CellKind::kAmbiguous};
-  const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), cell.value);
+  ParsedField parsed{FieldKind::kNumber};
+  if (!settle_marks(number, decimal, parsed.evident_mark)) return {FieldKind::kAmbiguous};
+  const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), parsed.value);
   if (end != number.data() + number.size()) return {};
-  if (error != std::errc()) return {CellKind::kOutOfRange};
-  if (negative) cell.value = -cell.value;
-  return cell;
+  if (error != std::errc()) return {FieldKind::kOutOfRange};
+  if (negative) parsed.value = -parsed.value;
+  return parsed;
 }
 
-std::string cell_complaint(const ParsedCell& cell, std::string_view column, std::string_view text) {
-  constexpr std::size_t kLongestCell = 40;
-  const std::string start = fmt::format("column {} holds {}{}", quote(column), quote(text.substr(0, kLongestCell)),
-                                        text.size() > kLongestCell ? "..." : "");
-  if (cell.kind == CellKind::kAmbiguous) {
+std::string field_complaint(const ParsedField& parsed, std::string_view column, std::string_view text) {
+  constexpr std::size_t kLongestShown = 40;
+  const std::string start = fmt::format("column {} holds {}{}", quote(column), quote(text.substr(0, kLongestShown)),
+                                        text.size() > kLongestShown ? "..." : "");
+  if (parsed.kind == FieldKind::kAmbiguous) {
     return start + ", which could be a decimal or grouped thousands; say which with --decimal point or --decimal comma";
   }
-  if (cell.kind == CellKind::kOutOfRange) return start + ", which is beyond the range of a double";
+  if (parsed.kind == FieldKind::kOutOfRange) return start + ", which is beyond the range of a double";
   if (text == column)
     return start + ": the header is repeated; pass joined files one by one, so that their episodes stay apart";
   return start + ", which is not a number";

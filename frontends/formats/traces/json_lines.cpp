@@ -135,10 +135,10 @@ std::string add_row(std::string_view line, const std::vector<std::string>& colum
   };
   std::vector<double> values;
   for (const std::size_t column : selection.numbers) {
-    const ParsedCell cell = read_cell(text_of(column), {});
-    if (cell.kind != ParsedCell::Kind::kNumber && cell.kind != ParsedCell::Kind::kMissing)
-      return cell_complaint(cell, columns[column], text_of(column));
-    values.push_back(cell.value);
+    const ParsedField parsed = read_field(text_of(column), {});
+    if (parsed.kind != ParsedField::Kind::kNumber && parsed.kind != ParsedField::Kind::kMissing)
+      return field_complaint(parsed, columns[column], text_of(column));
+    values.push_back(parsed.value);
   }
   const std::string_view label = selection.episode ? text_of(*selection.episode) : "";
   if (!complaint.empty()) return complaint;

@@ -75,9 +75,9 @@ NpyHeader NpyHeader::read(const ByteStream& stream, const std::string& name) {
   const std::string_view shape = entry(dictionary, "shape", name);
   if (!shape.starts_with('(')) refuse("{}: the array's header is corrupt", name);
   std::size_t bytes = std::max<std::size_t>(header.item_bytes, 1);
-  for (const std::string& part : split(shape.substr(1, shape.find(')') - 1), ',')) {
-    if (trim(part).empty()) continue;
-    const std::size_t extent = std::max<std::size_t>(header.shape.emplace_back(leading_count(trim(part))), 1);
+  for (const std::string& part : split_list(shape.substr(1, shape.find(')') - 1))) {
+    if (part.empty()) continue;
+    const std::size_t extent = std::max<std::size_t>(header.shape.emplace_back(leading_count(part)), 1);
     if (extent >= kMostNpyBytes / bytes) refuse("{}: the array's shape is impossibly large", name);
     bytes *= extent;
   }

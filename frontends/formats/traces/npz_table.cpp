@@ -316,10 +316,10 @@ class NpzTable : public Table {
     const StepArray& array = layout_.arrays[column.array];
     if (!array.header.holds_text() && !array.header.holds_integers()) return {};
     const char* items = data.at(column.array).data();
-    std::vector<std::string> cells(rows);
+    std::vector<std::string> texts(rows);
     for (std::size_t row = 0; row < rows; ++row)
-      cells[row] = array.header.text(items + (row * array.width + column.index) * array.header.item_bytes);
-    return cells;
+      texts[row] = array.header.text(items + (row * array.width + column.index) * array.header.item_bytes);
+    return texts;
   }
 
   NpzLayout layout_;

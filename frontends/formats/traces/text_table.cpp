@@ -30,7 +30,7 @@ struct TextFormat {
   CsvLayout layout;  ///< JSON Lines has only the columns
 };
 
-/// Reads into `sample` until the format is plain: past the header and some rows, or just one row of a live pipe.
+/// Reads into `sample` until the format is clear: past the header and some rows, or just one row of a live pipe.
 TextFormat detect_format(const ByteStream& stream, std::string& sample, const std::string& name,
                          const TextOptions& options) {
   constexpr std::ptrdiff_t kEnoughLines = 8;
@@ -46,7 +46,7 @@ TextFormat detect_format(const ByteStream& stream, std::string& sample, const st
     if (const std::string_view start = trim(sample); start.starts_with('[') && trim(start.substr(1)).starts_with('{')) {
       refuse("{}: this is one JSON array; write one object on each line (in pandas, lines=True)", name);
     }
-    // More of one long line tells nothing new.
+    // Until another line ends, detection would give the same answer.
     if (!ended && sample.find('\n', last_seen) == std::string::npos &&
         sample.find('\r', last_seen) == std::string::npos)
       continue;

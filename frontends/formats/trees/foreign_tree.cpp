@@ -12,8 +12,7 @@
 namespace lpcheck::foreign {
 
 FeatureNames::FeatureNames(const std::string& list, std::string file) : file_(std::move(file)) {
-  for (const std::string& part : list.empty() ? std::vector<std::string>() : split(list, ',')) {
-    const std::string name(trim(part));
+  for (const std::string& name : list.empty() ? std::vector<std::string>() : split_list(list)) {
     if (name.empty() || std::ranges::count(names_, name) > 0)
       refuse("--state: the name {} is empty or repeated", quote(name));
     names_.push_back(name);

@@ -22,7 +22,7 @@ class FeatureNames {
   std::string file_;
 };
 
-/// Holds for exactly the cells that, once rounded to float32, are at most `threshold`.
+/// Holds for exactly the values that, once rounded to float32, are at most `threshold`.
 Formula at_most_as_float32(const std::string& variable, float threshold);
 
 /// Declares the states, and checks the result as the parser checks any program.

@@ -40,14 +40,14 @@ TEST(Csv, ReadsEveryNumberAsTheCLibraryDoes) {
   std::string text = "u,v\n";
   std::vector<double> expected;
   for (int row = 0; row < 100000; ++row) {
-    std::string cell;
+    std::string field;
     for (std::size_t digits = 1 + random.below(19); digits > 0; --digits)
-      cell += static_cast<char>('0' + random.below(10));
-    if (random.uniform() < 0.9) cell.insert(random.below(cell.size() + 1), ".");
-    if (random.uniform() < 0.5) cell.insert(0, "-");
-    if (random.uniform() < 0.05) cell += fmt::format("e{}", static_cast<int>(random.below(80)) - 40);
-    expected.push_back(std::strtod(cell.c_str(), nullptr));
-    text += fmt::format("{0},{0}{1}\n", cell, row % 7 == 0 ? "\r" : "");
+      field += static_cast<char>('0' + random.below(10));
+    if (random.uniform() < 0.9) field.insert(random.below(field.size() + 1), ".");
+    if (random.uniform() < 0.5) field.insert(0, "-");
+    if (random.uniform() < 0.05) field += fmt::format("e{}", static_cast<int>(random.below(80)) - 40);
+    expected.push_back(std::strtod(field.c_str(), nullptr));
+    text += fmt::format("{0},{0}{1}\n", field, row % 7 == 0 ? "\r" : "");
   }
   EXPECT_TRUE(read_csv(text, {"u", "v"}) == (Values{expected, expected}));
 }
