@@ -1,38 +1,83 @@
+# A test is named after its folder, as lib/logic/Rational.ReadsExactlyWhatIsWritten or frontends/jobs/check/pytest.
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_program(LPCHECK_PYTHON python3 HINTS /usr/bin DOC "A Python with pytest, scikit-learn, z3py, onnx and selenium")
-
-file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
-add_executable(unit_tests ${unit_sources})
-target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR})
-target_compile_definitions(unit_tests PRIVATE LPCHECK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_compile_options(unit_tests PRIVATE -O0)
-target_link_libraries(unit_tests PRIVATE lpcheck_cpp lpcheck_warnings GTest::gmock_main rapidcheck
-                      nlohmann_json::nlohmann_json Eigen3::Eigen)
-target_link_libraries(unit_tests PRIVATE onnx_proto)
-target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h>)
-
 include(GoogleTest)
-gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
-add_test(NAME readers_without_vector_instructions COMMAND unit_tests --gtest_filter=Csv*:Bits*:Predicates*)
-set_tests_properties(readers_without_vector_instructions PROPERTIES ENVIRONMENT LPCHECK_PORTABLE=1)
+include(${PROJECT_SOURCE_DIR}/.cmake/Testing.cmake)
 
-# One pytest process for each folder, so that pandas and the like are imported once. `./dev test-conda` runs conda/.
-file(GLOB_RECURSE pytest_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS test_*.py)
-list(FILTER pytest_files EXCLUDE REGEX "/conda/")
-if(NOT LPCHECK_PYTHON_MODULE)
-  list(FILTER pytest_files EXCLUDE REGEX "^frontends/python/|^release/test_released_python.py$")
-endif()
-list(TRANSFORM pytest_files REPLACE "/[^/]*$" "" OUTPUT_VARIABLE pytest_folders)
-list(REMOVE_DUPLICATES pytest_folders)
-foreach(folder ${pytest_folders})
-  set(files ${pytest_files})
-  list(FILTER files INCLUDE REGEX "^${folder}/[^/]*$")
-  list(TRANSFORM files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-  add_test(NAME ${folder}/pytest COMMAND ${LPCHECK_PYTHON} -B -m pytest -q -p no:cacheprovider ${files})
-  set_tests_properties(${folder}/pytest PROPERTIES ENVIRONMENT
-    "LPCHECK=$<TARGET_FILE:lpcheck>;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+# Helpers and tests must be compiled alike to share one precompiled header.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
+add_library(test_settings INTERFACE)
+target_include_directories(test_settings INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(test_settings INTERFACE LPCHECK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(test_settings INTERFACE -O0)
+target_link_libraries(test_settings INTERFACE lpcheck_warnings GTest::gmock_main rapidcheck fmt::fmt
+                      nlohmann_json::nlohmann_json Eigen3::Eigen onnx_proto ZLIB::ZLIB)
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(test_header OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+target_link_libraries(test_header PRIVATE test_settings)
+target_precompile_headers(test_header PRIVATE <gmock/gmock.h> <fmt/core.h> <nlohmann/json.hpp> <random>)
+
+# Each helper in support/ is a library of its own.
+file(GLOB helpers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/support CONFIGURE_DEPENDS support/*.cpp)
+list(TRANSFORM helpers REPLACE "\\.cpp$" "")
+foreach(helper ${helpers})
+  set_property(GLOBAL PROPERTY LPCHECK_LIBRARY_OF_tests/support/${helper}.hpp test_${helper})
 endforeach()
+set_property(GLOBAL PROPERTY LPCHECK_LIBRARY_OF_lpcheck lpcheck_cpp)
+foreach(helper ${helpers})
+  file(GLOB files support/${helper}.?pp)
+  add_library(test_${helper} STATIC ${files})
+  target_link_libraries(test_${helper} PRIVATE test_settings)
+  target_precompile_headers(test_${helper} REUSE_FROM test_header)
+  lpcheck_link_included(test_${helper} ${files})
+endforeach()
+
+# The *_test.cpp files of a folder are one program: those of lib/logic are bin/lib_logic_tests.
+add_custom_target(unit_tests)
+lpcheck_folders_with(folders *_test.cpp)
+foreach(folder ${folders})
+  string(REPLACE / _ program ${folder}_tests)
+  file(GLOB files ${folder}/*_test.cpp)
+  add_executable(${program} ${files})
+  target_link_libraries(${program} PRIVATE test_settings)
+  target_precompile_headers(${program} REUSE_FROM test_header)
+  lpcheck_link_included(${program} ${files})
+  gtest_discover_tests(${program} TEST_PREFIX ${folder}/ DISCOVERY_MODE PRE_TEST)
+  add_dependencies(unit_tests ${program})
+  lpcheck_test_needs(${folder} ${program})
+endforeach()
+
+foreach(folder lib/trace frontends/formats/traces)
+  string(REPLACE / _ program ${folder}_tests)
+  add_test(NAME ${folder}/without_vector_instructions COMMAND ${program})
+  set_tests_properties(${folder}/without_vector_instructions PROPERTIES ENVIRONMENT LPCHECK_PORTABLE=1)
+endforeach()
+
+# The test_*.py files of a folder are one pytest process, so that pandas and the like are imported once.
+lpcheck_folders_with(folders test_*.py)
+list(REMOVE_ITEM folders frontends/python/conda) # ./dev test-conda runs these
+if(NOT LPCHECK_PYTHON_MODULE)
+  list(REMOVE_ITEM folders frontends/python)
+endif()
+foreach(folder ${folders})
+  file(GLOB files ${folder}/test_*.py)
+  if(NOT LPCHECK_PYTHON_MODULE)
+    list(FILTER files EXCLUDE REGEX "/test_released_python.py$")
+  endif()
+  add_test(NAME ${folder}/pytest COMMAND ${LPCHECK_PYTHON} -B -m pytest -q -p no:cacheprovider ${files})
+  # The tests already run side by side, and idle BLAS threads would only spin.
+  set_tests_properties(${folder}/pytest PROPERTIES ENVIRONMENT
+    "LPCHECK=$<TARGET_FILE:lpcheck>;PYTHONPATH=${PROJECT_BINARY_DIR}/python;OPENBLAS_NUM_THREADS=1")
+  lpcheck_test_needs(${folder} lpcheck)
+endforeach()
+if(LPCHECK_PYTHON_MODULE)
+  lpcheck_test_needs(frontends/python _core)
+  lpcheck_test_needs(release _core)
+endif()
+if(TARGET completions)
+  lpcheck_test_needs(frontends/cpp lpcheck_shared completions) # for the .deb
+endif()
 
 # Each release's client sees what a user's project does: the installed headers and the shared library. It is built
 # without our warnings, which would object to the fields that later releases add.
@@ -43,8 +88,9 @@ if(NOT LPCHECK_SANITIZE AND TARGET lpcheck::lpcheck)
     add_executable(client_${release} release/${client})
     target_compile_options(client_${release} PRIVATE -O0)
     target_link_libraries(client_${release} PRIVATE lpcheck::lpcheck)
-    add_test(NAME release.client_${release} COMMAND client_${release} ${CMAKE_CURRENT_BINARY_DIR}
+    add_test(NAME release/client_${release} COMMAND client_${release} ${CMAKE_CURRENT_BINARY_DIR}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/release/inputs)
+    lpcheck_test_needs(release client_${release})
   endforeach()
 endif()
 
@@ -57,6 +103,6 @@ if(LPCHECK_SANITIZE)
     target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR})
     target_link_libraries(fuzz_${name} PRIVATE lpcheck_formats lpcheck_warnings -fsanitize=fuzzer)
     add_dependencies(fuzz_targets fuzz_${name})
-    add_test(NAME fuzz.${name} COMMAND fuzz_${name} -runs=0 ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/samples/${name})
+    add_test(NAME fuzz/${name} COMMAND fuzz_${name} -runs=0 ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/samples/${name})
   endforeach()
 endif()

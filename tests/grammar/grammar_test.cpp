@@ -11,12 +11,12 @@
 namespace lpcheck::test {
 namespace {
 
+Program parsed(const std::string& text) { return parse_program(text, "test.lp"); }
+
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-Formula rule_from(const std::string& text) {
-  return program_from("neuron z {\n0: " + text + "\n}").program.rule({0, 0}).formula;
-}
+Formula rule_from(const std::string& text) { return parsed("neuron z {\n0: " + text + "\n}").rule({0, 0}).formula; }
 
 std::string odd_name() {
   return quote(one_of(
@@ -51,8 +51,8 @@ TEST(Grammar, PrintingAndEncodingLoseNothing) {
         "  meta {}.{} = {}\n  # last\n}} # closed\n# end\n",
         odd_name(), odd_number(), odd_formula(1), odd_name(), label, odd_formula(3), odd_formula(2), odd_number(),
         label, label, odd_name(), odd_name());
-    const Program program = program_from(text).program;
-    ASSERT_TRUE(program_from(print(program)).program == program) << text << print(program);
+    const Program program = parsed(text);
+    ASSERT_TRUE(parsed(print(program)) == program) << text << print(program);
     ASSERT_TRUE(decode_program(encode_program(program), "test.lpb") == program) << text;
     ASSERT_THAT(print(program),
                 testing::AllOf(HasSubstr("# heading"), HasSubstr("# why"), HasSubstr("# last"), HasSubstr("# end")));
@@ -75,7 +75,7 @@ TEST(Grammar, CountsConjunctsAndSizeAsWritten) {
 }
 
 TEST(Grammar, ShowsThePlaceOfAnError) {
-  EXPECT_THAT([] { program_from("neuron z {\n\t0: θ̇ <= ^ 1\n}"); },
+  EXPECT_THAT([] { parsed("neuron z {\n\t0: θ̇ <= ^ 1\n}"); },
               ThrowsMessage<InputError>(
                   "test.lp:2:10: expected a number or a variable, found \"^\"\n   0: θ̇ <= ^ 1\n           ^"));
 }
@@ -118,16 +118,16 @@ TEST(Grammar, NamesTheCauseOfEachError) {
       {"neuron z {\n0: true\n", "never closed"},
       {"0: true", "inside"}};
   for (const auto& entry : programs)
-    EXPECT_THAT([&] { program_from(entry.first); }, ThrowsMessage<InputError>(HasSubstr(entry.second)));
+    EXPECT_THAT([&] { parsed(entry.first); }, ThrowsMessage<InputError>(HasSubstr(entry.second)));
 }
 
 TEST(Grammar, ReadsTextAsPeopleTypeIt) {
-  EXPECT_TRUE(program_from("\xEF\xBB\xBFneuron\u00A0z{\r\n\t0:x ≤ −1e−2\r\n  when(−inf,+∞)→0\r}").program ==
-              program_from("neuron z {\n0: x <= -0.01\nwhen (-inf, inf) -> 0\n}\n").program);
+  EXPECT_TRUE(parsed("\xEF\xBB\xBFneuron\u00A0z{\r\n\t0:x ≤ −1e−2\r\n  when(−inf,+∞)→0\r}") ==
+              parsed("neuron z {\n0: x <= -0.01\nwhen (-inf, inf) -> 0\n}\n"));
 }
 
 TEST(Grammar, RefusesEveryTruncationAndFlipOfABinaryProgram) {
-  const std::string bytes = encode_program(program_from("neuron a {\n0: x < 1\n}\nneuron b {\n0: true\n}").program);
+  const std::string bytes = encode_program(parsed("neuron a {\n0: x < 1\n}\nneuron b {\n0: true\n}"));
   for (std::size_t at = 0; at < bytes.size(); ++at) {
     EXPECT_THROW(decode_program(bytes.substr(0, at), "cut.lpb"), InputError);
     std::string flipped = bytes;

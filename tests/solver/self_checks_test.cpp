@@ -9,12 +9,15 @@
 #include "lib/trace/predicates.hpp"
 #include "solver/rules/partition.hpp"
 #include "solver/z3/witness.hpp"
-#include "tests/support/oracle.hpp"
 
 namespace lpcheck::test {
 namespace {
 
 auto fails_check(const char* message) { return testing::ThrowsMessage<SelfCheckError>(testing::HasSubstr(message)); }
+
+Trace trace_of(std::vector<std::string> columns, std::vector<std::vector<double>> values) {
+  return Trace({std::make_shared<MemoryTable>("test trace", std::move(columns), std::move(values))}, false);
+}
 
 const Formula kPositive = comparison("x", Relation::kGreater, 0);
 
@@ -72,8 +75,8 @@ class FaultyJudge : public RuleJudge {
 TEST(SelfChecks, NoticeAFalseConflictOnATrace) {
   const Program program = parse_program(
       "neuron a {\n0: x > 0\nwhen (-inf, inf) -> 0\n}\nneuron b {\n0: x > 1\nwhen (-inf, inf) -> 0\n}\n", "test");
-  const Trace trace(trace_from({"x", "a", "b"}, {{2}, {0}, {0}}).tables, false);
-  const Trace without_states(trace_from({"a", "b"}, {{0}, {0}}).tables, false);
+  const Trace trace = trace_of({"x", "a", "b"}, {{2}, {0}, {0}});
+  const Trace without_states = trace_of({"a", "b"}, {{0}, {0}});
   const auto scored = [&](const Trace& steps, Engine engine) {
     Solver solver;
     FaultyJudge judge(program, solver, engine);

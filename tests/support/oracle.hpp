@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/inputs/analysis.hpp"
+#include "lib/logic/formula.hpp"
 
 /// Random formulas over x and y with a brute-force meaning that shares no code with lpcheck.
 ///
@@ -29,17 +29,5 @@ Sample random_formula(Shape shape, int depth = 2);
 bool satisfiable(const std::vector<Truth>& parts);
 /// The truth at a witness, which may lie between grid points.
 bool holds_at(const Truth& truth, const Point& point);
-
-/// Neuron n is called zn, and infers rule r from a response of r.
-struct RandomProgram {
-  std::string text;
-  ProgramFile file;
-  Truth domain;
-  std::vector<std::vector<Truth>> rules;
-};
-RandomProgram random_program(Shape shape);
-
-ProgramFile program_from(const std::string& text);
-TraceSource trace_from(std::vector<std::string> columns, std::vector<std::vector<double>> values);
 
 }  // namespace lpcheck::test

@@ -2,10 +2,10 @@
 
 #include <cstdlib>
 
+#include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
 #include "lib/logic/rounding.hpp"
 #include "lib/support/error.hpp"
-#include "tests/support/oracle.hpp"
 #include "tests/support/property.hpp"
 
 namespace lpcheck::test {
@@ -40,7 +40,7 @@ TEST(Rational, RoundsToTheSameDoubleAsTheCLibrary) {
 
 TEST(ReadableThresholds, StayDistinctAndInOrder) {
   const Program program =
-      program_from("neuron z {\n0: 1.23441 < x <= 1.23449 and y > 0.49554556 and w < 12345.678\n}").program;
+      parse_program("neuron z {\n0: 1.23441 < x <= 1.23449 and y > 0.49554556 and w < 12345.678\n}", "test.lp");
   EXPECT_EQ(print(ReadableThresholds(program)(program.rule({0, 0}).formula)),
             "1.2344 < x <= 1.2345 and y > 0.496 and w < 12346");
 }

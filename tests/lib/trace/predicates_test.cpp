@@ -15,7 +15,7 @@ namespace {
 bool satisfies(const std::string& formula, double x, double y = 0) {
   Predicates predicates({"x", "y"});
   const std::size_t root =
-      predicates.add(parse_query(formula, program_from("state x\nstate y").program, "test").formula);
+      predicates.add(parse_query(formula, parse_program("state x\nstate y", "test.lp"), "test").formula);
   const Bits bits = predicates.evaluate({std::vector(70, x), std::vector(70, y)}, 70)[root];
   EXPECT_EQ(bits.test(0), bits.test(69));
   return bits.test(0);

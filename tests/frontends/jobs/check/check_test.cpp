@@ -9,7 +9,7 @@
 #include "frontends/jobs/explain/output.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"
-#include "tests/support/oracle.hpp"
+#include "tests/support/job_inputs.hpp"
 #include "tests/support/property.hpp"
 
 namespace lpcheck::test {

@@ -10,7 +10,7 @@
 #include "grammar/printer.hpp"
 #include "lib/logic/volume.hpp"
 #include "lib/support/error.hpp"
-#include "tests/support/oracle.hpp"
+#include "tests/support/job_inputs.hpp"
 #include "tests/support/property.hpp"
 
 namespace lpcheck::test {

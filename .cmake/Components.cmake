@@ -1,20 +1,12 @@
-# -pedantic-errors also rejects `z3_expr <= 0.75`, which would otherwise round the bound to an integer.
-# -ffp-contract=off keeps results the same on processors with and without fused multiply-add.
-add_library(lpcheck_warnings INTERFACE)
-target_compile_options(lpcheck_warnings INTERFACE
-  -Wall -Wextra -Wshadow -Wno-missing-field-initializers -pedantic-errors -ffp-contract=off
-  # GCC 12 reports false overlaps inside std::string concatenation, and false uninitialised reads inside std::optional.
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
-  $<$<BOOL:${LPCHECK_WERROR}>:-Werror>)
-
-# lpcheck_component(DIR [NAME name] [OBJECTS] [PUBLIC dep...] [PRIVATE dep...]) makes the library lpcheck_<name>. The
-# name is by default the last part of DIR.
+# lpcheck_component(DIR [NAME name] [HOT|COLD] [OBJECTS] [PUBLIC dep...] [PRIVATE dep...]) makes the library
+# lpcheck_<name>. The name is by default the last part of DIR.
 #
 # Its include directory holds a link to DIR and nothing else, so a header of a component that is not among
 # its dependencies cannot be found: the compiler enforces the direction of dependencies.
+# HOT code is compiled with -O3, and COLD code, where a job spends next to no time, with -O1.
 # With OBJECTS, all of it goes into whatever links it, used there or not.
 function(lpcheck_component directory)
-  cmake_parse_arguments(PARSE_ARGV 1 arg OBJECTS NAME "PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "HOT;COLD;OBJECTS" NAME "PUBLIC;PRIVATE")
   get_filename_component(name ${directory} NAME)
   if(arg_NAME)
     set(name ${arg_NAME})
@@ -32,6 +24,15 @@ function(lpcheck_component directory)
   endif()
   target_include_directories(lpcheck_${name} PUBLIC ${view})
   target_link_libraries(lpcheck_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE} lpcheck_warnings)
+  if(arg_HOT)
+    target_compile_options(lpcheck_${name} PRIVATE $<$<CONFIG:Release>:-O3>)
+  elseif(arg_COLD)
+    target_compile_options(lpcheck_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
+  foreach(edited ${LPCHECK_EDITED})
+    set_source_files_properties(${PROJECT_SOURCE_DIR}/${edited} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endforeach()
+  set_property(GLOBAL PROPERTY LPCHECK_LIBRARY_OF_${directory} lpcheck_${name})
 endfunction()
 
 # The generated headers, which clang-tidy needs.
@@ -50,6 +51,7 @@ function(lpcheck_schemas target)
       DEPENDS ${PROJECT_SOURCE_DIR}/${schema})
     target_sources(${target}_schemas PRIVATE ${stem}.cc)
   endforeach()
+  target_compile_options(${target}_schemas PRIVATE $<$<CONFIG:Release>:-O1>)
   target_include_directories(${target}_schemas SYSTEM PUBLIC ${output})
   target_link_libraries(${target}_schemas PUBLIC protobuf::libprotobuf)
   target_link_libraries(${target} PRIVATE ${target}_schemas)

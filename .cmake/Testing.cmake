@@ -1,0 +1,38 @@
+# lpcheck_test_needs(FOLDER TARGET...) adds targets to what `./dev test FOLDER` builds, for FOLDER and those above it.
+function(lpcheck_test_needs folder)
+  while(folder)
+    string(REPLACE / . group tests/${folder})
+    if(NOT TARGET ${group})
+      add_custom_target(${group})
+    endif()
+    add_dependencies(${group} ${ARGN})
+    get_filename_component(folder ${folder} DIRECTORY)
+  endwhile()
+endfunction()
+
+# lpcheck_folders_with(VARIABLE PATTERN) lists the folders below this one that have a matching file.
+function(lpcheck_folders_with variable pattern)
+  file(GLOB_RECURSE paths RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${pattern})
+  list(TRANSFORM paths REPLACE "/[^/]*$" "")
+  list(REMOVE_DUPLICATES paths)
+  set(${variable} ${paths} PARENT_SCOPE)
+endfunction()
+
+# lpcheck_link_included(TARGET FILE...) links TARGET with each component or test helper whose header the files include.
+# So a folder's tests wait for no more of the project than they use, and no list of that has to be kept.
+function(lpcheck_link_included target)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  foreach(path ${ARGN})
+    file(STRINGS ${path} includes REGEX "^#include \"")
+    list(TRANSFORM includes REPLACE "^#include \"([^\"]*)\".*" "\\1")
+    foreach(header ${includes})
+      while(header)
+        get_property(library GLOBAL PROPERTY LPCHECK_LIBRARY_OF_${header})
+        if(library AND NOT library STREQUAL target)
+          target_link_libraries(${target} PUBLIC ${library})
+        endif()
+        get_filename_component(header ${header} DIRECTORY)
+      endwhile()
+    endforeach()
+  endforeach()
+endfunction()

@@ -1,0 +1,21 @@
+lpcheck_component(frontends/io PUBLIC lpcheck_support PRIVATE Iconv::Iconv protobuf::libprotobuf)
+lpcheck_component(frontends/formats PUBLIC lpcheck_io lpcheck_trace lpcheck_metrics lpcheck_grammar
+                  PRIVATE nlohmann_json::nlohmann_json onnx_proto PkgConfig::LIBZIP
+                          tomlplusplus::tomlplusplus ZLIB::ZLIB)
+lpcheck_component(frontends/inputs COLD PUBLIC lpcheck_formats lpcheck_solver_rules lpcheck_solver_network lpcheck_train
+                  PRIVATE nlohmann_json::nlohmann_json)
+lpcheck_component(frontends/render COLD PUBLIC lpcheck_inputs nlohmann_json::nlohmann_json)
+lpcheck_embed(lpcheck_render page_assets.hpp frontends/render/assets/report.css frontends/render/assets/plots.js)
+lpcheck_component(frontends/jobs COLD PUBLIC lpcheck_render PRIVATE ZLIB::ZLIB)
+lpcheck_embed(lpcheck_jobs report_script.hpp frontends/jobs/report/page.js)
+lpcheck_component(frontends/cli COLD PUBLIC lpcheck_jobs PRIVATE CLI11::CLI11)
+target_compile_definitions(lpcheck_inputs PUBLIC LPCHECK_VERSION="${PROJECT_VERSION}")
+lpcheck_component(frontends/cpp COLD OBJECTS PUBLIC lpcheck_jobs)
+target_include_directories(lpcheck_cpp PUBLIC cpp/include)
+
+add_executable(lpcheck main.cpp)
+target_link_libraries(lpcheck PRIVATE lpcheck_cli lpcheck_warnings)
+
+if(LPCHECK_PYTHON_MODULE)
+  add_subdirectory(python)
+endif()
