@@ -101,8 +101,8 @@ const Task& find_task(const std::string& name) {
 
 Task make_task(const std::string& name, const TaskOptions& options) {
   Task task = find_task(name);
-  if (options.camera && !task.camera) refuse("--camera is for driving; {} has no camera", name);
-  if (options.model && name != "halfcheetah") refuse("--model is for halfcheetah; {} has no MuJoCo model", name);
+  if (options.camera && !task.camera) refuse("{} has no camera whose size could be set; only driving has", name);
+  if (options.model && name != "halfcheetah") refuse("{} has no MuJoCo model to replace; only halfcheetah has", name);
   if (options.camera) return driving_task(CameraSize::parse(*options.camera));
   if (options.model) {
     const CheetahBody body(options.model);

@@ -15,7 +15,7 @@ CameraSize CameraSize::parse(const std::string& text) {
     std::size_t pixels = 0;
     const char* end = digits.data() + digits.size();
     if (std::from_chars(digits.data(), end, pixels).ptr != end || pixels < kShortestSide || pixels > kLongestSide) {
-      refuse("--camera: expected HEIGHTxWIDTH, such as 200x320, with each from {} to {}; found {}", kShortestSide,
+      refuse("a camera's size is HEIGHTxWIDTH, such as 200x320, with each from {} to {}; found {}", kShortestSide,
              kLongestSide, quote(text));
     }
     return pixels;

@@ -36,7 +36,7 @@ std::vector<RecordedStep> run_episode(const Policy& policy, const Task& task, st
 void roll_out(const Policy& policy, const Task& task, const EpisodePlan& plan, std::span<const Silenced> silenced,
               const std::function<void(std::size_t episode, const std::vector<RecordedStep>& steps)>& take) {
   constexpr std::size_t kEpisodesAtOnce = 64;
-  if (plan.episodes == 0) refuse("--episodes must be at least 1");
+  if (plan.episodes == 0) refuse("the number of episodes must be at least 1");
   for (std::size_t first = 0; first < plan.episodes; first += kEpisodesAtOnce) {
     std::vector<std::vector<RecordedStep>> episodes(std::min(kEpisodesAtOnce, plan.episodes - first));
     parallel_for(episodes.size(), [&](std::size_t e) {

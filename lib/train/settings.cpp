@@ -94,7 +94,7 @@ TrainingSettings TrainingSettings::preset(const std::string& name, const std::st
 void TrainingSettings::validate() const {
   if (std::min({steps, environments, horizon, sequence, minibatches, epochs}) == 0)
     refuse("the numbers of steps, environments, minibatches and epochs must be at least 1");
-  if (!(learning_rate > 0)) refuse("--learning-rate must be above 0");
+  if (!(learning_rate > 0)) refuse("the learning rate must be above 0");
 }
 
 std::map<std::string, std::string> TrainingSettings::described() const {

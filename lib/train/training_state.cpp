@@ -27,7 +27,7 @@ void Adam::step(std::span<const double> gradient, double rate, double clip) {
   constexpr double kEpsilon = 1e-5;
   double squares = 0;
   for (std::size_t i = 0; i < weights_.size(); ++i) squares += trainable_[i] ? gradient[i] * gradient[i] : 0;
-  if (!std::isfinite(squares)) refuse("training diverged: a gradient is not finite; try a lower --learning-rate");
+  if (!std::isfinite(squares)) refuse("training diverged: a gradient is not finite; try a lower learning rate");
   const double scale = clip > 0 && squares > clip * clip ? clip / std::sqrt(squares) : 1;
   ++steps_;
   const double stride = rate / (1 - std::pow(kFirstDecay, steps_));

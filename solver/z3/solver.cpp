@@ -221,7 +221,7 @@ struct Solver::Z3 {
 };
 
 Solver::Solver(std::optional<double> seconds) {
-  if (seconds && !(*seconds >= 0)) refuse("--timeout is a number of seconds, 0 or more");
+  if (seconds && !(*seconds >= 0)) refuse("a timeout is a number of seconds, 0 or more");
   z3_ = std::make_unique<Z3>();
   z3_->budget = seconds.value_or(std::numeric_limits<double>::infinity());
 }

@@ -1,7 +1,7 @@
 // Which output of a model is the action.
 
 #include <algorithm>
-#include <compare>
+#include <tuple>
 
 #include "frontends/formats/onnx/roles.hpp"
 #include "lib/support/error.hpp"
@@ -43,9 +43,11 @@ struct Merit {
   bool is_wide;  ///< a critic's output is a single number
   bool not_from_a_layer_called_v;
 
-  auto operator<=>(const Merit&) const = default;
   [[nodiscard]] auto evidence() const {
     return std::tuple(not_a_by_product, named_deterministic, named_action, named_as_actions_are, from_an_actor);
+  }
+  [[nodiscard]] auto with_hints() const {
+    return std::tuple(evidence(), chooses_or_is_bounded, is_wide, not_from_a_layer_called_v);
   }
 };
 
@@ -144,7 +146,7 @@ std::string choose_action(const OnnxWiring& wiring, const std::vector<OnnxPort>&
         "--action",
         abridge(names));
   }
-  std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.first; });
+  std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.first.with_hints(); });
 
   const auto& [best, action] = ranked.front();
   std::vector<std::string> rivals;

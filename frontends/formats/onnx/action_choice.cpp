@@ -35,7 +35,7 @@ ActionChoice::ActionChoice(const std::optional<std::string>& text,
   const std::string inside = tensor.substr(bracket + 1, tensor.size() - bracket - 2);
   tensor.resize(bracket);
   const std::size_t colon = inside.find(':');
-  Slice& slice = slice_.emplace();
+  Slice& slice = slice_.emplace(Slice{});
   if (colon != 0) slice.begin = slice_position(inside.substr(0, colon), *text);
   if (colon == std::string::npos) {
     slice.end = slice.begin + 1;

@@ -27,7 +27,7 @@ class ActionChoice {
 
  private:
   struct Slice {
-    std::size_t begin = 0;
+    std::size_t begin;
     std::optional<std::size_t> end;
   };
   std::optional<Slice> slice_;

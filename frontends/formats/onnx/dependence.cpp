@@ -12,8 +12,8 @@ Dependence::Dependence(const Graph& graph, std::span<const Slot> wanted) {
     const GraphNode& node = graph.nodes()[id];
     const std::vector<bool>& own = marks_[id];
     if (std::ranges::count(own, true) == 0) continue;
-    const bool mixes = node.op == Operator::kLinear || node.op == Operator::kConvolution ||
-                       node.op == Operator::kGroupNorm || node.op == Operator::kSynapses;
+    const Semantics semantics = operator_info(node.op).semantics;
+    const bool mixes = semantics == Semantics::kLinear || semantics == Semantics::kOpaque;
     std::size_t offset = 0;
     for (const NodeId operand : node.operands) {
       std::vector<bool>& marks = marks_[operand];
