@@ -116,7 +116,7 @@ def test_shipped_drivers_recover_and_keep_their_lane(architecture, tmp_path):
 def test_options_of_other_tasks(tmp_path):
     train = ["train", "--arch", "fc", "-o", tmp_path / "a.policy", "--env"]
     assert "pendulum has no camera" in refusal(*train, "pendulum", "--camera", "24x40")
-    assert "--model is for halfcheetah" in refusal(*train, "driving", "--model", "m.xml")
+    assert "driving has no MuJoCo model" in refusal(*train, "driving", "--model", "m.xml")
     for size in ["24", "24x", "4x40", "24x40x3", "24x4000", "-24x40", ""]:
         assert "HEIGHTxWIDTH" in refusal(*train, "driving", "--camera", size)
     assert "pendulum has none" in refusal("ablate", ROOT / "examples/pendulum/fc.policy", "--plot", tmp_path / "p.svg")
