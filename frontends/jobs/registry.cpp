@@ -5,7 +5,8 @@
 
 namespace lpcheck {
 
-// Each is defined in the job.cpp of its own folder.
+// Each is defined in the job.cpp of its own folder, which a unity build may have read by now.
+// NOLINTBEGIN(readability-redundant-declaration)
 std::unique_ptr<Job> extract_job();
 std::unique_ptr<Job> sweep_job();
 std::unique_ptr<Job> check_job();
@@ -22,6 +23,7 @@ std::unique_ptr<Job> record_job();
 std::unique_ptr<Job> ablate_job();
 std::unique_ptr<Job> train_job();
 std::unique_ptr<Job> study_job();
+// NOLINTEND(readability-redundant-declaration)
 
 std::vector<std::unique_ptr<Job>> all_jobs() {
   std::vector<std::unique_ptr<Job>> jobs;

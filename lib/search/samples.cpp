@@ -69,7 +69,9 @@ Bits Samples::satisfying(const Atom& atom) const {
   // A relation that leaves out the level itself is the opposite of one that holds on a closed range.
   const bool is_closed = holds(scaled.relation, 0);
   const Relation closed = is_closed ? scaled.relation : negated(scaled.relation);
-  const Bits found = Bits::within(values, holds(closed, -1) ? -kInfinity : level, holds(closed, 1) ? kInfinity : level);
+  const double low = holds(closed, -1) ? std::numeric_limits<double>::lowest() : level;
+  const double high = holds(closed, 1) ? std::numeric_limits<double>::max() : level;
+  const Bits found = Bits::within(values, low, high);
   return is_closed ? found : ~found;
 }
 

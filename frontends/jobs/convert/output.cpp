@@ -11,7 +11,8 @@ namespace lpcheck {
 std::string to_text(const ConvertResult& result) {
   const std::string what = result.obligations > 0 ? counted(result.obligations, "SMT-LIB script") : "it";
   return fmt::format(
-      "{}\nWrote {} to {}{}\n", program_heading(result.file), what, result.output,
+      "{}\nWrote {} to {}{}\n", program_heading(result.file), what,
+      result.output == "-" ? "standard output" : result.output,
       result.status == Status::kPass ? "" : "; the solver ran out of time, so some state their status as unknown");
 }
 

@@ -94,16 +94,14 @@ class Options {
  public:
   /// Ties an option to a member, whose type decides how it is read and whose present value is its default.
   template <typename T>
-  Option& add(const std::string& name, std::string placeholder, T& member, std::string help) {
-    Option& option = add_text(name, std::move(placeholder), std::move(help),
+  Option& add(const std::string& name, const std::string& placeholder, T& member, const std::string& help) {
+    Option& option = add_text(name, placeholder, help,
                               [&member, name](const std::string& text) { read_value(text, "--" + name, member); });
     option.type = type_of(member);
     option.default_value = default_of(member);
     return option;
   }
-  Option& flag(const std::string& name, bool& member, std::string help) {
-    return add(name, "", member, std::move(help));
-  }
+  Option& flag(const std::string& name, bool& member, const std::string& help) { return add(name, "", member, help); }
   /// For one that no member holds as it is written.
   Option& add_text(const std::string& name, std::string placeholder, std::string help,
                    const std::function<void(const std::string& text)>& set);

@@ -129,8 +129,9 @@ Option& add_model(Options& options, std::optional<std::string>& model) {
       .as(Option::Type::kPath);
 }
 
-Option& add_output(Options& options, std::string placeholder, std::optional<std::string>& path, std::string help) {
-  return options.add("output", std::move(placeholder), path, std::move(help)).as(Option::Type::kOutput);
+Option& add_output(Options& options, const std::string& placeholder, std::optional<std::string>& path,
+                   const std::string& help) {
+  return options.add("output", placeholder, path, help).as(Option::Type::kOutput);
 }
 
 void add_tree_options(Options& options, ExtractionOptions& extraction) {

@@ -63,7 +63,8 @@ Option& add_trace(Options& options, TraceSource& source, std::string help, Shard
 void add_where(Options& options, TraceSource& source);
 Option& add_observation(Options& options, StateMapping& mapping);
 Option& add_model(Options& options, std::optional<std::string>& model);
-Option& add_output(Options& options, std::string placeholder, std::optional<std::string>& path, std::string help);
+Option& add_output(Options& options, const std::string& placeholder, std::optional<std::string>& path,
+                   const std::string& help);
 void add_tree_options(Options& options, ExtractionOptions& extraction);
 /// The kinds of finding to demote to notes.
 void add_allow(Options& options, std::vector<std::string>& lists, const std::string& kinds);
