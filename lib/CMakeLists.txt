@@ -2,7 +2,7 @@ lpcheck_component(lib/support PUBLIC fmt::fmt PRIVATE PkgConfig::UTF8PROC TBB::t
 lpcheck_component(lib/logic PUBLIC lpcheck_support PRIVATE PkgConfig::GMP)
 lpcheck_component(lib/trace HOT PUBLIC lpcheck_logic PRIVATE TBB::tbb)
 lpcheck_component(lib/tree HOT PUBLIC lpcheck_support)
-lpcheck_component(lib/interpret PUBLIC lpcheck_trace lpcheck_tree)
+lpcheck_component(lib/interpret HOT PUBLIC lpcheck_trace lpcheck_tree PRIVATE Eigen3::Eigen)
 lpcheck_component(lib/metrics HOT PUBLIC lpcheck_interpret PRIVATE Eigen3::Eigen)
 lpcheck_component(lib/network HOT PUBLIC lpcheck_support PRIVATE Eigen3::Eigen)
 lpcheck_component(lib/policy PUBLIC lpcheck_network)

@@ -129,8 +129,9 @@ class NeuronExtractor {
   std::vector<Cut> cuts_;
 };
 
-/// Rounded outward, which also undoes any rounding to float32.
-Interval range_of(const std::vector<float>& values) {
+}  // namespace
+
+Interval recorded_range(const std::vector<float>& values) {
   constexpr float kFar = std::numeric_limits<float>::max();
   const auto outward = [](float end, int direction) {
     if (end == 0) return Bound{0};
@@ -141,8 +142,6 @@ Interval range_of(const std::vector<float>& values) {
   const auto [low, high] = std::ranges::minmax(values);
   return {outward(low, -1), outward(high, 1)};
 }
-
-}  // namespace
 
 void ExtractionOptions::validate() const {
   if (tree.max_depth < 1 || tree.max_depth > limits::kTreeDepth) {
@@ -157,7 +156,7 @@ Extraction extract_program(Dataset data, const ExtractionOptions& options) {
   Extraction result{.neurons = std::vector<NeuronFit>(data.neuron_names.size()), .steps = data.rows()};
   Program& program = result.program;
   for (std::size_t s = 0; s < data.states.size(); ++s) {
-    program.states.push_back({data.state_names[s], options.ranges ? range_of(data.states[s]) : Interval{}});
+    program.states.push_back({data.state_names[s], options.ranges ? recorded_range(data.states[s]) : Interval{}});
   }
   for (const std::string& name : data.neuron_names) program.neurons.push_back({name});
   const Features features(std::move(data.states));

@@ -54,4 +54,7 @@ struct Extraction {
 /// response to rule gives the `when` lines.
 Extraction extract_program(Dataset data, const ExtractionOptions& options);
 
+/// From the least value to the greatest, rounded outward, which also undoes any rounding to float32.
+Interval recorded_range(const std::vector<float>& values);
+
 }  // namespace lpcheck

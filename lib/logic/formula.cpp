@@ -156,8 +156,8 @@ Atom Atom::normalised() const {
 }
 
 std::optional<Threshold> as_threshold(const Atom& atom) {
+  if (atom.difference().terms.size() != 1) return std::nullopt;
   const Atom solved = atom.normalised();
-  if (solved.left.terms.size() != 1) return std::nullopt;
   return Threshold{solved.left.terms.front().variable, solved.relation, solved.right.constant};
 }
 

@@ -1,5 +1,6 @@
 #include "frontends/inputs/shards/shards.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <set>
 
@@ -95,7 +96,7 @@ FitSums Shards::sum_fit(const ProgramFile& file, const FitPlan& plan) const {
 }
 
 std::vector<std::shared_ptr<Table>> Shards::sample(const std::vector<std::string>& columns, std::size_t episodes,
-                                                   std::uint64_t seed) const {
+                                                   std::uint64_t seed, bool numbered) const {
   std::vector<std::pair<std::size_t, std::size_t>> all;
   Exchange::run(
       *this, {{"job", "episodes"}, {"columns", columns}}, [](std::size_t) { return Message::object(); },
@@ -108,6 +109,8 @@ std::vector<std::shared_ptr<Table>> Shards::sample(const std::vector<std::string
   std::vector<std::set<std::size_t>> chosen(headers_.size());
   for (const auto& [shard, episode] : all) chosen[shard].insert(episode);
 
+  std::vector<std::string> names = columns;
+  if (numbered && std::ranges::count(names, kEpisodeColumn) == 0) names.push_back(kEpisodeColumn);
   std::vector<std::shared_ptr<Table>> tables;
   Exchange::run(
       *this, {{"job", "sample"}, {"columns", columns}},
@@ -115,8 +118,10 @@ std::vector<std::shared_ptr<Table>> Shards::sample(const std::vector<std::string
         return Message{{"episodes", chosen[shard]}};
       },
       [&](std::size_t shard, const Message& answer) {
-        if (!chosen[shard].empty())
-          tables.push_back(std::make_shared<MemoryTable>(headers_[shard]->name(), columns, answer));
+        if (chosen[shard].empty()) return;
+        auto values = answer.get<std::vector<std::vector<double>>>();
+        values.resize(names.size());
+        tables.push_back(std::make_shared<MemoryTable>(headers_[shard]->name(), names, std::move(values)));
       });
   return tables;
 }

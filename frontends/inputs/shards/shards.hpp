@@ -24,9 +24,11 @@ class Shards {
   /// After score().
   [[nodiscard]] FitSums sum_fit(const ProgramFile& file, const FitPlan& plan) const;
   /// The columns of a seeded sample of the episodes that have steps, or of all if there are no more. A shard without an
-  /// episode column counts as one.
+  /// episode column counts as one. If `numbered`, the tables also get an episode column, unless that is one of the
+  /// columns.
   [[nodiscard]] std::vector<std::shared_ptr<Table>> sample(const std::vector<std::string>& columns,
-                                                           std::size_t episodes, std::uint64_t seed) const;
+                                                           std::size_t episodes, std::uint64_t seed,
+                                                           bool numbered) const;
 
  private:
   struct Exchange;

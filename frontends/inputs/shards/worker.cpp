@@ -37,14 +37,17 @@ std::set<std::size_t> episodes_with_steps(const Trace& trace, const std::vector<
   return episodes;
 }
 
+/// The last column is each step's episode, by number.
 std::vector<std::vector<double>> columns_of_episodes(const Trace& trace, const std::vector<std::string>& columns,
                                                      const std::set<std::size_t>& episodes) {
-  std::vector<std::vector<double>> values(columns.size());
+  std::vector<std::vector<double>> values(columns.size() + 1);
   if (episodes.empty()) return values;
   trace.scan({columns}, [&](const Batch& batch) {
     return [&] {
       for (const EpisodeRun& run : runs_or_whole(batch)) {
-        for (std::size_t c = 0; c < values.size() && episodes.contains(run.episode); ++c)
+        if (!episodes.contains(run.episode)) continue;
+        values.back().insert(values.back().end(), run.end - run.begin, static_cast<double>(run.episode));
+        for (std::size_t c = 0; c < columns.size(); ++c)
           values[c].insert(values[c].end(), batch.columns[c].data() + run.begin, batch.columns[c].data() + run.end);
       }
     };

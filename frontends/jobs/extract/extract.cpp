@@ -44,6 +44,17 @@ void warn_of_bookkeeping(const std::vector<std::string>& columns, const std::str
   }
 }
 
+Extraction fit_trees(Dataset data, const ExtractionOptions& options) {
+  Extraction extraction = extract_program(std::move(data), options);
+  const TreeOptions& tree = options.tree;
+  extraction.program.meta = {
+      {"steps", Rational::of_count(extraction.steps)},
+      {"max_depth", Rational::of_count(tree.max_depth)},
+      {"min_leaf", Rational::of_decimal(tree.min_leaf)},
+      {options.relative_alpha ? "relative_alpha" : "ccp_alpha", Rational::of_decimal(tree.alpha)}};
+  return extraction;
+}
+
 /// Each file or table as a shard that this process reads.
 TraceSource as_local_shards(const TraceSource& source) {
   std::vector<TraceSource> parts;
@@ -71,19 +82,22 @@ Dataset load_dataset(const Trace& trace, const std::string& states, const std::s
 
 ExtractResult extract(const ExtractRequest& request) {
   request.options.validate();
+  if (request.calibration) request.calibration->validate();
   const FilteredTrace opened = open_trace(request.trace, Program(), Passes::kOne);
   Dataset data = load_dataset(opened.trace, request.states, request.neurons);
   ExtractResult result{.trace_name = opened.trace.name(), .dropped_rows = data.dropped_rows, .warnings = data.notes};
   warn_of_bookkeeping(data.state_names, request.states, "--state", result);
   warn_of_bookkeeping(data.neuron_names, request.neurons, "--neurons", result);
-  result.extraction = extract_program(std::move(data), request.options);
+  if (request.calibration) {
+    CalibratedExtraction calibrated = calibrate_program(data, *request.calibration, request.options.ranges);
+    result.extraction = std::move(calibrated.extraction);
+    result.calibration = calibrated.calibration;
+  } else {
+    result.extraction = fit_trees(std::move(data), request.options);
+    warn_of_scale(request.options, result);
+  }
 
   Program& program = result.extraction.program;
-  const TreeOptions& tree = request.options.tree;
-  program.meta = {{"steps", Rational::of_count(result.extraction.steps)},
-                  {"max_depth", Rational::of_count(tree.max_depth)},
-                  {"min_leaf", Rational::of_decimal(tree.min_leaf)},
-                  {request.options.relative_alpha ? "relative_alpha" : "ccp_alpha", Rational::of_decimal(tree.alpha)}};
   if (opened.where) program.meta.push_back({"where", *opened.where});
   state_neuron_count(program, opened.trace.columns());
   // Reading its own text gives each statement the line that it will have in the file.
@@ -93,9 +107,9 @@ ExtractResult extract(const ExtractRequest& request) {
   for (const Neuron& neuron : program.neurons) {
     std::vector<Formula>& reduced = result.reduced.emplace_back();
     for (const Rule& rule : neuron.rules)
-      reduced.push_back(reduce_formula(solver, domain, rule.formula).value_or(rule.formula));
+      reduced.push_back(request.calibration ? rule.formula
+                                            : reduce_formula(solver, domain, rule.formula).value_or(rule.formula));
   }
-  warn_of_scale(request.options, result);
   return result;
 }
 
@@ -107,7 +121,7 @@ ExtractResult extract_from_sample(const ExtractRequest& request, std::size_t epi
     if (std::ranges::count(columns, name) == 0) columns.push_back(name);
   }
   ExtractRequest sampled = request;
-  sampled.trace = {.tables = whole.shards->sample(columns, episodes, seed)};
+  sampled.trace = {.tables = whole.shards->sample(columns, episodes, seed, request.calibration.has_value())};
   ExtractResult result = extract(sampled);
   Program& program = result.extraction.program;
   program.meta.insert(program.meta.end(),

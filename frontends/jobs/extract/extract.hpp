@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "frontends/inputs/analysis.hpp"
-#include "lib/interpret/extraction.hpp"
+#include "lib/interpret/calibration.hpp"
 
 namespace lpcheck {
 
@@ -16,15 +16,18 @@ struct ExtractRequest {
   ExtractionOptions options;
   /// For proving the reduced rules. Past it, rules are shown as they are written.
   std::optional<double> timeout;
+  /// Asks for calibrated rules in place of trees.
+  std::optional<CalibrationOptions> calibration;
 };
 
 struct ExtractResult {
   std::string trace_name;
   Extraction extraction;
-  /// By neuron and rule, each proved equivalent to its rule.
+  /// By neuron and rule, each proved equivalent to its rule. Calibrated rules stand as they are.
   std::vector<std::vector<Formula>> reduced;
   std::uint64_t dropped_rows = 0;
   std::vector<std::string> warnings;
+  std::optional<Calibration> calibration;
 };
 
 ExtractResult extract(const ExtractRequest& request);

@@ -6,7 +6,8 @@
 
 namespace lpcheck {
 
-std::string to_text(const ExtractResult& result);
+/// Unless `verbose`, a wide layer or a calibrated program is summarised.
+std::string to_text(const ExtractResult& result, bool verbose = false);
 std::string json_text(const ExtractResult& result);
 
 }  // namespace lpcheck

@@ -1,0 +1,221 @@
+#include "lib/interpret/bands.hpp"
+
+#include <fmt/format.h>
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <tuple>
+
+#include "lib/support/parallel.hpp"
+#include "lib/trace/bits.hpp"
+
+namespace lpcheck {
+namespace {
+
+constexpr std::size_t kBands = 16;
+constexpr std::size_t kLeastBandRows = 50;
+constexpr std::size_t kMostBounds = 3;
+constexpr int kWrittenDigits = 4;
+constexpr double kUnbounded = std::numeric_limits<double>::infinity();
+
+using Axes = std::vector<std::vector<double>>;
+
+/// Quantiles, less those that would leave a band with too few rows.
+std::vector<double> band_edges(std::vector<double> responses) {
+  std::ranges::sort(responses);
+  std::vector<double> edges;
+  std::size_t below_last = 0;
+  for (std::size_t band = 1; band < kBands; ++band) {
+    const double edge = responses[(responses.size() - 1) * band / kBands];
+    const auto below = static_cast<std::size_t>(std::ranges::upper_bound(responses, edge) - responses.begin());
+    if (std::min(below - below_last, responses.size() - below) < kLeastBandRows) continue;
+    edges.push_back(edge);
+    below_last = below;
+  }
+  return edges;
+}
+
+/// Regresses responses on standardised states, so that states in very different units count alike.
+class LeastSquares {
+ public:
+  explicit LeastSquares(const Axes& states) : standardised_(states.front().size(), states.size()) {
+    // This much ridge shares the weight among states that repeat each other.
+    constexpr double kRidge = 1e-8;
+    for (Eigen::Index s = 0; s < standardised_.cols(); ++s) {
+      const std::vector<double>& column = states[static_cast<std::size_t>(s)];
+      const auto [mean, deviation] = Moments::of(column);
+      inverse_spreads_.push_back(deviation > 0 ? 1 / deviation : 0);
+      standardised_.col(s) = (view(column).array() - mean) * inverse_spreads_.back();
+    }
+    Eigen::MatrixXd gram = standardised_.transpose() * standardised_;
+    gram.diagonal().array() += kRidge * static_cast<double>(standardised_.rows());
+    factors_.compute(gram);
+  }
+
+  /// Without the states that have next to no part in the sum.
+  [[nodiscard]] std::vector<double> weights(const std::vector<double>& responses) const {
+    constexpr double kNegligible = 1e-4;
+    const Eigen::VectorXd centred = view(responses).array() - Moments::of(responses).mean;
+    const Eigen::VectorXd parts = factors_.solve(standardised_.transpose() * centred);
+    const double least = kNegligible * parts.cwiseAbs().maxCoeff();
+    std::vector<double> weights;
+    for (const double part : parts)
+      weights.push_back(std::abs(part) > least ? significant(part * inverse_spreads_[weights.size()], kWrittenDigits)
+                                               : 0);
+    return weights;
+  }
+
+ private:
+  static Eigen::Map<const Eigen::VectorXd> view(const std::vector<double>& values) {
+    return {values.data(), static_cast<Eigen::Index>(values.size())};
+  }
+
+  Eigen::MatrixXd standardised_;
+  std::vector<double> inverse_spreads_;
+  Eigen::LLT<Eigen::MatrixXd> factors_;
+};
+
+/// What a bound is weighed against: each axis's spread, and its values at about a thousand evenly spaced steps.
+struct Population {
+  explicit Population(const Axes& axes) {
+    constexpr std::size_t kSteps = 1000;
+    for (const std::vector<double>& axis : axes) {
+      spreads.push_back(Moments::of(axis).deviation);
+      std::vector<double>& thinned = values.emplace_back();
+      for (std::size_t row = 0; row < axis.size(); row += std::max<std::size_t>(1, axis.size() / kSteps))
+        thinned.push_back(axis[row]);
+    }
+  }
+
+  std::vector<double> spreads;
+  Axes values;
+};
+
+/// The few bounds that together exclude the most states, chosen greedily, in the order of their axes.
+std::vector<BandBound> best_bounds(const std::vector<BandBound>& candidates, const Population& population) {
+  constexpr double kLeastExcluded = 0.01;
+  std::vector<Bits> excluded;
+  for (const BandBound& bound : candidates) {
+    const std::vector<double>& values = population.values[bound.axis];
+    excluded.push_back(bound.outward > 0 ? ~Bits::within(values, -kUnbounded, bound.value)
+                                         : ~Bits::within(values, bound.value, kUnbounded));
+  }
+  Bits remaining(population.values.front().size(), true);
+  const auto gain = [&](const Bits& steps) { return static_cast<double>(steps.count_both(remaining)); };
+  std::vector<BandBound> kept;
+  while (kept.size() < kMostBounds) {
+    const auto best = std::ranges::max_element(excluded, {}, gain);
+    if (gain(*best) < kLeastExcluded * static_cast<double>(remaining.size())) break;
+    kept.push_back(candidates[static_cast<std::size_t>(best - excluded.begin())]);
+    remaining &= ~*best;
+  }
+  std::ranges::sort(kept, {}, [](const BandBound& bound) { return std::pair(bound.axis, bound.outward); });
+  return kept;
+}
+
+void fit_bounds(const Axes& axes, const Population& population, const std::vector<double>& responses, Bands& bands) {
+  // A band in which a state is constant still needs a scale.
+  constexpr double kLeastWidth = 1e-3;
+  std::vector<std::vector<std::size_t>> rows(bands.edges.size() + 1);
+  for (std::size_t row = 0; row < responses.size(); ++row) rows[bands.band_of(responses[row])].push_back(row);
+  for (const std::vector<std::size_t>& band : rows) {
+    std::vector<BandBound> candidates;
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      double low = kUnbounded;
+      double high = -kUnbounded;
+      for (const std::size_t row : band) {
+        low = std::min(low, axes[axis][row]);
+        high = std::max(high, axes[axis][row]);
+      }
+      const double spread = population.spreads[axis];
+      const double scale = bands.weights.empty() ? high - low + kLeastWidth * spread : spread;
+      candidates.insert(candidates.end(), {{axis, -1, low, scale}, {axis, 1, high, scale}});
+    }
+    for (BandBound& bound : bands.bounds.emplace_back(best_bounds(candidates, population)))
+      bound.scale = significant(bound.scale, kWrittenDigits);
+  }
+}
+
+}  // namespace
+
+double significant(double value, int digits) {
+  const std::string text = fmt::format("{:.{}g}", value, digits);
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
+
+StepSample::StepSample(const Dataset& data, std::span<const std::size_t> rows) : data_(data), rows_(rows) {
+  for (const std::vector<float>& state : data.states) {
+    std::vector<double>& column = states_.emplace_back();
+    column.reserve(rows.size());
+    for (const std::size_t row : rows) column.push_back(state[row]);
+  }
+}
+
+std::vector<double> StepSample::responses(std::size_t neuron) const {
+  std::vector<double> column;
+  column.reserve(size());
+  for (const std::size_t row : rows_) column.push_back(data_.responses[neuron][row]);
+  return column;
+}
+
+Moments Moments::of(std::span<const double> values) {
+  // Measuring from the first value keeps a constant column's deviation at exactly 0.
+  const auto count = static_cast<double>(values.size());
+  double shift = 0;
+  for (const double value : values) shift += value - values.front();
+  const double mean = values.front() + shift / count;
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return {mean, std::sqrt(squares / count)};
+}
+
+std::size_t Bands::band_of(double response) const {
+  return static_cast<std::size_t>(std::ranges::count_if(edges, [&](double edge) { return edge < response; }));
+}
+
+std::vector<double> Bands::weighted_sums(const StepSample& steps) const {
+  std::vector<double> sums(weights.empty() ? 0 : steps.size());
+  for (std::size_t s = 0; s < weights.size(); ++s) {
+    const double weight = weights[s];
+    std::ranges::transform(sums, steps.states()[s], sums.begin(),
+                           [weight](double sum, double state) { return sum + weight * state; });
+  }
+  return sums;
+}
+
+std::vector<double> Bands::scores(const StepSample& steps, std::size_t neuron) const {
+  const std::vector<double> responses = steps.responses(neuron);
+  const std::vector<double> sums = weighted_sums(steps);
+  std::vector<double> scores(steps.size(), -kUnbounded);
+  for (std::size_t row = 0; row < steps.size(); ++row) {
+    for (const BandBound& bound : bounds[band_of(responses[row])])
+      scores[row] = std::max(scores[row], bound.excess(weights.empty() ? steps.states()[bound.axis][row] : sums[row]));
+  }
+  return scores;
+}
+
+std::vector<Bands> fit_bands(const StepSample& steps, std::size_t neurons, RuleShape shape) {
+  const Population states(steps.states());
+  std::optional<LeastSquares> regression;
+  if (shape == RuleShape::kSlabs) regression.emplace(steps.states());
+  std::vector<Bands> all(neurons);
+  parallel_for(neurons, [&](std::size_t n) {
+    const std::vector<double> responses = steps.responses(n);
+    Bands& bands = all[n];
+    bands.edges = band_edges(responses);
+    if (regression) {
+      bands.weights = regression->weights(responses);
+      const Axes sums{bands.weighted_sums(steps)};
+      fit_bounds(sums, Population(sums), responses, bands);
+    } else {
+      fit_bounds(steps.states(), states, responses, bands);
+    }
+  });
+  return all;
+}
+
+}  // namespace lpcheck

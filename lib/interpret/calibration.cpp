@@ -1,0 +1,185 @@
+#include "lib/interpret/calibration.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <mutex>
+#include <numeric>
+
+#include "lib/interpret/bands.hpp"
+#include "lib/interpret/conformal.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/parallel.hpp"
+#include "lib/trace/bits.hpp"
+
+namespace lpcheck {
+namespace {
+
+constexpr double kNoBound = std::numeric_limits<double>::infinity();
+
+/// Each step's greatest score over the neurons.
+std::vector<double> joint_scores(const std::vector<Bands>& neurons, const StepSample& steps) {
+  std::vector<double> joint(steps.size(), -kNoBound);
+  std::mutex mutex;
+  parallel_for(neurons.size(), [&](std::size_t n) {
+    const std::vector<double> own = neurons[n].scores(steps, n);
+    const std::scoped_lock lock(mutex);
+    std::ranges::transform(joint, own, joint.begin(), [](double a, double b) { return std::max(a, b); });
+  });
+  return joint;
+}
+
+/// A negative margin narrows the rules, but two bounds of one axis stop where they meet.
+void widen(std::vector<BandBound>& bounds, double margin) {
+  for (BandBound& bound : bounds) bound.value += bound.outward * margin * bound.scale;
+  for (std::size_t i = 1; i < bounds.size(); ++i) {
+    BandBound& low = bounds[i - 1];
+    BandBound& high = bounds[i];
+    if (low.axis == high.axis && low.value > high.value) low.value = high.value = std::midpoint(low.value, high.value);
+  }
+}
+
+void add_moments(std::vector<Meta>& meta, std::string mean_key, std::string deviation_key, const Moments& moments) {
+  constexpr int kDigits = 7;
+  meta.push_back({std::move(mean_key), Rational::of_decimal(significant(moments.mean, kDigits))});
+  meta.push_back({std::move(deviation_key), Rational::of_decimal(significant(moments.deviation, kDigits))});
+}
+
+/// States one neuron's widened bands as rules, and tallies them on all steps.
+class BandWriter {
+ public:
+  BandWriter(const Bands& bands, const std::vector<std::string>& names, const std::vector<Moments>& states)
+      : bands_(bands), names_(names) {
+    for (std::size_t s = 0; s < bands.weights.size(); ++s) {
+      if (bands.weights[s] == 0) continue;
+      sum_.terms.push_back({names[s], Rational::of_decimal(bands.weights[s])});
+      sum_magnitude_ += std::abs(bands.weights[s]) * (std::abs(states[s].mean) + states[s].deviation);
+    }
+  }
+
+  void write(Neuron& neuron) const {
+    Interval responses;
+    for (std::size_t band = 0; band < bands_.bounds.size(); ++band) {
+      neuron.rules.push_back(rule_of(band));
+      responses.high.reset();
+      if (band < bands_.edges.size()) responses.high = Bound{Rational::of_decimal(bands_.edges[band]), true};
+      neuron.whens.push_back({responses, band});
+      if (responses.high) responses.low = Bound{responses.high->value, false};
+    }
+  }
+
+  [[nodiscard]] std::vector<RuleFit> tally(const StepSample& steps, const std::vector<double>& responses) const {
+    const std::vector<double> sums = bands_.weighted_sums(steps);
+    std::vector<RuleFit> fits(bands_.bounds.size());
+    std::vector<Bits> holding(fits.size(), Bits(steps.size(), true));
+    for (std::size_t band = 0; band < fits.size(); ++band) {
+      for (const BandBound& bound : bands_.bounds[band]) {
+        const std::vector<double>& axis = sums.empty() ? steps.states()[bound.axis] : sums;
+        const double end = written(bound).to_double();
+        holding[band] &= bound.outward > 0 ? Bits::within(axis, -kNoBound, end) : Bits::within(axis, end, kNoBound);
+      }
+      fits[band].steps = holding[band].count();
+    }
+    for (std::size_t row = 0; row < responses.size(); ++row) {
+      const std::size_t band = bands_.band_of(responses[row]);
+      RuleFit& fit = fits[band];
+      fit.correct += holding[band].test(row) ? 1 : 0;
+      fit.mean_response += (responses[row] - fit.mean_response) / static_cast<double>(++fit.inferred);
+    }
+    return fits;
+  }
+
+ private:
+  /// Rounded outwards, to a thousandth of its scale or finer. States were scored as float32, and a trace's own cells
+  /// may lie that rounding further out.
+  [[nodiscard]] Rational written(const BandBound& bound) const {
+    const double slack = (std::abs(bound.value) + sum_magnitude_) * std::numeric_limits<float>::epsilon();
+    const Rational unit = Rational::power_of_ten(Rational::of_decimal(bound.scale).decimal_exponent() - 3);
+    const Rational inward = Rational::of_binary(-bound.outward * bound.value - slack);
+    return (inward / unit).floor() * unit * -bound.outward;
+  }
+
+  [[nodiscard]] Rule rule_of(std::size_t band) const {
+    Rule rule{std::to_string(band)};
+    std::vector<Formula> atoms;
+    for (const BandBound& bound : bands_.bounds[band]) {
+      rule.meta.push_back({fmt::format("scale{}", atoms.size()), Rational::of_decimal(bound.scale)});
+      atoms.push_back(
+          comparison({bands_.weights.empty() ? Linear::of(names_[bound.axis]) : sum_,
+                      bound.outward > 0 ? Relation::kLessEqual : Relation::kGreaterEqual, Linear::of(written(bound))}));
+    }
+    // As a chain, a slab's long sum is written once.
+    const bool is_chain = !bands_.weights.empty() && atoms.size() == 2;
+    if (is_chain) atoms.front() = comparison({atoms.front().atom.right, Relation::kLessEqual, sum_});
+    rule.formula = conjunction(std::move(atoms));
+    if (is_chain) rule.formula.spelling = Formula::Spelling::kChain;
+    return rule;
+  }
+
+  const Bands& bands_;
+  const std::vector<std::string>& names_;
+  Linear sum_;
+  double sum_magnitude_ = 0;
+};
+
+Extraction write_program(const Dataset& data, const std::vector<Bands>& neurons, bool ranges) {
+  std::vector<std::size_t> rows(data.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  const StepSample steps(data, rows);
+  Extraction result{.neurons = std::vector<NeuronFit>(neurons.size()), .steps = data.rows()};
+  Program& program = result.program;
+  std::vector<Moments> states;
+  for (std::size_t s = 0; s < data.states.size(); ++s) {
+    program.states.push_back({data.state_names[s], ranges ? recorded_range(data.states[s]) : Interval{}});
+    states.push_back(Moments::of(steps.states()[s]));
+    add_moments(program.meta, fmt::format("centre{}", s), fmt::format("spread{}", s), states.back());
+  }
+  for (const std::string& name : data.neuron_names) program.neurons.push_back({name});
+  parallel_for(neurons.size(), [&](std::size_t n) {
+    const Moments response = Moments::of(data.responses[n]);
+    const BandWriter writer(neurons[n], data.state_names, states);
+    writer.write(program.neurons[n]);
+    add_moments(program.neurons[n].meta, "mean", "deviation", response);
+    using Kind = NeuronFit::Kind;
+    const bool says_nothing = std::ranges::all_of(neurons[n].bounds, [](const auto& band) { return band.empty(); });
+    const Kind varying = says_nothing ? Kind::kUnexplained : Kind::kExplained;
+    result.neurons[n] = {.kind = response.deviation == 0 ? Kind::kDead : varying,
+                         .variance = response.deviation * response.deviation,
+                         .rules = writer.tally(steps, data.responses[n])};
+  });
+  return result;
+}
+
+}  // namespace
+
+void CalibrationOptions::validate() const {
+  if (!(coverage > 0 && coverage < 1))
+    refuse("--coverage is a share above 0 and below 1, such as 0.95, not {}", coverage);
+  if (block_length && *block_length == 0) refuse("--blocks is a number of steps, 1 or more");
+}
+
+CalibratedExtraction calibrate_program(const Dataset& data, const CalibrationOptions& options, bool ranges) {
+  options.validate();
+  const EpisodeSplit split = split_episodes(data, options);
+  std::vector<Bands> neurons = fit_bands(StepSample(data, split.fitting_rows), data.responses.size(), options.shape);
+  const std::vector<double> scores = joint_scores(neurons, StepSample(data, split.calibration_rows));
+  // The margin is infinite if enough steps infer no bound at all. Any margin then keeps the promise.
+  double margin = conformal_margin(scores, split, options.coverage);
+  if (std::isinf(margin)) margin = 0;
+  for (Bands& bands : neurons) {
+    for (std::vector<BandBound>& bounds : bands.bounds) widen(bounds, margin);
+  }
+
+  CalibratedExtraction result{write_program(data, neurons, ranges),
+                              {options, split.fitting_episodes, split.calibration_lengths.size(), margin}};
+  std::vector<Meta> settings{{"steps", Rational::of_count(data.rows())},
+                             {std::string(kCoverageKey), Rational::of_decimal(options.coverage)},
+                             {"shape", std::string(options.shape == RuleShape::kSlabs ? "slabs" : "boxes")},
+                             {"calibration_episodes", Rational::of_count(split.calibration_lengths.size())}};
+  if (options.block_length) settings.push_back({"calibration_blocks", Rational::of_count(*options.block_length)});
+  std::vector<Meta>& meta = result.extraction.program.meta;
+  meta.insert(meta.begin(), settings.begin(), settings.end());
+  return result;
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,101 @@
+#include "lib/interpret/conformal.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+using RowList = std::vector<std::size_t>;
+
+/// The least n with 1 / (n + 1) <= 1 - coverage.
+std::size_t least_calibration_episodes(double coverage) {
+  const Rational share = Rational::of_decimal(coverage);
+  return static_cast<std::size_t>(-(share / (share - 1)).floor().to_double());
+}
+
+std::vector<RowList> rows_by_episode(const Dataset& data) {
+  std::map<std::size_t, RowList> rows;
+  for (const EpisodeRun& run : data.runs.empty() ? std::vector{EpisodeRun{0, data.rows()}} : data.runs) {
+    for (std::size_t row = run.begin; row < run.end; ++row) rows[run.episode].push_back(row);
+  }
+  std::vector<RowList> episodes;
+  episodes.reserve(rows.size());
+  for (auto& [episode, own] : rows) episodes.push_back(std::move(own));
+  return episodes;
+}
+
+/// An episode's last block also takes the steps that are left over.
+std::vector<RowList> cut_into_blocks(const std::vector<RowList>& episodes, std::size_t length) {
+  std::vector<RowList> blocks;
+  for (const RowList& rows : episodes) {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (i == 0 || (i % length == 0 && rows.size() - i >= length)) blocks.emplace_back();
+      blocks.back().push_back(rows[i]);
+    }
+  }
+  return blocks;
+}
+
+/// Offers the longest blocks of which there would be enough, unless they are too short to be nearly independent.
+std::string offer_of_blocks(const std::vector<RowList>& episodes, std::size_t rows, std::size_t needed) {
+  constexpr std::size_t kShortestBlock = 20;
+  const auto count = [&](std::size_t length) {
+    std::size_t blocks = 0;
+    for (const RowList& episode : episodes) blocks += std::max<std::size_t>(1, episode.size() / length);
+    return blocks;
+  };
+  std::size_t length = rows / needed;
+  while (length >= kShortestBlock && count(length) < needed) length -= 1 + length / 100;
+  if (length < kShortestBlock) return "";
+  return fmt::format(
+      ". For a few long runs, --blocks {} lets blocks of that many steps stand in for episodes; the promise is then "
+      "approximate",
+      length);
+}
+
+}  // namespace
+
+EpisodeSplit split_episodes(const Dataset& data, const CalibrationOptions& options) {
+  const std::vector<RowList> episodes = rows_by_episode(data);
+  const std::vector<RowList> units = options.block_length ? cut_into_blocks(episodes, *options.block_length) : episodes;
+  const std::size_t least = least_calibration_episodes(options.coverage);
+  if (units.size() < 2 * least) {
+    refuse(
+        "--coverage {} needs at least {} ({} to calibrate the rules, and as many to fit them), but the trace has {}. "
+        "Record more, or lower the coverage{}",
+        options.coverage, counted(2 * least, options.block_length ? "block" : "episode"), with_commas(least),
+        data.runs.empty() && !options.block_length ? "no episode column" : with_commas(units.size()),
+        offer_of_blocks(episodes, data.rows(), 2 * least));
+  }
+  const std::size_t calibrating = std::max(least, units.size() / 3);
+  const std::size_t span = calibrating == units.size() / 3 ? 3 * calibrating : units.size();
+  EpisodeSplit split{.fitting_episodes = units.size() - calibrating};
+  for (std::size_t u = 0; u < units.size(); ++u) {
+    const bool calibrates = (u + 1) * calibrating / span > u * calibrating / span;
+    RowList& rows = calibrates ? split.calibration_rows : split.fitting_rows;
+    rows.insert(rows.end(), units[u].begin(), units[u].end());
+    if (calibrates) split.calibration_lengths.push_back(units[u].size());
+  }
+  return split;
+}
+
+double conformal_margin(std::span<const double> scores, const EpisodeSplit& split, double coverage) {
+  std::vector<std::pair<double, double>> weighted;
+  for (const std::size_t length : split.calibration_lengths) {
+    for (std::size_t i = 0; i < length; ++i)
+      weighted.emplace_back(scores[weighted.size()], 1 / static_cast<double>(length));
+  }
+  std::ranges::sort(weighted, std::greater());
+  double allowed = (1 - coverage) * static_cast<double>(split.calibration_lengths.size() + 1) - 1;
+  for (const auto& [score, weight] : weighted) {
+    allowed -= weight;
+    if (allowed < 0) return score;
+  }
+  return weighted.back().first;
+}
+
+}  // namespace lpcheck
