@@ -15,7 +15,6 @@
 namespace lpcheck {
 namespace {
 
-constexpr std::size_t kBands = 16;
 constexpr std::size_t kLeastBandRows = 50;
 constexpr std::size_t kMostBounds = 3;
 constexpr int kWrittenDigits = 4;
@@ -23,13 +22,16 @@ constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 
 using Axes = std::vector<std::vector<double>>;
 
+/// Finer bands say more. A wide layer's many neurons make up for coarser ones, which keep its program small.
+std::size_t band_count(std::size_t neurons) { return neurons <= 32 ? 32 : 16; }
+
 /// Quantiles, less those that would leave a band with too few rows.
-std::vector<double> band_edges(std::vector<double> responses) {
+std::vector<double> band_edges(std::vector<double> responses, std::size_t bands) {
   std::ranges::sort(responses);
   std::vector<double> edges;
   std::size_t below_last = 0;
-  for (std::size_t band = 1; band < kBands; ++band) {
-    const double edge = responses[(responses.size() - 1) * band / kBands];
+  for (std::size_t band = 1; band < bands; ++band) {
+    const double edge = responses[(responses.size() - 1) * band / bands];
     const auto below = static_cast<std::size_t>(std::ranges::upper_bound(responses, edge) - responses.begin());
     if (std::min(below - below_last, responses.size() - below) < kLeastBandRows) continue;
     edges.push_back(edge);
@@ -206,7 +208,7 @@ std::vector<Bands> fit_bands(const StepSample& steps, std::size_t neurons, RuleS
   parallel_for(neurons, [&](std::size_t n) {
     const std::vector<double> responses = steps.responses(n);
     Bands& bands = all[n];
-    bands.edges = band_edges(responses);
+    bands.edges = band_edges(responses, band_count(neurons));
     if (regression) {
       bands.weights = regression->weights(responses);
       const Axes sums{bands.weighted_sums(steps)};

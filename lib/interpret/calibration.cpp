@@ -90,7 +90,7 @@ class BandWriter {
   }
 
  private:
-  /// Rounded outwards, to a thousandth of its scale or finer. States were scored as float32, and a trace's own cells
+  /// Rounded outwards, to a thousandth of its scale or finer. States were scored as float32, and a trace's own values
   /// may lie that rounding further out.
   [[nodiscard]] Rational written(const BandBound& bound) const {
     const double slack = (std::abs(bound.value) + sum_magnitude_) * std::numeric_limits<float>::epsilon();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 
@@ -7,7 +8,7 @@
 
 namespace lpcheck {
 
-/// The file's `meta` key that marks a program as calibrated.
+/// The file's `meta` key that, with `shape`, marks a program as calibrated.
 inline constexpr std::string_view kCoverageKey = "coverage";
 
 enum class RuleShape : std::uint8_t {
@@ -47,7 +48,8 @@ CalibratedExtraction calibrate_program(const Dataset& data, const CalibrationOpt
 /// The coverage that a calibrated program promises; nothing for any other program.
 inline std::optional<double> promised_coverage(const Program& program) {
   const std::optional<Rational> coverage = meta_number(program.meta, kCoverageKey);
-  return coverage ? std::optional(coverage->to_double()) : std::nullopt;
+  const bool has_shape = std::ranges::count(program.meta, "shape", &Meta::key) > 0;
+  return coverage && has_shape ? std::optional(coverage->to_double()) : std::nullopt;
 }
 
 }  // namespace lpcheck

@@ -140,6 +140,9 @@ Linear Atom::difference() const {
   Linear result = left;
   if (right.terms.empty()) {
     result.constant = result.constant - right.constant;
+  } else if (left.terms.empty()) {
+    result = {right.terms, left.constant - right.constant};
+    for (Term& term : result.terms) term.coefficient = -term.coefficient;
   } else {
     result.add(right, -1);
   }

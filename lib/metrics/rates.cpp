@@ -104,9 +104,14 @@ std::vector<bool> informative_neurons(const Program& program, const Score& score
   std::vector<bool> informative;
   auto tally = score.rules.begin();
   for (const Neuron& neuron : program.neurons) {
-    const auto end = tally + static_cast<std::ptrdiff_t>(neuron.rules.size());
-    informative.push_back(std::count_if(tally, end, [](const RuleTally& rule) { return rule.inferred > 0; }) >= 2);
-    tally = end;
+    std::size_t inferred = 0;
+    bool claims_something = false;
+    for (const Rule& rule : neuron.rules) {
+      if ((tally++)->inferred == 0) continue;
+      ++inferred;
+      claims_something = claims_something || rule.formula.kind != Formula::Kind::kTrue;
+    }
+    informative.push_back(inferred >= 2 && claims_something);
   }
   return informative;
 }
@@ -124,6 +129,13 @@ std::optional<SetPoint> find_set_point(const Score& score) {
     if (found.rate_outside > (starkest ? starkest->rate_outside : 2 * conflicts / steps)) starkest = found;
   }
   return starkest;
+}
+
+bool is_saturated(const Score& score) {
+  constexpr std::size_t kWidestLayerOfThePaper = 10;
+  constexpr double kLeastRate = 0.8;
+  return score.neurons.size() > kWidestLayerOfThePaper &&
+         real(score.total.conflicting) >= kLeastRate * real(score.total.steps);
 }
 
 bool looks_stale(const Program& program, const Score& score, const PairVerdicts& pairs) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "lib/interpret/calibration.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck {
@@ -30,6 +31,7 @@ struct Marks {
   std::vector<NeuronTally> neurons;
   std::vector<std::pair<std::size_t, PairCount>> pairs;
   Occurrences out_of_domain;
+  std::vector<std::uint64_t> state_hashes;
 
   [[nodiscard]] StepTally tally(std::size_t begin, std::size_t end) const {
     StepTally sums{end - begin,
@@ -59,6 +61,7 @@ class Scorer {
         judge_(judge),
         verdicts_(judge.pairs()),
         joint_checks_(judge.joint_checks()),
+        trusts_witnesses_(promised_coverage(program) && joint_checks_ != ConflictJudge::JointChecks::kAll),
         columns_(choose_columns(program, trace)),
         predicates_(columns_),
         pair_counts_(verdicts_.conflicting.size()) {
@@ -76,6 +79,7 @@ class Scorer {
     std::erase_if(score_.unchecked_variables, [&](const std::string& name) { return trace.has(name); });
     domain_ = predicates_.add(conjunction(checkable));
     if (!score_.has_states) return;
+    score_.sample.columns = columns_;
     for (const RuleRef ref : refs_) {
       rule_predicate_.push_back(predicates_.add(program.rule(ref).formula));
       auto& parts = conjunct_predicates_.emplace_back();
@@ -131,7 +135,10 @@ class Scorer {
     mark_pairs(marks);
     mark_empty_rules(marks);
     for (const Bits& steps : marks.involved) marks.conflicting |= steps;
-    if (score_.has_states) mark_states(marks);
+    if (score_.has_states) {
+      mark_states(marks);
+      marks.state_hashes = hash_states(batch, interpreter_.neurons());
+    }
     return marks;
   }
 
@@ -216,6 +223,7 @@ class Scorer {
   void refer_to_judge(const Batch& batch, Marks& marks) {
     RuleSet joint;
     for (std::size_t row = 0; row < batch.rows; ++row) {
+      if (trusts_witnesses_ && marks.containing.test(row) && marks.truth[domain_].test(row)) continue;
       const bool has_pair_conflict = marks.conflicting.test(row);
       if (has_pair_conflict && joint_checks_ != ConflictJudge::JointChecks::kAll) continue;
       interpreter_.joint_program(batch.columns, row, joint);
@@ -239,8 +247,13 @@ class Scorer {
   void commit(const Batch& batch, Marks& marks) {
     if (joint_checks_ != ConflictJudge::JointChecks::kNone) refer_to_judge(batch, marks);
     score_.total.merge(marks.tally(0, batch.rows));
-    for (const EpisodeRun& run : batch.runs) {
+    if (score_.has_states && batch.runs.empty())
+      score_.sample.offer(batch, marks.state_hashes, {0, batch.rows}, "", batch.first_step);
+    for (std::size_t r = 0; r < batch.runs.size(); ++r) {
+      const EpisodeRun& run = batch.runs[r];
       if (run.episode >= score_.episodes.size()) score_.episodes.resize(run.episode + 1);
+      if (score_.has_states)
+        score_.sample.offer(batch, marks.state_hashes, run, batch.labels[r], score_.episodes[run.episode].steps);
       score_.episodes[run.episode].merge(marks.tally(run.begin, run.end));
     }
     Blocks& blocks = score_.blocks;
@@ -272,6 +285,8 @@ class Scorer {
   ConflictJudge& judge_;
   const PairVerdicts& verdicts_;
   ConflictJudge::JointChecks joint_checks_;
+  /// Whether a state that its joint program holds settles, without the judge, that the step has no conflict.
+  bool trusts_witnesses_;
   std::vector<std::string> columns_;
   Predicates predicates_;
   std::size_t domain_ = 0;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "lib/interpret/judge.hpp"
+#include "lib/metrics/sampled_steps.hpp"
 #include "lib/trace/trace.hpp"
 
 namespace lpcheck {
@@ -88,6 +89,8 @@ struct Score {
   Occurrences out_of_domain;
   /// The variables of the domain that the trace lacks, whose ranges and assumptions went unchecked.
   std::vector<std::string> unchecked_variables;
+  /// Empty without states.
+  SampledSteps sample;
 
   /// Appends the score of the next shard. Its blocks line up only if its scan was told the shard's first step number.
   void append(Score later);

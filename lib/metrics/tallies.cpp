@@ -74,6 +74,7 @@ void Score::append(Score later) {
   for (std::size_t n = 0; n < neurons.size(); ++n) neurons[n].merge(later.neurons.at(n));
   for (const auto& [conflict, tally] : later.conflicts) conflicts[conflict].merge(tally);
   out_of_domain.merge(later.out_of_domain);
+  sample.merge(std::move(later.sample));
 }
 
 bool Score::resamples_episodes() const {

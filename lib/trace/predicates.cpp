@@ -36,14 +36,24 @@ std::size_t Predicates::add(const Formula& formula) {
 
 std::size_t Predicates::add_atom(const Atom& atom) {
   if (atom.relation == Relation::kNotEqual) return add(negation(comparison({atom.left, Relation::kEqual, atom.right})));
-  Node node{.kind = Formula::Kind::kAtom, .sum = atom.difference(), .relation = atom.relation};
-  if (node.sum.terms.empty()) return add(constant(holds(atom.relation, node.sum.constant.sign())));
-  for (const Term& term : node.sum.terms) node.columns.push_back(column_of(term.variable));
-  const auto threshold = as_threshold(atom);
-  if (!threshold) return push(std::move(node));
-  if (const auto known = thresholds_.find(*threshold); known != thresholds_.end()) return known->second;
-  node.range = DoubleRange::of(Interval::where(threshold->relation, threshold->value));
-  return thresholds_[*threshold] = push(std::move(node));
+  const Linear difference = atom.difference();
+  if (difference.terms.empty()) return add(constant(holds(atom.relation, difference.constant.sign())));
+  if (const auto threshold = difference.terms.size() == 1 ? as_threshold(atom) : std::nullopt) {
+    if (const auto known = thresholds_.find(*threshold); known != thresholds_.end()) return known->second;
+    return thresholds_[*threshold] =
+               push({.kind = Formula::Kind::kAtom,
+                     .column = column_of(threshold->variable),
+                     .range = DoubleRange::of(Interval::where(threshold->relation, threshold->value))});
+  }
+  const bool negate = difference.terms.front().coefficient.sign() < 0;
+  Sum sum;
+  for (const Term& term : difference.terms)
+    sum.emplace_back(column_of(term.variable), negate ? -term.coefficient : term.coefficient);
+  const auto compared =
+      negate ? std::pair(mirrored(atom.relation), difference.constant) : std::pair(atom.relation, -difference.constant);
+  const auto [entry, is_new] = sums_[sum].try_emplace(compared, nodes_.size());
+  if (is_new) push({.kind = Formula::Kind::kAtom});
+  return entry->second;
 }
 
 std::size_t Predicates::push(Node node) {
@@ -58,50 +68,64 @@ std::size_t Predicates::column_of(const std::string& variable) const {
 }
 
 std::vector<Bits> Predicates::evaluate(const std::vector<std::vector<double>>& columns, std::size_t rows) const {
-  std::vector<Bits> bits;
-  bits.reserve(nodes_.size());
-  for (const Node& node : nodes_) {
+  std::vector<Bits> bits(nodes_.size());
+  for (const auto& [sum, comparisons] : sums_) evaluate_sum(sum, comparisons, columns, rows, bits);
+  for (std::size_t n = 0; n < nodes_.size(); ++n) {
+    const Node& node = nodes_[n];
     if (node.kind == Formula::Kind::kAtom) {
-      bits.push_back(node.columns.size() == 1 ? Bits::within(columns[node.columns[0]], node.range.low, node.range.high)
-                                              : evaluate_linear(node, columns, rows));
+      if (node.column) bits[n] = Bits::within(columns[*node.column], node.range.low, node.range.high);
     } else if (node.kind == Formula::Kind::kNot) {
-      bits.push_back(~bits[node.operands.front()]);
+      bits[n] = ~bits[node.operands.front()];
     } else {
       const bool all = node.kind == Formula::Kind::kAnd || node.kind == Formula::Kind::kTrue;
-      Bits result(rows, all);
-      for (const std::size_t operand : node.operands) all ? result &= bits[operand] : result |= bits[operand];
-      bits.push_back(std::move(result));
+      bits[n] = Bits(rows, all);
+      for (const std::size_t operand : node.operands) all ? bits[n] &= bits[operand] : bits[n] |= bits[operand];
     }
   }
   return bits;
 }
 
-Bits Predicates::evaluate_linear(const Node& node, const std::vector<std::vector<double>>& columns, std::size_t rows) {
+void Predicates::evaluate_sum(const Sum& sum, const Comparisons& comparisons,
+                              const std::vector<std::vector<double>>& columns, std::size_t rows,
+                              std::vector<Bits>& bits) {
   // Each coefficient, value, product and addition is off by at most one rounding: relative, or absolute where a
-  // number is subnormal. An overflow makes the comparison with the error false, which also ends in exact arithmetic.
-  const double relative_error = static_cast<double>(node.columns.size() + 4) * std::numeric_limits<double>::epsilon();
+  // number is subnormal. Steps that this leaves in doubt, or that overflow, are decided in exact arithmetic.
+  const double relative_error = static_cast<double>(sum.size() + 4) * std::numeric_limits<double>::epsilon();
   constexpr double kTiny = std::numeric_limits<double>::min();
-  Bits bits(rows);
-  for (std::size_t row = 0; row < rows; ++row) {
-    double sum = node.sum.constant.to_double();
-    double magnitude = std::abs(sum);
-    for (std::size_t i = 0; i < node.columns.size(); ++i) {
-      const double coefficient = node.sum.terms[i].coefficient.to_double();
-      const double value = columns[node.columns[i]][row];
-      sum += coefficient * value;
-      magnitude += (std::abs(coefficient) + kTiny) * (std::abs(value) + kTiny);
+  std::vector<double> values(rows);
+  std::vector<double> magnitudes(rows);
+  for (const auto& [column, exact] : sum) {
+    const double coefficient = exact.to_double();
+    const double size = std::abs(coefficient) + kTiny;
+    const double* entries = columns[column].data();
+    for (std::size_t row = 0; row < rows; ++row) {
+      values[row] += coefficient * entries[row];
+      // A floor far above kTiny keeps these products from being subnormal, and so slow, where a value is zero.
+      magnitudes[row] += size * (std::abs(entries[row]) + 0x1p-500);
     }
-    int sign = sum < 0 ? -1 : 1;
-    if (!(std::abs(sum) > magnitude * relative_error + kTiny)) {
-      Rational exact = node.sum.constant;
-      for (std::size_t i = 0; i < node.columns.size(); ++i) {
-        exact = exact + node.sum.terms[i].coefficient * Rational::of_decimal(columns[node.columns[i]][row]);
-      }
-      sign = exact.sign();
-    }
-    if (holds(node.relation, sign)) bits.set(row);
   }
-  return bits;
+  std::vector<double> lows(rows);
+  std::vector<double> highs(rows);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const double error = magnitudes[row] * relative_error + kTiny;
+    lows[row] = values[row] - error;
+    highs[row] = values[row] + error;
+  }
+  constexpr double kLargest = std::numeric_limits<double>::max();
+  for (const auto& [compared, node] : comparisons) {
+    const Relation relation = compared.first;
+    const Rational& bound = compared.second;
+    const Bits below = Bits::within(highs, -kLargest, std::nextafter(bound.to_double(), -kInfinity));
+    const Bits above = Bits::within(lows, std::nextafter(bound.to_double(), kInfinity), kLargest);
+    Bits& holding = bits[node] = Bits(rows);
+    if (holds(relation, -1)) holding |= below;
+    if (holds(relation, 1)) holding |= above;
+    (~below & ~above).for_each([&](std::size_t row) {
+      Rational exact = -bound;
+      for (const auto& term : sum) exact = exact + term.second * Rational::of_decimal(columns[term.first][row]);
+      if (holds(relation, exact.sign())) holding.set(row);
+    });
+  }
 }
 
 }  // namespace lpcheck

@@ -20,7 +20,7 @@ struct DoubleRange {
   auto operator<=>(const DoubleRange&) const = default;
 };
 
-/// Formulas compiled to be evaluated exactly on many steps at once. Shared atoms are evaluated once.
+/// Formulas compiled to be evaluated exactly on many steps at once. Shared atoms and sums are evaluated once.
 class Predicates {
  public:
   /// `columns` names the columns of the batches to come, in order.
@@ -34,21 +34,25 @@ class Predicates {
   struct Node {
     Formula::Kind kind;
     std::vector<std::size_t> operands;
-    // An atom is either a range of one column or, with several columns, a linear comparison with zero.
-    std::vector<std::size_t> columns;
+    /// Of an atom over one column. An atom over several is evaluated with its sum.
+    std::optional<std::size_t> column;
     DoubleRange range{};
-    Linear sum;
-    Relation relation = Relation::kEqual;
   };
+  /// Columns with their coefficients, of which the first is positive.
+  using Sum = std::vector<std::pair<std::size_t, Rational>>;
+  /// The nodes that compare one sum, by their relation and constant.
+  using Comparisons = std::map<std::pair<Relation, Rational>, std::size_t>;
 
   std::size_t add_atom(const Atom& atom);
   std::size_t push(Node node);
   [[nodiscard]] std::size_t column_of(const std::string& variable) const;
-  static Bits evaluate_linear(const Node& node, const std::vector<std::vector<double>>& columns, std::size_t rows);
+  static void evaluate_sum(const Sum& sum, const Comparisons& comparisons,
+                           const std::vector<std::vector<double>>& columns, std::size_t rows, std::vector<Bits>& bits);
 
   std::vector<std::string> columns_;
   std::vector<Node> nodes_;
   std::map<Threshold, std::size_t> thresholds_;
+  std::map<Sum, Comparisons> sums_;
 };
 
 }  // namespace lpcheck

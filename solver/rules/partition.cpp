@@ -1,6 +1,8 @@
 #include "solver/rules/partition.hpp"
 
 #include <algorithm>
+
+#include "lib/interpret/calibration.hpp"
 #include "lib/support/error.hpp"
 #include "solver/z3/witness.hpp"
 
@@ -18,6 +20,7 @@ std::optional<Point> common_state(RuleJudge& judge, RuleNumber a, RuleNumber b) 
 
 Partition check_partition(RuleJudge& judge, const Neuron& neuron, RuleNumber first) {
   Partition partition;
+  const bool is_calibrated = promised_coverage(judge.program()).has_value();
   const auto end = static_cast<RuleNumber>(first + neuron.rules.size());
   for (RuleNumber a = first; a < end; ++a) {
     if (judge.alone(a) == Verdict::kUnknown || !judge.reduced(a)) ++partition.undecided;
@@ -25,12 +28,13 @@ Partition check_partition(RuleJudge& judge, const Neuron& neuron, RuleNumber fir
       partition.unsatisfiable.push_back({a - first, judge.clashing_predicates({a})});
       continue;
     }
-    for (RuleNumber b = a + 1; b < end; ++b) {
+    for (RuleNumber b = a + 1; b < end && !is_calibrated; ++b) {
       const Verdict verdict = judge.alone(b) == Verdict::kUnsat ? Verdict::kUnsat : judge.both(a, b);
       if (verdict == Verdict::kUnknown) ++partition.undecided;
       if (verdict == Verdict::kSat) partition.overlaps.push_back({a - first, b - first, common_state(judge, a, b)});
     }
   }
+  if (is_calibrated) return partition;
   partition.gap = solve_readably(judge.solver(), judge.domain().with(no_rule_of(neuron)), judge.domain().variables);
   if (partition.gap.verdict == Verdict::kUnknown) ++partition.undecided;
   return partition;

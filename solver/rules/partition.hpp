@@ -28,7 +28,7 @@ struct Partition {
   std::size_t undecided = 0;
 };
 
-/// One for each neuron.
+/// One for each neuron. Calibrated rules overlap and leave gaps by design, so neither is looked for among them.
 std::vector<Partition> check_partitions(RuleJudge& judge);
 
 /// The states at which none of the neuron's rules holds.

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <tuple>
 
+#include "lib/interpret/calibration.hpp"
 #include "lib/support/cache.hpp"
 #include "lib/support/error.hpp"
+#include "solver/rules/polyhedra.hpp"
 
 namespace lpcheck {
 namespace {
@@ -24,9 +26,11 @@ RuleJudge::RuleJudge(const Program& program, Solver& solver, Engine engine)
       refs_(program.rule_refs()),
       switches_(refs_.size() + 1) {
   const Solver::Timer timer(solver);
+  if (engine == Engine::kAuto && promised_coverage(program)) polyhedra_ = Polyhedra::of(program);
   for (RuleNumber r = 0; r < refs_.size(); ++r) {
-    const Verdict verdict = solver.in_budget() ? solver.check(domain_.with(formula(r))) : Verdict::kUnknown;
-    const auto& reduced = reduced_.emplace_back(reduce_formula(solver, domain_, formula(r)));
+    Verdict verdict = polyhedra_ ? polyhedra_->alone(r) : Verdict::kUnknown;
+    if (verdict == Verdict::kUnknown && solver.in_budget()) verdict = solver.check(domain_.with(formula(r)));
+    const auto& reduced = reduced_.emplace_back(polyhedra_ ? formula(r) : reduce_formula(solver, domain_, formula(r)));
     auto& box = boxes_.emplace_back(reduced && engine == Engine::kAuto ? Box::of(*reduced) : std::nullopt);
     if (box) box->intersect(domain_.ranges);
     if (box && verdict == (box->empty() ? Verdict::kSat : Verdict::kUnsat)) {
@@ -37,6 +41,9 @@ RuleJudge::RuleJudge(const Program& program, Solver& solver, Engine engine)
 }
 
 Verdict RuleJudge::both(RuleNumber a, RuleNumber b) {
+  if (polyhedra_ && alone(a) == Verdict::kSat && alone(b) == Verdict::kSat) {
+    if (const Verdict verdict = polyhedra_->both(a, b, solver_); verdict != Verdict::kUnknown) return verdict;
+  }
   const std::optional<Box>& first = boxes_[a];
   const std::optional<Box>& second = boxes_[b];
   if (first && second) {
@@ -95,9 +102,18 @@ Verdict RuleJudge::decide(const RuleSet& rules) {
     if (are_boxes(rules)) return Verdict::kSat;
   }
   return cached(decided_, rules, cache_capacity(program_), [&] {
+    if (polyhedra_) return decide_polyhedra(rules);
     const auto is_part = [&](const RuleSet& known) { return std::ranges::includes(rules, known); };
     return std::ranges::any_of(large_cores_, is_part) ? Verdict::kUnsat : ask_z3(rules);
   });
+}
+
+Verdict RuleJudge::decide_polyhedra(const RuleSet& rules) {
+  const Solver::Timer timer(solver_);
+  if (!solver_.in_budget()) return Verdict::kUnknown;
+  const Polyhedra::Joint joint = polyhedra_->together(rules);
+  if (joint.verdict != Verdict::kUnknown) return joint.verdict;
+  return ask_z3(joint.rules_of_core) == Verdict::kUnsat ? Verdict::kUnsat : ask_z3(rules);
 }
 
 RuleSet RuleJudge::core(const RuleSet& rules) {
@@ -108,7 +124,14 @@ RuleSet RuleJudge::core(const RuleSet& rules) {
   return cached(core_of_, rules, cache_capacity(program_), [&] {
     const Solver::Timer timer(solver_);
     RuleSet kept = rules;
-    for (const RuleNumber rule : rules) {
+    if (polyhedra_) {
+      std::ignore = pairs();
+      if (RuleSet small = last_small_core(rules); !small.empty()) return small;
+      const Polyhedra::Joint joint = polyhedra_->together(rules);
+      if (joint.verdict == Verdict::kUnsat) return joint.rules_of_core;
+      if (ask_z3(joint.rules_of_core) == Verdict::kUnsat) kept = joint.rules_of_core;
+    }
+    for (const RuleNumber rule : RuleSet(kept)) {
       RuleSet rest = kept;
       std::erase(rest, rule);
       if (decide(rest) == Verdict::kUnsat) kept = std::move(rest);
@@ -140,10 +163,15 @@ std::optional<Formula> RuleJudge::reduced_joint(const RuleSet& rules) {
   }
   std::vector<Formula> parts;
   for (const RuleNumber rule : rules) parts.push_back(reduced_[rule].value_or(formula(rule)));
+  if (polyhedra_) return flattened(conjunction(std::move(parts)));
   return reduce_formula(solver_, domain_, conjunction(std::move(parts)));
 }
 
 std::optional<Core> RuleJudge::clashing_predicates(const RuleSet& rules) {
+  if (polyhedra_ && rules.size() > 2) {
+    if (Polyhedra::Joint joint = polyhedra_->together(rules); joint.verdict == Verdict::kUnsat)
+      return std::move(joint.core);
+  }
   Core clauses = domain_clauses(program_);
   for (const RuleNumber rule : rules) add_rule_clauses(program_, refs_[rule], clauses);
   return minimal_core(solver_, std::move(clauses));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -9,12 +10,15 @@
 
 namespace lpcheck {
 
+class Polyhedra;
+
 enum class Engine : std::uint8_t {
   kAuto,  ///< compares boxes exactly, once Z3 has proved them equal to their rules; asks Z3 about the rest
   kZ3,    ///< asks Z3 about every pair and every distinct joint program
 };
 
-/// Decides which of a program's rules can hold together within its domain. The program must outlive it.
+/// Decides which of a program's rules can hold together within its domain. Under Engine::kAuto, those of a calibrated
+/// program are left as they are written, and go to Z3 only where Polyhedra cannot decide. The program must outlive it.
 class RuleJudge : public ConflictJudge {
  public:
   RuleJudge(const Program& program, Solver& solver, Engine engine);
@@ -39,11 +43,12 @@ class RuleJudge : public ConflictJudge {
   [[nodiscard]] const std::optional<Formula>& reduced(RuleNumber rule) const { return reduced_[rule]; }
   /// The conjunction of rules that do not conflict, reduced.
   [[nodiscard]] std::optional<Formula> reduced_joint(const RuleSet& rules);
-  /// The predicates that make conflicting rules conflict, confirmed by Z3.
+  /// The predicates that make conflicting rules conflict, confirmed by Z3 or by a certificate of Farkas's.
   [[nodiscard]] std::optional<Core> clashing_predicates(const RuleSet& rules);
 
  private:
   [[nodiscard]] Verdict ask_z3(const RuleSet& rules);
+  [[nodiscard]] Verdict decide_polyhedra(const RuleSet& rules);
   [[nodiscard]] RuleSet last_small_core(const RuleSet& rules) const;
   [[nodiscard]] bool are_boxes(const RuleSet& rules) const;
 
@@ -54,6 +59,7 @@ class RuleJudge : public ConflictJudge {
   std::vector<RuleRef> refs_;
   std::vector<std::optional<Formula>> reduced_;
   std::vector<std::optional<Box>> boxes_;  ///< clipped to the ranges; none under Engine::kZ3
+  std::shared_ptr<Polyhedra> polyhedra_;
   PairVerdicts verdicts_;
   std::vector<Bits> clashes_;                         ///< filled by pairs()
   std::vector<std::optional<std::size_t>> switches_;  ///< of each rule, then of the domain

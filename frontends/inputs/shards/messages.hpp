@@ -20,8 +20,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConflictTally, steps, broken)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepTally, steps, conflicting, unknown, uncovered, conflicting_pairs, unknown_pairs,
                                    containing, accuracy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Blocks, length, tallies)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SampledSteps::Step, key, values)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SampledSteps, columns, steps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Score, scan, has_states, total, episodes, blocks, rules, neurons, conflicts,
-                                   out_of_domain, unchecked_variables)
+                                   out_of_domain, unchecked_variables, sample)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FitPlan, lowest, highest, block_length, rank_of_unit, moment_groups, count_groups)
 
 inline void to_json(Message& message, const FitSums::Moments& moments) {

@@ -94,7 +94,7 @@ std::vector<Outcome> outcomes_of(const CheckResult& result) {
   for (const FindingKind& kind : kFindingKinds) {
     const bool of_trace = kind.name == kUncoveredFinding.name || kind.name == kOutOfDomainFinding.name ||
                           kind.name == kVacuousFinding.name || kind.name == kUnusedResponsesFinding.name;
-    if ((of_trace && !result.measurement) || !is_looked_for(kind, gates)) continue;
+    if ((of_trace && !result.measurement) || !is_looked_for(kind, result.file.program, gates)) continue;
     Outcome& outcome = outcomes.emplace_back(
         Outcome{std::string(kind.name), rules_open && !of_trace ? Status::kUndecided : Status::kPass});
     for (const Finding& finding : result.findings) {
@@ -114,7 +114,7 @@ std::vector<Outcome> outcomes_of(const CheckResult& result) {
 }
 
 std::string to_junit(const CheckResult& result) {
-  return junit_report(result.file.name, outcomes_of(result), to_text(result));
+  return junit_report(result.file.name, outcomes_of(result), to_text(result, false, true));
 }
 
 std::string to_sarif(const CheckResult& result) {

@@ -5,10 +5,34 @@
 #include "frontends/render/phrases.hpp"
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
+#include "lib/interpret/calibration.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
+namespace {
+
+/// Rules that hold every state would meet a gate on containment, and calibrated ones any gate on their conflicts or
+/// accuracy.
+bool rewards_wide_rules(const Program& program, const GateLimits& gates) {
+  return gates.has("min-containment") ||
+         (promised_coverage(program) && (gates.judge(Gate::Judges::kConflicts) || gates.judge(Gate::Judges::kRules)));
+}
+
+/// Why the gates would pass whatever the policy does, if they would.
+std::optional<std::string> vacuity(const Program& program, const Measurement& found, const GateLimits& gates) {
+  if (const std::size_t informative = found.informative_count();
+      gates.judge(Gate::Judges::kConflicts) && informative < 2) {
+    return fmt::format("{} of {} infers two or more rules, so a low conflict rate says nothing",
+                       informative == 0 ? "none" : "only one", counted(program.neurons.size(), "neuron"));
+  }
+  if (!rewards_wide_rules(program, gates) || !found.says_nothing()) return std::nullopt;
+  return fmt::format(
+      "the rules hold other steps' states ({:.4f}) about as often as their own ({:.4f}), so they say nothing",
+      found.rates.joint_share.value.value_or(0), found.rates.containment.value.value_or(0));
+}
+
+}  // namespace
 
 std::vector<Finding> findings_of(const Program& program, const std::vector<Partition>& partitions) {
   const ReadableThresholds readable(program);
@@ -49,8 +73,10 @@ std::vector<Finding> findings_of(const Program& program, const std::vector<Parti
   return findings;
 }
 
-bool is_looked_for(const FindingKind& kind, const GateLimits& gates) {
-  if (kind.name == kVacuousFinding.name) return gates.judge(Gate::Judges::kConflicts);
+bool is_looked_for(const FindingKind& kind, const Program& program, const GateLimits& gates) {
+  if (kind.name == kOverlapFinding.name || kind.name == kGapFinding.name) return !promised_coverage(program);
+  if (kind.name == kVacuousFinding.name)
+    return gates.judge(Gate::Judges::kConflicts) || rewards_wide_rules(program, gates);
   if (kind.name == kUnusedResponsesFinding.name)
     return gates.judge(Gate::Judges::kConflicts) || gates.judge(Gate::Judges::kRules);
   return true;
@@ -77,15 +103,9 @@ std::vector<Finding> findings_of(const Program& program, const Measurement& meas
                         .line = domain.front().line,
                         .steps = steps});
   }
-  if (const std::size_t informative = measurement.informative_count();
-      is_looked_for(kVacuousFinding, gates) && informative < 2) {
-    findings.push_back(
-        {kVacuousFinding.name,
-         fmt::format("{} of {} infers two or more rules, so a low conflict rate says nothing",
-                     informative == 0 ? "none" : "only one", counted(program.neurons.size(), "neuron"))});
-  }
+  if (const auto reason = vacuity(program, measurement, gates)) findings.push_back({kVacuousFinding.name, *reason});
   if (const UnusedResponses& unused = measurement.unused;
-      is_looked_for(kUnusedResponsesFinding, gates) && unused.any() && !unused.intended) {
+      is_looked_for(kUnusedResponsesFinding, program, gates) && unused.any() && !unused.intended) {
     findings.push_back({kUnusedResponsesFinding.name,
                         unused.text() + "; is its file cut short? If that is meant, add --allow unused-responses"});
   }

@@ -35,7 +35,7 @@ inline constexpr FindingKind kOutOfDomainFinding{
     "out-of-domain", "A recorded state is outside the program's domain",
     "Widen the ranges or assumptions, or find out why the policy reached that state."};
 inline constexpr FindingKind kVacuousFinding{
-    "vacuous", "Too few neurons infer different rules for a conflict gate to mean anything",
+    "vacuous", "The rules say too little for a gate on them to mean anything",
     "Extract with a lower --ccp-alpha or with --relative-alpha, or interpret another layer."};
 inline constexpr FindingKind kUnusedResponsesFinding{
     "unused-responses", "The gates judge a program that covers only part of its layer",
@@ -58,8 +58,9 @@ struct Finding {
 };
 
 std::vector<Finding> findings_of(const Program& program, const std::vector<Partition>& partitions);
-/// Some findings are about what a gate would overlook, and are looked for only under such a gate.
-bool is_looked_for(const FindingKind& kind, const GateLimits& gates);
+/// Some findings are about what a gate would overlook, and are looked for only under such a gate. Overlaps and gaps are
+/// not looked for among calibrated rules.
+bool is_looked_for(const FindingKind& kind, const Program& program, const GateLimits& gates);
 std::vector<Finding> findings_of(const Program& program, const Measurement& measurement, const GateLimits& gates);
 
 /// Splits comma-separated lists of kinds. An unknown kind is an InputError.

@@ -46,9 +46,9 @@ CheckRequest GatedJob::gated_request() const {
   return placed;
 }
 
-JobResult check_result(const std::shared_ptr<const CheckResult>& found, const Console& console) {
+JobResult check_result(const std::shared_ptr<const CheckResult>& found, const Console& console, bool verbose) {
   return {found->status,
-          {{"text", [found, colour = console.colour] { return to_text(*found, colour); }},
+          {{"text", [found, colour = console.colour, verbose] { return to_text(*found, colour, verbose); }},
            {"json", [found] { return json_text(*found); }},
            {"junit", [found] { return to_junit(*found); }},
            {"sarif", [found] { return to_sarif(*found); }},

@@ -20,6 +20,6 @@ class GatedJob : public Job {
 };
 
 /// In every format of `check`.
-JobResult check_result(const std::shared_ptr<const CheckResult>& found, const Console& console);
+JobResult check_result(const std::shared_ptr<const CheckResult>& found, const Console& console, bool verbose = false);
 
 }  // namespace lpcheck

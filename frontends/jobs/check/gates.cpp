@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lib/interpret/calibration.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -37,7 +38,22 @@ Gauge path_accuracy(const GateInputs& inputs) {
                  inputs.measurement.rates.path_accuracy.interval);
 }
 
+Gauge contained_share(const GateInputs& inputs) {
+  const StepTally& total = inputs.measurement.score.total;
+  return certain(exact_share(total.containing, total.steps), inputs.measurement.rates.containment.interval);
+}
+
+Gauge share_of_other_states(const GateInputs& inputs) {
+  const std::optional<double>& share = inputs.measurement.rates.joint_share.value;
+  if (!share) refuse("{}: max-joint-share cannot be evaluated on a single step", inputs.measurement.trace_name);
+  return certain(Rational::of_decimal(*share));
+}
+
 Gauge explained_variance(const GateInputs& inputs) {
+  if (promised_coverage(inputs.program))
+    refuse(
+        "min-r2 cannot be evaluated: calibrated rules overlap, so no one of them is the true rule; use "
+        "--max-joint-share");
   const Measurement& found = inputs.measurement;
   if (!found.fit || !found.fit->r2.value)
     refuse("{}: min-r2 cannot be evaluated: every neuron is constant", found.trace_name);
@@ -113,14 +129,29 @@ constexpr auto kGates = [] {
   using enum Gate::Judges;
   using enum Gate::Needs;
   return std::to_array<Gate>({
-      {"max-conflict-rate", "conflict rate", kShare, kConflicts, kNothing, conflict_rate},
-      {"max-pair-conflict-rate", "pair conflict rate", kShare, kConflicts, kNothing, pair_conflict_rate},
-      {"min-path-accuracy", "path accuracy", kShare, kRules, kStates, path_accuracy},
-      {"min-r2", "r2", kShare, kRules, kFit, explained_variance},
-      {"min-informative", "number of informative neurons", kCount, kRules, kNothing, informative_count},
-      {"min-return", "mean return", kAny, kTraceAlone, kReturns, episode_return},
-      {"max-increase", "rise in the conflict rate", kShare, kConflicts, kBaseline, rise_from_baseline},
-      {"max-dropped-share", "share of rows left out", kShare, kTraceAlone, kNothing, dropped_share},
+      {"max-conflict-rate", "conflict rate", kShare, kConflicts, kNothing, conflict_rate,
+       "Run lpcheck explain --trace for the steps and neurons at fault. If the conflicts are shallow, extract with "
+       "--coverage 0.95."},
+      {"max-pair-conflict-rate", "pair conflict rate", kShare, kConflicts, kNothing, pair_conflict_rate,
+       "Run lpcheck metrics for the neurons at fault. If the weights have changed, extract again."},
+      {"min-path-accuracy", "path accuracy", kShare, kRules, kStates, path_accuracy,
+       "Run lpcheck metrics for the rules with a low precision. If the weights have changed, extract again."},
+      {"min-containment", "containment", kShare, kRules, kStates, contained_share,
+       "Run lpcheck monitor for the steps and bounds at fault. If these episodes are sound, extract from more like "
+       "them, or with a higher --coverage."},
+      {"max-joint-share", "joint share", kShare, kRules, kStates, share_of_other_states,
+       "Extract with --shape slabs, with a lower --coverage or from more episodes, or interpret another layer."},
+      {"min-r2", "r2", kShare, kRules, kFit, explained_variance,
+       "Extract with a greater --max-depth, a lower --ccp-alpha or --relative-alpha, or add the states that the policy "
+       "reads."},
+      {"min-informative", "number of informative neurons", kCount, kRules, kNothing, informative_count,
+       "Extract with a lower --ccp-alpha or with --relative-alpha, or interpret another layer."},
+      {"min-return", "mean return", kAny, kTraceAlone, kReturns, episode_return,
+       "The policy itself does badly. Run lpcheck metrics --episodes for the episodes at fault."},
+      {"max-increase", "rise in the conflict rate", kShare, kConflicts, kBaseline, rise_from_baseline,
+       "Run lpcheck diff on the two programs. If the rise is within the noise, record more episodes."},
+      {"max-dropped-share", "share of rows left out", kShare, kTraceAlone, kNothing, dropped_share,
+       "Find out why the recording lacks values, and record again."},
   });
 }();
 
@@ -131,6 +162,20 @@ std::string beside_limit(double value, double limit) {
          fmt::format("{:.{}g}", value, digits) == fmt::format("{:.{}g}", limit, digits))
     ++digits;
   return fmt::format("{:.{}g}", value, digits);
+}
+
+std::string advice_on(const Gate& gate, const GateInputs& inputs) {
+  const Measurement& found = inputs.measurement;
+  const bool is_calibrated = promised_coverage(inputs.program).has_value();
+  if (gate.judges == Gate::Judges::kTraceAlone) return std::string(gate.advice);
+  if (found.stale && !is_calibrated)
+    return "Extract the program again from this policy: its responses no longer fit the rules.";
+  if (found.saturated && gate.read == conflict_rate)
+    return "This rate is saturated. Gate on --max-pair-conflict-rate, or extract with --coverage 0.95 and gate on "
+           "--min-containment.";
+  if (!is_calibrated && (gate.read == contained_share || gate.read == share_of_other_states))
+    return "These rules are not calibrated. Extract with --coverage 0.95, and try --shape slabs.";
+  return std::string(gate.advice);
 }
 
 GateResult evaluate_gate(const Gate& gate, double limit, const GateInputs& inputs) {
@@ -146,7 +191,13 @@ GateResult evaluate_gate(const Gate& gate, double limit, const GateInputs& input
                                     status == Status::kUndecided ? " if the undecided steps conflict" : "");
   if (!gauge.within_noise && gauge.interval && gauge.interval->low < limit && limit < gauge.interval->high)
     message += " (the limit is inside the 95% interval, so other episodes may decide otherwise)";
-  return {&gate, limit, {gauge.worst.to_double(), gauge.interval}, status, message + gauge.remark, gauge.within_noise};
+  return {&gate,
+          limit,
+          {gauge.worst.to_double(), gauge.interval},
+          status,
+          message + gauge.remark,
+          gauge.within_noise,
+          status == Status::kFail ? std::optional(advice_on(gate, inputs)) : std::nullopt};
 }
 
 }  // namespace

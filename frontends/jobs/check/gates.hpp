@@ -45,6 +45,8 @@ struct Gate {
   Needs needs;
   /// A measure that is undefined is an InputError.
   Gauge (*read)(const GateInputs& inputs);
+  /// What to try when it is missed.
+  std::string_view advice;
 
   [[nodiscard]] bool is_maximum() const { return name.starts_with("max"); }
   /// Throws an InputError unless the value can be its limit.
@@ -73,6 +75,8 @@ struct GateResult {
   Status status = Status::kUndecided;
   std::string message;
   std::optional<bool> within_noise;
+  /// What to try next, if it failed.
+  std::optional<std::string> advice;
 };
 
 /// Compares exactly; a value equal to its limit passes. A gate that cannot be evaluated is an InputError.

@@ -17,6 +17,7 @@ class CheckJob : public GatedJob {
     options()
         .add("proofs", "DIR", request.proofs, "Write each obligation there as an SMT-LIB script")
         .as(Option::Type::kOutput);
+    options().flag("verbose", verbose_, "List every neuron and finding, however many there are");
     add_resampling_seed(options(), request.seed);
   }
 
@@ -24,10 +25,11 @@ class CheckJob : public GatedJob {
 
  private:
   JobResult run(const Console& console) override {
-    return check_result(std::make_shared<CheckResult>(check(program_.load(), gated_request())), console);
+    return check_result(std::make_shared<CheckResult>(check(program_.load(), gated_request())), console, verbose_);
   }
 
   ProgramOption program_;
+  bool verbose_ = false;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "frontends/jobs/metrics/output.hpp"
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/layout.hpp"
+#include "lib/interpret/calibration.hpp"
 #include "lib/support/numbers.hpp"
 
 namespace lpcheck {
@@ -42,7 +43,10 @@ Json conflict_json(const Program& program, const Conflict& conflict) {
                                         ? Json()
                                         : json::or_null(share_of(conflict.tally.broken[i], conflict.tally.steps));
   }
-  return {{"steps", conflict.tally.steps}, {"rules", rules}, {"core", json::core(program, conflict.core)}};
+  return {{"steps", conflict.tally.steps},
+          {"depth", json::or_null(conflict.depth)},
+          {"rules", rules},
+          {"core", json::core(program, conflict.core)}};
 }
 
 Json gate_json(const GateResult& gate) {
@@ -52,7 +56,8 @@ Json gate_json(const GateResult& gate) {
           {"interval", json::range(gate.measured.interval)},
           {"within_noise", json::or_null(gate.within_noise)},
           {"status", status_name(gate.status)},
-          {"message", gate.message}};
+          {"message", gate.message},
+          {"advice", json::or_null(gate.advice)}};
 }
 
 }  // namespace
@@ -77,6 +82,7 @@ Json check_json(const CheckResult& result) {
   Json body{{"program", result.file.name},
             {"declared_states", declared_states(program)},
             {"size", program.size()},
+            {"coverage", json::or_null(promised_coverage(program))},
             {"neurons", checked_neurons(result)},
             {"pairs",
              {{"total", result.pairs.total},

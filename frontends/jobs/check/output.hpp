@@ -9,7 +9,9 @@
 
 namespace lpcheck {
 
-std::string to_text(const CheckResult& result, bool colour = false);
+/// It ends with the verdict. For a wide layer or a calibrated program it also starts with it, and is a summary unless
+/// `verbose`.
+std::string to_text(const CheckResult& result, bool colour = false, bool verbose = false);
 std::string json_text(const CheckResult& result);
 
 /// For CI systems. In none of them does an undecided check look like a pass.

@@ -10,6 +10,7 @@ class MetricsJob : public Job {
     program_.declare(options());
     add_trace(options(), trace_, "Steps with states and responses", Sharded::kAccepted).required();
     options().flag("episodes", every_episode_, "List every episode in the text");
+    options().flag("verbose", verbose_, "List every neuron and rule, however many there are");
     add_resampling_seed(options(), seed_);
     add_solver_options(options(), solver_);
   }
@@ -20,7 +21,9 @@ class MetricsJob : public Job {
   JobResult run(const Console& /*console*/) override {
     const auto found = std::make_shared<MetricsResult>(metrics(program_.load(), trace_, solver_, seed_));
     JobResult result = job_result(found, found->status());
-    result.formats["text"] = [found, all = every_episode_] { return to_text(*found, all); };
+    result.formats["text"] = [found, all = every_episode_, verbose = verbose_] {
+      return to_text(*found, all, verbose);
+    };
     return result;
   }
 
@@ -29,6 +32,7 @@ class MetricsJob : public Job {
   SolverOptions solver_;
   std::uint64_t seed_ = 0;
   bool every_episode_ = false;
+  bool verbose_ = false;
 };
 
 }  // namespace

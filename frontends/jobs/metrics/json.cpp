@@ -85,6 +85,7 @@ void add_measurement(Json& body, const Measurement& found) {
       {"never_inferred_rules", found.never_inferred_count()},
       {"resampled", score.resamples_episodes() ? "episodes" : "blocks"},
       {"stale", found.stale},
+      {"saturated", found.saturated},
   };
   Json values;
   Json intervals;

@@ -6,10 +6,32 @@
 
 #include "frontends/inputs/shards/shards.hpp"
 #include "grammar/printer.hpp"
+#include "lib/interpret/calibration.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
 namespace {
+
+/// On the trace or, if that has no states, as a calibrated program has stored it.
+std::optional<double> spread_of_sum(const Program& program, const Linear& sum, const Score& score) {
+  if (score.has_states) return spread_of(sum, score.sample);
+  if (sum.terms.size() != 1) return std::nullopt;
+  const auto state = std::ranges::find(program.states, sum.terms.front().variable, &State::name);
+  const auto stored = meta_number(program.meta, fmt::format("spread{}", state - program.states.begin()));
+  return stored ? std::optional(stored->to_double()) : std::nullopt;
+}
+
+std::optional<double> depth_of(const Program& program, const Core& core, const Score& score) {
+  const auto is_atom = [](const Clause& clause) { return clause.predicate.kind == Formula::Kind::kAtom; };
+  if (core.size() != 2 || !std::ranges::all_of(core, is_atom)) return std::nullopt;
+  const Atom first = core[0].predicate.atom.normalised();
+  const Atom second = core[1].predicate.atom.normalised();
+  if (first.left != second.left) return std::nullopt;
+  const double gap = (first.right.constant - second.right.constant).abs().to_double();
+  if (gap == 0) return 0;
+  const std::optional<double> spread = spread_of_sum(program, first.left, score);
+  return spread && *spread > 0 ? std::optional(gap / *spread) : std::nullopt;
+}
 
 std::vector<Conflict> commonest_conflicts(RuleJudge& judge, const Score& score, std::size_t count) {
   std::vector<const std::pair<const RuleSet, ConflictTally>*> ranked;
@@ -21,13 +43,37 @@ std::vector<Conflict> commonest_conflicts(RuleJudge& judge, const Score& score, 
   for (const auto* entry : ranked) {
     Conflict& conflict = conflicts.emplace_back(Conflict{{}, judge.clashing_predicates(entry->first), entry->second});
     for (const RuleNumber rule : entry->first) conflict.rules.push_back(judge.refs()[rule]);
+    if (conflict.core) conflict.depth = depth_of(judge.program(), *conflict.core, score);
   }
   return conflicts;
 }
 
+void add_calibration_notes(double coverage, Measurement& found) {
+  const Estimate& containment = found.rates.containment;
+  if (!found.score.has_states) {
+    found.notes.emplace_back(
+        "Calibrated rules seldom conflict, even under a fault. Add the states to the trace to test what they promise.");
+  } else if (containment.interval && containment.interval->high < coverage) {
+    found.notes.push_back(
+        fmt::format("Containment is below the promised {}. If it is far below, these episodes differ from those that "
+                    "calibrated the rules, and lpcheck monitor shows where.",
+                    coverage));
+  }
+  if (found.says_nothing())
+    found.notes.emplace_back(
+        "The rules say next to nothing: they hold other steps' states about as often as their own.");
+}
+
 void add_notes(Analysis& analysis, Measurement& found) {
   const Score& score = found.score;
-  if (found.stale) {
+  if (const auto coverage = promised_coverage(analysis.program())) {
+    add_calibration_notes(*coverage, found);
+  } else if (found.saturated) {
+    found.notes.push_back(
+        fmt::format("The conflict rate is saturated: among {}, some two disagree at most steps even in a sound policy. "
+                    "Go by the pair conflict rate ({:.4f}), or extract with --coverage 0.95.",
+                    counted(score.neurons.size(), "neuron"), found.rates.pair_conflict_rate.value.value_or(0)));
+  } else if (found.stale) {
     found.notes.emplace_back(
         "The responses no longer fit these programs. They probably come from other weights: extract the programs again "
         "from this policy.");
@@ -63,6 +109,12 @@ std::size_t Measurement::never_inferred_count() const {
   return static_cast<std::size_t>(std::ranges::count(score.rules, 0, &RuleTally::inferred));
 }
 
+bool Measurement::says_nothing() const {
+  constexpr double kMostOfContainment = 0.9;
+  return rates.joint_share.value.value_or(0) > kMostOfContainment * rates.containment.value.value_or(0) &&
+         rates.joint_share.value > 0.5;
+}
+
 Measurement measure(Analysis& analysis, const FilteredTrace& opened, const MeasureOptions& options) {
   using Depth = MeasureOptions::Depth;
   const Program& program = analysis.program();
@@ -73,7 +125,9 @@ Measurement measure(Analysis& analysis, const FilteredTrace& opened, const Measu
                     opened.shards ? opened.shards->score(analysis.file(), analysis.options(), options.returns)
                                   : score_trace(program, opened.trace, analysis.judge(), options.returns)};
   found.rates = rates_of(found.score, options.seed);
-  if (options.depth != Depth::kRates) {
+  found.rates.joint_share.value = joint_share(program, found.score.sample);
+  const bool is_calibrated = promised_coverage(program).has_value();
+  if (options.depth != Depth::kRates && !is_calibrated) {
     const FitPlan plan = FitPlan::of(program, found.score, options.depth == Depth::kAll);
     const FitSums sums =
         opened.shards ? opened.shards->sum_fit(analysis.file(), plan) : sum_fit(program, opened.trace, plan);
@@ -83,6 +137,7 @@ Measurement measure(Analysis& analysis, const FilteredTrace& opened, const Measu
   found.informative = informative_neurons(program, found.score);
   found.commonest = commonest_conflicts(analysis.judge(), found.score, options.commonest);
   found.stale = looks_stale(program, found.score, analysis.judge().pairs());
+  found.saturated = !is_calibrated && !found.stale && is_saturated(found.score);
   found.unused = UnusedResponses::of(program, opened.trace.columns());
   found.has_steps = opened.trace.has(kStepColumn);
   add_notes(analysis, found);

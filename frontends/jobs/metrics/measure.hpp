@@ -16,6 +16,8 @@ struct Conflict {
   /// The clashing predicates; nothing if the budget ran out before Z3 confirmed them.
   std::optional<Core> core;
   ConflictTally tally;
+  /// For two bounds on one state or sum, the distance between them in its standard deviations.
+  std::optional<double> depth;
 };
 
 /// What a trace shows of a program.
@@ -28,6 +30,8 @@ struct Measurement {
   std::vector<bool> informative;
   std::vector<Conflict> commonest;
   bool stale = false;
+  /// The conflict rate is near 1 because the layer is wide.
+  bool saturated = false;
   UnusedResponses unused;
   /// Whether the trace has a `step` column, by which its episodes are known to be whole.
   bool has_steps = false;
@@ -36,13 +40,15 @@ struct Measurement {
 
   [[nodiscard]] std::size_t informative_count() const;
   [[nodiscard]] std::size_t never_inferred_count() const;
+  /// Whether the joint programs hold other steps' states nearly as often as their own.
+  [[nodiscard]] bool says_nothing() const;
   [[nodiscard]] bool undecided() const { return score.total.unknown > 0 || score.total.unknown_pairs > 0; }
 };
 
 struct MeasureOptions {
   enum class Depth : std::uint8_t {
     kRates,  ///< one pass
-    kFit,    ///< also variance and r2, which need states
+    kFit,    ///< also variance and r2, which need states, and rules that are not calibrated
     kAll,    ///< also MIG and modularity
   };
   Depth depth = Depth::kRates;

@@ -8,7 +8,8 @@
 
 namespace lpcheck {
 
-std::string to_text(const MetricsResult& result, bool every_episode = false);
+/// Unless `verbose`, a wide layer or a calibrated program is summarised.
+std::string to_text(const MetricsResult& result, bool every_episode = false, bool verbose = false);
 std::string json_text(const MetricsResult& result);
 
 // What check and report show of a measurement too.

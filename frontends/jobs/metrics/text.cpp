@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontends/jobs/metrics/output.hpp"
+#include "frontends/jobs/metrics/wide_layer.hpp"
 #include "frontends/render/layout.hpp"
 #include "frontends/render/phrases.hpp"
 #include "grammar/names.hpp"
@@ -36,6 +37,20 @@ std::string neurons_section(const Program& program, const Measurement& found) {
   }
   return "\nBy neuron\n" + table.text() + "\nBy rule (support: it holds; precision: it holds when inferred)\n" +
          rules.text();
+}
+
+std::string weakest_neurons_section(const Program& program, const Measurement& found) {
+  const Score& score = found.score;
+  std::vector<double> misses;
+  for (const Rational& accuracy : path_accuracies(program, score)) misses.push_back(1 - accuracy.to_double());
+  TextTable table("lrr");
+  table.add({"neuron", "path accuracy", "in conflict"});
+  for (const std::size_t n : greatest(misses, kMostRowsShown)) {
+    table.add({print_name(program.neurons[n].name), decimals(1 - misses[n]),
+               decimals(share_of(score.neurons[n].conflicting_steps, score.total.steps))});
+  }
+  return "\nNeurons whose rules the state breaks most (--verbose lists every neuron, rule and the worst episodes)\n" +
+         table.text();
 }
 
 std::string episodes_section(const Score& score, bool every_episode) {
@@ -76,6 +91,7 @@ std::vector<MeasureRow> measure_rows(const Measurement& measurement) {
        "pairs of neurons that contradict each other"},
       {"path_accuracy", "path accuracy", rates.path_accuracy, 4, "inferred predicates that the state satisfies"},
       {"containment", "containment", rates.containment, 4, "steps whose state satisfies every inferred rule"},
+      {"joint_share", "joint share", rates.joint_share, 4, "other steps' states that do so too; lower says more"},
       {"r2", "r2", fit.r2, 4, "variance of the responses that the rules explain"},
       {"variance", "variance", fit.variance, 4, "spread of a response within one rule; lower is better"},
       {"mig", "MIG", fit.mig, 4, "how far one neuron alone captures each rule"},
@@ -111,11 +127,13 @@ std::string measures_section(const Measurement& found) {
       counted(found.never_inferred_count(), "rule") + (found.never_inferred_count() == 1 ? " is" : " are"));
 }
 
-std::string to_text(const MetricsResult& result, bool every_episode) {
+std::string to_text(const MetricsResult& result, bool every_episode, bool verbose) {
   const Measurement& found = result.measurement;
-  return fmt::format("{}, {}\n{}{}{}{}", program_heading(result.file), counted(result.file.program.size(), "predicate"),
-                     measures_section(found), neurons_section(result.file.program, found),
-                     episodes_section(found.score, every_episode), notes_text(found.notes));
+  const bool summarised = is_summarised(result.file.program, verbose);
+  return fmt::format(
+      "{}, {}\n{}{}{}{}", program_heading(result.file), counted(result.file.program.size(), "predicate"),
+      measures_section(found), (summarised ? weakest_neurons_section : neurons_section)(result.file.program, found),
+      summarised && !every_episode ? "" : episodes_section(found.score, every_episode), notes_text(found.notes));
 }
 
 }  // namespace lpcheck

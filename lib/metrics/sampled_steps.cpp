@@ -1,0 +1,107 @@
+#include "lib/metrics/sampled_steps.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "lib/interpret/bands.hpp"
+#include "lib/interpret/interpreter.hpp"
+#include "lib/support/numbers.hpp"
+
+namespace lpcheck {
+namespace {
+
+/// The output function of SplitMix64 (Steele, Lea and Flood, 2014). std::hash would differ between machines.
+std::uint64_t scrambled(std::uint64_t bits) {
+  bits = (bits ^ (bits >> 30U)) * 0xBF58476D1CE4E5B9ULL;
+  bits = (bits ^ (bits >> 27U)) * 0x94D049BB133111EBULL;
+  return bits ^ (bits >> 31U);
+}
+
+/// About a million numbers.
+std::size_t sample_capacity(const SampledSteps& sample) {
+  return std::clamp<std::size_t>((std::size_t{1} << 20U) / sample.columns.size(), 1024, 8192);
+}
+
+void keep_if_least(SampledSteps& sample, SampledSteps::Step step) {
+  sample.steps.push_back(std::move(step));
+  std::push_heap(sample.steps.begin(), sample.steps.end());
+  if (sample.steps.size() <= sample_capacity(sample)) return;
+  std::pop_heap(sample.steps.begin(), sample.steps.end());
+  sample.steps.pop_back();
+}
+
+}  // namespace
+
+std::vector<std::uint64_t> hash_states(const Batch& batch, std::size_t first_state) {
+  std::vector<std::uint64_t> hashes(batch.rows);
+  for (std::size_t c = first_state; c < batch.columns.size(); ++c) {
+    // Adding zero makes -0 and 0 alike.
+    std::ranges::transform(hashes, batch.columns[c], hashes.begin(), [](std::uint64_t hash, double value) {
+      return std::rotl(hash, 7) + std::bit_cast<std::uint64_t>(value + 0.0);
+    });
+  }
+  return hashes;
+}
+
+void SampledSteps::offer(const Batch& batch, const std::vector<std::uint64_t>& state_hashes, const EpisodeRun& rows,
+                         const std::string& label, std::uint64_t earlier) {
+  constexpr std::uint64_t kStride = 0x9E3779B97F4A7C15ULL;
+  std::uint64_t episode = 0;
+  // A label may start with its file's name, which must not change the sample.
+  for (const char letter : label.substr(label.rfind(':') + 1))
+    episode = scrambled(episode + static_cast<unsigned char>(letter));
+  const std::size_t capacity = sample_capacity(*this);
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    const std::uint64_t key = scrambled((episode + (earlier + row - rows.begin) * kStride) ^ state_hashes[row]);
+    if (steps.size() == capacity && key > steps.front().key) continue;
+    Step step{key, std::vector<double>(columns.size())};
+    for (std::size_t c = 0; c < columns.size(); ++c) step.values[c] = batch.columns[c][row];
+    keep_if_least(*this, std::move(step));
+  }
+}
+
+void SampledSteps::merge(SampledSteps other) {
+  for (Step& step : other.steps) keep_if_least(*this, std::move(step));
+}
+
+std::optional<double> joint_share(const Program& program, const SampledSteps& sample) {
+  const std::size_t count = sample.steps.size();
+  if (count < 2) return std::nullopt;
+  std::vector<std::vector<double>> columns(sample.columns.size(), std::vector<double>(count));
+  for (std::size_t row = 0; row < count; ++row) {
+    for (std::size_t c = 0; c < columns.size(); ++c) columns[c][row] = sample.steps[row].values[c];
+  }
+  Predicates predicates(sample.columns);
+  std::vector<std::size_t> predicate_of_rule;
+  for (const RuleRef ref : program.rule_refs()) predicate_of_rule.push_back(predicates.add(program.rule(ref).formula));
+  const std::vector<Bits> truth = predicates.evaluate(columns, count);
+
+  const Interpreter interpreter(program);
+  const Bits every_state(count, true);
+  std::vector<RuleNumber> joint;
+  Bits held;
+  std::uint64_t pairs = 0;
+  for (std::size_t row = 0; row < count; ++row) {
+    interpreter.joint_program(columns, row, joint);
+    held = every_state;
+    for (const RuleNumber rule : joint) held &= truth[predicate_of_rule[rule]];
+    pairs += held.count() - (held.test(row) ? 1 : 0);
+  }
+  return share_of(pairs, count * (count - 1));
+}
+
+std::optional<double> spread_of(const Linear& sum, const SampledSteps& sample) {
+  if (sample.steps.empty()) return std::nullopt;
+  std::vector<double> values(sample.steps.size());
+  for (const Term& term : sum.terms) {
+    const auto column =
+        static_cast<std::size_t>(std::ranges::find(sample.columns, term.variable) - sample.columns.begin());
+    for (std::size_t row = 0; row < values.size(); ++row)
+      values[row] += term.coefficient.to_double() * sample.steps[row].values.at(column);
+  }
+  // The heap's order depends on the shards, and a sum's rounding on its order.
+  std::ranges::sort(values);
+  return Moments::of(values).deviation;
+}
+
+}  // namespace lpcheck

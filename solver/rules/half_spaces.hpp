@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "lib/interpret/judge.hpp"
+
+namespace lpcheck {
+
+/// The points x with outward * (normal · x) <= outward * bound, or with `<`. Each number is the double nearest to an
+/// exact one, and verdicts hold for the exact numbers.
+struct HalfSpace {
+  std::span<const double> normal;
+  int outward = 1;
+  double bound = 0;
+
+  /// Whether the point is inside by more than all rounding could amount to.
+  [[nodiscard]] bool surely_holds(std::span<const double> point) const;
+};
+
+/// Where to search, and in what units. It bears on speed, never on a verdict.
+struct SearchFrame {
+  std::vector<double> centre;
+  std::vector<double> unit;
+};
+
+struct Meeting {
+  Verdict verdict = Verdict::kUnknown;
+  /// If they meet, a point in all of them.
+  std::vector<double> point;
+  /// If they do not, the positions of some that already do not, none of which can be left out. If that is unknown,
+  /// those that seem to exclude each other.
+  std::vector<std::size_t> clashing;
+};
+
+/// Whether half-spaces share a point. It searches in floating point, and then checks what it found with bounds on every
+/// rounding error. Half-spaces that barely meet or barely miss are left unknown.
+Meeting intersect(std::span<const HalfSpace> half_spaces, const SearchFrame& frame);
+
+}  // namespace lpcheck
