@@ -80,15 +80,19 @@ class LeastSquares {
   Eigen::LLT<Eigen::MatrixXd> factors_;
 };
 
-/// What a bound is weighed against: each axis's spread, and its values at about a thousand evenly spaced steps.
+/// What a bound is weighed against: each axis's spread, and its values at about a thousand steps.
 struct Population {
   explicit Population(const Axes& axes) {
     constexpr std::size_t kSteps = 1000;
+    // Even spacing could fall in step with a gait, and see only some of its phases.
+    const std::size_t stride = std::max<std::size_t>(1, axes.front().size() / kSteps);
+    std::vector<std::size_t> rows(axes.front().size() / stride);
+    Random random(0);
+    for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = i * stride + random.below(stride);
     for (const std::vector<double>& axis : axes) {
       spreads.push_back(Moments::of(axis).deviation);
       std::vector<double>& thinned = values.emplace_back();
-      for (std::size_t row = 0; row < axis.size(); row += std::max<std::size_t>(1, axis.size() / kSteps))
-        thinned.push_back(axis[row]);
+      for (const std::size_t row : rows) thinned.push_back(axis[row]);
     }
   }
 

@@ -101,10 +101,10 @@ def test_joint_share_is_exact_on_a_short_trace(calibrated, tmp_path):
 @pytest.mark.parametrize("ranges", [[], ["--ranges"]])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_conflicts_are_those_that_z3_finds(tmp_path, shape, ranges):
-    """Responses from neighbouring steps make joint programs that conflict in pairs, in threes and not at all."""
+    """Responses from other steps make joint programs that conflict in pairs, in threes and not at all."""
     program = extract(trace("pendulum", "train"), tmp_path / "p.lp", "--coverage", 0.8, "--shape", shape, *ranges)
     steps = steps_of(trace("pendulum", "test")).query("step < 40 and episode < 10")
-    mixed = saved(steps.assign(z1=np.roll(steps.z1, 3), z2=np.roll(steps.z2, -5)), tmp_path / "t.csv")
+    mixed = saved(steps.assign(z1=np.roll(steps.z1, 50), z2=np.roll(steps.z2, -75)), tmp_path / "t.csv")
     ours, z3 = (result("check", program, "--trace", mixed, "--engine", name, code=None) for name in ("auto", "z3"))
     assert 0 < ours["trace"]["conflicting_steps"] < len(steps)
     assert (ours["pairs"], ours["trace"]) == (z3["pairs"], z3["trace"])
