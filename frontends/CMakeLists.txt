@@ -7,7 +7,7 @@ lpcheck_component(frontends/inputs COLD PUBLIC lpcheck_formats lpcheck_solver_ru
 lpcheck_component(frontends/render COLD PUBLIC lpcheck_inputs nlohmann_json::nlohmann_json)
 lpcheck_embed(lpcheck_render page_assets.hpp frontends/render/assets/report.css frontends/render/assets/plots.js)
 lpcheck_component(frontends/jobs COLD PUBLIC lpcheck_render PRIVATE ZLIB::ZLIB)
-lpcheck_embed(lpcheck_jobs report_script.hpp frontends/jobs/report/page.js)
+lpcheck_embed(lpcheck_jobs report_script.hpp frontends/jobs/report/page.js frontends/jobs/report/neurons.js)
 lpcheck_component(frontends/cli COLD PUBLIC lpcheck_jobs PRIVATE CLI11::CLI11)
 target_compile_definitions(lpcheck_inputs PUBLIC LPCHECK_VERSION="${PROJECT_VERSION}")
 lpcheck_component(frontends/cpp COLD OBJECTS PUBLIC lpcheck_jobs)

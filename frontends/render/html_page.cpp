@@ -31,8 +31,9 @@ std::string to_html(const Page& page) {
 </body>
 </html>
 )",
-                     status_badge(page.status, false), escape_markup(page.title), assets::report_css,
-                     status_name(page.status), escape_markup(page.verdict), data, assets::plots_js, page.script);
+                     page.badge ? escape_markup(*page.badge) : status_badge(page.status, false),
+                     escape_markup(page.title), assets::report_css, page.badge ? "unjudged" : status_name(page.status),
+                     escape_markup(page.verdict), data, assets::plots_js, page.script);
 }
 
 }  // namespace lpcheck

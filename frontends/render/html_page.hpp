@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "frontends/inputs/analysis.hpp"
@@ -14,6 +15,8 @@ struct Page {
   std::string data;
   /// Builds the page. It can use what assets/plots.js defines.
   std::string_view script;
+  /// Shown in grey in place of the status, where that would mislead.
+  std::optional<std::string> badge;
 };
 
 /// One self-contained page, which loads nothing from anywhere.

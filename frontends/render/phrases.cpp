@@ -22,6 +22,21 @@ std::string origin_of(const Program& program, const Clause& clause) {
   return "query";
 }
 
+std::string source_of(const Program& program, const Clause& clause) {
+  return fmt::format(" ({}{})", origin_of(program, clause),
+                     clause.line > 0 ? fmt::format(", line {}", clause.line) : "");
+}
+
+template <typename Print>
+std::string clauses_table(const Program& program, std::span<const Clause> clauses, const Print& text_of) {
+  TextTable table("lll");
+  for (const Clause& clause : clauses) {
+    table.add({text_of(clause.predicate), origin_of(program, clause),
+               clause.line > 0 ? fmt::format("line {}", clause.line) : ""});
+  }
+  return table.text();
+}
+
 }  // namespace
 
 std::string program_heading(const ProgramFile& file) {
@@ -44,20 +59,20 @@ std::string place_of(const ProgramFile& file, std::size_t line) {
 
 std::string describe(const Program& program, const Core& core, const ReadableThresholds& readable) {
   std::vector<std::string> parts;
-  for (const Clause& clause : core) {
-    const std::string line = clause.line > 0 ? fmt::format(", line {}", clause.line) : "";
-    parts.push_back(fmt::format("{} ({}{})", print(readable(clause.predicate)), origin_of(program, clause), line));
-  }
+  for (const Clause& clause : core) parts.push_back(print(readable(clause.predicate)) + source_of(program, clause));
   return join(parts, core.size() == 2 ? " against " : "; ");
 }
 
+std::string describe(const Program& program, const Clause& clause, const BriefFormulas& brief) {
+  return brief(clause.predicate) + source_of(program, clause);
+}
+
 std::string core_table(const Program& program, const Core& core, const ReadableThresholds& readable) {
-  TextTable table("lll");
-  for (const Clause& clause : core) {
-    table.add({print(readable(clause.predicate)), origin_of(program, clause),
-               clause.line > 0 ? fmt::format("line {}", clause.line) : ""});
-  }
-  return table.text();
+  return clauses_table(program, core, [&](const Formula& predicate) { return print(readable(predicate)); });
+}
+
+std::string core_table(const Program& program, std::span<const Clause> core, const BriefFormulas& brief) {
+  return clauses_table(program, core, brief);
 }
 
 std::string with_interval(const Estimate& mean_return) {

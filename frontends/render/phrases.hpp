@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "frontends/inputs/analysis.hpp"
+#include "frontends/render/brief.hpp"
 #include "lib/logic/rounding.hpp"
 #include "lib/metrics/bootstrap.hpp"
 
@@ -18,8 +19,12 @@ std::string rule_list(const Program& program, const std::vector<RuleRef>& rules)
 std::string place_of(const ProgramFile& file, std::size_t line);
 /// As `x <= 1 (z0[2], line 7) against x > 1 (z3[0], line 21)`.
 std::string describe(const Program& program, const Core& core, const ReadableThresholds& readable);
+/// One clause in the same way, with a long sum abridged.
+std::string describe(const Program& program, const Clause& clause, const BriefFormulas& brief);
 /// A row for each clause, with its origin and line.
 std::string core_table(const Program& program, const Core& core, const ReadableThresholds& readable);
+/// The same with long sums abridged.
+std::string core_table(const Program& program, std::span<const Clause> core, const BriefFormulas& brief);
 /// As `-151.2 (95% interval -170.0 to -133.1)`.
 std::string with_interval(const Estimate& mean_return);
 

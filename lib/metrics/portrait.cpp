@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "lib/interpret/calibration.hpp"
 #include "lib/support/numbers.hpp"
 #include "lib/support/random.hpp"
 #include "lib/support/text.hpp"
@@ -29,6 +30,8 @@ class PortraitPass {
     sample_share_ = std::clamp(300000 / static_cast<double>(values_per_step), 20.0, 8000.0) /
                     static_cast<double>(score.total.steps);
     longest_stretch_ = std::clamp<std::size_t>(30000 / (portrait_.variables.size() + 2), 20, 1000);
+    portrait_.is_calibrated = promised_coverage(program).has_value();
+    portrait_.flags_escapes = portrait_.is_calibrated && score.has_states;
     choose_episodes();
   }
 
@@ -63,13 +66,15 @@ class PortraitPass {
       return;
     }
     std::ranges::stable_sort(order, std::greater(), [&](std::size_t e) {
-      return share_of(score_.episodes[e].conflicting, score_.episodes[e].steps);
+      const StepTally& tally = score_.episodes[e];
+      return share_of(portrait_.flags_escapes ? tally.steps - tally.containing : tally.conflicting, tally.steps);
     });
     for (const auto& [rank, why] : {std::pair(std::size_t{0}, "most"), std::pair(order.size() / 2, "median"),
                                     std::pair(order.size() - 1, "fewest")}) {
       if (!stretch_of_.emplace(order[rank], portrait_.episodes.size()).second) continue;
       portrait_.episodes.push_back(
-          {fmt::format("episode {} ({} conflicts)", printable(score_.scan.episodes[order[rank]].label), why)});
+          {fmt::format("episode {} ({} {})", printable(score_.scan.episodes[order[rank]].label), why,
+                       portrait_.flags_escapes ? "steps outside" : "conflicts")});
     }
   }
 
@@ -94,7 +99,11 @@ class PortraitPass {
     for (const Bits& rule : truth) step.holds.push_back(rule.test(row));
     RuleSet joint;
     interpreter_.joint_program(batch.columns, row, joint);
-    if (judge_.decide(joint) == Verdict::kUnsat) step.conflict = judge_.core(joint);
+    if (portrait_.flags_escapes) {
+      std::ranges::copy_if(joint, std::back_inserter(step.flagged), [&](RuleNumber rule) { return !step.holds[rule]; });
+    } else if (judge_.decide(joint) == Verdict::kUnsat) {
+      step.flagged = judge_.core(joint);
+    }
     return step;
   }
 

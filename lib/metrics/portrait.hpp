@@ -17,14 +17,18 @@ struct Portrait {
     std::vector<double> motion;
     std::vector<double> responses;
     std::vector<bool> holds;  ///< by rule
-    /// The rules of one minimal conflict, if the step has any.
-    RuleSet conflict;
+    /// The rules of one minimal conflict, if the step has any; or, with `flags_escapes`, the inferred rules that its
+    /// state breaks.
+    RuleSet flagged;
   };
   struct Stretch {
     std::string title;
     std::vector<Step> steps;
   };
 
+  bool is_calibrated = false;
+  /// Calibrated rules seldom conflict. What matters, if the trace has states, is where a state escapes them.
+  bool flags_escapes = false;
   /// The state variables that the trace has; none if it lacks one that the program uses.
   std::vector<std::string> variables;
   /// A seeded sample from the whole trace.
@@ -32,7 +36,7 @@ struct Portrait {
   /// By rule, then bin of its neuron's range: the responses of all steps at which the rule is true or, without
   /// states, inferred.
   std::vector<std::vector<std::uint64_t>> histograms;
-  /// The start of the episodes with the most, the median and the fewest conflicts.
+  /// The start of the episodes with the most, the median and the fewest flagged steps.
   std::vector<Stretch> episodes;
 };
 

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 import z3
 from onnx import TensorProto, helper, numpy_helper
-from support import ROOT
+from support import ROOT, run
 
 
 def save_network(path, layers):
@@ -87,3 +87,45 @@ def pendulum_responses(theta, theta_dot):
     prefix = next(name for name in stored if name.endswith("policy_net.0.weight"))[: -len("0.weight")]
     layers = [(stored[f"{prefix}{i}.weight"], stored[f"{prefix}{i}.bias"], "Tanh") for i in (0, 2)]
     return forward(layers, np.stack([np.cos(theta), np.sin(theta), theta_dot], -1))[-1]
+
+
+def save_recurrent(path, random):
+    """A network of 2 inputs, 4 recurrent neurons and 2 actions. The input also goes straight to the actions."""
+    shapes = {"into": (2, 4), "again": (4, 4), "out": (4, 2), "past": (2, 2)}
+    weights = {name: random.normal(0, 0.7, shape).astype("f4") for name, shape in shapes.items()}
+    steps = [
+        ("MatMul", ["x", "into"], "seen"),
+        ("MatMul", ["h_in", "again"], "kept"),
+        ("Add", ["seen", "kept"], "sum"),
+        ("Tanh", ["sum"], "h_out"),
+        ("MatMul", ["h_out", "out"], "read"),
+        ("MatMul", ["x", "past"], "direct"),
+        ("Add", ["read", "direct"], "action"),
+    ]
+    inputs, outputs = (
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, width]) for name, width in ports.items()]
+        for ports in ({"x": 2, "h_in": 4}, {"action": 2, "h_out": 4})
+    )
+    nodes = [helper.make_node(operator, operands, [name]) for operator, operands, name in steps]
+    stored = [numpy_helper.from_array(value, name) for name, value in weights.items()]
+    onnx.save(helper.make_model(helper.make_graph(nodes, "network", inputs, outputs, stored)), path)
+    return weights
+
+
+def step_recurrent(weights, states, memory, silenced=()):
+    """The next memory, which is the responses, and the actions."""
+    memory = np.tanh(states @ weights["into"] + memory @ weights["again"])
+    memory[..., list(silenced)] = 0
+    return memory, memory @ weights["out"] + states @ weights["past"]
+
+
+def record_wide_layer(folder, neurons, states=6, episodes=63, steps=20):
+    """A random network of 3 actions at p.onnx, and its trace on independent states at t.csv. Gives its layers."""
+    random = np.random.default_rng(0)
+    hidden, last = random_relu_layers(random, [states, neurons, 3])
+    layers = [(*hidden[:2], "Tanh"), last]
+    rows = np.c_[np.arange(episodes * steps) // steps, random.normal(size=(episodes * steps, states))]
+    header = ",".join(["episode", *(f"s{i}" for i in range(states))])
+    np.savetxt(folder / "states.csv", rows, "%.4g", ",", header=header, comments="")
+    run("record", save_network(folder / "p.onnx", layers), "--trace", folder / "states.csv", "-o", folder / "t.csv")
+    return layers

@@ -11,20 +11,6 @@
 namespace lpcheck {
 namespace {
 
-std::vector<std::vector<std::size_t>> neuron_sets(const std::vector<std::string>& lists,
-                                                  const std::vector<std::string>& names) {
-  std::vector<std::vector<std::size_t>> sets;
-  for (const std::string& list : lists.empty() ? names : lists) {
-    std::vector<std::size_t>& members = sets.emplace_back();
-    for (const std::string& written : split_list(list)) {
-      const auto found = std::ranges::find(names, written);
-      if (found == names.end()) refuse("--neurons: unknown neuron {}{}", quote(written), suggestion(written, names));
-      members.push_back(static_cast<std::size_t>(found - names.begin()));
-    }
-  }
-  return sets;
-}
-
 Route first_route(const Task& task, std::uint64_t seed) {
   Route route;
   replay(task, seed, 0, {}, [&](std::size_t /*step*/, const Environment& environment) { route = environment.route(); });
@@ -45,6 +31,20 @@ AblateResult::Path first_path(const Policy& policy, const Task& task, std::uint6
 }
 
 }  // namespace
+
+std::vector<std::vector<std::size_t>> neuron_sets(const std::vector<std::string>& lists,
+                                                  const std::vector<std::string>& names) {
+  std::vector<std::vector<std::size_t>> sets;
+  for (const std::string& list : lists.empty() ? names : lists) {
+    std::vector<std::size_t>& members = sets.emplace_back();
+    for (const std::string& written : split_list(list)) {
+      const auto found = std::ranges::find(names, written);
+      if (found == names.end()) refuse("--neurons: unknown neuron {}{}", quote(written), suggestion(written, names));
+      members.push_back(static_cast<std::size_t>(found - names.begin()));
+    }
+  }
+  return sets;
+}
 
 AblateResult ablate(const PolicyFile& file, const Task& task, const AblateRequest& request) {
   const std::vector<std::string> names = numbered_names("z", file.policy.layer().neurons.size());

@@ -49,6 +49,10 @@ struct AblateResult {
   Path intact_path;
 };
 
+/// The positions among `names` of each comma-separated list of neurons. With no list, each neuron is a set.
+std::vector<std::vector<std::size_t>> neuron_sets(const std::vector<std::string>& lists,
+                                                  const std::vector<std::string>& names);
+
 AblateResult ablate(const PolicyFile& file, const Task& task, const AblateRequest& request);
 
 }  // namespace lpcheck

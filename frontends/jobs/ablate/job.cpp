@@ -1,14 +1,18 @@
 #include "frontends/io/output_file.hpp"
 #include "frontends/jobs/ablate/output.hpp"
 #include "frontends/jobs/ablate/paths.hpp"
+#include "frontends/jobs/ablate/replay.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
+#include "lib/support/error.hpp"
 
 namespace lpcheck {
 namespace {
 
 class AblateJob : public Job {
  public:
-  AblateJob() : Job({"ablate", "Silence neurons and see what the closed loop loses", "policy.onnx --env pendulum"}) {
+  AblateJob()
+      : Job({"ablate", "Silence neurons and see what the closed loop loses, or how far the actions move",
+             "policy.onnx --env pendulum"}) {
     driven_.declare(options());
     options()
         .add_text("neurons", "z0,z1", "Silence these together; may repeat (default: each neuron in turn)",
@@ -20,10 +24,43 @@ class AblateJob : public Job {
         .add("plot", "OUT.svg", plot_, "For driving: draw the path of the first episode without each neuron")
         .as(Option::Type::kOutput);
     add_timeout(options(), request_.timeout);
+    add_trace(options(), trace_, "Rank the neurons by how far the actions move on these states, with no simulator");
+    options()
+        .add("state", "COLS", driven_.policy.mapping.states,
+             "The state's columns, in the order of the network's inputs")
+        .as(Option::Type::kList);
+    add_observation(options(), driven_.policy.mapping);
+    options().flag("verbose", verbose_, "List every neuron and action");
   }
 
  private:
-  JobResult run(const Console& /*console*/) override {
+  JobResult run(const Console& /*console*/) override { return trace_.given() ? on_trace() : in_closed_loop(); }
+
+  [[nodiscard]] JobResult on_trace() const {
+    for (const char* name : {"env", "model", "episodes", "seed", "program", "plot"}) {
+      if (options().is_given(name)) refuse("--{} is for the closed loop, and does not go with --trace", name);
+    }
+    const NetworkRequest network = driven_.policy.load().value();
+    require_replayable(network.policy, trace_);
+    const EffectRequest request{request_.sets, held_at_ == "mean"};
+    const Trace trace = open_trace(trace_, Program(), request.at_mean ? Passes::kSeveral : Passes::kOne).trace;
+    const auto found = std::make_shared<ActionEffects>(
+        action_effects(network.policy, bind_to_trace(network, Program(), trace), trace, request));
+    return result_of(found);
+  }
+
+  template <typename Found>
+  [[nodiscard]] JobResult result_of(const std::shared_ptr<Found>& found) const {
+    JobResult result = job_result(
+        found, Status::kPass, [verbose = verbose_](const Found& all) { return to_text(all, verbose); },
+        [](const Found& all) { return json_text(all); });
+    result.warnings = found->binding.warnings();
+    return result;
+  }
+
+  [[nodiscard]] JobResult in_closed_loop() {
+    if (trace_.where || driven_.policy.mapping.states || driven_.policy.mapping.observation)
+      refuse("an environment gives its own state and observation; --state, --observation and --where go with --trace");
     const PolicyFile file = driven_.policy.load().value().policy;
     request_.plan = driven_.plan;
     request_.at_mean = held_at_ == "mean";
@@ -38,8 +75,7 @@ class AblateJob : public Job {
       picture->commit();
     }
 
-    JobResult result = job_result(found, Status::kPass);
-    result.warnings = found->binding.warnings();
+    JobResult result = result_of(found);
     result.is_aside = plot_ == "-";
     return result;
   }
@@ -49,6 +85,8 @@ class AblateJob : public Job {
   std::string held_at_ = "zero";
   ProgramOption program_;
   std::optional<std::string> plot_;
+  TraceSource trace_;
+  bool verbose_ = false;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "frontends/render/binding.hpp"
+#include "frontends/render/brief.hpp"
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/layout.hpp"
 #include "frontends/render/phrases.hpp"
@@ -20,14 +21,25 @@ const std::vector<Rule>& rules_named(const Program& program, const std::string& 
   return std::ranges::find(program.neurons, neuron, &Neuron::name)->rules;
 }
 
+/// All of a narrow layer's, in their order. Of a wide one's, the few that lose the most.
+std::vector<AblateResult::Ablation> costliest(std::vector<AblateResult::Ablation> ablations) {
+  constexpr std::size_t kMostUnranked = 20;
+  constexpr std::size_t kRankedShown = 6;
+  if (ablations.size() <= kMostUnranked) return ablations;
+  std::ranges::stable_sort(ablations, {}, [](const AblateResult::Ablation& one) { return one.change.value; });
+  ablations.resize(kRankedShown);
+  return ablations;
+}
+
 }  // namespace
 
-std::string to_text(const AblateResult& result) {
+std::string to_text(const AblateResult& result, bool verbose) {
   const ReadableThresholds readable(result.program);
   TextTable table("lrrrl");
   const int places = return_places(result.intact_return.value, 1);
   table.add({"silenced", "return", "change", "95% interval", "rules"});
-  for (const AblateResult::Ablation& ablation : result.ablations) {
+  const std::vector<AblateResult::Ablation> shown = verbose ? result.ablations : costliest(result.ablations);
+  for (const AblateResult::Ablation& ablation : shown) {
     std::vector<std::string> row{join(ablation.neurons, ","), decimals(ablation.mean_return.value, places),
                                  fmt::format("{:+.{}f}", ablation.change.value.value_or(0), places),
                                  interval_text(ablation.change, places)};
@@ -43,7 +55,8 @@ std::string to_text(const AblateResult& result) {
       "{} in {}, {}: mean return {}\n{}With neurons held at {}, from the same starts\n\n{}\nSimple rules do not make a "
       "neuron removable; only the change in return does.\n",
       result.binding.policy, result.task, counted(result.episodes, "episode"), with_interval(result.intact_return),
-      binding_text(result.binding), result.at_mean ? "their mean" : "zero", table.text());
+      binding_text(result.binding), result.at_mean ? "their mean" : "zero",
+      table.text() + more_line(result.ablations.size() - shown.size()));
 }
 
 std::string json_text(const AblateResult& result) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,6 +7,7 @@
 #include <vector>
 
 #include "frontends/inputs/analysis.hpp"
+#include "frontends/jobs/explain/drivers.hpp"
 #include "solver/rules/resolver.hpp"
 
 namespace lpcheck {
@@ -17,10 +17,11 @@ struct Explanation {
   struct Clash {
     RuleSet rules;
     Core core;
-    std::string text;  ///< the core as one exact formula
+    std::string text;  ///< the core as one exact formula, or for calibrated slabs its rules by name
   };
   struct Joint {
-    Formula formula;  ///< reduced
+    /// Reduced. Nothing for calibrated slabs, whose text names the rules, as a query does.
+    std::optional<Formula> formula;
     std::string text;
     RuleSet dropped;  ///< to resolve a conflict
   };
@@ -46,16 +47,22 @@ class Explainer {
   /// With `resolve`, a conflict's least trustworthy rules are dropped.
   Explainer(Analysis& analysis, bool resolve);
 
-  [[nodiscard]] Explanation explain(const RuleSet& rules);
+  /// `is_witnessed` says that a state of the domain is known to satisfy all the rules, so the solver need not look.
+  [[nodiscard]] Explanation explain(const RuleSet& rules, bool is_witnessed);
+  /// Counted as for the pair conflict rate: a rule that no state satisfies conflicts with every other neuron.
+  [[nodiscard]] std::uint64_t conflicting_pairs(const RuleSet& rules);
   [[nodiscard]] Analysis& analysis() const { return analysis_; }
   [[nodiscard]] const std::optional<Resolver>& resolver() const { return resolver_; }
 
  private:
+  [[nodiscard]] std::string as_query(const RuleSet& rules) const;
   std::shared_ptr<const Explanation::Joint> joint_of(const RuleSet& rules, bool conflicting);
   std::shared_ptr<const Explanation::Clash> clash_of(const RuleSet& core);
 
   Analysis& analysis_;
   std::optional<Resolver> resolver_;
+  bool names_rules_;
+  std::size_t cache_capacity_;
   std::unordered_map<RuleSet, std::shared_ptr<const Explanation::Joint>, RuleSetHash> joints_;
   std::unordered_map<RuleSet, std::shared_ptr<const Explanation::Clash>, RuleSetHash> clashes_;
 };
@@ -66,6 +73,8 @@ struct ExplainRequest {
   std::optional<std::string> state;
   bool resolve = false;
   SolverOptions solver;
+  /// Also says which neurons drive its action. From a state, it gives the responses that are not given.
+  std::optional<NetworkRequest> network;
 };
 
 struct ExplainResult {
@@ -85,40 +94,14 @@ struct ExplainResult {
   Explanation explanation;
   /// The rules of the conflict that the state breaks.
   RuleSet culprits;
+  /// The inferred rules that the state breaks.
+  RuleSet broken;
   bool weighted_by_precision = false;
+  // With a network.
+  std::optional<Binding> binding;
+  std::optional<DrivenAction> driven;
 };
 
 ExplainResult explain(const ProgramFile& file, const ExplainRequest& request);
-
-struct StepExplanation {
-  std::uint64_t row = 0;
-  std::optional<std::string_view> episode;
-  std::optional<double> step;
-  RuleSet rules;
-  Explanation explanation;
-  RuleSet culprits;
-  /// Whether the state satisfies the joint program, after any resolving. Nothing if the trace has no states.
-  std::optional<bool> contains_state;
-};
-
-struct ExplainSummary {
-  std::uint64_t steps = 0;
-  std::uint64_t dropped_rows = 0;
-  std::uint64_t conflicts = 0;
-  std::uint64_t undecided = 0;
-  bool has_states = false;
-  std::uint64_t containing_before = 0;
-  std::uint64_t containing_after = 0;
-  Status status = Status::kPass;
-};
-
-struct StepSink {
-  std::function<void(const StepExplanation& step)> take;
-  /// Called before any wait for more input.
-  std::function<void()> flush;
-};
-
-/// Explains each step in order; from a pipe, as it arrives.
-ExplainSummary explain_trace(Explainer& explainer, const TraceSource& source, const StepSink& sink);
 
 }  // namespace lpcheck

@@ -24,6 +24,14 @@ class ExplainJob : public Job {
     add_trace(options(), trace_, "Print a line for each step, as CSV or JSON Lines");
     options().flag("resolve", request_.resolve, "On a conflict, drop the least trustworthy rules");
     add_solver_options(options(), request_.solver);
+    policy_.declare(options(), "Also say which neurons and rules drive its action");
+    options()
+        .add("state", "NAMES", policy_.mapping.states,
+             "The states in the order of the network's inputs (default: the program's)")
+        .as(Option::Type::kList);
+    add_observation(options(), policy_.mapping);
+    options().add("top", "N", shown_.drivers, "How many of the neurons that drive the action to name");
+    options().flag("verbose", shown_.verbose, "List every neuron, and every formula in full");
   }
 
   /// The steps of a trace are answered as they come, for as long as they come.
@@ -37,9 +45,14 @@ class ExplainJob : public Job {
     if (!trace_.given() && (trace_.where || console.format == "csv" || console.format == "jsonl"))
       refuse("--where, csv and jsonl need --trace");
     const ProgramFile file = program_.load();
+    request_.network = policy_.load();
     if (trace_.given()) return explain_steps(file, console);
     const auto found = std::make_shared<ExplainResult>(explain(file, request_));
-    return job_result(found, found->explanation.status);
+    JobResult result = job_result(
+        found, found->explanation.status, [shown = shown_](const ExplainResult& all) { return to_text(all, shown); },
+        [](const ExplainResult& all) { return json_text(all); });
+    if (found->binding) result.warnings = found->binding->warnings();
+    return result;
   }
 
   /// The command line prints the steps as they come. The library gathers them, as `jsonl`.
@@ -55,9 +68,11 @@ class ExplainJob : public Job {
       pending->clear();
     };
     const ExplainSummary summary =
-        explain_trace(explainer, trace_, {[&](const StepExplanation& step) { lines.append(step, *pending); }, flush});
+        explain_trace(explainer, trace_, request_.network, shown_.drivers,
+                      {[&](const StepExplanation& step) { lines.append(step, *pending); }, flush});
 
     JobResult result{.status = summary.status, .is_aside = true};
+    if (summary.binding) result.warnings = summary.binding->warnings();
     result.formats["text"] = [summary, resolved = request_.resolve] { return to_text(summary, resolved); };
     if (console.print) return result;
     result.formats["json"] = [summary] { return json_text(summary); };
@@ -66,7 +81,9 @@ class ExplainJob : public Job {
   }
 
   ProgramOption program_;
+  PolicyOption policy_;
   ExplainRequest request_;
+  ExplainDetail shown_;
   TraceSource trace_;
 };
 

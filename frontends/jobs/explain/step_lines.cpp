@@ -1,6 +1,7 @@
 #include "frontends/jobs/explain/step_lines.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -60,6 +61,11 @@ std::string StepLines::csv_header(const StepExplanation& first) const {
   names.insert(names.end(), {"verdict", "joint", "conflict", "core"});
   if (resolving_) names.emplace_back("dropped");
   if (first.contains_state) names.insert(names.end(), {"culprits", "contains_state"});
+  if (first.driven) {
+    std::ranges::copy(numbered_names("a", first.driven->action.size()), std::back_inserter(names));
+    names.emplace_back("drivers");
+  }
+  names.emplace_back("conflicting_pairs");
   // Scripts find our own columns by name, so a neuron that shares one gives way.
   const std::set<std::string> own(names.begin(), names.end());
   std::vector<std::string> neurons = neuron_names_;
@@ -93,7 +99,33 @@ void StepLines::append_csv(const StepExplanation& step, std::string& out) const 
     cell(listed(step.culprits, owners_, " "));
     cell(*step.contains_state ? "true" : "false");
   }
-  out += '\n';
+  if (step.driven) {
+    fmt::format_to(std::back_inserter(out), ",{}", fmt::join(step.driven->action, ","));
+    std::vector<std::string> drivers;
+    for (const DrivenAction::Driver& driver : step.driven->drivers) {
+      const std::optional<RuleNumber> inferred = rule_of(step, driver);
+      drivers.push_back(inferred ? rule_names_[*inferred] : print_name(driver.name));
+    }
+    cell(join(drivers, " "));
+  }
+  out.append(",").append(fmt::format_int(step.conflicting_pairs).c_str()).append("\n");
+}
+
+std::optional<RuleNumber> StepLines::rule_of(const StepExplanation& step, const DrivenAction::Driver& driver) const {
+  const auto found =
+      std::ranges::find_if(step.rules, [&](RuleNumber rule) { return neuron_of_[rule] == driver.neuron; });
+  return found == step.rules.end() ? std::nullopt : std::optional(*found);
+}
+
+void StepLines::append_json_drivers(const StepExplanation& step, const DrivenAction& driven, std::string& out) const {
+  std::vector<std::string> drivers;
+  for (const DrivenAction::Driver& driver : driven.drivers) {
+    const std::optional<RuleNumber> rule = rule_of(step, driver);
+    drivers.push_back(fmt::format(R"({{"neuron":{},"rule":{},"effect":{},"shifts":[{}]}})", quote(driver.name),
+                                  rule ? labels_[*rule] : "null", driver.effect, fmt::join(driver.shifts, ",")));
+  }
+  fmt::format_to(std::back_inserter(out), R"(,"action":[{}],"drivers":[{}])", fmt::join(driven.action, ","),
+                 join(drivers, ","));
 }
 
 void StepLines::append_json(const StepExplanation& step, std::string& out) const {
@@ -115,10 +147,12 @@ void StepLines::append_json(const StepExplanation& step, std::string& out) const
   out.append(R"(,"dropped":[)").append(found.joint ? listed(found.joint->dropped, rule_names_, ",") : "").append("],");
   if (step.contains_state) {
     out.append(R"("culprits":[)").append(listed(step.culprits, owners_, ",")).append(R"(],"contains_state":)");
-    out += *step.contains_state ? "true}\n" : "false}\n";
+    out += *step.contains_state ? "true" : "false";
   } else {
-    out += "\"culprits\":null,\"contains_state\":null}\n";
+    out += R"("culprits":null,"contains_state":null)";
   }
+  if (step.driven) append_json_drivers(step, *step.driven, out);
+  out.append(R"(,"conflicting_pairs":)").append(fmt::format_int(step.conflicting_pairs).c_str()).append("}\n");
 }
 
 }  // namespace lpcheck

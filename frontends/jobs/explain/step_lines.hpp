@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/jobs/explain/explain.hpp"
+#include "frontends/jobs/explain/steps.hpp"
 
 namespace lpcheck {
 
@@ -20,6 +20,9 @@ class StepLines {
  private:
   void append_csv(const StepExplanation& step, std::string& out) const;
   void append_json(const StepExplanation& step, std::string& out) const;
+  void append_json_drivers(const StepExplanation& step, const DrivenAction& driven, std::string& out) const;
+  [[nodiscard]] std::optional<RuleNumber> rule_of(const StepExplanation& step,
+                                                  const DrivenAction::Driver& driver) const;
   [[nodiscard]] std::string csv_header(const StepExplanation& first) const;
 
   Format format_;

@@ -21,7 +21,8 @@ class ReportJob : public GatedJob {
     add_trace(options(), request.trace, "Steps to measure and draw").required();
     policy_.declare(
         options(),
-        "Also draw where a feed-forward network's rules are proved to conflict, or what a driving policy sees");
+        "Rank the neurons by their effect on its actions, and draw where rules are proved to conflict, or what a "
+        "driving policy sees");
     policy_.declare_states(options());
     add_gate_options();
     add_resampling_seed(options(), request.seed);

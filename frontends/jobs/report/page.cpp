@@ -10,6 +10,8 @@
 #include "frontends/jobs/check/gated_job.hpp"
 #include "frontends/jobs/check/output.hpp"
 #include "frontends/jobs/metrics/output.hpp"
+#include "frontends/jobs/report/judgement.hpp"
+#include "frontends/jobs/report/shapes.hpp"
 #include "frontends/render/binding.hpp"
 #include "frontends/render/escaping.hpp"
 #include "frontends/render/html_page.hpp"
@@ -18,6 +20,7 @@
 #include "frontends/render/phrases.hpp"
 #include "frontends/render/scope.hpp"
 #include "grammar/printer.hpp"
+#include "lib/interpret/calibration.hpp"
 #include "lib/support/numbers.hpp"
 #include "lib/support/text.hpp"
 #include "report_script.hpp"
@@ -63,70 +66,69 @@ std::string packed_flags(const std::vector<Portrait::Step>& steps, const Flag& f
   return digits;
 }
 
-/// As ["and", ...], ["or", ...], or [[[variable, coefficient], ...], constant, lowest sign, highest sign].
-Json drawable(const Formula& flat, const std::vector<std::string>& variables) {
-  if (flat.kind != Formula::Kind::kAtom) {
-    Json list = Json::array({flat.kind == Formula::Kind::kAnd || flat.kind == Formula::Kind::kTrue ? "and" : "or"});
-    for (const Formula& operand : flat.operands) list.push_back(drawable(operand, variables));
-    return list;
-  }
-  const Linear sum = flat.atom.difference();
-  const Json terms = each(sum.terms, [&](const Term& term) {
-    return Json::array({std::ranges::find(variables, term.variable) - variables.begin(), term.coefficient.to_double()});
-  });
-  return Json::array({terms, sum.constant.to_double(), holds(flat.atom.relation, -1), holds(flat.atom.relation, 1)});
-}
-
-Json drawable_box(const Formula& formula, const std::vector<std::string>& variables) {
-  const std::optional<Box> box = Box::of(formula);
-  if (!box || box->empty()) return {};
-  Json sides = Json::object();
-  const auto end = [](const std::optional<Bound>& bound) { return bound ? Json(bound->value.to_double()) : Json(); };
-  for (std::size_t v = 0; v < variables.size(); ++v) {
-    if (const Interval side = box->side(variables[v]); side != Interval{})
-      sides[std::to_string(v)] = Json::array({end(side.low), end(side.high)});
-  }
-  return sides;
-}
-
-Json page_neurons(const ReportResult& result, const Measurement& found) {
-  const Program& program = result.check.file.program;
+Json page_rules(const ReportResult& result, const Score& score, const Neuron& neuron, std::size_t first_rule,
+                const BriefFormulas& brief, SumBoxes& sums) {
+  constexpr std::size_t kLongestRule = 600;
   const Portrait& portrait = result.portrait;
-  const ReadableThresholds readable(program);
+  Json rules = Json::array();
+  for (std::size_t r = 0, number = first_rule; r < neuron.rules.size(); ++r, ++number) {
+    const Rule& rule = neuron.rules[r];
+    const RuleTally& tally = score.rules[number];
+    const Formula formula = portrait.is_calibrated ? rule.formula : result.check.reduced[number].value_or(rule.formula);
+    const bool is_drawn = !portrait.variables.empty();
+    const Json box = !is_drawn                ? Json()
+                     : portrait.is_calibrated ? sums.box_of(formula)
+                                              : drawable_box(formula, portrait.variables);
+    Json responses = Json::array();
+    for (const When& when : neuron.whens) {
+      const auto end = [](const std::optional<Bound>& bound) {
+        return bound ? Json(bound->value.to_double()) : Json();
+      };
+      if (when.rule == r) responses.push_back(Json::array({end(when.response.low), end(when.response.high)}));
+    }
+    rules.push_back(
+        {{"label", rule.label},
+         {"text", brief(formula, kLongestRule)},
+         {"support", score.has_states ? percent(share_of(tally.holds, score.total.steps)) : "-"},
+         {"precision", tally.inferred == 0 ? "never inferred"
+                       : score.has_states  ? percent(share_of(tally.correct, tally.inferred))
+                                           : "-"},
+         {"responses", responses},
+         {"box", box},
+         {"formula", is_drawn && box.is_null() ? drawable(flattened(formula), portrait.variables) : Json()},
+         {"histogram", portrait.histograms[number]},
+         {"holds", packed_flags(portrait.sample, [&](const Portrait::Step& step) { return step.holds[number]; })}});
+  }
+  return rules;
+}
+
+Json page_neurons(const ReportResult& result, const Measurement& found, const BriefFormulas& brief) {
+  const Program& program = result.check.file.program;
   const Score& score = found.score;
   Json neurons = Json::array();
-  std::size_t number = 0;
-  for (std::size_t n = 0; n < program.neurons.size(); ++n) {
-    Json rules = Json::array();
-    for (const Rule& rule : program.neurons[n].rules) {
-      const RuleTally& tally = score.rules[number];
-      const Formula formula = result.check.reduced[number].value_or(rule.formula);
-      const Json box = drawable_box(formula, portrait.variables);
-      rules.push_back(
-          {{"label", rule.label},
-           {"text", print(readable(formula))},
-           {"support", score.has_states ? percent(share_of(tally.holds, score.total.steps)) : "-"},
-           {"precision", tally.inferred == 0 ? "never inferred"
-                         : score.has_states  ? percent(share_of(tally.correct, tally.inferred))
-                                             : "-"},
-           {"box", box},
-           {"formula", box.is_null() ? drawable(flattened(formula), portrait.variables) : Json()},
-           {"histogram", portrait.histograms[number]},
-           {"holds", packed_flags(portrait.sample, [&](const Portrait::Step& step) { return step.holds[number]; })}});
-      ++number;
-    }
-    Json cuts = Json::array();
-    for (const When& when : program.neurons[n].whens) {
-      if (when.response.high) cuts.push_back(when.response.high->value.to_double());
-    }
+  for (std::size_t n = 0, first_rule = 0; n < program.neurons.size(); first_rule += program.neurons[n++].rules.size()) {
+    SumBoxes sums(result.portrait.variables);
+    Json rules = page_rules(result, score, program.neurons[n], first_rule, brief, sums);
     neurons.push_back({{"name", printable(program.neurons[n].name)},
                        {"r2", found.fit ? or_null(found.fit->neurons[n].r2) : Json()},
-                       {"conflicts", percent(share_of(score.neurons[n].conflicting_steps, score.total.steps))},
                        {"range", Json::array({score.neurons[n].lowest, score.neurons[n].highest})},
-                       {"cuts", cuts},
-                       {"rules", rules}});
+                       {"sums", sums.sums()},
+                       {"rules", std::move(rules)}});
   }
   return neurons;
+}
+
+Json page_ranking(const Ranking& ranking) {
+  // Less than this cannot be seen in a bar, and a slab has a share for every state.
+  constexpr double kLeastShare = 0.005;
+  return each(ranking.entries, [](const Ranking::Entry& entry) {
+    Json states = Json::array();
+    for (const auto& [state, share] : entry.states) {
+      if (share >= kLeastShare) states.push_back(Json::array({printable(state), share}));
+    }
+    return Json{{"index", entry.neuron},       {"effect", or_null(entry.effect)}, {"shifts", entry.mean_shift},
+                {"lift", or_null(entry.lift)}, {"conflicts", entry.conflicts},    {"states", states}};
+  });
 }
 
 /// As [first neuron, second neuron, steps], for the pairs that conflict.
@@ -198,7 +200,8 @@ Json page_data(const ReportResult& result, const Measurement& found) {
   const CheckResult& check = result.check;
   const Program& program = check.file.program;
   const Portrait& portrait = result.portrait;
-  const ReadableThresholds readable(program);
+  const BriefFormulas brief(program);
+  const Judgement judgement = judgement_of(check);
   const std::vector<RuleRef> refs = program.rule_refs();
   const auto outcome = [](const Outcome& item) {
     return Json{{"name", item.name}, {"status", status_name(item.status)}, {"details", item.details}};
@@ -208,14 +211,14 @@ Json page_data(const ReportResult& result, const Measurement& found) {
         {row.title, decimals(row.estimate.value, row.places), interval_text(row.estimate, row.places), row.meaning});
   };
   const auto conflict = [&](const Conflict& item) {
-    const auto line = [&](const Clause& clause) { return describe(program, {clause}, readable); };
+    const auto line = [&](const Clause& clause) { return describe(program, clause, brief); };
     return Json::array({with_commas(item.tally.steps),
                         item.core ? each(*item.core, line) : Json::array({rule_list(program, item.rules)}),
-                        culprit_shares(program, item)});
+                        culprit_shares(program, item), Json::array({decimals(item.depth, 2)})});
   };
   const auto episode = [&](const Portrait::Stretch& stretch) {
     const auto neurons = [&](const Portrait::Step& step) {
-      return each(step.conflict, [&](RuleNumber rule) { return refs[rule].neuron; });
+      return each(step.flagged, [&](RuleNumber rule) { return refs[rule].neuron; });
     };
     return Json{{"title", stretch.title},
                 {"states", packed_columns(stretch.steps, portrait.variables.size(), &Portrait::Step::state, 5)},
@@ -234,11 +237,18 @@ Json page_data(const ReportResult& result, const Measurement& found) {
           {"conflicts", each(found.commonest, conflict)},
           {"map", conflict_map(program, found.score)},
           {"variables", each(portrait.variables, printable)},
-          {"neurons", page_neurons(result, found)},
+          {"calibrated", portrait.is_calibrated},
+          {"coverage", or_null(promised_coverage(program))},
+          {"flags_escapes", portrait.flags_escapes},
+          {"judged", judgement.judged},
+          {"unjudged", judgement.unjudged},
+          {"basis", basis_name(result.ranking.basis)},
+          {"ranking", page_ranking(result.ranking)},
+          {"neurons", page_neurons(result, found, brief)},
           {"sample",
            {{"size", portrait.sample.size()},
             {"conflicting",
-             packed_flags(portrait.sample, [](const Portrait::Step& step) { return !step.conflict.empty(); })},
+             packed_flags(portrait.sample, [](const Portrait::Step& step) { return !step.flagged.empty(); })},
             {"states", packed_columns(portrait.sample, portrait.variables.size(), &Portrait::Step::state, 5)},
             {"motion", packed_columns(portrait.sample, portrait.variables.size(), &Portrait::Step::motion, 2)},
             {"responses", packed_columns(portrait.sample, program.neurons.size(), &Portrait::Step::responses, 4)}}},
@@ -252,13 +262,24 @@ Json page_data(const ReportResult& result, const Measurement& found) {
 std::string to_html(const ReportResult& result) {
   const CheckResult& check = result.check;
   const Json data = page_data(result, check.measurement.value_or(Measurement()));
+  const std::string script = fmt::format("{}{}", assets::neurons_js, assets::page_js);
   return to_html(Page{check.status, check.file.name, verdict_sentence(check),
-                      data.dump(-1, ' ', false, Json::error_handler_t::replace), assets::page_js});
+                      data.dump(-1, ' ', false, Json::error_handler_t::replace), script, judgement_of(check).badge});
 }
 
 std::string json_text(const ReportResult& result) {
   Json body = check_json(result.check);
   body["binding"] = result.binding ? binding_json(*result.binding) : Json();
+  body["ranked_by"] = basis_name(result.ranking.basis);
+  body["ranking"] = each(result.ranking.entries, [&](const Ranking::Entry& entry) {
+    Json states = Json::object();
+    for (const auto& [state, share] : entry.states) states[state] = share;
+    return Json{{"neuron", result.check.file.program.neurons[entry.neuron].name},
+                {"effect", or_null(entry.effect)},
+                {"lift", or_null(entry.lift)},
+                {"conflicts", entry.conflicts},
+                {"states", states}};
+  });
   return json::document(result.check.status, body);
 }
 

@@ -2,7 +2,6 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const main = document.querySelector("main");
-let choice = null;
 
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -30,22 +29,25 @@ function menu(title, options, chosen, onchange) {
   return { select, label: element("label", {}, title, select) };
 }
 
+/** The rest are folded away. */
+function firstFew(nodes, most) {
+  if (nodes.length <= most + 1) return nodes;
+  return [...nodes.slice(0, most), element("details", {}, element("summary", {}, `${nodes.length - most} more`), ...nodes.slice(most))];
+}
+
+const percent = (share) => (share > 0 && share < 0.0005 ? "<0.1%" : share < 1 && share > 0.9995 ? ">99.9%" : `${(100 * share).toFixed(1)}%`);
+const numbers = (text) => text.split(",").map((part) => (part === "" ? NaN : Number(part)));
+const flags = (digits) => Uint8Array.from({ length: data.sample.size }, (_, i) => (parseInt(digits[i >> 2], 16) >> (i & 3)) & 1);
+
 function unpack() {
-  const numbers = (text) => text.split(",").map((part) => (part === "" ? NaN : Number(part)));
   const { sample } = data;
-  const flags = (digits) => Uint8Array.from({ length: sample.size }, (_, i) => (parseInt(digits[i >> 2], 16) >> (i & 3)) & 1);
   sample.conflicting = flags(sample.conflicting);
   if (data.proof) data.proof.boxes = data.proof.boxes.map(numbers);
-  for (const part of ["states", "motion", "responses"]) sample[part] = sample[part].map(numbers);
+  for (const part of ["states", "motion"]) sample[part] = sample[part].map(numbers);
   sample.medians = sample.states.map((values) => quantile(values, 0.5));
   for (const episode of data.episodes) episode.states = episode.states.map(numbers);
-  data.neurons.forEach((neuron, n) => {
-    neuron.responses = sample.responses[n];
-    neuron.rules.forEach((rule, r) => {
-      Object.assign(rule, { holds: flags(rule.holds), colour: ruleColour(r), title: `${neuron.name}[${rule.label}]` });
-    });
-  });
-  data.neurons.flatMap((neuron) => neuron.rules).forEach((rule, r) => (rule.frames = data.gallery?.typical[r]));
+  data.neurons.reduce((first, neuron) => (neuron.firstRule = first) + neuron.rules.length, 0);
+  data.ranked = data.ranking.map((entry) => Object.assign(data.neurons[entry.index], entry));
 }
 
 /** The two variables that the rules mention most, in the program's order. */
@@ -53,7 +55,7 @@ function favouriteAxes(rules) {
   const mentions = data.variables.map(() => 0);
   const note = (formula) =>
     typeof formula[0] === "string" ? formula.slice(1).forEach(note) : formula[0].forEach(([v]) => mentions[v]++);
-  for (const rule of rules) rule.box ? Object.keys(rule.box).forEach((v) => mentions[v]++) : note(rule.formula);
+  for (const rule of rules) rule.formula ? note(rule.formula) : Object.keys(rule.box ?? {}).forEach((v) => v in mentions && mentions[v]++);
   return [...mentions.keys()].sort((a, b) => mentions[b] - mentions[a]).slice(0, 2).sort((a, b) => a - b);
 }
 
@@ -66,86 +68,77 @@ function portraitAxes(rules) {
 function addVerdict() {
   const header = main.querySelector("header");
   header.append(...data.headings.map((text) => element("p", {}, text)), ...data.binding.map(hint));
-  const rows = data.outcomes.flatMap(({ name, status, details }) =>
-    details.slice(0, 20).map((detail) => tableRow([element("b", { className: status }, status.toUpperCase()), name, detail])));
+  if (data.calibrated) header.append(element("p", {}, `The rules are calibrated for a containment of ${data.coverage}, and overlap by design.`));
+  for (const [title, parts] of [["Judged: ", data.judged], ["Not judged: ", data.unjudged]]) {
+    if (parts.length) header.append(element("p", {}, element("strong", {}, title), `${parts.join("; ")}.`));
+  }
+  const rows = data.outcomes.filter((item) => item.details.length).map(({ name, status, details }) => {
+    const lines = firstFew(details.map((text) => element("div", {}, text)), 3);
+    return tableRow([element("b", { className: status }, status.toUpperCase()), name, element("div", {}, ...lines)]);
+  });
   if (rows.length) header.append(element("table", {}, ...rows));
-  const clear = data.outcomes.filter((item) => item.status === "pass" && !item.details.length).map((item) => item.name);
-  if (clear.length) header.append(hint(`Looked for and not found: ${clear.join(", ")}.`));
   header.append(...data.notes.map((text) => element("p", { className: "note" }, text)));
 }
 
-function choose(rule) {
-  choice = choice === rule ? null : rule;
-  for (const neuron of data.neurons) {
-    for (const other of neuron.rules) other.row.setAttribute("aria-selected", other === choice);
-    neuron.stale = true;
-    if (neuron.near) neuron.draw();
-  }
+function addMeasures() {
+  const defined = data.measures.filter(([, value]) => value !== "-");
+  const half = Math.ceil(defined.length / 2);
+  const tables = [defined.slice(0, half), defined.slice(half)].map((rows) => [
+    Object.assign(table(["measure", "value", "95% interval", "meaning"], rows.map(tableRow)), { className: "measures" }),
+  ]);
+  const missing = data.measures.filter((row) => !defined.includes(row)).map(([title]) => title);
+  section(["Measures"], columns(...tables),
+    hint(`Intervals come from resampling ${data.resampled}.` + (missing.length ? ` Undefined here: ${missing.join(", ")}.` : "")));
 }
 
-function frameStrip(rule) {
-  const frames = rule.frames.map((index) => {
-    const canvas = picture(`A camera frame while ${rule.title} holds`);
-    drawFrame(canvas, data.gallery, index);
-    return canvas;
-  });
-  return element("div", { className: "frames" }, ...(frames.length ? frames : [hint("It never held in the episodes that were filmed.")]));
+function barCell(value, greatest, text) {
+  const bar = element("span", { className: "bar" });
+  bar.style.width = `${greatest > 0 ? (90 * Math.max(value, 0)) / greatest : 0}px`;
+  return element("span", {}, bar, text);
 }
 
-function ruleRow(rule) {
-  const state = rule.frames ? element("div", {}, rule.text, frameStrip(rule)) : rule.text;
-  const swatch = element("span", { className: "swatch" });
-  swatch.style.background = rule.colour;
-  rule.row = Object.assign(tableRow([element("span", {}, swatch, rule.label), state, rule.support, rule.precision]), {
-    className: "rule",
-    tabIndex: 0,
-    onclick: () => choose(rule),
-    onkeydown: (event) => event.key === "Enter" && choose(rule),
-  });
-  return rule.row;
-}
+const RANKINGS = {
+  effect: ["effect", "By how far the actions move, on average, when a neuron is held at its mean."],
+  lift: ["lift", "By lift: how much more often a neuron's inferred rule holds the step's own state than another step's. With --policy they are ranked by their effect on the actions."],
+  conflicts: ["in conflict", "By the share of steps in conflict, since the trace has no states."],
+};
 
-function addNeuron(neuron, index) {
-  const portrait = picture(`Phase portrait of ${neuron.name}`);
-  const histograms = picture(`Responses of ${neuron.name} by rule`);
-  const caption = hint("");
-  const menus = portraitAxes(neuron.rules).map((variable, i) => menu(["across", "up"][i], data.variables, variable, () => neuron.draw()));
-  neuron.draw = () => {
-    neuron.stale = false;
-    drawHistograms(histograms, neuron, choice);
-    if (!menus.length) return;
-    drawPortrait(portrait, data, neuron, menus[0].select.selectedIndex, menus[1]?.select.selectedIndex ?? -1, choice);
-    caption.textContent = choice
-      ? `In colour: the ${portrait.dataset.highlighted} of ${data.sample.size} sampled steps that satisfy ${choice.title}. Click the rule again to see all.`
-      : "";
-  };
-  const rules = table(["rule", "state", "support", "precision"], neuron.rules.map(ruleRow));
-  rules.className = "rules";
-  const dead = neuron.range[0] === neuron.range[1];
-  const fit = dead ? `dead: its response is always ${neuron.range[0]}` : neuron.r2 === null ? "" : `r2 ${neuron.r2.toFixed(2)}`;
-  const summary = element("small", {}, [fit, `in conflict at ${neuron.conflicts} of steps`].filter(Boolean).join(" · "));
-  const drawing = menus.length ? [...(data.variables.length > 2 ? menus.map((m) => m.label) : []), portrait, caption] : [hint("The trace has no states to draw.")];
-  const node = section([neuron.name, summary], dead ? rules : columns([rules, histograms], drawing));
+/** `find` searches the list of neurons. */
+function addLeaders(find) {
+  const leaders = data.ranked.slice(0, 8);
+  const link = (text) => element("button", { className: "link", onclick: () => find(text) }, text);
+  const value = (neuron) => neuron[data.basis] ?? 0;
+  const showsActions = leaders[0].shifts.length > 1;
+  const mostMoved = ({ shifts }) => [...shifts.keys()].sort((a, b) => shifts[b] - shifts[a]).slice(0, 3).map((a) => `a${a}`).join(", ");
+  const rows = leaders.map((neuron) => tableRow([
+    link(neuron.name),
+    barCell(value(neuron), value(leaders[0]), data.basis === "conflicts" ? percent(value(neuron)) : short(value(neuron))),
+    ...(showsActions ? [mostMoved(neuron)] : []),
+    neuron.states.slice(0, 3).map(([state, share]) => `${state} ${Math.round(100 * share)}%`).join(", ") || "none",
+  ]));
+  const [title, meaning] = RANKINGS[data.basis];
+  const neurons = table(["neuron", title, ...(showsActions ? ["moves most"] : []), "states in its rules"], rows);
 
-  // A wide layer has hundreds of pictures, so only those near the screen are drawn.
-  neuron.stale = true;
-  neuron.near = index < 16;
-  if (neuron.near) return neuron.draw();
-  new IntersectionObserver((entries) => {
-    neuron.near = entries.at(-1).isIntersecting;
-    if (neuron.near && neuron.stale) neuron.draw();
-  }, { rootMargin: "600px" }).observe(node);
+  const shares = new Map();
+  for (const [state, share] of leaders.flatMap((neuron) => neuron.states)) shares.set(state, (shares.get(state) ?? 0) + share / leaders.length);
+  const commonest = [...shares].sort((a, b) => b[1] - a[1]).slice(0, 8);
+  const states = table(["state", "share of their predicates"],
+    commonest.map(([state, share]) => tableRow([link(state), barCell(share, commonest[0][1], `${Math.round(100 * share)}%`)])));
+  Object.assign(neurons, { id: "leaders", className: "leaders" });
+  states.id = "states";
+  section(["The neurons that matter most, and the states that they use"], hint(meaning),
+    element("div", { className: "leading" }, element("div", {}, neurons), element("div", {}, states)));
 }
 
 function conflictRow([steps, ...lists]) {
-  return tableRow([steps, ...lists.map((lines) => element("div", {}, ...lines.map((text) => element("div", {}, text))))]);
+  return tableRow([steps, ...lists.map((lines) => element("div", {}, ...firstFew(lines.map((text) => element("div", {}, text)), 4)))]);
 }
 
 function addConflicts() {
+  if (!data.map.length) return section(["Conflicts"], element("p", {}, "No step has a conflict."));
   const map = picture("Conflicts between each two neurons");
-  const list = data.conflicts.length
-    ? [hint("The commonest."), table(["steps", "predicates that clash", "rule that the state breaks"], data.conflicts.map(conflictRow))]
-    : [element("p", {}, "No step has a conflict.")];
+  const list = [hint("The commonest. Depth is the gap between two bounds, in standard deviations of the state."),
+    table(["steps", "predicates that clash", "rule that the state breaks", "depth"], data.conflicts.map(conflictRow))];
   section(["Conflicts"], columns([hint("The percentage of steps at which two neurons infer rules that exclude each other."), map], list));
   drawConflictMap(map, data);
 }
@@ -166,26 +159,26 @@ function addProof() {
 }
 
 function addEpisodes() {
-  const canvas = picture("Conflicts along an episode");
+  const canvas = picture(data.flags_escapes ? "Steps outside the rules along an episode" : "Conflicts along an episode");
   const draw = () => drawEpisode(canvas, data, data.episodes[episodes.select.selectedIndex], variables.map((m) => m.select.selectedIndex));
   const episodes = menu("show", data.episodes.map((episode) => episode.title), 0, draw);
   const variables = favouriteAxes(data.neurons.flatMap((neuron) => neuron.rules)).map((v) => menu("state", data.variables, v, draw));
-  section(["Along an episode"], hint("Shaded steps conflict. The rows below mark the neurons of one minimal conflict at each."),
-    episodes.label, ...(data.variables.length > 2 ? variables.map((m) => m.label) : []), canvas);
+  const meaning = data.flags_escapes
+    ? "At shaded steps the state is outside the joint program. The rows below mark the neurons whose rules it breaks most often."
+    : "Shaded steps conflict. The rows below mark the neurons of one minimal conflict at each.";
+  section(["Along an episode"], hint(meaning), episodes.label, ...(data.variables.length > 2 ? variables.map((m) => m.label) : []), canvas);
   draw();
 }
 
 unpack();
 addVerdict();
-section(["How to read the neurons"], hint(
-  "Each rule is a region of the state. Support is the share of steps in it; precision is how often it holds when the " +
-  `response alone points to it. A portrait shows ${data.sample.size} sampled steps coloured by response, the rules' regions ` +
-  "(dashed where a rule also depends on other variables), and arrows for where the state moves next. " +
-  "Click a rule to highlight its steps in every portrait." +
-  (data.gallery ? ` Under each rule are camera frames from ${data.gallery.episodes} episodes: of the steps where it holds, those at the quartiles of the response.` : "")));
-data.neurons.forEach(addNeuron);
+addMeasures();
+let findNeurons = null;
+addLeaders((text) => findNeurons(text));
+// A list that grows on request belongs at the end.
+const isWide = data.neurons.length > NEURONS_AT_ONCE;
+if (!isWide) findNeurons = addNeuronList();
 addConflicts();
 if (data.proof) addProof();
 addEpisodes();
-section(["Measures"], table(["measure", "value", "95% interval", "meaning"], data.measures.map(tableRow)),
-  hint(`Intervals come from resampling ${data.resampled}. A dash marks a measure that is undefined for this trace.`));
+if (isWide) findNeurons = addNeuronList();

@@ -3,6 +3,7 @@
 #include "frontends/jobs/certify/certify.hpp"
 #include "frontends/jobs/check/check.hpp"
 #include "frontends/jobs/report/gallery.hpp"
+#include "frontends/jobs/report/ranking.hpp"
 #include "lib/metrics/portrait.hpp"
 
 namespace lpcheck {
@@ -14,14 +15,16 @@ struct ProvedRegions : ConflictRegions {
 struct ReportResult {
   CheckResult check;
   Portrait portrait;
+  Ranking ranking;
   std::optional<ProvedRegions> proved;
   std::optional<Gallery> gallery;
   /// Of the network behind the proofs, the frames or the trace.
   std::optional<Binding> binding;
 };
 
-/// A check with every measure, and the steps to draw. The request must have a trace. With a network, it adds
-/// where conflicts are proved or, for one with a camera, frames typical of each rule. Neither bears on the status.
+/// A check with every measure, and the steps to draw. The request must have a trace. With a network, it ranks the
+/// neurons by their effect on the actions and adds where conflicts are proved or, for one with a camera, adds frames
+/// typical of each rule. None of that bears on the status.
 ReportResult report(const ProgramFile& file, const CheckRequest& request,
                     const std::optional<NetworkRequest>& network = std::nullopt);
 

@@ -300,7 +300,7 @@ function drawConflictMap(canvas, data) {
   data.neurons.forEach((neuron, n) => {
     if (n % Math.ceil(14 / cell) !== 0) return;
     const [name, middle] = [clipped(neuron.name, 10), (n + 0.5) * cell];
-    write(pen, name, margin - 6, middle, "right", INK);
+    write(pen, name, margin - 6, Math.max(middle, 6), "right", INK);
     if (pen.measureText(name).width < cell - 4) write(pen, name, margin + middle, count * cell + 12, "center", INK);
     else writeUpright(pen, name, margin + middle, count * cell + 6, "right");
   });
@@ -314,7 +314,9 @@ function drawConflictMap(canvas, data) {
 
 function drawEpisode(canvas, data, episode, variables) {
   const steps = episode.conflicts.length;
-  const involved = [...new Set(episode.conflicts.flat())].sort((a, b) => a - b).slice(0, 24);
+  const counts = new Map();
+  for (const neuron of episode.conflicts.flat()) counts.set(neuron, (counts.get(neuron) ?? 0) + 1);
+  const involved = [...counts.keys()].sort((a, b) => counts.get(b) - counts.get(a)).slice(0, 16).sort((a, b) => a - b);
   const [panel, row, left, width] = [96, 13, 70, 1100];
   const strip = { left, width, top: 4 + variables.length * (panel + 10), height: Math.max(involved.length, 1) * row };
   const pen = prepare(canvas, left + width + 16, strip.top + strip.height + 40);
@@ -334,5 +336,5 @@ function drawEpisode(canvas, data, episode, variables) {
     pen.fillStyle = CONFLICT;
     episode.conflicts.forEach((neurons, step) => neurons.includes(neuron) && mark(step, strip.top + i * row + 1, row - 2));
   });
-  if (!involved.length) write(pen, "no conflict", left + width / 2, strip.top + row / 2);
+  if (!involved.length) write(pen, data.flags_escapes ? "no step outside" : "no conflict", left + width / 2, strip.top + row / 2);
 }

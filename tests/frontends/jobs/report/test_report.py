@@ -11,7 +11,10 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
-from support import POLICIES, ROOT, STATES, run, trace, write
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.select import Select
+from support import POLICIES, ROOT, STATES, result, run, trace, write
+from support.networks import forward, record_wide_layer
 
 NAMES = {"theta": 'a&b"', "theta_dot": "<img src=x onerror=alert(1)>", "z0": "</script>", "z1": "=1+1", "z2": "*a|b*"}
 
@@ -48,7 +51,6 @@ def open_report(browser, folder, program, source, *options, code=0):
 @pytest.mark.parametrize("task", STATES)
 def test_choosing_a_rule_highlights_its_steps(task, browser, tmp_path):
     open_report(browser, tmp_path, POLICIES / f"{task}.lp", trace(task, "test"))
-    assert browser.find_element(By.TAG_NAME, "h1").text.startswith("PASS")
     portrait = browser.find_element(By.CSS_SELECTOR, "canvas[data-highlighted]")
     sampled, picture = int(portrait.get_attribute("data-highlighted")), portrait.screenshot_as_png
     rule = browser.find_elements(By.CLASS_NAME, "rule")[1]
@@ -56,6 +58,104 @@ def test_choosing_a_rule_highlights_its_steps(task, browser, tmp_path):
     support = float(rule.find_elements(By.TAG_NAME, "td")[2].text.rstrip("%")) / 100
     assert int(portrait.get_attribute("data-highlighted")) / sampled == pytest.approx(support, abs=0.02)
     assert portrait.screenshot_as_png != picture and browser.get_log("browser") == []
+
+
+@pytest.mark.parametrize(
+    "program, gate, code, badge, colour",
+    [
+        ("pendulum.lp", [], 0, "NOT JUDGED", "unjudged"),
+        ("pendulum.lp", ["--max-conflict-rate", 0.2], 0, "PASS", "pass"),
+        ("pendulum.lp", ["--max-conflict-rate", 0.1], 1, "FAIL", "fail"),
+        ("saturated", ["--max-conflict-rate", 1], 0, "SATURATED", "unjudged"),
+    ],
+)
+def test_only_a_judged_pass_is_green(program, gate, code, badge, colour, browser, wide, tmp_path):
+    pendulum = POLICIES / program, trace("pendulum", "test")
+    inputs = (wide[0] / "a.lp", wide[0] / "t.csv") if program == "saturated" else pendulum
+    open_report(browser, tmp_path, *inputs, *gate, code=code)
+    header = browser.find_element(By.TAG_NAME, "header")
+    assert header.text.startswith(badge) and header.get_attribute("class") == colour and "Not judged: " in header.text
+    assert ("it is saturated at" in header.text) == (program == "saturated")
+
+
+@pytest.fixture(scope="module")
+def wide(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wide")
+    layers = record_wide_layer(folder, 40)
+    run("extract", folder / "t.csv", "--state", "s?", "--neurons", "z*", "-o", folder / "a.lp")
+    return folder, layers, pd.read_csv(folder / "t.csv")
+
+
+def listed(browser):
+    return browser.execute_script('return [...document.querySelectorAll(".neuron")].map((node) => node.dataset.name)')
+
+
+def test_neurons_are_ranked_sorted_and_searched(browser, wide, tmp_path):
+    folder, _, steps = wide
+    open_report(browser, tmp_path, folder / "a.lp", folder / "t.csv")
+    found = result("report", folder / "a.lp", "--trace", folder / "t.csv", "-o", tmp_path / "other.html")
+    ranked = [entry["neuron"] for entry in found["ranking"]]
+    inferred = pd.read_csv(io.StringIO(run("explain", folder / "a.lp", "--trace", folder / "t.csv", code=1).stdout))
+    for entry in found["ranking"][::13]:
+        rules = next(neuron["reduced"] for neuron in found["neurons"] if neuron["name"] == entry["neuron"])
+        holds = np.array([steps.eval(rules[str(label)]) for label in range(len(rules))])[inferred[entry["neuron"]]]
+        assert entry["lift"] == pytest.approx(holds.diagonal().mean() - holds.mean())
+    assert [link.text for link in browser.find_elements(By.CSS_SELECTOR, "#leaders button")] == ranked[:8]
+
+    assert listed(browser) == ranked[:12]
+    browser.find_element(By.ID, "more").click()
+    assert listed(browser) == ranked[:24]
+    Select(browser.find_element(By.ID, "order")).select_by_visible_text("place in the program")
+    assert listed(browser) == [f"z{n}" for n in range(12)]
+    search = browser.find_element(By.ID, "search")
+    for text, names in [("z3", ["z3"]), ("Z3", ["z3", *(f"z{n}" for n in range(30, 40))]), ("nothing", [])]:
+        search.send_keys(Keys.CONTROL, "a", Keys.NULL, text)
+        assert listed(browser) == names and not browser.find_element(By.ID, "more").is_displayed()
+    browser.find_elements(By.CSS_SELECTOR, "#leaders button")[5].click()
+    assert listed(browser) == [ranked[5]] and browser.find_element(By.CSS_SELECTOR, "canvas[data-highlighted]")
+    state = browser.find_element(By.CSS_SELECTOR, "#states button")
+    state.click()
+    users = sum(entry["states"].get(state.text, 0) >= 0.05 for entry in found["ranking"])
+    assert f"{users} of 40 match" in browser.find_element(By.ID, "count").text and browser.get_log("browser") == []
+
+
+@pytest.mark.parametrize("shape", ["boxes", "slabs"])
+def test_calibrated_rules_with_a_policy(shape, browser, wide, tmp_path):
+    folder, layers, steps = wide
+    program, calibrated = tmp_path / "a.lp", ["--coverage", 0.9, "--shape", shape]
+    run("extract", folder / "t.csv", "--state", "s?", "--neurons", "z*", *calibrated, "-o", program)
+    open_report(browser, tmp_path, program, folder / "t.csv", "--policy", folder / "p.onnx")
+    responses = forward(layers, steps.filter(regex=r"^s\d"))[0]
+    effects = abs(responses - responses.mean(axis=0)).mean(axis=0) * abs(layers[-1][0]).mean(axis=0)
+    assert listed(browser) == [f"z{n}" for n in np.argsort(-effects)[:12]]
+
+    neuron = browser.find_element(By.CLASS_NAME, "neuron")
+    menu, bands = Select(neuron.find_element(By.TAG_NAME, "select")), neuron.find_element(By.TAG_NAME, "canvas")
+    assert ("sum" in menu.first_selected_option.text) == (shape == "slabs")
+    # What is drawn as a rule's band must hold the same steps as the rule itself.
+    assert browser.execute_script(
+        """const { rules, sums } = data.ranked[0], { states } = data.sample;
+        const value = (v, i) => states[v]?.[i] ?? sums[v - states.length].reduce(
+            (total, [state, factor]) => total + factor * states[state][i], 0);
+        const inside = (box, i) => Object.entries(box).every(
+            ([v, [low, high]]) => value(v, i) >= (low ?? -Infinity) && value(v, i) <= (high ?? Infinity));
+        return rules.every((rule) => rule.holds.filter((holds, i) => holds != inside(rule.box, i)).length <= 1);"""
+    )
+    picture = bands.screenshot_as_png
+    menu.select_by_index(0 if menu.first_selected_option.text != "s0" else 1)
+    assert bands.screenshot_as_png != picture and browser.get_log("browser") == []
+
+
+def test_a_recurrent_policy_ranks_the_neurons(tmp_path):
+    policy, steps = ROOT / "examples/pendulum/gru.policy", tmp_path / "t.csv"
+    run("record", policy, "--episodes", 2, "-o", steps)
+    run("extract", steps, "--state", STATES["pendulum"], "--neurons", "z*", "-o", tmp_path / "a.lp")
+    found = result("report", tmp_path / "a.lp", "--trace", steps, "--policy", policy, "-o", tmp_path / "r.html")
+    ablations = result("ablate", policy, "--trace", steps, "--at", "mean")["ablations"]
+    assert found["ranked_by"] == "effect"
+    assert [([entry["neuron"]], entry["effect"]) for entry in found["ranking"]] == [
+        (ablation["neurons"], ablation["effect"]) for ablation in ablations
+    ]
 
 
 def test_proved_regions_cover_the_proved_share(browser, tmp_path):
@@ -89,7 +189,8 @@ def test_driving_rules_come_with_their_frames(browser, tmp_path):
     )
     run("report", program, "--trace", tmp_path / "t.csv", "--policy", driver, "-o", tmp_path / "report.html")
     browser.get((tmp_path / "report.html").as_uri())
-    assert [menu.get_attribute("value") for menu in browser.find_elements(By.TAG_NAME, "select")[:2]] == ["d", "mu"]
+    menus = browser.find_elements(By.CSS_SELECTOR, ".neuron select")
+    assert [menu.get_attribute("value") for menu in menus[:2]] == ["d", "mu"]
     right, left, never, _ = browser.execute_script(
         """return [...document.querySelectorAll(".frames")].map((strip) => [...strip.querySelectorAll("canvas")].map(
             (canvas) => [...canvas.getContext("2d").getImageData(0, 0, 40, 24).data]))"""
@@ -109,10 +210,8 @@ def test_names_stay_text(browser, tmp_path):
     pd.read_csv(trace("pendulum", "test")).rename(columns=NAMES).to_csv(source, index=False)
     run("extract", source, "--state", "a&*,<img*", "--neurons", "</script>,=1+1,*a|b*,z3", "-o", program)
     open_report(browser, tmp_path, program, source)
-    assert [title.text.split("r2")[0].strip() for title in browser.find_elements(By.TAG_NAME, "h2")[1:3]] == [
-        "</script>",
-        "=1+1",
-    ]
+    titles = browser.find_elements(By.CSS_SELECTOR, ".neuron h2")
+    assert {title.text.split("lift")[0].strip() for title in titles} == {"</script>", "=1+1", "*a|b*", "z3"}
     assert not browser.find_elements(By.TAG_NAME, "img") and "<b>&.lp" in browser.title
 
     check = ["check", program, "--trace", source, "--format"]

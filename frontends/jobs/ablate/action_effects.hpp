@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "frontends/inputs/network_problem.hpp"
+
+namespace lpcheck {
+
+struct EffectRequest {
+  /// As in an AblateRequest.
+  std::vector<std::string> sets;
+  /// Holds a neuron at its mean response over the trace, not at zero.
+  bool at_mean = false;
+};
+
+/// How far silencing neurons moves a policy's actions on recorded states.
+struct ActionEffects {
+  struct Ablation {
+    std::vector<std::size_t> neurons;
+    std::vector<double> held_at;
+    /// By action: the mean and the greatest distance from the intact policy's. Another choice is at a distance of 1.
+    std::vector<double> mean_shift;
+    std::vector<double> max_shift;
+    /// The mean of `mean_shift`.
+    double effect = 0;
+  };
+
+  Binding binding;
+  std::string trace_name;
+  std::uint64_t steps = 0;
+  std::uint64_t dropped_rows = 0;
+  bool at_mean = false;
+  bool is_choice = false;
+  /// The standard deviation of each of the intact policy's actions.
+  std::vector<double> deviations;
+  /// The greatest effect first.
+  std::vector<Ablation> ablations;
+};
+
+/// The states that feed the policy: those of a flag or of its task, or else the trace's own.
+BoundInputs bind_to_trace(const NetworkRequest& network, const Program& program, const Trace& trace);
+
+/// A recurrent policy's neurons are silent throughout each episode, so its memory carries the loss on. With `at_mean`,
+/// the trace is read twice.
+ActionEffects action_effects(const PolicyFile& file, const BoundInputs& inputs, const Trace& trace,
+                             const EffectRequest& request);
+
+}  // namespace lpcheck
