@@ -1,17 +1,18 @@
 // Watches a policy's neurons inside a control loop. Standard input stands in for the policy: a line of responses for
-// each tick. The allocations of the whole process are counted, to show that a step makes none.
+// each tick, followed by the state if the second argument is `--with-state`. The allocations of the whole process are counted, to show that a step makes none.
 #include <atomic>
 #include <cstdlib>
 #include <iostream>
 #include <lpcheck/lpcheck.hpp>
+#include <string_view>
 #include <vector>
 
 namespace {
 
 std::atomic<std::size_t> allocations = 0;
 
-bool read_responses(std::vector<float>& responses) {
-  for (float& response : responses) std::cin >> response;
+bool read_values(std::vector<float>& values) {
+  for (float& value : values) std::cin >> value;
   return static_cast<bool>(std::cin);
 }
 
@@ -23,7 +24,7 @@ int watch(const lpcheck::api::Program& program) {
   std::size_t conflicts = 0;
   std::size_t allocated = 0;
   auto verdict = Interpreter::Verdict::kUnknown;
-  for (; read_responses(responses); ++ticks) {
+  for (; read_values(responses); ++ticks) {
     const std::size_t before = allocations;
     verdict = interpreter.step(responses);
     allocated += allocations - before;
@@ -39,6 +40,23 @@ int watch(const lpcheck::api::Program& program) {
   return allocated == 0 ? 0 : 1;
 }
 
+/// With the state at hand, a calibrated program says at each tick whether the robot is still the one that it knows.
+int watch_with_state(const lpcheck::api::Program& program) {
+  lpcheck::api::Interpreter interpreter(program);
+  std::vector<float> responses(program.neurons().size());
+  std::vector<float> state(program.states().size());
+  std::size_t ticks = 0;
+  std::size_t alarms = 0;
+  std::size_t allocated = 0;
+  for (; read_values(responses) && read_values(state); ++ticks) {
+    const std::size_t before = allocations;
+    if (interpreter.score(responses, state) > 0) ++alarms;
+    allocated += allocations - before;
+  }
+  std::cout << ticks << " ticks, " << alarms << " alarms, " << allocated << " allocations\n";
+  return allocated == 0 ? 0 : 1;
+}
+
 }  // namespace
 
 void* operator new(std::size_t bytes) {
@@ -51,10 +69,11 @@ void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(m
 
 int main(int count, char** arguments) {
   try {
-    if (count != 2) throw lpcheck::api::Error("usage: control_loop PROGRAM < responses");
+    const bool with_state = count == 3 && std::string_view(arguments[2]) == "--with-state";
+    if (count != 2 && !with_state) throw lpcheck::api::Error("usage: control_loop PROGRAM [--with-state] < ticks");
     const auto program = lpcheck::api::Program::load(arguments[1]);
     const lpcheck::api::Result verified = lpcheck::api::check(program);
-    if (verified.passed()) return watch(program);
+    if (verified.passed()) return with_state ? watch_with_state(program) : watch(program);
     std::cerr << verified.text();
     return 1;
   } catch (const std::exception& error) {

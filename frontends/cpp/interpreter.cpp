@@ -1,13 +1,16 @@
 #include "lpcheck/interpreter.hpp"
 
 #include "frontends/cpp/access.hpp"
+#include "lib/monitor/scorer.hpp"
 #include "lib/support/numbers.hpp"
 
 namespace lpcheck::api {
 
 struct Interpreter::Tables {
-  explicit Tables(RuleJudge& judge)
+  Tables(RuleJudge& judge, std::string_view file)
       : numbering(judge.program()),
+        scorer(judge.program(), file),
+        widened_state(scorer.states().size()),
         pairs_suffice(judge.joint_checks() == ConflictJudge::JointChecks::kNone),
         alone(judge.pairs().alone),
         clashes(alone.size(), Bits(alone.size())),
@@ -53,7 +56,21 @@ struct Interpreter::Tables {
     return conflict ? Verdict::kConflict : certain ? Verdict::kConsistent : Verdict::kUnknown;
   }
 
+  template <typename Number>
+  double score(std::span<const Number> responses, std::span<const Number> state) {
+    if (responses.size() != rules.size() || state.size() != widened_state.size()) {
+      throw Error(fmt::format("expected {} responses and {} states, found {} and {}", rules.size(),
+                              widened_state.size(), responses.size(), state.size()));
+    }
+    const auto is_finite = [](Number value) { return std::isfinite(value); };
+    if (!std::ranges::all_of(responses, is_finite) || !std::ranges::all_of(state, is_finite)) return HUGE_VAL;
+    std::ranges::copy(state, widened_state.begin());
+    return scorer.score(responses, widened_state).value;
+  }
+
   lpcheck::Interpreter numbering;
+  StepScorer scorer;
+  std::vector<double> widened_state;
   bool pairs_suffice;
   // By rule number. A rule's clashes are those with earlier neurons' rules.
   std::vector<lpcheck::Verdict> alone;
@@ -71,7 +88,7 @@ Interpreter::Interpreter(const Program& program)
         const ProgramFile& file = Access::data(program).file;
         require_interpreter(file.program, file.name);
         Analysis analysis(file, {});
-        return std::make_unique<Tables>(analysis.judge());
+        return std::make_unique<Tables>(analysis.judge(), file.name);
       })) {}
 
 Interpreter::~Interpreter() = default;
@@ -84,6 +101,14 @@ Interpreter::Verdict Interpreter::step(std::span<const double> responses) {
 
 Interpreter::Verdict Interpreter::step(std::span<const float> responses) {
   return tables_->step(responses.size(), [&](std::size_t n) { return widen_by_decimal(responses[n]); });
+}
+
+double Interpreter::score(std::span<const double> responses, std::span<const double> state) {
+  return tables_->score(responses, state);
+}
+
+double Interpreter::score(std::span<const float> responses, std::span<const float> state) {
+  return tables_->score(responses, state);
 }
 
 std::span<const int> Interpreter::rules() const { return tables_->rules; }

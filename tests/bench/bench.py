@@ -230,7 +230,20 @@ def certify(_repeats):
         show("z3py, the pairs alone (one run)", f"{time.perf_counter() - start:8.3f} s")
 
 
-PARTS = {part.__name__: part for part in (pipeline, streaming, questions, certify, training, wide)}
+def zoo(_repeats):
+    """monitor on seeded faults, harmless changes and clean runs: how many each detector fails"""
+    from zoo import DETECTORS, SHAPES, counts, measure
+
+    runs = measure(ROOT / "build/bin/lpcheck", WORK / "zoo")
+    print(counts(runs, ["effect", "task"], DETECTORS), counts(runs, "effect", DETECTORS), sep="\n\n", end="\n\n")
+    print(counts(runs, "kind", [*DETECTORS, "named", "misnamed"]))
+    for shape in SHAPES:
+        judge(f"{shape}, share of harmful faults caught", runs[runs.effect == "harmful"][shape].mean(), at_least=0.9)
+        judge(f"{shape}, share of clean runs failed", runs[runs.effect == "clean"][shape].mean(), at_most=0.05)
+    judge("share of biased sensors named", runs[runs.kind == "biased sensor"].named.mean(), at_least=0.95)
+
+
+PARTS = {part.__name__: part for part in (pipeline, streaming, questions, certify, training, wide, zoo)}
 
 
 def main():

@@ -28,6 +28,17 @@ TEST(EmbeddedInterpreter, InfersRulesAndRanges) {
   EXPECT_THROW(interpreter.step(std::vector{0.0}), api::Error);
 }
 
+TEST(EmbeddedInterpreter, ScoresTheStateAgainstTheInferredRules) {
+  api::Interpreter interpreter(signs_of({"x > 1", "x + y > 2"}));
+  EXPECT_DOUBLE_EQ(interpreter.score(std::vector{1.0, 1.0}, std::vector{4.0, -3.0}), 1);
+  EXPECT_DOUBLE_EQ(interpreter.score(std::vector{1.0, 1.0}, std::vector{4.0, 0.0}), -2);
+  // As a double 0.1F is above the band's end, but it stands for 0.1.
+  EXPECT_DOUBLE_EQ(interpreter.score(std::vector{0.1F, 1.0F}, std::vector{4.0F, 0.0F}), 3);
+  EXPECT_EQ(interpreter.score(std::vector{1.0, std::nan("")}, std::vector{4.0, 0.0}), HUGE_VAL);
+  EXPECT_EQ(interpreter.score(std::vector{1.0, 1.0}, std::vector{std::nan(""), 0.0}), HUGE_VAL);
+  EXPECT_THROW(static_cast<void>(interpreter.score(std::vector{1.0, 1.0}, std::vector{4.0})), api::Error);
+}
+
 TEST(EmbeddedInterpreter, NeverCallsWhatItCannotJudgeConsistent) {
   api::Interpreter boxes(signs_of({"x > 1", "x > 2"}));
   for (const double uncovered : {10.0, std::nan(""), -HUGE_VAL}) {

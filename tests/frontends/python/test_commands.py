@@ -22,6 +22,7 @@ CALLS = {
     "check": ([PROGRAM], {"trace": STEPS, "proofs": "proofs", "where": "step > 3"}),
     "metrics": ([PROGRAM], {"trace": STEPS, "threads": 1}),
     "report": ([PROGRAM], {"trace": STEPS, "output": "out.html"}),
+    "monitor": ([PROGRAM], {"trace": STEPS, "policy": POLICY, "scores": "scores.csv", "output": "out.html"}),
     "certify": ([PROGRAM], {"policy": POLICY, "gap": 0.5, "box": "theta=0:0.1,theta_dot=0:0.1"}),
     "query": ([PROGRAM, "z0[0]"], {"trace": STEPS, "rows": "rows.csv"}),
     "explain": ([PROGRAM], {"at": "theta=0,theta_dot=1"}),
@@ -58,7 +59,7 @@ def test_a_function_does_what_its_command_does(name, tmp_path, monkeypatch):
     found = found.extraction if name == "extract" else found
 
     assert found.json == done.stdout and files_in(tmp_path / "function") == files_in(tmp_path / "command")
-    assert json.loads(done.stdout)["status"] == found.status == {0: "pass", 1: "fail"}[done.returncode]
+    assert json.loads(done.stdout)["status"] == found.status == {0: "pass", 1: "fail", 3: "undecided"}[done.returncode]
     assert (getattr(lpcheck, name) is getattr(lpcheck.commands, name)) == (name != "record")
 
 

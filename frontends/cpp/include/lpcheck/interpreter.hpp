@@ -35,6 +35,13 @@ class LPCHECK_PUBLIC Interpreter {
   Verdict step(std::span<const double> responses);
   Verdict step(std::span<const float> responses);
 
+  /// The score that `monitor` gives a step: above 0, the state is outside the rules that the responses infer. The state
+  /// has a value for each of Program::states(), and another number of them is an Error. A value that is not finite
+  /// scores infinity. It needs no call of step(), and leaves rules() and ranges() as they are.
+  [[nodiscard]] double score(std::span<const double> responses, std::span<const double> state);
+  /// The same, to the precision of the state's floats.
+  [[nodiscard]] double score(std::span<const float> responses, std::span<const float> state);
+
   /// Of the last step, by neuron: the inferred rule's position in Program::rules().
   [[nodiscard]] std::span<const int> rules() const;
   /// Of the last step, by state: a range that holds the joint program, rounded outwards. It is what the neurons claim,

@@ -1,0 +1,180 @@
+#include "frontends/jobs/monitor/suspects.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/monitor/replay.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/numbers.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+constexpr std::size_t kSampledSteps = 48;
+
+/// The states in the order of the network's inputs; none if the observation names them.
+std::vector<std::string> replayed_states(const ProgramFile& file, const NetworkRequest& network) {
+  if (network.mapping.states) return split_list(*network.mapping.states);
+  if (network.mapping.observation) return {};
+  if (const Task* task = known_task(network.policy.policy)) return task->state_names;
+  if (file.program.states.empty()) {
+    refuse("{} has no state lines, so the order of the network's inputs is not known; give --state or --observation",
+           file.name);
+  }
+  return file.program.variables();
+}
+
+std::vector<double> sampled_column(const std::vector<std::vector<double>>& rows, std::size_t column) {
+  std::vector<double> values;
+  for (const std::vector<double>& row : rows) values.push_back(row[column]);
+  return values;
+}
+
+/// The calibration's, or else about the standard deviation of the values.
+double spread_of_state(const Program& program, const std::string& name, const std::vector<double>& values) {
+  const auto position = std::ranges::find(program.states, name, &State::name) - program.states.begin();
+  const auto [low, high] = std::ranges::minmax(values);
+  const double spread =
+      state_statistic(program, "spread", static_cast<std::size_t>(position)).value_or((high - low) / 4);
+  return spread > 0 ? spread : 1;
+}
+
+}  // namespace
+
+SuspectSearch::SuspectSearch(const ProgramFile& file, const std::optional<NetworkRequest>& network)
+    : file_(file),
+      response_ranges_(file.program.neurons.size(), {HUGE_VAL, -HUGE_VAL}),
+      alarms_by_state_(file.program.variables().size()) {
+  if (!network) return;
+  const PolicyFile& policy = network->policy;
+  if (!policy.policy.graph.is_recurrent() && !sees_images(policy.policy)) {
+    bind(*network);
+    return;
+  }
+  binding_ = policy.binding;
+  notes_.push_back(fmt::format("{} {}, so single steps cannot be replayed and no sensor is named.", policy.name,
+                               sees_images(policy.policy) ? "sees images" : "is recurrent"));
+}
+
+void SuspectSearch::bind(const NetworkRequest& network) {
+  BoundInputs bound = bind_inputs(network.policy, replayed_states(file_, network), network.mapping);
+  const Binding& binding = binding_.emplace(std::move(bound.binding));
+  inputs_ = bound.map.states;
+  evaluator_.emplace(network.policy.policy, std::move(bound.map));
+
+  const std::vector<std::string> own = file_.program.neuron_names();
+  const std::vector<std::string> numbered = numbered_names("z", binding.neurons);
+  for (const std::string& name : own)
+    layer_positions_.push_back(static_cast<std::size_t>(std::ranges::find(numbered, name) - numbered.begin()));
+  if (std::ranges::count(layer_positions_, numbered.size()) == 0) return;
+  if (own.size() != numbered.size()) {
+    refuse("{} has the neurons {}, but layer {} of {} has {}; name the layer that it was extracted from with --layer",
+           file_.name, abridge(own), quote(binding.layer), binding.policy, abridge(numbered));
+  }
+  for (std::size_t n = 0; n < own.size(); ++n) layer_positions_[n] = n;
+  notes_.push_back(fmt::format("{} are taken as the layer's neurons, in order.", abridge(own)));
+}
+
+void SuspectSearch::add_responses(const Batch& batch) {
+  for (std::size_t n = 0; n < response_ranges_.size(); ++n) {
+    DoubleRange range = response_ranges_[n];
+    for (const double response : std::span(batch.columns[n]).first(batch.rows))
+      range = {std::min(range.low, response), std::max(range.high, response)};
+    response_ranges_[n] = range;
+  }
+}
+
+void SuspectSearch::add_step(const Batch& batch, std::size_t row, bool alarms,
+                             std::optional<std::size_t> leading_state) {
+  if (leading_state) ++alarms_by_state_[*leading_state];
+  if (!input_columns_.empty()) offer(alarms ? alarming_ : quiet_, batch, row);
+}
+
+void SuspectSearch::offer(Sample& sample, const Batch& batch, std::size_t row) {
+  const std::size_t slot = ++sample.offered <= kSampledSteps ? sample.rows.size() : random_.below(sample.offered);
+  if (slot >= kSampledSteps) return;
+  if (slot == sample.rows.size()) sample.rows.emplace_back();
+  std::vector<double>& values = sample.rows[slot];
+  values.clear();
+  for (std::size_t n = 0; n < response_ranges_.size(); ++n) values.push_back(batch.columns[n][row]);
+  for (const std::size_t column : input_columns_) values.push_back(batch.columns[column][row]);
+}
+
+void SuspectSearch::conclude(MonitorResult& result) const {
+  result.binding = binding_;
+  result.notes.insert(result.notes.end(), notes_.begin(), notes_.end());
+  if (!input_columns_.empty()) {
+    blame_by_replay(result);
+  } else if (result.status() != Status::kPass) {
+    blame_still_neurons(result);
+  }
+  if (result.status() != Status::kPass) blame_states(result);
+}
+
+void SuspectSearch::blame_by_replay(MonitorResult& result) const {
+  // The alarms hold a fault that began late, and the quiet steps one that is too small to alarm.
+  std::vector<std::vector<double>> rows = alarming_.rows;
+  rows.insert(rows.end(), quiet_.rows.begin(), quiet_.rows.end());
+  const Program& program = file_.program;
+  Replay replay;
+  for (std::size_t n = 0; n < program.neurons.size(); ++n) replay.responses.push_back(sampled_column(rows, n));
+  for (std::size_t s = 0; s < inputs_.size(); ++s) {
+    replay.states.push_back(sampled_column(rows, program.neurons.size() + s));
+    replay.spreads.push_back(spread_of_state(program, inputs_[s], replay.states.back()));
+  }
+  replay.network = [this](const Replay::Columns& states) {
+    Replay::Columns layer = evaluator_->evaluate(states, states.front().size()).responses;
+    Replay::Columns responses;
+    for (const std::size_t position : layer_positions_) responses.push_back(std::move(layer[position]));
+    return responses;
+  };
+
+  const ReplayFindings found = explain_by_replay(std::move(replay));
+  for (const SensorFault& fault : found.sensors)
+    result.suspects.push_back({Suspect::Kind::kSensor, inputs_[fault.state], fault.offset, fault.explained});
+  for (const std::size_t n : found.dead_neurons)
+    result.suspects.push_back({Suspect::Kind::kNeuron, program.neurons[n].name});
+  if (!result.suspects.empty()) return;
+  if (found.differing_steps > 0) {
+    result.notes.push_back(fmt::format(
+        "The network does not give the recorded responses at {} of {} replayed, and no one sensor or dead neuron "
+        "explains it. Check the weights, the layer, the inputs and any normaliser.",
+        found.differing_steps, counted(rows.size(), "step")));
+  } else if (result.status() == Status::kFail) {
+    result.notes.push_back(fmt::format(
+        "The network gives the recorded responses at all {} replayed, so the change is in the recorded states.",
+        counted(rows.size(), "step")));
+  }
+}
+
+void SuspectSearch::blame_still_neurons(MonitorResult& result) const {
+  constexpr std::uint64_t kFewestSteps = 30;
+  // A neuron with fewer bands is mostly at one value, as a ReLU that is seldom on, and may well stay there.
+  constexpr std::size_t kFewestBands = 3;
+  constexpr double kStillShareOfDeviation = 0.01;
+  std::vector<Suspect> still;
+  for (std::size_t n = 0; n < response_ranges_.size(); ++n) {
+    const Neuron& neuron = file_.program.neurons[n];
+    const double deviation = meta_number(neuron.meta, "deviation").value_or(0).to_double();
+    const double range = response_ranges_[n].high - response_ranges_[n].low;
+    if (neuron.whens.size() >= kFewestBands && range < kStillShareOfDeviation * deviation)
+      still.push_back({Suspect::Kind::kNeuron, neuron.name});
+  }
+  // If most are still, it is the robot that is.
+  if (result.scan.steps >= kFewestSteps && 2 * still.size() <= response_ranges_.size()) result.suspects = still;
+}
+
+void SuspectSearch::blame_states(MonitorResult& result) const {
+  constexpr std::size_t kMostStates = 5;
+  std::vector<Suspect> states;
+  for (std::size_t s = 0; s < alarms_by_state_.size(); ++s) {
+    if (alarms_by_state_[s] == 0) continue;
+    states.push_back(
+        {Suspect::Kind::kState, result.scorer.states()[s], std::nullopt, share_of(alarms_by_state_[s], result.alarms)});
+  }
+  std::ranges::stable_sort(states, std::greater(), &Suspect::share);
+  std::ranges::copy(std::span(states).first(std::min(states.size(), kMostStates)), std::back_inserter(result.suspects));
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,164 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "frontends/jobs/monitor/output.hpp"
+#include "frontends/render/binding.hpp"
+#include "frontends/render/layout.hpp"
+#include "grammar/names.hpp"
+#include "grammar/printer.hpp"
+#include "lib/support/numbers.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+std::string judged_episodes_text(const MonitorResult& result) {
+  return counted(result.judged_episodes, result.block_steps ? "block" : "episode");
+}
+
+/// The terms that move the sum most, given the states' spreads.
+std::string abridged_sum(const Program& program, const Linear& sum) {
+  constexpr std::size_t kTermsShown = 2;
+  std::vector<std::pair<double, const Term*>> by_weight;
+  for (const Term& term : sum.terms) {
+    const auto state = std::ranges::find(program.states, term.variable, &State::name) - program.states.begin();
+    const double spread = state_statistic(program, "spread", static_cast<std::size_t>(state)).value_or(1);
+    by_weight.emplace_back(-std::abs(term.coefficient.to_double()) * spread, &term);
+  }
+  std::ranges::sort(by_weight);
+  std::string text;
+  for (const auto& [weight, term] : std::span(by_weight).first(kTermsShown)) {
+    const double factor = term->coefficient.to_double();
+    if (!text.empty()) text += factor < 0 ? " - " : " + ";
+    text += fmt::format("{:.3g}*{}", text.empty() ? factor : std::abs(factor), print_name(term->variable));
+  }
+  return fmt::format("{} + {} more", text, sum.terms.size() - kTermsShown);
+}
+
+std::string run_figures(const MonitorResult& result) {
+  TextTable table("ll");
+  const auto alarmed = std::ranges::count_if(result.episodes, [](const auto& episode) { return episode.alarms > 0; });
+  const auto seen = std::ranges::count_if(result.episodes, [](const auto& episode) { return episode.steps > 0; });
+  table.add({result.has_states ? "alarms" : "conflicts",
+             fmt::format("{} of {} ({}), in {} of {}", with_commas(result.alarms), counted(result.scan.steps, "step"),
+                         percent(share_of(result.alarms, result.scan.steps)), alarmed,
+                         counted(static_cast<std::uint64_t>(seen), "episode"))});
+  if (result.mean_conflicting_pairs)
+    table.add({"pairs", fmt::format("{:.4g} in conflict at a step, on average", *result.mean_conflicting_pairs)});
+  if (result.forecast) table.add({"event", forecast_sentence(result)});
+  if (result.binding) add_binding_rows(table, *result.binding);
+  return table.text();
+}
+
+/// A table of the first items under a title, which says how many more there are.
+template <typename Item, typename Row>
+std::string listing(std::string_view title, TextTable table, const std::vector<Item>& items, std::size_t most,
+                    const Row& row) {
+  if (items.empty()) return "";
+  for (const Item& item : std::span(items).first(std::min(most, items.size()))) table.add(row(item));
+  const std::string part =
+      items.size() > most ? fmt::format(" ({} of {}; --verbose lists all)", most, items.size()) : "";
+  return fmt::format("\n{}{}\n{}", title, part, table.text());
+}
+
+std::string alarmed_episodes_text(const MonitorResult& result, std::size_t most) {
+  std::vector<MonitoredEpisode> alarmed;
+  std::ranges::copy_if(result.episodes, std::back_inserter(alarmed), [](const auto& one) { return one.alarms > 0; });
+  std::ranges::stable_sort(alarmed, std::greater(), [](const auto& one) { return share_of(one.alarms, one.steps); });
+  return listing("Episodes with most alarms", TextTable("lrl"), alarmed, most, [](const MonitoredEpisode& episode) {
+    return std::vector{printable(episode.label.value_or("all")), percent(share_of(episode.alarms, episode.steps)),
+                       fmt::format("first at step {}", *episode.first_alarm)};
+  });
+}
+
+}  // namespace
+
+std::string verdict_sentence(const MonitorResult& result) {
+  const std::string rate = fmt::format("{} of an episode's steps {}", percent(result.episode_alarm_rate),
+                                       result.has_states ? "alarm" : "conflict");
+  if (result.outcome == MonitorOutcome::kNotCalibrated)
+    return rate + ", but the program promises no rate; make one that does with extract --coverage";
+  const std::string against = fmt::format("{}, against {} promised", rate, percent(result.promise->rate));
+  switch (result.outcome) {
+    case MonitorOutcome::kNoStates:
+      return rate + ", but responses alone cannot show that the state is within the rules; add the states' columns";
+    case MonitorOutcome::kRulesSayNothing:
+      return "at most steps the rules say nothing about the state, so they could not have alarmed";
+    case MonitorOutcome::kTooFewEpisodes:
+      return fmt::format("{}, but chance is not ruled out in {}; record more, or cut long runs with --blocks", against,
+                         judged_episodes_text(result));
+    case MonitorOutcome::kTooManyDropped:
+      return fmt::format("{}, but {} of the rows lack a value, enough to hide a failure", against,
+                         percent(result.scan.dropped_share()));
+    case MonitorOutcome::kNotCalibrated:
+    case MonitorOutcome::kWithinChance:
+    case MonitorOutcome::kBeyondChance: break;
+  }
+  const bool has_quiet_fault = result.status() == Status::kPass && !result.suspects.empty();
+  return fmt::format(
+      "{}; chance allows {} in {}{}", against, percent(result.alarm_limit), judged_episodes_text(result),
+      has_quiet_fault ? ". Yet replay finds a fault in " + print_name(result.suspects.front().name) : "");
+}
+
+std::string bound_text(const MonitorResult& result, std::uint32_t bound) {
+  constexpr std::size_t kMostTerms = 3;
+  const auto& [rule, atom] = result.scorer.bounds()[bound];
+  const Program& program = result.file.program;
+  const Linear sum = atom.difference();
+  if (const auto threshold = as_threshold(atom); threshold && atom.left.terms.empty()) {
+    return fmt::format("{}: {}", print(program, rule),
+                       print(comparison(threshold->variable, threshold->relation, threshold->value)));
+  }
+  if (sum.terms.size() <= kMostTerms) return fmt::format("{}: {}", print(program, rule), print(comparison(atom)));
+  const Relation relation = atom.left.terms.empty() ? mirrored(atom.relation) : atom.relation;
+  const Linear shown = sum.times(atom.left.terms.empty() ? -1 : 1);
+  return fmt::format("{}: {} {} {:.4g}", print(program, rule), abridged_sum(program, shown),
+                     holds(relation, -1) ? "<=" : ">=", -shown.constant.to_double());
+}
+
+std::string describe(const Suspect& suspect) {
+  if (suspect.kind == Suspect::Kind::kNeuron) return "is dead: its response does not move";
+  if (suspect.kind == Suspect::Kind::kState) return fmt::format("leads {} of the alarms", percent(suspect.share));
+  const std::string error =
+      suspect.offset ? fmt::format("{:.3g} too {}", std::abs(*suspect.offset), *suspect.offset > 0 ? "high" : "low")
+                     : "with a varying error";
+  return fmt::format("reaches the network {}, which explains {:.0f}% of the change in responses", error,
+                     100 * suspect.share.value_or(0));
+}
+
+std::string forecast_sentence(const MonitorResult& result) {
+  const EventForecast& forecast = *result.forecast;
+  const std::string name = print_name(*result.event);
+  if (forecast.events == 0) return name + " is 0 throughout, so there is nothing to predict";
+  if (!forecast.auc) return fmt::format("no AUC: it needs steps where {} is 0, both near its onset and not", name);
+  const std::string lead =
+      forecast.median_lead ? fmt::format(", a median of {} steps ahead", *forecast.median_lead) : "";
+  return fmt::format("{} within {}: AUC {:.3f}; {} of {} came during an alarm{}", name, counted(result.horizon, "step"),
+                     *forecast.auc, forecast.warned, forecast.events, lead);
+}
+
+std::string alarm_line(const MonitorResult& run, const MonitoredStep& step) {
+  const std::string episode = step.episode.label ? " in episode " + printable(*step.episode.label) : "";
+  const std::string cause = step.score.bound ? ", outside " + bound_text(run, *step.score.bound) : "";
+  return fmt::format("Alarm{} at step {}: {} {:.3g}{}\n", episode, step.step,
+                     run.has_states ? "score" : "conflicting pairs", step.score.value, cause);
+}
+
+std::string to_text(const MonitorResult& result, bool colour, bool verbose) {
+  const std::size_t most = verbose ? SIZE_MAX : 3;
+  std::string text =
+      fmt::format("{}: {}\n{}", status_badge(result.status(), colour), verdict_sentence(result), run_figures(result));
+  text += listing("Suspects", TextTable("lll"), result.suspects, most, [](const Suspect& suspect) {
+    return std::vector{std::string(suspect.kind_name()), print_name(suspect.name), describe(suspect)};
+  });
+  text += listing("Bounds most often broken", TextTable("rl"), result.broken_bounds, most, [&](const BrokenBound& one) {
+    return std::vector{counted(one.steps, "step"), bound_text(result, one.bound)};
+  });
+  text += alarmed_episodes_text(result, most);
+  if (result.status() == Status::kFail) text += "\nAn alarm means change since the calibration, not harm.\n";
+  return text + notes_text(result.notes);
+}
+
+}  // namespace lpcheck

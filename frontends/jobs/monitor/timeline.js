@@ -1,0 +1,150 @@
+// Builds a monitored run's page. Every text goes in as a text node, so no name can become markup.
+// The block keeps these names apart from those of the drawing library.
+{
+  const run = JSON.parse(document.getElementById("data").textContent);
+  const { stride, bounds, labels } = run.timeline;
+  const stretches = run.timeline.rows.map(([score, episode, step, bound, alarms, event]) => ({
+    score, episode: labels[episode], step, bound, alarms, event,
+  }));
+  const QUIET = "#0072b2";
+  const scoreTitle = run.score === "distance" ? "score" : "conflicting pairs";
+  const share = (value) => `${(100 * value).toFixed(1)}%`;
+
+  function element(tag, properties, ...children) {
+    const node = Object.assign(document.createElement(tag), properties);
+    node.append(...children);
+    return node;
+  }
+  const hint = (text) => element("p", { className: "hint" }, text);
+  const row = (tag, contents) => element("tr", {}, ...contents.map((content) => element(tag, {}, content)));
+  const table = (titles, rows) => element("table", {}, row("th", titles), ...rows);
+  const titled = (title, ...parts) => element("div", {}, element("h2", {}, title), ...parts);
+  const section = (...parts) => document.querySelector("main").appendChild(element("section", {}, ...parts));
+
+  const canvas = element("canvas", { id: "timeline", role: "img", ariaLabel: "Each step's score, with alarms in red" });
+  const readout = element("p", { id: "readout" }, "Point at the timeline to read a step, or drag across it to zoom.");
+  const whole = element("button", { id: "whole", onclick: () => show(stretches) }, "Show the whole run");
+  let shown = stretches;
+  let frame = null;
+
+  /** The stretches in view, gathered into at most one bar for each pixel. */
+  function bars(most) {
+    const count = Math.min(shown.length, Math.floor(most));
+    return Array.from({ length: count }, (_, i) => {
+      const [from, to] = [i, i + 1].map((edge) => Math.floor((edge * shown.length) / count));
+      const part = shown.slice(from, to);
+      const peak = part.reduce((a, b) => ((b.score ?? -Infinity) > (a.score ?? -Infinity) ? b : a));
+      const alarms = part.reduce((sum, one) => sum + one.alarms, 0);
+      return { from, to, peak, alarmShare: alarms / (part.length * stride), event: part.some((one) => one.event) };
+    });
+  }
+
+  function draw() {
+    const width = canvas.parentElement.clientWidth;
+    const pen = prepare(canvas, width, 300);
+    const box = { left: 64, top: 22, width: width - 72, height: 220 };
+    const all = bars(box.width);
+    frame = { box, all };
+    // A few spikes would flatten the rest, so they are cut off.
+    const scores = all.map((bar) => bar.peak.score ?? 0);
+    const top = 2 * Math.max(quantile(scores, 0.95), -quantile(scores, 0.05)) || Infinity;
+    const range = extent([0, ...scores.map((score) => Math.min(score, top))]);
+    const { y } = axes(pen, box, [0, 1], range, null, scoreTitle);
+    const barWidth = box.width / all.length;
+    const bottom = box.top + box.height;
+    let labelEnd = 0;
+    all.forEach(({ peak, alarmShare, event }, i) => {
+      const x = box.left + i * barWidth;
+      const fill = (colour, top, height) => {
+        pen.fillStyle = colour;
+        pen.fillRect(x, top, barWidth > 4 ? barWidth - 1 : barWidth + 0.3, height);
+      };
+      const startsEpisode = peak.episode !== null && peak.episode !== all[i - 1]?.peak.episode;
+      if (startsEpisode && x >= labelEnd) {
+        pen.strokeStyle = "#d9dee5";
+        line(pen, [[x, box.top], [x, bottom + 34]]);
+        const label = clipped(peak.episode, 16);
+        write(pen, label, x + 3, bottom + 28, "left");
+        labelEnd = x + pen.measureText(label).width + 10;
+      }
+      const end = y(Math.min(peak.score ?? (peak.alarms ? Infinity : 0), range[1]));
+      fill(peak.alarms ? CONFLICT : QUIET, end, y(0) - end);
+      fill(`rgb(192 38 38 / ${alarmShare})`, bottom + 4, 12);
+      if (event) write(pen, "▼", x + barWidth / 2, box.top - 8, "center", INK);
+    });
+    pen.strokeStyle = INK;
+    line(pen, [[box.left, y(0)], [box.left + box.width, y(0)]]);
+    write(pen, "alarms", box.left - 5, bottom + 11, "right");
+    if (stretches[0].episode !== null) write(pen, "episode", box.left - 5, bottom + 28, "right");
+  }
+
+  function show(part) {
+    if (part.length > 0) shown = part;
+    whole.disabled = shown.length === stretches.length;
+    draw();
+  }
+
+  function barAt({ offsetX }) {
+    const { box, all } = frame;
+    return all[clamp(Math.floor(((offsetX - box.left) / box.width) * all.length), 0, all.length - 1)];
+  }
+
+  function addTimeline() {
+    let pressed = null;
+    canvas.onpointermove = (pointer) => {
+      const { episode, step, score, bound } = barAt(pointer).peak;
+      const place = episode === null ? `Step ${step}` : `Episode ${episode}, step ${step}`;
+      readout.textContent = `${place}: ${scoreTitle} ${score ?? "none"}${bound === null ? "" : `, outside ${bounds[bound]}`}`;
+    };
+    canvas.onpointerdown = (pointer) => (pressed = barAt(pointer));
+    canvas.onpointerup = (pointer) => {
+      const released = barAt(pointer);
+      if (pressed && pressed !== released) {
+        show(shown.slice(Math.min(pressed.from, released.from), Math.max(pressed.to, released.to)));
+      }
+      pressed = null;
+    };
+    const marks = run.event ? ` ▼ marks ${run.event.column}.` : "";
+    const legend = `Each bar is the highest score of its steps, and red is an alarm. The strip shows the share that alarm.${marks}`;
+    section(titled("Timeline", hint(legend), canvas, readout, whole));
+    show(stretches);
+    window.addEventListener("resize", draw);
+  }
+
+  function addCauses() {
+    const parts = [];
+    const suspects = run.suspects.map(({ kind, name, text }) => row("td", [kind, name, text]));
+    if (suspects.length > 0) parts.push(titled("Suspects", table(["Kind", "Name", "Evidence"], suspects)));
+    const broken = run.broken_bounds.slice(0, 8).map((one) => row("td", [one.steps, one.bound, short(one.peak_score ?? Infinity)]));
+    if (broken.length > 0) parts.push(titled("Bounds most often broken", table(["Steps", "Bound", "Peak"], broken)));
+    if (parts.length > 0) section(element("div", { className: "columns" }, ...parts));
+  }
+
+  function addEpisodes() {
+    const MOST_ROWS = 200;
+    const alarmed = run.episodes.filter((one) => one.alarms > 0).sort((a, b) => b.alarms / b.steps - a.alarms / a.steps);
+    const rows = alarmed.slice(0, MOST_ROWS).map(({ episode, steps, alarms, first_alarm: first, peak_score: peak }) => {
+      const choose = () => {
+        show(stretches.filter((one) => one.episode === episode));
+        canvas.scrollIntoView({ block: "center" });
+      };
+      const cells = [episode ?? "all", steps, share(alarms / steps), first, short(peak ?? Infinity)];
+      const onkeydown = ({ key }) => key === "Enter" && choose();
+      return Object.assign(row("td", cells), { className: "rule", tabIndex: 0, onclick: choose, onkeydown });
+    });
+    if (rows.length === 0) return;
+    const count = `${rows.length} of ${run.episodes.length}, by their share of alarms. Choose one to see it in the timeline.`;
+    section(titled("Episodes with alarms", hint(count), table(["Episode", "Steps", "Alarms", "First alarm", "Peak"], rows)));
+  }
+
+  document.querySelector("header").append(
+    element("p", {}, `${run.trace} against ${run.program}: ${run.alarms} of ${run.steps} steps alarm.`),
+    ...(run.event ? [element("p", {}, run.event.text)] : []),
+    hint("An alarm means change since the calibration, not harm."),
+    ...run.notes.map((note) => element("p", { className: "note" }, note)),
+  );
+  addTimeline();
+  addCauses();
+  addEpisodes();
+  if (run.binding) section(titled("Network", element("pre", { style: "white-space: pre-wrap" }, run.binding)));
+}
