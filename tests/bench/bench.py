@@ -235,7 +235,8 @@ def zoo(_repeats):
     from zoo import DETECTORS, SHAPES, counts, measure
 
     runs = measure(ROOT / "build/bin/lpcheck", WORK / "zoo")
-    print(counts(runs, ["effect", "task"], DETECTORS), counts(runs, "effect", DETECTORS), sep="\n\n", end="\n\n")
+    for grouping in (["effect", "task"], "effect"):
+        print(counts(runs, grouping, [*DETECTORS, "boxes or replay"]), end="\n\n")
     print(counts(runs, "kind", [*DETECTORS, "named", "misnamed"]))
     for shape in SHAPES:
         judge(f"{shape}, share of harmful faults caught", runs[runs.effect == "harmful"][shape].mean(), at_least=0.9)

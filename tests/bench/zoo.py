@@ -138,6 +138,7 @@ def measure(command, folder):
     runs = pd.DataFrame(rows).fillna({"culprit": ""})
     runs["named"] = (runs.blamed == runs.culprit) & (runs.culprit != "")
     runs["misnamed"] = (runs.blamed != runs.culprit) & (runs.blamed != "")
+    runs["boxes or replay"] = runs.boxes | (runs.blamed != "")
     runs.to_csv(folder / "zoo.csv", index=False)
     return runs
 
