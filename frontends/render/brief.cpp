@@ -76,10 +76,12 @@ std::string BriefFormulas::sum_text(const Linear& sum) const {
 }
 
 std::string BriefFormulas::operator()(const Formula& formula, std::size_t width) const {
-  const std::vector<Formula> parts = conjuncts(formula);
+  std::vector<Formula> parts = conjuncts(formula);
   if (std::ranges::none_of(parts, is_long_sum)) {
     std::string whole = print(readable_(formula));
     if (whole.size() <= width || parts.size() < 2) return whole;
+    // Chains such as `0 < x <= 1` stay whole.
+    if (formula.kind == Formula::Kind::kAnd && formula.spelling != Formula::Spelling::kChain) parts = formula.operands;
   }
   std::string text;
   for (std::size_t p = 0; p < parts.size();) {

@@ -54,6 +54,10 @@ DrivenAction drive_once(DriverFinder& finder, const Program& program, const Poin
   for (const DrivenAction::Driver& driver : driven.drivers) {
     if (driver.neuron) responses.emplace(driver.name, Rational::of_decimal(driver.response));
   }
+  // The program may have rules for the actions too.
+  const std::vector<std::string> actions = numbered_names("a", driven.action.size());
+  for (std::size_t a = 0; a < actions.size(); ++a)
+    responses.emplace(actions[a], Rational::of_decimal(driven.action[a]));
   return driven;
 }
 

@@ -11,12 +11,12 @@ namespace lpcheck {
 
 Judgement judgement_of(const CheckResult& check) {
   Judgement judgement;
+  for (const GateResult& gate : check.gates) judgement.judged.push_back(fmt::format("the {}", gate.gate->measure));
   std::vector<std::string> absent;
   for (const Outcome& outcome : outcomes_of(check)) {
     if (outcome.status == Status::kPass && outcome.details.empty()) absent.push_back(outcome.name);
   }
   if (!absent.empty()) judgement.judged.push_back("faults that were looked for and not found: " + join(absent, ", "));
-  for (const GateResult& gate : check.gates) judgement.judged.push_back(fmt::format("the {}", gate.gate->measure));
   if (!check.measurement) return judgement;
 
   const std::optional<double> rate = check.measurement->rates.conflict_rate.value;

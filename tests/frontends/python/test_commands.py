@@ -82,6 +82,11 @@ def test_objects_stand_in_for_files(tmp_path):
     assert pd.read_csv(tmp_path / "out.csv").reward.equals(steps.reward)
     silenced = lpcheck.ablate(POLICY, episodes=2, neurons=[["z0", "z1"], "z2"])["ablations"]
     assert [entry["neurons"] for entry in silenced] == [["z0", "z1"], ["z2"]]
+    effects = lpcheck.ablate(POLICY, trace=steps[["theta", "theta_dot"]])["ablations"]
+    with pytest.warns(UserWarning, match="does not reproduce"):
+        assert lpcheck.ablate(POLICY, trace=steps)["ablations"] == effects
+    drivers = lpcheck.explain(program, at={"theta": 0.1, "theta_dot": 0}, policy=lpcheck.Network(POLICY))["drivers"]
+    assert sorted(driver["neuron"] for driver in drivers) == ["z0", "z1", "z2", "z3"]
 
 
 @pytest.mark.parametrize(

@@ -118,6 +118,16 @@ def test_the_observation_feeds_the_network():
     assert [neuron["response"] for neuron in found["neurons"]] == pytest.approx(list(row.filter(like="z")), abs=1e-4)
 
 
+def test_an_action_infers_its_own_rule(tmp_path):
+    program = tmp_path / "a.lp"
+    run("extract", trace("pendulum", "train"), "--state", "theta,theta_dot", "--neurons", "z*,a*", "-o", program)
+    network = ["--policy", ROOT / "examples/pendulum/policy.onnx", "--observation", "cos(theta),sin(theta),theta_dot"]
+    found = result("explain", program, *network, "--at", "theta=0.3,theta_dot=0", code=1)
+    assert [(one["name"], [one["response"]], one["rule"]) for one in found["neurons"][4:]] == [
+        ("a0", found["action"], "0")
+    ]
+
+
 def test_conflicting_pairs_add_up_to_the_pair_rate(wide, tmp_path):
     folder = wide[0]
     whens = "when (-inf, 0] -> 0\nwhen (0, 0.5) -> 1"
