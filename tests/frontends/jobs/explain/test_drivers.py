@@ -167,3 +167,15 @@ def test_calibrated_programs(shape, wide, tmp_path):
     for network in [[], ["--policy", folder / "p.onnx"]]:
         text = run("explain", program, "--at", state, *network).stdout.splitlines()
         assert len(text) <= 40 and max(len(line) for line in text if "p.onnx" not in line) <= 160
+
+
+def test_three_slabs_conflict_though_no_two_do(tmp_path):
+    rules = ["x + y >= 1", "x - y >= 1", "x + 0.5*y <= 0", *(f"x + {n}*y <= 99" for n in range(27))]
+    neurons = "".join(f"neuron z{n} {{\n0: {rule}\nwhen (-inf, inf) -> 0\n}}\n" for n, rule in enumerate(rules))
+    program = write(tmp_path / "a.lp", 'meta coverage = 0.9\nmeta shape = "slabs"\nstate x\nstate y\n' + neurons)
+    responses = pd.DataFrame({f"z{n}": [0] for n in range(30)})
+    responses.to_csv(tmp_path / "t.csv", index=False)
+    (line,) = json_lines(program, "--trace", tmp_path / "t.csv", code=1)
+    assert (line["core"], line["conflicting_pairs"]) == ("z0[0] and z1[0] and z2[0]", 0)
+    text = run("explain", program, "--response", assignments(responses.iloc[0], "z"), code=1).stdout
+    assert text.startswith("Conflict: these cannot all hold\n  x + y >= 1 ") and "and 24 more" in text
