@@ -138,10 +138,21 @@ void fit_bounds(const Axes& axes, const Population& population, const std::vecto
       }
       const double spread = population.spreads[axis];
       const double scale = bands.weights.empty() ? high - low + kLeastWidth * spread : spread;
-      candidates.insert(candidates.end(), {{axis, -1, low, scale}, {axis, 1, high, scale}});
+      candidates.insert(candidates.end(), {{axis, -1, low, scale, high - low}, {axis, 1, high, scale, high - low}});
     }
     for (BandBound& bound : bands.bounds.emplace_back(best_bounds(candidates, population)))
       bound.scale = significant(bound.scale, kWrittenDigits);
+  }
+}
+
+void measure_magnitudes(const Axes& states, const std::vector<double>& responses, Bands& bands) {
+  std::vector<double> sizes(responses.size());
+  for (std::size_t s = 0; s < states.size(); ++s) {
+    for (std::size_t row = 0; row < sizes.size(); ++row) sizes[row] += std::abs(bands.weights[s] * states[s][row]);
+  }
+  for (std::size_t row = 0; row < sizes.size(); ++row) {
+    for (BandBound& bound : bands.bounds[bands.band_of(responses[row])])
+      bound.magnitude = std::max(bound.magnitude, sizes[row]);
   }
 }
 
@@ -217,6 +228,7 @@ std::vector<Bands> fit_bands(const StepSample& steps, std::size_t neurons, RuleS
       bands.weights = regression->weights(responses);
       const Axes sums{bands.weighted_sums(steps)};
       fit_bounds(sums, Population(sums), responses, bands);
+      measure_magnitudes(steps.states(), responses, bands);
     } else {
       fit_bounds(steps.states(), states, responses, bands);
     }

@@ -40,6 +40,11 @@ struct BandBound {
   double value = 0;
   /// The unit in which a state's distance from the bound is scored.
   double scale = 1;
+  /// How far the band's states range along the axis.
+  double width = 0;
+  /// For a slab, the greatest sum of the sizes of its terms in the band, which bounds the effect of rounding the
+  /// states.
+  double magnitude = 0;
 
   [[nodiscard]] double excess(double position) const { return outward * (position - value) / scale; }
 };

@@ -48,12 +48,10 @@ void add_moments(std::vector<Meta>& meta, std::string mean_key, std::string devi
 /// States one neuron's widened bands as rules, and tallies them on all steps.
 class BandWriter {
  public:
-  BandWriter(const Bands& bands, const std::vector<std::string>& names, const std::vector<Moments>& states)
-      : bands_(bands), names_(names) {
+  BandWriter(const Bands& bands, const std::vector<std::string>& names) : bands_(bands), names_(names) {
     for (std::size_t s = 0; s < bands.weights.size(); ++s) {
       if (bands.weights[s] == 0) continue;
       sum_.terms.push_back({names[s], Rational::of_decimal(bands.weights[s])});
-      sum_magnitude_ += std::abs(bands.weights[s]) * (std::abs(states[s].mean) + states[s].deviation);
     }
   }
 
@@ -90,11 +88,12 @@ class BandWriter {
   }
 
  private:
-  /// Rounded outwards, to a thousandth of its scale or finer. States were scored as float32, and a trace's own values
-  /// may lie that rounding further out.
-  [[nodiscard]] Rational written(const BandBound& bound) const {
-    const double slack = (std::abs(bound.value) + sum_magnitude_) * std::numeric_limits<float>::epsilon();
-    const Rational unit = Rational::power_of_ten(Rational::of_decimal(bound.scale).decimal_exponent() - 3);
+  /// Rounded outwards, to a thousandth of its scale or of its band's width: bands at a set-point are very thin. States
+  /// were scored as float32, and a trace's own values may lie that rounding further out.
+  [[nodiscard]] static Rational written(const BandBound& bound) {
+    const double slack = (std::abs(bound.value) + bound.magnitude) * std::numeric_limits<float>::epsilon();
+    const double finest = bound.width > 0 ? std::min(bound.scale, bound.width) : bound.scale;
+    const Rational unit = Rational::power_of_ten(Rational::of_decimal(finest).decimal_exponent() - 3);
     const Rational inward = Rational::of_binary(-bound.outward * bound.value - slack);
     return (inward / unit).floor() * unit * -bound.outward;
   }
@@ -119,7 +118,6 @@ class BandWriter {
   const Bands& bands_;
   const std::vector<std::string>& names_;
   Linear sum_;
-  double sum_magnitude_ = 0;
 };
 
 Extraction write_program(const Dataset& data, const std::vector<Bands>& neurons, bool ranges) {
@@ -128,16 +126,14 @@ Extraction write_program(const Dataset& data, const std::vector<Bands>& neurons,
   const StepSample steps(data, rows);
   Extraction result{.neurons = std::vector<NeuronFit>(neurons.size()), .steps = data.rows()};
   Program& program = result.program;
-  std::vector<Moments> states;
   for (std::size_t s = 0; s < data.states.size(); ++s) {
     program.states.push_back({data.state_names[s], ranges ? recorded_range(data.states[s]) : Interval{}});
-    states.push_back(Moments::of(steps.states()[s]));
-    add_moments(program.meta, fmt::format("centre{}", s), fmt::format("spread{}", s), states.back());
+    add_moments(program.meta, fmt::format("centre{}", s), fmt::format("spread{}", s), Moments::of(steps.states()[s]));
   }
   for (const std::string& name : data.neuron_names) program.neurons.push_back({name});
   parallel_for(neurons.size(), [&](std::size_t n) {
     const Moments response = Moments::of(data.responses[n]);
-    const BandWriter writer(neurons[n], data.state_names, states);
+    const BandWriter writer(neurons[n], data.state_names);
     writer.write(program.neurons[n]);
     add_moments(program.neurons[n].meta, "mean", "deviation", response);
     using Kind = NeuronFit::Kind;

@@ -75,7 +75,7 @@ std::string rules_summary(const CheckResult& result) {
     text += fmt::format("  Calibrated for a containment of {}{}. Its rules overlap and leave gaps by design.\n",
                         *coverage, meta_number(program.meta, "calibration_blocks") ? ", approximately" : "");
   }
-  return text + fmt::format("  Of the rules of {} (--verbose lists each), {}.\n",
+  return text + fmt::format("  Rules of {}, {}. --verbose lists the neurons.\n",
                             sound == result.partitions.size() ? "every neuron" : counted(sound, "neuron"), proved);
 }
 

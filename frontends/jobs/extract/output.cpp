@@ -108,7 +108,7 @@ std::string fit_summary(const ExtractResult& result) {
   return fmt::format("{}\nNeurons whose rules say the most (--verbose lists every rule)\n{}\n{}\n", text, table.text(),
                      result.calibration ? "Next, check the program on other episodes: containment tests the promise, "
                                           "and joint share how much it says."
-                                        : "On a layer this wide, some of these rules conflict at nearly every step. "
+                                        : "On a layer this wide, such rules tend to conflict at most steps. "
                                           "--coverage 0.95 writes rules that hold.");
 }
 

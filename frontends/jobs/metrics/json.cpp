@@ -93,6 +93,8 @@ void add_measurement(Json& body, const Measurement& found) {
     values[row.key] = json::or_null(row.estimate.value);
     intervals[row.key] = json::range(row.estimate.interval);
   }
+  // Readers may take every entry for a pair, and joint share never has one.
+  intervals.erase("joint_share");
   body["metrics"] = values;
   body["intervals"] = intervals;
 }

@@ -49,8 +49,7 @@ std::string weakest_neurons_section(const Program& program, const Measurement& f
     table.add({print_name(program.neurons[n].name), decimals(1 - misses[n]),
                decimals(share_of(score.neurons[n].conflicting_steps, score.total.steps))});
   }
-  return "\nNeurons whose rules the state breaks most (--verbose lists every neuron, rule and the worst episodes)\n" +
-         table.text();
+  return "\nNeurons whose rules the state breaks most (--verbose lists all)\n" + table.text();
 }
 
 std::string episodes_section(const Score& score, bool every_episode) {

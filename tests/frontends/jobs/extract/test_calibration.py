@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import linprog
 from support import ROOT, STATES, extract, refusal, result, run, trace, write
 
 SHAPES = ["boxes", "slabs"]
@@ -119,6 +120,26 @@ def test_three_slabs_can_conflict_with_no_two_in_conflict(tmp_path):
         found = result("check", write(tmp_path / "p.lp", text), "--trace", steps)
         assert (found["pairs"]["conflicting"], found["trace"]["conflicting_steps"]) == (0, conflicts), last
         assert [len(conflict["core"]) for conflict in found["conflicts"]] == [3] * conflicts
+
+
+@pytest.mark.parametrize("states", [5, 48])
+def test_conflicts_of_many_slabs_are_those_that_linear_programming_finds(tmp_path, states):
+    random = np.random.default_rng(states)
+    weights = random.integers(1, 1000, (2 * states, states)) * random.choice([-1, 1], (2 * states, states))
+    text = 'meta coverage = 0.9\nmeta shape = "slabs"\n'
+    for n, row in enumerate(weights):
+        total = " + ".join(f"{weight}*s{s}" for s, weight in enumerate(row)).replace("+ -", "- ")
+        text += f"neuron z{n} {{\n0: -1900 <= {total} <= -10\n1: 10 <= {total} <= 1900\n"
+        text += "when (-inf, 0] -> 0\nwhen (0, inf) -> 1\n}\n"
+    bands = random.integers(2, size=(30, len(weights)))
+    limits = [np.r_[np.where(row, 1900, -10), np.where(row, -10, 1900)] for row in bands]
+    # The least widening of all slabs that lets them meet.
+    widened, widening = np.c_[np.r_[weights, -weights], -np.ones(2 * len(weights))], np.eye(states + 1)[-1]
+    clashes = [linprog(widening, widened, limit, bounds=(None, None)).fun > 0 for limit in limits]
+    steps = pd.DataFrame(bands).add_prefix("z")
+    found = result("check", write(tmp_path / "p.lp", text), "--trace", saved(steps, tmp_path / "t.csv"))
+    assert 0 < sum(clashes) == found["trace"]["conflicting_steps"] < len(bands)
+    assert {len(conflict["core"]) for conflict in found["conflicts"]} == {states + 1}
 
 
 @pytest.mark.parametrize("shape", SHAPES)
