@@ -220,6 +220,9 @@ MonitorResult monitor(const ProgramFile& file, const MonitorRequest& request, co
   if (request.trace.where)
     result.notes.emplace_back("The promise is for steps like those of the calibration; --where may pick others.");
   pass.suspects().conclude(result);
+  // Rules can be blind to a fault that replay is sure of, and then few alarms do not show health.
+  if (result.status() == Status::kPass && !result.suspects.empty())
+    result.outcome = MonitorOutcome::kFaultWithoutAlarms;
   return result;
 }
 

@@ -63,6 +63,7 @@ enum class MonitorOutcome : std::uint8_t {
   kRulesSayNothing,
   kTooFewEpisodes,
   kTooManyDropped,
+  kFaultWithoutAlarms,
   kWithinChance,
   kBeyondChance
 };

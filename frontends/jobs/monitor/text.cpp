@@ -92,14 +92,14 @@ std::string verdict_sentence(const MonitorResult& result) {
     case MonitorOutcome::kTooManyDropped:
       return fmt::format("{}, but {} of the rows lack a value, enough to hide a failure", against,
                          percent(result.scan.dropped_share()));
+    case MonitorOutcome::kFaultWithoutAlarms:
+      return fmt::format("{}, which chance allows, but replay finds a fault in {}", against,
+                         print_name(result.suspects.front().name));
     case MonitorOutcome::kNotCalibrated:
     case MonitorOutcome::kWithinChance:
     case MonitorOutcome::kBeyondChance: break;
   }
-  const bool has_quiet_fault = result.status() == Status::kPass && !result.suspects.empty();
-  return fmt::format(
-      "{}; chance allows {} in {}{}", against, percent(result.alarm_limit), judged_episodes_text(result),
-      has_quiet_fault ? ". Yet replay finds a fault in " + print_name(result.suspects.front().name) : "");
+  return fmt::format("{}; chance allows {} in {}", against, percent(result.alarm_limit), judged_episodes_text(result));
 }
 
 std::string bound_text(const MonitorResult& result, std::uint32_t bound) {

@@ -176,6 +176,13 @@ def test_a_biased_sensor_is_named(calibrated, state, offset):
     assert (found["kind"], found["name"], found["offset"]) == ("sensor", STATES[state], pytest.approx(offset, 0.01))
 
 
+def test_a_fault_too_small_to_alarm_does_not_pass_once_replay_finds_it(calibrated):
+    steps = steps_of(15, 2, lambda states: states + [0.05, 0, 0])
+    monitored(calibrated, steps, code=0)
+    found = monitored(calibrated, steps, "--policy", calibrated.parent / "policy.onnx", code=3)
+    assert found["verdict"].endswith("replay finds a fault in p")
+
+
 def test_a_flipped_sensor_is_named_even_if_it_fails_late(calibrated):
     steps = pd.concat([steps_of(15, 2)[:300], steps_of(15, 2, lambda states: states * [1, -1, 1])[300:]])
     found = first_suspect(calibrated, steps)
