@@ -23,11 +23,8 @@ std::size_t sample_capacity(const SampledSteps& sample) {
 }
 
 void keep_if_least(SampledSteps& sample, SampledSteps::Step step) {
-  sample.steps.push_back(std::move(step));
-  std::push_heap(sample.steps.begin(), sample.steps.end());
-  if (sample.steps.size() <= sample_capacity(sample)) return;
-  std::pop_heap(sample.steps.begin(), sample.steps.end());
-  sample.steps.pop_back();
+  sample.steps.insert(std::move(step));
+  if (sample.steps.size() > sample_capacity(sample)) sample.steps.erase(std::prev(sample.steps.end()));
 }
 
 }  // namespace
@@ -44,16 +41,12 @@ std::vector<std::uint64_t> hash_states(const Batch& batch, std::size_t first_sta
 }
 
 void SampledSteps::offer(const Batch& batch, const std::vector<std::uint64_t>& state_hashes, const EpisodeRun& rows,
-                         const std::string& label, std::uint64_t earlier) {
+                         std::uint64_t earlier) {
   constexpr std::uint64_t kStride = 0x9E3779B97F4A7C15ULL;
-  std::uint64_t episode = 0;
-  // A label may start with its file's name, which must not change the sample.
-  for (const char letter : label.substr(label.rfind(':') + 1))
-    episode = scrambled(episode + static_cast<unsigned char>(letter));
   const std::size_t capacity = sample_capacity(*this);
   for (std::size_t row = rows.begin; row < rows.end; ++row) {
-    const std::uint64_t key = scrambled((episode + (earlier + row - rows.begin) * kStride) ^ state_hashes[row]);
-    if (steps.size() == capacity && key > steps.front().key) continue;
+    const std::uint64_t key = scrambled(((earlier + row - rows.begin) * kStride) ^ state_hashes[row]);
+    if (steps.size() == capacity && key > steps.rbegin()->key) continue;
     Step step{key, std::vector<double>(columns.size())};
     for (std::size_t c = 0; c < columns.size(); ++c) step.values[c] = batch.columns[c][row];
     keep_if_least(*this, std::move(step));
@@ -61,15 +54,15 @@ void SampledSteps::offer(const Batch& batch, const std::vector<std::uint64_t>& s
 }
 
 void SampledSteps::merge(SampledSteps other) {
-  for (Step& step : other.steps) keep_if_least(*this, std::move(step));
+  while (!other.steps.empty()) keep_if_least(*this, std::move(other.steps.extract(other.steps.begin()).value()));
 }
 
 std::optional<double> joint_share(const Program& program, const SampledSteps& sample) {
   const std::size_t count = sample.steps.size();
   if (count < 2) return std::nullopt;
-  std::vector<std::vector<double>> columns(sample.columns.size(), std::vector<double>(count));
-  for (std::size_t row = 0; row < count; ++row) {
-    for (std::size_t c = 0; c < columns.size(); ++c) columns[c][row] = sample.steps[row].values[c];
+  std::vector<std::vector<double>> columns(sample.columns.size());
+  for (const SampledSteps::Step& step : sample.steps) {
+    for (std::size_t c = 0; c < columns.size(); ++c) columns[c].push_back(step.values[c]);
   }
   Predicates predicates(sample.columns);
   std::vector<std::size_t> predicate_of_rule;
@@ -96,11 +89,10 @@ std::optional<double> spread_of(const Linear& sum, const SampledSteps& sample) {
   for (const Term& term : sum.terms) {
     const auto column =
         static_cast<std::size_t>(std::ranges::find(sample.columns, term.variable) - sample.columns.begin());
-    for (std::size_t row = 0; row < values.size(); ++row)
-      values[row] += term.coefficient.to_double() * sample.steps[row].values.at(column);
+    std::size_t row = 0;
+    for (const SampledSteps::Step& step : sample.steps)
+      values[row++] += term.coefficient.to_double() * step.values.at(column);
   }
-  // The heap's order depends on the shards, and a sum's rounding on its order.
-  std::ranges::sort(values);
   return Moments::of(values).deviation;
 }
 

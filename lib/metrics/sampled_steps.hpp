@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,8 @@
 namespace lpcheck {
 
 /// A bounded, uniform sample of a trace: the steps with the least keys. A key is a hash of a step's state and its place
-/// in its episode, so the sample does not depend on how the trace is cut into batches or shards.
+/// in its episode, so the sample does not depend on how the trace is cut into batches or shards, or on what its
+/// episodes are called. A step that several episodes repeat exactly is in it once.
 struct SampledSteps {
   struct Step {
     std::uint64_t key = 0;
@@ -22,12 +24,11 @@ struct SampledSteps {
 
   /// The neurons, and then the states.
   std::vector<std::string> columns;
-  /// A heap, with the greatest key first.
-  std::vector<Step> steps;
+  std::set<Step> steps;
 
-  /// Offers a batch's rows from `begin` up to `end`. They follow `earlier` steps of the episode that has this label.
+  /// Offers a batch's rows from `begin` up to `end`. They follow `earlier` steps of their episode.
   void offer(const Batch& batch, const std::vector<std::uint64_t>& state_hashes, const EpisodeRun& rows,
-             const std::string& label, std::uint64_t earlier);
+             std::uint64_t earlier);
   void merge(SampledSteps other);
 };
 

@@ -248,12 +248,11 @@ class Scorer {
     if (joint_checks_ != ConflictJudge::JointChecks::kNone) refer_to_judge(batch, marks);
     score_.total.merge(marks.tally(0, batch.rows));
     if (score_.has_states && batch.runs.empty())
-      score_.sample.offer(batch, marks.state_hashes, {0, batch.rows}, "", batch.first_step);
+      score_.sample.offer(batch, marks.state_hashes, {0, batch.rows}, batch.first_step);
     for (std::size_t r = 0; r < batch.runs.size(); ++r) {
       const EpisodeRun& run = batch.runs[r];
       if (run.episode >= score_.episodes.size()) score_.episodes.resize(run.episode + 1);
-      if (score_.has_states)
-        score_.sample.offer(batch, marks.state_hashes, run, batch.labels[r], score_.episodes[run.episode].steps);
+      if (score_.has_states) score_.sample.offer(batch, marks.state_hashes, run, score_.episodes[run.episode].steps);
       score_.episodes[run.episode].merge(marks.tally(run.begin, run.end));
     }
     Blocks& blocks = score_.blocks;

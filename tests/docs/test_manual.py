@@ -22,7 +22,8 @@ def test_commands(page, shell, tmp_path):
 
 
 def test_links_lead_to_what_is_installed_with_the_manual():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^)#]+)[^)]*\)", page.read_text("utf-8"))]
+    prose = {page: re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.S) for page in PAGES}
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^)#]+)[^)]*\)", prose[page])]
     assert links and [link for page, link in links if not (page.parent / link).exists()] == []
     installed = {(page.parent / link).resolve().relative_to(ROOT).parts[0] for page, link in links}
     assert installed <= {"README.md", "docs", "examples"}
