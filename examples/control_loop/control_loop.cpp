@@ -1,5 +1,6 @@
 // Watches a policy's neurons inside a control loop. Standard input stands in for the policy: a line of responses for
-// each tick, followed by the state if the second argument is `--with-state`. The allocations of the whole process are counted, to show that a step makes none.
+// each tick, followed by the state if the second argument is `--with-state`. The allocations of the whole process are
+// counted, to show that a step makes none.
 #include <atomic>
 #include <cstdlib>
 #include <iostream>
