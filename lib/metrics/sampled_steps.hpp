@@ -13,7 +13,8 @@ namespace lpcheck {
 
 /// A bounded, uniform sample of a trace: the steps with the least keys. A key is a hash of a step's state and its place
 /// in its episode, so the sample does not depend on how the trace is cut into batches or shards, or on what its
-/// episodes are called. A step that several episodes repeat exactly is in it once.
+/// episodes are called. A step that several episodes repeat exactly is sampled with its copies, which errs towards a
+/// higher joint share.
 struct SampledSteps {
   struct Step {
     std::uint64_t key = 0;
@@ -24,7 +25,7 @@ struct SampledSteps {
 
   /// The neurons, and then the states.
   std::vector<std::string> columns;
-  std::set<Step> steps;
+  std::multiset<Step> steps;
 
   /// Offers a batch's rows from `begin` up to `end`. They follow `earlier` steps of their episode.
   void offer(const Batch& batch, const std::vector<std::uint64_t>& state_hashes, const EpisodeRun& rows,
