@@ -1,6 +1,5 @@
 import numpy as np
 import pandas as pd
-from frontends.jobs.report.test_report import browser  # noqa: F401 (a fixture)
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 from support import run, write
@@ -9,7 +8,7 @@ NAME = "</script><img src=x>"
 PROGRAM = f'meta coverage = 0.95\nneuron z {{\n0: "{NAME}" <= 1\nwhen (-inf, inf) -> 0\n}}\n'
 
 
-def test_one_alarm_in_a_long_run_can_be_found(browser, tmp_path):  # noqa: F811
+def test_one_alarm_in_a_long_run_can_be_found(browser, tmp_path):
     rows = np.arange(50_000)
     steps = pd.DataFrame({"episode": rows // 5000, NAME: 4 * (rows == 37_501), "z": 0})
     steps.to_csv(tmp_path / "steps.csv", index=False)

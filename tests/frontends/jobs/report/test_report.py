@@ -1,15 +1,11 @@
 import csv
 import io
 import json
-import os
-import shutil
 import xml.etree.ElementTree as xml
 
 import numpy as np
 import pandas as pd
 import pytest
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
@@ -17,29 +13,6 @@ from support import POLICIES, ROOT, STATES, result, run, trace, write
 from support.networks import forward, record_wide_layer
 
 NAMES = {"theta": 'a&b"', "theta_dot": "<img src=x onerror=alert(1)>", "z0": "</script>", "z1": "=1+1", "z2": "*a|b*"}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in [
-        "headless",
-        "disable-gpu",
-        "disable-quic",
-        "no-first-run",
-        "disable-background-networking",
-        "disable-component-update",
-        "disable-sync",
-        "disable-dev-shm-usage",
-        "window-size=1300,1000",
-    ]:
-        options.add_argument("--" + flag)
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
-        yield driver
 
 
 def open_report(browser, folder, program, source, *options, code=0):
