@@ -8,6 +8,7 @@
 #include "frontends/cli/terminal.hpp"
 #include "frontends/cli/watchdog.hpp"
 #include "frontends/jobs/registry.hpp"
+#include "lib/support/error.hpp"
 
 namespace lpcheck::cli {
 namespace {
@@ -17,7 +18,7 @@ constexpr int kBadInput = 2;
 int exit_code(Status status) { return status == Status::kPass ? 0 : status == Status::kFail ? 1 : 3; }
 
 JobResult execute_in_time(Job& job, const std::string& format) {
-  const Watchdog watchdog(job.time_limit(), format == "json");
+  const Watchdog watchdog(job.time_limit(), format == "json", job.takes_standard_output());
   return job.execute(terminal_console(format));
 }
 

@@ -2,14 +2,18 @@
 
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 #include <utility>
 
 #include "frontends/io/output_file.hpp"
 
 namespace lpcheck::cli {
 namespace {
+
+std::timed_mutex emitting;
 
 bool use_colour() {
   const char* terminal = std::getenv("TERM");
@@ -35,7 +39,12 @@ class ProgressLine {
 
 }  // namespace
 
-void emit(std::string_view text) { write_fully(STDOUT_FILENO, text, "standard output"); }
+void emit(std::string_view text) {
+  const std::scoped_lock lock(emitting);
+  write_fully(STDOUT_FILENO, text, "standard output");
+}
+
+void stop_emitting() { std::ignore = emitting.try_lock_for(std::chrono::seconds(1)); }
 
 void tell(std::string_view text) { std::ignore = std::fwrite(text.data(), 1, text.size(), stderr); }
 

@@ -9,6 +9,9 @@ namespace lpcheck::cli {
 
 /// Results go to standard output. A failure to write them is an InputError, so that it cannot end in a pass.
 void emit(std::string_view text);
+/// Lets an emit() that is under way finish, unless its reader has stalled, and holds back all later ones. For a process
+/// that is about to end.
+void stop_emitting();
 /// To standard error.
 void tell(std::string_view text);
 /// Prints to the process's own streams.

@@ -10,7 +10,8 @@ namespace lpcheck::cli {
 /// at all, so it leaves none half written.
 class Watchdog {
  public:
-  Watchdog(std::optional<double> timeout, bool json);
+  /// With `is_aside`, standard output holds the command's data, and the verdict goes to standard error.
+  Watchdog(std::optional<double> timeout, bool json, bool is_aside);
 
  private:
   std::jthread thread_;

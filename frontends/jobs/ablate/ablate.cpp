@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "frontends/inputs/episodes.hpp"
+#include "frontends/jobs/declaration/time_budget.hpp"
 #include "frontends/jobs/reduce/reduce.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
@@ -47,6 +48,7 @@ std::vector<std::vector<std::size_t>> neuron_sets(const std::vector<std::string>
 }
 
 AblateResult ablate(const PolicyFile& file, const Task& task, const AblateRequest& request) {
+  const TimeBudget budget(request.timeout);
   const std::vector<std::string> names = numbered_names("z", file.policy.layer().neurons.size());
   const auto sets = neuron_sets(request.sets, names);
   if (request.program && !std::ranges::is_permutation(request.program->program.neuron_names(), names)) {
@@ -62,13 +64,14 @@ AblateResult ablate(const PolicyFile& file, const Task& task, const AblateReques
                                 ? *request.program
                                 : ProgramFile{file.name, extract_program(data, extraction_options_for(task)).program};
   const std::vector<double>& intact = recorded.summary.returns;
+  // Reducing the rules only makes them easier to read, so most of the time is kept for the episodes.
   AblateResult result{recorded.summary.binding,
                       task.name,
                       request.plan.episodes,
                       request.at_mean,
                       mean_of(intact, request.plan.seed),
                       {},
-                      reduce(rules, std::nullopt, {request.timeout}).program,
+                      reduce(rules, std::nullopt, {budget.seconds_left(0.25)}).program,
                       route,
                       path({})};
 

@@ -33,6 +33,8 @@ class AblateJob : public Job {
     options().flag("verbose", verbose_, "List every neuron and action");
   }
 
+  [[nodiscard]] std::optional<double> time_limit() const override { return request_.timeout; }
+
  private:
   JobResult run(const Console& /*console*/) override { return trace_.given() ? on_trace() : in_closed_loop(); }
 

@@ -25,6 +25,12 @@ void Job::settle_options(Option::Need least) {
   }
 }
 
+bool Job::takes_standard_output() const {
+  return std::ranges::any_of(options_.all(), [](const Option& option) {
+    return option.type == Option::Type::kOutput && std::ranges::count(option.texts, "-") > 0;
+  });
+}
+
 /// Refusing now spares the work. Files that only turn up later, such as external weights, are caught when they are.
 void Job::protect_inputs(const Console& console) const {
   for (const Option& option : options_.all()) {

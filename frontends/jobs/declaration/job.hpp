@@ -76,8 +76,11 @@ class Job {
 
   /// Once the caller's options are assigned: reads any configuration file, and requires what is needed.
   void settle_options(Option::Need least);
-  /// The time within which all of it must end, if its work is a verdict that may be left undecided.
+  /// The time within which all of it must end.
   [[nodiscard]] virtual std::optional<double> time_limit() const { return std::nullopt; }
+  /// Whether standard output holds a file or a stream of steps, so that whatever else is said belongs on standard
+  /// error.
+  [[nodiscard]] virtual bool takes_standard_output() const;
   /// Runs it within its threads, and keeps it from replacing its inputs.
   [[nodiscard]] JobResult execute(const Console& console);
 

@@ -69,7 +69,7 @@ void add_tree_options(Options& options, ExtractionOptions& extraction);
 /// The kinds of finding to demote to notes.
 void add_allow(Options& options, std::vector<std::string>& lists, const std::string& kinds);
 void add_timeout(Options& options, std::optional<double>& timeout,
-                 std::string help = "The solver's time in all; past it, answers are unknown (default: none)");
+                 std::string help = "The time for the whole command; past it, answers are unknown (default: none)");
 /// The timeout and the engine.
 void add_solver_options(Options& options, SolverOptions& solver);
 void add_resampling_seed(Options& options, std::uint64_t& seed);

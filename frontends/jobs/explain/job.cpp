@@ -34,10 +34,8 @@ class ExplainJob : public Job {
     options().flag("verbose", shown_.verbose, "List every neuron, and every formula in full");
   }
 
-  /// The steps of a trace are answered as they come, for as long as they come.
-  [[nodiscard]] std::optional<double> time_limit() const override {
-    return trace_.given() ? std::nullopt : request_.solver.timeout;
-  }
+  [[nodiscard]] std::optional<double> time_limit() const override { return request_.solver.timeout; }
+  [[nodiscard]] bool takes_standard_output() const override { return trace_.given(); }
 
  private:
   JobResult run(const Console& console) override {

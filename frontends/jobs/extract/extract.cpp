@@ -5,6 +5,7 @@
 
 #include "frontends/inputs/shards/shards.hpp"
 #include "frontends/inputs/unused_responses.hpp"
+#include "frontends/jobs/declaration/time_budget.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"
@@ -81,6 +82,7 @@ Dataset load_dataset(const Trace& trace, const std::string& states, const std::s
 }
 
 ExtractResult extract(const ExtractRequest& request) {
+  const TimeBudget budget(request.timeout);
   request.options.validate();
   if (request.calibration) request.calibration->validate();
   const FilteredTrace opened = open_trace(request.trace, Program(), Passes::kOne);
@@ -102,7 +104,7 @@ ExtractResult extract(const ExtractRequest& request) {
   state_neuron_count(program, opened.trace.columns());
   // Reading its own text gives each statement the line that it will have in the file.
   program = parse_program(print(program), "the extracted program");
-  Solver solver(request.timeout);
+  Solver solver(budget.seconds_left());
   const Domain domain(program);
   for (const Neuron& neuron : program.neurons) {
     std::vector<Formula>& reduced = result.reduced.emplace_back();
@@ -114,6 +116,7 @@ ExtractResult extract(const ExtractRequest& request) {
 }
 
 ExtractResult extract_from_sample(const ExtractRequest& request, std::size_t episodes, std::uint64_t seed) {
+  const TimeBudget budget(request.timeout);
   const FilteredTrace whole = open_trace(request.trace.shard_count > 0 ? request.trace : as_local_shards(request.trace),
                                          Program(), Passes::kOne);
   std::vector<std::string> columns = whole.trace.match(request.states, "--state");
@@ -122,6 +125,7 @@ ExtractResult extract_from_sample(const ExtractRequest& request, std::size_t epi
   }
   ExtractRequest sampled = request;
   sampled.trace = {.tables = whole.shards->sample(columns, episodes, seed, request.calibration.has_value())};
+  sampled.timeout = budget.seconds_left();
   ExtractResult result = extract(sampled);
   Program& program = result.extraction.program;
   program.meta.insert(program.meta.end(),

@@ -17,7 +17,7 @@ class ExtractJob : public Job {
     options().flag("ranges", request_.options.ranges, "Give each state the range that it has in the trace");
     options().add("episodes", "N", episodes_, "Fit on a seeded sample of this many episodes (default: all)");
     options().add("seed", "N", seed_, "The seed of that sample");
-    add_timeout(options(), request_.timeout, "The solver's time for reducing the rules that it shows (default: none)");
+    add_timeout(options(), request_.timeout);
     options().add("coverage", "C", coverage_,
                   "Write calibrated rules, which together hold this share of new states, such as 0.95");
     options()
@@ -27,6 +27,8 @@ class ExtractJob : public Job {
                   "Calibrate on blocks of this many steps, for a few long runs; the coverage is then approximate");
     options().flag("verbose", verbose_, "List every rule, however many there are");
   }
+
+  [[nodiscard]] std::optional<double> time_limit() const override { return request_.timeout; }
 
  private:
   [[nodiscard]] std::optional<CalibrationOptions> calibration() const {

@@ -74,8 +74,6 @@ class MonitorJob : public Job {
     return result;
   }
 
-  [[nodiscard]] bool takes_standard_output() const { return scores_ == "-" || page_ == "-"; }
-
   /// Monitors the trace, and passes on its scores and a pipe's alarms after each batch.
   [[nodiscard]] MonitorResult watch(const ProgramFile& file, const Console& console) const {
     const bool prints_scores = scores_ == "-" && console.print;

@@ -25,6 +25,8 @@ class RunJob : public GatedJob {
     add_gate_options();
   }
 
+  [[nodiscard]] std::optional<double> time_limit() const override { return request.solver.timeout; }
+
  private:
   JobResult run(const Console& console) override {
     const CheckRequest check = gated_request();

@@ -1,6 +1,7 @@
 #include "frontends/jobs/run/pipeline.hpp"
 
 #include "frontends/io/output_file.hpp"
+#include "frontends/jobs/declaration/time_budget.hpp"
 #include "frontends/jobs/metrics/output.hpp"
 #include "frontends/jobs/record/output.hpp"
 #include "frontends/jobs/report/page.hpp"
@@ -11,6 +12,7 @@
 namespace lpcheck {
 
 PipelineResult run_pipeline(const PolicyFile& file, const Task& task, const PipelineRequest& request) {
+  const TimeBudget budget(request.check.solver.timeout);
   request.extraction.validate();
   const Binding binding = bind_to_task(file, task);
   RunDirectory directory(request.directory);
@@ -26,17 +28,19 @@ PipelineResult run_pipeline(const PolicyFile& file, const Task& task, const Pipe
     directory.write(name, [&](const std::string& path) { write_file(path, text); });
   };
 
+  // Reducing the rules only makes them easier to read, so most of the time is kept for the check.
   ExtractResult fitted = extract({{record("train.csv", request.plan.seed)},
                                   join(task.state_names, ","),
                                   "z*",
                                   request.extraction,
-                                  request.check.solver.timeout});
+                                  budget.seconds_left(0.25)});
   const ProgramFile program{printable(directory.path("program.lp")), fitted.extraction.program};
   write("program.lp", print(program.program));
 
   const std::uint64_t test_seed = request.plan.seed + 1;
   CheckRequest check = request.check;
   check.trace.files = record("test.csv", test_seed);
+  check.solver.timeout = budget.seconds_left();
   ReportResult checked = report(program, check);
   checked.binding = binding;
   if (task.camera) checked.gallery = typical_frames(program, file, task, test_seed);

@@ -25,6 +25,8 @@ class StudyJob : public Job {
     add_timeout(options(), request_.timeout);
   }
 
+  [[nodiscard]] std::optional<double> time_limit() const override { return request_.timeout; }
+
  private:
   JobResult run(const Console& console) override {
     request_.settings = training_.settings();

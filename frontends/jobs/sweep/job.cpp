@@ -20,6 +20,8 @@ class SweepJob : public Job {
     add_solver_options(options(), request_.solver);
   }
 
+  [[nodiscard]] std::optional<double> time_limit() const override { return request_.solver.timeout; }
+
  private:
   JobResult run(const Console& console) override {
     if (console.note) request_.progress = [&](const std::string& trace) { console.note("fitting " + trace); };
