@@ -101,6 +101,13 @@ void store(const Neuron& neuron, stored::Neuron* out) {
   store(neuron.closing, out->mutable_closing());
 }
 
+void store(const Statement& statement, stored::Statement* out) {
+  out->set_text(statement.text);
+  store(statement.source, out->mutable_source());
+  store(statement.body, out->mutable_body());
+  store(statement.closing, out->mutable_closing());
+}
+
 template <typename Value, typename Message>
 void store(const std::vector<Value>& values, Repeated<Message>* out) {
   for (const Value& value : values) store(value, out->Add());
@@ -166,6 +173,10 @@ Neuron load(const stored::Neuron& in) {
           load(in.source()), load(in.closing())};
 }
 
+Statement load(const stored::Statement& in) {
+  return {in.text(), load(in.source()), load_all<Statement>(in.body()), load(in.closing())};
+}
+
 template <typename Value, typename Message>
 std::vector<Value> load_all(const Repeated<Message>& messages) {
   std::vector<Value> values;
@@ -178,7 +189,7 @@ std::vector<Value> load_all(const Repeated<Message>& messages) {
 std::string encode_program(const Program& program) {
   stored::ProgramFile file;
   file.set_kind(std::string(kProgramKind));
-  file.set_format(kProgramFormat);
+  file.set_format(format_of(program));
   stored::Program* out = file.mutable_program();
   store(program.states, out->mutable_states());
   store(program.assumptions, out->mutable_assumptions());
@@ -186,6 +197,7 @@ std::string encode_program(const Program& program) {
   store(program.meta, out->mutable_meta());
   store(program.heading, out->mutable_heading());
   store(program.ending, out->mutable_ending());
+  store(program.statements, out->mutable_statements());
   return framing::sealed(file.SerializeAsString());
 }
 
@@ -204,7 +216,8 @@ Program decode_program(std::string_view bytes, std::string_view file) {
                     load_all<Neuron>(in.neurons()),
                     load_all<Meta>(in.meta()),
                     load(in.heading()),
-                    load(in.ending())};
+                    load(in.ending()),
+                    load_all<Statement>(in.statements())};
     // Only the parser knows the language's rules, so a stored program is validated by printing and parsing it again.
     if (parse_program(print(program), "as text") != program) refuse("it has no equal in the .lp language");
     return program;

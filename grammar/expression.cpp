@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "grammar/names.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
 #include "lib/support/text.hpp"
@@ -52,9 +53,11 @@ class Evaluator {
     for (std::size_t i = 0; i < tokens.size(); ++i) {
       if (i + 2 < tokens.size() && tokens[i + 2].op == Op::kRuleOf) {
         if (!scope_.rule)
-          throw Fault(tokens[i + 2].offset, "only a query can name a rule; quote a name that has brackets");
-        stack_.push_back(
-            {.offset = tokens[i].offset, .is_formula = true, .formula = scope_.rule(tokens[i], tokens[i + 1])});
+          throw Fault(tokens[i + 2].offset,
+                      "only a query or a requirement can name a rule; quote a name that has brackets");
+        // If this threw inside the braces below, GCC 12 would destroy the members before it twice.
+        Formula rule = scope_.rule(tokens[i], tokens[i + 1]);
+        stack_.push_back({.offset = tokens[i].offset, .is_formula = true, .formula = std::move(rule)});
         i += 2;
       } else {
         apply(tokens[i]);
@@ -179,6 +182,14 @@ class Evaluator {
   std::vector<Value> stack_;
 };
 
+std::optional<Bound> to_bound(std::span<const Token> tokens, bool closed, bool is_low) {
+  const Token& first = tokens.front();
+  if (first.op != Op::kInfinity) return Bound{to_number(tokens), closed};
+  const bool negative = first.text.starts_with('-') || first.text.starts_with("−") || first.text.starts_with("–");
+  if (negative != is_low) throw Fault(first.offset, "the interval is empty");
+  return std::nullopt;
+}
+
 }  // namespace
 
 Formula to_formula(std::span<const Token> tokens, const Scope& scope) {
@@ -199,6 +210,46 @@ Rational to_number(std::span<const Token> tokens) {
 std::string to_label(const Token& token) {
   if (token.op != Op::kNumber) return token.text;
   return token.text.substr(std::min(token.text.find_first_not_of('0'), token.text.size() - 1));
+}
+
+Interval to_interval(std::span<const Token> tokens) {
+  const std::span<const Token> inner = tokens.subspan(1, tokens.size() - 2);
+  const auto comma = std::ranges::find(inner, Op::kBracket, &Token::op);
+  Interval interval{to_bound({inner.begin(), comma}, tokens.front().text == "[", true),
+                    to_bound({comma + 1, inner.end()}, tokens.back().text == "]", false)};
+  if (interval.empty()) throw Fault(tokens.front().offset, "the interval is empty");
+  return interval;
+}
+
+std::size_t index_of(std::span<const std::string> names, const std::string& name, const Token& place,
+                     std::string_view complaint) {
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) {
+    throw Fault(place.offset, fmt::format("{} {}{}", complaint, quote(name), suggestion(name, names)));
+  }
+  return static_cast<std::size_t>(found - names.begin());
+}
+
+std::size_t rule_index(const Neuron& neuron, const Token& label) {
+  return index_of(neuron.labels(), to_label(label), label, "neuron " + print_name(neuron.name) + " has no rule");
+}
+
+Scope scope_of(std::span<const std::string> variables, const Program& program, std::vector<RuleRef>* named) {
+  const std::vector<std::string> neurons = program.neuron_names();
+  const auto variable = [variables, neurons](const Token& token) {
+    if (std::ranges::count(neurons, token.text) > 0 && std::ranges::count(variables, token.text) == 0) {
+      throw Fault(token.offset,
+                  fmt::format("{0} is a neuron; name one of its rules, as in {0}[0]", print_name(token.text)));
+    }
+    return variables[index_of(variables, token.text, token, "unknown variable")];
+  };
+  const auto rule = [&program, neurons, named](const Token& name, const Token& label) {
+    const std::size_t neuron = index_of(neurons, name.text, name, "unknown neuron");
+    const RuleRef ref{neuron, rule_index(program.neurons[neuron], label)};
+    if (named != nullptr && std::ranges::count(*named, ref) == 0) named->push_back(ref);
+    return program.rule(ref).formula;
+  };
+  return {variable, rule};
 }
 
 }  // namespace lpcheck::syntax

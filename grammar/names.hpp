@@ -5,8 +5,8 @@
 
 namespace lpcheck {
 
-/// The newest version of `.lp` and `.lpb` that this build reads, and the one that it writes.
-inline constexpr unsigned kProgramFormat = 1;
+/// The newest version of `.lp` and `.lpb` that this build reads.
+inline constexpr unsigned kProgramFormat = 2;
 
 /// Whether an identifier may contain the character. Beyond ASCII that is anything but spaces, punctuation and
 /// mathematical signs, so that a pasted `x−1` or `2×y` cannot pass for a variable's name.

@@ -86,15 +86,19 @@ std::vector<std::string> names_used(const std::vector<syntax::Token>& tokens, st
 
 }  // namespace
 
+ObservationMap read_observation(std::string_view text, std::vector<std::string> states) {
+  const std::vector<syntax::Token> tokens = syntax::read_expressions(text);
+  if (states.empty()) states = names_used(tokens, text);
+  ObservationMap map{states, Graph(states.size())};
+  MapBuilder builder(map);
+  for (const syntax::Token& token : tokens) builder.apply(token);
+  map.observation = map.graph.concat(builder.results());
+  return map;
+}
+
 ObservationMap parse_observation(std::string_view text, std::vector<std::string> states) {
   try {
-    const std::vector<syntax::Token> tokens = syntax::read_expressions(text);
-    if (states.empty()) states = names_used(tokens, text);
-    ObservationMap map{states, Graph(states.size())};
-    MapBuilder builder(map);
-    for (const syntax::Token& token : tokens) builder.apply(token);
-    map.observation = map.graph.concat(builder.results());
-    return map;
+    return read_observation(text, std::move(states));
   } catch (const syntax::Fault& fault) {
     throw InputError(syntax::describe(fault, "--observation", 1, text));
   }

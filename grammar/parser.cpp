@@ -5,7 +5,9 @@
 #include <numeric>
 
 #include "grammar/expression.hpp"
+#include "grammar/lexemes.hpp"
 #include "grammar/names.hpp"
+#include "grammar/statements.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
 #include "lib/support/text.hpp"
@@ -14,40 +16,16 @@ namespace lpcheck {
 namespace {
 
 using syntax::Fault;
+using syntax::index_of;
 using syntax::Op;
+using syntax::rule_index;
+using syntax::to_interval;
 using syntax::Token;
 using Tokens = std::span<const Token>;
 
-std::size_t index_of(const std::vector<std::string>& names, const std::string& name, const Token& place,
-                     std::string_view complaint) {
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) {
-    throw Fault(place.offset, fmt::format("{} {}{}", complaint, quote(name), suggestion(name, names)));
-  }
-  return static_cast<std::size_t>(found - names.begin());
-}
+constexpr const char* kNotInNeuron = "this cannot stand inside a neuron; is a \"}\" missing above?";
 
-std::size_t rule_index(const Neuron& neuron, const Token& label) {
-  return index_of(neuron.labels(), syntax::to_label(label), label,
-                  "neuron " + print_name(neuron.name) + " has no rule");
-}
-
-std::optional<Bound> to_bound(Tokens tokens, bool closed, bool is_low) {
-  const Token& first = tokens.front();
-  if (first.op != Op::kInfinity) return Bound{syntax::to_number(tokens), closed};
-  const bool negative = first.text.starts_with('-') || first.text.starts_with("−") || first.text.starts_with("–");
-  if (negative != is_low) throw Fault(first.offset, "the interval is empty");
-  return std::nullopt;
-}
-
-Interval to_interval(Tokens tokens) {
-  const Tokens inner = tokens.subspan(1, tokens.size() - 2);
-  const auto comma = std::ranges::find(inner, Op::kBracket, &Token::op);
-  Interval interval{to_bound({inner.begin(), comma}, tokens.front().text == "[", true),
-                    to_bound({comma + 1, inner.end()}, tokens.back().text == "]", false)};
-  if (interval.empty()) throw Fault(tokens.front().offset, "the interval is empty");
-  return interval;
-}
+bool is_rule(std::string_view line) { return lexemes::before_label(line.substr(lexemes::spaces(line))).has_value(); }
 
 void check_encoding(std::string_view line) {
   if (line.size() > limits::kLineBytes) {
@@ -71,6 +49,7 @@ class ProgramBuilder {
     } catch (const Fault& fault) {
       throw InputError(syntax::describe(fault, file_, line_, lines_[line_ - 1]));
     }
+    check_statements(program_, file_);
     return std::move(program_);
   }
 
@@ -83,6 +62,10 @@ class ProgramBuilder {
 
   void read_line(std::string_view text) {
     check_encoding(text);
+    if (in_block_) return keep_in_block(text);
+    // Inside a neuron, a keyword may be a rule's label.
+    if (const StatementKind* kind = statement_kind(text); kind != nullptr && !(in_neuron_ && is_rule(text)))
+      return keep(*kind, text);
     std::vector<Token> tokens = syntax::read_statement(text);
     std::string comment;
     if (!tokens.empty() && tokens.back().op == Op::kComment) {
@@ -97,18 +80,44 @@ class ProgramBuilder {
     const Token& statement = tokens.front();
     const bool belongs_inside = statement.op == Op::kRule || statement.op == Op::kWhen || statement.op == Op::kClose;
     if (statement.op != Op::kMeta && belongs_inside != in_neuron_) {
-      throw Fault(statement.offset, in_neuron_ ? "this cannot stand inside a neuron; is a \"}\" missing above?"
-                                               : "this must stand inside \"neuron NAME { ... }\"");
+      throw Fault(statement.offset, in_neuron_ ? kNotInNeuron : "this must stand inside \"neuron NAME { ... }\"");
     }
     add(statement, Tokens(tokens).subspan(1), source);
     started_ = true;
+  }
+
+  void keep(const StatementKind& kind, std::string_view text) {
+    const std::size_t start = lexemes::spaces(text);
+    if (in_neuron_) throw Fault(start, kNotInNeuron);
+    if (format_ == Rational(1))
+      throw Fault(start, fmt::format("{} needs \"format 2\", and this file says 1", quote(kind.keyword)));
+    const auto [code, comment] = code_and_comment(text);
+    if (kind.is_block && !code.ends_with('{')) throw Fault(code.size(), "expected \"{\" at the end of the line");
+    program_.statements.push_back({code, {line_, std::exchange(comments_, {}), comment}});
+    in_block_ = kind.is_block;
+    started_ = true;
+  }
+
+  void keep_in_block(std::string_view text) {
+    const auto [code, comment] = code_and_comment(text);
+    if (code.empty()) {
+      if (!comment.empty()) comments_.push_back(comment);
+      return;
+    }
+    const Source source{line_, std::exchange(comments_, {}), comment};
+    in_block_ = trim(code) != "}";
+    if (in_block_) {
+      program_.statements.back().body.push_back({code, source});
+    } else {
+      program_.statements.back().closing = source;
+    }
   }
 
   void add(const Token& statement, Tokens parts, const Source& source) {
     switch (statement.op) {
       case Op::kFormat:
         if (started_) throw Fault(statement.offset, "\"format\" must be the first statement");
-        check_format(parts[0]);
+        format_ = checked_format(parts[0]);
         program_.heading.comment_after = source.comment_after;
         break;
       case Op::kState:
@@ -138,13 +147,14 @@ class ProgramBuilder {
     }
   }
 
-  static void check_format(const Token& version) {
+  static Rational checked_format(const Token& version) {
     const Rational number = syntax::to_number({&version, 1});
     if (number == 0) throw Fault(version.offset, "format versions start at 1");
     if (number > static_cast<int>(kProgramFormat)) {
       throw Fault(version.offset, fmt::format("format {} is newer than this lpcheck reads (format {}); upgrade lpcheck",
                                               version.text, kProgramFormat));
     }
+    return number;
   }
 
   void declare(Lines& known, const std::string& name, const Token& place, std::string_view what) const {
@@ -222,6 +232,10 @@ class ProgramBuilder {
       line_ = neuron().source.line;
       throw Fault(lines_[line_ - 1].find('{'), "this neuron is never closed with \"}\"; is the file cut short?");
     }
+    if (in_block_) {
+      line_ = program_.statements.back().source.line;
+      throw Fault(lines_[line_ - 1].find('{'), "this is never closed with \"}\"; is the file cut short?");
+    }
     for (const Use& use : first_uses_) {
       line_ = use.line;
       if (!states_.empty() && !states_.contains(use.token.text)) {
@@ -238,6 +252,8 @@ class ProgramBuilder {
   Program program_;
   bool started_ = false;
   bool in_neuron_ = false;
+  bool in_block_ = false;  ///< of the last of the program's statements
+  std::optional<Rational> format_;
   std::vector<std::string> comments_;
   Lines states_;
   Lines neurons_;
@@ -264,24 +280,11 @@ Query parse_query(std::string_view text, const Program& program, std::string_vie
                   std::span<const std::string> extra_variables) {
   std::vector<std::string> variables = program.variables();
   variables.insert(variables.end(), extra_variables.begin(), extra_variables.end());
-  const std::vector<std::string> neurons = program.neuron_names();
   Query query;
-  const auto variable = [&](const Token& token) {
-    if (std::ranges::count(neurons, token.text) > 0 && std::ranges::count(variables, token.text) == 0) {
-      throw Fault(token.offset,
-                  fmt::format("{0} is a neuron; name one of its rules, as in {0}[0]", print_name(token.text)));
-    }
-    return variables[index_of(variables, token.text, token, "unknown variable")];
-  };
-  const auto rule = [&](const Token& name, const Token& label) {
-    const std::size_t neuron = index_of(neurons, name.text, name, "unknown neuron");
-    const RuleRef ref{neuron, rule_index(program.neurons[neuron], label)};
-    if (std::ranges::count(query.rules, ref) == 0) query.rules.push_back(ref);
-    return program.rule(ref).formula;
-  };
   try {
     check_encoding(text);
-    query.formula = syntax::to_formula(syntax::read_expression(text), {variable, rule});
+    query.formula =
+        syntax::to_formula(syntax::read_expression(text), syntax::scope_of(variables, program, &query.rules));
   } catch (const Fault& fault) {
     throw InputError(syntax::describe(fault, origin, 1, text));
   }

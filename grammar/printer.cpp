@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <utility>
 
 #include "grammar/names.hpp"
+#include "grammar/statements.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -44,7 +46,7 @@ std::string print_operand(const Formula& operand, Kind parent) {
 class ProgramPrinter {
  public:
   std::string operator()(const Program& program) && {
-    statement(program.heading, "", fmt::format("format {}", kProgramFormat));
+    statement(program.heading, "", fmt::format("format {}", format_of(program)));
     meta(program.meta, "", "");
     if (!program.states.empty() || !program.assumptions.empty()) text_ += '\n';
     for (const State& state : program.states) {
@@ -54,6 +56,7 @@ class ProgramPrinter {
     for (const Assumption& assumption : program.assumptions) {
       statement(assumption.source, "", "assume " + print(assumption.formula));
     }
+    as_written(program.statements);
     for (const Neuron& neuron : program.neurons) block(neuron);
     if (!program.ending.comments_above.empty()) text_ += '\n';
     for (const std::string& comment : program.ending.comments_above) text_ += comment + '\n';
@@ -87,14 +90,35 @@ class ProgramPrinter {
     }
     meta(neuron.meta, indent, "");
     for (const Rule& rule : neuron.rules) meta(rule.meta, indent, print_label(rule.label) + ".");
-    for (const std::string& comment : neuron.closing.comments_above) text_ += indent + comment + '\n';
-    statement({.comment_after = neuron.closing.comment_after}, "", "}");
+    close(neuron.closing);
+  }
+
+  void as_written(const std::vector<Statement>& statements) {
+    const StatementKind* previous = nullptr;
+    for (const Statement& written : statements) {
+      const StatementKind* kind = statement_kind(written.text);
+      const bool is_block = kind != nullptr && kind->is_block;
+      if (std::exchange(previous, kind) != kind || is_block) text_ += '\n';
+      statement(written.source, "", written.text);
+      for (const Statement& line : written.body) {
+        const std::size_t indent = std::min(line.text.find_first_not_of(' '), line.text.size());
+        statement(line.source, line.text.substr(0, indent), line.text.substr(indent));
+      }
+      if (is_block) close(written.closing);
+    }
+  }
+
+  void close(const Source& closing) {
+    for (const std::string& comment : closing.comments_above) text_ += "  " + comment + '\n';
+    statement({.comment_after = closing.comment_after}, "", "}");
   }
 
   std::string text_;
 };
 
 }  // namespace
+
+unsigned format_of(const Program& program) { return program.statements.empty() ? 1 : 2; }
 
 std::string print(const Program& program) { return ProgramPrinter()(program); }
 

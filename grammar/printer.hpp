@@ -6,6 +6,9 @@
 
 namespace lpcheck {
 
+/// The oldest version of `.lp` and `.lpb` that can hold the program, which is the one that is written.
+unsigned format_of(const Program& program);
+
 /// `.lp` text. Parsing it gives back an equal value.
 std::string print(const Program& program);
 std::string print(const Formula& formula);

@@ -161,18 +161,26 @@ const auto statement =
 const auto line_end = token(Op::kComment, lexemes::comment) | Terminal(lexemes::end, "");
 
 template <typename Parser>
-std::vector<Token> read(std::string_view line, const Parser& parser) {
+std::vector<Token> read_from(std::string_view line, std::size_t& offset, const Parser& parser) {
   Reading state{line.data()};
-  const char* first = line.data();
-  x3::parse(first, first + line.size(), x3::with<Reading>(state)[parser]);
+  const char* first = line.data() + offset;
+  x3::parse(first, line.data() + line.size(), x3::with<Reading>(state)[parser]);
+  offset = state.offset(first);
   return std::move(state.tokens);
+}
+
+template <typename Parser>
+std::vector<Token> read(std::string_view line, const Parser& parser) {
+  std::size_t offset = 0;
+  return read_from(line, offset, parser);
 }
 
 }  // namespace
 
 std::vector<Token> read_statement(std::string_view line) {
-  return read(line, line_end | (need(statement, "a statement (state, assume, neuron, when, meta or LABEL: FORMULA)") >>
-                                need(line_end, "the end of the line")));
+  return read(line,
+              line_end | (need(statement, "a statement (such as state, assume, require, neuron or LABEL: FORMULA)") >>
+                          need(line_end, "the end of the line")));
 }
 
 std::vector<Token> read_expression(std::string_view line) {
@@ -181,6 +189,17 @@ std::vector<Token> read_expression(std::string_view line) {
 
 std::vector<Token> read_expressions(std::string_view line) {
   return read(line, need(sum, kValue) % skip(",") >> need(Terminal(lexemes::end, ""), "a comma or the end"));
+}
+
+std::vector<Token> read_part(Part part, std::string_view line, std::size_t& offset) {
+  switch (part) {
+    case Part::kName: return read_from(line, offset, need(name, "a name"));
+    case Part::kLabel: return read_from(line, offset, need(label, "a label"));
+    case Part::kInterval: return read_from(line, offset, interval);
+    case Part::kFormula: return read_from(line, offset, formula);
+    case Part::kArithmetic: break;
+  }
+  return read_from(line, offset, need(sum, kValue));
 }
 
 std::string describe(const Fault& fault, std::string_view file, std::size_t line_number, std::string_view line) {

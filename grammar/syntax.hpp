@@ -67,6 +67,10 @@ std::vector<Token> read_expression(std::string_view line);
 /// Several, separated by commas.
 std::vector<Token> read_expressions(std::string_view line);
 
+enum class Part : std::uint8_t { kName, kLabel, kInterval, kFormula, kArithmetic };
+/// Reads one part of a statement from `offset` on, and moves that past it.
+std::vector<Token> read_part(Part part, std::string_view line, std::size_t& offset);
+
 /// The message for a fault: `file:line:column: cause`, the line itself, and a caret under the place.
 std::string describe(const Fault& fault, std::string_view file, std::size_t line_number, std::string_view line);
 

@@ -30,7 +30,7 @@ Program Program::load(const std::string& path) {
 Program Program::parse(const std::string& text, const std::string& name) {
   return with_public_errors([&] {
     ProgramFile file{printable(name), parse_program(text, printable(name))};
-    if (file.program.neurons.empty()) refuse("{}: the program has no neurons", file.name);
+    if (file.program.statements.empty()) require_neurons(file);
     return Access::program(std::move(file));
   });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "grammar/names.hpp"
+#include "grammar/observe.hpp"
 #include "grammar/printer.hpp"
 #include "lib/bounds/elements.hpp"
 #include "lib/network/composition.hpp"
@@ -28,6 +29,22 @@ std::vector<std::string> input_states(const ProgramFile& file, const NetworkRequ
            file.name);
   }
   return box.names();
+}
+
+/// The file's `observe` line stands in for `--observation`.
+BoundInputs bind_to_program(const ProgramFile& file, const NetworkRequest& request, const BoxOption& box) {
+  const std::optional<ObserveLine> observe = read_observe(file.program, file.name);
+  if (!observe || request.mapping.observation)
+    return bind_inputs(request.policy, input_states(file, request, box), request.mapping);
+  if (const std::size_t inputs = request.policy.policy.graph.inputs(); observe->inputs != inputs) {
+    refuse("{}:{}: this observes {}, but {} takes {}", file.name, observe->line, counted(observe->inputs, "value"),
+           request.policy.name, counted(inputs, "input"));
+  }
+  if (request.mapping.states)
+    refuse("{}:{}: this line gives the network's inputs, and so does --state; leave one out", file.name, observe->line);
+  const std::vector<std::string> declared =
+      file.program.states.empty() ? std::vector<std::string>() : file.program.variables();
+  return bind_inputs(request.policy, declared, {.observation = observe->expressions});
 }
 
 void require_function_of_state(const PolicyFile& file) {
@@ -87,7 +104,7 @@ NetworkProblemBuilder::NetworkProblemBuilder(const ProgramFile& file, const Netw
       box_option_(request.box.value_or("")) {
   require_function_of_state(request.policy);
   require_states(solver_, file);
-  BoundInputs inputs = bind_inputs(request.policy, input_states(file, request, box_option_), request.mapping);
+  BoundInputs inputs = bind_to_program(file, request, box_option_);
   map_ = std::move(inputs.map);
   scope_ = {.binding = std::move(inputs.binding), .inputs = inputs.text, .states = map_.states};
   for (const std::string& name : file.program.variables()) {

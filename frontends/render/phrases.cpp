@@ -4,6 +4,7 @@
 
 #include "frontends/render/layout.hpp"
 #include "grammar/printer.hpp"
+#include "grammar/statements.hpp"
 #include "lib/logic/rounding.hpp"
 #include "lib/support/text.hpp"
 
@@ -41,8 +42,10 @@ std::string clauses_table(const Program& program, std::span<const Clause> clause
 
 std::string program_heading(const ProgramFile& file) {
   const std::vector<std::string> variables = file.program.variables();
-  return fmt::format("{}: {}, {}{}", file.name, counted(file.program.neurons.size(), "neuron"),
+  const std::size_t requirements = statements_of(file.program, "require").size();
+  return fmt::format("{}: {}, {}{}{}", file.name, counted(file.program.neurons.size(), "neuron"),
                      counted(file.program.rule_refs().size(), "rule"),
+                     requirements == 0 ? "" : ", " + counted(requirements, "requirement"),
                      variables.empty() ? "" : " over " + abridge(variables, 6));
 }
 

@@ -73,6 +73,16 @@ struct Neuron {
   bool operator==(const Neuron&) const = default;
 };
 
+/// A statement about the network or the robot, such as a requirement. Its names may belong to neither the states nor
+/// the neurons, so it is kept as it is written, and whatever changes the rules leaves it whole.
+struct Statement {
+  std::string text;  ///< its line, without the comment
+  Source source;
+  std::vector<Statement> body;  ///< the lines of a block
+  Source closing;               ///< of a block's `}`
+  bool operator==(const Statement&) const = default;
+};
+
 /// A rule, by the index of its neuron and its index there. The order is that of the source.
 struct RuleRef {
   std::size_t neuron = 0;
@@ -87,6 +97,7 @@ struct Program {
   std::vector<Meta> meta;
   Source heading;  ///< the comments that open the file, and the one on its `format` line
   Source ending;   ///< the comments that close it
+  std::vector<Statement> statements;
 
   [[nodiscard]] const Rule& rule(RuleRef ref) const { return neurons[ref.neuron].rules[ref.rule]; }
   /// Every rule in source order. A rule's position here is its *number*.

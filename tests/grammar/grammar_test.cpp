@@ -106,7 +106,7 @@ TEST(Grammar, NamesTheCauseOfEachError) {
     EXPECT_THAT([&] { rule_from(entry.first); }, ThrowsMessage<InputError>(HasSubstr(entry.second)));
 
   const std::vector<std::pair<std::string, std::string>> programs{
-      {"format 2", "newer"},
+      {"format 3", "newer"},
       {"state x\nstate x", ":2:7: state x is already defined on line 1"},
       {"state x in [1, 1)", "empty"},
       {"neuron z {\n}\nneuron z {\n}", "already defined"},
@@ -135,8 +135,8 @@ TEST(Grammar, RefusesEveryTruncationAndFlipOfABinaryProgram) {
     EXPECT_THROW(decode_program(flipped, "flipped.lpb"), InputError);
   }
   std::string newer = bytes;
-  newer[18] = 2;
-  EXPECT_THAT([&] { decode_program(newer, "a.lpb"); }, ThrowsMessage<InputError>(HasSubstr("format 2 is newer")));
+  newer[18] = 3;
+  EXPECT_THAT([&] { decode_program(newer, "a.lpb"); }, ThrowsMessage<InputError>(HasSubstr("format 3 is newer")));
 }
 
 }  // namespace

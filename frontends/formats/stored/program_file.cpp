@@ -5,6 +5,7 @@
 #include "grammar/binary.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
+#include "grammar/statements.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
 #include "lib/support/text.hpp"
@@ -18,8 +19,14 @@ ProgramFile load_program(InputFile file) {
   const std::string content =
       read_all(binary ? file.bytes() : as_text(file.bytes(), file.name()), limits::kProgramBytes, file.name());
   ProgramFile loaded{file.name(), binary ? decode_program(content, file.name()) : parse_program(content, file.name())};
-  if (loaded.program.neurons.empty()) refuse("{}: the program has no neurons", file.name());
+  if (loaded.program.statements.empty()) require_neurons(loaded);
   return loaded;
+}
+
+void require_neurons(const ProgramFile& file) {
+  if (!file.program.neurons.empty()) return;
+  refuse("{}: the program has no neurons{}", file.name,
+         statements_of(file.program, "require").empty() ? "" : "; its requirements are for lpcheck verify");
 }
 
 bool is_program_path(const std::string& path) {

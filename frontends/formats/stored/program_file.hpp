@@ -13,9 +13,11 @@ struct ProgramFile {
   Program program;
 };
 
-/// Reads `.lp` or `.lpb`, told apart by content. A program without neurons is an InputError.
+/// Reads `.lp` or `.lpb`, told apart by content. It is an InputError if it has only states.
 ProgramFile load_program(const std::string& path);
 ProgramFile load_program(InputFile file);
+/// Throws an InputError if it has none, as a file of requirements need not.
+void require_neurons(const ProgramFile& file);
 
 /// Whether the path ends in `.lp` or `.lpb`, or is `-`.
 bool is_program_path(const std::string& path);

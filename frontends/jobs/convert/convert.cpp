@@ -8,6 +8,7 @@ namespace lpcheck {
 namespace {
 
 void write_scripts(const std::string& output, const SolverOptions& solver, ConvertResult& result) {
+  require_neurons(result.file);
   Analysis analysis(result.file, solver);
   const std::vector<Partition> partitions = check_partitions(analysis.judge());
   OutputFile file(output);

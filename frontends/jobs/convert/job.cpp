@@ -29,7 +29,8 @@ class ConvertJob : public Job {
     const std::string& output = output_.value();
     if (!has_extension(output, ".smt2") && !is_program_path(output))
       refuse("{}: the output's name must end in .lp, .lpb or .smt2", printable(output));
-    Import import = input_.path() != nullptr ? load_program_or_trees(*input_.path(), states_) : Import{input_.load()};
+    Import import = input_.path() != nullptr ? load_program_or_trees(*input_.path(), states_)
+                                             : Import{input_.load_with_or_without_neurons()};
     const auto found = std::make_shared<ConvertResult>(convert(std::move(import), output, solver_));
 
     JobResult result = job_result(found, found->status);

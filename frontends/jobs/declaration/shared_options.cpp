@@ -20,6 +20,12 @@ Option& ProgramOption::declare(Options& options, const std::string& name, std::s
 }
 
 ProgramFile ProgramOption::load() const {
+  ProgramFile file = load_with_or_without_neurons();
+  require_neurons(file);
+  return file;
+}
+
+ProgramFile ProgramOption::load_with_or_without_neurons() const {
   return path() != nullptr ? load_program(*path()) : std::get<ProgramFile>(value_.value());
 }
 

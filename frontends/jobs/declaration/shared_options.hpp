@@ -21,7 +21,9 @@ class ProgramOption {
   [[nodiscard]] bool given() const { return value_.has_value(); }
   /// Null if it is not given as a path.
   [[nodiscard]] const std::string* path() const { return value_ ? std::get_if<std::string>(&*value_) : nullptr; }
+  /// It is an InputError if it has no neurons.
   [[nodiscard]] ProgramFile load() const;
+  [[nodiscard]] ProgramFile load_with_or_without_neurons() const;
 
  private:
   std::optional<Argument> value_;

@@ -20,15 +20,24 @@ def test_bad_programs(tmp_path):
 
 
 def test_stored_programs_of_each_version_open_whole(tmp_path):
-    for stored in ["program-1.lp", "program-1.lpb"]:
-        assert run("convert", FORMATS / stored, "-o", "-").stdout == (FORMATS / "program-1.lp").read_text(
-            encoding="utf-8"
-        )
+    for stored in FORMATS.glob("program-*"):
+        assert run("convert", stored, "-o", "-").stdout == stored.with_suffix(".lp").read_text(encoding="utf-8")
     text, binary = (extract(trace("pendulum", "train"), tmp_path / name) for name in ("a.lp", "a.lpb"))
     first, second = (result("check", path, "--trace", TEST) | {"program": ""} for path in (text, binary))
     assert first == second
     (tmp_path / "wide.lp").write_text(text.read_text(), encoding="utf-16")
     assert run("convert", tmp_path / "wide.lp", "-o", "-").stdout == text.read_text()
+
+
+def test_rewriting_a_program_keeps_its_requirements(tmp_path):
+    original = (FORMATS / "program-2.lp").read_text(encoding="utf-8")
+    kept = original[original.index("observe"):original.index("neuron")]
+    run("reduce", FORMATS / "program-2.lpb", "--digits", 3, "-o", tmp_path / "reduced.lp")
+    assert kept in (tmp_path / "reduced.lp").read_text(encoding="utf-8")
+    alone = write(tmp_path / "alone.lp", "require bounded: a0 <= 1\n")
+    assert run("convert", alone, "-o", "-").stdout == "format 2\n\nrequire bounded: a0 <= 1\n"
+    assert "are for lpcheck verify" in refusal("check", alone)
+    assert "no neurons" in refusal("convert", alone, "-o", tmp_path / "a.smt2")
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])

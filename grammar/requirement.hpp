@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "grammar/statements.hpp"
+
+/// `require NAME: [PREMISE =>] CONCLUSION`.
+namespace lpcheck {
+
+/// A requirement whose names are not yet looked up.
+struct Requirement {
+  std::string name;
+  /// What follows the colon.
+  std::string text;
+  Statement statement;
+  /// Empty if there is no `=>`.
+  std::vector<syntax::Token> premise;
+  std::vector<syntax::Token> conclusion;
+
+  [[nodiscard]] std::size_t line() const { return statement.source.line; }
+  /// The variables that it names itself, without those of the rules that it names.
+  [[nodiscard]] std::vector<std::string> variables() const;
+};
+
+/// In the order of the file, which `file` names in errors.
+std::vector<Requirement> read_requirements(const Program& program, std::string_view file);
+void check_requirements(const Program& program, std::string_view file);
+
+struct Implication {
+  Formula premise;
+  Formula conclusion;
+};
+
+/// The requirement over `variables`, with the formula of a rule of `rules` in place of each `z0[1]`. Any other name is
+/// an InputError that shows the line.
+Implication resolve(const Requirement& requirement, std::span<const std::string> variables, const Program& rules,
+                    std::string_view file);
+
+}  // namespace lpcheck
