@@ -83,6 +83,8 @@ Relaxation relax_pieces(std::span<const LinearPiece> pieces, Enclosure x) {
 
 Relaxation relax(const Activation& activation, Enclosure x, Enclosure values) {
   const SmoothFunction* smooth = activation.smooth();
+  if (smooth != nullptr && smooth->rounds)
+    return values.width() > 1 ? Relaxation{{1, -0.5}, {1, 0.5}} : Relaxation::flat(values);
   return smooth != nullptr ? relax_smooth(*smooth, x, values) : relax_pieces(activation.pieces_over(x), x);
 }
 

@@ -6,6 +6,7 @@ Enclosure SmoothFunction::at(double x) const {
   // 64 units in the last place. glibc lists at most 3 for the functions that the table uses.
   constexpr double kLibraryError = 0x1p-46;
   const double nearly = value(x);
+  if (rounds) return Enclosure::at(nearly);
   return Enclosure::at(nearly).widened(std::abs(nearly) * kLibraryError);
 }
 

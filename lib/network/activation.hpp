@@ -13,7 +13,8 @@ struct Line {
   double offset = 0;
 };
 
-/// What bounds need to know of a function with a continuous derivative.
+/// What bounds need to know of a function with a continuous derivative, or of rounding, whose second derivative is
+/// unbounded wherever it jumps.
 struct SmoothFunction {
   /// By the C library, to within 64 units in the last place. Outside its domain it is NaN or infinite.
   double (*value)(double x);
@@ -21,6 +22,8 @@ struct SmoothFunction {
   Enclosure (*image)(Enclosure x, Enclosure ends);
   /// Its second derivative over `x`, where its values lie in `y`.
   Enclosure (*second_derivative)(Enclosure x, Enclosure y);
+  /// Its values are whole numbers within a half of x.
+  bool rounds = false;
 
   [[nodiscard]] Enclosure at(double x) const;
 };

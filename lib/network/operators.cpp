@@ -253,6 +253,11 @@ std::vector<OperatorInfo> elementary_function_rows() {
           | SmoothFunction{[](double x) { return 1 / x; },
                            [](Enclosure x, Enclosure ends) { return holds_zero(x) ? Enclosure::whole() : ends; },
                            [](Enclosure /*x*/, Enclosure y) { return 2 * y * y * y; }},
+      activation_row(kRound, "round", 3,
+          [](auto x) { return x.rint(); }, [](auto /*x*/, auto /*y*/, auto d) { return 0 * d; })
+          | SmoothFunction{[](double x) { return std::nearbyint(x); }, monotonic,
+                           [](Enclosure /*x*/, Enclosure y) { return y.width() > 0 ? Enclosure::whole() : Enclosure(); },
+                           true},
       activation_row(kSin, "sin", 1,
           [](auto x) { return x.sin(); }, [](auto x, auto /*y*/, auto d) { return d * x.cos(); })
           | SmoothFunction{[](double x) { return std::sin(x); },

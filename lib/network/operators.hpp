@@ -47,6 +47,7 @@ enum class Operator : std::uint8_t {
   kAbs = 33,
   kSquare = 34,
   kReciprocal = 35,
+  kRound = 36,  ///< to the nearest whole number, and from a half to the even one
 };
 
 /// What an operator does to single elements, which is all that the bounds and the SMT encoding know of it.

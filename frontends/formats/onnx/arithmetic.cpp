@@ -21,7 +21,7 @@ Signal gelu(Signal x, const Call& call) {
   return x * (curve + 1.0) * 0.5;
 }
 
-/// An operator on integers rounds its result. folding_constants() does that for constants; a graph has no rounding.
+/// An operator on integers rounds its result. folding_constants() does that, but only for constants.
 void refuse_rounding(const Call& call) {
   if (is_integer(call[0].type) && !call[0].is_constant())
     refuse("it rounds a result of integers that depend on the input");
@@ -184,10 +184,11 @@ void add_elementwise(Registry& registry) {
     add(name, [lower](Signal x, const Call& /*call*/) { return lower(x); });
   };
   const std::map<std::string, Operator> direct{
-      {"Tanh", Operator::kTanh}, {"Sigmoid", Operator::kSigmoid}, {"Softplus", Operator::kSoftplus},
-      {"Exp", Operator::kExp},   {"Log", Operator::kLog},         {"Sqrt", Operator::kSqrt},
-      {"Sin", Operator::kSin},   {"Cos", Operator::kCos},         {"Erf", Operator::kErf},
-      {"Relu", Operator::kRelu}, {"Abs", Operator::kAbs},         {"Reciprocal", Operator::kReciprocal}};
+      {"Tanh", Operator::kTanh},  {"Sigmoid", Operator::kSigmoid}, {"Softplus", Operator::kSoftplus},
+      {"Exp", Operator::kExp},    {"Log", Operator::kLog},         {"Sqrt", Operator::kSqrt},
+      {"Sin", Operator::kSin},    {"Cos", Operator::kCos},         {"Erf", Operator::kErf},
+      {"Relu", Operator::kRelu},  {"Abs", Operator::kAbs},         {"Reciprocal", Operator::kReciprocal},
+      {"Round", Operator::kRound}};
   for (const auto& entry : direct) add_plain(entry.first, [op = entry.second](Signal x) { return x(op); });
   add_plain("Neg", [](Signal x) { return x * -1.0; });
   add_plain("Softsign", [](Signal x) { return x / (x(Operator::kAbs) + 1.0); });

@@ -73,6 +73,7 @@ const tensors::Tensor& OnnxLowering::keep(const std::string& name, tensors::Tens
   elements_ += value.elements.size();
   if (elements_ > 2 * limits::kTensorElements)
     refuse("its tensors exceed {} elements in all", with_commas(2 * limits::kTensorElements));
+  uses_float16_ = uses_float16_ || value.type == tensors::Type::kFloat16;
   if (value.name.empty() && value.is_constant()) value.name = name;
   return tensors_[name] = std::move(value);
 }
@@ -81,7 +82,8 @@ void OnnxLowering::lower(const onnx::NodeProto& node) {
   const std::string title = fmt::format("operator {}{}", printable(node.op_type()),
                                         node.name().empty() ? "" : " (node " + quote(node.name()) + ")");
   const onnx_operators::Registry* registry = nullptr;
-  for (const auto* each : {&onnx_operators::reshaping(), &onnx_operators::arithmetic(), &onnx_operators::weighted()}) {
+  for (const auto* each : {&onnx_operators::reshaping(), &onnx_operators::arithmetic(), &onnx_operators::quantising(),
+                           &onnx_operators::weighted()}) {
     if (each->contains(node.op_type())) registry = each;
   }
   if (registry == nullptr || !is_one_of(node.domain(), {"", "ai.onnx", "ai.onnx.ml"})) {
@@ -94,6 +96,10 @@ void OnnxLowering::lower(const onnx::NodeProto& node) {
   std::vector<tensors::Tensor> outputs;
   try {
     outputs = registry->at(node.op_type())(call);
+    const bool may_overflow =
+        is_one_of(node.op_type(), {"Add", "Sum", "Sub", "Mul", "Neg", "Abs", "Pow", "ReduceSum", "MatMul", "Gemm"});
+    if (may_overflow && is_8_bit(outputs.front().type) && !outputs.front().is_constant())
+      refuse("it computes with 8-bit integers that depend on the input, and they may overflow");
   } catch (const InputError& error) {
     refuse("{}: {}", title, error.what());
   } catch (const std::out_of_range&) {

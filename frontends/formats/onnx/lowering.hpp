@@ -33,6 +33,7 @@ class OnnxLowering {
   [[nodiscard]] const tensors::Tensor& tensor(const std::string& name);
   /// The recurrent operators whose state is a constant.
   [[nodiscard]] const std::vector<std::string>& frozen_cells() const { return frozen_cells_; }
+  [[nodiscard]] bool uses_float16() const { return uses_float16_; }
 
  private:
   void bind_inputs(const LoweringPlan& plan);
@@ -46,6 +47,7 @@ class OnnxLowering {
   std::map<std::string, tensors::Tensor> tensors_;
   std::size_t elements_ = 0;
   std::vector<std::string> frozen_cells_;
+  bool uses_float16_ = false;
 };
 
 }  // namespace lpcheck

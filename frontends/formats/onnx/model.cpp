@@ -82,11 +82,23 @@ std::size_t item_bytes(const Proto& tensor) {
     case Proto::INT32: return 4;
     case Proto::DOUBLE:
     case Proto::INT64: return 8;
+    case Proto::FLOAT16: return 2;
+    case Proto::INT8:
+    case Proto::UINT8:
     case Proto::BOOL: return 1;
     default:
-      refuse("tensor {} is of type {}; lpcheck reads float32, float64, int32, int64 and bool", quote(tensor.name()),
-             type_name(tensor.data_type()));
+      refuse("tensor {} is of type {}; lpcheck reads float16, float32, float64, int8, uint8, int32, int64 and bool",
+             quote(tensor.name()), type_name(tensor.data_type()));
   }
+}
+
+double float16_of_bits(double pattern) {
+  const auto bits = static_cast<std::uint16_t>(static_cast<std::int32_t>(pattern));
+  const auto exponent = static_cast<int>((bits >> 10U) & 0x1FU);
+  const double fraction = bits & 0x3FFU;
+  const double sign = (bits & 0x8000U) != 0 ? -1 : 1;
+  if (exponent == 0x1F) return fraction == 0 ? sign * kInfinity : std::numeric_limits<double>::quiet_NaN();
+  return sign * (exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 0x400, exponent - 25));
 }
 
 }  // namespace
@@ -140,15 +152,19 @@ std::vector<double> values(const Proto& tensor, const std::optional<std::string>
       refuse("tensor {} has more than {} elements", quote(tensor.name()), with_commas(limits::kTensorElements));
     }
   }
-  const NpyHeader type{is_integer_type(tensor.data_type()) ? 'i' : 'f', item_bytes(tensor)};
+  // A float16 is stored as the integer that has its bits.
+  const bool is_float16 = tensor.data_type() == Proto::FLOAT16;
+  const bool is_unsigned = is_float16 || tensor.data_type() == Proto::UINT8;
+  const NpyHeader type{is_unsigned ? 'u' : is_integer_type(tensor.data_type()) ? 'i' : 'f', item_bytes(tensor)};
   const bool external = tensor.data_location() == Proto::EXTERNAL;
   const std::string raw = external ? external_bytes(tensor, count * type.item_bytes, directory) : tensor.raw_data();
   std::vector<double> found;
   for (std::size_t at = 0; at + type.item_bytes <= raw.size(); at += type.item_bytes)
     found.push_back(type.binary_value(&raw[at]));
+  found.insert(found.end(), tensor.int32_data().begin(), tensor.int32_data().end());
+  if (is_float16) std::ranges::transform(found, found.begin(), float16_of_bits);
   found.insert(found.end(), tensor.float_data().begin(), tensor.float_data().end());
   found.insert(found.end(), tensor.double_data().begin(), tensor.double_data().end());
-  found.insert(found.end(), tensor.int32_data().begin(), tensor.int32_data().end());
   found.insert(found.end(), tensor.int64_data().begin(), tensor.int64_data().end());
   if (found.size() != count)
     refuse("tensor {} holds {} where its shape needs {}", quote(tensor.name()), counted(found.size(), "value"), count);
@@ -163,6 +179,9 @@ tensors::Tensor constant(const Proto& tensor, const std::optional<std::string>& 
 
 std::optional<tensors::Type> element_type(std::int64_t data_type) {
   switch (data_type) {
+    case Proto::FLOAT16: return tensors::Type::kFloat16;
+    case Proto::INT8: return tensors::Type::kInt8;
+    case Proto::UINT8: return tensors::Type::kUInt8;
     case Proto::FLOAT: return tensors::Type::kFloat32;
     case Proto::DOUBLE: return tensors::Type::kFloat64;
     case Proto::INT32: return tensors::Type::kInt32;
@@ -190,7 +209,7 @@ std::string type_name(std::int64_t data_type) {
 }
 
 bool is_integer_type(std::int64_t data_type) {
-  return data_type == Proto::INT32 || data_type == Proto::INT64 || data_type == Proto::BOOL;
+  return is_integer(element_type(data_type).value_or(tensors::Type::kFloat32));
 }
 
 }  // namespace lpcheck::onnx_model

@@ -50,6 +50,8 @@ Registry folding_constants(Registry registry);
 /// Those that only move elements.
 const Registry& reshaping();
 const Registry& arithmetic();
+/// Those that turn reals into 8-bit integers and back.
+const Registry& quantising();
 /// Those with a matrix of weights: the ends of layers.
 const Registry& weighted();
 

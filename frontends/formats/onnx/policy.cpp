@@ -70,6 +70,12 @@ class OnnxBinder {
           fmt::format("{}: the state of {} was frozen into constants at export, so it remembers nothing between steps",
                       binding_.policy, cell));
     }
+    if (lowered.uses_float16()) {
+      binding_.cautions.push_back(
+          fmt::format("{}: results are about its float16 weights in exact arithmetic; a device that also computes in "
+                      "float16 rounds each value by up to 1 part in 2,048",
+                      binding_.policy));
+    }
     return {binding_.policy, std::move(policy), binding_};
   }
 

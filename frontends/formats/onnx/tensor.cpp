@@ -102,6 +102,22 @@ bool comes_from_linear_map(const Graph& graph, const Tensor& tensor) {
   });
 }
 
+/// A float16 has 11 significant bits, none of them below 2^-24.
+double nearest_float16(double value) {
+  if (!std::isfinite(value) || value == 0) return value;
+  const double unit = std::ldexp(1.0, std::max(std::ilogb(value) - 10, -24));
+  const double nearest = std::nearbyint(value / unit) * unit;
+  return std::abs(nearest) > 65504 ? value * kInfinity : nearest;
+}
+
+bool fits_integer_type(double value, Type type) {
+  if (type == Type::kUInt8) return value >= 0 && value < 0x1p8;
+  // The largest int64 is held as 2^63.
+  if (type == Type::kInt64) return std::abs(value) <= 0x1p63;
+  const double limit = type == Type::kInt8 ? 0x1p7 : 0x1p31;
+  return value >= -limit && value < limit;
+}
+
 }  // namespace
 
 std::size_t element_count(const Shape& shape) {
@@ -188,21 +204,22 @@ Signal Tensor::signal(Graph& graph) const {
 Tensor Tensor::converted(Type other) const {
   if (is_integer(other) && !is_integer(type) && !is_constant())
     refuse("it rounds a value that depends on the input to an integer");
-  const double limit = other == Type::kInt32 ? 0x1p31 : 0x1p63;
+  if (is_8_bit(other) && other != type && type != Type::kBool && !is_constant())
+    refuse("it narrows integers that depend on the input to 8 bits, where they may overflow");
   Tensor result{shape, elements, other, name};
   for (Element& element : result.elements) {
     double& value = element.value;
     if (other == Type::kBool) {
       value = value != 0 ? 1 : 0;
+    } else if (other == Type::kFloat16) {
+      value = nearest_float16(value);
     } else if (other == Type::kFloat32) {
       value = std::abs(value) > std::numeric_limits<float>::max() ? value * std::numeric_limits<double>::infinity()
                                                                   : static_cast<float>(value);
     } else if (is_integer(other)) {
       // Adding zero turns the -0 of a truncated -0.5 into 0.
       value = std::trunc(value) + 0.0;
-      // The largest int64 is held as 2^63.
-      const bool fits = value >= -limit && (other == Type::kInt64 ? value <= limit : value < limit);
-      if (!fits) refuse("its result, {}, does not fit its integer type", value);
+      if (!fits_integer_type(value, other)) refuse("its result, {}, does not fit its integer type", value);
     }
   }
   return result;

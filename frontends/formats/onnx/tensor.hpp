@@ -18,9 +18,10 @@ struct Element {
 };
 
 /// Every element is held as a double. The type decides how casts round and whether division does.
-enum class Type : std::uint8_t { kFloat32, kFloat64, kInt32, kInt64, kBool };
+enum class Type : std::uint8_t { kFloat16, kFloat32, kFloat64, kInt8, kUInt8, kInt32, kInt64, kBool };
 
-inline bool is_integer(Type type) { return type != Type::kFloat32 && type != Type::kFloat64; }
+inline bool is_integer(Type type) { return type != Type::kFloat16 && type != Type::kFloat32 && type != Type::kFloat64; }
+inline bool is_8_bit(Type type) { return type == Type::kInt8 || type == Type::kUInt8; }
 
 struct Tensor {
   Shape shape;

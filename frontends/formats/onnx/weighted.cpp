@@ -53,6 +53,19 @@ Tensor product(const Call& call, const Tensor& a, const Tensor& b) {
   return tensors::joined(products, 0).reshaped(shape);
 }
 
+/// Each factor has its zero point taken off: the first's has one for each row, and the second's one for each column.
+std::vector<Tensor> integer_product(const Call& call) {
+  const auto centred = [&](std::size_t i) {
+    const Tensor factor = call[i].converted(Type::kInt32);
+    if (!call.has(i + 2)) return factor;
+    const Tensor zero = call[i + 2].converted(Type::kInt32);
+    const bool by_row = i == 0 && zero.rank() == 1 && factor.rank() > 1;
+    return call.combine(Operator::kSubtract, factor, by_row ? zero.reshaped({zero.shape[0], 1}) : zero);
+  };
+  const Tensor left = centred(0);
+  return {product(call, left, centred(1))};
+}
+
 std::vector<Tensor> gemm(const Call& call) {
   // Old exporters, MATLAB's among them, pass a tensor of any rank and mean its flattening.
   const auto operand = [&](std::size_t i, const char* flag) {
@@ -200,6 +213,7 @@ const Registry& weighted() {
   static const Registry registry =
       folding_constants({{"Gemm", gemm},
                          {"MatMul", [](const Call& call) { return std::vector{product(call, call[0], call[1])}; }},
+                         {"MatMulInteger", integer_product},
                          {"Conv", dense_convolution},
                          {"LSTM", [](const Call& call) { return RecurrentLayer(call, 4).lstm(); }},
                          {"GRU", [](const Call& call) { return RecurrentLayer(call, 3).gru(); }}});

@@ -143,7 +143,11 @@ std::vector<std::string> OnnxWiring::hidden_layers(const std::string& action) co
     const auto operand =
         std::ranges::find_if(node.input(), [&](const std::string& input) { return after_weights_.contains(input); });
     if (operand == node.input().end()) continue;
-    const std::string layer = origin(*operand);
+    std::string layer = origin(*operand);
+    // These integers have another scale at each step, so the responses are the reals that they stand for.
+    const onnx::NodeProto* source = producer(layer);
+    if (source != nullptr && source->op_type() == "DynamicQuantizeLinear" && source->input_size() > 0)
+      layer = origin(source->input(0));
     std::erase(layers, layer);
     layers.push_back(layer);
   }
