@@ -9,6 +9,7 @@ lpcheck_embed(lpcheck_render page_assets.hpp frontends/render/assets/report.css 
 lpcheck_component(frontends/jobs COLD PUBLIC lpcheck_render lpcheck_monitor PRIVATE ZLIB::ZLIB)
 lpcheck_embed(lpcheck_jobs report_script.hpp frontends/jobs/report/page.js frontends/jobs/report/neurons.js)
 lpcheck_embed(lpcheck_jobs monitor_script.hpp frontends/jobs/monitor/timeline.js)
+lpcheck_embed(lpcheck_jobs verify_script.hpp frontends/jobs/verify/requirements.js)
 lpcheck_component(frontends/cli COLD PUBLIC lpcheck_jobs PRIVATE CLI11::CLI11)
 target_compile_definitions(lpcheck_inputs PUBLIC LPCHECK_VERSION="${PROJECT_VERSION}")
 lpcheck_component(frontends/cpp COLD OBJECTS PUBLIC lpcheck_jobs)

@@ -52,6 +52,12 @@ Arguments check_arguments(const Program& program, const CheckOptions& options) {
   return arguments;
 }
 
+Arguments verify_arguments(const VerifyOptions& options) {
+  Arguments arguments;
+  arguments.with("network", options.network).with("trace", options.trace).with("program", options.program);
+  return arguments.with("timeout", options.timeout).with("gap", options.gap).with("violations", options.violations);
+}
+
 }  // namespace
 
 std::optional<double> Result::number(const std::string& pointer) const {
@@ -111,6 +117,14 @@ Result certify(const Program& program, const Network& network, const CertifyOpti
   arguments.with("program", program).with("network", network).with("trace", options.trace).with("gap", options.gap);
   arguments.with("timeout", options.timeout).with("max_conflict_volume", options.max_conflict_volume);
   return arguments.with("allow", options.allow).with("top", options.top).run("certify");
+}
+
+Result verify(const Program& specification, const VerifyOptions& options) {
+  return verify_arguments(options).with("spec", specification).run("verify");
+}
+
+Result verify(const std::string& specification, const VerifyOptions& options) {
+  return verify_arguments(options).with("spec", specification).run("verify");
 }
 
 }  // namespace lpcheck::api

@@ -100,10 +100,10 @@ NetworkProblemBuilder::NetworkProblemBuilder(const ProgramFile& file, const Netw
                                              const Deadline& deadline)
     : file_(file),
       request_(request),
-      solver_(std::max(deadline.seconds_left() / 2, kLeastSecondsToSetUp)),
       box_option_(request.box.value_or("")) {
   require_function_of_state(request.policy);
-  require_states(solver_, file);
+  if (!file.program.assumptions.empty())
+    require_states(solver_.emplace(std::max(deadline.seconds_left() / 2, kLeastSecondsToSetUp)), file);
   BoundInputs inputs = bind_to_program(file, request, box_option_);
   map_ = std::move(inputs.map);
   scope_ = {.binding = std::move(inputs.binding), .inputs = inputs.text, .states = map_.states};
@@ -127,7 +127,7 @@ void NetworkProblemBuilder::name_responses(Names names) {
            file_.name, abridge(own), quote(binding.layer), binding.policy, abridge(numbered));
   }
   if (!by_number) scope_.notes.push_back(fmt::format("{} are taken as the layer's neurons, in order.", abridge(own)));
-  if (own.size() < binding.neurons) {
+  if (!own.empty() && own.size() < binding.neurons) {
     scope_.notes.push_back(
         fmt::format("The program has {} of the layer's {}. If it is from another layer, give --layer.", own.size(),
                     counted(binding.neurons, "neuron")));
@@ -207,19 +207,22 @@ void NetworkProblemBuilder::compare(const Trace& trace) {
   }
 }
 
-void NetworkProblemBuilder::choose_box(const Box& stated) {
+Scope NetworkProblemBuilder::scope_over(const Box& stated) {
+  Scope scope = scope_;
   const Program& program = file_.program;
   const std::vector<std::string> constrained = variables(program.domain());
   const Box usual = usual_ranges(request_.policy.policy);
-  for (const std::string& name : scope_.states) {
+  for (const std::string& name : scope.states) {
     Interval side = program.ranges().side(name);
     if (const std::optional<Interval> given = box_option_.range(name)) side.intersect(*given);
-    if (!side.length() && std::ranges::count(constrained, name) > 0)
-      side.intersect(range_of(solver_, program.domain(), name).value_or(Interval()));
-    if (!side.length() && stated.side(name).length()) side.intersect(stated.side(name));
-    if (!side.length() && scope_.reproduction) {
-      side.intersect(scope_.reproduction->extent.side(name));
-      scope_.ranges_from_trace.push_back(name);
+    if (!side.length() && solver_ && std::ranges::count(constrained, name) > 0)
+      side.intersect(range_of(*solver_, program.domain(), name).value_or(Interval()));
+    Interval narrowed = side;
+    narrowed.intersect(stated.side(name));
+    if (!side.length() && narrowed.length()) side = narrowed;
+    if (!side.length() && scope.reproduction) {
+      side.intersect(scope.reproduction->extent.side(name));
+      scope.ranges_from_trace.push_back(name);
     }
     if (!side.length() && usual.side(name).length()) side.intersect(usual.side(name));
 
@@ -233,19 +236,20 @@ void NetworkProblemBuilder::choose_box(const Box& stated) {
     }
     if (!enclose(side.low->value).hull(enclose(side.high->value)).is_bounded())
       refuse("the range of {} goes beyond {}", print_name(name), kLargestValue);
-    scope_.box.intersect(name, side);
+    scope.box.intersect(name, side);
   }
-  if (program.assumptions.empty()) return;
-  const Verdict inhabited = solver_.check(conjunction({program.domain(), scope_.box.to_formula(scope_.states)}));
+  if (!solver_) return scope;
+  const Verdict inhabited = solver_->check(conjunction({program.domain(), scope.box.to_formula(scope.states)}));
   if (inhabited == Verdict::kUnsat) refuse("no state of the box satisfies the assumptions of {}", file_.name);
   if (inhabited == Verdict::kUnknown)
     refuse("time ran out before a state of the box was found to satisfy the assumptions of {}; raise --timeout",
            file_.name);
+  return scope;
 }
 
 ScopedProblem NetworkProblemBuilder::over_box(const Box& stated, const Trace* trace) && {
   if (trace != nullptr) compare(*trace);
-  choose_box(stated);
+  scope_ = scope_over(stated);
   const StateBox box(scope_.states, scope_.box);
   return {{std::move(network_), box, box.simplified(file_.program.domain())}, std::move(scope_)};
 }

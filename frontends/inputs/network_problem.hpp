@@ -59,15 +59,21 @@ class NetworkProblemBuilder {
   /// InputError if the network does not reproduce its responses.
   ScopedProblem over_box(const Box& stated, const Trace* trace) &&;
 
+  /// The same in parts, for several questions that each have their own box.
+  void compare(const Trace& trace);
+  [[nodiscard]] Scope scope_over(const Box& stated);
+  /// Without a box.
+  [[nodiscard]] const Scope& scope() const { return scope_; }
+  [[nodiscard]] const Network& network() const { return network_; }
+
  private:
   void name_responses(Names names);
   void build_network(Names names);
-  void compare(const Trace& trace);
-  void choose_box(const Box& stated);
 
   const ProgramFile& file_;
   const NetworkRequest& request_;
-  Solver solver_;
+  /// Only for a program with assumptions, since starting Z3 takes longer than many a proof.
+  std::optional<Solver> solver_;
   BoxOption box_option_;
   ObservationMap map_;
   Network network_;

@@ -13,6 +13,7 @@ std::unique_ptr<Job> check_job();
 std::unique_ptr<Job> metrics_job();
 std::unique_ptr<Job> report_job();
 std::unique_ptr<Job> monitor_job();
+std::unique_ptr<Job> verify_job();
 std::unique_ptr<Job> certify_job();
 std::unique_ptr<Job> query_job();
 std::unique_ptr<Job> explain_job();
@@ -29,7 +30,7 @@ std::unique_ptr<Job> study_job();
 std::vector<std::unique_ptr<Job>> all_jobs() {
   std::vector<std::unique_ptr<Job>> jobs;
   for (const auto make :
-       {extract_job, sweep_job, check_job, metrics_job, report_job, monitor_job, certify_job, query_job, explain_job,
+       {extract_job, sweep_job, check_job, metrics_job, report_job, monitor_job, verify_job, certify_job, query_job, explain_job,
         reduce_job, diff_job, convert_job, run_job, record_job, ablate_job, train_job, study_job}) {
     jobs.push_back(make());
     jobs.back()->add_common_options();

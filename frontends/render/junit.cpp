@@ -26,10 +26,10 @@ std::string junit_report(const std::string& suite, const std::vector<Outcome>& o
       "skipped=\"0\">\n",
       counts, name);
   for (const Outcome& outcome : outcomes) {
-    xml += fmt::format(R"(    <testcase name="{0}" classname="{1}">)", outcome.name, name);
+    xml += fmt::format(R"(    <testcase name="{0}" classname="{1}">)", escape_markup(outcome.name), name);
     if (outcome.status != Status::kPass) {
       xml += fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)",
-                         outcome.status == Status::kFail ? "failure" : "error", outcome.name,
+                         outcome.status == Status::kFail ? "failure" : "error", escape_markup(outcome.name),
                          outcome.details.empty() ? "undecided" : escape_markup(outcome.details.front()),
                          xml_lines(outcome.details));
     } else if (!outcome.details.empty()) {

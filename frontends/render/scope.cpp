@@ -15,22 +15,6 @@
 namespace lpcheck {
 namespace {
 
-void add_reproduction_rows(TextTable& table, const Reproduction& trace) {
-  std::vector<std::string> lines;
-  if (!trace.compared.empty()) lines.push_back("responses reproduced at all " + counted(trace.steps, "step"));
-  const ActionComparison& actions = trace.actions;
-  for (const ActionComparison::Mismatch& mismatch : actions.mismatches) {
-    lines.push_back(fmt::format("MISMATCH: {} differs from the network's action at {} of {}", mismatch.action,
-                                with_commas(mismatch.steps), counted(trace.steps, "step")));
-  }
-  if (!actions.compared.empty() && actions.mismatches.empty()) {
-    lines.push_back(fmt::format("actions reproduced{}", actions.as_choice         ? ", as the highest score"
-                                                        : actions.clipped.empty() ? ""
-                                                                                  : " once clipped"));
-  }
-  for (const std::string& line : lines) table.add({&line == lines.data() ? "trace" : "", line});
-}
-
 Json recorded_actions(const ActionComparison& actions) {
   const auto mismatch = [](const ActionComparison::Mismatch& found) {
     return Json{{"action", found.action},
@@ -47,6 +31,22 @@ Json recorded_actions(const ActionComparison& actions) {
 }
 
 }  // namespace
+
+void add_reproduction_rows(TextTable& table, const Reproduction& trace) {
+  std::vector<std::string> lines;
+  if (!trace.compared.empty()) lines.push_back("responses reproduced at all " + counted(trace.steps, "step"));
+  const ActionComparison& actions = trace.actions;
+  for (const ActionComparison::Mismatch& mismatch : actions.mismatches) {
+    lines.push_back(fmt::format("MISMATCH: {} differs from the network's action at {} of {}", mismatch.action,
+                                with_commas(mismatch.steps), counted(trace.steps, "step")));
+  }
+  if (!actions.compared.empty() && actions.mismatches.empty()) {
+    lines.push_back(fmt::format("actions reproduced{}", actions.as_choice         ? ", as the highest score"
+                                                        : actions.clipped.empty() ? ""
+                                                                                  : " once clipped"));
+  }
+  for (const std::string& line : lines) table.add({&line == lines.data() ? "trace" : "", line});
+}
 
 std::string scope_text(const Scope& scope) {
   std::vector<std::string> sides;
@@ -67,8 +67,7 @@ std::string extent_caveat(const Scope& scope) {
 
 std::string scope_notes(const Scope& scope) {
   std::vector<std::string> notes = scope.notes;
-  notes.emplace_back(
-      "Proofs are about real arithmetic on the stored weights; a float32 runtime can differ by its rounding.");
+  notes.emplace_back(kArithmeticNote);
   return notes_text(notes);
 }
 

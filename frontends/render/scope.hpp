@@ -4,10 +4,16 @@
 
 #include "frontends/inputs/network_problem.hpp"
 #include "frontends/render/json.hpp"
+#include "frontends/render/layout.hpp"
 
 /// What the proofs of a result are about.
 namespace lpcheck {
 
+inline constexpr const char* kArithmeticNote =
+    "Proofs are about real arithmetic on the stored weights; a float32 runtime can differ by its rounding.";
+
+/// Whether the network gives the trace's responses and actions.
+void add_reproduction_rows(TextTable& table, const Reproduction& trace);
 /// The binding, the box and what a trace showed, a line each.
 std::string scope_text(const Scope& scope);
 /// For the end of a verdict line: which ranges are only as far as the trace went. Empty if none is.

@@ -25,7 +25,7 @@ _ANNOTATIONS = {
     "policy": "Network | Path",
 }
 
-# These signatures were released before they were derived, and must stay callable as they were.
+# The arguments that may be given by position. Released ones must stay callable as they were.
 _BY_POSITION = {
     "extract": ["trace", "state", "neurons"],
     "check": ["program", "trace"],
@@ -33,6 +33,7 @@ _BY_POSITION = {
     "metrics": ["program", "trace"],
     "explain": ["program", "response"],
     "certify": ["program", "policy", "trace"],
+    "verify": ["spec", "policy", "trace"],
 }
 _NONE_BY_DEFAULT = {
     "extract": {"state", "neurons", "max-depth", "min-leaf", "ccp-alpha"},

@@ -33,6 +33,16 @@ def assert_passes(program: Program | Path, trace: Any = None, **options: Any) ->
     return result
 
 
+def assert_verified(spec: Program | Path, policy: Any = None, trace: Any = None, **options: Any) -> Result:
+    """`verify` for a test. Unless every requirement passes, the AssertionError shows where each fails."""
+    __tracebackhide__ = True  # noqa: F841 (pytest then shows the caller's line)
+    policy = options.pop("network", policy)
+    result: Result = vars(commands)["verify"](spec, policy, trace, **options)
+    if not result.passed:
+        raise AssertionError(result.text)
+    return result
+
+
 def explain_trace(
     program: Program | Path, trace: Any, *, resolve: bool = False, timeout: float | None = None, **options: Any
 ) -> list[dict[str, Any]]:

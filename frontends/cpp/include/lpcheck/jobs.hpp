@@ -110,4 +110,21 @@ struct CertifyOptions {
 };
 LPCHECK_PUBLIC Result certify(const Program& program, const Network& network, const CertifyOptions& options = {});
 
+struct VerifyOptions {
+  /// At least one of these two is needed.
+  std::optional<Network> network = {};
+  std::optional<Trace> trace = {};
+  /// The rules that requirements name.
+  std::optional<Program> program = {};
+  /// For each requirement.
+  std::optional<double> timeout = {};
+  std::optional<double> gap = {};
+  /// A CSV file to write violating states to.
+  std::optional<std::string> violations = {};
+};
+/// The result has the formats of a report, and for VNN-LIB also `vnncomp`.
+LPCHECK_PUBLIC Result verify(const Program& specification, const VerifyOptions& options);
+/// For the path of a program or a VNN-LIB file.
+LPCHECK_PUBLIC Result verify(const std::string& specification, const VerifyOptions& options);
+
 }  // namespace lpcheck::api

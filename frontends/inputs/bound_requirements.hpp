@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontends/formats/stored/specification_file.hpp"
+#include "frontends/inputs/network_problem.hpp"
+#include "solver/z3/question.hpp"
+
+/// A specification's requirements, tied to a network or to a trace. Whatever is wrong with one is an InputError that
+/// names its line, and comes before any is decided.
+namespace lpcheck {
+
+struct BoundRequirement {
+  std::string name;
+  /// As it is written.
+  std::string text;
+  std::size_t line = 0;
+  /// With its rules spelt out.
+  Question claim;
+  /// With a network: the ranges of the states, and those of them that are only as far as the trace went.
+  Box box;
+  std::vector<std::string> ranges_from_trace;
+};
+
+struct BoundRequirements {
+  std::vector<BoundRequirement> requirements;
+  /// The ranges and assumptions of the file.
+  Formula domain;
+  /// With a network, in the order of its inputs; otherwise those that the file declares.
+  std::vector<std::string> states;
+  std::optional<Network> network;
+  /// With a network. Its box is that of the first requirement.
+  std::optional<Scope> scope;
+
+  /// There must be a network.
+  [[nodiscard]] NetworkProblem problem_of(const BoundRequirement& requirement) const;
+};
+
+/// The specification with the neurons of `rules`. It also takes their states and their observation, if it has none.
+ProgramFile with_rules(ProgramFile specification, const ProgramFile& rules);
+
+/// Refuses a binding that holds a guess, since a proof about the wrong tensors says nothing of the robot.
+void require_settled(const Binding& binding);
+
+/// The trace may be null.
+BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<Requirement>& requirements,
+                                    const NetworkRequest& request, const Trace* trace);
+BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<Requirement>& requirements,
+                                    const Trace& trace);
+/// Without a network, the trace must have the columns `X_i` and `Y_j`.
+BoundRequirements bind_property(const VnnLibFile& file, const std::optional<NetworkRequest>& request,
+                                const Trace* trace);
+
+}  // namespace lpcheck

@@ -1,0 +1,100 @@
+#include <fmt/format.h>
+
+#include "frontends/io/output_file.hpp"
+#include "frontends/jobs/declaration/shared_options.hpp"
+#include "frontends/jobs/verify/output.hpp"
+#include "lib/support/error.hpp"
+
+namespace lpcheck {
+namespace {
+
+class VerifyJob : public Job {
+ public:
+  VerifyJob()
+      : Job({"verify",
+             "Decide a file of requirements for a network, or check them on a trace",
+             "requirements.lp --policy policy.onnx -o report.html",
+             {"text", "json", "junit", "sarif", "markdown", "vnncomp"}}) {
+    specification_.declare(options(), "spec", "SPEC", "A .lp or .lpb file with require lines, or a VNN-LIB file")
+        .positional();
+    policy_.declare(options(), "The network to decide them for");
+    policy_.declare_states(options());
+    add_trace(options(), request_.trace, "Recorded steps to check them on, and to search from");
+    rules_.declare(options(), "program", "RULES.lp", "The rules that requirements name, as in z0[1]");
+    add_timeout(options(), timeout_,
+                fmt::format("For each requirement; past it, its verdict is unknown (default: {})", kSecondsForNetwork));
+    options().add("gap", "G", request_.gap, "Bracket the share of each premise that fails, to within this");
+    add_output(options(), "REPORT.html", output_,
+               "Write a page with a picture of each failure; with --format vnncomp, the result file");
+    options().add("violations", "OUT.csv", violations_, "Write states that break a requirement").as(Option::Type::kOutput);
+    options().flag("verbose", verbose_, "Show every requirement and state, however many there are");
+  }
+
+ private:
+  JobResult run(const Console& console) override {
+    const Specification specification = specification_.path() != nullptr
+                                            ? load_specification(*specification_.path())
+                                            : Specification(specification_.load_with_or_without_neurons());
+    prepare_request(console);
+    const bool has_result_file = std::holds_alternative<VnnLibFile>(specification) && request_.network;
+    if (console.format == "vnncomp" && !has_result_file) refuse("--format vnncomp is for a VNN-LIB file with --policy");
+    // They are opened first, so that a bad path does not cost the work.
+    std::optional<OutputFile> output;
+    if (output_) output.emplace(*output_);
+    std::optional<OutputFile> violations;
+    if (violations_) violations.emplace(*violations_);
+
+    const auto found = std::make_shared<const VerifyResult>(verify(specification, request_));
+    if (output) {
+      output->write(writes_page(console) ? to_html(*found) : to_vnncomp(*found));
+      output->commit();
+    }
+    if (violations) {
+      violations->write(violations_csv(*found));
+      violations->commit();
+    }
+
+    const auto text = [found, colour = console.colour, verbose = verbose_,
+                       wrote = wrote_line(output_) + wrote_line(violations_)] {
+      return to_text(*found, colour, verbose) + wrote;
+    };
+    JobResult result{found->status(),
+                     {{"text", text},
+                      {"json", [found] { return json_text(*found); }},
+                      {"junit", [found] { return to_junit(*found); }},
+                      {"sarif", [found] { return to_sarif(*found); }},
+                      {"markdown", [found] { return to_markdown(*found); }},
+                      {"html", [found] { return to_html(*found); }}}};
+    if (has_result_file) result.formats["vnncomp"] = [found] { return to_vnncomp(*found); };
+    if (found->scope) result.warnings = found->scope->warnings();
+    result.is_aside = takes_standard_output();
+    return result;
+  }
+
+  [[nodiscard]] bool writes_page(const Console& console) const {
+    return output_ && (console.format != "vnncomp" || has_extension(*output_, ".html"));
+  }
+
+  void prepare_request(const Console& console) {
+    request_.network = policy_.load();
+    if (rules_.given()) request_.rules = rules_.load();
+    request_.timeout = timeout_.value_or(kSecondsForNetwork);
+    if (console.format == "vnncomp") request_.detail = VerifyRequest::Detail::kWitness;
+    if (writes_page(console) || violations_) request_.detail = VerifyRequest::Detail::kStates;
+  }
+
+  ProgramOption specification_;
+  ProgramOption rules_;
+  PolicyOption policy_;
+  VerifyRequest request_;
+  std::optional<double> timeout_;
+  std::optional<std::string> output_;
+  std::optional<std::string> violations_;
+  bool verbose_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> verify_job() { return std::make_unique<VerifyJob>(); }
+
+}  // namespace lpcheck

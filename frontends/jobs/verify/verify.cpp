@@ -1,0 +1,167 @@
+#include "frontends/jobs/verify/verify.hpp"
+
+#include <algorithm>
+
+#include "lib/support/error.hpp"
+#include "solver/network/claim_cases.hpp"
+
+namespace lpcheck {
+namespace {
+
+/// The region is an aid to the verdict, and gets a small part of a second unless it is to be drawn. VNN-LIB files are
+/// run by the hundred, and get less still.
+RegionEffort region_effort(const VerifyRequest& request, bool is_vnnlib) {
+  RegionEffort effort = is_vnnlib ? RegionEffort{1e7, 0.01} : RegionEffort{5e7, 0.25};
+  if (request.detail == VerifyRequest::Detail::kStates) effort = {1e9, 1};
+  effort.seconds = std::min(effort.seconds, request.timeout);
+  return effort;
+}
+
+RequirementVerdict requirement_verdict(QueryOutcome outcome) {
+  if (outcome == QueryOutcome::kProved) return RequirementVerdict::kProved;
+  if (outcome == QueryOutcome::kRefuted) return RequirementVerdict::kRefuted;
+  return outcome == QueryOutcome::kVacuous ? RequirementVerdict::kVacuous : RequirementVerdict::kUnknown;
+}
+
+void judge_on_trace(RequirementResult& found) {
+  const RecordedSteps& steps = found.recorded.value();
+  found.verdict = steps.breaking > 0  ? RequirementVerdict::kRefuted
+                  : steps.meeting > 0 ? RequirementVerdict::kObserved
+                                      : RequirementVerdict::kVacuous;
+  if (steps.breaking > 0) found.witness = steps.examples.front();
+}
+
+/// A proof holds only within its box and for exact values. Steps that break its conclusion show that the robot does not
+/// keep to those, so the requirement must not pass.
+void heed_recorded_steps(RequirementResult& found) {
+  if (found.verdict == RequirementVerdict::kRefuted || !found.recorded || found.recorded->breaking == 0) return;
+  found.is_refuted_by_trace_alone = true;
+  found.holds_in_box = found.verdict != RequirementVerdict::kUnknown;
+  found.verdict = RequirementVerdict::kRefuted;
+  found.witness = found.recorded->examples.front();
+}
+
+/// A pass about actions that the robot did not take would be about another policy.
+void require_recorded_actions(const RequirementResult& found, const VerifyResult& result) {
+  if (found.verdict != RequirementVerdict::kProved || !result.scope->reproduction) return;
+  const std::vector<std::string> named = variables(found.claim.sought());
+  for (const ActionComparison::Mismatch& mismatch : result.scope->reproduction->actions.mismatches) {
+    if (std::ranges::count(named, mismatch.action) == 0) continue;
+    refuse("{}:{}: nothing is proved about {}, since {}", result.specification, found.line, mismatch.action,
+           describe(mismatch, result.scope->binding));
+  }
+}
+
+std::vector<double> outputs_at(const PolicyFile& file, const std::vector<double>& inputs) {
+  Actor actor(file.policy, 1);
+  actor.observe(0, inputs);
+  actor.step();
+  return actor.output(0);
+}
+
+void decide_on_network(const NetworkProblem& problem, const Trace* trace, const VerifyRequest& request, bool is_vnnlib,
+                       RequirementResult& found) {
+  const Deadline deadline(request.timeout);
+  const ClaimAnswer answer = decide_by_cases(problem, found.claim, trace, {request.gap}, deadline);
+  // The search keeps a little of its time for winding up.
+  found.ran_out_of_time = deadline.seconds_left() <= request.timeout / 2;
+  found.verdict = requirement_verdict(answer.outcome);
+  found.partial = answer.partial;
+  found.local = answer.local;
+  found.violated_volume = answer.violated_volume;
+  if (!answer.recorded_at.empty()) found.first_recorded_violation = answer.recorded_at.front();
+
+  const bool is_refuted = found.verdict == RequirementVerdict::kRefuted;
+  if (is_refuted) {
+    found.witness = deep_witness(problem, found.claim, answer);
+    if (request.detail != VerifyRequest::Detail::kWitness)
+      found.region = failing_region(problem, found.claim, found.witness->state, region_effort(request, is_vnnlib));
+  }
+  // Running a robot's network on a whole log takes seconds, so it is done again only where it is needed.
+  const bool needs_steps = is_refuted ? request.detail == VerifyRequest::Detail::kStates && !found.recorded
+                                      : answer.recorded_outside > 0 && !(found.recorded && found.recorded->breaking > 0);
+  if (trace != nullptr && needs_steps) found.recorded = check_at_recorded_states(problem, found.claim, *trace);
+  heed_recorded_steps(found);
+  if (is_vnnlib && found.witness)
+    found.all_outputs = outputs_at(request.network->policy, coordinates_of(problem.box, found.witness->state));
+}
+
+void decide_all(const BoundRequirements& bound, const Trace* trace, const VerifyRequest& request, VerifyResult& result) {
+  result.states = bound.states;
+  result.scope = bound.scope;
+  TraceCheck on_trace{.requirements = std::vector<std::optional<RecordedSteps>>(bound.requirements.size())};
+  if (trace != nullptr) {
+    on_trace = check_on_trace(bound, *trace);
+    result.trace_name = on_trace.name;
+    result.scan = on_trace.scan;
+  }
+  for (std::size_t r = 0; r < bound.requirements.size(); ++r) {
+    RequirementResult& found = result.requirements.emplace_back(RequirementResult{bound.requirements[r]});
+    found.recorded = std::move(on_trace.requirements[r]);
+    if (bound.network) {
+      decide_on_network(bound.problem_of(found), trace, request, result.is_vnnlib, found);
+      require_recorded_actions(found, result);
+    } else {
+      judge_on_trace(found);
+    }
+    if (found.recorded && found.recorded->breaking > 0)
+      found.first_recorded_violation = found.recorded->examples.front().recorded_at;
+  }
+}
+
+std::optional<Trace> open_steps(const VerifyRequest& request, const Program& program) {
+  if (!request.trace.given()) return std::nullopt;
+  return open_trace(request.trace, program, request.network ? Passes::kSeveral : Passes::kOne).trace;
+}
+
+void verify_program(const ProgramFile& written, const VerifyRequest& request, VerifyResult& result) {
+  const ProgramFile file = request.rules ? with_rules(written, *request.rules) : written;
+  const std::vector<Requirement> requirements = read_requirements(file.program, file.name);
+  if (requirements.empty())
+    refuse("{}: the file has no requirement; write one as in \"require bounded: -1 <= a0 <= 1\"", file.name);
+  const std::optional<Trace> trace = open_steps(request, file.program);
+  const Trace* steps = trace ? &*trace : nullptr;
+  decide_all(request.network ? bind_requirements(file, requirements, *request.network, steps)
+                             : bind_requirements(file, requirements, trace.value()),
+             steps, request, result);
+}
+
+void verify_property(const VnnLibFile& file, const VerifyRequest& request, VerifyResult& result) {
+  if (request.rules) refuse("{} is VNN-LIB, which cannot name the rules of --program", file.name);
+  const std::optional<Trace> trace = open_steps(request, {});
+  const Trace* steps = trace ? &*trace : nullptr;
+  result.is_vnnlib = true;
+  decide_all(bind_property(file, request.network, steps), steps, request, result);
+}
+
+}  // namespace
+
+Status RequirementResult::status() const {
+  if (verdict == RequirementVerdict::kUnknown) return Status::kUndecided;
+  return verdict == RequirementVerdict::kProved || verdict == RequirementVerdict::kObserved ? Status::kPass
+                                                                                           : Status::kFail;
+}
+
+Status VerifyResult::status() const {
+  Status all = requirements.empty() ? Status::kUndecided : Status::kPass;
+  for (const RequirementResult& requirement : requirements) all = worse(all, requirement.status());
+  return all;
+}
+
+VerifyResult verify(const Specification& specification, const VerifyRequest& request) {
+  if (!request.network && !request.trace.given())
+    refuse("give --policy to decide the requirements, --trace to check them on recorded steps, or both");
+  if (request.trace.where && !request.trace.given()) refuse("--where needs --trace");
+  if (request.gap && !request.network) refuse("--gap needs --policy");
+  if (request.gap && !(*request.gap >= 0 && *request.gap <= 1)) refuse("--gap is a share of the volume, from 0 to 1");
+
+  VerifyResult result{.specification = name_of(specification), .gap = request.gap};
+  if (const auto* program = std::get_if<ProgramFile>(&specification)) {
+    verify_program(*program, request, result);
+  } else {
+    verify_property(std::get<VnnLibFile>(specification), request, result);
+  }
+  return result;
+}
+
+}  // namespace lpcheck

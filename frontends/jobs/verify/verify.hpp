@@ -1,0 +1,77 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontends/jobs/verify/recorded.hpp"
+#include "solver/network/failing_region.hpp"
+
+namespace lpcheck {
+
+struct VerifyRequest {
+  /// How much is found out about a refutation. Each includes those before it.
+  enum class Detail : std::uint8_t {
+    kWitness,
+    kRegion,
+    kStates,  ///< enough violating states, sampled and recorded, for a picture or a table
+  };
+
+  /// At least one of these two is needed.
+  std::optional<NetworkRequest> network;
+  TraceSource trace;
+  /// The rules that requirements may name, if the specification has none.
+  std::optional<ProgramFile> rules;
+  /// In seconds, for each requirement.
+  double timeout = kSecondsForNetwork;
+  std::optional<double> gap;
+  Detail detail = Detail::kRegion;
+};
+
+/// Unknown comes first so that a verdict never set proves nothing.
+enum class RequirementVerdict : std::uint8_t { kUnknown, kProved, kRefuted, kVacuous, kObserved };
+
+struct RequirementResult : BoundRequirement {
+  RequirementVerdict verdict = RequirementVerdict::kUnknown;
+  /// If it is refuted.
+  std::optional<Counterexample> witness;
+  std::optional<FailingRegion> region;
+  /// No counterexample was found in the box, but recorded steps break it: they lie outside, or their values are not
+  /// quite the network's. The witness is then such a step.
+  bool is_refuted_by_trace_alone = false;
+  bool holds_in_box = false;
+  std::optional<RecordedSteps> recorded;
+  /// The place of a recorded state that breaks it, if one is known.
+  std::optional<std::string> first_recorded_violation;
+  /// If it is unknown. One that is so with time left is too tight for rounding to settle.
+  bool ran_out_of_time = false;
+  std::optional<PartialProof> partial;
+  std::optional<LocalProof> local;
+  /// If a gap was asked for.
+  std::optional<Enclosure> violated_volume;
+  /// For VNN-LIB, all the network's outputs at the witness.
+  std::vector<double> all_outputs;
+
+  [[nodiscard]] Status status() const;
+};
+
+struct VerifyResult {
+  std::string specification;
+  bool is_vnnlib = false;
+  /// In the order of the file.
+  std::vector<RequirementResult> requirements;
+  std::vector<std::string> states;
+  /// With a network. Each requirement has its own box.
+  std::optional<Scope> scope;
+  /// With a trace.
+  std::optional<std::string> trace_name;
+  ScanSummary scan;
+  std::optional<double> gap;
+
+  [[nodiscard]] Status status() const;
+};
+
+/// Decides every requirement. For a policy in memory, give `{own_policy(name, policy)}` as the network.
+VerifyResult verify(const Specification& specification, const VerifyRequest& request);
+
+}  // namespace lpcheck

@@ -1,0 +1,257 @@
+#include "grammar/vnnlib.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <set>
+
+#include "grammar/lexemes.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/limits.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+/// A parenthesis, or a run of other characters. It is empty at the end of the file.
+struct Word {
+  std::string_view text;
+  std::size_t line = 1;
+  std::size_t offset = 0;
+};
+
+class WordStream {
+ public:
+  WordStream(std::string_view text, std::string_view file) : lines_(split_lines(text)), file_(file) {
+    if (lines_.empty()) lines_.emplace_back();
+    take();
+  }
+
+  [[nodiscard]] const Word& next() const { return next_; }
+
+  Word take() {
+    const Word taken = next_;
+    std::size_t offset = taken.offset + taken.text.size();
+    for (std::size_t line = taken.line; line <= lines_.size(); ++line, offset = 0) {
+      offset += lexemes::spaces(lines_[line - 1].substr(offset));
+      const std::string_view rest = lines_[line - 1].substr(offset);
+      if (rest.empty() || rest.starts_with(';')) continue;
+      next_ = {rest.substr(0, word_length(rest)), line, offset};
+      return taken;
+    }
+    next_ = {{}, taken.line, taken.offset + taken.text.size()};
+    return taken;
+  }
+
+  bool accept(std::string_view text) {
+    if (next_.text != text) return false;
+    take();
+    return true;
+  }
+
+  void expect(std::string_view text) {
+    if (!accept(text)) fail_at(next_, quote(text));
+  }
+
+  [[noreturn]] void fail(const Word& word, const std::string& cause) const {
+    throw InputError(syntax::describe({word.offset, cause}, file_, word.line, lines_[word.line - 1]));
+  }
+
+  [[noreturn]] void fail_at(const Word& word, std::string_view expected) const {
+    constexpr std::size_t kLongestShown = 40;
+    fail(word, fmt::format("expected {}, found {}", expected,
+                           word.text.empty() ? "the end of the file; is it cut short?"
+                                             : quote(word.text.substr(0, kLongestShown))));
+  }
+
+ private:
+  static std::size_t word_length(std::string_view text) {
+    if (text.starts_with('(') || text.starts_with(')')) return 1;
+    std::size_t length = 1;
+    while (length < text.size() && std::string_view("();").find(text[length]) == std::string_view::npos &&
+           lexemes::spaces(text.substr(length)) == 0)
+      ++length;
+    return length;
+  }
+
+  std::vector<std::string_view> lines_;
+  std::string_view file_;
+  Word next_;
+};
+
+bool names_an_output(const Formula& formula) {
+  return std::ranges::any_of(variables(formula), [](const std::string& name) { return name.starts_with('Y'); });
+}
+
+/// What a formula without negations implies of the inputs alone.
+Formula of_inputs(const Formula& flat) {
+  return flattened(map_atoms(flat, [](const Atom& atom) {
+    return names_an_output(comparison(atom)) ? constant(true) : comparison(atom);
+  }));
+}
+
+class VnnLibReader {
+ public:
+  VnnLibReader(std::string_view text, std::string_view file) : words_(text, file) {}
+
+  VnnLibProperty read() && {
+    while (!words_.next().text.empty()) command();
+    if (inputs_.empty() || outputs_.empty())
+      words_.fail(words_.next(), "the file must declare inputs, from X_0, and outputs, from Y_0");
+    if (assertions_.empty()) words_.fail(words_.next(), "the file asserts nothing; is it cut short?");
+    property_.input_lines = lines_of(inputs_, 'X');
+    property_.output_lines = lines_of(outputs_, 'Y');
+
+    const Formula unsafe = flattened(conjunction(std::move(assertions_)));
+    std::vector<Formula> of_outputs = conjuncts(unsafe);
+    std::erase_if(of_outputs, [](const Formula& part) { return !names_an_output(part); });
+    property_.claim.premise = of_inputs(unsafe);
+    property_.claim.conclusion = flattened(negation(conjunction(std::move(of_outputs))));
+    return std::move(property_);
+  }
+
+ private:
+  using Declared = std::map<std::size_t, Word>;
+
+  void command() {
+    words_.expect("(");
+    const Word name = words_.take();
+    if (name.text == "declare-const" || name.text == "declare-fun") {
+      declare(words_.take());
+      if (name.text == "declare-fun") {
+        words_.expect("(");
+        words_.expect(")");
+      }
+      words_.expect("Real");
+    } else if (name.text == "assert") {
+      assertions_.push_back(formula(0));
+      if (!has_named_output_) property_.line = name.line;
+      has_named_output_ = has_named_output_ || names_an_output(assertions_.back());
+    } else if (name.text == "set-logic") {
+      words_.take();
+    } else if (name.text == "vnnlib-version" || name.text == "declare-network") {
+      words_.fail(name, "this is VNN-LIB 2; lpcheck reads version 1, which declares each X_i and Y_j as a constant");
+    } else if (name.text != "check-sat" && name.text != "get-model" && name.text != "exit") {
+      words_.fail_at(name, "declare-const or assert");
+    }
+    words_.expect(")");
+  }
+
+  void declare(const Word& name) {
+    std::size_t number = 0;
+    const bool is_input = name.text.starts_with("X_");
+    if (is_input || name.text.starts_with("Y_"))
+      std::from_chars(name.text.data() + 2, name.text.data() + name.text.size(), number);
+    if (name.text != fmt::format("{}_{}", is_input ? 'X' : 'Y', number))
+      words_.fail_at(name, "an input such as X_0 or an output such as Y_0");
+    if (const auto [first, is_new] = (is_input ? inputs_ : outputs_).emplace(number, name); !is_new)
+      words_.fail(name, fmt::format("{} is already declared on line {}", name.text, first->second.line));
+    if (names_.size() == limits::kColumns) words_.fail(name, fmt::format("more than {} variables", limits::kColumns));
+    names_.insert(name.text);
+  }
+
+  [[nodiscard]] std::vector<std::size_t> lines_of(const Declared& declared, char letter) const {
+    std::vector<std::size_t> lines;
+    for (const auto& [number, name] : declared) {
+      if (number != lines.size())
+        words_.fail(name, fmt::format("{} is declared, but {}_{} is not", name.text, letter, lines.size()));
+      lines.push_back(name.line);
+    }
+    return lines;
+  }
+
+  /// Takes the opening parenthesis, and gives the operator after it.
+  Word open(std::size_t depth, std::string_view expected) {
+    if (!words_.accept("(")) words_.fail_at(words_.next(), expected);
+    if (depth > limits::kFormulaDepth)
+      words_.fail(words_.next(), fmt::format("nested more than {} deep", limits::kFormulaDepth));
+    return words_.take();
+  }
+
+  Formula formula(std::size_t depth) {
+    static const std::map<std::string_view, Relation> kRelations{{"<", Relation::kLess},
+                                                                 {"<=", Relation::kLessEqual},
+                                                                 {">", Relation::kGreater},
+                                                                 {">=", Relation::kGreaterEqual},
+                                                                 {"=", Relation::kEqual}};
+    if (words_.next().text == "true" || words_.next().text == "false") return constant(words_.take().text == "true");
+    const Word op = open(depth, "a formula in parentheses");
+    if (kRelations.contains(op.text)) return chain(kRelations.at(op.text), depth);
+    if (op.text != "and" && op.text != "or" && op.text != "not") words_.fail_at(op, "and, or, not or a comparison");
+    std::vector<Formula> operands;
+    do {
+      operands.push_back(formula(depth + 1));
+    } while (op.text != "not" && words_.next().text != ")");
+    words_.expect(")");
+    if (op.text == "not") return negation(std::move(operands.front()));
+    return op.text == "and" ? conjunction(std::move(operands)) : disjunction(std::move(operands));
+  }
+
+  Formula chain(Relation relation, std::size_t depth) {
+    std::vector<Formula> links;
+    Linear left = term(depth + 1);
+    do {
+      const Linear right = term(depth + 1);
+      links.push_back(comparison({left, relation, right}));
+      left = right;
+    } while (!words_.accept(")"));
+    return conjunction(std::move(links));
+  }
+
+  Linear term(std::size_t depth) {
+    if (words_.next().text != "(") return operand(words_.take());
+    const Word op = open(depth, "");
+    if (op.text != "+" && op.text != "-" && op.text != "*" && op.text != "/") words_.fail_at(op, "+, -, * or /");
+    Linear value = term(depth + 1);
+    if (op.text == "-" && words_.next().text == ")") value = value.times(-1);
+    while (!words_.accept(")")) {
+      apply(op, value, term(depth + 1));
+      const auto fits = [](const Term& each) { return each.coefficient.within_limits(); };
+      if (!value.constant.within_limits() || !std::ranges::all_of(value.terms, fits))
+        words_.fail(op, fmt::format("a number has more than {} digits", limits::kDigits));
+    }
+    return value;
+  }
+
+  void apply(const Word& op, Linear& left, const Linear& right) const {
+    if (op.text == "+" || op.text == "-") return left.add(right, op.text == "+" ? 1 : -1);
+    if (op.text == "/") {
+      if (!right.terms.empty() || right.constant == 0) words_.fail(op, "a divisor must be a non-zero constant");
+      left = left.times(1 / right.constant);
+      return;
+    }
+    if (!left.terms.empty() && !right.terms.empty()) words_.fail(op, "a product of variables is not linear");
+    left = right.terms.empty() ? left.times(right.constant) : right.times(left.constant);
+  }
+
+  [[nodiscard]] Linear operand(const Word& word) const {
+    if (names_.contains(word.text)) return Linear::of(std::string(word.text));
+    std::optional<Rational> number;
+    try {
+      number = Rational::parse(word.text);
+    } catch (const InputError& error) {
+      words_.fail(word, error.what());
+    }
+    if (!number) words_.fail_at(word, "a number or a declared variable");
+    return Linear::of(*number);
+  }
+
+  WordStream words_;
+  Declared inputs_;
+  Declared outputs_;
+  std::set<std::string_view> names_;
+  std::vector<Formula> assertions_;
+  bool has_named_output_ = false;
+  VnnLibProperty property_;
+};
+
+}  // namespace
+
+bool is_vnnlib(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  return first != std::string_view::npos && (text[first] == '(' || text[first] == ';');
+}
+
+VnnLibProperty parse_vnnlib(std::string_view text, std::string_view file) { return VnnLibReader(text, file).read(); }
+
+}  // namespace lpcheck

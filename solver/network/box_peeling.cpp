@@ -1,0 +1,101 @@
+#include "solver/network/box_peeling.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+namespace lpcheck {
+namespace {
+
+/// Moving one end of one side.
+struct Peel {
+  std::size_t side = 0;
+  bool from_below = false;
+  double at = 0;
+  /// The rise in the failing share, against the noise of so many samples. It may be negative.
+  double gain = -kInfinity;
+};
+
+/// The members are in the order of that side. The seed stays.
+Peel best_peel(const SampleRefs& sorted, double failing, const SampledState& seed, std::size_t side, bool from_below) {
+  constexpr double kThinnest = 0.03;
+  constexpr double kThickest = 0.15;
+  const auto count = static_cast<double>(sorted.size());
+  const auto nth = [&](std::size_t n) { return sorted[from_below ? n : sorted.size() - 1 - n]; };
+  Peel best;
+  double lost = 0;
+  for (std::size_t n = 0; n + 1 < sorted.size() && nth(n) != &seed; ++n) {
+    const auto gone = static_cast<double>(n + 1);
+    lost += nth(n)->fails() ? 1 : 0;
+    // A thick slice is taken only where it costs nothing, since a patient search keeps more of the region.
+    if (failing - lost < kLeastFailingSamples || (gone > kThickest * count + 1 && lost > 0)) break;
+    const double gain = ((failing - lost) / (count - gone) - failing / count) / std::sqrt(gone);
+    if (gain > best.gain && (gain > 0 || gone >= kThinnest * count))
+      best = {side, from_below, (nth(n)->state[side] + nth(n + 1)->state[side]) / 2, gain};
+  }
+  return best;
+}
+
+/// Moves each end outwards until it would take in a sample that does not fail.
+IntervalBox pasted(IntervalBox box, const IntervalBox& whole, const SampleRefs& samples) {
+  for (std::size_t s = 0; s < box.size(); ++s) {
+    const Enclosure peeled = std::exchange(box[s], whole[s]);
+    for (const SampledState* sample : samples) {
+      if (sample->fails() || !box_holds(box, *sample)) continue;
+      const double value = sample->state[s];
+      if (value < peeled.low) box[s].low = std::nextafter(value, peeled.low);
+      if (value > peeled.high) box[s].high = std::nextafter(value, peeled.high);
+    }
+  }
+  return box;
+}
+
+}  // namespace
+
+bool box_holds(const IntervalBox& box, const SampledState& sample) {
+  for (std::size_t s = 0; s < box.size(); ++s) {
+    if (sample.state[s] < box[s].low || sample.state[s] > box[s].high) return false;
+  }
+  return true;
+}
+
+IntervalBox peeled_box(const IntervalBox& whole, const SampleRefs& samples) {
+  // So many failing samples are given up to leave out one that does not fail.
+  constexpr double kCostOfPassing = 50;
+  const SampledState& seed = **std::ranges::max_element(samples, {}, &SampledState::depth);
+  std::vector<SampleRefs> members(whole.size(), samples);
+  for (std::size_t s = 0; s < whole.size(); ++s)
+    std::ranges::sort(members[s], {}, [s](const SampledState* sample) { return sample->state[s]; });
+
+  IntervalBox box = whole;
+  IntervalBox best_box = whole;
+  double best_worth = -kInfinity;
+  std::set<std::size_t> cut;
+  while (true) {
+    const auto failing = static_cast<double>(std::ranges::count_if(members[0], &SampledState::fails));
+    const double passing = static_cast<double>(members[0].size()) - failing;
+    if (const double worth = failing - kCostOfPassing * passing; worth > best_worth) {
+      best_worth = worth;
+      best_box = box;
+    }
+    Peel best;
+    for (std::size_t s = 0; s < box.size() && passing > 0; ++s) {
+      const bool is_flat = whole[s].width() <= 4 * kRounding * whole[s].magnitude();
+      if (is_flat || (cut.size() == kMostPeeledStates && !cut.contains(s))) continue;
+      for (const bool from_below : {true, false}) {
+        if (const Peel peel = best_peel(members[s], failing, seed, s, from_below); peel.gain > best.gain) best = peel;
+      }
+    }
+    if (best.gain == -kInfinity) break;
+    (best.from_below ? box[best.side].low : box[best.side].high) = best.at;
+    cut.insert(best.side);
+    const auto is_peeled = [&](const SampledState* sample) {
+      return best.from_below ? sample->state[best.side] <= best.at : sample->state[best.side] >= best.at;
+    };
+    for (SampleRefs& sorted : members) std::erase_if(sorted, is_peeled);
+  }
+  return pasted(best_box, whole, samples);
+}
+
+}  // namespace lpcheck
