@@ -9,6 +9,7 @@ lpcheck_component(lib/network HOT PUBLIC lpcheck_support PRIVATE Eigen3::Eigen)
 lpcheck_component(lib/policy PUBLIC lpcheck_network)
 lpcheck_component(lib/bounds HOT PUBLIC lpcheck_network lpcheck_logic)
 lpcheck_component(lib/search HOT PUBLIC lpcheck_bounds lpcheck_interpret)
+lpcheck_component(lib/difference HOT PUBLIC lpcheck_search PRIVATE Eigen3::Eigen)
 lpcheck_component(lib/env PUBLIC lpcheck_support)
 lpcheck_component(lib/train HOT PUBLIC lpcheck_policy lpcheck_env)
 

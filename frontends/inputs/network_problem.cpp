@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontends/inputs/acting_policy.hpp"
 #include "grammar/names.hpp"
 #include "grammar/observe.hpp"
 #include "grammar/printer.hpp"
@@ -64,14 +65,6 @@ void require_function_of_state(const PolicyFile& file) {
         "check it on a trace",
         file.name);
   }
-}
-
-/// As `record` writes them: clipped or chosen if the policy's task is known, and otherwise the network's own outputs.
-Signal task_actions(const Policy& policy, Signal outputs) {
-  const Task* task = known_task(policy);
-  if (task == nullptr) return outputs;
-  if (task->discrete) return outputs.width() > 1 ? outputs(Operator::kArgMax) : outputs;
-  return outputs.clamped(-task->action_limit, task->action_limit);
 }
 
 Box usual_ranges(const Policy& policy) {

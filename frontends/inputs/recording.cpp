@@ -83,13 +83,6 @@ bool is_rewritten(const std::string& column) {
   return is_output || name.empty() || name == kEpisodeColumn || name == kStepColumn;
 }
 
-std::vector<std::string> default_states(const Policy& policy, const Trace& trace) {
-  if (const Task* task = known_task(policy)) return task->state_names;
-  std::vector<std::string> names = trace.columns();
-  std::erase_if(names, [](const std::string& name) { return is_rewritten(name) || lower_case(name) == kRewardColumn; });
-  return names;
-}
-
 /// The positions of the trace's columns that are neither states nor written anew.
 std::vector<std::size_t> kept_columns(const Trace& trace, const std::vector<std::string>& states) {
   const std::vector<std::size_t> of_states = locate_columns(*trace.tables().front(), states);
@@ -113,6 +106,13 @@ bool can_pass_on_cells(const Trace& trace) {
 }
 
 }  // namespace
+
+std::vector<std::string> default_states(const Policy& policy, const Trace& trace) {
+  if (const Task* task = known_task(policy)) return task->state_names;
+  std::vector<std::string> names = trace.columns();
+  std::erase_if(names, [](const std::string& name) { return is_rewritten(name) || lower_case(name) == kRewardColumn; });
+  return names;
+}
 
 void MemorySink::begin(const std::vector<std::string>& columns) {
   names_ = {kEpisodeColumn, kStepColumn};

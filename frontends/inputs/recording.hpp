@@ -45,6 +45,9 @@ struct RecordSummary {
   std::vector<double> returns;
 };
 
+/// Those of the policy's task, or else the trace's columns that `record` does not write.
+std::vector<std::string> default_states(const Policy& policy, const Trace& trace);
+
 /// The named task, or else the one that the policy was trained in, with the policy's camera. `model` is an MJCF file.
 Task task_for(const PolicyFile& file, const std::optional<std::string>& name,
               const std::optional<std::string>& model = std::nullopt);

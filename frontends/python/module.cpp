@@ -163,6 +163,7 @@ const char* type_name(Option::Type type) {
     case kProgram: return "program";
     case kTrace: return "trace";
     case kPolicy: return "policy";
+    case kProgramOrPolicy: return "program or policy";
     case kText: break;
   }
   return "text";

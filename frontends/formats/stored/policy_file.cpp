@@ -23,7 +23,19 @@ void choose_stored_layer(Policy& policy, const std::string& layer, const std::st
 }  // namespace
 
 PolicyFile load_policy(const std::string& path, const BindingOptions& options) {
-  InputFile file(path);
+  return load_policy(InputFile(path), path, options);
+}
+
+bool is_own_policy_file(InputFile& file) {
+  return has_extension(file.name(), ".policy") || is_encoded_policy(file.peek(32));
+}
+
+bool is_policy_file(InputFile& file) {
+  // An ONNX model starts with its first field, the version.
+  return is_own_policy_file(file) || has_extension(file.name(), ".onnx") || file.peek(1).starts_with('\x08');
+}
+
+PolicyFile load_policy(InputFile file, const std::string& path, const BindingOptions& options) {
   PolicyFile loaded =
       read_policy(read_all(file.bytes(), limits::kNetworkBytes, file.name()), file.name(), path, options);
   loaded.files.push_back(path);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "frontends/formats/onnx/binding.hpp"
+#include "frontends/io/input_file.hpp"
 #include "lib/policy/policy.hpp"
 
 namespace lpcheck {
@@ -19,6 +20,10 @@ struct PolicyFile {
 
 /// A `.policy` or ONNX file, told apart by content.
 PolicyFile load_policy(const std::string& path, const BindingOptions& options = {});
+PolicyFile load_policy(InputFile file, const std::string& path, const BindingOptions& options);
+/// Whether it is a `.policy`, and whether it is that or an ONNX model, by its name or its first bytes.
+bool is_own_policy_file(InputFile& file);
+bool is_policy_file(InputFile& file);
 /// Without the path that the bytes came from, external weights cannot be found and are refused.
 PolicyFile read_policy(const std::string& bytes, const std::string& name, const std::optional<std::string>& path,
                        const BindingOptions& options);

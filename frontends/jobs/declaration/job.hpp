@@ -49,6 +49,14 @@ JobResult job_result(const std::shared_ptr<Found>& found, Status status) {
       [](const Found& result) { return json_text(result); });
 }
 
+/// The same, for what has a status of its own, and a text that may be coloured.
+template <typename Found>
+JobResult coloured_result(const std::shared_ptr<Found>& found, bool colour) {
+  return job_result(
+      found, found->status, [colour](const Found& result) { return to_text(result, colour); },
+      [](const Found& result) { return json_text(result); });
+}
+
 /// A command. Its constructor declares its options, and run() finds their members filled in. The command line, Python
 /// and C++ are all derived from that.
 class Job {

@@ -11,9 +11,10 @@
 namespace lpcheck {
 namespace {
 
-Option::Type type_of_input(const Argument& value) {
-  if (std::holds_alternative<ProgramFile>(value)) return Option::Type::kProgram;
-  return std::holds_alternative<TraceSource>(value) ? Option::Type::kTrace : Option::Type::kPolicy;
+bool takes_input(Option::Type type, const Argument& value) {
+  using enum Option::Type;
+  if (std::holds_alternative<TraceSource>(value)) return type == kTrace;
+  return type == kProgramOrPolicy || type == (std::holds_alternative<ProgramFile>(value) ? kProgram : kPolicy);
 }
 
 }  // namespace
@@ -48,7 +49,8 @@ std::string Option::help_with_default() const {
 }
 
 bool Option::names_an_input() const {
-  return type == Type::kPath || type == Type::kProgram || type == Type::kTrace || type == Type::kPolicy;
+  return type == Type::kPath || type == Type::kProgram || type == Type::kTrace || type == Type::kPolicy ||
+         type == Type::kProgramOrPolicy;
 }
 
 void Option::assign(const Argument& value) {
@@ -58,7 +60,7 @@ void Option::assign(const Argument& value) {
       refuse("{}: expected one of {}, found {}", flag(), join(choices, ", "), quote(*text));
     if (text->empty() && (names_an_input() || type == Type::kOutput)) refuse("{}: the path is empty", flag());
     texts.push_back(*text);
-  } else if (type != type_of_input(value)) {
+  } else if (!takes_input(type, value)) {
     refuse("{} does not take such an input", flag());
   }
   set(value);

@@ -33,6 +33,7 @@ struct Option {
     kProgram,
     kTrace,
     kPolicy,
+    kProgramOrPolicy,
   };
   enum class Need : std::uint8_t { kOptional, kOnCommandLine, kAlways };
 

@@ -33,6 +33,12 @@ Option& PolicyOption::declare(Options& options, std::string help) {
   using Type = Option::Type;
   Option& policy = options.add(
       {"policy", "POLICY", std::move(help), Type::kPolicy, [this](const Argument& value) { value_ = value; }});
+  declare_binding(options);
+  return policy;
+}
+
+void PolicyOption::declare_binding(Options& options) {
+  using Type = Option::Type;
   options.add("layer", "TENSOR", binding_.layer,
               "The layer to interpret (default: the last hidden one on the way to the action)");
   options.add("action", "TENSOR", binding_.action,
@@ -46,7 +52,6 @@ Option& PolicyOption::declare(Options& options, std::string help) {
   options.add("memory", "IN=OUT,...", binding_.memory, "Which ONNX outputs feed which inputs at the next step, or none")
       .as(Type::kMapping);
   options.flag("no-batch", binding_.no_batch, "Take the inputs' fixed first dimension as part of one observation");
-  return policy;
 }
 
 void PolicyOption::declare_states(Options& options) {
@@ -65,11 +70,15 @@ std::optional<NetworkRequest> PolicyOption::load() const {
       refuse("--layer, --action, --state, --observation, --box and the other options of a network need --policy");
     return std::nullopt;
   }
-  if (const auto* path = std::get_if<std::string>(&*value_))
+  return request_for(*value_);
+}
+
+NetworkRequest PolicyOption::request_for(const Argument& value) const {
+  if (const auto* path = std::get_if<std::string>(&value))
     return NetworkRequest{load_policy(*path, binding_), mapping, box};
 
-  NetworkRequest request = std::get<NetworkRequest>(*value_);
-  if (binds)
+  NetworkRequest request = std::get<NetworkRequest>(value);
+  if (binding_.layer || binding_.any_for_onnx())
     refuse("{} is already loaded; give its layer, action, inputs and memory to the Network", request.policy.name);
   std::ranges::for_each(request.policy.files, ReadFiles::note);
   if (mapping.states) request.mapping.states = mapping.states;

@@ -34,11 +34,16 @@ class PolicyOption {
  public:
   /// `policy`, and the options on its layer, action, inputs and memory.
   Option& declare(Options& options, std::string help);
+  /// Those options alone, for a job that takes its policies otherwise.
+  void declare_binding(Options& options);
   /// `state`, `observation` and `box`, for proofs over a program's states.
   void declare_states(Options& options);
 
   /// Nothing if no policy is given, in which case its other options are an InputError.
   [[nodiscard]] std::optional<NetworkRequest> load() const;
+  /// For a path, or a network that a caller of the library holds.
+  [[nodiscard]] NetworkRequest request_for(const Argument& value) const;
+  [[nodiscard]] const BindingOptions& binding() const { return binding_; }
 
   StateMapping mapping;
   std::optional<std::string> box;

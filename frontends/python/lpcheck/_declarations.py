@@ -23,6 +23,7 @@ _ANNOTATIONS = {
     "program": "Program | Path",
     "trace": "Any",
     "policy": "Network | Path",
+    "program or policy": "Program | Network | Path",
 }
 
 # The arguments that may be given by position. Released ones must stay callable as they were.

@@ -55,6 +55,7 @@ def _native_values(option: Declaration, value: Any) -> list[Any]:
         "program": _program,
         "trace": lambda given: as_trace(given)._native(),
         "policy": _policy,
+        "program or policy": lambda given: _program(given) if isinstance(given, Program) else _policy(given),
     }
     return [convert[kind](value)]
 

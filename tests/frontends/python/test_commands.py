@@ -103,3 +103,10 @@ def test_objects_stand_in_for_files(tmp_path):
 def test_messages_name_keywords(call, message):
     with pytest.raises(lpcheck.Error, match=message):
         call()
+
+
+def test_diff_takes_networks_and_steps_in_memory():
+    other = lpcheck.Network((ROOT / "examples/pendulum/policy.onnx").read_bytes())
+    found = lpcheck.diff(POLICY, other, trace=pd.read_csv(STEPS), max_action_gap=0.01)
+    assert not found.passed and found["recorded_gap"] == lpcheck.diff(other, POLICY, trace=STEPS)["recorded_gap"]
+    assert lpcheck.diff(other, other, env="pendulum", box={"theta": (0, 1)})["identical"]

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "lib/difference/witness_search.hpp"
+
+/// How far apart two feed-forward policies can act over a box of states.
+namespace lpcheck {
+
+struct GapBracket {
+  /// Holds the largest gap of any action or, for choices, the share of the box in which they differ. Its upper end is
+  /// infinite if an action may be undefined.
+  Enclosure gap;
+  std::optional<GapWitness> witness;
+  /// Both compute the same sums and functions of the same weights.
+  bool identical = false;
+  std::uint64_t branches = 0;
+};
+
+struct GapGoal {
+  /// Whether a bracket is narrow enough.
+  std::function<bool(Enclosure gap)> is_met;
+  /// States that may have a large gap, such as recorded ones.
+  StateRows hints;
+};
+
+/// Narrows the bracket until the goal is met or the deadline passes. It is an InputError if an action cannot be
+/// bounded.
+GapBracket bracket_gap(const NetworkPair& pair, const StateBox& box, const GapGoal& goal, const Deadline& deadline);
+
+}  // namespace lpcheck
