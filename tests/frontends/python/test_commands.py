@@ -14,6 +14,7 @@ import lpcheck
 
 PROGRAM, STEPS = POLICIES / "pendulum.lp", trace("pendulum", "test")
 POLICY = ROOT / "examples/pendulum/fc.policy"
+REQUIREMENTS = ROOT / "examples/pendulum/requirements.lp"
 COLUMNS = {"state": "theta,theta_dot", "neurons": "z*"}
 SHORT_TRAINING = {"env": "pendulum", "steps": 3200, "episodes": 2}
 CALLS = {
@@ -23,6 +24,7 @@ CALLS = {
     "metrics": ([PROGRAM], {"trace": STEPS, "threads": 1}),
     "report": ([PROGRAM], {"trace": STEPS, "output": "out.html"}),
     "monitor": ([PROGRAM], {"trace": STEPS, "policy": POLICY, "scores": "scores.csv", "output": "out.html"}),
+    "verify": ([REQUIREMENTS], {"trace": STEPS, "violations": "v.csv", "output": "v.html"}),
     "certify": ([PROGRAM], {"policy": POLICY, "gap": 0.5, "box": "theta=0:0.1,theta_dot=0:0.1"}),
     "query": ([PROGRAM, "z0[0]"], {"trace": STEPS, "rows": "rows.csv"}),
     "explain": ([PROGRAM], {"at": "theta=0,theta_dot=1"}),
