@@ -8,6 +8,8 @@ lpcheck_component(lib/monitor HOT PUBLIC lpcheck_interpret PRIVATE Eigen3::Eigen
 lpcheck_component(lib/network HOT PUBLIC lpcheck_support PRIVATE Eigen3::Eigen)
 lpcheck_component(lib/policy PUBLIC lpcheck_network)
 lpcheck_component(lib/bounds HOT PUBLIC lpcheck_network lpcheck_logic)
+target_include_directories(lpcheck_bounds SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIRS})
+set_source_files_properties(bounds/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # it includes itself
 lpcheck_component(lib/search HOT PUBLIC lpcheck_bounds lpcheck_interpret)
 lpcheck_component(lib/difference HOT PUBLIC lpcheck_search PRIVATE Eigen3::Eigen)
 lpcheck_component(lib/env PUBLIC lpcheck_support)

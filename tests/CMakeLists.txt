@@ -48,7 +48,7 @@ foreach(folder ${folders})
   lpcheck_test_needs(${folder} ${program})
 endforeach()
 
-foreach(folder lib/trace frontends/formats/traces)
+foreach(folder lib/bounds lib/trace frontends/formats/traces)
   string(REPLACE / _ program ${folder}_tests)
   add_test(NAME ${folder}/without_vector_instructions COMMAND ${program})
   set_tests_properties(${folder}/without_vector_instructions PROPERTIES ENVIRONMENT LPCHECK_PORTABLE=1)

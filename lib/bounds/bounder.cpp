@@ -1,135 +1,124 @@
-// The forward pass of the bounder: a range and a relaxation for each element. substitution.cpp has the backward passes.
+// The forward pass of the bounder: a range and linear bounds for each element. objectives.cpp has what follows it.
 #include "lib/bounds/bounder.hpp"
 
-#include <utility>
-
 #include "lib/bounds/intervals.hpp"
-#include "lib/bounds/relaxation.hpp"
+#include "lib/bounds/value_bounds.hpp"
 
 namespace lpcheck {
 namespace {
 
-/// About a second for one box. Past it, a timeout could not be kept.
-constexpr double kMostLinearWork = 2e9;
-
-/// How many differences of its operands an element bounds by substitution.
-std::size_t comparisons_in(const Element& element) {
-  using enum Element::Kind;
-  const bool compares =
-      element.kind == kMin || element.kind == kMax || element.kind == kGreater || element.kind == kArgMax;
-  return compares ? element.operands.size() - 1 : 0;
-}
-
-/// a b = b₀ a + a₀ b + (a - a₀)(b - b₀) - a₀ b₀, around the middles. This is the range of the last two terms.
-Enclosure product_remainder(Enclosure a, Enclosure b) {
-  const Enclosure a0 = Enclosure::at(a.middle());
-  const Enclosure b0 = Enclosure::at(b.middle());
-  return (a - a0) * (b - b0) - a0 * b0;
-}
-
-}  // namespace
-
-Bounder::Bounder(const Graph& graph, std::span<const ValueId> wanted)
-    : elements_(graph, wanted), ranges_(graph.value_count()), taken_(ranges_.size()), coefficients_(ranges_.size()) {
-  plan(graph.inputs(), wanted.size());
-}
-
-void Bounder::plan(std::size_t inputs, std::size_t wanted) {
-  using enum Element::Kind;
-  std::vector<std::size_t> readers(ranges_.size());
-  std::vector<bool> feeds_nonlinear(ranges_.size());
-  std::size_t longest_sum = elements().size() + inputs;
-  for (const Element& element : elements()) {
-    for (const ValueId operand : element.operands) {
-      longest_sum = std::max(longest_sum, ++readers[operand]);
-      if (element.kind != kAffine) feeds_nonlinear[operand] = true;
-    }
-  }
-  // A sum that is asked about adds a term and a rounded weight for each wanted value.
-  sum_error_ = kRounding * static_cast<double>(longest_sum + wanted + 8);
-
-  // Intervals are exact for a sum of inputs, and stay so when it is scaled or shifted.
-  std::vector<bool> is_sum_of_inputs(ranges_.size());
-  // The terms of a value's own layer are not among its ancestors, so its substitution costs about what came before.
-  std::vector<double> earlier_work(ranges_.size());
-  std::vector<double> substitution_work(ranges_.size());
-  for (const Element& element : elements()) {
-    const std::span<const ValueId> operands = element.operands;
-    const ValueId last = operands.empty() ? 0 : std::ranges::max(operands);
-    const bool is_affine = element.kind == kAffine;
-    is_sum_of_inputs[element.id] = is_affine && (last < inputs || (operands.size() == 1 && is_sum_of_inputs[last]));
-    const bool may_narrow = is_affine || element.kind == kMin || element.kind == kMax || element.kind == kSelect;
-    const bool tighten = may_narrow && feeds_nonlinear[element.id] && !is_sum_of_inputs[element.id];
-    const auto breaks = [](ValueId a, ValueId b) { return b != a + 1; };
-    steps_.push_back({tighten, !operands.empty() && std::ranges::adjacent_find(operands, breaks) == operands.end()});
-    rough_work_ += static_cast<double>(operands.size()) + (element.kind == kActivation ? 30 : 4);
-    earlier_work[element.id] = rough_work_;
-    substitution_work[element.id] = is_affine && operands.size() > 1 ? earlier_work[last] : substitution_work[last];
-    linear_work_ += substitution_work[element.id] * static_cast<double>(comparisons_in(element) + (tighten ? 1 : 0));
-  }
-  linear_work_ += rough_work_ * static_cast<double>(4 + wanted);
-  affordable_ = linear_work_ <= kMostLinearWork;
-}
-
-Enclosure Bounder::tightened(std::span<const Weighted> sum, Enclosure range) {
-  if (!linear_ || !range.is_bounded()) return range;
-  if (substitute(sum, 1, scratch_)) range.high = std::min(range.high, scratch_.peak(box_));
-  if (substitute(sum, -1, scratch_)) range.low = std::max(range.low, -scratch_.peak(box_));
-  return range;
-}
-
 /// The range of a - b for a comparison: where the ends of the two ranges settle its sign, rounding does not blur that.
 /// Two equal infinities differ by 0.
-Enclosure Bounder::difference(ValueId a, ValueId b) {
-  const Enclosure first = ranges_[a];
-  const Enclosure second = ranges_[b];
-  if (!first.is_defined() || !second.is_defined()) return Enclosure::undefined();
-  if (a == b) return Enclosure::at(0);
+Enclosure rough_difference(Enclosure first, Enclosure second) {
   Enclosure range = first.is_bounded() && second.is_bounded() ? first - second : Enclosure::whole();
   constexpr double kLeast = std::numeric_limits<double>::denorm_min();
   if (first.low >= second.high) range.low = std::max(range.low, first.low > second.high ? kLeast : 0);
   if (first.high <= second.low) range.high = std::min(range.high, first.high < second.low ? -kLeast : 0);
-  if (range.low > 0 || range.high < 0 || first.width() == 0 || second.width() == 0) return range;
-  return tightened(std::array{Weighted{a, 1}, Weighted{b, -1}}, range);
+  return range;
 }
 
-Enclosure Bounder::extreme_of(const Element& element) {
+Enclosure extreme_of(const Element& element, std::span<const Enclosure> ranges, Enclosure difference,
+                     std::optional<ValueId>& taken) {
   const ValueId a = element.operands[0];
   const ValueId b = element.operands[1];
   const bool is_max = element.kind == Element::Kind::kMax;
-  last_difference_ = difference(a, b);
-  std::optional<ValueId>& taken = taken_[element.id] = std::nullopt;
-  if (!last_difference_.is_defined()) return Enclosure::undefined();
-  if (last_difference_.low >= 0) taken = is_max ? a : b;
-  if (last_difference_.high <= 0) taken = is_max ? b : a;
-  const Enclosure both = ranges_[a].hull(ranges_[b]);
-  const Enclosure common = ranges_[a].within(ranges_[b]);
+  if (!difference.is_defined()) return Enclosure::undefined();
+  if (difference.low >= 0) taken = is_max ? a : b;
+  if (difference.high <= 0) taken = is_max ? b : a;
+  const Enclosure both = ranges[a].hull(ranges[b]);
+  const Enclosure common = ranges[a].within(ranges[b]);
   const Enclosure range = is_max ? Enclosure{common.low, both.high} : Enclosure{both.low, common.high};
-  return taken ? range.within(ranges_[*taken]) : range;
+  return taken ? range.within(ranges[*taken]) : range;
 }
 
 /// A branch that is never taken may be anything, even undefined.
-Enclosure Bounder::selection_of(const Element& element) {
-  const Enclosure condition = ranges_[element.operands[0]];
-  std::optional<ValueId>& taken = taken_[element.id] = std::nullopt;
+Enclosure selection_of(const Element& element, std::span<const Enclosure> ranges, std::optional<ValueId>& taken) {
+  const Enclosure condition = ranges[element.operands[0]];
   if (condition.low > 0) taken = element.operands[1];
   if (condition.high <= 0) taken = element.operands[2];
-  if (taken) return ranges_[*taken];
-  const auto is_defined = [&](ValueId operand) { return ranges_[operand].is_defined(); };
+  if (taken) return ranges[*taken];
+  const auto is_defined = [&](ValueId operand) { return ranges[operand].is_defined(); };
   return std::ranges::all_of(element.operands, is_defined)
-             ? ranges_[element.operands[1]].hull(ranges_[element.operands[2]])
+             ? ranges[element.operands[1]].hull(ranges[element.operands[2]])
              : Enclosure::undefined();
+}
+
+/// The one piece that holds all of a bounded range.
+std::optional<std::size_t> sole_piece(std::span<const LinearPiece> pieces, Enclosure x) {
+  std::size_t piece = 0;
+  for (const LinearPiece& later : pieces.subspan(1)) piece += later.start <= x.low ? 1 : 0;
+  return piece + 1 == pieces.size() || x.high <= pieces[piece + 1].start ? std::optional(piece) : std::nullopt;
+}
+
+}  // namespace
+
+Bounder::Bounder(std::shared_ptr<const Layers> layers)
+    : layers_(std::move(layers)),
+      phases_(layers_->phase_count()),
+      taken_(layers_->value_count()),
+      narrowed_(layers_->value_count()) {
+  bounds_.ranges.resize(layers_->value_count());
+  bounds_.live_operands.resize(layers_->in_order().size());
+}
+
+void Bounder::prepare_substitution() {
+  if (substitution_) return;
+  substitution_.emplace(*layers_);
+  bounds_.linear.resize(layers_->value_count());
+  for (const ElementLayer& layer : layers_->in_order()) {
+    if (!layer.is_dense()) continue;
+    for (const Element& row : layer.elements) bound_by_range(Enclosure::at(row.constant), bounds_.linear[row.id]);
+  }
+}
+
+void Bounder::narrow_later(ValueId value) {
+  if (!linear_ || !layers_->may_narrow(value) || !bounds_.ranges[value].is_bounded()) return;
+  if (std::exchange(narrowed_[value], 1) == 0) narrowings_.push_back({{Weighted{value}}, 1, &bounds_.ranges[value]});
+}
+
+void Bounder::compare_later(ValueId a, ValueId b, Enclosure& difference) {
+  const Enclosure first = bounds_.ranges[a];
+  const Enclosure second = bounds_.ranges[b];
+  if (!first.is_defined() || !second.is_defined()) {
+    difference = Enclosure::undefined();
+    return;
+  }
+  difference = a == b ? Enclosure::at(0) : rough_difference(first, second);
+  const bool is_open = difference.low <= 0 && difference.high >= 0 && first.width() > 0 && second.width() > 0;
+  if (linear_ && is_open && a != b && difference.is_bounded())
+    narrowings_.push_back({{Weighted{a, 1}, Weighted{b, -1}}, 2, &difference});
+}
+
+void Bounder::narrow_now() {
+  constexpr std::size_t kInARun = Substitution::kMostLanes / 2;
+  std::array<Objective, Substitution::kMostLanes> objectives;
+  for (std::size_t first = 0; substitution_ && first < narrowings_.size(); first += kInARun) {
+    const std::span<const Narrowing> batch =
+        std::span(narrowings_).subspan(first, std::min(kInARun, narrowings_.size() - first));
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const std::span<const Weighted> sum = std::span(batch[i].terms).first(batch[i].count);
+      objectives[2 * i] = {sum, -1};
+      objectives[2 * i + 1] = {sum, 1};
+    }
+    substitution_->run(bounds_, std::span(objectives).first(2 * batch.size()));
+    for (std::size_t i = 0; i < batch.size(); ++i)
+      *batch[i].range = batch[i].range->within({-substitution_->peak(2 * i), substitution_->peak(2 * i + 1)});
+  }
+  narrowings_.clear();
 }
 
 /// Each score is compared with the one that is likeliest to win. Those that it always beats cannot be the greatest.
 Enclosure Bounder::position_of_greatest(std::span<const ValueId> scores) {
-  if (!std::ranges::all_of(scores, [&](ValueId score) { return ranges_[score].is_defined(); }))
+  const std::vector<Enclosure>& ranges = bounds_.ranges;
+  if (!std::ranges::all_of(scores, [&](ValueId score) { return ranges[score].is_defined(); }))
     return Enclosure::undefined();
-  const auto promise = [&](ValueId score) { return std::pair(ranges_[score].middle(), ranges_[score].high); };
+  const auto promise = [&](ValueId score) { return std::pair(ranges[score].middle(), ranges[score].high); };
   auto leader = static_cast<std::size_t>(std::ranges::max_element(scores, {}, promise) - scores.begin());
   std::vector<std::size_t> rivals;
   const auto compare = [&](std::size_t other) {
-    const Enclosure lead = difference(scores[leader], scores[other]);
+    Enclosure lead;
+    compare_later(scores[leader], scores[other], lead);
+    narrow_now();
     // The first among equals wins.
     const bool always_wins = leader < other ? lead.low >= 0 : lead.low > 0;
     const bool always_loses = leader < other ? lead.high < 0 : lead.high <= 0;
@@ -146,24 +135,20 @@ Enclosure Bounder::position_of_greatest(std::span<const ValueId> scores) {
   return positions;
 }
 
-Enclosure Bounder::interval_of(const Element& element, Step& step) {
-  const auto operand = [&](std::size_t i) { return ranges_[element.operands[i]]; };
+Enclosure Bounder::interval_of(const Element& element, Enclosure difference) {
+  const auto operand = [&](std::size_t i) { return bounds_.ranges[element.operands[i]]; };
+  std::optional<ValueId>& taken = taken_[element.id] = std::nullopt;
   switch (element.kind) {
-    case Element::Kind::kAffine: {
-      const AffineRange sum = affine_range(element, ranges_);
-      step.magnitude = sum.magnitude;
-      return sum.range;
-    }
+    case Element::Kind::kAffine: return affine_range(element, bounds_.ranges).range;
     case Element::Kind::kActivation: return element.activation->image(operand(0));
     case Element::Kind::kProduct: return product_range(operand(0), operand(1));
     case Element::Kind::kQuotient: return quotient_range(operand(0), operand(1));
     case Element::Kind::kMin:
-    case Element::Kind::kMax: return extreme_of(element);
-    case Element::Kind::kGreater: {
-      const Enclosure excess = difference(element.operands[0], element.operands[1]);
-      return excess.is_defined() ? Enclosure{excess.low > 0 ? 1.0 : 0.0, excess.high > 0 ? 1.0 : 0.0} : excess;
-    }
-    case Element::Kind::kSelect: return selection_of(element);
+    case Element::Kind::kMax: return extreme_of(element, bounds_.ranges, difference, taken);
+    case Element::Kind::kGreater:
+      if (!difference.is_defined()) return difference;
+      return {difference.low > 0 ? 1.0 : 0.0, difference.high > 0 ? 1.0 : 0.0};
+    case Element::Kind::kSelect: return selection_of(element, bounds_.ranges, taken);
     case Element::Kind::kArgMax: return position_of_greatest(element.operands);
     case Element::Kind::kConstant: break;
   }
@@ -171,92 +156,123 @@ Enclosure Bounder::interval_of(const Element& element, Step& step) {
   return constant.is_bounded() || std::isinf(element.constant) ? constant : Enclosure::undefined();
 }
 
-void Bounder::relax(const Element& element, Step& step) const {
+void Bounder::bound_others(const ElementLayer& layer) {
   using enum Element::Kind;
-  const Enclosure values = range(element.id);
-  step.lower = {{}, values.low};
-  step.upper = {{}, values.high};
-  step.magnitude = values.magnitude();
-  if (!values.is_bounded() || element.operands.empty()) return;
-  if (const std::optional<ValueId> taken = taken_[element.id]) {
-    step.operands = {*taken, *taken};
-    step.lower = step.upper = {{1, 0}, 0};
-    step.magnitude = range(*taken).magnitude();
-    return;
+  const Element::Kind kind = layer.kind();
+  differences_.resize(layer.elements.size());
+  if (kind != kAffine) {
+    for (const Element& element : layer.elements) {
+      for (const ValueId operand : element.operands) narrow_later(operand);
+    }
+    narrow_now();
   }
-  step.operands = {element.operands.front(), element.operands.back()};
-  const Enclosure a = ranges_[step.operands[0]];
-  const Enclosure b = ranges_[step.operands[1]];
-  if (!a.is_bounded() || !b.is_bounded()) return;
-  const auto between = [&](std::array<double, 2> slopes, Enclosure offsets) {
-    step.lower = {slopes, offsets.low};
-    step.upper = {slopes, offsets.high};
-  };
-  switch (element.kind) {
-    case kActivation: {
-      const auto [lower, upper] = lpcheck::relax(*element.activation, a, values);
-      step.lower = {{lower.slope, 0}, lower.offset};
-      step.upper = {{upper.slope, 0}, upper.offset};
-      break;
-    }
-    case kProduct: between({b.middle(), a.middle()}, product_remainder(a, b)); break;
-    case kQuotient: {
-      // The product of a and 1 / b, with the reciprocal replaced by its relaxation. Both its lines have one slope.
-      const Activation reciprocal = operator_info(Operator::kReciprocal).activation();
-      const Enclosure inverse = reciprocal.image(b);
-      const auto [lower, upper] = lpcheck::relax(reciprocal, b, inverse);
-      const Enclosure slope = a.middle() * Enclosure::at(lower.slope);
-      between({inverse.middle(), slope.middle()}, product_remainder(a, inverse) +
-                                                      a.middle() * Enclosure{lower.offset, upper.offset} +
-                                                      (slope - Enclosure::at(slope.middle())) * b);
-      break;
-    }
-    case kMin:
-    case kMax: {
-      // max(a, b) = b + relu(a - b), and min(a, b) = a - relu(a - b).
-      static const Activation kRelu = operator_info(Operator::kRelu).activation();
-      const auto [lower, upper] = lpcheck::relax(kRelu, last_difference_, kRelu.image(last_difference_));
-      const auto for_max = [](Line line) { return LinearBound{{line.slope, 1 - line.slope}, line.offset}; };
-      const auto for_min = [](Line line) { return LinearBound{{1 - line.slope, line.slope}, -line.offset}; };
-      step.lower = element.kind == kMax ? for_max(lower) : for_min(upper);
-      step.upper = element.kind == kMax ? for_max(upper) : for_min(lower);
-      break;
-    }
-    case kConstant:
-    case kAffine:
-    case kGreater:
-    case kSelect:
-    case kArgMax: return;
+  if (kind == kMin || kind == kMax || kind == kGreater) {
+    for (std::size_t i = 0; i < layer.elements.size(); ++i)
+      compare_later(layer.elements[i].operands[0], layer.elements[i].operands[1], differences_[i]);
+    narrow_now();
   }
-  const auto magnitude = [&](const LinearBound& bound) {
-    return std::abs(bound.offset) + std::abs(bound.slopes[0]) * a.magnitude() +
-           std::abs(bound.slopes[1]) * b.magnitude();
-  };
-  step.magnitude = std::max(magnitude(step.lower), magnitude(step.upper));
+  for (std::size_t i = 0; i < layer.elements.size(); ++i) {
+    const Element& element = layer.elements[i];
+    const Enclosure range = bounds_.ranges[element.id] = interval_of(element, differences_[i]);
+    if (!linear_) continue;
+    const std::optional<ValueId> taken = taken_[element.id];
+    if (taken && range.is_bounded() && bounds_.ranges[*taken].is_bounded()) {
+      bound_by_line({1, 0}, *taken, bounds_.ranges[*taken], bounds_.linear[element.id]);
+    } else {
+      bound_by_operands(element, bounds_.ranges, differences_[i], bounds_.linear[element.id]);
+    }
+  }
 }
 
-void Bounder::propagate(const IntervalBox& box, bool linear) {
+/// Substitution is spent only on the activations that may bend within the box.
+void Bounder::bound_activations(const ElementLayer& layer, const Phases& inherited) {
+  const Activation& activation = *layer.elements.front().activation;
+  const std::span<const LinearPiece> pieces = layer.pieces;
+  for (std::size_t i = 0; i < layer.elements.size(); ++i) {
+    const ValueId operand = layer.elements[i].operands[0];
+    Enclosure& x = bounds_.ranges[operand];
+    if (!x.is_bounded()) continue;
+    const std::optional<std::size_t> known = pieces.empty() ? std::nullopt : inherited.piece(layer.first_phase + i);
+    if (known) x = x.within({pieces[*known].start, *known + 1 < pieces.size() ? pieces[*known + 1].start : kInfinity});
+    const bool is_straight = known || (!pieces.empty() && sole_piece(pieces, x));
+    if (!is_straight || layers_->feeds_nonlinear(layer.values[i])) narrow_later(operand);
+  }
+  narrow_now();
+
+  for (std::size_t i = 0; i < layer.elements.size(); ++i) {
+    const ValueId value = layer.elements[i].id;
+    const ValueId operand = layer.elements[i].operands[0];
+    const Enclosure x = bounds_.ranges[operand];
+    if (!x.is_bounded()) {
+      bound_by_range(bounds_.ranges[value] = activation.image(x), bounds_.linear[value]);
+    } else if (const std::optional<std::size_t> piece = pieces.empty() ? std::nullopt : sole_piece(pieces, x)) {
+      phases_.set(layer.first_phase + i, *piece);
+      bounds_.ranges[value] = activation.image(x);
+      bound_by_line(pieces[*piece].line, operand, x, bounds_.linear[value]);
+    } else {
+      const Envelope envelope = envelope_of(activation, x);
+      bounds_.ranges[value] = envelope.values;
+      bound_by_envelope(envelope, operand, x, bounds_.linear[value]);
+    }
+  }
+}
+
+void Bounder::bound_matrix(std::size_t position) {
+  const ElementLayer& layer = layers_->in_order()[position];
+  const std::span<const ValueId> operands = layer.elements.front().operands;
+  std::vector<std::uint32_t>& live = bounds_.live_operands[position];
+  live.resize(operands.size());
+  terms_.resize(operands.size());
+  std::size_t count = 0;
+  bool all_bounded = true;
+  for (std::uint32_t place = 0; place < operands.size(); ++place) {
+    const Enclosure range = bounds_.ranges[operands[place]];
+    const double middle = range.middle();
+    all_bounded = all_bounded && range.is_bounded();
+    live[count] = place;
+    terms_[count] = {&layer.transposed[place * layer.row_length], middle,
+                     std::max(range.high - middle, middle - range.low)};
+    count += static_cast<std::size_t>(range.low != 0) | static_cast<std::size_t>(range.high != 0);
+  }
+  live.resize(count);
+  sums_.resize(3 * layer.row_length);
+  const kernels::IntervalSums sums{sums_.data(), &sums_[layer.row_length], &sums_[2 * layer.row_length]};
+  kernels::weigh(std::span(terms_).first(count), layer.row_length, sums);
+
+  const double error = kRounding * static_cast<double>(operands.size() + 4);
+  for (std::size_t i = 0; i < layer.elements.size(); ++i) {
+    const Element& row = layer.elements[i];
+    AffineRange sum{.magnitude = std::abs(row.constant) + sums.sizes[i] + sums.radii[i]};
+    sum.range = Enclosure::at(row.constant + sums.middles[i]).widened(sums.radii[i] + sum.magnitude * error);
+    // The slow way knows of infinite constants, and of sums of single numbers in which nothing rounds.
+    if (!all_bounded || sums.radii[i] == 0 || !sum.range.is_bounded()) sum = affine_range(row, bounds_.ranges);
+    bounds_.ranges[row.id] = sum.range;
+    if (linear_) bounds_.linear[row.id].magnitude = sum.range.is_bounded() ? sum.magnitude : kInfinity;
+  }
+}
+
+void Bounder::propagate(const IntervalBox& box, bool linear, const Phases& inherited) {
   box_ = box;
   linear_ = linear;
-  for (std::size_t i = 0; i < box.size(); ++i) ranges_[i] = box[i].is_bounded() ? box[i] : Enclosure::undefined();
-  for (std::size_t position = 0; position < steps_.size(); ++position) {
-    const Element& element = elements()[position];
-    Step& step = steps_[position];
-    ranges_[element.id] = interval_of(element, step);
-    if (!linear) continue;
-    if (element.kind != Element::Kind::kAffine) relax(element, step);
-    if (step.tighten) ranges_[element.id] = tightened(std::array{Weighted{element.id}}, ranges_[element.id]);
+  phases_.clear();
+  if (linear) {
+    prepare_substitution();
+    std::ranges::fill(narrowed_, 0);
   }
-}
-
-Enclosure Bounder::range(std::span<const Weighted> sum) const {
-  if (sum.size() == 1 && sum.front().weight == 1) return range(sum.front().value);
-  Enclosure total;
-  for (const auto [value, weight] : sum) {
-    if (!range(value).is_bounded() || !Enclosure::at(weight).is_bounded()) return Enclosure::whole();
-    total = total + Enclosure::at(weight).widened(0) * range(value);
+  for (std::size_t i = 0; i < box.size(); ++i) {
+    bounds_.ranges[i] = box[i].is_bounded() ? box[i] : Enclosure::undefined();
+    if (linear) bound_by_range(bounds_.ranges[i], bounds_.linear[i]);
   }
-  return total;
+  for (std::size_t position = 0; position < layers_->in_order().size(); ++position) {
+    const ElementLayer& layer = layers_->in_order()[position];
+    if (layer.is_dense()) {
+      bound_matrix(position);
+    } else if (linear && layer.kind() == Element::Kind::kActivation) {
+      bound_activations(layer, inherited);
+    } else {
+      bound_others(layer);
+    }
+  }
 }
 
 }  // namespace lpcheck

@@ -1,18 +1,38 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "lib/bounds/elements.hpp"
-#include "lib/bounds/plane.hpp"
+#include "lib/bounds/substitution.hpp"
 
 namespace lpcheck {
 
-/// A term of a sum of a graph's values. The weight may be the nearest double to the one that is meant.
-struct Weighted {
-  ValueId value = 0;
-  double weight = 1;
+/// For each piecewise linear activation, the one piece that it keeps to throughout a box, if that is known. What holds
+/// in a box holds in its parts, which are then quicker to bound. It is small, so that every open box can keep one.
+class Phases {
+ public:
+  Phases() = default;
+  explicit Phases(std::size_t count) : words_((count + kInAWord - 1) / kInAWord) {}
+
+  [[nodiscard]] std::optional<std::size_t> piece(std::size_t activation) const {
+    const std::size_t code = words_.empty() ? 0 : (words_[activation / kInAWord] >> shift(activation)) & kLargestCode;
+    return code == 0 ? std::nullopt : std::optional(code - 1);
+  }
+  /// Only the first three pieces can be remembered.
+  void set(std::size_t activation, std::uint64_t piece) {
+    if (piece < kLargestCode) words_[activation / kInAWord] |= (piece + 1) << shift(activation);
+  }
+  void clear() { std::ranges::fill(words_, 0); }
+  [[nodiscard]] std::size_t bytes() const { return words_.size() * sizeof(std::uint64_t); }
+
+ private:
+  static constexpr std::size_t kInAWord = 32;
+  static constexpr std::uint64_t kLargestCode = 3;
+  static std::size_t shift(std::size_t activation) { return activation % kInAWord * 2; }
+
+  std::vector<std::uint64_t> words_;
 };
 
 /// Sound bounds on a graph's values over a box: in real arithmetic, no input in the box gives a value outside them.
@@ -21,87 +41,86 @@ struct Weighted {
 class Bounder {
  public:
   /// Only the wanted values may be asked about. It is an InputError if they cannot be bounded.
-  Bounder(const Graph& graph, std::span<const ValueId> wanted);
+  Bounder(const Graph& graph, std::span<const ValueId> wanted) : Bounder(std::make_shared<Layers>(graph, wanted)) {}
+  explicit Bounder(std::shared_ptr<const Layers> layers);
 
   /// With intervals alone, which is all that a single state needs.
-  void bound_roughly(const IntervalBox& box) { propagate(box, false); }
-  void bound(const IntervalBox& box) { propagate(box, affordable_); }
+  void bound_roughly(const IntervalBox& box) { propagate(box, false, Phases()); }
+  /// The phases must be those of a box that holds this one.
+  void bound(const IntervalBox& box, const Phases& inherited = Phases()) { propagate(box, is_affordable(), inherited); }
 
   [[nodiscard]] const IntervalBox& box() const { return box_; }
+  [[nodiscard]] const Phases& phases() const { return phases_; }
   /// The whole line if the value may be infinite or undefined somewhere in the box, as a logarithm of zero is.
   [[nodiscard]] Enclosure range(ValueId value) const {
-    return ranges_[value].is_bounded() ? ranges_[value] : Enclosure::whole();
+    return bounds_.ranges[value].is_bounded() ? bounds_.ranges[value] : Enclosure::whole();
   }
   [[nodiscard]] Enclosure range(std::span<const Weighted> sum) const;
   /// A plane that is at least `sign` times the sum throughout the box. Nothing after a rough bound.
   [[nodiscard]] std::optional<Plane> linear_upper_bound(std::span<const Weighted> sum, double sign);
+  /// The same for many objectives, which is much quicker than one at a time.
+  [[nodiscard]] std::vector<std::optional<Plane>> linear_upper_bounds(std::span<const Objective> objectives);
+  /// The same with slopes that are optimised for each objective, by a few gradient steps. They stop early once each
+  /// peak is below its level, or seems too far above it.
+  [[nodiscard]] std::vector<std::optional<Plane>> optimised_upper_bounds(std::span<const Objective> objectives,
+                                                                         std::span<const double> levels);
 
-  [[nodiscard]] std::span<const Element> elements() const { return elements_.in_order(); }
+  [[nodiscard]] std::span<const Element> elements() const { return layers_->elements(); }
   /// As range(), but it tells an undefined value from one that may be an infinite constant.
-  [[nodiscard]] Enclosure extended_range(ValueId value) const { return ranges_[value]; }
+  [[nodiscard]] Enclosure extended_range(ValueId value) const { return bounds_.ranges[value]; }
   /// For a minimum, a maximum or a selection, the operand that it equals throughout the box, if there is one.
   [[nodiscard]] std::optional<ValueId> taken_operand(ValueId value) const { return taken_[value]; }
 
   /// Tells it the box that all later ones are parts of, which side_to_split() needs.
-  void set_whole(const IntervalBox& whole);
-  /// The side of the box whose halving should narrow these values most. Nothing once all that matter are as narrow as
+  void set_whole(const IntervalBox& whole) { whole_ = whole; }
+  /// The side whose halving should do most for these objectives: mainly the one that causes the most relaxation error.
+  /// `part` is the box, or what is left of it after clipping. Nothing once all sides that matter are as narrow as
   /// doubles allow.
-  [[nodiscard]] std::optional<std::size_t> side_to_split(std::span<const ValueId> open);
+  [[nodiscard]] std::optional<std::size_t> side_to_split(std::span<const Objective> open, const IntervalBox& part);
 
   /// About how many multiplications bound() and bound_roughly() take.
-  [[nodiscard]] double work() const { return affordable_ ? linear_work_ : rough_work_; }
-  [[nodiscard]] double rough_work() const { return rough_work_; }
+  [[nodiscard]] double work() const { return is_affordable() ? layers_->linear_work() : layers_->rough_work(); }
+  [[nodiscard]] double rough_work() const { return layers_->rough_work(); }
 
  private:
-  /// A linear function of up to two operands.
-  struct LinearBound {
-    std::array<double, 2> slopes{};
-    double offset = 0;
+  /// A sum of one or two values whose range waits for substitution.
+  struct Narrowing {
+    std::array<Weighted, 2> terms;
+    std::size_t count;
+    Enclosure* range;
   };
 
-  /// What substitution needs to know of an element.
-  struct Step {
-    /// Whether substitution narrows its range: something nonlinear reads it, and intervals may overestimate it.
-    bool tighten = false;
-    /// Whether its operands have consecutive numbers, which lets the loop over them vectorise.
-    bool consecutive = false;
-    /// At least the sum of the sizes of the terms that replace it.
-    double magnitude = 0;
-    // An element that is not affine lies between two linear functions of these operands.
-    std::array<ValueId, 2> operands{};
-    LinearBound lower;
-    LinearBound upper;
-  };
-
-  void plan(std::size_t inputs, std::size_t wanted);
-  void propagate(const IntervalBox& box, bool linear);
-  [[nodiscard]] Enclosure interval_of(const Element& element, Step& step);
-  [[nodiscard]] Enclosure difference(ValueId a, ValueId b);
-  [[nodiscard]] Enclosure extreme_of(const Element& element);
-  [[nodiscard]] Enclosure selection_of(const Element& element);
+  /// About a second for one box. Past it, a timeout could not be kept.
+  [[nodiscard]] bool is_affordable() const { return layers_->linear_work() <= 1e10; }
+  void prepare_substitution();
+  void propagate(const IntervalBox& box, bool linear, const Phases& inherited);
+  void bound_matrix(std::size_t position);
+  void bound_activations(const ElementLayer& layer, const Phases& inherited);
+  void bound_others(const ElementLayer& layer);
+  void narrow_later(ValueId value);
+  void compare_later(ValueId a, ValueId b, Enclosure& difference);
+  void narrow_now();
+  [[nodiscard]] Enclosure interval_of(const Element& element, Enclosure difference);
   [[nodiscard]] Enclosure position_of_greatest(std::span<const ValueId> scores);
-  void relax(const Element& element, Step& step) const;
-  [[nodiscard]] Enclosure tightened(std::span<const Weighted> sum, Enclosure range);
-  bool substitute(std::span<const Weighted> sum, double sign, Plane& plane);
-  [[nodiscard]] double sensitivity(const Element& element, std::size_t operand, double operand_widths) const;
+  [[nodiscard]] std::optional<Plane> plane_in(std::size_t lane) const;
+  [[nodiscard]] std::vector<ValueId> divisible_sides(const IntervalBox& part) const;
 
-  Elements elements_;
-  std::vector<Step> steps_;  ///< one for each element
-  double sum_error_ = 0;     ///< the relative error of the longest sum in substitute()
-  double rough_work_ = 1;
-  double linear_work_ = 1;
-  bool affordable_ = true;
-
+  std::shared_ptr<const Layers> layers_;
+  /// Made on first use.
+  std::optional<Substitution> substitution_;
+  IntervalBox whole_;
   IntervalBox box_;
   bool linear_ = false;
-  /// Of the operands of the last minimum or maximum.
-  Enclosure last_difference_;
+  BoxBounds bounds_;
+  Phases phases_;
   // By value.
-  std::vector<Enclosure> ranges_;
   std::vector<std::optional<ValueId>> taken_;
-  std::vector<double> whole_widths_;
-  std::vector<double> coefficients_;  ///< all zero between calls
-  Plane scratch_;
+  std::vector<std::uint8_t> narrowed_;
+  // Kept for their memory.
+  std::vector<Narrowing> narrowings_;
+  std::vector<Enclosure> differences_;
+  std::vector<kernels::IntervalTerm> terms_;
+  std::vector<double> sums_;
 };
 
 }  // namespace lpcheck

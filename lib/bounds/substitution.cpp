@@ -1,134 +1,129 @@
-// The backward passes of the bounder: linear bounds in terms of the inputs, and the choice of a side to split.
+// The backward pass, on which proofs rest. heuristics.cpp has the passes that only steer the search.
 //
 // Substitution runs in plain floating point, and pays for its rounding once, at the end. Whatever doubles it arrives at
 // as coefficients are taken as exact. Each differs from the real sum that it stands for by at most n roundings of that
-// sum's terms, and each term, times the largest size of the value that it multiplies, is counted in `scale`. So the
-// plane is off by at most n × rounding × scale, and is raised by that much. The n has room for a weight that is itself
-// rounded, such as the reciprocal of a divisor.
-#include <utility>
+// sum's terms, in whatever order they were added, and each term, times the largest size of the value that it
+// multiplies, is counted in the lane's scale. So the plane is off by at most n × rounding × scale, and is raised by
+// that much. The n has room for weights and adjusted slopes that are themselves rounded.
+#include "lib/bounds/substitution.hpp"
 
-#include "lib/bounds/bounder.hpp"
+#include <numeric>
 
 namespace lpcheck {
-namespace {
 
-void add_scaled_weights(const Element& element, bool consecutive, double coefficient,
-                        std::vector<double>& coefficients) {
-  const std::size_t count = element.operands.size();
-  const double* weights = element.weights.data();
-  if (consecutive) {
-    double* target = &coefficients[element.operands.front()];
-    for (std::size_t i = 0; i < count; ++i) target[i] += coefficient * weights[i];
-  } else {
-    for (std::size_t i = 0; i < count; ++i) coefficients[element.operands[i]] += coefficient * weights[i];
-  }
+Substitution::Substitution(const Layers& layers)
+    : layers_(&layers),
+      inputs_(layers.inputs()),
+      used_in_run_(layers.value_count()),
+      coefficients_(layers.value_count()),
+      adjustments_(layers.value_count()),
+      forward_(layers.value_count()),
+      descents_(layers.widest()),
+      replacements_(layers.widest()),
+      sources_(layers.widest()),
+      targets_(layers.widest()) {
+  std::iota(inputs_.begin(), inputs_.end(), 0);
 }
 
-}  // namespace
+/// Replaces those of the values that have coefficients, and lists them as sources. Gives their number.
+std::size_t Substitution::replace_used(const BoxBounds& bounds, std::span<const ValueId> values, bool adjusted) {
+  // Copies, which the stores below cannot be taken to change.
+  const std::size_t lanes = lanes_;
+  const std::uint64_t run = run_;
+  std::uint64_t* const used = used_in_run_.data();
+  double* const rows = coefficients(0);
+  std::size_t listed = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    sources_[listed] = {rows + values[i] * lanes, i};
+    listed += used[values[i]] == run ? 1 : 0;
+  }
+  std::size_t count = 0;
+  for (const kernels::Source source : std::span(sources_).first(listed)) {
+    const ValueId value = values[source.weight];
+    const ValueBounds& linear = bounds.linear[value];
+    if (!(linear.magnitude < kInfinity)) [[unlikely]] {
+      // Nothing is known of an objective that depends on a value which may be undefined.
+      for (std::size_t lane = 0; lane < lanes; ++lane) scales_[lane] += source.row[lane] == 0 ? 0 : kInfinity;
+      continue;
+    }
+    sources_[count] = source;
+    kernels::Replacement& step = replacements_[count++];
+    step.bounds = &linear;
+    step.coefficients = source.row;
+    step.adjustments = adjusted && linear.adjustable ? adjustments_.row(value, lanes) : nullptr;
+    for (std::size_t k = 0; k < linear.operand_count; ++k) {
+      step.operands[k] = rows + linear.operands[k] * lanes;
+      step.accumulate[k] = std::exchange(used[linear.operands[k]], run) == run;
+    }
+  }
+  if (count > 0) kernels::replace(std::span(replacements_).first(count), lanes, offsets_.data(), scales_.data());
+  return count;
+}
 
-bool Bounder::substitute(std::span<const Weighted> sum, double sign, Plane& plane) {
-  double offset = 0;
-  double scale = 0;
+void Substitution::substitute_layer(const BoxBounds& bounds, std::size_t position, bool adjusted) {
+  const ElementLayer& layer = layers_->in_order()[position];
+  const std::size_t replaced = replace_used(bounds, layer.values, adjusted);
+  if (replaced == 0 || !layer.is_dense()) return;
+  const std::vector<std::uint32_t>& live = bounds.live_operands[position];
+  const std::span<const ValueId> operands = layer.elements.front().operands;
+  for (std::size_t t = 0; t < live.size(); ++t) {
+    const ValueId operand = operands[live[t]];
+    targets_[t] = {coefficients(operand), &layer.transposed[live[t] * layer.row_length], use(operand)};
+  }
+  kernels::multiply(std::span(sources_).first(replaced), std::span(targets_).first(live.size()), lanes_);
+}
+
+void Substitution::substitute(const BoxBounds& bounds, std::span<const Objective> objectives, bool adjusted) {
+  ++run_;
+  lanes_ = round_up_to_lanes(objectives.size());
+  std::fill_n(offsets_.begin(), lanes_, 0);
+  std::fill_n(scales_.begin(), lanes_, 0);
   ValueId last = 0;
-  for (const auto [value, weight] : sum) {
-    coefficients_[value] += sign * weight;
-    scale += std::abs(weight) * range(value).magnitude();
-    last = std::max(last, value);
-  }
-  const std::span<const Element> all = elements();
-  for (auto position = static_cast<std::size_t>(std::ranges::upper_bound(all, last, {}, &Element::id) - all.begin());
-       position-- > 0;) {
-    const Element& element = all[position];
-    const double coefficient = std::exchange(coefficients_[element.id], 0);
-    if (coefficient == 0) continue;
-    const Step& step = steps_[position];
-    scale += std::abs(coefficient) * step.magnitude;
-    if (element.kind == Element::Kind::kAffine) {
-      offset += coefficient * element.constant;
-      add_scaled_weights(element, step.consecutive, coefficient, coefficients_);
-      continue;
-    }
-    const LinearBound& bound = coefficient > 0 ? step.upper : step.lower;
-    offset += coefficient * bound.offset;
-    if (bound.slopes[0] != 0) coefficients_[step.operands[0]] += coefficient * bound.slopes[0];
-    if (bound.slopes[1] != 0) coefficients_[step.operands[1]] += coefficient * bound.slopes[1];
-  }
-  plane.slopes.resize(box_.size());
-  for (std::size_t i = 0; i < box_.size(); ++i) plane.slopes[i] = std::exchange(coefficients_[i], 0);
-  plane.offset = round_up(offset + scale * sum_error_);
-  // A value that may be infinite or undefined makes the scale so too.
-  return scale <= kLargestValue &&
-         std::ranges::all_of(plane.slopes, [](double slope) { return std::abs(slope) <= kLargestValue; });
-}
-
-std::optional<Plane> Bounder::linear_upper_bound(std::span<const Weighted> sum, double sign) {
-  Plane plane;
-  if (!linear_ || !substitute(sum, sign, plane)) return std::nullopt;
-  return plane;
-}
-
-void Bounder::set_whole(const IntervalBox& whole) {
-  bound_roughly(whole);
-  whole_widths_.clear();
-  for (const Enclosure range : ranges_) whole_widths_.push_back(range.is_bounded() ? range.width() : 1);
-}
-
-/// About how much an element that is not affine narrows when one operand does. It is only a heuristic.
-double Bounder::sensitivity(const Element& element, std::size_t operand, double operand_widths) const {
-  const Enclosure values = ranges_[element.id];
-  const Enclosure own = ranges_[element.operands[operand]];
-  if (const std::optional<ValueId> taken = taken_[element.id]) return *taken == element.operands[operand] ? 1 : 0;
-  if (values.width() == 0) return 0;
-  // Where something is infinite or undefined, any operand may be the cause.
-  if (!values.is_bounded() || !std::isfinite(operand_widths)) return 1;
-  const Enclosure last = ranges_[element.operands.back()];
-  switch (element.kind) {
-    case Element::Kind::kProduct: return ranges_[element.operands[1 - operand]].magnitude();
-    case Element::Kind::kQuotient:
-      return (operand == 0 ? 1 : values.magnitude()) / std::min(std::abs(last.low), std::abs(last.high));
-    case Element::Kind::kSelect: return operand == 0 ? values.width() / own.width() : 1;
-    case Element::Kind::kActivation:
-    case Element::Kind::kGreater:
-    case Element::Kind::kArgMax: return operand_widths > 0 ? values.width() / operand_widths : 0;
-    case Element::Kind::kMin:
-    case Element::Kind::kMax:
-    case Element::Kind::kAffine:
-    case Element::Kind::kConstant: break;
-  }
-  return 1;
-}
-
-std::optional<std::size_t> Bounder::side_to_split(std::span<const ValueId> open) {
-  // A value counts for less as it narrows, or a state on a threshold would have its side halved for ever.
-  for (const ValueId id : open)
-    coefficients_[id] +=
-        ranges_[id].is_bounded() ? 1 / std::sqrt(ranges_[id].width() * whole_widths_.at(id) + kUnderflow) : 1;
-  for (std::size_t position = steps_.size(); position-- > 0;) {
-    const Element& element = elements()[position];
-    const double influence = std::exchange(coefficients_[element.id], 0);
-    if (influence == 0) continue;
-    if (element.kind == Element::Kind::kAffine) {
-      for (std::size_t i = 0; i < element.operands.size(); ++i)
-        coefficients_[element.operands[i]] += influence * std::abs(element.weights[i]);
-      continue;
-    }
-    double widths = 0;
-    for (const ValueId operand : element.operands) widths += range(operand).width();
-    for (std::size_t i = 0; i < element.operands.size(); ++i)
-      coefficients_[element.operands[i]] += influence * sensitivity(element, i, widths);
-  }
-  std::optional<std::size_t> best;
-  double best_score = 0;
-  for (std::size_t i = 0; i < box_.size(); ++i) {
-    const double score = std::exchange(coefficients_[i], 0) * box_[i].width();
-    // A side much narrower than this is lost in the rounding of any sum that it enters.
-    const bool divisible = box_[i].width() > 64 * kRounding * box_[i].magnitude() + 1e-40;
-    if (divisible && score > best_score) {
-      best = i;
-      best_score = score;
+  std::size_t most_terms = 0;
+  for (std::size_t lane = 0; lane < objectives.size(); ++lane) {
+    most_terms = std::max(most_terms, objectives[lane].sum.size());
+    for (const auto [value, weight] : objectives[lane].sum) {
+      if (!use(value)) std::fill_n(coefficients(value), lanes_, 0);
+      coefficients(value)[lane] += objectives[lane].sign * weight;
+      const Enclosure range = bounds.ranges[value];
+      scales_[lane] += range.is_bounded() ? std::abs(weight) * range.magnitude() : kInfinity;
+      last = std::max(last, value);
     }
   }
-  return best;
+  const std::span<const ElementLayer> layers = layers_->in_order();
+  for (std::size_t position = layers.size(); position-- > 0;) {
+    if (layers[position].elements.front().id <= last) substitute_layer(bounds, position, adjusted);
+  }
+
+  constexpr std::size_t kSpareRoundings = 16;
+  const double error = kRounding * static_cast<double>(layers_->longest_sum() + most_terms + kSpareRoundings);
+  for (std::size_t lane = 0; lane < lanes_; ++lane)
+    plane_offsets_[lane] = round_up(offsets_[lane] + scales_[lane] * error);
+  replace_used(bounds, inputs_, false);
+  for (std::size_t lane = 0; lane < lanes_; ++lane)
+    peaks_[lane] = scales_[lane] <= kLargestValue ? round_up(offsets_[lane] + scales_[lane] * error) : kInfinity;
+}
+
+void Substitution::run(const BoxBounds& bounds, std::span<const Objective> objectives) {
+  substitute(bounds, objectives, false);
+}
+
+void Substitution::run_adjusted(const BoxBounds& bounds, std::span<const Objective> objectives, bool first) {
+  if (first) {
+    for (const ElementLayer& layer : layers_->in_order()) {
+      if (layer.kind() == Element::Kind::kAffine) continue;
+      for (const Element& element : layer.elements) {
+        if (bounds.linear[element.id].adjustable) std::fill_n(adjustments_.row(element.id, kLaneBlock), kLaneBlock, 0);
+      }
+    }
+  }
+  substitute(bounds, objectives, true);
+}
+
+void Substitution::read_plane(std::size_t lane, Plane& plane) const {
+  plane.slopes.resize(layers_->inputs());
+  for (ValueId input = 0; input < layers_->inputs(); ++input) plane.slopes[input] = slope(lane, input);
+  plane.offset = plane_offsets_[lane];
 }
 
 }  // namespace lpcheck

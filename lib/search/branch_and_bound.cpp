@@ -14,21 +14,24 @@ constexpr std::size_t kMostStatesKept = 8;
 
 class BranchAndBound::Worker {
  public:
-  Worker(const BranchAndBound& owner, Findings& findings)
-      : owner_(owner), findings_(findings), bounder_(owner.graph_, owner.event_.watched()) {
+  Worker(BranchAndBound& owner, Findings& findings)
+      : owner_(owner), findings_(findings), loan_(owner.bounders_.borrow(owner.layers_)), bounder_(*loan_) {
     bounder_.set_whole(owner.box_.enclosure());
   }
 
   [[nodiscard]] double work() const { return bounder_.work(); }
 
-  Part assess(IntervalBox sides) {
+  Part assess(IntervalBox sides, const Phases& inherited) {
     ++findings_.boxes;
-    bounder_.bound(sides);
+    bounder_.bound(sides, inherited);
     open_.clear();
     const auto [truth, share] = owner_.event_.assess(bounder_, open_);
     Part part{.possible = truth != Truth::kNowhere};
     if (!part.possible) return part;
-    if (truth == Truth::kUndecided) part.side = bounder_.side_to_split(open_);
+    if (truth == Truth::kUndecided) {
+      part.side = bounder_.side_to_split(open_, sides);
+      part.phases = bounder_.phases();
+    }
     if (truth == Truth::kEverywhere && owner_.options_.keep_boxes) findings_.proved.push_back(sides);
     if (owner_.options_.find_states && findings_.states.size() < kMostStatesKept) {
       bounder_.bound_roughly(owner_.box_.middle_of(sides));
@@ -49,7 +52,7 @@ class BranchAndBound::Worker {
     IntervalBox first = part.sides;
     IntervalBox second = part.sides;
     first[side].high = second[side].low = part.sides[side].middle();
-    return {assess(std::move(first)), assess(std::move(second))};
+    return {assess(std::move(first), part.phases), assess(std::move(second), part.phases)};
   }
 
   void file(Part part, std::vector<Part>& undecided) {
@@ -85,16 +88,17 @@ class BranchAndBound::Worker {
 
   const BranchAndBound& owner_;
   Findings& findings_;
-  Bounder bounder_;
-  std::vector<ValueId> open_;
+  Pool<Bounder>::Loan loan_;
+  Bounder& bounder_;
+  std::vector<Objective> open_;
 };
 
 BranchAndBound::BranchAndBound(const Graph& graph, const StateBox& box, const Event& event, BranchingOptions options)
-    : graph_(graph), box_(box), event_(event), options_(options) {
-  constexpr double kWorkInATask = 2e6;
+    : layers_(std::make_shared<Layers>(graph, event.watched())), box_(box), event_(event), options_(options) {
+  constexpr double kWorkInATask = 2e7;
   Worker worker(*this, settled_);
   parts_in_a_task_ = static_cast<std::size_t>(std::clamp(kWorkInATask / worker.work(), 1.0, 256.0));
-  worker.file(worker.assess(box.enclosure()), undecided_);
+  worker.file(worker.assess(box.enclosure(), Phases()), undecided_);
 }
 
 void BranchAndBound::absorb(Findings&& findings) {
@@ -117,7 +121,9 @@ void BranchAndBound::refine(const Deadline& deadline) {
   }
   const double mean = std::min(total / static_cast<double>(undecided_.size()), greatest);
   // A round holds the old parts and up to twice as many new ones.
-  const std::size_t bytes = 3 * undecided_.size() * (sizeof(Part) + box_.enclosure().size() * sizeof(Enclosure));
+  const std::size_t bytes =
+      3 * undecided_.size() *
+      (sizeof(Part) + box_.enclosure().size() * sizeof(Enclosure) + undecided_.front().phases.bytes());
   if (depth_first_priority_ || bytes > options_.memory_bytes)
     depth_first_priority_ = depth_first_priority_.value_or(mean) / 4;
 

@@ -8,6 +8,7 @@
 #include "lib/bounds/state_box.hpp"
 #include "lib/search/event.hpp"
 #include "lib/support/deadline.hpp"
+#include "lib/support/pool.hpp"
 
 namespace lpcheck {
 
@@ -33,6 +34,8 @@ class BranchAndBound {
 
   /// Proved bounds on the share of the box in which the event happens.
   [[nodiscard]] Enclosure share() const;
+  /// Whether some part that it no longer halves may hold the event, so that it will never prove that none does.
+  [[nodiscard]] bool is_stuck() const { return settled_.possible; }
   /// Whether it is proved to happen at no state at all, which is more than a share of zero.
   [[nodiscard]] bool nowhere() const { return exhausted() && !settled_.possible; }
   [[nodiscard]] std::uint64_t boxes() const { return settled_.boxes; }
@@ -52,6 +55,7 @@ class BranchAndBound {
   };
   struct Part {
     IntervalBox sides;
+    Phases phases;
     Mass mass;
     /// About the share of the whole box that is undecided within it.
     double priority = 0;
@@ -70,7 +74,8 @@ class BranchAndBound {
 
   void absorb(Findings&& findings);
 
-  const Graph& graph_;
+  std::shared_ptr<const Layers> layers_;
+  Pool<Bounder> bounders_;
   const StateBox& box_;
   const Event& event_;
   BranchingOptions options_;

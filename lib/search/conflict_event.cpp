@@ -47,7 +47,7 @@ ConflictEvent::ConflictEvent(const Network& network, const Program& program, con
     std::ranges::sort(parts, starts_before, [](const auto& part) { return part.first; });
     std::vector<Inference>& inferences = inferences_.emplace_back();
     for (const auto& [responses, rule] : parts) inferences.push_back({Window(responses), rule});
-    watched_.push_back(network.names.at(neuron.name));
+    watched_.push_back(responses_.emplace_back(Weighted{network.names.at(neuron.name)}).value);
   }
   watched_.insert(watched_.end(), domain_.watched().begin(), domain_.watched().end());
 }
@@ -124,7 +124,7 @@ Enclosure ConflictEvent::share_by(const SumBounds& response, std::size_t neuron,
   return Enclosure{conflicting, 1 - agreeing}.widened(kRounding * static_cast<double>(all.size()));
 }
 
-Assessment ConflictEvent::assess(Bounder& bounder, std::vector<ValueId>& open) const {
+Assessment ConflictEvent::assess(Bounder& bounder, std::vector<Objective>& open) const {
   const std::size_t already_open = open.size();
   const Assessment in_domain = domain_.assess(bounder, open);
   if (in_domain.truth == Truth::kNowhere) return in_domain;
@@ -135,14 +135,20 @@ Assessment ConflictEvent::assess(Bounder& bounder, std::vector<ValueId>& open) c
     return all;
   };
   Options options(inferences_.size());
-  std::vector<std::pair<std::size_t, SumBounds>> undecided;
+  std::vector<std::size_t> unsettled;
+  std::vector<std::span<const Weighted>> sums;
   for (std::size_t n = 0; n < options.size(); ++n) {
-    options[n] = possible(inferences_[n], bounder.range(watched_[n]));
+    options[n] = possible(inferences_[n], bounder.range(responses_[n].value));
     if (options[n].size() == 1) continue;
-    const Weighted response{watched_[n]};
-    SumBounds bounds(bounder, {&response, 1});
-    options[n] = possible(options[n], bounds.range());
-    if (options[n].size() > 1) undecided.emplace_back(n, std::move(bounds));
+    unsettled.push_back(n);
+    sums.emplace_back(&responses_[n], 1);
+  }
+  const std::vector<SumBounds> bounds = SumBounds::of(bounder, sums);
+  std::vector<std::pair<std::size_t, const SumBounds*>> undecided;
+  for (std::size_t i = 0; i < unsettled.size(); ++i) {
+    const std::size_t n = unsettled[i];
+    options[n] = possible(options[n], bounds[i].range());
+    if (options[n].size() > 1) undecided.emplace_back(n, &bounds[i]);
   }
 
   Assessment conflict{conflicts(options)};
@@ -152,8 +158,8 @@ Assessment ConflictEvent::assess(Bounder& bounder, std::vector<ValueId>& open) c
   }
   if (pairs_suffice_) std::erase_if(undecided, [&](const auto& entry) { return !may_clash(options, entry.first); });
   for (const auto& [neuron, response] : undecided) {
-    open.push_back(watched_[neuron]);
-    if (undecided.size() <= kMostPivots) conflict.share = conflict.share.within(share_by(response, neuron, options));
+    open.push_back({{&responses_[neuron], 1}});
+    if (undecided.size() <= kMostPivots) conflict.share = conflict.share.within(share_by(*response, neuron, options));
   }
   return in_domain.along_with(conflict);
 }

@@ -18,7 +18,7 @@ class ConflictEvent : public Event {
   ConflictEvent(const Network& network, const Program& program, const Formula& domain, ConflictJudge& judge);
 
   [[nodiscard]] const std::vector<ValueId>& watched() const override { return watched_; }
-  [[nodiscard]] Assessment assess(Bounder& bounder, std::vector<ValueId>& open) const override;
+  [[nodiscard]] Assessment assess(Bounder& bounder, std::vector<Objective>& open) const override;
 
  private:
   struct Inference {
@@ -46,7 +46,7 @@ class ConflictEvent : public Event {
   std::vector<Verdict> pairs_;
   /// By neuron, in the order of the responses.
   std::vector<std::vector<Inference>> inferences_;
-  /// The neurons' responses come first.
+  std::vector<Weighted> responses_;
   std::vector<ValueId> watched_;
 };
 

@@ -1,5 +1,7 @@
 #include "lib/search/event.hpp"
 
+#include <utility>
+
 #include "lib/bounds/state_box.hpp"
 
 namespace lpcheck {
@@ -36,11 +38,24 @@ Window::Window(const Interval& interval) : low_(-kInfinity), high_(kInfinity) {
   }
 }
 
-SumBounds::SumBounds(Bounder& bounder, std::span<const Weighted> sum)
-    : box_(&bounder.box()),
-      upper_bound_(bounder.linear_upper_bound(sum, 1)),
-      negated_lower_bound_(bounder.linear_upper_bound(sum, -1)),
-      range_(bounder.range(sum)) {
+std::vector<SumBounds> SumBounds::of(Bounder& bounder, std::span<const std::span<const Weighted>> sums) {
+  std::vector<Objective> objectives;
+  objectives.reserve(2 * sums.size());
+  for (const std::span<const Weighted> sum : sums) objectives.insert(objectives.end(), {{sum, 1}, {sum, -1}});
+  std::vector<std::optional<Plane>> planes = bounder.linear_upper_bounds(objectives);
+  std::vector<SumBounds> bounds;
+  bounds.reserve(sums.size());
+  for (std::size_t i = 0; i < sums.size(); ++i)
+    bounds.push_back({bounder.box(), bounder.range(sums[i]), std::move(planes[2 * i]), std::move(planes[2 * i + 1])});
+  return bounds;
+}
+
+SumBounds::SumBounds(const IntervalBox& box, Enclosure rough, std::optional<Plane> upper_bound,
+                     std::optional<Plane> negated_lower_bound)
+    : box_(&box),
+      upper_bound_(std::move(upper_bound)),
+      negated_lower_bound_(std::move(negated_lower_bound)),
+      range_(rough) {
   if (upper_bound_) range_.high = std::min(range_.high, upper_bound_->peak(*box_));
   if (negated_lower_bound_) range_.low = std::max(range_.low, -negated_lower_bound_->peak(*box_));
 }
@@ -90,20 +105,61 @@ FormulaEvent::Node FormulaEvent::compile(const Network& network, const Formula& 
   return node;
 }
 
-Assessment FormulaEvent::assess(const Node& node, Bounder& bounder, std::vector<ValueId>& open) {
+/// Adds the sums that need planes: those that their ranges do not settle, unless the rest of the formula does.
+Truth FormulaEvent::judge_by_ranges(const Node& node, const Bounder& bounder,
+                                    std::vector<std::span<const Weighted>>& unsettled) {
+  const std::size_t already_unsettled = unsettled.size();
+  Truth truth = Truth::kEverywhere;
+  if (!node.sum.empty()) {
+    const Enclosure rough = bounder.range(node.sum);
+    if (!node.window.contains(rough)) truth = node.window.misses(rough) ? Truth::kNowhere : Truth::kUndecided;
+    unsettled.emplace_back(node.sum);
+  }
+  for (auto part = node.operands.begin(); part != node.operands.end() && truth != Truth::kNowhere; ++part) {
+    if (const Truth of_part = judge_by_ranges(*part, bounder, unsettled); of_part != Truth::kEverywhere)
+      truth = of_part;
+  }
+  if (truth == Truth::kUndecided) return truth;
+  unsettled.resize(already_unsettled);
+  return (truth == Truth::kEverywhere) != node.negated ? Truth::kEverywhere : Truth::kNowhere;
+}
+
+struct FormulaEvent::Evidence {
+  const Bounder& bounder;
+  /// The sums with planes that are still to come, in the order of the formula.
+  std::span<const std::span<const Weighted>> sums;
+  std::span<const SumBounds> bounds;
+
+  [[nodiscard]] Assessment of(const Node& atom) {
+    if (!sums.empty() && sums.front().data() == atom.sum.data()) {
+      sums = sums.subspan(1);
+      return std::exchange(bounds, bounds.subspan(1)).front().lies_in(atom.window);
+    }
+    const Enclosure rough = bounder.range(atom.sum);
+    return atom.window.contains(rough) || atom.window.misses(rough) ? Assessment::of(atom.window.contains(rough))
+                                                                    : Assessment();
+  }
+};
+
+Assessment FormulaEvent::assess(const Node& node, Evidence& evidence, std::vector<Objective>& open) {
   const std::size_t already_open = open.size();
   Assessment result = Assessment::of(true);
   if (!node.sum.empty()) {
-    const Enclosure rough = bounder.range(node.sum);
-    result = node.window.contains(rough) || node.window.misses(rough)
-                 ? Assessment::of(node.window.contains(rough))
-                 : SumBounds(bounder, node.sum).lies_in(node.window);
-    for (const Weighted& term : node.sum) open.push_back(term.value);
+    result = evidence.of(node);
+    open.push_back({node.sum});
   }
-  for (auto part = node.operands.begin(); part != node.operands.end() && result.truth != Truth::kNowhere; ++part)
-    result = result.along_with(assess(*part, bounder, open));
+  for (const Node& part : node.operands) result = result.along_with(assess(part, evidence, open));
   if (result.truth != Truth::kUndecided) open.resize(already_open);
   return node.negated ? result.opposite() : result;
+}
+
+Assessment FormulaEvent::assess(Bounder& bounder, std::vector<Objective>& open) const {
+  std::vector<std::span<const Weighted>> unsettled;
+  const Truth truth = judge_by_ranges(root_, bounder, unsettled);
+  if (truth != Truth::kUndecided) return Assessment::of(truth == Truth::kEverywhere);
+  const std::vector<SumBounds> bounds = SumBounds::of(bounder, unsettled);
+  Evidence evidence{bounder, unsettled, bounds};
+  return assess(root_, evidence, open);
 }
 
 }  // namespace lpcheck

@@ -31,11 +31,11 @@ class Event {
  public:
   virtual ~Event() = default;
   [[nodiscard]] virtual const std::vector<ValueId>& watched() const = 0;
-  /// Over the bounder's box. If it is undecided, the values that leave it so are added to `open`.
-  [[nodiscard]] virtual Assessment assess(Bounder& bounder, std::vector<ValueId>& open) const = 0;
+  /// Over the bounder's box. If it is undecided, the sums that leave it so are added to `open`.
+  [[nodiscard]] virtual Assessment assess(Bounder& bounder, std::vector<Objective>& open) const = 0;
 
   [[nodiscard]] bool holds_throughout(Bounder& bounder) const {
-    std::vector<ValueId> open;
+    std::vector<Objective> open;
     return assess(bounder, open).truth == Truth::kEverywhere;
   }
 };
@@ -58,12 +58,14 @@ class Window {
 /// The tightest that is known of one sum of values over the bounder's box, which must outlive it.
 class SumBounds {
  public:
-  SumBounds(Bounder& bounder, std::span<const Weighted> sum);
+  static std::vector<SumBounds> of(Bounder& bounder, std::span<const std::span<const Weighted>> sums);
 
   [[nodiscard]] Enclosure range() const { return range_; }
   [[nodiscard]] Assessment lies_in(const Window& window) const;
 
  private:
+  SumBounds(const IntervalBox& box, Enclosure rough, std::optional<Plane> upper_bound,
+            std::optional<Plane> negated_lower_bound);
   [[nodiscard]] double share_below(double level) const;
   [[nodiscard]] double share_above(double level) const;
 
@@ -79,9 +81,7 @@ class FormulaEvent : public Event {
   FormulaEvent(const Network& network, const Formula& formula);
 
   [[nodiscard]] const std::vector<ValueId>& watched() const override { return watched_; }
-  [[nodiscard]] Assessment assess(Bounder& bounder, std::vector<ValueId>& open) const override {
-    return assess(root_, bounder, open);
-  }
+  [[nodiscard]] Assessment assess(Bounder& bounder, std::vector<Objective>& open) const override;
 
  private:
   /// A conjunction of operands, or else a sum within a window; either may be negated.
@@ -93,7 +93,10 @@ class FormulaEvent : public Event {
   };
 
   Node compile(const Network& network, const Formula& flat);
-  static Assessment assess(const Node& node, Bounder& bounder, std::vector<ValueId>& open);
+  static Truth judge_by_ranges(const Node& node, const Bounder& bounder,
+                               std::vector<std::span<const Weighted>>& unsettled);
+  struct Evidence;
+  static Assessment assess(const Node& node, Evidence& evidence, std::vector<Objective>& open);
 
   std::vector<ValueId> watched_;
   Node root_;

@@ -19,12 +19,12 @@ ExtremeFinder::ExtremeFinder(const Graph& graph, const StateBox& box, const Even
 
 std::optional<ExtremeFinder::Candidate> ExtremeFinder::assess(IntervalBox part, Weighted goal, double& attained) {
   bounder_.bound(part);
-  std::vector<ValueId> open;
+  std::vector<Objective> open;
   if (event_.assess(bounder_, open).truth == Truth::kNowhere) return std::nullopt;
   // A state is greatest on a face of the part, which is tried below.
-  if (goal.value >= part.size()) open.push_back(goal.value);
+  if (goal.value >= part.size()) open.push_back({{&goal, 1}});
   const Enclosure rough = bounder_.range(goal.value);
-  Candidate candidate{goal.weight > 0 ? rough.high : -rough.low, ++assessed_, {}, bounder_.side_to_split(open)};
+  Candidate candidate{goal.weight > 0 ? rough.high : -rough.low, ++assessed_, {}, bounder_.side_to_split(open, part)};
   IntervalBox corner = box_.middle_of(part);
   if (const std::optional<Plane> plane = bounder_.linear_upper_bound({&goal, 1}, 1)) {
     candidate.peak = std::min(candidate.peak, plane->peak(part));

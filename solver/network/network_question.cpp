@@ -3,76 +3,105 @@
 #include <algorithm>
 
 #include "solver/network/network_search.hpp"
-#include "solver/network/recorded_states.hpp"
 
 namespace lpcheck {
 namespace {
 
-/// Takes the witnesses that a trace holds, and counts the steps outside the domain that would be ones.
-void find_recorded_witnesses(const NetworkProblem& problem, const Trace& trace, const NetworkSearch& search,
-                             const Formula& asked, std::size_t wanted, NetworkAnswer& result) {
-  // A replay fails only on the very edge of a formula, so a run of failures means that all steps lie there.
-  constexpr std::size_t kMostFailures = 256;
-  std::size_t failures = 0;
-  visit_recorded_states(problem, trace, {&asked, 1}, [&](const RecordedStates& steps) {
-    result.recorded_outside += steps.satisfying.front().count_both(~steps.in_domain);
-    (steps.satisfying.front() & steps.in_domain).for_each([&](std::size_t row) {
-      if (result.witnesses.size() == wanted || failures == kMostFailures) return;
-      Point state = steps.state(row);
-      if (std::ranges::count(result.witnesses, state) > 0) return;
-      if (!search.replays(conjunction({problem.assumed, asked}), state)) {
-        ++failures;
-        return;
-      }
-      result.witnesses.push_back(std::move(state));
-      result.recorded_at.push_back(steps.batch.where(row));
-    });
-  });
+std::vector<Candidate> as_candidates(const EvenSample& sample) {
+  std::vector<Candidate> candidates;
+  for (const TraceState& step : sample.steps) candidates.push_back({step.state});
+  return candidates;
 }
 
-QueryOutcome search_for_witnesses(const NetworkProblem& problem, const NetworkSearch& search, const Formula& asked,
-                                  const Question& question, const Deadline& deadline, NetworkAnswer& result) {
-  const auto find = [&](const Formula& formula) {
-    return search.find(conjunction({problem.assumed, formula}), NetworkSearch::Effort::kUnlimited, deadline);
-  };
-  const Answer found = result.witnesses.empty() ? find(asked) : Answer{Verdict::kSat};
-  if (found.verdict == Verdict::kUnknown) return QueryOutcome::kUnknown;
-  if (found.verdict == Verdict::kUnsat) {
-    if (!question.conclusion) return QueryOutcome::kUnsat;
+class QuestionSearch {
+ public:
+  QuestionSearch(const NetworkProblem& problem, const Question& question, const RecordedEvidence& evidence)
+      : problem_(problem),
+        question_(question),
+        evidence_(evidence),
+        sought_(conjunction({problem.assumed, question.sought()})),
+        search_(problem.network, problem.box, as_candidates(evidence.premised)) {}
+
+  NetworkAnswer answer(const Deadline& deadline) && {
+    result_.recorded_outside = evidence_.witnesses_outside;
+    take_recorded_witnesses();
+    result_.outcome = decide(deadline);
+    if (!result_.witnesses.empty() && result_.witnesses.size() < question_.witnesses) add_sampled_witnesses(deadline);
+    for (const Point& witness : result_.witnesses) {
+      auto& outputs = result_.outputs.emplace_back();
+      for (const std::string& name : variables(question_.sought())) {
+        if (!problem_.network.is_state(name)) outputs.emplace_back(name, search_.value_at(name, witness));
+      }
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void take_recorded_witnesses() {
+    for (const TraceState& step : evidence_.first_witnesses) {
+      if (result_.witnesses.size() == std::max<std::size_t>(question_.witnesses, 1)) return;
+      Point state = step.exact_state(problem_.box.names());
+      if (!search_.replays(sought_, state)) continue;
+      result_.witnesses.push_back(std::move(state));
+      result_.recorded_at.push_back(step.place);
+    }
+  }
+
+  QueryOutcome decide(const Deadline& deadline) {
+    const QueryOutcome if_found = question_.conclusion ? QueryOutcome::kRefuted : QueryOutcome::kSat;
+    if (!result_.witnesses.empty()) return if_found;
+    SearchResult found = search_.find(sought_, NetworkSearch::Effort::kUnlimited, deadline);
+    if (found.verdict == Verdict::kSat) {
+      result_.witnesses = {search_.well_inside(sought_, found.witness, deadline)};
+      return if_found;
+    }
+    if (found.verdict == Verdict::kUnknown) {
+      result_.undecided = std::move(found.undecided);
+      return QueryOutcome::kUnknown;
+    }
+    if (!question_.conclusion) return QueryOutcome::kUnsat;
     // No counterexample is a proof only if some state satisfies the premise.
-    const Verdict possible = find(question.premise).verdict;
+    const Verdict possible =
+        search_.find(conjunction({problem_.assumed, question_.premise}), NetworkSearch::Effort::kUnlimited, deadline)
+            .verdict;
     if (possible == Verdict::kUnknown) return QueryOutcome::kUnknown;
     return possible == Verdict::kSat ? QueryOutcome::kProved : QueryOutcome::kVacuous;
   }
 
-  for (Point& state : search.sampled_witnesses(conjunction({problem.assumed, asked}), question.witnesses, deadline)) {
-    if (std::ranges::count(result.witnesses, state) == 0) result.witnesses.push_back(std::move(state));
+  void add_sampled_witnesses(const Deadline& deadline) {
+    const Samples samples(problem_.network, problem_.box, FormulaEvent(problem_.network, constant(false)),
+                          deadline.share(0.5));
+    const NetworkSearch sampled(problem_.network, problem_.box, samples);
+    for (Point& state : sampled.sampled_witnesses(sought_, question_.witnesses, deadline)) {
+      if (result_.witnesses.size() < question_.witnesses && std::ranges::count(result_.witnesses, state) == 0)
+        result_.witnesses.push_back(std::move(state));
+    }
   }
-  if (result.witnesses.empty()) result.witnesses = {found.witness};
-  result.witnesses.resize(std::min(result.witnesses.size(), question.witnesses));
-  return question.conclusion ? QueryOutcome::kRefuted : QueryOutcome::kSat;
-}
+
+  const NetworkProblem& problem_;
+  const Question& question_;
+  const RecordedEvidence& evidence_;
+  Formula sought_;
+  NetworkSearch search_;
+  NetworkAnswer result_;
+};
 
 }  // namespace
 
+NetworkAnswer answer_about_network(const NetworkProblem& problem, const Question& question,
+                                   const RecordedEvidence& evidence, const Deadline& deadline) {
+  NetworkAnswer answer = QuestionSearch(problem, question, evidence).answer(deadline);
+  if (question.witnesses == 0) {
+    answer.witnesses.clear();
+    answer.outputs.clear();
+  }
+  return answer;
+}
+
 NetworkAnswer answer_about_network(const NetworkProblem& problem, const Question& question, const Trace* trace,
                                    const Deadline& deadline) {
-  const Samples samples(problem.network, problem.box, FormulaEvent(problem.network, constant(false)),
-                        deadline.share(0.25));
-  const NetworkSearch search(problem.network, problem.box, samples);
-  const Formula asked = question.sought();
-  NetworkAnswer result;
-  if (trace != nullptr)
-    find_recorded_witnesses(problem, *trace, search, asked, std::max<std::size_t>(question.witnesses, 1), result);
-  result.outcome = search_for_witnesses(problem, search, asked, question, deadline, result);
-
-  for (const Point& witness : result.witnesses) {
-    auto& outputs = result.outputs.emplace_back();
-    for (const std::string& name : variables(asked)) {
-      if (!problem.network.is_state(name)) outputs.emplace_back(name, search.value_at(name, witness));
-    }
-  }
-  return result;
+  return answer_about_network(
+      problem, question, trace != nullptr ? gather_evidence(problem, *trace, question) : RecordedEvidence(), deadline);
 }
 
 }  // namespace lpcheck

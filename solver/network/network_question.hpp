@@ -8,6 +8,7 @@
 #include "lib/trace/trace.hpp"
 #include "solver/network/problem.hpp"
 #include "solver/z3/question.hpp"
+#include "solver/network/recorded_evidence.hpp"
 
 namespace lpcheck {
 
@@ -20,10 +21,14 @@ struct NetworkAnswer {
   std::vector<std::vector<std::pair<std::string, double>>> outputs;
   /// The recorded states that would be witnesses, but lie outside the box or the assumptions.
   std::uint64_t recorded_outside = 0;
+  /// If the outcome is unknown, boxes that together hold every witness.
+  std::vector<IntervalBox> undecided;
 };
 
 /// The question is over the problem's names. The trace's states are tried first; it may be null.
 NetworkAnswer answer_about_network(const NetworkProblem& problem, const Question& question, const Trace* trace,
                                    const Deadline& deadline);
+NetworkAnswer answer_about_network(const NetworkProblem& problem, const Question& question,
+                                   const RecordedEvidence& evidence, const Deadline& deadline);
 
 }  // namespace lpcheck

@@ -1,6 +1,7 @@
 #include "solver/network/network_search.hpp"
 
 #include "lib/search/branch_and_bound.hpp"
+#include "lib/search/case_search.hpp"
 #include "lib/search/replay.hpp"
 #include "lib/support/error.hpp"
 #include "solver/network/network_encoding.hpp"
@@ -22,6 +23,27 @@ std::optional<Point> shortest_confirmed(const StateBox& box, const IntervalBox& 
     if (state && replay(*state)) return state;
   }
   return std::nullopt;
+}
+
+/// Goes on with a CaseSearch or a BranchAndBound until it has an answer, or `is_enough` says to stop.
+template <typename Search, typename Condition>
+Answer refine(Search& search, const StateBox& box, const std::function<bool(const Point&)>& replay, Condition is_enough,
+              const Deadline& deadline) {
+  for (;; search.refine(deadline)) {
+    for (const IntervalBox& suggested : search.take_states()) {
+      if (std::optional<Point> state = shortest_confirmed(box, suggested, replay)) return {Verdict::kSat, *state};
+    }
+    if (search.nowhere()) return {Verdict::kUnsat};
+    if (search.exhausted() || is_enough() || deadline.passed()) return {};
+  }
+}
+
+/// Moved into the box, which may be narrower than the one that they were chosen for.
+std::vector<Candidate> starts_within(const IntervalBox& box, std::vector<Candidate> starts) {
+  for (Candidate& start : starts) {
+    for (std::size_t i = 0; i < box.size(); ++i) start.state[i] = std::clamp(start.state[i], box[i].low, box[i].high);
+  }
+  return starts;
 }
 
 }  // namespace
@@ -65,7 +87,7 @@ std::optional<Point> NetworkSearch::confirmed_start(const Event& event, const Re
   Bounder bounder(network_.graph, event.watched());
   for (const Point& state : starts_) {
     bounder.bound_roughly(box_.enclosure_of(state));
-    std::vector<ValueId> open;
+    std::vector<Objective> open;
     if (event.assess(bounder, open).truth != Truth::kNowhere && replay(state)) return state;
   }
   return std::nullopt;
@@ -79,7 +101,7 @@ std::vector<Point> NetworkSearch::confirmed(const Bits& suggested, const Replay&
   suggested.for_each([&](std::size_t sample) {
     if (states.size() == count || failures == kMostFailures || deadline.passed()) return;
     const auto is_new = [&](const Point& state) { return std::ranges::count(states, state) == 0 && replay(state); };
-    std::optional<Point> state = shortest_confirmed(box_, samples_.state(sample), is_new);
+    std::optional<Point> state = shortest_confirmed(box_, samples_->state(sample), is_new);
     if (state) {
       states.push_back(std::move(*state));
     } else {
@@ -91,25 +113,35 @@ std::vector<Point> NetworkSearch::confirmed(const Bits& suggested, const Replay&
 
 std::vector<Point> NetworkSearch::sampled_witnesses(const Formula& formula, std::size_t count,
                                                     const Deadline& deadline) const {
+  if (samples_ == nullptr) return {};
   return confirmed(
-      samples_.satisfying(formula, deadline), [&](const Point& state) { return replays(formula, state); }, count,
+      samples_->satisfying(formula, deadline), [&](const Point& state) { return replays(formula, state); }, count,
       deadline);
 }
 
 std::optional<Point> NetworkSearch::witness_near(const Formula& formula, std::size_t sample) const {
-  return shortest_confirmed(box_, samples_.state(sample), [&](const Point& state) { return replays(formula, state); });
+  return shortest_confirmed(box_, samples_->state(sample), [&](const Point& state) { return replays(formula, state); });
 }
 
-Answer NetworkSearch::refine(const StateBox& box, const Event& event, const Replay& replay, std::uint64_t most_boxes,
-                             const Deadline& deadline) const {
-  if (deadline.passed()) return {};
-  for (BranchAndBound boxes(network_.graph, box, event, {.find_states = true});; boxes.refine(deadline)) {
-    for (const IntervalBox& suggested : boxes.take_states()) {
-      if (std::optional<Point> state = shortest_confirmed(box, suggested, replay)) return {Verdict::kSat, *state};
-    }
-    if (boxes.nowhere()) return {Verdict::kUnsat};
-    if (boxes.exhausted() || boxes.boxes() >= most_boxes || deadline.passed()) return {};
-  }
+Point NetworkSearch::well_inside(const Formula& formula, const Point& witness, const Deadline& deadline) const {
+  const std::optional<StateBox> box = box_.narrowed_by(formula);
+  const std::optional<Cases> cases =
+      box ? Cases::of(network_, box->enclosure(), box->simplified(formula)) : std::nullopt;
+  if (!box || !cases) return witness;
+  Attack attack(network_.graph, *cases, box->enclosure());
+  const auto candidate_at = [&](const Point& state) {
+    Candidate candidate;
+    for (const std::string& name : box->names()) candidate.state.push_back(state.at(name).to_double());
+    return candidate;
+  };
+  const Candidate deep = attack.deepened(candidate_at(witness), deadline);
+  if (!(deep.margin > 0)) return witness;
+  const auto is_still_deep = [&](const Point& state) {
+    Candidate rounded = candidate_at(state);
+    attack.measure({&rounded, 1});
+    return rounded.margin >= 0.8 * deep.margin && replays(formula, state);
+  };
+  return shortest_confirmed(*box, deep.as_box(), is_still_deep).value_or(witness);
 }
 
 /// Halving cannot separate two sets that touch, such as z <= 0 and z > 0. Exact arithmetic can.
@@ -130,36 +162,59 @@ Answer NetworkSearch::ask_z3(const StateBox& box, const Formula& formula, double
   return replays(formula, state) ? Answer{Verdict::kSat, state} : Answer{};
 }
 
-Answer NetworkSearch::find(const Formula& formula, Effort effort, const Deadline& deadline) const {
-  const std::optional<StateBox> box = box_.narrowed_by(formula);
-  const Formula rest = box ? box->simplified(formula) : constant(false);
-  if (!box || rest.kind == Formula::Kind::kFalse) return {Verdict::kUnsat};
-  const FormulaEvent event(network_, rest);
-  const Replay replay = [&](const Point& state) { return replays(formula, state); };
-  if (std::optional<Point> start = confirmed_start(event, replay)) return {Verdict::kSat, std::move(*start)};
-  if (deadline.passed()) return {};
-  if (const std::vector<Point> known = sampled_witnesses(formula, 1, deadline); !known.empty())
-    return {Verdict::kSat, known.front()};
-  if (effort == Effort::kBrief) return refine(*box, event, replay, boxes_for(effort), deadline);
-  // Halving is by far the quicker where it works at all, so each method has a short turn before its long one.
-  constexpr std::uint64_t kBoxesOfShortTurn = 1U << 17U;
+/// Halving is by far the quicker where it works at all, so each method has a short turn before its long one.
+template <typename Search>
+Answer NetworkSearch::take_turns(Search& search, const StateBox& box, const Formula& rest, const Replay& replay,
+                                 Effort effort, const Deadline& deadline) const {
+  constexpr std::uint64_t kBoxesOfShortTurn = 1U << 18U;
   constexpr double kSecondsOfShortTurn = 1;
+  const auto all_boxes_used = [&] { return search.boxes() >= boxes_for(effort); };
+  if (effort == Effort::kBrief) return refine(search, box, replay, all_boxes_used, deadline);
+  const auto short_turn_over = [&] { return search.boxes() >= kBoxesOfShortTurn || search.is_stuck(); };
   const auto unknown = [](const Answer& answer) { return answer.verdict == Verdict::kUnknown; };
-  Answer answer = refine(*box, event, replay, kBoxesOfShortTurn, deadline.share(0.25));
-  if (unknown(answer)) answer = ask_z3(*box, rest, std::min(kSecondsOfShortTurn, deadline.seconds_left() / 4));
-  const bool z3_may_help = unknown(answer) && !deadline.passed() && encode_network(network_, *box, rest);
-  if (unknown(answer)) answer = refine(*box, event, replay, boxes_for(effort), deadline.share(z3_may_help ? 0.5 : 1));
+  Answer answer = refine(search, box, replay, short_turn_over, deadline.share(0.25));
+  if (unknown(answer)) answer = ask_z3(box, rest, std::min(kSecondsOfShortTurn, deadline.seconds_left() / 4));
+  const bool z3_may_help = unknown(answer) && !deadline.passed() && encode_network(network_, box, rest);
+  const double share_for_halving = !z3_may_help ? 1 : search.is_stuck() ? 0.25 : 0.75;
+  if (unknown(answer)) answer = refine(search, box, replay, all_boxes_used, deadline.share(share_for_halving));
   const double seconds =
       effort == Effort::kUnlimited ? deadline.seconds_left() : std::min(5.0, deadline.seconds_left());
-  return unknown(answer) ? ask_z3(*box, rest, seconds) : answer;
+  return unknown(answer) ? ask_z3(box, rest, seconds) : answer;
+}
+
+SearchResult NetworkSearch::find(const Formula& formula, Effort effort, const Deadline& deadline) const {
+  const std::optional<StateBox> box = box_.narrowed_by(formula);
+  const Formula rest = box ? box->simplified(formula) : constant(false);
+  if (!box || rest.kind == Formula::Kind::kFalse) return {{Verdict::kUnsat}};
+  const IntervalBox& sides = box->enclosure();
+  const FormulaEvent event(network_, rest);
+  const Replay replay = [&](const Point& state) { return replays(formula, state); };
+  if (std::optional<Point> start = confirmed_start(event, replay)) return {{Verdict::kSat, std::move(*start)}};
+  if (deadline.passed()) return {{}, {sides}};
+  if (const std::vector<Point> known = sampled_witnesses(formula, 1, deadline); !known.empty())
+    return {{Verdict::kSat, known.front()}};
+
+  if (const std::optional<Cases> cases = Cases::of(network_, sides, rest)) {
+    CaseSearch search(network_.graph, *cases, sides, starts_within(sides, attack_starts_), deadline);
+    SearchResult result{take_turns(search, *box, rest, replay, effort, deadline)};
+    if (result.verdict == Verdict::kUnknown) result.undecided = std::move(search).undecided();
+    return result;
+  }
+  BranchAndBound search(network_.graph, *box, event, {.find_states = true});
+  return {take_turns(search, *box, rest, replay, effort, deadline), {sides}};
 }
 
 Answer NetworkSearch::find(const Event& event, Effort effort, const Deadline& deadline) const {
   const Replay replay = [&](const Point& state) { return replays(event, state); };
   if (std::optional<Point> start = confirmed_start(event, replay)) return {Verdict::kSat, std::move(*start)};
-  const std::vector<Point> known = confirmed(samples_.happening(), replay, 1, deadline);
-  return known.empty() ? refine(box_, event, replay, boxes_for(effort), deadline)
-                       : Answer{Verdict::kSat, known.front()};
+  if (samples_ != nullptr) {
+    const std::vector<Point> known = confirmed(samples_->happening(), replay, 1, deadline);
+    if (!known.empty()) return {Verdict::kSat, known.front()};
+  }
+  if (deadline.passed()) return {};
+  BranchAndBound search(network_.graph, box_, event, {.find_states = true});
+  return refine(
+      search, box_, replay, [&] { return search.boxes() >= boxes_for(effort); }, deadline);
 }
 
 }  // namespace lpcheck

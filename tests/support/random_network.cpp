@@ -76,20 +76,25 @@ StateBox box_of_halfwidth(std::size_t sides, int halfwidth) {
   return {names, box};
 }
 
-RandomNetwork::RandomNetwork(Random& random, Layers layers) : network{Graph(static_cast<std::size_t>(pick(1, 4)))} {
+RandomNetwork::RandomNetwork(Random& random, Layers layers, Size size) : network{Graph(static_cast<std::size_t>(pick(1, 4)))} {
   Graph& graph = network.graph;
   CellBuilder builder(graph, random);
   const auto is_smooth = [&] { return layers == Layers::kAny && chance(50); };
   Signal x{&graph, Graph::kInputNode};
   if (is_smooth()) x = x(Operator::kSin).then(x(Operator::kCos)).then(x / 3.0);
   for (int layer = pick(2, 3); layer > 0; --layer) {
-    x = builder.dense("", x.width(), static_cast<std::size_t>(pick(2, 6)), 1.5, 1)(x);
-    x = is_smooth() ? smooth(x) : piecewise_linear(x);
+    const double scale = size.decades > 0 ? std::pow(10, random.uniform(-size.decades, size.decades)) : 1;
+    x = builder.dense("", x.width(), static_cast<std::size_t>(pick(2, size.widest)), 1.5 * scale, 1)(x);
+    if (layers == Layers::kRelu) {
+      if (layer > 1) x = x(Operator::kRelu);
+    } else {
+      x = is_smooth() ? smooth(x) : piecewise_linear(x);
+    }
   }
-  if (chance(20)) x = (chance(50) ? masked(x) : x + rotated(x) * 0.3)(Operator::kArgMax);
+  if (layers != Layers::kRelu && chance(20)) x = (chance(50) ? masked(x) : x + rotated(x) * 0.3)(Operator::kArgMax);
   output = x.node;
   outputs.assign(graph.values_of(output).begin(), graph.values_of(output).end());
-  network.names = {{"y", outputs.front()}};
+  network.names = {{"y", outputs.front()}, {"z", outputs.back()}};
   for (ValueId id = 0; id < graph.inputs(); ++id) network.names["x" + std::to_string(id)] = id;
 }
 

@@ -16,10 +16,16 @@ std::vector<double> state_in(const IntervalBox& box, Random& random);
 /// Over x0, x1, ..., with the half-width in tenths.
 StateBox box_of_halfwidth(std::size_t sides, int halfwidth);
 
-/// Two or three layers, each of any kind that an imported network may have. Its first output is named y.
+/// Two or three layers, each of any kind that an imported network may have. Its first output is named y, and its last z.
 struct RandomNetwork {
-  enum class Layers : std::uint8_t { kAny, kPiecewiseLinear };
-  explicit RandomNetwork(Random& random, Layers layers = Layers::kAny);
+  enum class Layers : std::uint8_t { kAny, kPiecewiseLinear, kRelu };
+  struct Size {
+    int widest = 6;
+    /// Each layer's weights are scaled by up to this power of ten, either way.
+    double decades = 0;
+  };
+  explicit RandomNetwork(Random& random, Layers layers = Layers::kAny) : RandomNetwork(random, layers, Size()) {}
+  RandomNetwork(Random& random, Layers layers, Size size);
 
   /// By the evaluator that records policies, which shares no arithmetic with the bounds.
   [[nodiscard]] std::vector<double> at(const std::vector<double>& state) const;

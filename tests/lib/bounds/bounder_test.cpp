@@ -4,8 +4,10 @@
 
 #include <numeric>
 
+#include "lib/policy/cells.hpp"
 #include "lib/search/event.hpp"
 #include "lib/support/error.hpp"
+#include "tests/support/plain_bounder.hpp"
 #include "tests/support/property.hpp"
 #include "tests/support/random_network.hpp"
 
@@ -15,16 +17,32 @@ namespace {
 /// The evaluator's own rounding.
 constexpr double kEvaluatorError = 1e-12;
 
+IntervalBox random_box(const RandomNetwork& made, Random& random) {
+  IntervalBox sides;
+  for (std::size_t i = 0; i < made.network.graph.inputs(); ++i) sides.push_back(random_side(random));
+  return sides;
+}
+
+/// The level is so near that the optimisation does not give up.
+Plane optimised_plane(Bounder& bounder, std::span<const Weighted> sum) {
+  const double peak = bounder.linear_upper_bound(sum, 1).value().peak(bounder.box());
+  const double level = peak - 0.05 * bounder.range(sum).width();
+  return bounder.optimised_upper_bounds(std::array{Objective{sum}}, {&level, 1}).front().value();
+}
+
 TEST(Bounder, NoSampleLeavesARangeOrAPlane) {
   for_all(1500, [] {
     Random random = drawn_random();
-    const RandomNetwork made(random);
-    IntervalBox sides;
-    for (std::size_t i = 0; i < made.network.graph.inputs(); ++i) sides.push_back(random_side(random));
+    const RandomNetwork made(random, RandomNetwork::Layers::kAny, {.widest = chance(5) ? 40 : 6});
+    IntervalBox sides = random_box(made, random);
     Bounder bounder(made.network.graph, made.outputs);
     bounder.bound(sides);
+    if (chance(50)) {
+      sides.front().high = sides.front().middle();
+      bounder.bound(sides, Phases(bounder.phases()));
+    }
     const std::vector<Weighted> sum{{made.outputs.front(), 0.3}, {made.outputs.back(), -2}};
-    const Plane plane = bounder.linear_upper_bound(sum, 1).value();
+    const Plane plane = chance(50) ? bounder.linear_upper_bound(sum, 1).value() : optimised_plane(bounder, sum);
     for (int i = 0; i < 25; ++i) {
       const std::vector<double> state = state_in(sides, random);
       const std::vector<double> values = made.at(state);
@@ -34,6 +52,111 @@ TEST(Bounder, NoSampleLeavesARangeOrAPlane) {
       }
       ASSERT_LE(0.3 * values.front() - 2 * values.back(),
                 std::inner_product(state.begin(), state.end(), plane.slopes.begin(), plane.offset) + kEvaluatorError);
+    }
+  });
+}
+
+/// The mean distance between the planes around the first output, over a box whose middle is 0.
+template <typename AnyBounder>
+double gap_between_planes(const RandomNetwork& made, const IntervalBox& sides) {
+  AnyBounder bounder(made.network.graph, made.outputs);
+  bounder.bound(sides);
+  const std::array sum{Weighted{made.outputs.front()}};
+  return bounder.linear_upper_bound(sum, 1).value().offset + bounder.linear_upper_bound(sum, -1).value().offset;
+}
+
+TEST(Bounder, IsAsTightAsThePlainOne) {
+  for (const auto layers : {RandomNetwork::Layers::kRelu, RandomNetwork::Layers::kAny}) {
+    double log_ratios = 0;
+    for_all(200, [&] {
+      Random random = drawn_random();
+      const RandomNetwork made(random, layers, {.widest = 24});
+      const IntervalBox sides = box_of_halfwidth(made.network.graph.inputs(), pick(1, 10)).enclosure();
+      const double ratio =
+          (gap_between_planes<Bounder>(made, sides) + 1e-9) / (gap_between_planes<PlainBounder>(made, sides) + 1e-9);
+      // For ReLU the two draw the same lines, and differ only in which ranges they trouble to narrow.
+      if (layers == RandomNetwork::Layers::kRelu) {
+        EXPECT_NEAR(ratio, 1, 1e-3);
+      }
+      log_ratios += std::log(ratio);
+    });
+    EXPECT_LT(log_ratios / 200, 0.01);
+  }
+}
+
+TEST(Bounder, PlanesCloseInOnASmoothNetworkWithTheSquareOfTheWidth) {
+  Random random(1);
+  Graph graph(2);
+  CellBuilder builder(graph, random);
+  for (const Operator op :
+       {Operator::kTanh, Operator::kSigmoid, Operator::kSilu, Operator::kElu, Operator::kSoftplus}) {
+    const Signal hidden = builder.dense("", 2, 20, 1.5, 1)({&graph, Graph::kInputNode})(op);
+    const std::array sum{Weighted{graph.value_of({builder.dense("", 20, 20, 1.5, 1)(hidden)(op).node})}};
+    Bounder bounder(graph, {&sum.front().value, 1});
+    for (const double width : {1e-1, 1e-2, 1e-4}) {
+      bounder.bound({{-width, width}, {-width, width}});
+      EXPECT_LT(bounder.linear_upper_bound(sum, 1).value().offset + bounder.linear_upper_bound(sum, -1).value().offset,
+                20 * width * width);
+    }
+  }
+}
+
+TEST(Bounder, OptimisedSlopesFindTheBestLine) {
+  // x / 2 - relu(x) is at most 0. The closest line below the ReLU, of slope 1, lets it reach 1 / 2.
+  Graph graph(1);
+  const ValueId relu = graph.value_of({Signal{&graph, Graph::kInputNode}(Operator::kRelu).node});
+  const std::array sum{Weighted{0, 0.5}, Weighted{relu, -1}};
+  Bounder bounder(graph, {&relu, 1});
+  bounder.bound({{-1, 2}});
+  EXPECT_NEAR(bounder.linear_upper_bound(sum, 1).value().peak(bounder.box()), 0.5, 1e-12);
+  const std::optional<Plane> best = bounder.optimised_upper_bounds(std::array{Objective{sum}}, std::array{0.0}).front();
+  EXPECT_THAT(best.value().peak(bounder.box()), testing::AllOf(testing::Ge(0), testing::Le(0.1 + 1e-12)));
+}
+
+TEST(Bounder, SplitsTheSideThatCausesTheRelaxationError) {
+  Graph graph(2);
+  const Signal inputs{&graph, Graph::kInputNode};
+  const std::array sum{
+      Weighted{graph.value_of({(inputs.slice(0, 1) * 3.0 + inputs.slice(1, 1)(Operator::kAbs)).node})}};
+  const IntervalBox box{{-1, 1}, {-1, 1}};
+  Bounder bounder(graph, {&sum.front().value, 1});
+  bounder.set_whole(box);
+  bounder.bound(box);
+  EXPECT_EQ(bounder.side_to_split(std::array{Objective{sum}}, box), 1);
+}
+
+/// Exactly, for a network of linear maps and ReLUs.
+Rational exact_output(const RandomNetwork& made, const std::vector<double>& state) {
+  std::map<ValueId, Rational> values;
+  for (ValueId input = 0; input < state.size(); ++input) values[input] = Rational::of_binary(state[input]);
+  const Elements elements(made.network.graph, made.outputs);
+  for (const Element& element : elements.in_order()) {
+    Rational value = Rational::of_binary(element.constant);
+    for (std::size_t k = 0; k < element.weights.size(); ++k)
+      value = value + Rational::of_binary(element.weights[k]) * values.at(element.operands[k]);
+    values[element.id] = element.activation == nullptr ? value : std::max(values.at(element.operands[0]), Rational(0));
+  }
+  return values.at(made.outputs.front());
+}
+
+TEST(Bounder, HoldsInExactArithmeticWithHugeAndTinyWeightsAndFlatBoxes) {
+  for_all(300, [] {
+    Random random = drawn_random();
+    const RandomNetwork made(random, RandomNetwork::Layers::kRelu, {.widest = 10, .decades = 25});
+    IntervalBox sides = random_box(made, random);
+    for (Enclosure& side : sides) side.high = chance(50) ? side.low : side.high;
+    Bounder bounder(made.network.graph, made.outputs);
+    bounder.bound(sides);
+    const Enclosure range = bounder.range(made.outputs.front());
+    const Plane plane = optimised_plane(bounder, std::array{Weighted{made.outputs.front()}});
+    for (int i = 0; i < 3; ++i) {
+      const std::vector<double> state = state_in(sides, random);
+      const Rational value = exact_output(made, state);
+      Rational height = Rational::of_binary(plane.offset);
+      for (std::size_t k = 0; k < state.size(); ++k)
+        height = height + Rational::of_binary(plane.slopes[k]) * Rational::of_binary(state[k]);
+      ASSERT_TRUE(Rational::of_binary(range.low) <= value && value <= Rational::of_binary(range.high));
+      ASSERT_TRUE(value <= height);
     }
   });
 }
@@ -59,7 +182,7 @@ TEST(Bounder, RoundingInASumIsPaidFor) {
     Bounder bounder(graph, {&last, 1});
     bounder.bound({Enclosure::at(x)});
     const Weighted term{last};
-    const Enclosure range = SumBounds(bounder, {&term, 1}).range();
+    const Enclosure range = SumBounds::of(bounder, std::array{std::span<const Weighted>(&term, 1)}).front().range();
     EXPECT_TRUE(exact(range.low) <= value && value <= exact(range.high));
   });
 }

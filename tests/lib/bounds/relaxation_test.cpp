@@ -5,6 +5,7 @@
 #include "lib/logic/volume.hpp"
 #include "tests/support/property.hpp"
 #include "tests/support/random_network.hpp"
+#include "lib/bounds/envelope.hpp"
 
 namespace lpcheck::test {
 namespace {
@@ -31,7 +32,7 @@ const std::map<Operator, long double (*)(long double)> kPreciseFunctions{
     {Operator::kErf, [](long double x) { return std::erf(x); }}};
 
 TEST(Relaxations, ImagesAndLinesHoldEveryValue) {
-  for_all(4000, [] {
+  for_all(9000, [] {
     Random random = drawn_random();
     const auto [op, precisely] =
         *std::next(kPreciseFunctions.begin(), pick(0, static_cast<int>(kPreciseFunctions.size()) - 1));
@@ -42,7 +43,9 @@ TEST(Relaxations, ImagesAndLinesHoldEveryValue) {
       EXPECT_LE(x.low, 0) << "only a pole or the end of a domain may leave it unbounded";
       return;
     }
-    const auto [lower, upper] = relax(activation, x, image);
+    const Envelope envelope = envelope_of(activation, x);
+    ASSERT_EQ(std::pair(envelope.values.low, envelope.values.high), std::pair(image.low, image.high));
+    const auto [lower, upper] = one_of({relax(activation, x, image), envelope.closest, envelope.alternative});
     for (int i = 0; i <= 64; ++i) {
       const long double at = std::min<long double>(x.low + (static_cast<long double>(x.high) - x.low) * i / 64, x.high);
       const long double value = precisely(at);
@@ -51,6 +54,15 @@ TEST(Relaxations, ImagesAndLinesHoldEveryValue) {
           << operator_info(op).name << " at " << at;
     }
   });
+}
+
+TEST(Relaxations, AnEnvelopeLeavesLittleMoreRoomThanItMust) {
+  // No line above a tanh is lower at 0 than its tangent from (-2, tanh -2), which passes 0.199 there.
+  const Relaxation lines = envelope_of(operator_info(Operator::kTanh).activation(), {-2, 2}).closest;
+  EXPECT_LT(lines.upper.offset - lines.lower.offset, 0.5);
+  const Envelope relu = envelope_of(operator_info(Operator::kRelu).activation(), {-1, 3});
+  EXPECT_EQ(std::tuple(relu.closest.lower.slope, relu.alternative.lower.slope, relu.closest.upper.slope),
+            std::tuple(1.0, 0.0, 0.75));
 }
 
 TEST(Relaxations, SiluDipsBetweenItsEnds) {

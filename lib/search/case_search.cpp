@@ -1,0 +1,161 @@
+#include "lib/search/case_search.hpp"
+
+#include "lib/support/parallel.hpp"
+
+namespace lpcheck {
+namespace {
+
+constexpr std::size_t kMostOpenBytes = std::size_t{128} << 20U;
+constexpr std::size_t kMostStuckBoxes = 1024;
+/// An attack climbs one batch from the best states seen, and one from random ones.
+constexpr std::size_t kAttackBatches = 2;
+constexpr int kAttackSteps = 24;
+
+void keep_best(std::vector<Candidate>& candidates, std::size_t count) {
+  std::ranges::stable_sort(candidates, std::greater(), &Candidate::margin);
+  candidates.resize(std::min(candidates.size(), count));
+}
+
+std::vector<double> centre_of(const IntervalBox& box) {
+  std::vector<double> state;
+  state.reserve(box.size());
+  for (const Enclosure side : box) state.push_back(side.middle());
+  return state;
+}
+
+}  // namespace
+
+CaseSearch::CaseSearch(const Graph& graph, const Cases& cases, const IntervalBox& box, std::vector<Candidate> starts,
+                       const Deadline& deadline)
+    : graph_(graph), cases_(cases), box_(box), layers_(std::make_shared<Layers>(graph, cases.watched())) {
+  const auto bounder = bounders_.borrow(layers_, cases_, box_);
+  // A task takes about a millisecond.
+  constexpr double kWorkInATask = 2e8;
+  halvings_in_a_task_ = static_cast<std::size_t>(std::clamp(kWorkInATask / bounder->work(), 1.0, 32.0));
+  boxes_before_attack_ = starts.empty() ? 2 * halvings_in_a_task_ : 0;
+  Outcome first{.candidates = std::move(starts)};
+  for (OpenBox& root : OpenBox::roots(box, cases)) {
+    ++first.boxes;
+    if (deadline.passed()) {
+      stuck_.push_back(std::move(root.sides));
+    } else if (bounder->narrow(root)) {
+      first.candidates.insert(first.candidates.end(), {{centre_of(root.sides)}, {bounder->likeliest_corner()}});
+      first.open.push_back(std::move(root));
+    }
+  }
+  if (first.open.empty()) first.candidates.clear();
+  if (!first.candidates.empty()) attacks_.borrow(graph_, cases_, box_)->measure(first.candidates);
+  absorb(std::move(first));
+}
+
+/// Halves a box, and then the most promising of its parts, a few times.
+CaseSearch::Outcome CaseSearch::explore(OpenBox start, const Deadline& deadline) {
+  const auto bounder = bounders_.borrow(layers_, cases_, box_);
+  Outcome outcome;
+  std::vector<OpenBox>& open = outcome.open;
+  open.push_back(std::move(start));
+  for (std::size_t halving = 0; halving < halvings_in_a_task_ && !open.empty() && open.front().side; ++halving) {
+    if (deadline.passed()) break;
+    std::ranges::pop_heap(open, order());
+    std::array<OpenBox, 2> halves = open.back().halves();
+    open.pop_back();
+    for (OpenBox& half : halves) {
+      ++outcome.boxes;
+      if (!bounder->narrow(half)) continue;
+      outcome.candidates.push_back({bounder->likeliest_corner()});
+      if (&half == halves.data()) outcome.candidates.push_back({centre_of(half.sides)});
+      open.push_back(std::move(half));
+      std::ranges::push_heap(open, order());
+    }
+  }
+  if (!outcome.candidates.empty()) attacks_.borrow(graph_, cases_, box_)->measure(outcome.candidates);
+  keep_best(outcome.candidates, 2);
+  return outcome;
+}
+
+void CaseSearch::consider(std::vector<Candidate> candidates) {
+  constexpr std::size_t kMostStatesKept = 4;
+  // On the very edge of a claim only an exact replay can tell, and it is too slow to try every such state.
+  constexpr double kNearly = -1e-9;
+  keep_best(candidates, candidates.size());
+  for (const Candidate& candidate : candidates) {
+    const bool may_hold =
+        candidate.margin > -kNearly || (candidate.margin > kNearly && candidate.margin > best_margin_);
+    best_margin_ = std::max(best_margin_, candidate.margin);
+    if (may_hold && states_.size() < kMostStatesKept) states_.push_back(candidate.as_box());
+  }
+}
+
+void CaseSearch::absorb(Outcome&& outcome) {
+  boxes_ += outcome.boxes;
+  for (OpenBox& box : outcome.open) {
+    if (box.side) {
+      open_.push_back(std::move(box));
+      std::ranges::push_heap(open_, order());
+    } else if (stuck_.size() < kMostStuckBoxes) {
+      stuck_.push_back(std::move(box.sides));
+    } else {
+      std::ranges::transform(stuck_.back(), box.sides, stuck_.back().begin(), &Enclosure::hull);
+    }
+  }
+  consider(outcome.candidates);
+  std::ranges::move(outcome.candidates, std::back_inserter(starts_));
+  keep_best(starts_, Attack::kBatch);
+}
+
+void CaseSearch::attack(const Deadline& deadline) {
+  constexpr std::size_t kSamples = 32 * Attack::kBatch;
+  std::array<std::vector<Candidate>, kAttackBatches> batches{std::exchange(starts_, {})};
+  ++attacks_made_;
+  parallel_for(batches.size(), [&](std::size_t b) {
+    const auto attack = attacks_.borrow(graph_, cases_, box_);
+    std::vector<Candidate>& batch = batches[b];
+    if (b > 0) {
+      Random random(attacks_made_, b);
+      for (std::size_t i = 0; i < kSamples; ++i) batch.push_back(attack->random_start(random, i % 2 == 0));
+      attack->measure(batch);
+      keep_best(batch, Attack::kBatch);
+    }
+    attack->climb(batch, kAttackSteps, b == 0 ? 0.01 : 0.05, deadline);
+  });
+  for (std::vector<Candidate>& batch : batches) consider(std::move(batch));
+  // Attacks take about a tenth of the time.
+  constexpr double kAttackWork = 3.0 * kAttackBatches * Attack::kBatch * kAttackSteps;
+  boxes_before_attack_ =
+      boxes_ + static_cast<std::uint64_t>(300 * kAttackWork * layers_->rough_work() /
+                                          std::max(layers_->linear_work(), 30 * layers_->rough_work()));
+}
+
+void CaseSearch::choose_order() {
+  const OpenBox& typical = open_.front();
+  const std::size_t bytes = open_.size() * (2 * sizeof(OpenBox) + typical.sides.size() * sizeof(Enclosure) +
+                                            typical.phases.bytes() + cases_.cases.size() * sizeof(std::uint32_t));
+  if (easiest_first_ ? bytes > kMostOpenBytes / 2 : bytes < kMostOpenBytes) return;
+  easiest_first_ = !easiest_first_;
+  std::ranges::make_heap(open_, order());
+}
+
+void CaseSearch::refine(const Deadline& deadline) {
+  if (exhausted()) return;
+  if (boxes_ >= boxes_before_attack_) return attack(deadline);
+  choose_order();
+  // Rounds grow with the search, so that a short one stays best first and a long one keeps many cores busy.
+  const std::size_t tasks = std::min(open_.size(), std::clamp<std::size_t>(boxes_ / 32, 8, 256));
+  std::vector<OpenBox> taken;
+  for (std::size_t task = 0; task < tasks; ++task) {
+    std::ranges::pop_heap(open_, order());
+    taken.push_back(std::move(open_.back()));
+    open_.pop_back();
+  }
+  std::vector<Outcome> outcomes(tasks);
+  parallel_for(tasks, [&](std::size_t task) { outcomes[task] = explore(std::move(taken[task]), deadline); });
+  for (Outcome& outcome : outcomes) absorb(std::move(outcome));
+}
+
+std::vector<IntervalBox> CaseSearch::undecided() && {
+  std::vector<IntervalBox> boxes = std::move(stuck_);
+  for (OpenBox& box : open_) boxes.push_back(std::move(box.sides));
+  return boxes;
+}
+
+}  // namespace lpcheck
