@@ -37,6 +37,42 @@ Peel best_peel(const SampleRefs& sorted, double failing, const SampledState& see
   return best;
 }
 
+struct RatedBox {
+  IntervalBox box;
+  double worth = -kInfinity;
+};
+
+/// The best box on the way down to the seed. `members` has the samples in the order of each side.
+RatedBox peeled_around(const SampledState& seed, const IntervalBox& whole, std::vector<SampleRefs> members) {
+  // So many failing samples are given up to leave out one that does not fail.
+  constexpr double kCostOfPassing = 50;
+  IntervalBox box = whole;
+  RatedBox best_so_far{whole};
+  std::set<std::size_t> cut;
+  while (true) {
+    const auto failing = static_cast<double>(std::ranges::count_if(members[0], &SampledState::fails));
+    const double passing = static_cast<double>(members[0].size()) - failing;
+    if (const double worth = failing - kCostOfPassing * passing; worth > best_so_far.worth)
+ best_so_far = {box, worth};
+    Peel best;
+    for (std::size_t s = 0; s < box.size() && passing > 0; ++s) {
+      const bool is_flat = whole[s].width() <= 4 * kRounding * whole[s].magnitude();
+      if (is_flat || (cut.size() == kMostPeeledStates && !cut.contains(s))) continue;
+      for (const bool from_below : {true, false}) {
+        if (const Peel peel = best_peel(members[s], failing, seed, s, from_below); peel.gain > best.gain) best = peel;
+      }
+    }
+    if (best.gain == -kInfinity) break;
+    (best.from_below ? box[best.side].low : box[best.side].high) = best.at;
+    cut.insert(best.side);
+    const auto is_peeled = [&](const SampledState* sample) {
+      return best.from_below ? sample->state[best.side] <= best.at : sample->state[best.side] >= best.at;
+    };
+    for (SampleRefs& sorted : members) std::erase_if(sorted, is_peeled);
+  }
+  return best_so_far;
+}
+
 /// Moves each end outwards until it would take in a sample that does not fail.
 IntervalBox pasted(IntervalBox box, const IntervalBox& whole, const SampleRefs& samples) {
   for (std::size_t s = 0; s < box.size(); ++s) {
@@ -61,41 +97,21 @@ bool box_holds(const IntervalBox& box, const SampledState& sample) {
 }
 
 IntervalBox peeled_box(const IntervalBox& whole, const SampleRefs& samples) {
-  // So many failing samples are given up to leave out one that does not fail.
-  constexpr double kCostOfPassing = 50;
-  const SampledState& seed = **std::ranges::max_element(samples, {}, &SampledState::depth);
-  std::vector<SampleRefs> members(whole.size(), samples);
+  constexpr std::size_t kSeeds = 3;
+  std::vector<SampleRefs> by_side(whole.size(), samples);
   for (std::size_t s = 0; s < whole.size(); ++s)
-    std::ranges::sort(members[s], {}, [s](const SampledState* sample) { return sample->state[s]; });
+    std::ranges::sort(by_side[s], {}, [s](const SampledState* sample) { return sample->state[s]; });
+  SampleRefs failing = samples;
+  std::erase_if(failing, [](const SampledState* sample) { return !sample->fails(); });
+  std::ranges::stable_sort(failing, std::greater(), &SampledState::depth);
 
-  IntervalBox box = whole;
-  IntervalBox best_box = whole;
-  double best_worth = -kInfinity;
-  std::set<std::size_t> cut;
-  while (true) {
-    const auto failing = static_cast<double>(std::ranges::count_if(members[0], &SampledState::fails));
-    const double passing = static_cast<double>(members[0].size()) - failing;
-    if (const double worth = failing - kCostOfPassing * passing; worth > best_worth) {
-      best_worth = worth;
-      best_box = box;
-    }
-    Peel best;
-    for (std::size_t s = 0; s < box.size() && passing > 0; ++s) {
-      const bool is_flat = whole[s].width() <= 4 * kRounding * whole[s].magnitude();
-      if (is_flat || (cut.size() == kMostPeeledStates && !cut.contains(s))) continue;
-      for (const bool from_below : {true, false}) {
-        if (const Peel peel = best_peel(members[s], failing, seed, s, from_below); peel.gain > best.gain) best = peel;
-      }
-    }
-    if (best.gain == -kInfinity) break;
-    (best.from_below ? box[best.side].low : box[best.side].high) = best.at;
-    cut.insert(best.side);
-    const auto is_peeled = [&](const SampledState* sample) {
-      return best.from_below ? sample->state[best.side] <= best.at : sample->state[best.side] >= best.at;
-    };
-    for (SampleRefs& sorted : members) std::erase_if(sorted, is_peeled);
+  // The sample that fails most may lie in a sliver that earlier boxes have left, so some that fail less are tried too.
+  RatedBox best{whole};
+  for (std::size_t seed = 0; seed < kSeeds; ++seed) {
+    RatedBox found = peeled_around(*failing.at(seed * failing.size() / (4 * kSeeds)), whole, by_side);
+    if (found.worth > best.worth) best = std::move(found);
   }
-  return pasted(best_box, whole, samples);
+  return pasted(best.box, whole, samples);
 }
 
 }  // namespace lpcheck

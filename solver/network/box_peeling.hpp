@@ -15,7 +15,7 @@ using SampleRefs = std::vector<const SampledState*>;
 
 bool box_holds(const IntervalBox& box, const SampledState& sample);
 
-/// A part of `whole` around the sample that fails most, which holds many that fail and next to none that do not. As in
+/// A part of `whole` that holds many samples that fail, and next to none that do not. Some must fail. As in
 /// Friedman and Fisher's bump hunting, thin slices are peeled off, and each end is then moved back as far as it can be.
 IntervalBox peeled_box(const IntervalBox& whole, const SampleRefs& samples);
 

@@ -244,18 +244,37 @@ def zoo(_repeats):
     judge("share of biased sensors named", runs[runs.kind == "biased sensor"].named.mean(), at_least=0.95)
 
 
+def public(name, data, most_seconds):
+    import competition
+
+    print(f"\n{name}: verify on public benchmarks", flush=True)
+    if data is None:
+        print("  -> NOT RUN: give their folder with --data")
+    elif name == "volume":
+        competition.run_volumes(data, WORK, judge, most_seconds)
+    else:
+        competition.run_suite(data, name, WORK, judge, most_seconds)
+
+
+PUBLIC_PARTS = ["acasxu", "rl_benchmarks", "reach_prob_density", "volume"]
 PARTS = {part.__name__: part for part in (pipeline, streaming, questions, certify, training, wide, zoo)}
 
 
 def main():
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
+    names = [*PARTS, *PUBLIC_PARTS]
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(names)} (default: all)")
+    parser.add_argument("--data", type=Path, help=f"the folder of the public benchmarks, for {', '.join(PUBLIC_PARTS)}")
+    parser.add_argument("--timeout", type=float, default=600, help="at most this for each of their instances")
     parser.add_argument("--repeats", type=int, default=3, help="runs of the slow baseline (default 3)")
     arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - set(PARTS):
+    if unknown := set(arguments.parts) - set(names):
         parser.error(f"no part named {unknown.pop()}")
     WORK.mkdir(parents=True, exist_ok=True)
-    for name in arguments.parts or PARTS:
+    for name in arguments.parts or names:
+        if name in PUBLIC_PARTS:
+            public(name, arguments.data, arguments.timeout)
+            continue
         print(f"\n{name}: {PARTS[name].__doc__}", flush=True)
         PARTS[name](arguments.repeats)
 

@@ -18,6 +18,17 @@ api::Program signs_of(const std::vector<std::string>& formulas) {
   return api::Program::parse(text);
 }
 
+TEST(Library, VerifiesRequirements) {
+  const api::Program requirements = api::Program::parse(
+      "state theta in [-1, 1]\nstate theta_dot in [-1, 1]\nrequire limited: a0 <= 2\nrequire idle: a0 <= 0\n");
+  const api::Network network = api::Network::load(LPCHECK_SOURCE_DIR "/examples/pendulum/fc.policy");
+  const api::Result result = api::verify(requirements, {.network = network});
+  EXPECT_EQ(result.status, api::Status::kFail);
+  EXPECT_THAT(result.text(), testing::StartsWith("FAIL: 1 of 2 requirements refuted, 1 proved"));
+  EXPECT_GT(result.number("/requirements/1/outputs/a0"), 0);
+  EXPECT_THROW(api::verify(requirements, {}), api::Error);
+}
+
 TEST(EmbeddedInterpreter, InfersRulesAndRanges) {
   api::Interpreter interpreter(signs_of({"x > 1", "x > 2"}));
   EXPECT_EQ(interpreter.step(std::vector{1.0, 0.0}), StepVerdict::kConsistent);

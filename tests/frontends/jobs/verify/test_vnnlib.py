@@ -1,0 +1,86 @@
+import gzip
+
+import numpy as np
+import pytest
+from support import refusal, result, run, vnnlib, write
+from support.networks import forward, random_relu_layers, save_network
+
+HEAD = vnnlib.declarations(2, 2)
+SQUARE = f"(assert {vnnlib.within([(-1, 1), (-1, 1)])})\n"
+#: Y_0 = |X_0| and Y_1 = X_1.
+LAYERS = [([[1, 0], [-1, 0], [0, 1], [0, -1]], [0] * 4, "Relu"), ([[1, 1, 0, 0], [0, 0, 1, -1]], [0, 0], None)]
+APART = f"(assert (or {vnnlib.within([(-3, -2), (0, 1)])} {vnnlib.within([(1, 2), (0, 1)])}))\n"
+
+
+def answer(folder, text, *options, layers=LAYERS):
+    network = save_network(folder / "n.onnx", layers)
+    specification = write(folder / "p.vnnlib", text)
+    done = run("verify", specification, "--policy", network, "--format", "vnncomp", *options, code=None)
+    assert done.returncode != 2, done.stderr
+    assert not done.stdout.startswith("sat") or vnnlib.replays(done.stdout, text, network, "f4")
+    return done.stdout.split("\n")[0], done.returncode
+
+
+@pytest.mark.parametrize(
+    "assertions, expected",
+    [
+        (SQUARE + "(assert (>= Y_0 1.1))", "unsat"),
+        (SQUARE + "(assert (>= Y_0 0.9))(assert (<= Y_1 (- 0.5)))", "sat"),
+        (SQUARE + "(assert (or (and (>= Y_0 1.1)) (and (<= Y_1 -1.1))))", "unsat"),
+        (SQUARE + "(assert (or (>= Y_0 1.1) (<= Y_1 -9e-1)))", "sat"),
+        (SQUARE + "(assert (not (<= (- Y_0 (* 2 Y_1) (/ X_1 2)) 3.6)))", "unsat"),
+        (SQUARE + "(assert (< 3.3 (- Y_0 (* 2 Y_1) (/ X_1 2)) 3.4))", "sat"),
+        (APART + "(assert (<= Y_0 0.9))", "unsat"),
+        (APART + "(assert (<= Y_0 1.1))", "sat"),
+        (APART + "(assert (or (and (<= X_0 0) (<= Y_0 1.5)) (and (>= X_0 0) (>= Y_0 2.5))))", "unsat"),
+        (APART + "(assert (or (and (<= X_0 0) (>= Y_0 2.5)) (and (>= X_0 0) (>= Y_0 9))))", "sat"),
+        (SQUARE + "(assert (= X_0 0.5))(assert (>= Y_1 Y_0))", "sat"),
+    ],
+)
+def test_properties(tmp_path, assertions, expected):
+    assert answer(tmp_path, HEAD + assertions) == (expected, 0 if expected == "unsat" else 1)
+
+
+def test_witnesses_of_narrow_violations_survive_float32(tmp_path):
+    random = np.random.default_rng(1)
+    for _ in range(4):
+        layers = random_relu_layers(random, [2, 12, 12, 2])
+        outputs = forward(layers, random.uniform(-1, 1, (3000, 2)))[-1]
+        limit = np.quantile(outputs[:, 0] - outputs[:, 1], 0.999)
+        assert answer(tmp_path, HEAD + SQUARE + f"(assert (>= Y_0 (+ Y_1 {limit})))", layers=layers) == ("sat", 1)
+
+
+def test_files_as_they_come_and_the_result_file(tmp_path):
+    text = "; a comment (\n(set-logic QF_LRA)\n" + HEAD + SQUARE + "(assert\n\t(>= Y_0 1.1) ; why\n)\n(check-sat)\n"
+    assert answer(tmp_path, text, "--timeout", 0) == ("timeout", 3)
+    assert answer(tmp_path, HEAD + SQUARE + "(assert (>= X_0 2))") == ("unsat", 1)
+    (tmp_path / "p.vnnlib.gz").write_bytes(gzip.compress(text.replace("\n", "\r\n").encode("utf-8-sig")))
+    command = ["verify", tmp_path / "p.vnnlib.gz", "--policy", tmp_path / "n.onnx"]
+    assert [(entry["verdict"], entry["line"]) for entry in result(*command)["requirements"]] == [("proved", 8)]
+    run(*command, "--format", "vnncomp", "-o", tmp_path / "result.txt")
+    assert (tmp_path / "result.txt").read_text() == "unsat\n"
+    assert "--box" in refusal(*command, "--box", "0:1")
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        (HEAD + "(assert (<= 0 X_0 1))\n(assert (>= X_1 0))\n(assert (>= Y_0 0))", ":2: X_1 is unbounded"),
+        (HEAD + "(assert (or (and (<= 0 X_0 1) (<= 0 X_1 1)) (>= Y_0 0)))", ":1: X_0 is unbounded"),
+        (vnnlib.declarations(3, 2) + SQUARE, ":3: the file declares 3 inputs"),
+        (vnnlib.declarations(2, 1) + SQUARE, ":3: the file declares 1 output"),
+        (HEAD + SQUARE + "(assert (>= Y_2 0))", ':6:13: expected a number or a declared variable, found "Y_2"'),
+        (HEAD + SQUARE + "(assert (>= Y_0 0)", ":6:19: expected \")\", found the end of the file"),
+        (HEAD + SQUARE + "(assert (>= (* Y_0 Y_1) 0))", ":6:14: a product"),
+        (HEAD + SQUARE + "(assert (and))", ":6:13: expected a formula"),
+        (HEAD + "(declare-const X_3 Real)" + SQUARE, ":5:16: X_3 is declared, but X_2 is not"),
+        (HEAD + "(declare-const X_01 Real)", ":5:16: expected an input such as X_0"),
+        (HEAD + "(assert" + " (not" * 300, "nested"),
+        (HEAD, "asserts nothing"),
+        ("", ":1:1: the file must declare"),
+        ("(vnnlib-version <2.0>)", "VNN-LIB 2"),
+    ],
+)
+def test_errors_name_the_line(tmp_path, text, message):
+    network = save_network(tmp_path / "n.onnx", LAYERS)
+    assert message in refusal("verify", write(tmp_path / "p.vnnlib", text), "--policy", network)
