@@ -52,18 +52,12 @@ struct SumBound {
 
 }  // namespace
 
-BriefFormulas::BriefFormulas(const Program& program) : readable_(program) {
-  for (std::size_t s = 0; s < program.states.size(); ++s) {
-    if (const auto spread = meta_number(program.meta, fmt::format("spread{}", s)))
-      spreads_[program.states[s].name] = spread->to_double();
-  }
-}
+BriefFormulas::BriefFormulas(const Program& program) : readable_(program), statistics_(program) {}
 
 std::string BriefFormulas::sum_text(const Linear& sum) const {
   std::vector<double> weights;
   for (const Term& term : sum.terms)
-    weights.push_back(term.coefficient.to_double() *
-                      (spreads_.contains(term.variable) ? spreads_.at(term.variable) : 1));
+    weights.push_back(term.coefficient.to_double() * statistics_.spread(term.variable).value_or(1));
   std::string text;
   for (const std::size_t t : greatest_first(weights, kTermsShown)) {
     const double coefficient = sum.terms[t].coefficient.to_double();

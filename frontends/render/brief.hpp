@@ -1,10 +1,10 @@
 #pragma once
 
-#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "lib/interpret/state_statistics.hpp"
 #include "lib/logic/rounding.hpp"
 
 /// Ways to keep the text of a wide layer within a screen.
@@ -26,8 +26,8 @@ class BriefFormulas {
   [[nodiscard]] std::string sum_text(const Linear& sum) const;
 
   ReadableThresholds readable_;
-  /// By state, if the program stores them. A term's weight is its coefficient times this.
-  std::map<std::string, double> spreads_;
+  /// A term's weight is its coefficient times its state's spread, if the program stores that.
+  StateStatistics statistics_;
 };
 
 /// The positions of at most `count` values, by falling magnitude.

@@ -7,10 +7,12 @@
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <tuple>
 
 #include "lib/support/parallel.hpp"
 #include "lib/trace/bits.hpp"
+#include "lib/trace/predicates.hpp"
 
 namespace lpcheck {
 namespace {
@@ -22,8 +24,19 @@ constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 
 using Axes = std::vector<std::vector<double>>;
 
-/// Finer bands say more. A wide layer's many neurons make up for coarser ones, which keep its program small.
-std::size_t band_count(std::size_t neurons) { return neurons <= 32 ? 32 : 16; }
+/// How bands are fitted. One margin widens every rule, and among a wide layer's thousands of bounds the one that was
+/// luckiest in the fit sets it. Such a layer therefore guards against luck, which on a narrow one only loosens rules.
+struct BandSettings {
+  std::size_t bands;
+  bool follows_neighbours;
+  /// A box's bounds are chosen by what they exclude once widened by this much, in their scales.
+  double expected_margin;
+
+  /// Finer bands say more. A wide layer's many neurons make up for coarser ones, which keep its program small.
+  static BandSettings for_layer(std::size_t neurons) {
+    return neurons <= 32 ? BandSettings{32, false, 0} : BandSettings{16, true, 0.1};
+  }
+};
 
 /// Quantiles, less those that would leave a band with too few rows.
 std::vector<double> band_edges(std::vector<double> responses, std::size_t bands) {
@@ -101,13 +114,15 @@ struct Population {
 };
 
 /// The few bounds that together exclude the most states, chosen greedily, in the order of their axes.
-std::vector<BandBound> best_bounds(const std::vector<BandBound>& candidates, const Population& population) {
+std::vector<BandBound> best_bounds(const std::vector<BandBound>& candidates, const Population& population,
+                                   double widening) {
   constexpr double kLeastExcluded = 0.01;
   std::vector<Bits> excluded;
   for (const BandBound& bound : candidates) {
     const std::vector<double>& values = population.values[bound.axis];
-    excluded.push_back(bound.outward > 0 ? ~Bits::within(values, -kUnbounded, bound.value)
-                                         : ~Bits::within(values, bound.value, kUnbounded));
+    const double end = bound.value + bound.outward * widening * bound.scale;
+    excluded.push_back(bound.outward > 0 ? ~Bits::within(values, -kUnbounded, end)
+                                         : ~Bits::within(values, end, kUnbounded));
   }
   Bits remaining(population.values.front().size(), true);
   const auto gain = [&](const Bits& steps) { return static_cast<double>(steps.count_both(remaining)); };
@@ -122,25 +137,48 @@ std::vector<BandBound> best_bounds(const std::vector<BandBound>& candidates, con
   return kept;
 }
 
-void fit_bounds(const Axes& axes, const Population& population, const std::vector<double>& responses, Bands& bands) {
+/// The least and the greatest value in each band.
+std::vector<DoubleRange> band_extents(const std::vector<double>& axis, const std::vector<std::vector<std::size_t>>& rows) {
+  std::vector<DoubleRange> extents;
+  for (const std::vector<std::size_t>& band : rows) {
+    DoubleRange& extent = extents.emplace_back(DoubleRange{kUnbounded, -kUnbounded});
+    for (const std::size_t row : band) extent = {std::min(extent.low, axis[row]), std::max(extent.high, axis[row])};
+  }
+  return extents;
+}
+
+/// Extremes are noisy, so each band is made to reach at least midway between its two neighbours' ends.
+std::vector<DoubleRange> following_neighbours(const std::vector<DoubleRange>& recorded) {
+  std::vector<DoubleRange> extents = recorded;
+  for (std::size_t band = 1; band + 1 < extents.size(); ++band) {
+    const DoubleRange& before = recorded[band - 1];
+    const DoubleRange& after = recorded[band + 1];
+    extents[band].low = std::min(extents[band].low, std::midpoint(before.low, after.low));
+    extents[band].high = std::max(extents[band].high, std::midpoint(before.high, after.high));
+  }
+  return extents;
+}
+
+void fit_bounds(const Axes& axes, const Population& population, const std::vector<double>& responses, const BandSettings& settings, Bands& bands) {
   // A band in which a state is constant still needs a scale.
   constexpr double kLeastWidth = 1e-3;
+  const bool is_box = bands.weights.empty();
   std::vector<std::vector<std::size_t>> rows(bands.edges.size() + 1);
   for (std::size_t row = 0; row < responses.size(); ++row) rows[bands.band_of(responses[row])].push_back(row);
-  for (const std::vector<std::size_t>& band : rows) {
-    std::vector<BandBound> candidates;
-    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-      double low = kUnbounded;
-      double high = -kUnbounded;
-      for (const std::size_t row : band) {
-        low = std::min(low, axes[axis][row]);
-        high = std::max(high, axes[axis][row]);
-      }
-      const double spread = population.spreads[axis];
-      const double scale = bands.weights.empty() ? high - low + kLeastWidth * spread : spread;
-      candidates.insert(candidates.end(), {{axis, -1, low, scale, high - low}, {axis, 1, high, scale, high - low}});
+  std::vector<std::vector<BandBound>> candidates(rows.size());
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    std::vector<DoubleRange> extents = band_extents(axes[axis], rows);
+    if (settings.follows_neighbours) extents = following_neighbours(extents);
+    const double spread = population.spreads[axis];
+    for (std::size_t band = 0; band < rows.size(); ++band) {
+      const auto [low, high] = extents[band];
+      const double scale = is_box ? high - low + kLeastWidth * spread : spread;
+      candidates[band].insert(candidates[band].end(),
+                              {{axis, -1, low, scale, high - low}, {axis, 1, high, scale, high - low}});
     }
-    for (BandBound& bound : bands.bounds.emplace_back(best_bounds(candidates, population)))
+  }
+  for (const std::vector<BandBound>& own : candidates) {
+    for (BandBound& bound : bands.bounds.emplace_back(best_bounds(own, population, is_box ? settings.expected_margin : 0)))
       bound.scale = significant(bound.scale, kWrittenDigits);
   }
 }
@@ -219,18 +257,19 @@ std::vector<Bands> fit_bands(const StepSample& steps, std::size_t neurons, RuleS
   const Population states(steps.states());
   std::optional<LeastSquares> regression;
   if (shape == RuleShape::kSlabs) regression.emplace(steps.states());
+  const BandSettings settings = BandSettings::for_layer(neurons);
   std::vector<Bands> all(neurons);
   parallel_for(neurons, [&](std::size_t n) {
     const std::vector<double> responses = steps.responses(n);
     Bands& bands = all[n];
-    bands.edges = band_edges(responses, band_count(neurons));
+    bands.edges = band_edges(responses, settings.bands);
     if (regression) {
       bands.weights = regression->weights(responses);
       const Axes sums{bands.weighted_sums(steps)};
-      fit_bounds(sums, Population(sums), responses, bands);
+      fit_bounds(sums, Population(sums), responses, settings, bands);
       measure_magnitudes(steps.states(), responses, bands);
     } else {
-      fit_bounds(steps.states(), states, responses, bands);
+      fit_bounds(steps.states(), states, responses, settings, bands);
     }
   });
   return all;

@@ -172,7 +172,11 @@ CalibratedExtraction calibrate_program(const Dataset& data, const CalibrationOpt
                              {std::string(kCoverageKey), Rational::of_decimal(options.coverage)},
                              {"shape", std::string(options.shape == RuleShape::kSlabs ? "slabs" : "boxes")},
                              {"calibration_episodes", Rational::of_count(split.calibration_lengths.size())}};
-  if (options.block_length) settings.push_back({"calibration_blocks", Rational::of_count(*options.block_length)});
+  if (options.block_length) {
+    settings.push_back({"calibration_blocks", Rational::of_count(*options.block_length)});
+  } else {
+    std::ranges::copy(stray_meta(scores, split, margin), std::back_inserter(settings));
+  }
   std::vector<Meta>& meta = result.extraction.program.meta;
   meta.insert(meta.begin(), settings.begin(), settings.end());
   return result;

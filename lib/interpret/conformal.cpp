@@ -1,5 +1,8 @@
 #include "lib/interpret/conformal.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 
@@ -96,6 +99,32 @@ double conformal_margin(std::span<const double> scores, const EpisodeSplit& spli
     if (allowed < 0) return score;
   }
   return weighted.back().first;
+}
+
+double stray_share(std::uint64_t strays, std::uint64_t steps) {
+  constexpr std::uint64_t kParts = 10'000;
+  const std::uint64_t parts = (strays * kParts + steps - 1) / steps;
+  return static_cast<double>(parts) / kParts;
+}
+
+std::vector<Meta> stray_meta(std::span<const double> scores, const EpisodeSplit& split, double margin) {
+  // More would lengthen the program, and hardly sharpen the comparison.
+  constexpr std::size_t kMostShares = 200;
+  const std::size_t episodes = split.calibration_lengths.size();
+  const std::size_t stride = (episodes + kMostShares - 1) / kMostShares;
+  std::vector<double> shares;
+  for (std::size_t e = 0; e < episodes; ++e) {
+    const std::size_t steps = split.calibration_lengths[e];
+    const auto strays = std::ranges::count_if(scores.first(steps), [](double score) { return score > 0; });
+    if (e % stride == 0) shares.push_back(stray_share(static_cast<std::uint64_t>(strays), steps));
+    scores = scores.subspan(steps);
+  }
+  std::ranges::sort(shares);
+  const auto [shortest, longest] = std::ranges::minmax(split.calibration_lengths);
+  return {{"margin", Rational::of_decimal(margin)},
+          {"shortest_episode", Rational::of_count(shortest)},
+          {"longest_episode", Rational::of_count(longest)},
+          {"stray_shares", fmt::format("{}", fmt::join(shares, " "))}};
 }
 
 }  // namespace lpcheck

@@ -25,4 +25,11 @@ EpisodeSplit split_episodes(const Dataset& data, const CalibrationOptions& optio
 /// There is a score for each calibration row.
 double conformal_margin(std::span<const double> scores, const EpisodeSplit& split, double coverage);
 
+/// A step strays if its state is outside the rules as they were fitted, before the margin widened them. Shares are
+/// rounded up to four places, so that those of a program's text and those of a run can tie.
+double stray_share(std::uint64_t strays, std::uint64_t steps);
+
+/// What `monitor` needs to compare new episodes with those that calibrated, as a program's meta.
+std::vector<Meta> stray_meta(std::span<const double> scores, const EpisodeSplit& split, double margin);
+
 }  // namespace lpcheck

@@ -2,9 +2,11 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
+#include "lib/interpret/state_statistics.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/numbers.hpp"
 
@@ -13,9 +15,16 @@ namespace {
 
 constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 
-double dot_product(std::span<const double> a, std::span<const double> b) {
-  using Vector = Eigen::Map<const Eigen::VectorXd>;
-  return Vector(a.data(), std::ssize(a)).dot(Vector(b.data(), std::ssize(b)));
+/// Eight sums side by side keep the processor's adders busy.
+inline double dot_product(const double* weights, std::span<const double> state) {
+  using Lanes = Eigen::Array<double, 8, 1>;
+  constexpr auto kLanes = static_cast<std::size_t>(Lanes::SizeAtCompileTime);
+  Lanes sums = Lanes::Zero();
+  std::size_t s = 0;
+  for (; s + kLanes <= state.size(); s += kLanes) sums += Lanes::Map(weights + s) * Lanes::Map(&state[s]);
+  double sum = sums.sum();
+  for (; s < state.size(); ++s) sum += weights[s] * state[s];
+  return sum;
 }
 
 }  // namespace
@@ -30,8 +39,12 @@ class StepScorer::Compiler {
   void add_rule(RuleRef rule) {
     rule_ = rule;
     atoms_seen_ = 0;
-    scorer_.root_of_rule_.push_back(next_position());
+    CompiledRule compiled{next_position(), static_cast<std::uint32_t>(scorer_.bounds_.size())};
     add_formula(program_.rule(rule).formula, false);
+    compiled.end_bound = static_cast<std::uint32_t>(scorer_.bounds_.size());
+    compiled.has_choice =
+        std::ranges::count(std::span(scorer_.nodes_).subspan(compiled.root), Node::Kind::kAny, &Node::kind) > 0;
+    scorer_.rules_.push_back(compiled);
   }
 
  private:
@@ -102,7 +115,7 @@ class StepScorer::Compiler {
     std::vector<double> direction(state_of_.size());
     for (const Term& term : sum.terms) direction[state_of_.at(term.variable)] = sign * term.coefficient.to_double();
     const auto [found, is_new] = direction_numbers_.emplace(direction, direction_numbers_.size());
-    if (is_new) scorer_.directions_.push_back(std::move(direction));
+    if (is_new) std::ranges::copy(direction, std::back_inserter(scorer_.directions_));
     return found->second;
   }
 
@@ -116,8 +129,8 @@ class StepScorer::Compiler {
 };
 
 StepScorer::StepScorer(const Program& program, std::string_view file) : states_(program.variables()) {
-  for (std::size_t s = 0; s < states_.size(); ++s)
-    centres_.push_back(state_statistic(program, "centre", s).value_or(0));
+  const StateStatistics stored(program);
+  for (const std::string& state : states_) centres_.push_back(stored.centre(state).value_or(0));
   Compiler compiler(*this, program, file);
   for (const RuleRef rule : program.rule_refs()) compiler.add_rule(rule);
 
@@ -163,7 +176,7 @@ RuleNumber StepScorer::infer(std::size_t neuron, float response) const {
 inline double StepScorer::excess(std::uint32_t bound, std::span<const double> state, LastProjection& last) const {
   const HalfSpace& side = half_spaces_[bound];
   if (!side.is_one_state && last.direction != side.index)
-    last = {side.index, dot_product(directions_[side.index], state)};
+    last = {side.index, dot_product(direction(side).data(), state)};
   const double beyond = side.sign * (side.is_one_state ? state[side.index] : last.value) - side.limit;
   // Neither an overflow in the sum nor an underflow in the quotient may hide an alarm.
   if (std::isnan(beyond)) return kUnbounded;
@@ -182,54 +195,54 @@ StepScore StepScorer::evaluate(std::uint32_t position, std::span<const double> s
   return chosen;
 }
 
-void StepScorer::include(RuleNumber rule, std::span<const double> state, StepScore& score) const {
+inline void StepScorer::include(RuleNumber rule, std::span<const double> state, StepScore& score) const {
   if (rule == kNoRule) return;
   LastProjection last;
-  const auto include_node = [&](std::uint32_t position) {
-    const Node& node = nodes_[position];
-    if (node.kind == Node::Kind::kBound) {
-      if (const double value = excess(node.bound, state, last); value > score.value) score = {value, node.bound};
-    } else if (const StepScore found = evaluate(position, state, last); found.value > score.value) {
-      score = found;
-    }
-  };
+  const CompiledRule& compiled = rules_[rule];
+  if (compiled.has_choice) {
+    if (const StepScore found = evaluate(compiled.root, state, last); found.value > score.value) score = found;
+    return;
+  }
   // A conjunction's bounds meet the step's score directly. Few of them raise it, so the branch is predictable.
-  const std::uint32_t root = root_of_rule_[rule];
-  if (nodes_[root].kind != Node::Kind::kAll) return include_node(root);
-  for (std::uint32_t operand = root + 1; operand < nodes_[root].end; operand = nodes_[operand].end)
-    include_node(operand);
+  for (std::uint32_t bound = compiled.first_bound; bound < compiled.end_bound; ++bound) {
+    if (const double value = excess(bound, state, last); value > score.value) score = {value, bound};
+  }
+}
+
+template <typename Response>
+StepScore StepScorer::score_responses(std::span<const Response> responses, std::span<const double> state) const {
+  // Inferring many rules before any is scored lets the processor fetch their bounds side by side.
+  std::array<RuleNumber, 32> inferred{};
+  StepScore score;
+  for (std::size_t first = 0; first < bands_.size(); first += inferred.size()) {
+    const std::size_t count = std::min(inferred.size(), bands_.size() - first);
+    for (std::size_t i = 0; i < count; ++i) inferred[i] = infer(first + i, responses[first + i]);
+    for (std::size_t i = 0; i < count; ++i) include(inferred[i], state, score);
+  }
+  return score;
 }
 
 StepScore StepScorer::score(std::span<const double> responses, std::span<const double> state) const {
-  StepScore score;
-  for (std::size_t n = 0; n < bands_.size(); ++n) include(infer(n, responses[n]), state, score);
-  return score;
+  return score_responses(responses, state);
 }
 
 StepScore StepScorer::score(std::span<const float> responses, std::span<const double> state) const {
-  StepScore score;
-  for (std::size_t n = 0; n < bands_.size(); ++n) include(infer(n, responses[n]), state, score);
-  return score;
+  return score_responses(responses, state);
 }
 
 std::size_t StepScorer::leading_state(std::uint32_t bound, std::span<const double> state) const {
   const HalfSpace& side = half_spaces_[bound];
   if (side.is_one_state) return side.index;
-  const std::vector<double>& direction = directions_[side.index];
+  const std::span<const double> weights = direction(side);
   std::size_t leading = 0;
   double greatest = -kUnbounded;
-  for (std::size_t s = 0; s < direction.size(); ++s) {
-    const double push = side.sign * direction[s] * (state[s] - centres_[s]);
-    if (direction[s] == 0 || push <= greatest) continue;
+  for (std::size_t s = 0; s < weights.size(); ++s) {
+    const double push = side.sign * weights[s] * (state[s] - centres_[s]);
+    if (weights[s] == 0 || push <= greatest) continue;
     leading = s;
     greatest = push;
   }
   return leading;
-}
-
-std::optional<double> state_statistic(const Program& program, std::string_view statistic, std::size_t state) {
-  const std::optional<Rational> value = meta_number(program.meta, fmt::format("{}{}", statistic, state));
-  return value ? std::optional(value->to_double()) : std::nullopt;
 }
 
 }  // namespace lpcheck

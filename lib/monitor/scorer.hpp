@@ -76,6 +76,13 @@ class StepScorer {
     /// The position after its last operand.
     std::uint32_t end;
   };
+  struct CompiledRule {
+    std::uint32_t root = 0;
+    std::uint32_t first_bound = 0;
+    std::uint32_t end_bound = 0;
+    /// Without an `or`, it holds where all its bounds do.
+    bool has_choice = false;
+  };
   /// A slab's two sides share one dot product.
   struct LastProjection {
     std::optional<std::uint32_t> direction;
@@ -83,6 +90,11 @@ class StepScorer {
   };
   class Compiler;
 
+  template <typename Response>
+  [[nodiscard]] StepScore score_responses(std::span<const Response> responses, std::span<const double> state) const;
+  [[nodiscard]] std::span<const double> direction(const HalfSpace& side) const {
+    return std::span(directions_).subspan(side.index * states_.size(), states_.size());
+  }
   /// Raises `score` to the rule's if that is greater. kNoRule leaves it.
   void include(RuleNumber rule, std::span<const double> state, StepScore& score) const;
   [[nodiscard]] double excess(std::uint32_t bound, std::span<const double> state, LastProjection& last) const;
@@ -91,14 +103,12 @@ class StepScorer {
   std::vector<std::string> states_;
   std::vector<double> centres_;
   std::vector<Bands> bands_;
-  std::vector<std::uint32_t> root_of_rule_;
+  std::vector<CompiledRule> rules_;
   std::vector<Node> nodes_;
   std::vector<RuleBound> bounds_;
   std::vector<HalfSpace> half_spaces_;
-  std::vector<std::vector<double>> directions_;
+  /// One after another, each with a weight for every state.
+  std::vector<double> directions_;
 };
-
-/// A state's `centre` or `spread` in a calibrated program's meta, by its position among the states.
-std::optional<double> state_statistic(const Program& program, std::string_view statistic, std::size_t state);
 
 }  // namespace lpcheck

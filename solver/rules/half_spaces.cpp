@@ -10,6 +10,8 @@
 #include <limits>
 #include <optional>
 
+#include "lib/interpret/state_statistics.hpp"
+
 namespace lpcheck {
 namespace {
 
@@ -126,7 +128,32 @@ bool surely_exclude(std::span<const HalfSpace> all, const std::vector<std::size_
   return defect.maxCoeff() < 0.25 && weights.minCoeff() > 4 * defect.maxCoeff() * weights.cwiseAbs().maxCoeff();
 }
 
+/// Bounds on rounding errors are relative, so a number must be far from the ends of the doubles' range.
+bool is_moderate(const Rational& number) {
+  const double size = std::abs(number.to_double());
+  return number.sign() == 0 || (size > 1e-100 && size < 1e100);
+}
+
 }  // namespace
+
+bool is_half_space(const Formula& predicate) {
+  const Atom& atom = predicate.atom;
+  if (predicate.kind != Formula::Kind::kAtom || holds(atom.relation, -1) == holds(atom.relation, 1)) return false;
+  const Linear difference = atom.difference();
+  return !difference.terms.empty() && is_moderate(difference.constant) &&
+         std::ranges::all_of(difference.terms, is_moderate, &Term::coefficient);
+}
+
+SearchFrame SearchFrame::of(const Program& program) {
+  const StateStatistics stored(program);
+  SearchFrame frame;
+  for (const std::string& name : program.variables()) {
+    const double spread = stored.spread(name).value_or(0);
+    frame.centre.push_back(stored.centre(name).value_or(0));
+    frame.unit.push_back(spread > 0 ? spread : 1);
+  }
+  return frame;
+}
 
 bool HalfSpace::surely_holds(std::span<const double> point) const {
   const double magnitude = as_vector(normal).cwiseAbs().dot(as_vector(point).cwiseAbs()) + std::abs(bound);

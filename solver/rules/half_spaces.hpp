@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "lib/interpret/judge.hpp"
+#include "lib/logic/program.hpp"
 
 namespace lpcheck {
 
@@ -18,10 +19,16 @@ struct HalfSpace {
   [[nodiscard]] bool surely_holds(std::span<const double> point) const;
 };
 
+/// Whether it is one inequality, with a variable, whose numbers a HalfSpace can stand for.
+bool is_half_space(const Formula& predicate);
+
 /// Where to search, and in what units. It bears on speed, never on a verdict.
 struct SearchFrame {
   std::vector<double> centre;
   std::vector<double> unit;
+
+  /// Over the program's variables, from the statistics that it stores.
+  static SearchFrame of(const Program& program);
 };
 
 struct Meeting {

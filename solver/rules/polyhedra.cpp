@@ -1,31 +1,12 @@
 #include "solver/rules/polyhedra.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cmath>
 
 namespace lpcheck {
-namespace {
 
-/// Bounds on rounding errors are relative, so a number must be far from the ends of the doubles' range.
-bool is_moderate(const Rational& number) {
-  const double size = std::abs(number.to_double());
-  return number.sign() == 0 || (size > 1e-100 && size < 1e100);
-}
-
-}  // namespace
-
-Polyhedra::Polyhedra(const Program& program) : program_(program), refs_(program.rule_refs()), rules_(refs_.size()) {
-  for (const std::string& name : program.variables()) {
-    const std::size_t v = variables_.size();
-    variables_[name] = v;
-    const auto stored = [&](std::string_view key) {
-      return meta_number(program.meta, fmt::format("{}{}", key, v)).value_or(0).to_double();
-    };
-    frame_.centre.push_back(stored("centre"));
-    frame_.unit.push_back(stored("spread") > 0 ? stored("spread") : 1);
-  }
+Polyhedra::Polyhedra(const Program& program)
+    : program_(program), refs_(program.rule_refs()), frame_(SearchFrame::of(program)), rules_(refs_.size()) {
+  for (const std::string& name : program.variables()) variables_.emplace(name, variables_.size());
   for (std::size_t v = 0; v < variables_.size(); ++v) direction_of({{v, 1}});
 }
 
@@ -59,14 +40,11 @@ bool Polyhedra::add(const Core& clauses, RuleNumber rule, Polyhedron& polyhedron
   for (std::size_t c = 0; c < clauses.size(); ++c) {
     const Formula& predicate = clauses[c].predicate;
     if (predicate.kind == Formula::Kind::kTrue) continue;
+    if (!is_half_space(predicate)) return false;
     const Atom& atom = predicate.atom;
-    if (predicate.kind != Formula::Kind::kAtom || holds(atom.relation, -1) == holds(atom.relation, 1)) return false;
     const Linear difference = atom.difference();
     Coefficients sum;
     for (const Term& term : difference.terms) sum[variables_.at(term.variable)] = term.coefficient;
-    if (sum.empty() || !is_moderate(difference.constant) ||
-        !std::ranges::all_of(difference.terms, is_moderate, &Term::coefficient))
-      return false;
 
     const Rational& lead = sum.begin()->second;
     const Relation relation = lead.sign() < 0 ? mirrored(atom.relation) : atom.relation;

@@ -1,5 +1,9 @@
 #include "solver/rules/rule_question.hpp"
 
+#include <algorithm>
+
+#include "lib/interpret/calibration.hpp"
+#include "solver/rules/dense_search.hpp"
 #include "solver/z3/witness.hpp"
 
 namespace lpcheck {
@@ -20,10 +24,39 @@ void add_credited_clauses(const Program& program, const Formula& formula, const 
   for (const Formula& operand : formula.operands) add_credited_clauses(program, operand, named, clauses);
 }
 
+QueryOutcome outcome_of(Verdict verdict, const Question& question, bool tests_conclusion) {
+  if (verdict == Verdict::kUnknown) return QueryOutcome::kUnknown;
+  if (verdict == Verdict::kSat) return tests_conclusion ? QueryOutcome::kRefuted : QueryOutcome::kSat;
+  if (tests_conclusion) return QueryOutcome::kProved;
+  return question.conclusion ? QueryOutcome::kVacuous : QueryOutcome::kUnsat;
+}
+
+RuleAnswer answer_about_dense_rules(Solver& solver, const Program& program, const Question& question,
+                                    const std::vector<RuleRef>& named) {
+  DenseSearch search(solver, program);
+  Core clauses = domain_clauses(program);
+  add_credited_clauses(program, question.premise, named, clauses);
+  DenseSearch::Result found = search.solve(clauses);
+  const bool tests_conclusion = question.conclusion && found.verdict == Verdict::kSat;
+  if (tests_conclusion) {
+    add_credited_clauses(program, negation(*question.conclusion), named, clauses);
+    found = search.solve(clauses);
+  }
+  RuleAnswer answer{.outcome = outcome_of(found.verdict, question, tests_conclusion), .core = found.core};
+  for (std::uint64_t seed = 1; found.verdict == Verdict::kSat; ++seed) {
+    if (std::ranges::count(answer.witnesses, found.witness) == 0) answer.witnesses.push_back(found.witness);
+    if (seed >= question.witnesses) break;
+    found = search.solve(clauses, seed);
+  }
+  return answer;
+}
+
 }  // namespace
 
 RuleAnswer answer_about_rules(Solver& solver, const Program& program, const Question& question,
                               const std::vector<RuleRef>& named) {
+  if (promised_coverage(program) && is_dense(question.sought()))
+    return answer_about_dense_rules(solver, program, question, named);
   const Domain domain(program);
   Formula asked = question.premise;
   Answer found = solve_readably(solver, domain.with(asked), domain.variables);
@@ -33,16 +66,12 @@ RuleAnswer answer_about_rules(Solver& solver, const Program& program, const Ques
     found = solve_readably(solver, domain.with(asked), domain.variables);
   }
 
-  RuleAnswer answer;
+  RuleAnswer answer{outcome_of(found.verdict, question, tests_conclusion)};
   if (found.verdict == Verdict::kSat) {
-    answer.outcome = tests_conclusion ? QueryOutcome::kRefuted : QueryOutcome::kSat;
     answer.witnesses =
         varied_witnesses(solver, domain.with(asked), domain.variables, found.witness, question.witnesses);
     answer.region = describe_region(solver, domain, asked);
   } else if (found.verdict == Verdict::kUnsat) {
-    answer.outcome = tests_conclusion      ? QueryOutcome::kProved
-                     : question.conclusion ? QueryOutcome::kVacuous
-                                           : QueryOutcome::kUnsat;
     Core clauses = domain_clauses(program);
     add_credited_clauses(program, asked, named, clauses);
     answer.core = minimal_core(solver, std::move(clauses));

@@ -12,7 +12,7 @@ namespace lpcheck {
 struct RuleAnswer {
   QueryOutcome outcome = QueryOutcome::kUnknown;
   std::vector<Point> witnesses;
-  /// The satisfying states; for a refuted claim, the counterexamples.
+  /// The satisfying states; for a refuted claim, the counterexamples. Nothing for a question about many slabs.
   std::optional<Region> region;
   /// Why there is no such state, or no counterexample.
   std::optional<Core> core;

@@ -236,7 +236,7 @@ def zoo(_repeats):
 
     runs = measure(ROOT / "build/bin/lpcheck", WORK / "zoo")
     for grouping in (["effect", "task"], "effect"):
-        print(counts(runs, grouping, [*DETECTORS, "boxes or replay"]), end="\n\n")
+        print(counts(runs, grouping, DETECTORS), end="\n\n")
     print(counts(runs, "kind", [*DETECTORS, "named", "misnamed"]))
     for shape in SHAPES:
         judge(f"{shape}, share of harmful faults caught", runs[runs.effect == "harmful"][shape].mean(), at_least=0.9)

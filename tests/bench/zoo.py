@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from faults import Controller, network_faults, sensor_faults
+from scipy.stats import mannwhitneyu
 
 ROOT = Path(__file__).resolve().parents[2]
 SHAPES = ["boxes", "slabs"]
-DETECTORS = [*SHAPES, "Mahalanobis"]
+DETECTORS = [*SHAPES, "boxes and replay", "Mahalanobis"]
 COVERAGE, TRAINING_EPISODES, RUN_EPISODES, POOL_EPISODES, SPLITS = 0.95, 120, 20, 200, 10
 # A change is harmful if it loses this share of the return that the policy gains over one whose outputs are all zero.
 HARMFUL_LOSS = 0.1
@@ -34,7 +35,8 @@ TASKS = [
 
 
 class Mahalanobis:
-    """Calibrated as the rules are: every third episode sets the threshold, by conformal risk control."""
+    """Calibrated and judged as the rules are: every third episode sets the threshold, by conformal risk control, and
+    a run also fails if its episodes outrank those in their shares of steps that are far for the fitting episodes."""
 
     def __init__(self, steps, states):
         held = steps.groupby("episode").ngroup() % 3 == 2
@@ -45,13 +47,19 @@ class Mahalanobis:
         shares = np.cumsum(1 / episodes.map(episodes.value_counts()).to_numpy()[order])
         allowed = (1 - COVERAGE) * (episodes.nunique() + 1) - 1
         self.threshold = distances[order][np.searchsorted(shares, allowed, side="right")]
+        self.far = np.quantile(self.distances(steps[~held]), COVERAGE)
+        self.strays = self.shares(steps[held], self.far)
 
     def distances(self, steps):
         centred = steps[self.states].to_numpy() - self.mean
         return ((centred @ self.precision) * centred).sum(axis=1)
 
-    def alarm_rate(self, steps):
-        return pd.Series(self.distances(steps) > self.threshold).groupby(steps.episode.to_numpy()).mean().mean()
+    def shares(self, steps, threshold):
+        return pd.Series(self.distances(steps) > threshold).groupby(steps.episode.to_numpy()).mean()
+
+    def fails(self, steps, alarm_limit):
+        ranks = mannwhitneyu(self.shares(steps, self.far), self.strays, alternative="greater")
+        return self.shares(steps, self.threshold).mean() >= alarm_limit or ranks.pvalue <= 0.01
 
 
 class Trial:
@@ -93,14 +101,15 @@ class Trial:
         """Which detectors fail the run, and the first suspect."""
         trace = self.stored(steps)
         network = ["--policy", *self.policy, "--observation", ",".join(self.inputs)]
-        boxes = self.lpcheck("monitor", self.folder / "boxes.lp", "--trace", trace, *network)
-        slabs = self.lpcheck("monitor", self.folder / "slabs.lp", "--trace", trace)
-        first = (boxes["suspects"] or [{"kind": "", "name": ""}])[0]
+        boxes, slabs = (self.lpcheck("monitor", self.folder / f"{shape}.lp", "--trace", trace) for shape in SHAPES)
+        replayed = self.lpcheck("monitor", self.folder / "boxes.lp", "--trace", trace, *network)
+        first = (replayed["suspects"] or [{"kind": "", "name": ""}])[0]
         return {
             "task": self.task.name,
             "boxes": boxes["status"] == "fail",
             "slabs": slabs["status"] == "fail",
-            "Mahalanobis": self.mahalanobis.alarm_rate(steps) >= boxes["alarm_limit"],
+            "boxes and replay": replayed["status"] == "fail",
+            "Mahalanobis": self.mahalanobis.fails(steps, boxes["alarm_limit"]),
             "blamed": first["name"] if first["kind"] in ("sensor", "neuron") else "",
             "alarm_rate": boxes["episode_alarm_rate"],
         }
@@ -138,7 +147,6 @@ def measure(command, folder):
     runs = pd.DataFrame(rows).fillna({"culprit": ""})
     runs["named"] = (runs.blamed == runs.culprit) & (runs.culprit != "")
     runs["misnamed"] = (runs.blamed != runs.culprit) & (runs.blamed != "")
-    runs["boxes or replay"] = runs.boxes | (runs.blamed != "")
     runs.to_csv(folder / "zoo.csv", index=False)
     return runs
 

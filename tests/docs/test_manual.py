@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import ROOT
+from support import ROOT, has_mujoco
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -14,6 +14,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def test_commands(page, shell, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     for block in re.findall(r"```console\n(.*?)```", page.read_text("utf-8"), re.S):
+        if "examples/halfcheetah" in block and not has_mujoco():
+            continue
         for example in re.split(r"^\$ ", block, flags=re.M)[1:]:
             command, *lines = example.splitlines()
             done, stated = shell(command), re.search(r"# exit (\d)", command)

@@ -40,6 +40,10 @@ def refusal(*arguments, **options):
     return done.stderr
 
 
+def has_mujoco():
+    return "built without it" not in refusal("train", "--env", "halfcheetah", "--arch", "fc", "-o", "not-a-policy")
+
+
 def extract(source, output, *options, task="pendulum"):
     run("extract", source, "--state", STATES[task.split("_")[0]], "--neurons", "z*", "-o", output, *options)
     return output

@@ -1,4 +1,5 @@
 #include "frontends/jobs/declaration/shared_options.hpp"
+#include "frontends/jobs/extract/coverage_options.hpp"
 #include "frontends/jobs/extract/fitting_options.hpp"
 #include "frontends/jobs/extract/output.hpp"
 #include "lib/support/error.hpp"
@@ -18,35 +19,16 @@ class ExtractJob : public Job {
     options().add("episodes", "N", episodes_, "Fit on a seeded sample of this many episodes (default: all)");
     options().add("seed", "N", seed_, "The seed of that sample");
     add_timeout(options(), request_.timeout);
-    options().add("coverage", "C", coverage_,
-                  "Write calibrated rules, which together hold this share of new states, such as 0.95");
-    options()
-        .add("shape", "SHAPE", shape_, "What a calibrated rule bounds: a few states, or one weighted sum of them")
-        .one_of({"boxes", "slabs"});
-    options().add("blocks", "STEPS", block_length_,
-                  "Calibrate on blocks of this many steps, for a few long runs; the coverage is then approximate");
+    coverage_.declare(options());
     options().flag("verbose", verbose_, "List every rule, however many there are");
   }
 
   [[nodiscard]] std::optional<double> time_limit() const override { return request_.timeout; }
 
  private:
-  [[nodiscard]] std::optional<CalibrationOptions> calibration() const {
-    if (!coverage_) {
-      if (shape_ != "boxes" || block_length_) refuse("--{} needs --coverage", block_length_ ? "blocks" : "shape");
-      return std::nullopt;
-    }
-    const ExtractionOptions usual;
-    const ExtractionOptions& given = request_.options;
-    if (given.relative_alpha || given.tree.max_depth != usual.tree.max_depth ||
-        given.tree.min_leaf != usual.tree.min_leaf || given.tree.alpha != usual.tree.alpha)
-      refuse("--coverage fits no trees, so it takes no --max-depth, --min-leaf, --ccp-alpha or --relative-alpha");
-    return CalibrationOptions{*coverage_, shape_ == "slabs" ? RuleShape::kSlabs : RuleShape::kBoxes, block_length_};
-  }
-
   JobResult run(const Console& /*console*/) override {
     if (output_) require_program_path(*output_);
-    request_.calibration = calibration();
+    request_.calibration = coverage_.calibration(request_.options);
     if (request_.trace.shard_count > 0 && !episodes_)
       refuse("trees are fitted in one process: say how many episodes to fit on");
     const auto found = std::make_shared<ExtractResult>(episodes_ ? extract_from_sample(request_, *episodes_, seed_)
@@ -67,9 +49,7 @@ class ExtractJob : public Job {
   std::optional<std::string> output_;
   std::optional<std::size_t> episodes_;
   std::uint64_t seed_ = 0;
-  std::optional<double> coverage_;
-  std::string shape_ = "boxes";
-  std::optional<std::size_t> block_length_;
+  CoverageOptions coverage_;
   bool verbose_ = false;
 };
 

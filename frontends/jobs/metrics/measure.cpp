@@ -7,6 +7,7 @@
 #include "frontends/inputs/shards/shards.hpp"
 #include "grammar/printer.hpp"
 #include "lib/interpret/calibration.hpp"
+#include "lib/interpret/state_statistics.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -16,9 +17,7 @@ namespace {
 std::optional<double> spread_of_sum(const Program& program, const Linear& sum, const Score& score) {
   if (score.has_states) return spread_of(sum, score.sample);
   if (sum.terms.size() != 1) return std::nullopt;
-  const auto state = std::ranges::find(program.states, sum.terms.front().variable, &State::name);
-  const auto stored = meta_number(program.meta, fmt::format("spread{}", state - program.states.begin()));
-  return stored ? std::optional(stored->to_double()) : std::nullopt;
+  return StateStatistics(program).spread(sum.terms.front().variable);
 }
 
 std::optional<double> depth_of(const Program& program, const Core& core, const Score& score) {

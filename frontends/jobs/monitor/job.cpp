@@ -80,12 +80,14 @@ class MonitorJob : public Job {
     const bool tells_alarms = request_.is_live && console.print && !prints_scores;
     std::optional<OutputFile> scores_file;
     if (scores_ && !prints_scores) scores_file.emplace(*scores_);
+    std::optional<BriefFormulas> brief;
+    if (tells_alarms) brief.emplace(file.program);
     std::string scores;
     std::string alarms;
 
     const auto take = [&](const MonitorResult& run, const MonitoredStep& step) {
       if (scores_) append_score_line(step, scores);
-      if (tells_alarms && step.starts_alarm) alarms += alarm_line(run, step);
+      if (brief && step.starts_alarm) alarms += alarm_line(run, *brief, step);
     };
     const auto flush = [&] {
       if (prints_scores) console.print(scores);

@@ -54,13 +54,22 @@ Json forecast_json(const MonitorResult& result) {
           {"median_lead", json::or_null(result.forecast->median_lead)}};
 }
 
+Json strays_json(const std::optional<StrayComparison>& strays) {
+  if (!strays) return {};
+  return {{"episodes", strays->episodes},
+          {"median_share", strays->share},
+          {"calibration_median_share", strays->calibration_share},
+          {"p_value", strays->chance}};
+}
+
 /// A row for each stretch: its peak's score, episode, step and bound, then its alarms and whether it has the event.
-Json timeline_json(const MonitorResult& result) {
+Json timeline_json(const MonitorResult& result, const BriefFormulas& brief) {
   std::map<std::string, std::string> bounds;
   std::map<std::string, Json> labels;
   const Json rows = json::each(result.timeline.stretches(), [&](const Timeline::Stretch& stretch) {
     const std::optional<std::uint32_t> bound = stretch.alarms > 0 ? stretch.peak.bound : std::nullopt;
-    if (bound && !bounds.contains(std::to_string(*bound))) bounds[std::to_string(*bound)] = bound_text(result, *bound);
+    if (bound && !bounds.contains(std::to_string(*bound)))
+      bounds[std::to_string(*bound)] = bound_text(result, brief, *bound);
     labels[std::to_string(stretch.episode)] = json::or_null(result.episodes[stretch.episode].label);
     return Json{std::round(stretch.peak.value * 1e4) / 1e4,
                 stretch.episode,
@@ -90,6 +99,7 @@ Json monitor_json(const MonitorResult& result) {
           {"expected_alarm_rate", result.promise ? Json(result.promise->rate) : Json()},
           {"episode_alarm_rate", result.episode_alarm_rate},
           {"alarm_limit", json::or_null(result.alarm_limit)},
+          {"strays", strays_json(result.strays)},
           {"blocks", json::or_null(result.block_steps)},
           {"mean_conflicting_pairs", json::or_null(result.mean_conflicting_pairs)},
           {"event_auc", result.forecast ? json::or_null(result.forecast->auc) : Json()},
@@ -106,13 +116,14 @@ Json monitor_json(const MonitorResult& result) {
 std::string json_text(const MonitorResult& result) { return json::document(result.status(), monitor_json(result)); }
 
 std::string to_html(const MonitorResult& result) {
+  const BriefFormulas brief(result.file.program);
   Json data = monitor_json(result);
   for (std::size_t i = 0; i < result.suspects.size(); ++i) data["suspects"][i]["text"] = describe(result.suspects[i]);
   for (std::size_t i = 0; i < data["broken_bounds"].size(); ++i)
-    data["broken_bounds"][i]["bound"] = bound_text(result, result.broken_bounds[i].bound);
+    data["broken_bounds"][i]["bound"] = bound_text(result, brief, result.broken_bounds[i].bound);
   if (result.forecast) data["event"]["text"] = forecast_sentence(result);
   if (result.binding) data["binding"] = binding_text(*result.binding);
-  data["timeline"] = timeline_json(result);
+  data["timeline"] = timeline_json(result, brief);
   return to_html(Page{result.status(), result.trace_name, verdict_sentence(result),
                       data.dump(-1, ' ', false, Json::error_handler_t::replace), assets::timeline_js});
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontends/jobs/monitor/suspects.hpp"
+#include "lib/interpret/conformal.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -127,6 +128,8 @@ class MonitorPass {
     const double step = step_column_ ? batch.columns[*step_column_][row] : static_cast<double>(episode.steps);
     const bool starts_alarm = score.alarms() && !episode.is_alarming;
     ++episode.steps;
+    if (const auto& reference = result_.stray_reference; reference && episode.steps <= reference->longest_episode)
+      episode.strays += reference->is_stray(score.value) ? 1 : 0;
     episode.is_alarming = score.alarms();
     if (score.value > episode.peak.value) episode.peak = score;
     if (score.bound) ++result_.bounded_steps;
@@ -176,11 +179,29 @@ void weigh_episodes(MonitorResult& result) {
   if (result.promise) result.alarm_limit = alarm_limit(*result.promise, result.judged_episodes);
 }
 
+/// Blocks are not independent and a filter picks other steps, so neither is like the calibration's episodes.
+void compare_strays(const MonitorRequest& request, MonitorResult& result) {
+  const std::optional<StrayReference>& reference = result.stray_reference;
+  if (!reference || !result.has_states || result.block_steps || request.trace.where) return;
+  std::vector<double> shares;
+  for (const MonitoredEpisode& episode : result.episodes) {
+    if (episode.steps >= reference->shortest_episode)
+      shares.push_back(stray_share(episode.strays, std::min(episode.steps, reference->longest_episode)));
+  }
+  if (shares.empty()) {
+    result.notes.push_back(fmt::format("Only alarms are judged: no episode has the calibration's {}.",
+                                       counted(reference->shortest_episode, "step")));
+  } else {
+    result.strays = reference->compare(shares);
+  }
+}
+
 MonitorOutcome judge_alarms(const MonitorResult& result) {
   if (!result.promise) return MonitorOutcome::kNotCalibrated;
   // Rules in conflict hold no state, so conflicts alone can fail a run, though they cannot pass one.
   const double rate = result.episode_alarm_rate;
   if (result.alarm_limit && rate >= *result.alarm_limit) return MonitorOutcome::kBeyondChance;
+  if (result.strays && result.strays->is_beyond_chance()) return MonitorOutcome::kStraysBeyondChance;
   if (!result.has_states) return MonitorOutcome::kNoStates;
   if (2 * result.bounded_steps < result.scan.steps) return MonitorOutcome::kRulesSayNothing;
   // In a few episodes chance explains almost any rate, which is no reason to call a high one healthy.
@@ -202,6 +223,7 @@ MonitorResult monitor(const ProgramFile& file, const MonitorRequest& request, co
   MonitorResult result{.file = file,
                        .scorer = StepScorer(file.program, file.name),
                        .promise = alarm_promise(file.program, file.name),
+                       .stray_reference = StrayReference::of(file.program, file.name),
                        .block_steps = request.blocks,
                        .event = request.event,
                        .horizon = request.horizon};
@@ -211,18 +233,16 @@ MonitorResult monitor(const ProgramFile& file, const MonitorRequest& request, co
 
   MonitorPass pass(request, trace, sink, result);
   pass.run(trace, request.is_live);
-  weigh_episodes(result);
-  result.outcome = judge_alarms(result);
   result.notes = result.scan.notes;
+  weigh_episodes(result);
+  compare_strays(request, result);
+  result.outcome = judge_alarms(result);
   if (result.scan.dropped_rows > 0)
     result.notes.push_back(fmt::format("Left out for a missing value: {}.", counted(result.scan.dropped_rows, "row")));
   if (result.block_steps) result.notes.emplace_back("Blocks stand in for episodes, so the limit is approximate.");
   if (request.trace.where)
     result.notes.emplace_back("The promise is for steps like those of the calibration; --where may pick others.");
   pass.suspects().conclude(result);
-  // Rules can be blind to a fault that replay is sure of, and then few alarms do not show health.
-  if (result.status() == Status::kPass && !result.suspects.empty())
-    result.outcome = MonitorOutcome::kFaultWithoutAlarms;
   return result;
 }
 

@@ -8,6 +8,7 @@
 #include "frontends/inputs/network_problem.hpp"
 #include "lib/monitor/alarm_limit.hpp"
 #include "lib/monitor/event_forecast.hpp"
+#include "lib/monitor/strays.hpp"
 #include "lib/monitor/timeline.hpp"
 
 namespace lpcheck {
@@ -29,6 +30,8 @@ struct MonitoredEpisode {
   std::optional<std::string> label;
   std::uint64_t steps = 0;
   std::uint64_t alarms = 0;
+  /// Among as many of its first steps as the calibration's longest episode had.
+  std::uint64_t strays = 0;
   /// In the `step` column, or else counted from 0 in the episode.
   std::optional<double> first_alarm;
   StepScore peak;
@@ -63,15 +66,17 @@ enum class MonitorOutcome : std::uint8_t {
   kRulesSayNothing,
   kTooFewEpisodes,
   kTooManyDropped,
-  kFaultWithoutAlarms,
   kWithinChance,
-  kBeyondChance
+  kBeyondChance,
+  kStraysBeyondChance,
+  kFaultInReplay
 };
 
 struct MonitorResult {
   ProgramFile file;
   StepScorer scorer;
   std::optional<AlarmPromise> promise;
+  std::optional<StrayReference> stray_reference;
   std::string trace_name;
   /// Without them, a step's score is its number of conflicting pairs of rules.
   bool has_states = false;
@@ -91,6 +96,7 @@ struct MonitorResult {
   std::uint64_t judged_episodes = 0;
   double episode_alarm_rate = 0;
   std::optional<double> alarm_limit;
+  std::optional<StrayComparison> strays;
   MonitorOutcome outcome = MonitorOutcome::kNotCalibrated;
 
   std::optional<std::string> event;
@@ -104,7 +110,10 @@ struct MonitorResult {
 
   [[nodiscard]] Status status() const {
     if (outcome == MonitorOutcome::kWithinChance) return Status::kPass;
-    return outcome == MonitorOutcome::kBeyondChance ? Status::kFail : Status::kUndecided;
+    const bool has_changed = outcome == MonitorOutcome::kBeyondChance ||
+                             outcome == MonitorOutcome::kStraysBeyondChance ||
+                             outcome == MonitorOutcome::kFaultInReplay;
+    return has_changed ? Status::kFail : Status::kUndecided;
   }
 };
 

@@ -3,17 +3,18 @@
 #include <string>
 
 #include "frontends/jobs/monitor/monitor.hpp"
+#include "frontends/render/brief.hpp"
 
 namespace lpcheck {
 
 std::string verdict_sentence(const MonitorResult& result);
 /// As `z3[2]: theta <= 0.41`. A long sum is cut to its weightiest terms.
-std::string bound_text(const MonitorResult& result, std::uint32_t bound);
+std::string bound_text(const MonitorResult& result, const BriefFormulas& brief, std::uint32_t bound);
 std::string describe(const Suspect& suspect);
 /// How well and how early the score foretold the event.
 std::string forecast_sentence(const MonitorResult& result);
 /// As `Alarm in episode 3 at step 17: ...`, on a line.
-std::string alarm_line(const MonitorResult& run, const MonitoredStep& step);
+std::string alarm_line(const MonitorResult& run, const BriefFormulas& brief, const MonitoredStep& step);
 
 std::string to_text(const MonitorResult& result, bool colour, bool verbose);
 std::string json_text(const MonitorResult& result);

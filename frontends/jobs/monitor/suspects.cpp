@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "frontends/jobs/ablate/replay.hpp"
+#include "frontends/jobs/explain/drivers.hpp"
+#include "lib/interpret/state_statistics.hpp"
 #include "lib/monitor/replay.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/numbers.hpp"
@@ -13,18 +16,6 @@ namespace {
 
 constexpr std::size_t kSampledSteps = 48;
 
-/// The states in the order of the network's inputs; none if the observation names them.
-std::vector<std::string> replayed_states(const ProgramFile& file, const NetworkRequest& network) {
-  if (network.mapping.states) return split_list(*network.mapping.states);
-  if (network.mapping.observation) return {};
-  if (const Task* task = known_task(network.policy.policy)) return task->state_names;
-  if (file.program.states.empty()) {
-    refuse("{} has no state lines, so the order of the network's inputs is not known; give --state or --observation",
-           file.name);
-  }
-  return file.program.variables();
-}
-
 std::vector<double> sampled_column(const std::vector<std::vector<double>>& rows, std::size_t column) {
   std::vector<double> values;
   for (const std::vector<double>& row : rows) values.push_back(row[column]);
@@ -32,11 +23,9 @@ std::vector<double> sampled_column(const std::vector<std::vector<double>>& rows,
 }
 
 /// The calibration's, or else about the standard deviation of the values.
-double spread_of_state(const Program& program, const std::string& name, const std::vector<double>& values) {
-  const auto position = std::ranges::find(program.states, name, &State::name) - program.states.begin();
+double spread_of_state(std::optional<double> stored, const std::vector<double>& values) {
   const auto [low, high] = std::ranges::minmax(values);
-  const double spread =
-      state_statistic(program, "spread", static_cast<std::size_t>(position)).value_or((high - low) / 4);
+  const double spread = stored.value_or((high - low) / 4);
   return spread > 0 ? spread : 1;
 }
 
@@ -58,22 +47,20 @@ SuspectSearch::SuspectSearch(const ProgramFile& file, const std::optional<Networ
 }
 
 void SuspectSearch::bind(const NetworkRequest& network) {
-  BoundInputs bound = bind_inputs(network.policy, replayed_states(file_, network), network.mapping);
+  BoundInputs bound = bind_to_program(network, file_, nullptr);
   const Binding& binding = binding_.emplace(std::move(bound.binding));
   inputs_ = bound.map.states;
   evaluator_.emplace(network.policy.policy, std::move(bound.map));
 
   const std::vector<std::string> own = file_.program.neuron_names();
-  const std::vector<std::string> numbered = numbered_names("z", binding.neurons);
-  for (const std::string& name : own)
-    layer_positions_.push_back(static_cast<std::size_t>(std::ranges::find(numbered, name) - numbered.begin()));
-  if (std::ranges::count(layer_positions_, numbered.size()) == 0) return;
-  if (own.size() != numbered.size()) {
-    refuse("{} has the neurons {}, but layer {} of {} has {}; name the layer that it was extracted from with --layer",
-           file_.name, abridge(own), quote(binding.layer), binding.policy, abridge(numbered));
+  bool is_by_name = true;
+  for (const std::optional<std::size_t> position : layer_positions(file_, binding)) {
+    const std::string& name = own[layer_positions_.size()];
+    if (!position) refuse("{}: {} is an action, and --policy replays only the neurons of a layer", file_.name, name);
+    is_by_name = is_by_name && name == fmt::format("z{}", *position);
+    layer_positions_.push_back(*position);
   }
-  for (std::size_t n = 0; n < own.size(); ++n) layer_positions_[n] = n;
-  notes_.push_back(fmt::format("{} are taken as the layer's neurons, in order.", abridge(own)));
+  if (!is_by_name) notes_.push_back(fmt::format("{} are taken as the layer's neurons, in order.", abridge(own)));
 }
 
 void SuspectSearch::add_responses(const Batch& batch) {
@@ -106,6 +93,8 @@ void SuspectSearch::conclude(MonitorResult& result) const {
   result.notes.insert(result.notes.end(), notes_.begin(), notes_.end());
   if (!input_columns_.empty()) {
     blame_by_replay(result);
+    // Rules can be blind to a fault that replay is sure of.
+    if (result.status() != Status::kFail && !result.suspects.empty()) result.outcome = MonitorOutcome::kFaultInReplay;
   } else if (result.status() != Status::kPass) {
     blame_still_neurons(result);
   }
@@ -117,11 +106,12 @@ void SuspectSearch::blame_by_replay(MonitorResult& result) const {
   std::vector<std::vector<double>> rows = alarming_.rows;
   rows.insert(rows.end(), quiet_.rows.begin(), quiet_.rows.end());
   const Program& program = file_.program;
+  const StateStatistics statistics(program);
   Replay replay;
   for (std::size_t n = 0; n < program.neurons.size(); ++n) replay.responses.push_back(sampled_column(rows, n));
   for (std::size_t s = 0; s < inputs_.size(); ++s) {
     replay.states.push_back(sampled_column(rows, program.neurons.size() + s));
-    replay.spreads.push_back(spread_of_state(program, inputs_[s], replay.states.back()));
+    replay.spreads.push_back(spread_of_state(statistics.spread(inputs_[s]), replay.states.back()));
   }
   replay.network = [this](const Replay::Columns& states) {
     Replay::Columns layer = evaluator_->evaluate(states, states.front().size()).responses;

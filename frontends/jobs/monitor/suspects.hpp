@@ -24,7 +24,7 @@ class SuspectSearch {
   void add_responses(const Batch& batch);
   /// `leading_state` is the one that did most to raise an alarm.
   void add_step(const Batch& batch, std::size_t row, bool alarms, std::optional<std::size_t> leading_state);
-  /// Sets the suspects and the binding, once the verdict is in.
+  /// Sets the suspects and the binding, once the rules' verdict is in. A fault that replay finds fails the run.
   void conclude(MonitorResult& result) const;
 
  private:

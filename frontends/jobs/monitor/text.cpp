@@ -18,23 +18,9 @@ std::string judged_episodes_text(const MonitorResult& result) {
   return counted(result.judged_episodes, result.block_steps ? "block" : "episode");
 }
 
-/// The terms that move the sum most, given the states' spreads.
-std::string abridged_sum(const Program& program, const Linear& sum) {
-  constexpr std::size_t kTermsShown = 2;
-  std::vector<std::pair<double, const Term*>> by_weight;
-  for (const Term& term : sum.terms) {
-    const auto state = std::ranges::find(program.states, term.variable, &State::name) - program.states.begin();
-    const double spread = state_statistic(program, "spread", static_cast<std::size_t>(state)).value_or(1);
-    by_weight.emplace_back(-std::abs(term.coefficient.to_double()) * spread, &term);
-  }
-  std::ranges::sort(by_weight);
-  std::string text;
-  for (const auto& [weight, term] : std::span(by_weight).first(kTermsShown)) {
-    const double factor = term->coefficient.to_double();
-    if (!text.empty()) text += factor < 0 ? " - " : " + ";
-    text += fmt::format("{:.3g}*{}", text.empty() ? factor : std::abs(factor), print_name(term->variable));
-  }
-  return fmt::format("{} + {} more", text, sum.terms.size() - kTermsShown);
+std::string strays_text(const StrayComparison& strays) {
+  return fmt::format("{} of the median episode's steps, against {} in calibration (p = {:.2g})", percent(strays.share),
+                     percent(strays.calibration_share), strays.chance);
 }
 
 std::string run_figures(const MonitorResult& result) {
@@ -45,6 +31,7 @@ std::string run_figures(const MonitorResult& result) {
              fmt::format("{} of {} ({}), in {} of {}", with_commas(result.alarms), counted(result.scan.steps, "step"),
                          percent(share_of(result.alarms, result.scan.steps)), alarmed,
                          counted(static_cast<std::uint64_t>(seen), "episode"))});
+  if (result.strays) table.add({"strays", strays_text(*result.strays)});
   if (result.mean_conflicting_pairs)
     table.add({"pairs", fmt::format("{:.4g} in conflict at a step, on average", *result.mean_conflicting_pairs)});
   if (result.forecast) table.add({"event", forecast_sentence(result)});
@@ -78,6 +65,8 @@ std::string alarmed_episodes_text(const MonitorResult& result, std::size_t most)
 std::string verdict_sentence(const MonitorResult& result) {
   const std::string rate = fmt::format("{} of an episode's steps {}", percent(result.episode_alarm_rate),
                                        result.has_states ? "alarm" : "conflict");
+  if (result.outcome == MonitorOutcome::kFaultInReplay)
+    return fmt::format("replay finds a fault in {}; {}", print_name(result.suspects.front().name), rate);
   if (result.outcome == MonitorOutcome::kNotCalibrated)
     return rate + ", but the program promises no rate; make one that does with extract --coverage";
   const std::string against = fmt::format("{}, against {} promised", rate, percent(result.promise->rate));
@@ -92,9 +81,9 @@ std::string verdict_sentence(const MonitorResult& result) {
     case MonitorOutcome::kTooManyDropped:
       return fmt::format("{}, but {} of the rows lack a value, enough to hide a failure", against,
                          percent(result.scan.dropped_share()));
-    case MonitorOutcome::kFaultWithoutAlarms:
-      return fmt::format("{}, which chance allows, but replay finds a fault in {}", against,
-                         print_name(result.suspects.front().name));
+    case MonitorOutcome::kStraysBeyondChance:
+      return "episodes stray from the fitted rules more than chance allows; " + against;
+    case MonitorOutcome::kFaultInReplay:
     case MonitorOutcome::kNotCalibrated:
     case MonitorOutcome::kWithinChance:
     case MonitorOutcome::kBeyondChance: break;
@@ -102,20 +91,11 @@ std::string verdict_sentence(const MonitorResult& result) {
   return fmt::format("{}; chance allows {} in {}", against, percent(result.alarm_limit), judged_episodes_text(result));
 }
 
-std::string bound_text(const MonitorResult& result, std::uint32_t bound) {
-  constexpr std::size_t kMostTerms = 3;
+std::string bound_text(const MonitorResult& result, const BriefFormulas& brief, std::uint32_t bound) {
   const auto& [rule, atom] = result.scorer.bounds()[bound];
-  const Program& program = result.file.program;
-  const Linear sum = atom.difference();
-  if (const auto threshold = as_threshold(atom); threshold && atom.left.terms.empty()) {
-    return fmt::format("{}: {}", print(program, rule),
-                       print(comparison(threshold->variable, threshold->relation, threshold->value)));
-  }
-  if (sum.terms.size() <= kMostTerms) return fmt::format("{}: {}", print(program, rule), print(comparison(atom)));
-  const Relation relation = atom.left.terms.empty() ? mirrored(atom.relation) : atom.relation;
-  const Linear shown = sum.times(atom.left.terms.empty() ? -1 : 1);
-  return fmt::format("{}: {} {} {:.4g}", print(program, rule), abridged_sum(program, shown),
-                     holds(relation, -1) ? "<=" : ">=", -shown.constant.to_double());
+  // A chain's first link, `0 <= x`, reads better alone as `x >= 0`.
+  const Atom shown = atom.left.terms.empty() ? Atom{atom.right, mirrored(atom.relation), atom.left} : atom;
+  return fmt::format("{}: {}", print(result.file.program, rule), brief(comparison(shown)));
 }
 
 std::string describe(const Suspect& suspect) {
@@ -139,14 +119,15 @@ std::string forecast_sentence(const MonitorResult& result) {
                      *forecast.auc, forecast.warned, forecast.events, lead);
 }
 
-std::string alarm_line(const MonitorResult& run, const MonitoredStep& step) {
+std::string alarm_line(const MonitorResult& run, const BriefFormulas& brief, const MonitoredStep& step) {
   const std::string episode = step.episode.label ? " in episode " + printable(*step.episode.label) : "";
-  const std::string cause = step.score.bound ? ", outside " + bound_text(run, *step.score.bound) : "";
+  const std::string cause = step.score.bound ? ", outside " + bound_text(run, brief, *step.score.bound) : "";
   return fmt::format("Alarm{} at step {}: {} {:.3g}{}\n", episode, step.step,
                      run.has_states ? "score" : "conflicting pairs", step.score.value, cause);
 }
 
 std::string to_text(const MonitorResult& result, bool colour, bool verbose) {
+  const BriefFormulas brief(result.file.program);
   const std::size_t most = verbose ? SIZE_MAX : 3;
   std::string text =
       fmt::format("{}: {}\n{}", status_badge(result.status(), colour), verdict_sentence(result), run_figures(result));
@@ -154,7 +135,7 @@ std::string to_text(const MonitorResult& result, bool colour, bool verbose) {
     return std::vector{std::string(suspect.kind_name()), print_name(suspect.name), describe(suspect)};
   });
   text += listing("Bounds most often broken", TextTable("rl"), result.broken_bounds, most, [&](const BrokenBound& one) {
-    return std::vector{counted(one.steps, "step"), bound_text(result, one.bound)};
+    return std::vector{counted(one.steps, "step"), bound_text(result, brief, one.bound)};
   });
   text += alarmed_episodes_text(result, most);
   if (result.status() == Status::kFail) text += "\nAn alarm means change since the calibration, not harm.\n";

@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "frontends/jobs/query/output.hpp"
+#include "frontends/render/brief.hpp"
 #include "frontends/render/layout.hpp"
 #include "frontends/render/phrases.hpp"
 #include "frontends/render/scope.hpp"
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
+#include "lib/interpret/calibration.hpp"
 #include "lib/logic/rounding.hpp"
 #include "lib/support/numbers.hpp"
 #include "lib/support/text.hpp"
@@ -54,6 +56,8 @@ std::string region_text(const Program& program, const Region& region, const Read
       text += fmt::format("  {}{}\n", &box == region.boxes->data() ? "" : "or ",
                           print(readable(box.to_formula(variables, program.ranges()))));
     }
+  } else if (region.formula && promised_coverage(program)) {
+    text += "  " + BriefFormulas(program)(*region.formula, SIZE_MAX) + '\n';
   } else {
     text += "  " + (region.formula ? print(readable(*region.formula)) : "undecided") + '\n';
   }
@@ -101,6 +105,15 @@ std::string matches_text(const Matches& matches, bool with_conclusion) {
   return text;
 }
 
+/// A conflict of slabs has about as many long sums as there are states.
+std::string query_core_text(const Program& program, const Core& core, const ReadableThresholds& readable) {
+  constexpr std::size_t kMostShown = 12;
+  if (!promised_coverage(program)) return core_table(program, core, readable);
+  const std::size_t shown = std::min(core.size(), kMostShown);
+  return core_table(program, std::span(core).first(shown), BriefFormulas(program)) +
+         (shown < core.size() ? fmt::format("  ... and {} more (--format json lists all)\n", core.size() - shown) : "");
+}
+
 }  // namespace
 
 std::string to_text(const QueryResult& result) {
@@ -109,6 +122,8 @@ std::string to_text(const QueryResult& result) {
   std::string text = headline(result) + '\n';
   if (result.scope) text += scope_text(*result.scope);
   if (result.region) text += region_text(program, *result.region, readable, result.outcome == QueryOutcome::kRefuted);
+  if (!result.region && !result.scope && !result.witnesses.empty())
+    text += "The region of so many slabs is not described. Ask for a state's bound with --implies.\n";
   if (!result.witnesses.empty()) text += "\nFor example\n";
   for (std::size_t w = 0; w < result.witnesses.size(); ++w) {
     std::vector<std::string> outputs;
@@ -117,7 +132,7 @@ std::string to_text(const QueryResult& result) {
     text += "  " + print(result.witnesses[w]) + (outputs.empty() ? "" : " gives " + join(outputs, ", "));
     text += w < result.recorded_at.size() ? " (" + result.recorded_at[w] + ")\n" : "\n";
   }
-  if (result.core) text += "\nThese cannot all hold\n" + core_table(program, *result.core, readable);
+  if (result.core) text += "\nThese cannot all hold\n" + query_core_text(program, *result.core, readable);
   if (result.matches) text += matches_text(*result.matches, result.formulas.size() > 1);
   return result.scope ? text + scope_notes(*result.scope) : text;
 }

@@ -3,6 +3,7 @@
 #include "frontends/jobs/check/gated_job.hpp"
 #include "frontends/jobs/check/output.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
+#include "frontends/jobs/extract/coverage_options.hpp"
 #include "frontends/jobs/extract/output.hpp"
 #include "frontends/jobs/report/page.hpp"
 #include "frontends/jobs/run/pipeline.hpp"
@@ -23,6 +24,7 @@ class RunJob : public GatedJob {
     add_tree_options(options(), extraction_);
     add_where(options(), request.trace);
     add_gate_options();
+    coverage_.declare(options());
   }
 
   [[nodiscard]] std::optional<double> time_limit() const override { return request.solver.timeout; }
@@ -32,12 +34,13 @@ class RunJob : public GatedJob {
     const CheckRequest check = gated_request();
     const PolicyFile file = driven_.policy.load().value().policy;
     const Task task = driven_.task_for(file);
-    if (task.ccp_alpha && !options().is_given("ccp-alpha")) {
+    const std::optional<CalibrationOptions> calibration = coverage_.calibration(extraction_);
+    if (!calibration && task.ccp_alpha && !options().is_given("ccp-alpha")) {
       extraction_.tree.alpha = *task.ccp_alpha;
       if (console.note) console.note(fmt::format("--ccp-alpha is {}, the paper's for {}", *task.ccp_alpha, task.name));
     }
     const auto found = std::make_shared<PipelineResult>(
-        run_pipeline(file, task, {driven_.plan, extraction_, check, directory_.value()}));
+        run_pipeline(file, task, {driven_.plan, extraction_, calibration, check, directory_.value()}));
 
     JobResult result = report_result({found, &found->report}, console);
     result.formats["text"] = [found, directory = printable(*directory_), colour = console.colour] {
@@ -53,6 +56,7 @@ class RunJob : public GatedJob {
   EpisodeOptions driven_;
   std::optional<std::string> directory_;
   ExtractionOptions extraction_;
+  CoverageOptions coverage_;
 };
 
 }  // namespace

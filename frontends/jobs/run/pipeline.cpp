@@ -14,6 +14,7 @@ namespace lpcheck {
 PipelineResult run_pipeline(const PolicyFile& file, const Task& task, const PipelineRequest& request) {
   const TimeBudget budget(request.check.solver.timeout);
   request.extraction.validate();
+  if (request.calibration) request.calibration->validate();
   const Binding binding = bind_to_task(file, task);
   RunDirectory directory(request.directory);
   const auto record = [&](const std::string& name, std::uint64_t seed) {
@@ -33,7 +34,8 @@ PipelineResult run_pipeline(const PolicyFile& file, const Task& task, const Pipe
                                   join(task.state_names, ","),
                                   "z*",
                                   request.extraction,
-                                  budget.seconds_left(0.25)});
+                                  budget.seconds_left(0.25),
+                                  request.calibration});
   const ProgramFile program{printable(directory.path("program.lp")), fitted.extraction.program};
   write("program.lp", print(program.program));
 

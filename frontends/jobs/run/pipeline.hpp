@@ -11,6 +11,7 @@ namespace lpcheck {
 struct PipelineRequest {
   EpisodePlan plan;
   ExtractionOptions extraction;
+  std::optional<CalibrationOptions> calibration;
   /// Its trace is filled in, and keeps its filter.
   CheckRequest check;
   std::string directory;

@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import betabinom
+from scipy.stats import betabinom, mannwhitneyu
 from sklearn.metrics import roc_auc_score
 from support import LPCHECK, POLICIES, ROOT, networks, refusal, result, run, trace, write
 
@@ -134,6 +134,49 @@ def test_a_run_is_judged_by_its_episodes(shares, options, code, simple):
     assert [episode["first_alarm"] for episode in found["episodes"]] == first_alarms
 
 
+def with_strays(shares):
+    """A step strays if x is above 0.5, and the calibration's episodes had 100 steps."""
+    meta = {"margin": 0.5, "shortest_episode": 100, "longest_episode": 100}
+    meta["stray_shares"] = '"' + " ".join(map(str, shares)) + '"'
+    return SIMPLE.replace("neuron", "".join(f"meta {key} = {value}\n" for key, value in meta.items()) + "neuron")
+
+
+def episodes_straying(shares, length=100):
+    steps = episodes_alarming(shares, length)
+    return steps.assign(x=steps.x * 0.4)
+
+
+@pytest.mark.parametrize("shift, code", [(-10, 0), (0, 0), (4, 0), (20, 1)])
+def test_strays_are_ranked_against_the_calibrations(shift, code, tmp_path):
+    percents = np.random.default_rng(0).permutation(np.arange(10, 65))
+    before, after = percents[:40] / 100, (percents[40:] + shift) / 100
+    found = monitored(write(tmp_path / "a.lp", with_strays(before)), episodes_straying(after), code=code)
+    assert found["alarms"] == 0 and found["strays"]["median_share"] == np.median(after)
+    expected = mannwhitneyu(after, before, alternative="greater").pvalue
+    assert found["strays"]["p_value"] == pytest.approx(expected, abs=0.015)
+
+
+def test_ties_at_zero_are_no_evidence(tmp_path):
+    """Both episodes with strays fall among the run's 10 of 50 with a chance of 10/50 * 9/49."""
+    program = write(tmp_path / "a.lp", with_strays([0] * 40))
+    found = monitored(program, episodes_straying([0] * 8 + [0.5, 0.9]), code=0)
+    assert found["strays"]["p_value"] == pytest.approx(10 / 50 * 9 / 49, abs=0.005)
+
+
+def test_only_steps_like_the_calibrations_are_ranked(tmp_path):
+    program, straying = write(tmp_path / "a.lp", with_strays([0] * 40)), episodes_straying([0.5] * 20)
+    monitored(program, straying, code=1)
+    assert monitored(program, episodes_straying([0.5] * 20, length=200), code=0)["strays"]["median_share"] == 0
+    assert "Only alarms" in monitored(program, episodes_straying([0.5] * 20, length=50), code=0)["notes"][0]
+    for option in (["--where", "x > 0"], ["--blocks", 50]):
+        assert monitored(program, straying, *option, code=0)["strays"] is None
+
+
+def test_the_calibrations_own_episodes_stray_as_it_recorded(calibrated):
+    found = monitored(calibrated, steps_of(90, seed=0).query("episode % 3 == 2"), code=0)["strays"]
+    assert found["median_share"] == found["calibration_median_share"] > 0 and 0.45 < found["p_value"] < 0.7
+
+
 def test_what_could_not_alarm_does_not_pass(simple, tmp_path):
     quiet = episodes_alarming([0] * 20)
     for old, new in [("x <= 1", "true"), ("meta coverage = 0.95", "")]:
@@ -176,11 +219,11 @@ def test_a_biased_sensor_is_named(calibrated, state, offset):
     assert (found["kind"], found["name"], found["offset"]) == ("sensor", STATES[state], pytest.approx(offset, 0.01))
 
 
-def test_a_fault_too_small_to_alarm_does_not_pass_once_replay_finds_it(calibrated):
-    steps = steps_of(15, 2, lambda states: states + [0.05, 0, 0])
+def test_a_fault_too_small_to_alarm_fails_once_replay_finds_it(calibrated):
+    steps = steps_of(15, 2, lambda states: states + [0.01, 0, 0])
     monitored(calibrated, steps, code=0)
-    found = monitored(calibrated, steps, "--policy", calibrated.parent / "policy.onnx", code=3)
-    assert found["verdict"].endswith("replay finds a fault in p")
+    found = monitored(calibrated, steps, "--policy", calibrated.parent / "policy.onnx", code=1)
+    assert found["verdict"].startswith("replay finds a fault in p")
 
 
 def test_a_flipped_sensor_is_named_even_if_it_fails_late(calibrated):
@@ -236,6 +279,8 @@ def test_the_text_leads_with_the_verdict_and_fits_a_screen(calibrated):
         ("", "", ["--horizon", 3], "--horizon needs --event"),
         ("", "", ["--blocks", 0], "--blocks must be at least 1"),
         ("0.95", "95", [], "coverage must be between 0 and 1"),
+        ("neuron", 'meta stray_shares = "0.1 2"\nneuron', [], "a.lp:4: stray_shares must be"),
+        ("neuron", 'meta stray_shares = "0.1"\nneuron', [], "need a margin"),
         ("when", "meta 0.scale0 = 0\nwhen", [], "a.lp:5: this rule's scale0 must be above 0"),
         ("x <= 1\nwhen (-inf, inf) -> 0", "x <= 1", [], 'no "when" lines'),
     ],

@@ -51,3 +51,10 @@ def test_bundled_policies_run_end_to_end(architecture, tmp_path):
     assert not set(train[train.step == 0].theta) & set(test[test.step == 0].theta)
     replayed = recorded(tmp_path, policy, "--trace", tmp_path / "test.csv")
     assert (replayed - test).abs().max().max() < 1e-3
+
+
+def test_run_calibrates(tmp_path):
+    options = ["--episodes", 30, "--coverage", 0.9, "--shape", "slabs", "--min-containment", 0.8, "-o", tmp_path]
+    found = result("run", ROOT / "examples/pendulum/fc.policy", *options)
+    assert found["coverage"] == 0.9 and 'meta shape = "slabs"' in (tmp_path / "program.lp").read_text()
+    assert "no trees" in refusal("run", ROOT / "examples/pendulum/fc.policy", *options, "--max-depth", 2)

@@ -4,11 +4,10 @@ import os
 
 import pandas as pd
 import pytest
-from support import POLICIES, ROOT, refusal, result, run, write
+from support import POLICIES, ROOT, has_mujoco, refusal, result, run, write
 
 CHEETAH, DRIVING = ROOT / "examples/halfcheetah", ROOT / "examples/driving"
-HAS_MUJOCO = "built without it" not in refusal("train", "--env", "halfcheetah", "--arch", "fc", "-o", "not-a-policy")
-needs_mujoco = pytest.mark.skipif(not HAS_MUJOCO, reason="built without MuJoCo")
+needs_mujoco = pytest.mark.skipif(not has_mujoco(), reason="built without MuJoCo")
 
 
 def sled(joints=9, gear=1, timestep=0.02):
@@ -78,7 +77,7 @@ def test_bad_models(text, cause, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} <= {"m.xml"}
 
 
-@pytest.mark.skipif(HAS_MUJOCO, reason="built with MuJoCo")
+@pytest.mark.skipif(has_mujoco(), reason="built with MuJoCo")
 def test_halfcheetah_asks_for_mujoco(tmp_path):
     assert "libmujoco-dev" in refusal("train", "--env", "halfcheetah", "--arch", "fc", "-o", tmp_path / "a.policy")
 
