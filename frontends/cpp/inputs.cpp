@@ -12,7 +12,10 @@ namespace {
 TraceSource source_with(const TraceOptions& options, std::vector<std::string> paths = {}) {
   if (options.decimal_mark && options.decimal_mark != '.' && options.decimal_mark != ',')
     throw Error("the decimal mark is a point or a comma");
-  return {{std::move(paths), options.drop_missing, options.decimal_mark}, options.where};
+  if (options.time_axis > 1U) throw Error("the time axis is 0 or 1");
+  return {{std::move(paths), options.drop_missing, options.decimal_mark, options.hold, options.episode_flags,
+           options.time_axis},
+          options.where};
 }
 
 BindingOptions binding_options(const NetworkOptions& options) {

@@ -91,9 +91,7 @@ std::vector<std::string> Scope::warnings() const {
 
 NetworkProblemBuilder::NetworkProblemBuilder(const ProgramFile& file, const NetworkRequest& request, Names names,
                                              const Deadline& deadline)
-    : file_(file),
-      request_(request),
-      box_option_(request.box.value_or("")) {
+    : file_(file), request_(request), box_option_(request.box.value_or("")) {
   require_function_of_state(request.policy);
   if (!file.program.assumptions.empty())
     require_states(solver_.emplace(std::max(deadline.seconds_left() / 2, kLeastSecondsToSetUp)), file);

@@ -11,7 +11,8 @@ FilteredTrace open_trace(const TraceSource& source, const Program& program, Pass
       source.shard_count > 0 ? std::make_shared<Shards>(source.shard_count, source.shard_runner, source.where)
                              : nullptr;
   const std::vector<std::shared_ptr<Table>>& tables = shards ? shards->headers() : source.tables;
-  FilteredTrace opened{.trace = tables.empty() ? source.files.open(passes) : Trace(tables, source.files.drop_missing),
+  FilteredTrace opened{.trace = tables.empty() ? source.files.open(passes)
+                                               : (shards ? source.files.applied() : source.files).trace_of(tables),
                        .shards = shards};
   if (!source.where) return opened;
   std::vector<std::string> columns = opened.trace.columns();

@@ -119,7 +119,10 @@ void bind_inputs(py::module_& module) {
       .def(py::init<>())
       .def_readwrite("where", &TraceOptions::where)
       .def_readwrite("drop_missing", &TraceOptions::drop_missing)
-      .def_readwrite("decimal_mark", &TraceOptions::decimal_mark);
+      .def_readwrite("decimal_mark", &TraceOptions::decimal_mark)
+      .def_readwrite("hold", &TraceOptions::hold)
+      .def_readwrite("episode_flags", &TraceOptions::episode_flags)
+      .def_readwrite("time_axis", &TraceOptions::time_axis);
   py::class_<Trace>(module, "Trace")
       .def_static("from_files", &Trace::from_files)
       .def_static("from_columns", &trace_of_columns)

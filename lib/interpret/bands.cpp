@@ -138,7 +138,8 @@ std::vector<BandBound> best_bounds(const std::vector<BandBound>& candidates, con
 }
 
 /// The least and the greatest value in each band.
-std::vector<DoubleRange> band_extents(const std::vector<double>& axis, const std::vector<std::vector<std::size_t>>& rows) {
+std::vector<DoubleRange> band_extents(const std::vector<double>& axis,
+                                      const std::vector<std::vector<std::size_t>>& rows) {
   std::vector<DoubleRange> extents;
   for (const std::vector<std::size_t>& band : rows) {
     DoubleRange& extent = extents.emplace_back(DoubleRange{kUnbounded, -kUnbounded});
@@ -159,7 +160,8 @@ std::vector<DoubleRange> following_neighbours(const std::vector<DoubleRange>& re
   return extents;
 }
 
-void fit_bounds(const Axes& axes, const Population& population, const std::vector<double>& responses, const BandSettings& settings, Bands& bands) {
+void fit_bounds(const Axes& axes, const Population& population, const std::vector<double>& responses,
+                const BandSettings& settings, Bands& bands) {
   // A band in which a state is constant still needs a scale.
   constexpr double kLeastWidth = 1e-3;
   const bool is_box = bands.weights.empty();
@@ -178,7 +180,8 @@ void fit_bounds(const Axes& axes, const Population& population, const std::vecto
     }
   }
   for (const std::vector<BandBound>& own : candidates) {
-    for (BandBound& bound : bands.bounds.emplace_back(best_bounds(own, population, is_box ? settings.expected_margin : 0)))
+    for (BandBound& bound :
+         bands.bounds.emplace_back(best_bounds(own, population, is_box ? settings.expected_margin : 0)))
       bound.scale = significant(bound.scale, kWrittenDigits);
   }
 }

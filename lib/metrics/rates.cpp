@@ -1,6 +1,7 @@
 #include "lib/metrics/rates.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "lib/interpret/extraction.hpp"
 
@@ -77,7 +78,9 @@ Rates rates_of(const Score& score, ResamplingSeed seed) {
   if (score.scan.no_returns.empty()) {
     std::vector<double> returns;
     returns.reserve(score.scan.episodes.size());
-    for (const Episode& episode : score.scan.episodes) returns.push_back(episode.total_reward);
+    for (const Episode& episode : score.scan.episodes) {
+      if (!std::isnan(episode.total_reward)) returns.push_back(episode.total_reward);
+    }
     rates.mean_return = mean_of(returns, seed);
   }
   return rates;

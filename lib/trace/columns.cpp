@@ -30,8 +30,7 @@ std::vector<std::string> split_patterns(const std::string& list) {
   return patterns;
 }
 
-std::vector<std::string> columns_matching(const Table& table, const std::string& pattern) {
-  if (!table.positions_of(pattern).empty()) return {pattern};
+std::vector<std::string> columns_in_glob(const Table& table, const std::string& pattern) {
   // `s*` is meant for s0 and s1, not for the step number beside them.
   for (const bool bookkeeping : {false, true}) {
     for (const int flags : {0, FNM_CASEFOLD}) {
@@ -44,6 +43,20 @@ std::vector<std::string> columns_matching(const Table& table, const std::string&
     }
   }
   return {};
+}
+
+std::vector<std::string> columns_matching(const Table& table, const std::string& pattern) {
+  if (!table.positions_of(pattern).empty()) return {pattern};
+  std::vector<std::string> found = columns_in_glob(table, pattern);
+  if (!found.empty()) return found;
+  // `q[*]` is meant for q[0] and q[1]. Brackets within those are a set again, as in `q[[0-2]]`.
+  std::string literal;
+  int depth = 0;
+  for (const char c : pattern) {
+    if ((c == '[' && depth++ == 0) || (c == ']' && --depth == 0)) literal += '\\';
+    literal += c;
+  }
+  return columns_in_glob(table, literal);
 }
 
 }  // namespace

@@ -39,6 +39,10 @@ struct Chunk {
   std::vector<std::uint32_t> places;
   /// The places of rows in which every field is empty, such as `,,,`. They are not among the rows above.
   std::vector<std::uint32_t> empty_rows;
+  /// Rows that cannot be read, though the rest can, such as a line that a power loss cut. They are not among the rows.
+  std::vector<Fault> damaged_rows;
+  /// The labels of episodes, here or earlier, whose start or end is known not to be in the table.
+  std::vector<std::string> partial_episodes;
   /// The lines (or rows) that the chunk spans.
   std::uint64_t span = 0;
   bool has_missing = false;

@@ -7,6 +7,7 @@
 #include <exception>
 #include <limits>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "lib/support/error.hpp"
@@ -64,6 +65,7 @@ class Scan {
     first_episode_ = summary_.episodes.size();
     ledger_ = {};
     empty_rows_ = {};
+    losses_ = {};
     std::ranges::move(table.notes(), std::back_inserter(summary_.notes));
     if (names_.size() > needed_) {
       // Each table's `step` column is checked, even if another table has no such column.
@@ -107,14 +109,22 @@ class Scan {
                                stage(filter_mode::parallel, [&](Item& item) { show(item, visit); }) &
                                tbb::make_filter<Token, void>(filter_mode::serial_in_order, commit));
     if (rows_ == rows_before) refuse("{}: there are no rows below the header", table.name());
+    if (losses_.damaged_rows > 0) {
+      summary_.notes.push_back(fmt::format(
+          "{}. It was left out{}.", losses_.first_damage,
+          losses_.damaged_rows > 1 ? ", with " + counted(losses_.damaged_rows - 1, "more damaged line") : ""));
+    }
     if (summary_.no_returns.empty()) judge_episodes();
+    if (summary_.no_returns.empty()) pass_over_partial_episodes();
   }
 
   ScanSummary finish(const Trace& trace, bool needs_steps) && {
     if (needs_steps && summary_.steps == 0) {
       refuse("{}: no steps are left: {}", trace.name(),
-             summary_.dropped_rows == rows_ + summary_.empty_rows ? "every row has a missing value"
-                                                                  : "none satisfies --where");
+             summary_.dropped_rows >= rows_ + summary_.empty_rows
+                 ? "every row has a missing value. If columns were logged at different rates, --hold COLS fills them "
+                   "with their last value"
+                 : "none satisfies --where");
     }
     if (!summary_.no_returns.empty()) {
       for (Episode& episode : summary_.episodes) episode.total_reward = kNoValue;
@@ -151,6 +161,17 @@ class Scan {
     std::string first_place;
   };
 
+  /// What the table being read has lost.
+  struct Losses {
+    std::uint64_t damaged_rows = 0;
+    std::uint64_t first_damaged_place = 0;
+    std::string first_damage;
+    std::uint64_t last_row_place = 0;
+    std::optional<std::size_t> last_episode;
+    bool is_interleaved = false;
+    std::set<std::size_t> partial_episodes;
+  };
+
   [[nodiscard]] bool reads_steps() const { return names_.size() == needed_ + 2; }
 
   void parse(Item& item) const {
@@ -182,16 +203,27 @@ class Scan {
     item.dropped_rows = item.dropped_steps = incomplete.count();
     if (first_row < rows && !drop_missing_) {
       chunk.fault = {chunk.places[first_row],
-                     fmt::format("column {} is empty, NaN or infinite (--drop-missing leaves such rows out)",
+                     fmt::format("column {} is empty, NaN or infinite (--drop-missing leaves such rows out, and --hold "
+                                 "COLS fills them with the last value)",
                                  quote(first_column))};
       item.kept = Bits(rows);
       for (std::size_t row = 0; row < first_row; ++row) item.kept.set(row);
     }
+    if (!chunk.damaged_rows.empty() && !drop_missing_) stop_at_damage(item);
     if (!filter_) return;
     Bits wanted = filter_->evaluate(chunk.columns, rows)[filter_root_];
     item.kept &= wanted;
     wanted |= unfilterable;
     item.dropped_steps = incomplete.count_both(wanted);
+  }
+
+  static void stop_at_damage(Item& item) {
+    Chunk& chunk = item.chunk;
+    const Chunk::Fault& damage = chunk.damaged_rows.front();
+    if (chunk.fault && chunk.fault->place < damage.place) return;
+    chunk.fault = {damage.place, damage.cause + " (--drop-missing leaves such lines out)"};
+    item.kept = Bits(chunk.places.size());
+    for (std::size_t row = 0; row < chunk.places.size() && chunk.places[row] < damage.place; ++row) item.kept.set(row);
   }
 
   static std::size_t run_end(const Chunk& chunk, std::size_t run) {
@@ -208,6 +240,7 @@ class Scan {
     summary_.dropped_rows += item.dropped_rows;
     summary_.dropped_steps += item.dropped_steps;
     count_empty_rows(item);
+    count_damaged_rows(item);
     rows_ += chunk.places.size();
     std::size_t done = 0;
     for (std::size_t r = 0; r < chunk.episodes.size(); ++r) {
@@ -219,12 +252,46 @@ class Scan {
       }
       const std::size_t episode = first_episode_ + ledger_.find_or_add(name, label);
       if (episode == summary_.episodes.size()) summary_.episodes.push_back({label_prefix_ + name});
+      losses_.is_interleaved = losses_.is_interleaved || episode < losses_.last_episode;
+      losses_.last_episode = episode;
       if (summary_.no_returns.empty()) add_rewards(item, begin, run_end(chunk, r), episode);
       const std::size_t kept = item.kept.count(begin, run_end(chunk, r));
       if (kept == 0) continue;
       batch.runs.push_back({done, done + kept, episode});
       batch.labels.push_back(summary_.episodes[episode].label);
       done += kept;
+    }
+    for (const std::string& label : chunk.partial_episodes)
+      losses_.partial_episodes.insert(first_episode_ + ledger_.find_or_add(episode_name(label), label));
+  }
+
+  void count_damaged_rows(const Item& item) {
+    const Chunk& chunk = item.chunk;
+    if (!chunk.places.empty()) losses_.last_row_place = item.batch.first_place + chunk.places.back();
+    if (losses_.damaged_rows == 0 && !chunk.damaged_rows.empty()) {
+      losses_.first_damaged_place = item.batch.first_place + chunk.damaged_rows.front().place;
+      losses_.first_damage = table_->where(losses_.first_damaged_place) + ": " + chunk.damaged_rows.front().cause;
+    }
+    for (std::uint64_t* count : {&losses_.damaged_rows, &summary_.dropped_rows, &summary_.dropped_steps})
+      *count += chunk.damaged_rows.size();
+  }
+
+  /// The sum of a part of an episode's rewards is no return, and could pass a gate that the whole would fail.
+  void pass_over_partial_episodes() {
+    if (losses_.damaged_rows > 0) {
+      if (losses_.first_damaged_place < losses_.last_row_place || losses_.is_interleaved || !losses_.last_episode) {
+        summary_.no_returns = losses_.first_damage + ", so rewards may be missing";
+        return;
+      }
+      losses_.partial_episodes.insert(*losses_.last_episode);
+    }
+    const std::size_t partial = losses_.partial_episodes.size();
+    for (const std::size_t episode : losses_.partial_episodes) summary_.episodes[episode].total_reward = kNoValue;
+    if (partial > 0 && partial == ledger_.size()) {
+      summary_.no_returns = fmt::format("{}: no episode is in it from start to end", table_->name());
+    } else if (partial > 0) {
+      summary_.notes.push_back(fmt::format("{}: the return leaves out {} of {}, whose start or end is not in it.",
+                                           table_->name(), with_commas(partial), counted(ledger_.size(), "episode")));
     }
   }
 
@@ -266,7 +333,8 @@ class Scan {
                                         empty_rows_.first_place, counted(empty_rows_.all, "empty row"));
     } else if (const auto fault = ledger_.fault()) {
       summary_.no_returns = fmt::format("{}: {}", table_->name(), *fault);
-    } else if (const auto oddity = ledger_.odd_lengths()) {
+    } else if (const auto oddity = ledger_.odd_lengths();
+               oddity && losses_.partial_episodes.empty() && losses_.damaged_rows == 0) {
       summary_.notes.push_back(fmt::format("{}: {}.", table_->name(), *oddity));
     }
   }
@@ -313,6 +381,7 @@ class Scan {
   std::size_t first_episode_ = 0;
   EpisodeLedger ledger_;
   EmptyRows empty_rows_;
+  Losses losses_;
   ScanSummary summary_;
 };
 

@@ -44,7 +44,8 @@ struct Batch {
 
 struct Episode {
   std::string label;  ///< with several files, `FILE:LABEL`
-  /// The sum of the rewards of all its steps, whatever the filter. NaN if one was missing or none were read.
+  /// The sum of the rewards of all its steps, whatever the filter. NaN if one was missing or none were read,
+  /// or if the episode is known to be partial.
   double total_reward = 0;
 };
 

@@ -9,6 +9,7 @@
 #include <set>
 #include <utility>
 
+#include "frontends/formats/float16.hpp"
 #include "frontends/formats/traces/npy.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
@@ -93,12 +94,7 @@ std::size_t item_bytes(const Proto& tensor) {
 }
 
 double float16_of_bits(double pattern) {
-  const auto bits = static_cast<std::uint16_t>(static_cast<std::int32_t>(pattern));
-  const auto exponent = static_cast<int>((bits >> 10U) & 0x1FU);
-  const double fraction = bits & 0x3FFU;
-  const double sign = (bits & 0x8000U) != 0 ? -1 : 1;
-  if (exponent == 0x1F) return fraction == 0 ? sign * kInfinity : std::numeric_limits<double>::quiet_NaN();
-  return sign * (exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 0x400, exponent - 25));
+  return float16_value(static_cast<std::uint16_t>(static_cast<std::int32_t>(pattern)));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "frontends/formats/traces/csv_scan.hpp"
+#include "frontends/formats/traces/vector_fields.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -14,12 +15,16 @@ namespace {
 class CsvChunkParser {
  public:
   CsvChunkParser(const TextBlock& block, const CsvLayout& layout, const Selection& selection)
-      : block_(block), layout_(layout), selection_(selection), width_(layout.columns.size()) {
+      : block_(block), layout_(layout), selection_(selection), width_(layout.fields()) {
     chunk_.columns.resize(selection.numbers.size());
+    for (const std::size_t column : selection.numbers) used_columns_ = std::max(used_columns_, column + 1);
+    if (selection.episode) used_columns_ = std::max(used_columns_, *selection.episode + 1);
   }
 
   Chunk parse() && {
-    if (layout_.separator == ' ' || !selection_.texts.empty() || block_.text.find('"') != std::string_view::npos) {
+    const auto holds = [&](char c) { return block_.text.find(c) != std::string_view::npos; };
+    if (layout_.separator == ' ' || !selection_.texts.empty() || !layout_.vector_lengths.empty() || holds('"') ||
+        holds('\0')) {
       for (std::size_t at = 0; at < block_.text.size() && !chunk_.fault;) at += add_record(block_.text.substr(at));
     } else {
       add_lines();
@@ -30,10 +35,22 @@ class CsvChunkParser {
  private:
   void fail(std::string cause) { chunk_.fault = {chunk_.span, std::move(cause)}; }
 
-  /// Returns the record's length in bytes.
+  void leave_out(std::string cause) { chunk_.damaged_rows.push_back({chunk_.span, std::move(cause)}); }
+
+  /// Returns the record's length in bytes. `text` runs to the end of the block.
   std::size_t add_record(std::string_view text) {
-    const Record record = read_record(text, layout_.separator);
+    const std::string_view line = text.substr(0, text.find('\n') + 1);
+    const bool is_unfinished = block_.ends_unfinished && line.size() == text.size();
+    const bool holds_nul = line.find('\0') != std::string_view::npos;
+    Record record = holds_nul ? Record() : read_record(text, layout_.separator);
+    if (holds_nul || (is_unfinished && !record.complete)) {
+      leave_out(std::string(holds_nul ? kNulComplaint : "the last line is cut short inside a quote"));
+      ++chunk_.span;
+      return line.size();
+    }
     const bool fits = record.fields.size() >= width_ && record.width() <= width_;
+    const std::size_t written = record.fields.size();
+    if (!layout_.vector_lengths.empty()) record.fields = spread(record.fields);
     if (!record.complete) {
       fail("a quote on this line is never closed");
     } else if (record.stray_quote) {
@@ -47,15 +64,52 @@ class CsvChunkParser {
       }
     } else if (record.is_blank()) {
       // A blank line is layout. Empty fields are how pandas writes a row of NaNs.
-      if (record.fields.size() > 1 || text.starts_with('"'))
-        chunk_.empty_rows.push_back(static_cast<std::uint32_t>(chunk_.span));
+      if (written > 1 || text.starts_with('"')) chunk_.empty_rows.push_back(static_cast<std::uint32_t>(chunk_.span));
+    } else if (is_unfinished && written <= width_ && is_cut(record.fields, written)) {
+      leave_out(fmt::format("the last line is cut short, in field {} of {}", written, width_));
     } else if (fits) {
       add_row(record.fields);
+    } else if (written > width_) {
+      fail(fmt::format("{}, expected {}", counted(written, "field"), width_));
+    } else if (record.fields.size() < used_columns_ || layout_.separator == ' ') {
+      // Between spaces, an empty field anywhere would look the same.
+      leave_out(fmt::format("{}, expected {}", counted(written, "field"), width_));
     } else {
-      fail(fmt::format("{}, expected {}", counted(record.fields.size(), "field"), width_));
+      record.fields.resize(layout_.columns.size());
+      add_row(record.fields);
     }
     chunk_.span += record.lines;
     return record.bytes;
+  }
+
+  /// For a line without a line break: whether it lacks fields, or ends in what is only the start of a number. A line
+  /// that is cut among the digits of its very last field cannot be told from a whole one.
+  [[nodiscard]] bool is_cut(const std::vector<std::string>& fields, std::size_t written) const {
+    if (written < width_) return used_columns_ >= fields.size();
+    const std::string& last = fields.back();
+    return used_columns_ == fields.size() && !last.empty() &&
+           last.find_first_not_of("0123456789.eE+-") == std::string::npos &&
+           read_field(last, layout_.decimal).kind == ParsedField::Kind::kText;
+  }
+
+  /// One field for each column. A field that is no vector of the usual length stands in all of its columns.
+  [[nodiscard]] std::vector<std::string> spread(const std::vector<std::string>& fields) const {
+    // Enough of it for a message.
+    constexpr std::size_t kMostKept = 64;
+    std::vector<std::string> columns;
+    for (std::size_t f = 0; f < std::min(fields.size(), width_); ++f) {
+      const std::size_t length = layout_.vector_lengths[f];
+      auto elements = length > 0 ? vector_elements(fields[f]) : std::nullopt;
+      if (elements && elements->size() == length) {
+        std::ranges::move(*elements, std::back_inserter(columns));
+      } else if (length <= 1) {
+        columns.push_back(fields[f]);
+      } else {
+        const bool is_number = read_field(fields[f], layout_.decimal).kind == ParsedField::Kind::kNumber;
+        columns.insert(columns.end(), length, is_number ? '[' + fields[f] + ']' : fields[f].substr(0, kMostKept));
+      }
+    }
+    return columns;
   }
 
   void add_row(const std::vector<std::string>& fields) {
@@ -138,7 +192,10 @@ class CsvChunkParser {
   const TextBlock& block_;
   const CsvLayout& layout_;
   const Selection& selection_;
+  /// The fields of a row.
   std::size_t width_;
+  /// The columns up to the last that is used.
+  std::size_t used_columns_ = 0;
   Chunk chunk_;
 };
 

@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 #include <tuple>
 
+#include "frontends/formats/traces/episode_flags.hpp"
 #include "frontends/formats/traces/records.hpp"
+#include "frontends/formats/traces/vector_fields.hpp"
 #include "frontends/io/decoding.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
@@ -45,6 +48,14 @@ struct SampleLine {
   [[nodiscard]] bool is_text(std::size_t column) const {
     return column < parsed.size() && parsed[column].kind == ParsedField::Kind::kText;
   }
+  /// As `0,1,2`, or `,0,1,2` with pandas's index.
+  [[nodiscard]] bool counts_columns() const {
+    const std::size_t first = record.fields.front().empty() ? 1 : 0;
+    for (std::size_t column = first; column < record.fields.size(); ++column) {
+      if (record.fields[column] != std::to_string(column - first)) return false;
+    }
+    return record.fields.size() > 1;
+  }
   [[nodiscard]] bool is_bad_value(std::size_t column) const {
     return is_text(column) && looks_like_bad_value(record.fields[column]);
   }
@@ -78,11 +89,13 @@ class Reading {
                     last.end_offset,
                     last.end_line,
                     first_data_ != nullptr,
-                    units_ != nullptr};
+                    units_ != nullptr,
+                    header_->counts_columns()};
     for (const std::string& field : header_->record.fields) found.columns.push_back(to_utf8(field));
-    if (found.columns.size() > limits::kColumns) refuse("{}: more than {} columns", name, limits::kColumns);
     // A separator that ends only the header does not make a column.
     while (found.columns.size() > width_ && found.columns.back().empty()) found.columns.pop_back();
+    spread_vectors(found);
+    if (found.columns.size() > limits::kColumns) refuse("{}: more than {} columns", name, limits::kColumns);
     return found;
   }
 
@@ -99,7 +112,11 @@ class Reading {
       if (lines_.empty() && rest.starts_with("sep=")) continue;  // Excel's own hint
       if (line.record.is_blank() && !lines_.empty() && lines_.back().record.is_blank()) continue;
       line.parsed.clear();
-      for (const std::string& field : line.record.fields) line.parsed.push_back(read_field(field, {}));
+      for (const std::string& field : line.record.fields) {
+        // `[1]` is also how a row of units says that there is none.
+        const bool is_vector = field != "[1]" && vector_elements(field);
+        line.parsed.push_back(is_vector ? ParsedField{ParsedField::Kind::kNumber} : read_field(field, {}));
+      }
       lines_.push_back(line);
       rows += line.is_row() ? 1 : 0;
       fields += line.parsed.size();
@@ -139,6 +156,10 @@ class Reading {
       after_gap = after_gap || line.record.is_blank();
       if (line.record.is_comment) last_comment = &line;
       if (!line.is_row()) continue;
+      if (header_ == nullptr && line.parsed.size() == width_ && line.counts_columns()) {
+        std::tie(header_, most_names) = std::pair(&line, width_);
+        continue;
+      }
       const std::size_t names = numeric_.empty() ? line.record.width() : count(line, &SampleLine::is_text);
       if (names == 0 && 2 * count(line, &SampleLine::is_numeric) > numeric_.size()) {
         first_data_ = &line;
@@ -159,6 +180,39 @@ class Reading {
         last_comment->parsed.size() == width_ && count(*last_comment, &SampleLine::is_text) == numeric_.size()) {
       header_ = last_comment;
     }
+  }
+
+  /// The length of the vectors in this field of the rows, if nearly all that are there have one; otherwise 0.
+  [[nodiscard]] std::size_t vector_length(std::size_t field, std::size_t body_line) const {
+    std::map<std::size_t, std::size_t> rows_of_length;
+    std::size_t rows = 0;
+    for (const SampleLine& line : lines_) {
+      if (!line.is_row() || line.end_line <= body_line || field >= line.parsed.size()) continue;
+      if (line.parsed[field].kind == ParsedField::Kind::kMissing) continue;
+      ++rows;
+      if (const auto elements = vector_elements(line.record.fields[field])) ++rows_of_length[elements->size()];
+    }
+    const auto usual = std::ranges::find_if(rows_of_length, [&](const auto& entry) { return 2 * entry.second > rows; });
+    return usual == rows_of_length.end() ? 0 : usual->first;
+  }
+
+  /// A field `obs` of vectors becomes the columns obs0, obs1, ..., unless the file has such a column already.
+  void spread_vectors(CsvLayout& layout) const {
+    const std::set<std::string> taken(layout.columns.begin(), layout.columns.end());
+    std::vector<std::string> columns;
+    std::vector<std::size_t> lengths;
+    for (const std::string& name : layout.columns) {
+      const std::size_t length = taken.contains(name + "0") ? 0 : vector_length(lengths.size(), layout.body_line);
+      lengths.push_back(length);
+      if (length == 0 || (length == 1 && is_scalar_column(name))) {
+        columns.push_back(name);
+      } else {
+        for (std::size_t i = 0; i < length; ++i) columns.push_back(name + std::to_string(i));
+      }
+    }
+    if (std::ranges::count(lengths, 0) == std::ssize(lengths)) return;
+    layout.columns = std::move(columns);
+    layout.vector_lengths = std::move(lengths);
   }
 
   [[nodiscard]] char evident_mark() const {

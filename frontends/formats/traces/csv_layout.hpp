@@ -21,6 +21,12 @@ struct CsvLayout {
   bool saw_numbers = false;
   /// Whether the last line before the first row was taken for units.
   bool has_units = false;
+  /// Whether the header is 0, 1, 2, ..., as pandas names the columns of a bare array.
+  bool is_numbered = false;
+  /// For each field of a row, how many columns its vector fills, or 0 for a single value. Empty without any vector.
+  std::vector<std::size_t> vector_lengths;
+
+  [[nodiscard]] std::size_t fields() const { return vector_lengths.empty() ? columns.size() : vector_lengths.size(); }
 };
 
 /// Works the layout out from the file's first lines. A file without a header row is an InputError.

@@ -98,6 +98,11 @@ std::string field_complaint(const ParsedField& parsed, std::string_view column, 
     return start + ", which could be a decimal or grouped thousands; say which with --decimal point or --decimal comma";
   }
   if (parsed.kind == FieldKind::kOutOfRange) return start + ", which is beyond the range of a double";
+  if (text.starts_with('[')) {
+    return start + (text.find("...") != std::string_view::npos
+                        ? ", a vector that was abridged when it was printed; save it with tolist()"
+                        : ", but a column of vectors needs the same count of numbers in every row");
+  }
   if (text == column)
     return start + ": the header is repeated; pass joined files one by one, so that their episodes stay apart";
   return start + ", which is not a number";

@@ -183,7 +183,16 @@ std::vector<std::string> columns_of(std::string_view sample, const std::string& 
 Chunk parse_block(const TextBlock& block, const std::vector<std::string>& columns, const Selection& selection) {
   Chunk chunk;
   chunk.columns.resize(selection.numbers.size());
+  const auto unfinished_line = block.ends_unfinished ? std::ranges::count(block.text, '\n') - 1 : -1;
   chunk.span = for_each_line(block.text, [&](std::string_view line, std::uint32_t number) {
+    if (line.find('\0') != std::string_view::npos) {
+      chunk.damaged_rows.push_back({number, std::string(kNulComplaint)});
+      return true;
+    }
+    if (number == unfinished_line && !flatten_line(line).problem.empty()) {
+      chunk.damaged_rows.push_back({number, "not valid JSON: the last line is cut short"});
+      return true;
+    }
     if (const std::string complaint = add_row(line, columns, selection, chunk); !complaint.empty()) {
       chunk.fault = {number, complaint};
       return false;

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "frontends/formats/float16.hpp"
 #include "frontends/io/decoding.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/numbers.hpp"
@@ -92,16 +93,17 @@ std::size_t NpyHeader::items() const {
 
 bool NpyHeader::holds_numbers() const {
   return kind != 0 && !holds_text() && std::has_single_bit(item_bytes) && item_bytes <= 8 &&
-         (kind != 'f' || item_bytes >= 4);
+         (kind != 'f' || item_bytes >= 2);
 }
 
 double NpyHeader::number(const char* item) const {
   const double value = binary_value(item);
-  return kind == 'f' && item_bytes == 4 ? widen_by_decimal(static_cast<float>(value)) : value;
+  return kind == 'f' && item_bytes <= 4 ? widen_by_decimal(static_cast<float>(value)) : value;
 }
 
 double NpyHeader::binary_value(const char* item) const {
   const std::uint64_t bits = unsigned_at(item, item_bytes, big_endian);
+  if (kind == 'f' && item_bytes == 2) return float16_value(static_cast<std::uint16_t>(bits));
   if (kind == 'f') {
     return item_bytes == 8 ? std::bit_cast<double>(bits) : std::bit_cast<float>(static_cast<std::uint32_t>(bits));
   }

@@ -8,8 +8,9 @@
 
 namespace lpcheck {
 
-/// A NumPy `.npz` archive as a table. docs/traces.md says which arrays become which columns.
+/// A NumPy `.npz` or `.npy` file as a table. docs/traces.md says which arrays become which columns.
 /// `reopen` gives the file for each pass.
-std::shared_ptr<Table> open_npz_table(const std::function<InputFile()>& reopen);
+std::shared_ptr<Table> open_npz_table(const std::function<InputFile()>& reopen,
+                                      std::optional<std::size_t> time_axis = {});
 
 }  // namespace lpcheck

@@ -99,7 +99,8 @@ TextBlock BlockReader::next() {
       ended_ = count == 0;
       size += count;
     }
-    if (ended_ && size > 0 && text[size - 1] != '\n') text[size++] = '\n';
+    block.ends_unfinished = ended_ && size > 0 && text[size - 1] != '\n';
+    if (block.ends_unfinished) text[size++] = '\n';
     // At the end everything goes to the parser, which can name the line of a quote that is never closed.
     const std::size_t length = ended_ ? size : whole_records({text, size});
     left_over_.assign(text + length, size - length);

@@ -36,7 +36,12 @@ struct TextBlock {
   static constexpr std::size_t kPadding = 64;
   std::shared_ptr<char[]> memory;  // NOLINT(modernize-avoid-c-arrays): left uninitialised
   std::string_view text;
+  /// The file ended within the last line, whose line break was added.
+  bool ends_unfinished = false;
 };
+
+/// Why a line that holds NUL bytes is not read.
+inline constexpr std::string_view kNulComplaint = "this line holds NUL bytes, as a file does after a power loss";
 
 /// Cuts a stream into blocks that can be parsed apart from each other.
 class BlockReader {

@@ -24,6 +24,14 @@ ByteStream with_line_feeds(ByteStream stream) {
   };
 }
 
+/// NUL bytes after some lines of text are damage to a text file.
+bool is_binary(std::string_view sample) {
+  const std::string_view start = sample.substr(0, sample.find('\0'));
+  const auto is_control = [](char c) { return c >= 0 && c < ' ' && c != '\t' && c != '\n' && c != '\r'; };
+  return start.size() < std::min(sample.size(), kSampleBytes / 64) &&
+         (std::ranges::count(start, '\n') < 2 || std::ranges::any_of(start, is_control));
+}
+
 struct TextFormat {
   bool is_json = false;
   bool carriage_returns = false;
@@ -40,8 +48,8 @@ TextFormat detect_format(const ByteStream& stream, std::string& sample, const st
        wanted = options.live && sample.size() < kMostLiveBytes ? sample.size() + 1 : 2 * sample.size()) {
     const std::size_t last_seen = std::max<std::size_t>(sample.size(), 1) - 1;
     const bool ended = !read_up_to(stream, sample, wanted);
-    if (sample.find('\0') < kSampleBytes / 64) {
-      refuse("{}: this is not a trace that lpcheck reads (delimited text, JSON Lines or NumPy .npz)", name);
+    if (is_binary(sample)) {
+      refuse("{}: this is not a trace that lpcheck reads (delimited text, JSON Lines or NumPy .npz or .npy)", name);
     }
     if (const std::string_view start = trim(sample); start.starts_with('[') && trim(start.substr(1)).starts_with('{')) {
       refuse("{}: this is one JSON array; write one object on each line (in pandas, lines=True)", name);
@@ -82,6 +90,10 @@ class TextTable : public Table {
   }
 
   [[nodiscard]] std::vector<std::string> notes() const override {
+    if (format_.layout.is_numbered) {
+      return {fmt::format("{}:{}: this line counts 0, 1, ..., and was taken for the columns' names.", name(),
+                          format_.layout.body_line)};
+    }
     if (!format_.layout.has_units) return {};
     return {fmt::format("{}:{}: this line holds no number, and was taken for a row of units.", name(),
                         format_.layout.body_line)};

@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <set>
 
+#include "frontends/formats/traces/episode_flags.hpp"
+#include "frontends/formats/traces/held_values.hpp"
 #include "frontends/formats/traces/npz_table.hpp"
 #include "frontends/formats/traces/text_table.hpp"
 #include "lib/support/error.hpp"
@@ -25,13 +27,11 @@ std::vector<std::string> files_matching(const std::string& pattern) {
   return paths;
 }
 
-std::shared_ptr<Table> open_table(const std::string& path, Passes passes, std::optional<char> decimal_mark) {
+std::shared_ptr<Table> open_table(const std::string& path, Passes passes, const TraceFiles& options) {
   InputFile file(path);
   const std::string start = file.peek(4);
-  if (start.starts_with("\x93NUM")) {
-    refuse("{}: a single .npy array is not a trace; save np.savez(file, states=..., responses=...)", file.name());
-  }
-  const bool is_archive = start.starts_with("PK\x03\x04") || start.starts_with("PK\x05\x06");
+  const bool is_archive =
+      start.starts_with("\x93NUM") || start.starts_with("PK\x03\x04") || start.starts_with("PK\x05\x06");
   std::function<InputFile()> reopen;
   if (file.is_plain_file()) {
     reopen = [path] { return InputFile(path); };
@@ -39,10 +39,11 @@ std::shared_ptr<Table> open_table(const std::string& path, Passes passes, std::o
     file.make_rereadable();
     reopen = [file] { return file; };
   }
-  if (is_archive) return open_npz_table(reopen);
+  if (is_archive) return open_npz_table(reopen, options.time_axis);
   std::function<ByteStream()> restart;
   if (reopen) restart = [reopen] { return reopen().bytes(); };
-  return open_text_table(file.bytes(), restart, file.name(), {decimal_mark, passes == Passes::kLive && !reopen});
+  return open_text_table(file.bytes(), restart, file.name(),
+                         {options.decimal_mark, passes == Passes::kLive && !reopen});
 }
 
 }  // namespace
@@ -65,7 +66,15 @@ std::vector<std::string> TraceFiles::expanded() const {
 
 Trace TraceFiles::open(Passes passes) const {
   std::vector<std::shared_ptr<Table>> tables;
-  for (const std::string& path : expanded()) tables.push_back(open_table(path, passes, decimal_mark));
+  for (const std::string& path : expanded()) tables.push_back(open_table(path, passes, *this));
+  return trace_of(std::move(tables));
+}
+
+Trace TraceFiles::trace_of(std::vector<std::shared_ptr<Table>> tables) const {
+  for (std::shared_ptr<Table>& table : tables) {
+    table = with_episodes_from_flags(table, episode_flags, hold.has_value());
+    if (hold) table = with_held_values(table, *hold);
+  }
   return Trace(std::move(tables), drop_missing);
 }
 

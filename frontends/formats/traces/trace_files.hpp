@@ -20,11 +20,22 @@ struct TraceFiles {
   std::vector<std::string> paths;
   bool drop_missing = false;
   std::optional<char> decimal_mark;
+  /// Names or globs of columns whose gaps hold the last value.
+  std::optional<std::string> hold;
+  /// The columns that mark where episodes end or start, or `none`.
+  std::optional<std::string> episode_flags;
+  /// Of NumPy arrays that have an axis of environments too.
+  std::optional<std::size_t> time_axis;
+
+  /// For tables that these options have been applied to already.
+  [[nodiscard]] TraceFiles applied() const { return {.drop_missing = drop_missing, .episode_flags = "none"}; }
 
   /// The paths with each glob replaced by its files, in order of name. No file may come twice.
   [[nodiscard]] std::vector<std::string> expanded() const;
   /// The format of each file is told by its content.
   [[nodiscard]] Trace open(Passes passes) const;
+  /// Of other tables than the files, read with the same options.
+  [[nodiscard]] Trace trace_of(std::vector<std::shared_ptr<Table>> tables) const;
 };
 
 }  // namespace lpcheck

@@ -10,7 +10,7 @@ namespace lpcheck {
 namespace {
 
 Trace shard_within_whole(const TraceSource& shard, const Message& job, const Program& program) {
-  TraceSource source{.files = {.drop_missing = shard.files.drop_missing}};
+  TraceSource source{.files = shard.files.applied()};
   for (const Message& layout : job.at("layouts")) {
     const std::vector<std::string> columns = layout[1];
     source.tables.push_back(

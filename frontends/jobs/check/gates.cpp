@@ -73,7 +73,7 @@ std::string scope_of_return(const Measurement& found) {
     double sum = 0;
     std::uint64_t reached = 0;
     for (std::size_t e = 0; e < score.episodes.size(); ++e) {
-      if (score.episodes[e].steps == 0) continue;
+      if (score.episodes[e].steps == 0 || std::isnan(score.scan.episodes[e].total_reward)) continue;
       sum += score.scan.episodes[e].total_reward;
       ++reached;
     }

@@ -4,6 +4,7 @@
 
 #include "frontends/io/read_files.hpp"
 #include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
 
 namespace lpcheck {
 namespace {
@@ -111,6 +112,9 @@ Option& add_trace(Options& options, TraceSource& source, std::string help, Shard
     if (source.where) narrow(given, *source.where);
     given.files.drop_missing = given.files.drop_missing || source.files.drop_missing;
     if (source.files.decimal_mark) given.files.decimal_mark = source.files.decimal_mark;
+    if (source.files.hold) given.files.hold = source.files.hold;
+    if (source.files.episode_flags) given.files.episode_flags = source.files.episode_flags;
+    if (source.files.time_axis) given.files.time_axis = source.files.time_axis;
     source = std::move(given);
   };
   Option& trace =
@@ -122,6 +126,22 @@ Option& add_trace(Options& options, TraceSource& source, std::string help, Shard
       .add_text("decimal", "MARK", "The trace's decimal mark, where numbers such as 1,234 are ambiguous",
                 [&source](const std::string& mark) { source.files.decimal_mark = mark == "comma" ? ',' : '.'; })
       .one_of({"point", "comma"});
+  options
+      .add("hold", "COLS", source.files.hold,
+           "Fill these columns' gaps with their last value, for topics logged at different rates")
+      .as(Option::Type::kList);
+  options
+      .add("episode-flags", "COLS", source.files.episode_flags,
+           "The columns that mark episodes' ends or starts, or none (default: done, truncated and the like)")
+      .as(Option::Type::kList);
+  const auto set_time_axis = [&source](const std::string& axis) {
+    if (axis != "0" && axis != "1") refuse("--time-axis is 0 or 1, not {}", quote(axis));
+    source.files.time_axis = axis == "0" ? 0 : 1;
+  };
+  options
+      .add_text("time-axis", "AXIS", "Which axis of NumPy arrays from several environments is time: 0 or 1",
+                set_time_axis)
+      .as(Option::Type::kNumber);
   return trace.repeated();
 }
 

@@ -60,8 +60,7 @@ Extraction fit_trees(Dataset data, const ExtractionOptions& options) {
 TraceSource as_local_shards(const TraceSource& source) {
   std::vector<TraceSource> parts;
   const FilteredTrace opened = open_trace({source.files, {}, source.tables}, {}, Passes::kSeveral);
-  for (const auto& table : opened.trace.tables())
-    parts.push_back({.files = {.drop_missing = source.files.drop_missing}, .tables = {table}});
+  for (const auto& table : opened.trace.tables()) parts.push_back({.files = source.files.applied(), .tables = {table}});
   const auto run = [parts](const std::vector<std::string>& jobs,
                            const std::function<void(const std::string&)>& accept) {
     for (std::size_t i = 0; i < jobs.size(); ++i) accept(run_shard_job(parts[i], jobs[i]));

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "frontends/jobs/metrics/output.hpp"
 #include "frontends/jobs/metrics/wide_layer.hpp"
@@ -71,10 +72,11 @@ std::string episodes_section(const Score& score, bool every_episode) {
   for (const std::size_t e : order) {
     const Rates rates = rates_of(score, score.episodes[e]);
     const Episode& episode = score.scan.episodes[e];
-    table.add(
-        {printable(episode.label), with_commas(score.episodes[e].steps), decimals(rates.conflict_rate.value),
-         decimals(rates.path_accuracy.value), decimals(rates.containment.value),
-         score.scan.no_returns.empty() ? decimals(episode.total_reward, return_places(episode.total_reward, 1)) : "-"});
+    table.add({printable(episode.label), with_commas(score.episodes[e].steps), decimals(rates.conflict_rate.value),
+               decimals(rates.path_accuracy.value), decimals(rates.containment.value),
+               !std::isnan(episode.total_reward)
+                   ? decimals(episode.total_reward, return_places(episode.total_reward, 1))
+                   : "-"});
   }
   return (abridged ? "\nEpisodes with the most conflicts (--episodes lists all)\n" : "\nBy episode\n") + table.text();
 }

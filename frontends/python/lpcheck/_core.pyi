@@ -23,6 +23,9 @@ class TraceOptions:
     where: str | None
     drop_missing: bool
     decimal_mark: str | None
+    hold: str | None
+    episode_flags: str | None
+    time_axis: int | None
 
 class Trace:
     @staticmethod

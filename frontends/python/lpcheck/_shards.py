@@ -27,10 +27,16 @@ class Shards(Trace):
         decimal: DecimalMark | None = None,
         state: Names | None = None,
         neurons: Names | None = None,
+        hold: Names | None = None,
+        episode_flags: Names | None = None,
+        time_axis: int | None = None,
     ) -> None:
         import distributed
 
         super().__init__([], where=where, drop_missing=drop_missing, decimal=decimal, state=state, neurons=neurons)
+        self._reading = dict(
+            drop_missing=drop_missing, decimal=decimal, hold=hold, episode_flags=episode_flags, time_axis=time_axis
+        )
         self._client = client or distributed.get_client()
         given: Iterable[Any] = (
             [parts] if is_path(parts) else parts.to_delayed() if hasattr(parts, "to_delayed") else parts
@@ -43,9 +49,8 @@ class Shards(Trace):
         """Dask runs the jobs of a lost worker again. Each answer is taken once, so nothing is counted twice."""
         import dask
 
-        reading = {"drop_missing": self._drop_missing, "decimal": self._decimal}
         task = dask.delayed(_run_job, pure=False)
-        futures = self._client.compute([task(part, n, jobs[n], reading) for n, part in enumerate(self._parts)])
+        futures = self._client.compute([task(part, n, jobs[n], self._reading) for n, part in enumerate(self._parts)])
         futures.reverse()
         try:
             while futures:

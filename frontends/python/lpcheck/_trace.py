@@ -95,6 +95,9 @@ class Trace:
         name: str = "trace",
         state: Names | None = None,
         neurons: Names | None = None,
+        hold: Names | None = None,
+        episode_flags: Names | None = None,
+        time_axis: int | None = None,
     ) -> None:
         if decimal not in (None, "point", "comma"):
             raise Error(f"decimal is 'point' or 'comma', not {decimal!r}")
@@ -103,6 +106,8 @@ class Trace:
         self._paths = [os.fsencode(path) for path in sources] if all(map(is_path, sources)) else None
         self._columns = [] if self._paths is not None else columns_of(source)
         self._where, self._drop_missing, self._decimal = where, drop_missing, decimal
+        self._hold, self._episode_flags = (None if names is None else listed(names) for names in (hold, episode_flags))
+        self._time_axis = time_axis
         self.name = name
         given: Any = getattr(source, "keys", list)()
         self.state = listed(state) if state is not None else "s[0-9]*" if "states" in given else None
@@ -128,6 +133,7 @@ class Trace:
         options = _core.TraceOptions()
         options.where, options.drop_missing = self._where, self._drop_missing
         options.decimal_mark = self._decimal and {"point": ".", "comma": ","}[self._decimal]
+        options.hold, options.episode_flags, options.time_axis = self._hold, self._episode_flags, self._time_axis
         return options
 
     def _native(self) -> _core.Trace:

@@ -42,3 +42,13 @@ def test_features_of_fitted_trees_keep_their_places():
     tree = DecisionTreeRegressor(max_depth=1).fit(states, states[:, 10])
     declared = [line for line in str(lpcheck.from_sklearn([tree])).splitlines() if line.startswith("state")]
     assert declared == [f"state s{n}" for n in range(12)]
+
+
+def test_a_frame_takes_the_options_of_a_log():
+    program = lpcheck.Program.parse("neuron z {\n0: x <= 1\nwhen (-inf, inf) -> 0\n}\n")
+    steps = {"x": [0, np.nan, 2, np.nan], "z": [0] * 4, "reward": [1, 2, 3, 4], "reset": [False, True] * 2}
+    for found in (
+        lpcheck.metrics(program, lpcheck.Trace(steps, hold=["x"], episode_flags="reset")),
+        lpcheck.metrics(program, steps, hold="x", episode_flags=["reset"]),
+    ):
+        assert found["metrics"]["containment"] == 0.5 and [one["return"] for one in found["episodes"]] == [3, 7]

@@ -26,6 +26,12 @@ struct TraceOptions {
   bool drop_missing = false;
   /// `.` or `,`, for files in which it is ambiguous.
   std::optional<char> decimal_mark = {};
+  /// Names or globs, separated by commas, of columns whose gaps hold the last value.
+  std::optional<std::string> hold = {};
+  /// The columns that mark where episodes end or start, or `none`. By default `done`, `truncated` and the like.
+  std::optional<std::string> episode_flags = {};
+  /// Which axis of NumPy arrays from several environments is time: 0 or 1.
+  std::optional<std::size_t> time_axis = {};
 };
 
 /// Has `shard.run_job(jobs[i])` called for each shard i, anywhere and any number of times, and gives one answer for
