@@ -268,6 +268,14 @@ std::vector<OperatorInfo> elementary_function_rows() {
           | SmoothFunction{[](double x) { return std::cos(x); },
                            [](Enclosure x, Enclosure ends) { return wave(x, ends, 0); },
                            [](Enclosure /*x*/, Enclosure y) { return -y; }},
+      activation_row(kAtan, "atan", 3,
+          [](auto x) { return x.atan(); }, [](auto x, auto /*y*/, auto d) { return d / (1 + x * x); })
+          | SmoothFunction{[](double x) { return std::atan(x); }, monotonic,
+                           [](Enclosure /*x*/, Enclosure y) {
+                             // -2x / (1 + x²)², in terms that cannot overflow.
+                             const Enclosure cosine = image_under(kCos, y);
+                             return -2 * image_under(kSin, y) * cosine * image_under(kSquare, cosine);
+                           }},
       activation_row(kErf, "erf", 1,
           [](auto x) { return x.unaryExpr([](auto one) { return std::erf(one); }); },
           [](auto x, auto /*y*/, auto d) { return d * (2 * std::numbers::inv_sqrtpi) * (-x * x).exp(); })

@@ -48,6 +48,7 @@ enum class Operator : std::uint8_t {
   kSquare = 34,
   kReciprocal = 35,
   kRound = 36,  ///< to the nearest whole number, and from a half to the even one
+  kAtan = 37,
 };
 
 /// What an operator does to single elements, which is all that the bounds and the SMT encoding know of it.

@@ -29,6 +29,7 @@ const std::map<Operator, long double (*)(long double)> kPreciseFunctions{
     {Operator::kReciprocal, [](long double x) { return 1 / x; }},
     {Operator::kSin, [](long double x) { return std::sin(x); }},
     {Operator::kCos, [](long double x) { return std::cos(x); }},
+    {Operator::kAtan, [](long double x) { return std::atan(x); }},
     {Operator::kErf, [](long double x) { return std::erf(x); }}};
 
 TEST(Relaxations, ImagesAndLinesHoldEveryValue) {

@@ -18,7 +18,7 @@ TEST(Operators, KeepTheNumbersThatFilesHold) {
       "subtract",   "multiply", "divide",    "min",        "max",     "tanh",    "sigmoid", "softplus",
       "exp",        "log",      "sqrt",      "sin",        "cos",     "erf",     "argmax",  "convolution",
       "group norm", "elu",      "dropout",   "",           "greater", "select",  "relu",    "clamp",
-      "silu",       "abs",      "square",    "reciprocal", "round"};
+      "silu",       "abs",      "square",    "reciprocal", "round",   "atan"};
   for (std::uint32_t number = 0; number < stored.size(); ++number) {
     const std::optional<Operator> op = stored_operator(number);
     EXPECT_EQ(op ? operator_info(*op).name : "", stored[number]);
