@@ -15,23 +15,6 @@ namespace {
 using Kind = Formula::Kind;
 using Spelling = Formula::Spelling;
 
-std::string print_linear(const Linear& sum) {
-  std::string text;
-  const auto append = [&](const Rational& coefficient, const std::string& variable) {
-    if (coefficient.sign() < 0) {
-      text += text.empty() ? "-" : " - ";
-    } else if (!text.empty()) {
-      text += " + ";
-    }
-    const Rational magnitude = coefficient.abs();
-    if (variable.empty() || magnitude != 1) text += magnitude.to_string() + (variable.empty() ? "" : "*");
-    text += variable;
-  };
-  for (const Term& term : sum.terms) append(term.coefficient, print_name(term.variable));
-  if (sum.terms.empty() || sum.constant.sign() != 0) append(sum.constant, "");
-  return text;
-}
-
 std::string print_link(const Atom& atom) {
   static constexpr std::array kSigns{" < ", " <= ", " > ", " >= ", " == ", " != "};
   return kSigns.at(static_cast<std::size_t>(atom.relation)) + print_linear(atom.right);
@@ -117,6 +100,23 @@ class ProgramPrinter {
 };
 
 }  // namespace
+
+std::string print_linear(const Linear& sum) {
+  std::string text;
+  const auto append = [&](const Rational& coefficient, const std::string& variable) {
+    if (coefficient.sign() < 0) {
+      text += text.empty() ? "-" : " - ";
+    } else if (!text.empty()) {
+      text += " + ";
+    }
+    const Rational magnitude = coefficient.abs();
+    if (variable.empty() || magnitude != 1) text += magnitude.to_string() + (variable.empty() ? "" : "*");
+    text += variable;
+  };
+  for (const Term& term : sum.terms) append(term.coefficient, print_name(term.variable));
+  if (sum.terms.empty() || sum.constant.sign() != 0) append(sum.constant, "");
+  return text;
+}
 
 unsigned format_of(const Program& program) { return program.statements.empty() ? 1 : 2; }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "grammar/expression.hpp"
+#include "grammar/equation.hpp"
 #include "grammar/lexemes.hpp"
 #include "grammar/names.hpp"
 
@@ -15,9 +15,13 @@ namespace {
 constexpr std::string_view kImplies = "=> ⇒ ⟹";
 
 Implication to_implication(const Requirement& requirement, const syntax::Scope& scope) {
+  const auto formula = [&](const syntax::Tokens& tokens) {
+    if (!requirement.timing) return syntax::to_formula(tokens, scope);
+    return syntax::to_formula(tokens, scope, [](std::span<const syntax::Token> /*part*/) { return ""; });
+  };
   Implication implication;
-  if (!requirement.premise.empty()) implication.premise = syntax::to_formula(requirement.premise, scope);
-  implication.conclusion = syntax::to_formula(requirement.conclusion, scope);
+  if (!requirement.premise.empty()) implication.premise = formula(requirement.premise);
+  implication.conclusion = formula(requirement.conclusion);
   return implication;
 }
 
@@ -30,10 +34,31 @@ syntax::Scope open_scope(std::vector<std::string>& variables) {
   return {variable, [](const syntax::Token& /*neuron*/, const syntax::Token& /*label*/) { return constant(true); }};
 }
 
-void read_claim(StatementReader& reader, Requirement& requirement) {
-  requirement.conclusion = reader.formula();
-  if (reader.accept(kImplies)) {
-    requirement.premise = std::exchange(requirement.conclusion, reader.formula());
+/// A state of that name keeps its meaning.
+std::optional<Timing> read_timing(StatementReader& reader, const Program& program) {
+  const auto accept = [&](const std::string& word) {
+    return std::ranges::count(program.states, word, &State::name) == 0 && reader.accept(word);
+  };
+  Timing timing{.is_always = accept("always")};
+  if (!timing.is_always && !accept("eventually")) return std::nullopt;
+  if (!reader.rest().starts_with('[')) return timing;
+  const std::size_t place = reader.offset();
+  const Interval window = reader.interval();
+  if (!window.low || window.low->value < 0 || (window.high && !window.high->closed))
+    throw syntax::Fault(place, "a window starts at 0 or later and includes its ends, as in [0.5, 1] or [100, inf)");
+  timing.from = window.low->value;
+  if (window.high) timing.to = window.high->value;
+  return timing;
+}
+
+void read_claim(StatementReader& reader, const Program& program, Requirement& requirement) {
+  requirement.timing = read_timing(reader, program);
+  const auto formula = [&] { return requirement.timing ? syntax::read_nonlinear_formula(reader) : reader.formula(); };
+  requirement.conclusion = formula();
+  if (const std::size_t arrow = reader.offset(); reader.accept(kImplies)) {
+    if (requirement.timing && !requirement.timing->is_always)
+      throw syntax::Fault(arrow, "this would be met whenever the premise is false; join the two with \"and\"");
+    requirement.premise = std::exchange(requirement.conclusion, formula());
     if (const std::size_t place = reader.offset(); reader.accept(kImplies))
       throw syntax::Fault(place, "a requirement has one \"=>\"; join its premises with \"and\"");
   }
@@ -65,7 +90,7 @@ std::vector<Requirement> read_requirements(const Program& program, std::string_v
                                                       first->second));
       }
       reader.expect(":");
-      read_claim(reader, requirements.emplace_back(Requirement{name, std::string(reader.rest()), *statement}));
+      read_claim(reader, program, requirements.emplace_back(Requirement{name, std::string(reader.rest()), *statement}));
     });
   }
   return requirements;
@@ -82,8 +107,10 @@ Implication resolve(const Requirement& requirement, std::span<const std::string>
     };
   }
   Implication implication;
-  read_statement(requirement.statement, file,
-                 [&](const StatementReader& /*reader*/) { implication = to_implication(requirement, scope); });
+  read_statement(requirement.statement, file, [&](const StatementReader& reader) {
+    if (requirement.timing) throw syntax::Fault(reader.offset(), "this is about trajectories, not about one step");
+    implication = to_implication(requirement, scope);
+  });
   return implication;
 }
 

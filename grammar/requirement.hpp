@@ -7,8 +7,16 @@
 
 #include "grammar/statements.hpp"
 
-/// `require NAME: [PREMISE =>] CONCLUSION`.
+/// `require NAME: [always|eventually [WINDOW]] [PREMISE =>] CONCLUSION`.
 namespace lpcheck {
+
+/// When, along every trajectory of a plant, a requirement must hold.
+struct Timing {
+  bool is_always = true;
+  Rational from;
+  /// Nothing if the window has no end.
+  std::optional<Rational> to;
+};
 
 /// A requirement whose names are not yet looked up.
 struct Requirement {
@@ -19,6 +27,8 @@ struct Requirement {
   /// Empty if there is no `=>`.
   std::vector<syntax::Token> premise;
   std::vector<syntax::Token> conclusion;
+  /// Nothing for a requirement about one step. With it, the tokens are those of grammar/equation.hpp.
+  std::optional<Timing> timing;
 
   [[nodiscard]] std::size_t line() const { return statement.source.line; }
   /// The variables that it names itself, without those of the rules that it names.

@@ -7,6 +7,7 @@
 #include "grammar/lexemes.hpp"
 #include "grammar/names.hpp"
 #include "grammar/observe.hpp"
+#include "grammar/plant.hpp"
 #include "grammar/requirement.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
@@ -15,6 +16,8 @@ namespace lpcheck {
 namespace {
 
 constexpr std::array kStatementKinds{
+    StatementKind{"plant", true, check_plant},
+    StatementKind{"start", false, check_start},
     StatementKind{"observe", false, check_observe},
     StatementKind{"require", false, check_requirements},
 };
