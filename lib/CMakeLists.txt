@@ -12,6 +12,7 @@ target_include_directories(lpcheck_bounds SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIRS}
 set_source_files_properties(bounds/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # it includes itself
 lpcheck_component(lib/search HOT PUBLIC lpcheck_bounds lpcheck_interpret)
 lpcheck_component(lib/difference HOT PUBLIC lpcheck_search PRIVATE Eigen3::Eigen)
+lpcheck_component(lib/reach HOT PUBLIC lpcheck_bounds PRIVATE Boost::headers Eigen3::Eigen)
 lpcheck_component(lib/env PUBLIC lpcheck_support)
 lpcheck_component(lib/train HOT PUBLIC lpcheck_policy lpcheck_env)
 

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "lib/reach/condition.hpp"
+#include "lib/reach/controller_pass.hpp"
+#include "lib/reach/taylor_step.hpp"
+#include "lib/reach/timetable.hpp"
+#include "lib/reach/tube.hpp"
+
+namespace lpcheck::reach {
+
+/// Any thread may call it. Once it is true, it stays so.
+using StopTest = std::function<bool()>;
+
+/// Why a set was followed no further.
+enum class Ending : std::uint8_t {
+  kHolds,
+  kUndecided,  ///< the set did not settle the formula
+  kBlownUp,
+  kUndefined,  ///< it may divide by zero, or take the root or logarithm of what has none
+  kTooManyBranches,
+  kOutOfPeriods,
+  kStopped,
+};
+
+/// A set to follow, and how.
+struct Course {
+  /// The states, then the memory.
+  IntervalBox box;
+  /// Whether only the loop's own starts in that box matter.
+  bool is_part_of_start = true;
+  /// Each level makes the steps shorter.
+  int effort = 0;
+  std::size_t most_periods = Timetable::kNever;
+  /// For a window without end: a box like the first, from which all is known to be well, or is being proved so.
+  std::optional<IntervalBox> home;
+  /// The noises' values in each period, repeated as often as needed. If there are none, they may be anything.
+  std::vector<IntervalBox> noise;
+  /// Lets `eventually` count only when the controller acts, and at the window's end.
+  bool only_control_instants = false;
+  /// The width of a tube's slices, if one is wanted.
+  std::optional<double> slice;
+  bool wants_trajectory = false;
+};
+
+struct Passage {
+  Ending ending = Ending::kHolds;
+  /// Until when all was well.
+  double reached = 0;
+  /// When the first of the set's branches was done with.
+  double first_done = kInfinity;
+  /// For each side of the box, how much halving it promises.
+  std::vector<double> blame;
+  double work = 0;
+  Tube tube;
+  /// The set's middle.
+  Trajectory trajectory;
+};
+
+/// Follows sets of states through time, as affine forms of their start, and checks a property on them. One thread at a
+/// time may use it. Its arguments must outlive it.
+class Flowpipe {
+ public:
+  Flowpipe(const ClosedLoop& loop, const Property& property, const StopTest& must_stop);
+
+  Passage follow(const Course& course);
+
+ private:
+  /// What is known at one instant.
+  struct Reading {
+    std::vector<Enclosure> ranges;  ///< by quantity
+    std::vector<Truth> truths;      ///< by comparison
+  };
+  /// Nothing means that the set goes on.
+  using Outcome = std::optional<Ending>;
+  struct Attempt {
+    bool is_too_long = false;
+    Outcome failure;
+  };
+
+  Ending follow_branches();
+  [[nodiscard]] bool is_home(const Zonotope& set) const;
+  Outcome act();
+  Outcome take_step();
+  Outcome flow();
+  Outcome flow_through(const Timetable::Stretch& stretch);
+  /// A step of the length that `depth_` says. It leaves the step's end in `trial_` and `then_`.
+  Attempt attempt_step(const Timetable::Stretch& stretch);
+  void tidy_up();
+  [[nodiscard]] Truth truth_between();
+  Outcome read(std::span<const Form> variables, Reading& reading);
+  Outcome arrive(double offset, bool in_window, bool counts = true);
+  Outcome leave(Zonotope& next);
+  void add_blame();
+  void record(double offset);
+  [[nodiscard]] std::span<Form> variables() { return std::span(live_).first(loop_.variables()); }
+
+  const ClosedLoop& loop_;
+  const StopTest& must_stop_;
+  bool is_always_;
+  Timetable timetable_;
+  Expressions expressions_;
+  Condition condition_;
+  /// Those of the condition, then the shown ones.
+  std::vector<Expr> quantities_;
+  std::vector<Expr> partial_functions_;
+  Evaluator sensors_;
+  Evaluator readings_;
+  ControllerPass controller_;
+  std::optional<TaylorStep> taylor_;
+  AffineArithmetic arithmetic_;
+  /// How many symbols a set keeps besides those of its start.
+  std::size_t symbol_limit_;
+
+  const Course* course_ = nullptr;
+  Passage passage_;
+  std::size_t period_ = 0;
+  /// A step is a stretch halved so many times.
+  int depth_ = 0;
+  double step_error_ = 0;
+  /// The plant's variables, then the memory.
+  std::vector<Form> live_;
+  std::vector<Form> inputs_;
+  std::vector<Form> trial_;
+  Zonotope compacted_;
+  Reading now_;
+  Reading then_;
+  Reading between_;
+};
+
+}  // namespace lpcheck::reach
