@@ -3,13 +3,14 @@ lpcheck_component(frontends/formats PUBLIC lpcheck_io lpcheck_trace lpcheck_metr
                   PRIVATE nlohmann_json::nlohmann_json onnx_proto PkgConfig::LIBZIP
                           tomlplusplus::tomlplusplus ZLIB::ZLIB)
 lpcheck_component(frontends/inputs COLD PUBLIC lpcheck_formats lpcheck_solver_rules lpcheck_solver_network lpcheck_train
+                  lpcheck_reach
                   PRIVATE nlohmann_json::nlohmann_json)
 lpcheck_component(frontends/render COLD PUBLIC lpcheck_inputs nlohmann_json::nlohmann_json)
 lpcheck_embed(lpcheck_render page_assets.hpp frontends/render/assets/report.css frontends/render/assets/plots.js)
 lpcheck_component(frontends/jobs COLD PUBLIC lpcheck_render lpcheck_difference lpcheck_monitor PRIVATE ZLIB::ZLIB)
 lpcheck_embed(lpcheck_jobs report_script.hpp frontends/jobs/report/page.js frontends/jobs/report/neurons.js)
 lpcheck_embed(lpcheck_jobs monitor_script.hpp frontends/jobs/monitor/timeline.js)
-lpcheck_embed(lpcheck_jobs verify_script.hpp frontends/jobs/verify/requirements.js)
+lpcheck_embed(lpcheck_jobs verify_script.hpp frontends/jobs/verify/requirements.js frontends/jobs/verify/trajectories.js)
 lpcheck_component(frontends/cli COLD PUBLIC lpcheck_jobs PRIVATE CLI11::CLI11)
 target_compile_definitions(lpcheck_inputs PUBLIC LPCHECK_VERSION="${PROJECT_VERSION}")
 lpcheck_component(frontends/cpp COLD OBJECTS PUBLIC lpcheck_jobs)

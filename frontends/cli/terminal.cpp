@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -19,6 +20,16 @@ bool use_colour() {
   const char* terminal = std::getenv("TERM");
   return isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr && terminal != nullptr &&
          std::string_view(terminal) != "dumb";
+}
+
+std::atomic<bool> interrupted;
+
+std::shared_ptr<const std::atomic<bool>> catch_interrupt() {
+  const auto earlier = std::signal(SIGINT, [](int /*signal*/) {
+    interrupted = true;
+    std::ignore = std::signal(SIGINT, SIG_DFL);
+  });
+  return {&interrupted, [earlier](const auto* /*flag*/) { std::ignore = std::signal(SIGINT, earlier); }};
 }
 
 /// One line that is rewritten on a terminal; elsewhere, a line for each tenth of the way.
@@ -49,7 +60,8 @@ void stop_emitting() { std::ignore = emitting.try_lock_for(std::chrono::seconds(
 void tell(std::string_view text) { std::ignore = std::fwrite(text.data(), 1, text.size(), stderr); }
 
 Console terminal_console(const std::string& format) {
-  return {format, use_colour(), emit, [](const std::string& line) { tell(line + '\n'); }, ProgressLine()};
+  return {format,         use_colour(),   emit, [](const std::string& line) { tell(line + '\n'); },
+          ProgressLine(), catch_interrupt};
 }
 
 }  // namespace lpcheck::cli

@@ -37,12 +37,7 @@ BoundInputs bind_to_program(const ProgramFile& file, const NetworkRequest& reque
   const std::optional<ObserveLine> observe = read_observe(file.program, file.name);
   if (!observe || request.mapping.observation)
     return bind_inputs(request.policy, input_states(file, request, box), request.mapping);
-  if (const std::size_t inputs = request.policy.policy.graph.inputs(); observe->inputs != inputs) {
-    refuse("{}:{}: this observes {}, but {} takes {}", file.name, observe->line, counted(observe->inputs, "value"),
-           request.policy.name, counted(inputs, "input"));
-  }
-  if (request.mapping.states)
-    refuse("{}:{}: this line gives the network's inputs, and so does --state; leave one out", file.name, observe->line);
+  require_fitting_observation(*observe, file, request);
   const std::vector<std::string> declared =
       file.program.states.empty() ? std::vector<std::string>() : file.program.variables();
   return bind_inputs(request.policy, declared, {.observation = observe->expressions});
@@ -80,6 +75,15 @@ Box usual_ranges(const Policy& policy) {
 constexpr double kLeastSecondsToSetUp = 1;
 
 }  // namespace
+
+void require_fitting_observation(const ObserveLine& observe, const ProgramFile& file, const NetworkRequest& request) {
+  if (const std::size_t inputs = request.policy.policy.graph.inputs(); observe.inputs != inputs) {
+    refuse("{}:{}: this observes {}, but {} takes {}", file.name, observe.line, counted(observe.inputs, "value"),
+           request.policy.name, counted(inputs, "input"));
+  }
+  if (request.mapping.states)
+    refuse("{}:{}: this line gives the network's inputs, and so does --state; leave one out", file.name, observe.line);
+}
 
 std::vector<std::string> Scope::warnings() const {
   std::vector<std::string> all = binding.warnings();

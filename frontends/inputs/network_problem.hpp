@@ -6,6 +6,7 @@
 
 #include "frontends/inputs/analysis.hpp"
 #include "frontends/inputs/reproduction.hpp"
+#include "grammar/observe.hpp"
 #include "lib/support/deadline.hpp"
 #include "solver/network/problem.hpp"
 
@@ -20,6 +21,9 @@ struct NetworkRequest {
   /// As BoxOption reads it.
   std::optional<std::string> box;
 };
+
+/// Throws an InputError if the line does not fit the network, or if `--state` gives the inputs too.
+void require_fitting_observation(const ObserveLine& observe, const ProgramFile& file, const NetworkRequest& request);
 
 /// What the proofs of a result are about, for its reader.
 struct Scope {

@@ -244,20 +244,30 @@ def zoo(_repeats):
     judge("share of biased sensors named", runs[runs.kind == "biased sensor"].named.mean(), at_least=0.95)
 
 
+def loops(_repeats):
+    """verify on closed loops of our own policies"""
+    import closed_loop
+
+    closed_loop.run_own(WORK, lpcheck, judge)
+
+
 def public(name, data, most_seconds):
+    import closed_loop
     import competition
 
     print(f"\n{name}: verify on public benchmarks", flush=True)
     if data is None:
         print("  -> NOT RUN: give their folder with --data")
+    elif name == "arch":
+        closed_loop.run_arch(data, lpcheck, judge)
     elif name == "volume":
         competition.run_volumes(data, WORK, judge, most_seconds)
     else:
         competition.run_suite(data, name, WORK, judge, most_seconds)
 
 
-PUBLIC_PARTS = ["acasxu", "rl_benchmarks", "reach_prob_density", "volume"]
-PARTS = {part.__name__: part for part in (pipeline, streaming, questions, certify, training, wide, zoo)}
+PUBLIC_PARTS = ["acasxu", "rl_benchmarks", "reach_prob_density", "volume", "arch"]
+PARTS = {part.__name__: part for part in (pipeline, streaming, questions, certify, training, wide, zoo, loops)}
 
 
 def main():

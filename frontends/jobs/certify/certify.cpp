@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontends/jobs/certify/reachable.hpp"
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"
@@ -67,18 +68,22 @@ CertifyResult certify(const ProgramFile& file, const CertifyRequest& request) {
   std::optional<Trace> trace;
   if (request.trace.given()) trace = open_trace(request.trace, file.program, Passes::kSeveral).trace;
   const Trace* steps = trace ? &*trace : nullptr;
+  std::optional<ReachableStates> reachable;
+  if (request.plant.applies_to(file.program)) reachable.emplace(file, request, deadline);
+  const NetworkRequest& network = reachable ? reachable->network() : request.network;
+  NetworkProblemBuilder builder(file, network, NetworkProblemBuilder::Names::kOfProgram, deadline);
   const auto [problem, scope] =
-      NetworkProblemBuilder(file, request.network, NetworkProblemBuilder::Names::kOfProgram, deadline)
-          .over_box({}, steps);
+      reachable ? reachable->narrowed(std::move(builder), steps) : std::move(builder).over_box({}, steps);
   require_interpreter(file.program, file.name);
   Analysis analysis(file, {deadline.seconds_left()});
   const std::vector<std::string> allowed = parse_finding_kinds(request.allow);
 
   const std::optional<double> gap = request.max_conflict_volume ? request.gap : request.gap.value_or(kDefaultGap);
-  CertifyResult result{
-      prove_certificate(analysis.judge(), problem, {gap, request.max_conflict_volume, kPairsListed}, steps, deadline),
-      file, scope, gap};
+  CertifyResult result{prove_certificate(analysis.judge(), problem, {gap, request.max_conflict_volume, kPairsListed},
+                                         steps, deadline.share(reachable ? 0.5 : 1)),
+                       file, scope, gap};
   result.limit = request.max_conflict_volume;
+  if (reachable) reachable->add_conflicts(result, deadline);
   add_findings(allowed, result);
   decide_status(result);
   return result;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "frontends/inputs/loop/reachability.hpp"
 #include "frontends/inputs/network_problem.hpp"
 #include "frontends/jobs/check/findings.hpp"
 #include "solver/network/certificate.hpp"
@@ -23,7 +24,10 @@ struct CertifyRequest {
   std::optional<double> timeout;
   std::optional<double> max_conflict_volume;
   std::vector<std::string> allow;
+  PlantRequest plant;
 };
+
+struct ReachableConflicts;
 
 struct CertifyResult : Certificate {
   ProgramFile file;
@@ -35,6 +39,8 @@ struct CertifyResult : Certificate {
   std::optional<double> limit;
   Status gate = Status::kUndecided;
   Status status = Status::kUndecided;
+  /// Set with a plant.
+  std::shared_ptr<const ReachableConflicts> reachable;
 };
 
 CertifyResult certify(const ProgramFile& file, const CertifyRequest& request);

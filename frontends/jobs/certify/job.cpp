@@ -2,6 +2,7 @@
 
 #include "frontends/jobs/certify/output.hpp"
 #include "frontends/jobs/certify/proved_program.hpp"
+#include "frontends/jobs/declaration/plant_option.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
@@ -18,6 +19,7 @@ class CertifyJob : public Job {
     program_.declare(options());
     policy_.declare(options(), "A feed-forward .policy or .onnx file").required();
     policy_.declare_states(options());
+    plant_.declare(options());
     add_trace(options(), request_.trace, "Steps that the network must reproduce before anything is proved");
     options().add("gap", "G", request_.gap,
                   fmt::format("Stop at a bracket this wide (default {}, or one that decides the limit)", kDefaultGap));
@@ -38,6 +40,7 @@ class CertifyJob : public Job {
   JobResult run(const Console& console) override {
     if (output_) require_program_path(*output_);
     const ProgramFile file = program_.load();
+    request_.plant = plant_.load();
     request_.network = policy_.load().value();
     const auto found = std::make_shared<CertifyResult>(certify(file, request_));
     const Program proved = proved_program(file.program, found->scope, found->bounds);
@@ -57,6 +60,7 @@ class CertifyJob : public Job {
 
   ProgramOption program_;
   PolicyOption policy_;
+  PlantOption plant_;
   CertifyRequest request_;
   std::optional<std::string> output_;
   std::optional<std::size_t> pairs_;

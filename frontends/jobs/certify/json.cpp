@@ -2,6 +2,7 @@
 #include <array>
 
 #include "frontends/jobs/certify/output.hpp"
+#include "frontends/jobs/certify/reachable.hpp"
 #include "frontends/jobs/check/output.hpp"
 #include "frontends/render/binding.hpp"
 #include "frontends/render/json_values.hpp"
@@ -65,6 +66,7 @@ std::string json_text(const CertifyResult& result, std::optional<std::size_t> pa
   body["findings"] = findings_json(program, result.findings);
   body["open_questions"] = result.open_questions;
   body["gate"] = result.limit ? Json{{"limit", *result.limit}, {"status", status_name(result.gate)}} : Json();
+  body["reachable"] = result.reachable ? reachable_conflicts_json(result, pairs.value_or(kPairsListed)) : Json();
   return json::document(result.status, body);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontends/jobs/certify/output.hpp"
+#include "frontends/jobs/certify/reachable.hpp"
 #include "frontends/render/layout.hpp"
 #include "frontends/render/phrases.hpp"
 #include "frontends/render/scope.hpp"
@@ -109,7 +110,8 @@ std::string conclusion_of(const CertifyResult& result) {
 
 std::string to_text(const CertifyResult& result, bool colour, std::optional<std::size_t> pairs) {
   std::string text = program_heading(result.file) + '\n' + scope_text(result.scope) + volume_text(result) +
-                     clashes_text(result, pairs.value_or(kPairsShown)) + bounds_text(result);
+                     (result.reachable ? reachable_conflicts_text : clashes_text)(result, pairs.value_or(kPairsShown)) +
+                     bounds_text(result);
   for (const Finding& finding : result.findings) {
     text += fmt::format("\n{}: {}{}: {}\n", place_of(result.file, finding.line), finding.kind,
                         finding.allowed ? " (allowed)" : "", finding.message);

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include "frontends/io/output_file.hpp"
+#include "frontends/jobs/declaration/plant_option.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
 #include "frontends/jobs/query/output.hpp"
+#include "frontends/jobs/query/reachable.hpp"
 #include "frontends/render/escaping.hpp"
 
 namespace lpcheck {
@@ -23,6 +25,7 @@ class QueryJob : public Job {
     policy_.declare(options(),
                     "A feed-forward network, whose responses (z0) and actions (a0) the formulas may then name");
     policy_.declare_states(options());
+    plant_.declare(options());
     add_timeout(options(), request_.timeout,
                 fmt::format("Past it, answers are unknown (default: none, or {} with --policy)", kSecondsForNetwork));
   }
@@ -37,11 +40,14 @@ class QueryJob : public Job {
         file.write(csv_line(fields));
       };
     }
+    request_.plant = plant_.load();
     request_.network = policy_.load();
     const auto found = std::make_shared<QueryResult>(query(program_.load(), request_));
     if (rows) rows->commit();
 
     JobResult result = job_result(found, found->status());
+    if (found->reachable && found->reachable->scope.binding)
+      result.warnings = found->reachable->scope.binding->warnings();
     if (found->scope) result.warnings = found->scope->warnings();
     result.is_aside = rows_ == "-";
     return result;
@@ -49,6 +55,7 @@ class QueryJob : public Job {
 
   ProgramOption program_;
   PolicyOption policy_;
+  PlantOption plant_;
   QueryRequest request_;
   std::optional<std::string> rows_;
 };

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "frontends/jobs/query/output.hpp"
+#include "frontends/jobs/query/reachable.hpp"
 #include "frontends/render/binding.hpp"
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/scope.hpp"
@@ -82,6 +83,8 @@ std::string json_text(const QueryResult& result) {
     body["witnesses"][w]["outputs"] = std::map(result.outputs[w].begin(), result.outputs[w].end());
     body["witnesses"][w]["recorded_at"] = w < result.recorded_at.size() ? Json(result.recorded_at[w]) : Json();
   }
+  body["plant"] = body["trajectory"] = nullptr;
+  if (result.reachable) add_reachable_keys(body, *result.reachable);
   return json::document(result.status(), body);
 }
 

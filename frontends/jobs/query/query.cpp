@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontends/jobs/query/reachable.hpp"
 #include "grammar/parser.hpp"
 #include "lib/support/error.hpp"
 #include "solver/network/network_question.hpp"
@@ -96,6 +97,9 @@ Status QueryResult::status() const {
 
 QueryResult query(const ProgramFile& file, const QueryRequest& request) {
   if (!request.trace.given() && (request.rows || request.trace.where)) refuse("--rows and --where need --trace");
+  // A program's own plant counts only with a policy, so that its rules can still be asked about by themselves.
+  const Program no_statements;
+  if (request.plant.applies_to(request.network ? file.program : no_statements)) return query_reachable(file, request);
   QueryResult result = request.network ? query_network(file, request) : query_rules(file, request);
   // A proof holds only within its domain and for exact values. Steps that break its conclusion show that the robot does
   // not keep to those, so the claim must not pass.

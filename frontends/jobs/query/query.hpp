@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "frontends/inputs/loop/reachability.hpp"
 #include "frontends/inputs/network_problem.hpp"
 #include "frontends/jobs/query/matches.hpp"
 #include "solver/rules/region.hpp"
@@ -22,7 +23,10 @@ struct QueryRequest {
   RowSink rows;
   /// With a network, the formulas may also name its responses and actions, and the answer holds within a box.
   std::optional<NetworkRequest> network;
+  PlantRequest plant;
 };
+
+struct ReachableQuery;
 
 struct QueryResult {
   using Outcome = QueryOutcome;
@@ -43,6 +47,8 @@ struct QueryResult {
   /// For a query about a network: what it was about, and at each witness the responses and actions that it names.
   std::optional<Scope> scope;
   std::vector<std::vector<std::pair<std::string, double>>> outputs;
+  /// Set if it was about the states that can be reached. A witness is then a start.
+  std::shared_ptr<const ReachableQuery> reachable;
 
   [[nodiscard]] Status status() const;
 };

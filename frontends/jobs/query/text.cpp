@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontends/jobs/query/output.hpp"
+#include "frontends/jobs/query/reachable.hpp"
 #include "frontends/render/brief.hpp"
 #include "frontends/render/layout.hpp"
 #include "frontends/render/phrases.hpp"
@@ -117,6 +118,7 @@ std::string query_core_text(const Program& program, const Core& core, const Read
 }  // namespace
 
 std::string to_text(const QueryResult& result) {
+  if (result.reachable) return reachable_query_text(result);
   const Program& program = result.file.program;
   const ReadableThresholds readable(program, result.formulas);
   std::string text = headline(result) + '\n';

@@ -6,6 +6,7 @@
 #include "frontends/render/ci_formats.hpp"
 #include "frontends/render/escaping.hpp"
 #include "grammar/names.hpp"
+#include "grammar/printer.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -67,11 +68,11 @@ std::string to_sarif(const VerifyResult& result) {
 }
 
 std::string to_markdown(const VerifyResult& result) {
-  std::string text = fmt::format("## lpcheck: {}\n\nVerdict: {}.\n\nRequirements of {}{}{}\n",
-                                 status_badge(result.status(), false), escape_markdown(verdict_sentence(result)),
-                                 escape_markdown(result.specification),
-                                 result.scope ? ", for " + escape_markdown(result.scope->binding.policy) : "",
-                                 result.trace_name ? ", on " + escape_markdown(*result.trace_name) : "");
+  std::string text =
+      fmt::format("## lpcheck: {}\n\nVerdict: {}.\n\nRequirements of {}{}{}\n", status_badge(result.status(), false),
+                  escape_markdown(verdict_sentence(result)), escape_markdown(result.specification),
+                  result.binding() != nullptr ? ", for " + escape_markdown(result.binding()->policy) : "",
+                  result.trace_name ? ", on " + escape_markdown(*result.trace_name) : "");
   text += markdown_header({"Requirement", "Line", "Verdict", "Detail"});
   for (const RequirementResult& requirement : result.requirements) {
     text += markdown_row({requirement.name, std::to_string(requirement.line),
@@ -84,15 +85,18 @@ std::string to_markdown(const VerifyResult& result) {
   }
   if (result.scope) {
     text += "\nInputs: " + escape_markdown(abridge(split_list(result.scope->inputs))) + '\n';
-    if (const Box* box = common_box(result)) text += "\nBox: " + escape_markdown(ranges_text(result.states, *box, false)) + '\n';
+    if (const Box* box = common_box(result))
+      text += "\nBox: " + escape_markdown(ranges_text(result.states, *box, false)) + '\n';
   }
+  if (result.loop_scope) text += "\nStart: " + escape_markdown(print(result.loop_scope->start)) + '\n';
   for (const std::string& note : verify_notes(result)) text += "\n> Note: " + escape_markdown(note) + '\n';
   return text;
 }
 
 std::string to_vnncomp(const VerifyResult& result) {
   const RequirementResult& requirement = result.requirements.at(0);
-  if (requirement.verdict == RequirementVerdict::kUnknown) return requirement.ran_out_of_time ? "timeout\n" : "unknown\n";
+  if (requirement.verdict == RequirementVerdict::kUnknown)
+    return requirement.ran_out_of_time ? "timeout\n" : "unknown\n";
   if (!requirement.witness) return "unsat\n";
   std::vector<std::string> values;
   for (const std::string& name : result.states)

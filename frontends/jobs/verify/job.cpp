@@ -2,6 +2,7 @@
 
 #include "frontends/io/output_file.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
+#include "frontends/jobs/verify/closed_loop.hpp"
 #include "frontends/jobs/verify/output.hpp"
 #include "lib/support/error.hpp"
 
@@ -21,12 +22,19 @@ class VerifyJob : public Job {
     policy_.declare_states(options());
     add_trace(options(), request_.trace, "Recorded steps to check them on, and to search from");
     rules_.declare(options(), "program", "RULES.lp", "The rules that requirements name, as in z0[1]");
+    options().add("env", "ENV", request_.environment,
+                  "Take the plant, the observation and the start from pendulum or cartpole");
     add_timeout(options(), timeout_,
                 fmt::format("For each requirement; past it, its verdict is unknown (default: {})", kSecondsForNetwork));
     options().add("gap", "G", request_.gap, "Bracket the share of each premise that fails, to within this");
     add_output(options(), "REPORT.html", output_,
                "Write a page with a picture of each failure; with --format vnncomp, the result file");
-    options().add("violations", "OUT.csv", violations_, "Write states that break a requirement").as(Option::Type::kOutput);
+    options()
+        .add("violations", "OUT.csv", violations_, "Write states that break a requirement")
+        .as(Option::Type::kOutput);
+    options()
+        .add("trajectory", "OUT.csv", trajectory_, "Write the trajectories that break a requirement, as a trace")
+        .as(Option::Type::kOutput);
     options().flag("verbose", verbose_, "Show every requirement and state, however many there are");
   }
 
@@ -43,6 +51,8 @@ class VerifyJob : public Job {
     if (output_) output.emplace(*output_);
     std::optional<OutputFile> violations;
     if (violations_) violations.emplace(*violations_);
+    std::optional<OutputFile> trajectory;
+    if (trajectory_) trajectory.emplace(*trajectory_);
 
     const auto found = std::make_shared<const VerifyResult>(verify(specification, request_));
     if (output) {
@@ -54,8 +64,14 @@ class VerifyJob : public Job {
       violations->commit();
     }
 
+    if (trajectory) {
+      if (!found->loop_scope) refuse("--trajectory needs a requirement that says always or eventually");
+      trajectory->write(trajectories_csv(*found));
+      trajectory->commit();
+    }
+
     const auto text = [found, colour = console.colour, verbose = verbose_,
-                       wrote = wrote_line(output_) + wrote_line(violations_)] {
+                       wrote = wrote_line(output_) + wrote_line(violations_) + wrote_line(trajectory_)] {
       return to_text(*found, colour, verbose) + wrote;
     };
     JobResult result{found->status(),
@@ -66,6 +82,7 @@ class VerifyJob : public Job {
                       {"markdown", [found] { return to_markdown(*found); }},
                       {"html", [found] { return to_html(*found); }}}};
     if (has_result_file) result.formats["vnncomp"] = [found] { return to_vnncomp(*found); };
+    if (found->binding() != nullptr) result.warnings = found->binding()->warnings();
     if (found->scope) result.warnings = found->scope->warnings();
     result.is_aside = takes_standard_output();
     return result;
@@ -77,6 +94,8 @@ class VerifyJob : public Job {
 
   void prepare_request(const Console& console) {
     request_.network = policy_.load();
+    request_.note = console.note;
+    request_.catch_interrupt = console.catch_interrupt;
     if (rules_.given()) request_.rules = rules_.load();
     request_.timeout = timeout_.value_or(kSecondsForNetwork);
     if (console.format == "vnncomp") request_.detail = VerifyRequest::Detail::kWitness;
@@ -90,6 +109,7 @@ class VerifyJob : public Job {
   std::optional<double> timeout_;
   std::optional<std::string> output_;
   std::optional<std::string> violations_;
+  std::optional<std::string> trajectory_;
   bool verbose_ = false;
 };
 

@@ -1,9 +1,11 @@
 #include <algorithm>
 
+#include "frontends/jobs/verify/closed_loop.hpp"
 #include "frontends/jobs/verify/output.hpp"
 #include "frontends/jobs/verify/wording.hpp"
 #include "frontends/render/binding.hpp"
 #include "frontends/render/json_values.hpp"
+#include "frontends/render/loop_scope.hpp"
 #include "frontends/render/scope.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/numbers.hpp"
@@ -74,6 +76,8 @@ Json requirement_json(const VerifyResult& result, const RequirementResult& requi
   entry["proved_share"] = requirement.partial ? Json(requirement.partial->proved_share) : Json();
   entry["open_boxes"] = requirement.partial ? json::each(requirement.partial->open_boxes, open_box) : Json();
   entry["near_trace"] = requirement.local ? local_proof_json(*requirement.local) : Json();
+  entry["closed_loop"] = nullptr;
+  if (requirement.loop) add_trajectory_keys(entry, *result.loop_scope, *requirement.loop);
   return entry;
 }
 
@@ -81,12 +85,14 @@ std::string json_text(const VerifyResult& result) {
   Json body{{"specification", result.specification}, {"summary", verdict_sentence(result)}};
   body["requirements"] =
       json::each(result.requirements, [&](const RequirementResult& each) { return requirement_json(result, each); });
-  body["binding"] = result.scope ? binding_json(result.scope->binding) : Json();
+  body["binding"] = result.binding() != nullptr ? binding_json(*result.binding()) : Json();
+  body["plant"] = result.loop_scope ? loop_scope_json(*result.loop_scope) : Json();
   body["network"] = result.scope ? scope_json(*result.scope) : Json();
   if (result.scope && common_box(result) == nullptr) body["network"]["box"] = body["network"]["ranges_from_trace"] = {};
   body["trace"] = nullptr;
   if (result.trace_name)
-    body["trace"] = {{"name", *result.trace_name}, {"steps", result.scan.steps}, {"dropped_rows", result.scan.dropped_rows}};
+    body["trace"] = {
+        {"name", *result.trace_name}, {"steps", result.scan.steps}, {"dropped_rows", result.scan.dropped_rows}};
   body["notes"] = verify_notes(result);
   return json::document(result.status(), body);
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "frontends/jobs/verify/closed_loop.hpp"
 #include "frontends/jobs/verify/output.hpp"
 #include "frontends/jobs/verify/wording.hpp"
 #include "frontends/render/html_page.hpp"
@@ -21,7 +22,8 @@ class RequirementPicture {
       : result_(result), requirement_(requirement), whole_(requirement.box) {
     whole_.intersect(Box::implied_by(requirement.claim.premise));
     if (requirement.region) {
-      for (const FailingBox& part : requirement.region->boxes) boxes_.emplace_back(part.is_proved ? "proved" : "sampled", part.box);
+      for (const FailingBox& part : requirement.region->boxes)
+        boxes_.emplace_back(part.is_proved ? "proved" : "sampled", part.box);
     }
     if (requirement.partial) {
       for (const IntervalBox& box : requirement.partial->open_boxes)
@@ -36,17 +38,20 @@ class RequirementPicture {
                  {"states", result_.states.size()},
                  {"whole", result_.scope ? ends_of(whole_) : Json()},
                  {"witness", requirement_.witness ? place(requirement_.witness->state) : Json()}};
-    picture["boxes"] =
-        json::each(boxes_, [&](const auto& part) { return Json{{"kind", part.first}, {"ends", ends_of(part.second)}}; });
+    picture["boxes"] = json::each(boxes_, [&](const auto& part) {
+      return Json{{"kind", part.first}, {"ends", ends_of(part.second)}};
+    });
     picture["passing"] = picture["failing"] = picture["recorded"] = Json::array();
     if (const std::optional<FailingRegion>& region = requirement_.region) {
-      for (const SampledState& sample : region->samples) picture[sample.fails() ? "failing" : "passing"].push_back(place(sample));
+      for (const SampledState& sample : region->samples)
+        picture[sample.fails() ? "failing" : "passing"].push_back(place(sample));
       for (const SampledState& sample : region->samples_near_witness) {
         if (sample.fails()) picture["failing"].push_back(place(sample));
       }
     }
     if (requirement_.recorded)
-      picture["recorded"] = json::each(requirement_.recorded->examples, [&](const auto& step) { return place(step.state); });
+      picture["recorded"] =
+          json::each(requirement_.recorded->examples, [&](const auto& step) { return place(step.state); });
     return picture;
   }
 
@@ -104,7 +109,8 @@ Json page_entry(const VerifyResult& result, const RequirementResult& requirement
           {"verdict", verdict_name(requirement.verdict)},
           {"reason", verdict_reason(result, requirement)},
           {"details", json::each(requirement_details(result, requirement, true), line)},
-          {"picture", RequirementPicture(result, requirement).data()}};
+          {"picture", requirement.loop ? Json() : RequirementPicture(result, requirement).data()},
+          {"tube", requirement.loop ? tube_picture(*result.loop_scope, *requirement.loop) : Json()}};
 }
 
 }  // namespace
@@ -115,7 +121,8 @@ std::string to_html(const VerifyResult& result) {
       json::each(result.requirements, [&](const RequirementResult& each) { return page_entry(result, each); });
   data["subject"] = subject_text(result, true);
   return to_html(Page{result.status(), result.specification, verdict_sentence(result),
-                      data.dump(-1, ' ', false, Json::error_handler_t::replace), assets::requirements_js});
+                      data.dump(-1, ' ', false, Json::error_handler_t::replace),
+                      std::string(assets::trajectories_js) + assets::requirements_js});
 }
 
 }  // namespace lpcheck

@@ -86,7 +86,7 @@
   }
 
   const verdictRow = (each, index) => {
-    const name = each.status === "pass" ? each.name : element("a", { href: `#requirement-${index}` }, each.name);
+    const name = each.status === "pass" && !each.tube ? each.name : element("a", { href: `#requirement-${index}` }, each.name);
     return row("td", [element("b", {}, each.verdict), name, String(each.line), code(each.text), each.reason], each.status);
   };
   section(
@@ -96,12 +96,13 @@
   );
 
   run.requirements.forEach((each, index) => {
-    if (each.status === "pass") return;
+    if (each.status === "pass" && !each.tube) return;
     const facts = element("div", {}, element("p", {}, code(each.text)), element("table", {}, ...each.details.map((cells) => row("td", cells))));
     section(
       { id: `requirement-${index}` },
       element("h2", {}, each.name, element("small", {}, `${each.verdict}: ${each.reason}`)),
       element("div", { className: "columns" }, facts, ...(each.picture ? [figure(each.picture)] : [])),
+      ...(each.tube ? [trajectoryFigure(each.tube, element)] : []),
     );
   });
 

@@ -6,6 +6,7 @@
 #include "frontends/jobs/verify/wording.hpp"
 #include "frontends/render/binding.hpp"
 #include "frontends/render/brief.hpp"
+#include "frontends/render/loop_scope.hpp"
 #include "frontends/render/scope.hpp"
 #include "grammar/names.hpp"
 #include "lib/support/text.hpp"
@@ -37,10 +38,12 @@ std::string details_text(const VerifyResult& result, bool verbose) {
     if (!verbose && (requirement.status() == Status::kPass || ++detailed > kMostDetailed)) continue;
     TextTable table("ll");
     for (const auto& [label, line] : requirement_details(result, requirement, verbose)) table.add({label, line});
-    text += fmt::format("\n{}:{}: {}{}\n{}", result.specification, requirement.line, print_label(requirement.name),
-                        verbose || requirement.text.size() <= kLongestText ? ": " + requirement.text : "", table.text());
+    text +=
+        fmt::format("\n{}:{}: {}{}\n{}", result.specification, requirement.line, print_label(requirement.name),
+                    verbose || requirement.text.size() <= kLongestText ? ": " + requirement.text : "", table.text());
   }
-  if (detailed > kMostDetailed) text += fmt::format("\n--verbose has the details of {} more.\n", detailed - kMostDetailed);
+  if (detailed > kMostDetailed)
+    text += fmt::format("\n--verbose has the details of {} more.\n", detailed - kMostDetailed);
   return text;
 }
 
@@ -48,14 +51,17 @@ std::string details_text(const VerifyResult& result, bool verbose) {
 
 std::string subject_text(const VerifyResult& result, bool verbose) {
   TextTable table("ll");
+  if (result.binding() != nullptr) add_binding_rows(table, *result.binding());
+  if (result.loop_scope) add_loop_rows(table, *result.loop_scope);
   if (result.scope) {
     const Box* box = common_box(result);
-    add_binding_rows(table, result.scope->binding);
+
     table.add({"box", box != nullptr ? ranges_text(result.states, *box, verbose)
                                      : "each requirement has its own, from its premise; --verbose lists them"});
     if (result.scope->reproduction) add_reproduction_rows(table, *result.scope->reproduction);
   }
-  if (result.trace_name) table.add({"steps", fmt::format("{} in {}", with_commas(result.scan.steps), *result.trace_name)});
+  if (result.trace_name)
+    table.add({"steps", fmt::format("{} in {}", with_commas(result.scan.steps), *result.trace_name)});
   return table.text();
 }
 

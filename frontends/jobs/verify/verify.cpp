@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontends/jobs/verify/closed_loop.hpp"
 #include "lib/support/error.hpp"
 #include "solver/network/claim_cases.hpp"
 
@@ -78,15 +79,17 @@ void decide_on_network(const NetworkProblem& problem, const Trace* trace, const 
       found.region = failing_region(problem, found.claim, found.witness->state, region_effort(request, is_vnnlib));
   }
   // Running a robot's network on a whole log takes seconds, so it is done again only where it is needed.
-  const bool needs_steps = is_refuted ? request.detail == VerifyRequest::Detail::kStates && !found.recorded
-                                      : answer.recorded_outside > 0 && !(found.recorded && found.recorded->breaking > 0);
+  const bool needs_steps = is_refuted
+                               ? request.detail == VerifyRequest::Detail::kStates && !found.recorded
+                               : answer.recorded_outside > 0 && !(found.recorded && found.recorded->breaking > 0);
   if (trace != nullptr && needs_steps) found.recorded = check_at_recorded_states(problem, found.claim, *trace);
   heed_recorded_steps(found);
   if (is_vnnlib && found.witness)
     found.all_outputs = outputs_at(request.network->policy, coordinates_of(problem.box, found.witness->state));
 }
 
-void decide_all(const BoundRequirements& bound, const Trace* trace, const VerifyRequest& request, VerifyResult& result) {
+void decide_all(const BoundRequirements& bound, const Trace* trace, const VerifyRequest& request,
+                VerifyResult& result) {
   result.states = bound.states;
   result.scope = bound.scope;
   TraceCheck on_trace{.requirements = std::vector<std::optional<RecordedSteps>>(bound.requirements.size())};
@@ -114,11 +117,16 @@ std::optional<Trace> open_steps(const VerifyRequest& request, const Program& pro
   return open_trace(request.trace, program, request.network ? Passes::kSeveral : Passes::kOne).trace;
 }
 
-void verify_program(const ProgramFile& written, const VerifyRequest& request, VerifyResult& result) {
-  const ProgramFile file = request.rules ? with_rules(written, *request.rules) : written;
-  const std::vector<Requirement> requirements = read_requirements(file.program, file.name);
-  if (requirements.empty())
-    refuse("{}: the file has no requirement; write one as in \"require bounded: -1 <= a0 <= 1\"", file.name);
+void require_subject(const VerifyRequest& request) {
+  if (!request.network && !request.trace.given())
+    refuse("give --policy to decide the requirements, --trace to check them on recorded steps, or both");
+}
+
+void verify_steps(const ProgramFile& file, const std::vector<Requirement>& requirements, VerifyRequest request,
+                  VerifyResult& result) {
+  require_subject(request);
+  if (request.network && request.environment)
+    place_in_environment(*request.network, file.program, *request.environment);
   const std::optional<Trace> trace = open_steps(request, file.program);
   const Trace* steps = trace ? &*trace : nullptr;
   decide_all(request.network ? bind_requirements(file, requirements, *request.network, steps)
@@ -126,7 +134,26 @@ void verify_program(const ProgramFile& written, const VerifyRequest& request, Ve
              steps, request, result);
 }
 
+void verify_program(const ProgramFile& written, const VerifyRequest& request, VerifyResult& result) {
+  const ProgramFile file = request.rules ? with_rules(written, *request.rules) : written;
+  const std::vector<Requirement> requirements = read_requirements(file.program, file.name);
+  if (requirements.empty())
+    refuse("{}: the file has no requirement; write one as in \"require bounded: -1 <= a0 <= 1\"", file.name);
+  std::vector<Requirement> of_steps;
+  std::vector<Requirement> of_trajectories;
+  for (const Requirement& each : requirements) (each.timing ? of_trajectories : of_steps).push_back(each);
+  if (of_steps.empty() && (request.trace.given() || request.gap || (request.network && request.network->box)))
+    refuse("--trace, --box and --gap are for requirements about one step, and {} has none", file.name);
+  std::vector<RequirementResult> timed = bind_trajectory_requirements(file, of_trajectories, request, result);
+  if (!of_steps.empty()) verify_steps(file, of_steps, request, result);
+  decide_trajectory_requirements(timed, request);
+  std::ranges::move(timed, std::back_inserter(result.requirements));
+  std::ranges::stable_sort(result.requirements, {}, &RequirementResult::line);
+}
+
 void verify_property(const VnnLibFile& file, const VerifyRequest& request, VerifyResult& result) {
+  require_subject(request);
+  if (request.environment) refuse("{} is VNN-LIB, which speaks of no --env", file.name);
   if (request.rules) refuse("{} is VNN-LIB, which cannot name the rules of --program", file.name);
   const std::optional<Trace> trace = open_steps(request, {});
   const Trace* steps = trace ? &*trace : nullptr;
@@ -139,7 +166,7 @@ void verify_property(const VnnLibFile& file, const VerifyRequest& request, Verif
 Status RequirementResult::status() const {
   if (verdict == RequirementVerdict::kUnknown) return Status::kUndecided;
   return verdict == RequirementVerdict::kProved || verdict == RequirementVerdict::kObserved ? Status::kPass
-                                                                                           : Status::kFail;
+                                                                                            : Status::kFail;
 }
 
 Status VerifyResult::status() const {
@@ -148,9 +175,12 @@ Status VerifyResult::status() const {
   return all;
 }
 
+const Binding* VerifyResult::binding() const {
+  if (scope) return &scope->binding;
+  return loop_scope && loop_scope->binding ? &*loop_scope->binding : nullptr;
+}
+
 VerifyResult verify(const Specification& specification, const VerifyRequest& request) {
-  if (!request.network && !request.trace.given())
-    refuse("give --policy to decide the requirements, --trace to check them on recorded steps, or both");
   if (request.trace.where && !request.trace.given()) refuse("--where needs --trace");
   if (request.gap && !request.network) refuse("--gap needs --policy");
   if (request.gap && !(*request.gap >= 0 && *request.gap <= 1)) refuse("--gap is a share of the volume, from 0 to 1");

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <atomic>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "frontends/inputs/loop/loop_binding.hpp"
 #include "frontends/jobs/verify/recorded.hpp"
 #include "solver/network/failing_region.hpp"
 
@@ -17,7 +21,7 @@ struct VerifyRequest {
     kStates,  ///< enough violating states, sampled and recorded, for a picture or a table
   };
 
-  /// At least one of these two is needed.
+  /// A requirement about one step needs at least one of these two.
   std::optional<NetworkRequest> network;
   TraceSource trace;
   /// The rules that requirements may name, if the specification has none.
@@ -26,10 +30,17 @@ struct VerifyRequest {
   double timeout = kSecondsForNetwork;
   std::optional<double> gap;
   Detail detail = Detail::kRegion;
+  /// It supplies the plant, the observation and the start.
+  std::optional<std::string> environment;
+  /// As a Console's. They may be unset.
+  std::function<void(const std::string& line)> note;
+  std::function<std::shared_ptr<const std::atomic<bool>>()> catch_interrupt;
 };
 
 /// Unknown comes first so that a verdict never set proves nothing.
 enum class RequirementVerdict : std::uint8_t { kUnknown, kProved, kRefuted, kVacuous, kObserved };
+
+struct LoopResult;
 
 struct RequirementResult : BoundRequirement {
   RequirementVerdict verdict = RequirementVerdict::kUnknown;
@@ -51,6 +62,8 @@ struct RequirementResult : BoundRequirement {
   std::optional<Enclosure> violated_volume;
   /// For VNN-LIB, all the network's outputs at the witness.
   std::vector<double> all_outputs;
+  /// Set if it is about trajectories. Its box is then that of the start, and it has no claim.
+  std::shared_ptr<LoopResult> loop;
 
   [[nodiscard]] Status status() const;
 };
@@ -63,12 +76,16 @@ struct VerifyResult {
   std::vector<std::string> states;
   /// With a network. Each requirement has its own box.
   std::optional<Scope> scope;
+  /// With a requirement about trajectories.
+  std::optional<LoopScope> loop_scope;
   /// With a trace.
   std::optional<std::string> trace_name;
   ScanSummary scan;
   std::optional<double> gap;
 
   [[nodiscard]] Status status() const;
+  /// Null without a network.
+  [[nodiscard]] const Binding* binding() const;
 };
 
 /// Decides every requirement. For a policy in memory, give `{own_policy(name, policy)}` as the network.

@@ -47,7 +47,8 @@ class ViolationTable {
  private:
   void add_row(const std::string& requirement, const std::string& source, const std::map<std::string, double>& values) {
     std::vector<std::string> row{requirement, source};
-    for (const std::string& name : columns_) row.push_back(values.contains(name) ? fmt::format("{}", values.at(name)) : "");
+    for (const std::string& name : columns_)
+      row.push_back(values.contains(name) ? fmt::format("{}", values.at(name)) : "");
     text_ += csv_line(row);
   }
 
@@ -61,7 +62,7 @@ class ViolationTable {
 std::string violations_csv(const VerifyResult& result) {
   ViolationTable table(result);
   for (const RequirementResult& requirement : result.requirements) {
-    if (!requirement.witness) continue;
+    if (!requirement.witness || requirement.loop) continue;
     table.add(requirement.name, *requirement.witness);
     if (requirement.recorded) {
       for (const Counterexample& step : requirement.recorded->examples) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "frontends/jobs/verify/closed_loop.hpp"
 #include "frontends/render/layout.hpp"
 #include "frontends/render/scope.hpp"
 #include "grammar/names.hpp"
@@ -32,7 +33,8 @@ std::string witness_text(const VerifyResult& result, const RequirementResult& re
     if (witness.state.contains(name)) states.push_back(print_name(name) + "=" + witness.state.at(name).to_string());
   }
   std::vector<std::string> outputs;
-  for (const auto& [name, value] : witness.outputs) outputs.push_back(fmt::format("{}={:.6g}", print_name(name), value));
+  for (const auto& [name, value] : witness.outputs)
+    outputs.push_back(fmt::format("{}={:.6g}", print_name(name), value));
   return listed_states(states, verbose) + (states.empty() || outputs.empty() ? "" : " gives ") +
          listed_states(outputs, verbose) + (witness.recorded_at ? " (" + *witness.recorded_at + ")" : "");
 }
@@ -75,11 +77,6 @@ void add_region_lines(const VerifyResult& result, const FailingRegion& region, b
   lines.push_back({"sampled", text});
 }
 
-/// Never more than is proved.
-std::string share_at_least(double share) {
-  return fmt::format("{:g}%", std::min(std::floor(share * 1e4), 1e4 - 1) / 100);
-}
-
 std::string radius_at_least(double radius) {
   if (!(radius > 0)) return "0";
   const Rational exact = Rational::of_decimal(radius);
@@ -116,11 +113,12 @@ std::string local_text(const LocalProof& local) {
 
 std::string recorded_text(const RequirementResult& requirement) {
   const RecordedSteps& steps = requirement.recorded.value();
-  std::string text = fmt::format("{} at {} of the {} where the premise holds",
-                                 steps.is_by_network ? "the network breaks it" : "broken",
-                                 steps.breaking == 0 ? "none" : with_commas(steps.breaking), counted(steps.meeting, "step"));
+  std::string text = fmt::format(
+      "{} at {} of the {} where the premise holds", steps.is_by_network ? "the network breaks it" : "broken",
+      steps.breaking == 0 ? "none" : with_commas(steps.breaking), counted(steps.meeting, "step"));
   if (requirement.first_recorded_violation) text += ", first at " + *requirement.first_recorded_violation;
-  if (steps.breaking_outside > 0) text += fmt::format("; {} outside the ranges or assumptions", with_commas(steps.breaking_outside));
+  if (steps.breaking_outside > 0)
+    text += fmt::format("; {} outside the ranges or assumptions", with_commas(steps.breaking_outside));
   return text;
 }
 
@@ -131,11 +129,16 @@ std::string trace_extent_caveat(const VerifyResult& result, std::vector<std::str
 std::string refutation_reason(const VerifyResult& result, const RequirementResult& requirement) {
   if (result.scope && !requirement.is_refuted_by_trace_alone) return "the network breaks it";
   const RecordedSteps& steps = requirement.recorded.value();
-  const std::string broken = fmt::format("{} break{} it", counted(steps.breaking, "recorded step"), steps.breaking == 1 ? "s" : "");
+  const std::string broken =
+      fmt::format("{} break{} it", counted(steps.breaking, "recorded step"), steps.breaking == 1 ? "s" : "");
   return requirement.holds_in_box ? broken + ", although no state of the box does" : broken;
 }
 
 }  // namespace
+
+std::string share_at_least(double share) {
+  return fmt::format("{:g}%", std::min(std::floor(share * 1e4), 1e4 - 1) / 100);
+}
 
 std::string_view verdict_name(RequirementVerdict verdict) {
   switch (verdict) {
@@ -161,7 +164,8 @@ std::string verdict_sentence(const VerifyResult& result) {
                                                   : std::to_string(count);
     counts.push_back(fmt::format("{} {}", how_many, verdict_name(verdict)));
   }
-  if (!result.scope) return join(counts, ", ") + "; checked on recorded steps, which proves nothing of other states";
+  if (!result.scope && result.trace_name)
+    return join(counts, ", ") + "; checked on recorded steps, which proves nothing of other states";
 
   std::vector<std::string> from_trace = result.states;
   std::erase_if(from_trace, [&](const std::string& name) {
@@ -173,6 +177,7 @@ std::string verdict_sentence(const VerifyResult& result) {
 }
 
 std::string verdict_reason(const VerifyResult& result, const RequirementResult& requirement) {
+  if (requirement.loop) return trajectory_reason(*result.loop_scope, requirement);
   const std::string caveat = trace_extent_caveat(result, requirement.ranges_from_trace);
   switch (requirement.verdict) {
     case RequirementVerdict::kProved: return "it holds throughout the box" + caveat;
@@ -190,14 +195,16 @@ std::string verdict_reason(const VerifyResult& result, const RequirementResult& 
 
 std::vector<LabelledLine> requirement_details(const VerifyResult& result, const RequirementResult& requirement,
                                               bool verbose) {
+  if (requirement.loop) return trajectory_details(*result.loop_scope, requirement, verbose);
   std::vector<LabelledLine> lines;
   if (result.scope && common_box(result) == nullptr)
     lines.push_back({"box", ranges_text(result.states, requirement.box, verbose)});
   if (requirement.witness) lines.push_back({"witness", witness_text(result, requirement, verbose)});
   if (requirement.region) add_region_lines(result, *requirement.region, verbose, lines);
   if (const std::optional<Enclosure>& volume = requirement.violated_volume) {
-    lines.push_back({"volume", fmt::format("proved to fail in {} of the premise{}", bracket_text(*volume),
-                                           volume->width() <= result.gap.value_or(1) ? "" : "; --gap was not reached")});
+    lines.push_back(
+        {"volume", fmt::format("proved to fail in {} of the premise{}", bracket_text(*volume),
+                               volume->width() <= result.gap.value_or(1) ? "" : "; --gap was not reached")});
   }
   if (requirement.recorded) {
     lines.push_back({"trace", recorded_text(requirement)});
@@ -205,21 +212,28 @@ std::vector<LabelledLine> requirement_details(const VerifyResult& result, const 
     lines.push_back({"trace", "the network breaks it at the state of " + *requirement.first_recorded_violation});
   }
   if (requirement.holds_in_box) {
-    lines.push_back({"next", requirement.recorded->breaking_outside > 0
-                                 ? "the robot leaves the box; widen it, or leave those steps out with --where"
-                                 : "the recorded values are rounded, clipped or noisy; leave the requirement a margin"});
+    lines.push_back(
+        {"next", requirement.recorded->breaking_outside > 0
+                     ? "the robot leaves the box; widen it, or leave those steps out with --where"
+                     : "the recorded values are rounded, clipped or noisy; leave the requirement a margin"});
   }
   if (requirement.partial) add_open_lines(result, requirement, verbose, lines);
   if (requirement.local) lines.push_back({"near the trace", local_text(*requirement.local)});
   if (requirement.verdict == RequirementVerdict::kUnknown)
-    lines.push_back({"next", requirement.ran_out_of_time ? "raise --timeout, or narrow the premise" : "it may be too tight for rounding to settle; leave the conclusion a margin"});
+    lines.push_back({"next", requirement.ran_out_of_time
+                                 ? "raise --timeout, or narrow the premise"
+                                 : "it may be too tight for rounding to settle; leave the conclusion a margin"});
   return lines;
 }
 
 const Box* common_box(const VerifyResult& result) {
-  const Box& first = result.requirements.front().box;
-  const auto is_same = [&](const RequirementResult& requirement) { return requirement.box == first; };
-  return std::ranges::all_of(result.requirements, is_same) ? &first : nullptr;
+  const Box* common = nullptr;
+  for (const RequirementResult& requirement : result.requirements) {
+    if (requirement.loop) continue;
+    if (common != nullptr && requirement.box != *common) return nullptr;
+    common = &requirement.box;
+  }
+  return common;
 }
 
 std::string ranges_text(const std::vector<std::string>& states, const Box& box, bool verbose) {
@@ -238,10 +252,12 @@ Box decimal_box(const VerifyResult& result, const RequirementResult& requirement
 std::vector<std::string> verify_notes(const VerifyResult& result) {
   std::vector<std::string> notes = result.scan.notes;
   if (result.scan.dropped_rows > 0)
-    notes.push_back(counted(result.scan.dropped_rows, "row") + " of the trace had a missing value, and went unchecked.");
-  if (!result.scope) return notes;
-  std::ranges::copy(result.scope->notes, std::back_inserter(notes));
-  notes.emplace_back(kArithmeticNote);
+    notes.push_back(counted(result.scan.dropped_rows, "row") +
+                    " of the trace had a missing value, and went unchecked.");
+  if (result.scope) std::ranges::copy(result.scope->notes, std::back_inserter(notes));
+  if (result.loop_scope && result.trace_name)
+    notes.emplace_back("Requirements about trajectories are not checked on the trace.");
+  if (result.binding() != nullptr) notes.emplace_back(kArithmeticNote);
   return notes;
 }
 

@@ -24,7 +24,9 @@ struct LabelledLine {
 std::vector<LabelledLine> requirement_details(const VerifyResult& result, const RequirementResult& requirement,
                                               bool verbose);
 
-/// The requirements' box, if they all have the same.
+/// As a percentage that is never more than is proved.
+std::string share_at_least(double share);
+/// The box of the requirements about one step, if they all have the same.
 const Box* common_box(const VerifyResult& result);
 /// As `x in [0, 1], y in [2, 3]`.
 std::string ranges_text(const std::vector<std::string>& states, const Box& box, bool verbose);

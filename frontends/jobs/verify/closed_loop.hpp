@@ -1,0 +1,37 @@
+#pragma once
+
+#include "frontends/inputs/loop/loop_binding.hpp"
+#include "frontends/jobs/verify/wording.hpp"
+#include "frontends/render/json.hpp"
+#include "frontends/render/layout.hpp"
+#include "lib/reach/decision.hpp"
+
+/// The requirements that say `always` or `eventually`.
+namespace lpcheck {
+
+struct LoopResult {
+  /// Nothing if no state satisfies the start.
+  std::optional<LoopClaim> claim;
+  reach::Decision decision;
+  bool was_interrupted = false;
+};
+
+/// Binds them all, so that whatever is wrong with one is found before any is decided.
+std::vector<RequirementResult> bind_trajectory_requirements(const ProgramFile& file,
+                                                            const std::vector<Requirement>& requirements,
+                                                            const VerifyRequest& request, VerifyResult& result);
+void decide_trajectory_requirements(std::vector<RequirementResult>& requirements, const VerifyRequest& request);
+
+/// As verdict_reason() and requirement_details().
+std::string trajectory_reason(const LoopScope& scope, const RequirementResult& requirement);
+std::vector<LabelledLine> trajectory_details(const LoopScope& scope, const RequirementResult& requirement,
+                                             bool verbose);
+
+/// Sets `trajectory`, and the other keys that only such a requirement has.
+void add_trajectory_keys(Json& entry, const LoopScope& scope, const LoopResult& found);
+/// What trajectories.js draws.
+Json tube_picture(const LoopScope& scope, const LoopResult& found);
+/// A trace with an episode for each counterexample, and a row for each of its control instants.
+std::string trajectories_csv(const VerifyResult& result);
+
+}  // namespace lpcheck
