@@ -25,6 +25,13 @@ option(CMAKE_UNITY_BUILD "Compile each component as one file" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(LPCHECK_EDITED "" CACHE STRING "Sources to compile by themselves, so that editing them again is quick")
 
+# A shared library should not export what it takes from static ones, such as ONNX's messages. Not every linker can help.
+include(CheckLinkerFlag)
+check_linker_flag(CXX LINKER:--exclude-libs,ALL LPCHECK_LINKER_HIDES_ARCHIVES)
+if(LPCHECK_LINKER_HIDES_ARCHIVES)
+  set(LPCHECK_HIDE_ARCHIVES LINKER:--exclude-libs,ALL)
+endif()
+
 if(LPCHECK_SANITIZE)
   add_compile_options(-g1 -O1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined,fuzzer-no-link
                       -fno-sanitize-recover=all)

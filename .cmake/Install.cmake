@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 # A shared library, so that a user's project needs none of lpcheck's own dependencies to build.
 add_library(lpcheck_shared SHARED)
 target_link_libraries(lpcheck_shared PRIVATE lpcheck_cpp)
-target_link_options(lpcheck_shared PRIVATE LINKER:--exclude-libs,ALL)
+target_link_options(lpcheck_shared PRIVATE ${LPCHECK_HIDE_ARCHIVES})
 target_compile_features(lpcheck_shared INTERFACE cxx_std_20)
 target_include_directories(lpcheck_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/frontends/cpp/include>
                                                     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

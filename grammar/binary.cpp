@@ -1,13 +1,13 @@
 #include "grammar/binary.hpp"
 
 #include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/stubs/logging.h>
 
 #include "grammar/framing.hpp"
 #include "grammar/names.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
 #include "grammar/program.pb.h"
+#include "grammar/quiet_protobuf.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
 
@@ -203,7 +203,7 @@ std::string encode_program(const Program& program) {
 
 Program decode_program(std::string_view bytes, std::string_view file) {
   framing::check(bytes, kProgramKind, kProgramFormat, file);
-  const google::protobuf::LogSilencer silence;
+  const QuietProtobuf quiet;
   google::protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(bytes.data()),
                                                 static_cast<int>(bytes.size()));
   stream.SetRecursionLimit(limits::kFormulaDepth + 16);

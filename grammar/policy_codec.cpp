@@ -1,13 +1,12 @@
 #include "grammar/policy_codec.hpp"
 
-#include <google/protobuf/stubs/logging.h>
-
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
 
 #include "grammar/framing.hpp"
 #include "grammar/policy.pb.h"
+#include "grammar/quiet_protobuf.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck {
@@ -57,7 +56,7 @@ std::vector<double> loaded_numbers(const stored::Numbers& in) {
 
 stored::PolicyFile parse_policy_file(std::string_view bytes, std::string_view file) {
   framing::check(bytes, kPolicyKind, kPolicyFormat, file);
-  const google::protobuf::LogSilencer silence;
+  const QuietProtobuf quiet;
   stored::PolicyFile message;
   if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) refuse("{}: the file is corrupt", file);
   return message;

@@ -3,6 +3,7 @@
 #include <google/protobuf/io/gzip_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <iconv.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>

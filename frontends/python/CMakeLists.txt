@@ -9,7 +9,7 @@ find_package(pybind11 2.10 CONFIG REQUIRED)
 pybind11_add_module(_core NO_EXTRAS module.cpp)
 target_link_libraries(_core PRIVATE lpcheck_cpp lpcheck_warnings)
 target_compile_options(_core PRIVATE -O1)
-target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+target_link_options(_core PRIVATE ${LPCHECK_HIDE_ARCHIVES})
 
 # The commands' signatures for type checkers, from the same declarations as the functions themselves.
 set(declarations ${CMAKE_CURRENT_SOURCE_DIR}/lpcheck/_declarations.py)

@@ -29,8 +29,12 @@ mjModel* compile_bundled_model(std::span<char> error) {
   const std::string text = cheetah_mjcf();
   const auto files = std::make_unique<mjVFS>();
   mj_defaultVFS(files.get());
+#if mjVERSION_HEADER >= 320
+  mj_addBufferVFS(files.get(), kName, text.data(), static_cast<int>(text.size()));
+#else
   mj_makeEmptyFileVFS(files.get(), kName, static_cast<int>(text.size()));
   std::ranges::copy(text, static_cast<char*>(files->filedata[0]));
+#endif
   mjModel* model = mj_loadXML(kName, files.get(), error.data(), static_cast<int>(error.size()));
   mj_deleteVFS(files.get());
   return model;

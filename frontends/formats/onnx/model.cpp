@@ -1,7 +1,5 @@
 #include "frontends/formats/onnx/model.hpp"
 
-#include <google/protobuf/stubs/logging.h>
-
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
@@ -11,6 +9,7 @@
 
 #include "frontends/formats/float16.hpp"
 #include "frontends/formats/traces/npy.hpp"
+#include "grammar/quiet_protobuf.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
 #include "lib/support/text.hpp"
@@ -102,7 +101,7 @@ double float16_of_bits(double pattern) {
 onnx::ModelProto parse(const std::string& bytes, const std::string& file) {
   constexpr std::int64_t kNewestVersion = 13;
   if (bytes.empty()) refuse("{}: the file is empty", file);
-  const google::protobuf::LogSilencer silence;
+  const QuietProtobuf quiet;
   onnx::ModelProto model;
   // The list of operator sets follows the graph, so a file that was cut between fields lacks it.
   if (!model.ParseFromString(bytes) || model.graph().node().empty() || model.graph().output().empty() ||

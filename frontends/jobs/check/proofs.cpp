@@ -1,8 +1,9 @@
 #include "frontends/jobs/check/proofs.hpp"
 
-#include <fmt/core.h>
-#include <fnmatch.h>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <set>
 
@@ -10,6 +11,17 @@
 #include "solver/rules/obligations.hpp"
 
 namespace lpcheck {
+namespace {
+
+/// Whether write_proofs() could have given a file this name: six digits or more, and a kind.
+bool is_proof_file(std::string_view name) {
+  constexpr std::array<std::string_view, 7> kEndings{"-domain.smt2", "-rule.smt2", "-reduction.smt2", "-overlap.smt2",
+                                                     "-gap.smt2",    "-pair.smt2", "-conflict.smt2"};
+  const std::size_t digits = std::min(name.find_first_not_of("0123456789"), name.size());
+  return digits >= 6 && std::ranges::count(kEndings, name.substr(digits)) > 0;
+}
+
+}  // namespace
 
 std::size_t write_proofs(RuleJudge& judge, const std::vector<Partition>& partitions, const Score* score,
                          const std::string& directory) {
@@ -29,10 +41,7 @@ std::size_t write_proofs(RuleJudge& judge, const std::vector<Partition>& partiti
   });
   for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
     const std::string name = entry.path().filename();
-    const bool ours =
-        fnmatch("+([0-9])[0-9][0-9][0-9][0-9][0-9]-@(domain|rule|reduction|overlap|gap|pair|conflict).smt2",
-                name.c_str(), FNM_EXTMATCH) == 0;
-    if (ours && !written.contains(name)) fs::remove(entry.path());
+    if (is_proof_file(name) && !written.contains(name)) fs::remove(entry.path());
   }
   return written.size();
 }
