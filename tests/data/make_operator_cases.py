@@ -19,16 +19,17 @@ def whole(*values):
     return np.array(values, "i8")
 
 
-def case(name, nodes, **inputs):
+def case(name, nodes, opset=20, **inputs):
     """Each node is (operator, inputs, output, attributes). The last one's output is the result."""
     made = [
-        helper.make_node(op, used.split(), [result], domain="ai.onnx.ml" if op == "Scaler" else "", **attributes)
+        helper.make_node(op.rpartition(".")[2], used.split(), [result], domain=op.rpartition(".")[0], **attributes)
         for op, used, result, attributes in nodes
     ]
     types = {key: helper.np_dtype_to_tensor_dtype(value.dtype) for key, value in inputs.items()}
     ports = [helper.make_tensor_value_info(key, types[key], value.shape) for key, value in inputs.items()]
     graph = helper.make_graph(made, name, ports, [helper.make_empty_tensor_value_info(nodes[-1][2])])
-    sets = [helper.make_opsetid("", 20), helper.make_opsetid("ai.onnx.ml", 1)]
+    sets = [helper.make_opsetid("", opset), helper.make_opsetid("ai.onnx.ml", 1)]
+    sets += [helper.make_opsetid("com.microsoft", 1)] * any(node.domain == "com.microsoft" for node in made)
     model = helper.make_model(graph, opset_imports=sets, ir_version=9)
     outputs = onnxruntime.InferenceSession(model.SerializeToString()).run(None, inputs)
     data = FOLDER / name / "test_data_set_0"
@@ -39,9 +40,9 @@ def case(name, nodes, **inputs):
             onnx.save_tensor(numpy_helper.from_array(array), data / f"{kind}_{i}.pb")
 
 
-def single(name, op, *inputs, **attributes):
+def single(name, op, *inputs, opset=20, **attributes):
     named = {f"x{i}": value for i, value in enumerate(inputs)}
-    case(name, [(op, " ".join(named), "y", attributes)], **named)
+    case(name, [(op, " ".join(named), "y", attributes)], opset, **named)
 
 
 def constant(name, value):
@@ -51,7 +52,7 @@ def constant(name, value):
 single("gelu", "Gelu", reals(9))
 single("gelu_tanh", "Gelu", reals(9), approximate="tanh")
 single("mish", "Mish", reals(9))
-single("scaler_of_integers", "Scaler", whole([1, 2, 3]), offset=[0.5, 1.0, -2.0], scale=[0.25, 2.0, 1.5])
+single("scaler_of_integers", "ai.onnx.ml.Scaler", whole([1, 2, 3]), offset=[0.5, 1.0, -2.0], scale=[0.25, 2.0, 1.5])
 single("dense_conv", "Conv", reals(2, 2, 1, 3), reals(4, 2, 1, 3), reals(4))
 single("matmul_of_vector_and_stack", "MatMul", reals(3), reals(2, 3, 4))
 single("matmul_of_stack_and_vector", "MatMul", reals(2, 4, 3), reals(3))
@@ -74,3 +75,40 @@ case("lstm_with_state", [constant("n", np.array([3, 3], "i4")), ("LSTM", "x w r 
      x=reals(3, 2, 3), **weights)
 single("gru_linear_before_reset", "GRU", reals(3, 2, 3), reals(1, 6, 3), reals(1, 6, 2), reals(1, 12), hidden_size=2,
        linear_before_reset=1)
+
+STEPS = reals(3, 2, 3)
+single("rnn_relu_backwards", "RNN", STEPS, reals(1, 2, 3), reals(1, 2, 2), hidden_size=2, activations=["Relu"],
+       direction="reverse")
+single("lstm_both_ways", "LSTM", STEPS, reals(2, 8, 3), reals(2, 8, 2), reals(2, 16), hidden_size=2,
+       direction="bidirectional")
+single("swish", "Swish", reals(9), alpha=0.7, opset=24)
+single("rms_normalisation", "RMSNormalization", reals(2, 3, 2), reals(3, 2), axis=1, opset=23)
+single("simplified_layer_normalisation", "SimplifiedLayerNormalization", reals(2, 3), reals(3), epsilon=0.1)
+single("group_normalisation", "GroupNormalization", reals(2, 4, 3), reals(4), reals(4), num_groups=2, opset=21)
+single("l1_normalisation", "LpNormalization", reals(2, 3), p=1, axis=0)
+single("l2_normalisation", "LpNormalization", reals(2, 3))
+single("attention_causal", "Attention", reals(1, 3, 8), reals(1, 3, 4), reals(1, 3, 6), q_num_heads=4, kv_num_heads=2,
+       is_causal=1, opset=23)
+single("attention_masked", "Attention", reals(1, 2, 2, 3), reals(1, 2, 3, 3), reals(1, 2, 3, 2), SCORES > 0, scale=0.3,
+       opset=23)
+single("einsum_of_three", "Einsum", reals(2, 3), reals(4, 3, 2), reals(2, 2), equation="bi,oij,bj->ob")
+single("einsum_without_an_arrow", "Einsum", reals(2, 1, 3, 2), reals(1, 3, 2, 2), equation="...ji,...ia")
+single("conv1d_dilated_in_groups", "Conv", reals(1, 4, 7), reals(6, 2, 3), reals(6), group=2, dilations=[2],
+       pads=[3, 1], strides=[2])
+single("average_pool_overhanging", "AveragePool", reals(1, 2, 6), kernel_shape=[3], strides=[2], pads=[1, 1],
+       ceil_mode=1, count_include_pad=1)
+single("pad_wrapping_one_axis", "Pad", reals(2, 3), whole(2, 1), np.array(0, "f4"), whole(-1), mode="wrap")
+single("pad_cropping", "Pad", reals(2, 4), whole(1, -1, 0, -2), np.array(0.5, "f4"))
+single("scatter_greatest", "ScatterElements", reals(4), whole(1, -3, 3), reals(3), reduction="max")
+single("quick_gelu", "com.microsoft.QuickGelu", reals(9), alpha=1.0)
+single("runtime_gelu", "com.microsoft.Gelu", reals(9))
+single("bias_gelu", "com.microsoft.BiasGelu", reals(2, 3), reals(3))
+single("fast_gelu", "com.microsoft.FastGelu", reals(2, 3), reals(3))
+single("fused_gemm", "com.microsoft.FusedGemm", reals(2, 3), reals(4, 3), reals(4), transB=1, alpha=0.5,
+       activation="LeakyRelu", activation_alpha=0.2)
+single("fused_matmul", "com.microsoft.FusedMatMul", reals(3, 2, 4), reals(2, 5, 3), alpha=0.5, transA=1, transB=1,
+       transBatchA=1)
+single("fused_conv", "com.microsoft.FusedConv", reals(1, 2, 3, 3), reals(2, 2, 2, 2), reals(2), reals(1, 2, 2, 2),
+       activation="Clip", activation_params=[-1.0, 2.0])
+single("skip_layer_normalisation", "com.microsoft.SkipLayerNormalization", reals(1, 2, 4), reals(1, 2, 4), reals(4),
+       reals(4), reals(4))

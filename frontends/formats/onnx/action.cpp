@@ -76,7 +76,7 @@ class OutputJudge {
 
   [[nodiscard]] Merit merit() const {
     const std::string& name = output_.name;
-    const bool chooses = made_by({"ArgMax"});
+    const bool chooses = made_by({"ArgMax", "Multinomial", "Bernoulli"});
     const bool is_critic = output_.size() == 1 && has_word(layer_names_, {"value", "critic", "vf"});
     const bool is_spread = made_by({"Softplus", "Exp"}) || (names_a_distribution(layer_names_) && !from_mean());
     const bool is_likelihood = output_.size() == 1 && !chooses && after_last_layer({"ReduceSum", "GatherElements"});

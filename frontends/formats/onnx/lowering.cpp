@@ -2,12 +2,34 @@
 
 #include <algorithm>
 
-#include "frontends/formats/onnx/operators.hpp"
+#include "frontends/formats/onnx/operators/logic.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
+namespace {
+
+/// As SplitToSequence, which exporters write for `split` and `unbind` along an open dimension.
+std::vector<tensors::Tensor> split_to_sequence(const onnx_operators::Call& call) {
+  const std::int64_t axis = call.integer("axis", 0);
+  const std::size_t along = tensors::axis_index(axis, call[0].rank());
+  const std::int64_t extent = call[0].shape[along];
+  const tensors::Shape sizes = call.has(1) ? call[1].integers() : tensors::Shape{1};
+  const bool is_listed = call.has(1) && call[1].rank() > 0;
+  if (!is_listed && sizes[0] < 1) refuse("its parts are empty");
+  std::vector<tensors::Tensor> parts;
+  for (std::int64_t begin = 0; is_listed ? parts.size() < sizes.size() : begin < extent;) {
+    const std::int64_t size = is_listed ? sizes[parts.size()] : std::min(sizes[0], extent - begin);
+    tensors::Tensor& part = parts.emplace_back(call[0].sliced(axis, begin, size));
+    if (!call.has(1) && call.integer("keepdims", 1) == 0)
+      part.shape.erase(part.shape.begin() + static_cast<std::ptrdiff_t>(along));
+    begin += size;
+  }
+  return parts;
+}
+
+}  // namespace
 
 OnnxLowering::OnnxLowering(const OnnxWiring& wiring, std::int64_t opset, std::optional<std::string> directory,
                            const LoweringPlan& plan)
@@ -65,51 +87,130 @@ const tensors::Tensor& OnnxLowering::tensor(const std::string& name) {
     return keep(name, tensors::Tensor::of(input->shape, std::vector(input->size(), 0.0), input->type));
   const auto& weights = wiring_.graph().initializer();
   const auto stored = std::ranges::find(weights, name, &onnx::TensorProto::name);
-  if (stored == weights.end()) refuse("tensor {} is used before anything computes it", quote(name));
+  if (stored == weights.end()) {
+    const onnx::NodeProto* source = wiring_.producer(name);
+    if (source != nullptr && source->output(0) != name && tensors_.contains(source->output(0)))
+      refuse("operator {}: its output {} is not supported", printable(source->op_type()), quote(name));
+    refuse("tensor {} is used before anything computes it", quote(name));
+  }
   return keep(name, onnx_model::constant(*stored, directory_));
 }
 
-const tensors::Tensor& OnnxLowering::keep(const std::string& name, tensors::Tensor value) {
+void OnnxLowering::count_elements(const tensors::Tensor& value) {
   elements_ += value.elements.size();
   if (elements_ > 2 * limits::kTensorElements)
     refuse("its tensors exceed {} elements in all", with_commas(2 * limits::kTensorElements));
+}
+
+const tensors::Tensor& OnnxLowering::keep(const std::string& name, tensors::Tensor value) {
+  count_elements(value);
   uses_float16_ = uses_float16_ || value.type == tensors::Type::kFloat16;
   if (value.name.empty() && value.is_constant()) value.name = name;
   return tensors_[name] = std::move(value);
 }
 
 void OnnxLowering::lower(const onnx::NodeProto& node) {
-  const std::string title = fmt::format("operator {}{}", printable(node.op_type()),
-                                        node.name().empty() ? "" : " (node " + quote(node.name()) + ")");
-  const onnx_operators::Registry* registry = nullptr;
-  for (const auto* each : {&onnx_operators::reshaping(), &onnx_operators::arithmetic(), &onnx_operators::quantising(),
-                           &onnx_operators::weighted()}) {
-    if (each->contains(node.op_type())) registry = each;
-  }
-  if (registry == nullptr || !is_one_of(node.domain(), {"", "ai.onnx", "ai.onnx.ml"})) {
+  const std::string name = onnx_operators::qualified_name(node);
+  const std::string title =
+      fmt::format("operator {}{}", printable(name), node.name().empty() ? "" : " (node " + quote(node.name()) + ")");
+  if (!onnx_operators::all_operators().contains(name) && !is_one_of(name, {"If", "SplitToSequence", "SequenceAt"})) {
     refuse("{} is not supported{}", title,
-           node.op_type().starts_with("TreeEnsemble") ? " in a policy; lpcheck convert imports trees" : "");
+           name.starts_with("TreeEnsemble") ? " in a policy; lpcheck convert imports trees" : "");
   }
 
   onnx_operators::Call call{graph_, node, opset_, {}, directory_};
-  for (const std::string& input : node.input()) call.operands.push_back(input.empty() ? nullptr : &tensor(input));
+  for (const std::string& input : node.input())
+    call.operands.push_back(input.empty() || sequences_.contains(input) ? nullptr : &tensor(input));
   std::vector<tensors::Tensor> outputs;
   try {
-    outputs = registry->at(node.op_type())(call);
-    const bool may_overflow =
-        is_one_of(node.op_type(), {"Add", "Sum", "Sub", "Mul", "Neg", "Abs", "Pow", "ReduceSum", "MatMul", "Gemm"});
-    if (may_overflow && is_8_bit(outputs.front().type) && !outputs.front().is_constant())
-      refuse("it computes with 8-bit integers that depend on the input, and they may overflow");
+    outputs = outputs_of(call);
+    follow_noise(call, outputs);
+  } catch (const tensors::RowsMismatch& error) {
+    throw tensors::RowsMismatch(fmt::format("{}: {}", title, error.what()), error.rows);
   } catch (const InputError& error) {
     refuse("{}: {}", title, error.what());
   } catch (const std::out_of_range&) {
     refuse("{}: its lists of operands or attributes differ in length", title);
   }
   constexpr std::size_t kInitialState = 5;
-  if (is_one_of(node.op_type(), {"LSTM", "GRU"}) && (!call.has(kInitialState) || call[kInitialState].is_constant()))
+  if (is_one_of(name, {"LSTM", "GRU", "RNN"}) && (!call.has(kInitialState) || call[kInitialState].is_constant()))
     frozen_cells_.push_back(title);
   for (int i = 0; i < std::min<std::ptrdiff_t>(node.output_size(), std::ssize(outputs)); ++i)
     keep(node.output(i), std::move(outputs[static_cast<std::size_t>(i)]));
+}
+
+std::vector<tensors::Tensor> OnnxLowering::outputs_of(const onnx_operators::Call& call) {
+  const std::string name = onnx_operators::qualified_name(call.node);
+  if (name == "If") return conditional_outputs(call);
+  if (name == "SplitToSequence") {
+    count_elements(call[0]);
+    if (call.node.output_size() > 0) sequences_[call.node.output(0)] = split_to_sequence(call);
+    return {};
+  }
+  if (name == "SequenceAt") {
+    const std::int64_t position = call[1].integers().at(0);
+    const std::vector<tensors::Tensor>& parts = sequences_.at(call.node.input(0));
+    return {parts[tensors::axis_index(position, std::ssize(parts))]};
+  }
+  std::vector<tensors::Tensor> outputs = onnx_operators::all_operators().at(name)(call);
+  const bool may_overflow = is_weighted(call.node) ||
+                            is_one_of(name, {"Add", "Sum", "Sub", "Mul", "Div", "Neg", "Abs", "Pow", "CumSum",
+                                             "ReduceSum", "ReduceProd", "ReduceL1", "ReduceSumSquare"}) ||
+                            call.text("reduction", "none") != "none";
+  if (may_overflow && is_8_bit(outputs.front().type) && !outputs.front().is_constant())
+    refuse("it computes with 8-bit integers that depend on the input, and they may overflow");
+  return outputs;
+}
+
+std::vector<tensors::Tensor> OnnxLowering::branch_outputs(const onnx::NodeProto& node, std::string_view branch) {
+  const onnx::AttributeProto* body = onnx_model::attribute(node, branch);
+  if (body == nullptr || body->g().output_size() != node.output_size())
+    refuse("its {} does not give its outputs", branch);
+  // A branch may use a name again that the other has used, but none from around it.
+  const auto refuse_reuse = [&](const std::string& name) {
+    if (wiring_.producer(name) != nullptr || !wiring_.inputs_behind(name).empty())
+      refuse("two nodes compute {}", quote(name));
+  };
+  for (const onnx::TensorProto& stored : body->g().initializer()) {
+    refuse_reuse(stored.name());
+    keep(stored.name(), onnx_model::constant(stored, directory_));
+  }
+  for (const onnx::NodeProto& inner : body->g().node()) {
+    std::ranges::for_each(inner.output(), refuse_reuse);
+    lower(inner);
+  }
+  std::vector<tensors::Tensor> outputs;
+  for (const onnx::ValueInfoProto& output : body->g().output()) outputs.push_back(tensor(output.name()));
+  return outputs;
+}
+
+/// Most conditions are about shapes, and so are known. Otherwise both branches are computed, and one is selected.
+std::vector<tensors::Tensor> OnnxLowering::conditional_outputs(const onnx_operators::Call& call) {
+  const tensors::Tensor condition = call[0].reshaped({});
+  if (condition.is_constant())
+    return branch_outputs(call.node, condition.values()[0] != 0 ? "then_branch" : "else_branch");
+  std::vector<tensors::Tensor> outputs = branch_outputs(call.node, "then_branch");
+  const std::vector<tensors::Tensor> others = branch_outputs(call.node, "else_branch");
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i].shape != others[i].shape) refuse("the shape of its result depends on the input");
+    outputs[i] = onnx_operators::chosen(call, condition, outputs[i], others[i]);
+  }
+  return outputs;
+}
+
+/// Noise of zero times its spread is made a constant, or the action would seem to depend on the spread's layers.
+void OnnxLowering::follow_noise(const onnx_operators::Call& call, std::vector<tensors::Tensor>& outputs) {
+  const onnx::NodeProto& node = call.node;
+  if (outputs.empty() || node.output_size() == 0) return;
+  bool is_noise = onnx_operators::sampling().contains(node.op_type());
+  if (is_noise) samplers_.insert(node.op_type());
+  for (int i = 0; i < node.input_size(); ++i) {
+    if (!noise_.contains(node.input(i)) || is_one_of(node.op_type(), {"Shape", "Size"})) continue;
+    is_noise = true;
+    const bool is_zero = std::ranges::all_of(tensor(node.input(i)).values(), [](double value) { return value == 0; });
+    if (node.op_type() == "Mul" && is_zero) std::ranges::fill(outputs.front().elements, tensors::Element());
+  }
+  if (is_noise && outputs.front().is_constant()) noise_.insert(node.output(0));
 }
 
 }  // namespace lpcheck

@@ -2,9 +2,11 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "frontends/formats/onnx/operators/call.hpp"
 #include "frontends/formats/onnx/roles.hpp"
 #include "lib/policy/policy.hpp"
 
@@ -33,11 +35,18 @@ class OnnxLowering {
   [[nodiscard]] const tensors::Tensor& tensor(const std::string& name);
   /// The recurrent operators whose state is a constant.
   [[nodiscard]] const std::vector<std::string>& frozen_cells() const { return frozen_cells_; }
+  /// The kinds of operator that draw random numbers on the way to what the plan wanted.
+  [[nodiscard]] const std::set<std::string>& samplers() const { return samplers_; }
   [[nodiscard]] bool uses_float16() const { return uses_float16_; }
 
  private:
   void bind_inputs(const LoweringPlan& plan);
   void lower(const onnx::NodeProto& node);
+  std::vector<tensors::Tensor> outputs_of(const onnx_operators::Call& call);
+  std::vector<tensors::Tensor> branch_outputs(const onnx::NodeProto& node, std::string_view branch);
+  std::vector<tensors::Tensor> conditional_outputs(const onnx_operators::Call& call);
+  void follow_noise(const onnx_operators::Call& call, std::vector<tensors::Tensor>& outputs);
+  void count_elements(const tensors::Tensor& value);
   const tensors::Tensor& keep(const std::string& name, tensors::Tensor value);
 
   const OnnxWiring& wiring_;
@@ -45,7 +54,11 @@ class OnnxLowering {
   std::optional<std::string> directory_;
   Graph graph_;
   std::map<std::string, tensors::Tensor> tensors_;
+  std::map<std::string, std::vector<tensors::Tensor>> sequences_;
   std::size_t elements_ = 0;
+  std::set<std::string> samplers_;
+  /// The constants that stand for noise, or were computed from those.
+  std::set<std::string> noise_;
   std::vector<std::string> frozen_cells_;
   bool uses_float16_ = false;
 };

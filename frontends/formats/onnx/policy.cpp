@@ -70,6 +70,12 @@ class OnnxBinder {
           fmt::format("{}: the state of {} was frozen into constants at export, so it remembers nothing between steps",
                       binding_.policy, cell));
     }
+    if (!lowered.samplers().empty()) {
+      binding_.cautions.push_back(
+          fmt::format("{}: it samples ({}); results are about the policy without noise, which takes the mean or the "
+                      "likeliest choice",
+                      binding_.policy, join(std::vector(lowered.samplers().begin(), lowered.samplers().end()), ", ")));
+    }
     if (lowered.uses_float16()) {
       binding_.cautions.push_back(
           fmt::format("{}: results are about its float16 weights in exact arithmetic; a device that also computes in "
@@ -220,12 +226,35 @@ class OnnxBinder {
     return !action.empty() && std::cmp_equal(action[0], rows);
   }
 
-  /// A model that was exported with several rows of dummy input is a function of one row, if it never mixes them.
   OnnxLowering lower_one_row() {
-    constexpr std::int64_t kMostRowsTried = 64;
-    const std::int64_t batch = possible_batch();
-    if (batch == 1) return lower(plan_);
+    if (const std::int64_t batch = possible_batch(); batch > 1) return lower_batch(batch);
+    const bool is_open = std::ranges::all_of(plan_.observations, &OnnxPort::is_first_extent_open);
+    if (options_.no_batch || !is_open || !plan_.memory.empty()) return lower(plan_);
+    try {
+      OnnxLowering single = lower(plan_);
+      const tensors::Shape& action = single.tensor(action_.tensor).shape;
+      if (action.size() < 2 || !settle_on_rows(action[0])) return single;
+    } catch (const tensors::RowsMismatch& mismatch) {
+      if (!settle_on_rows(mismatch.rows)) throw;
+    }
+    return lower(plan_);
+  }
 
+  /// A model may declare its batch open, and yet have the rows of the export's dummy input in a constant. If it works
+  /// on so many rows, and keeps them apart, each of them gets the state.
+  bool settle_on_rows(std::int64_t rows) {
+    if (rows < 2) return false;
+    const LoweringPlan filled = with_rows(plan_, 1, rows);
+    std::optional<OnnxLowering> trial = try_to_lower(filled);
+    if (!trial || !keeps_rows_apart(*trial, filled, static_cast<std::size_t>(rows))) return false;
+    binding_.batch = static_cast<std::size_t>(rows);
+    plan_.copies = rows;
+    return true;
+  }
+
+  /// A model that was exported with several rows of dummy input is a function of one row, if it never mixes them.
+  OnnxLowering lower_batch(std::int64_t batch) {
+    constexpr std::int64_t kMostRowsTried = 64;
     std::int64_t rows = std::min(batch, kMostRowsTried);
     std::optional<OnnxLowering> trial = try_to_lower(with_rows(plan_, batch, rows));
     if (!trial && rows < batch) {
@@ -305,7 +334,8 @@ class OnnxBinder {
 
 PolicyFile read_onnx_policy(const std::string& bytes, const std::string& name,
                             const std::optional<std::string>& directory, const BindingOptions& options) {
-  const onnx::ModelProto model = onnx_model::parse(bytes, name);
+  onnx::ModelProto model = onnx_model::parse(bytes, name);
+  list_captured_tensors(*model.mutable_graph());
   try {
     PolicyFile loaded = OnnxBinder(model, name, directory, options).run();
     for (const std::string& file : onnx_model::external_files(model))

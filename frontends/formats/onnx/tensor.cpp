@@ -14,23 +14,6 @@ namespace {
 
 constexpr std::size_t kMostAxes = 16;
 
-Shape strides_of(const Shape& shape) {
-  Shape strides(shape.size(), 1);
-  for (std::size_t axis = shape.size(); axis-- > 1;) strides[axis - 1] = strides[axis] * shape[axis];
-  return strides;
-}
-
-Tensor strided(const Tensor& source, const Shape& shape, const Shape& strides) {
-  Tensor result{shape, std::vector<Element>(element_count(shape)), source.type};
-  for (std::size_t i = 0; i < result.elements.size(); ++i) {
-    std::int64_t from = 0;
-    auto rest = static_cast<std::int64_t>(i);
-    for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis]) from += rest % shape[axis] * strides[axis];
-    result.elements[i] = source.elements[static_cast<std::size_t>(from)];
-  }
-  return result;
-}
-
 /// Doubles hold every integer up to 2^53. A larger one, such as a slice's "to the end", is only near its value, which
 /// matters once a sum has cancelled most of it.
 void refuse_cancellation(const Tensor& a, const Tensor& b, const Tensor& sum) {
@@ -119,6 +102,22 @@ bool fits_integer_type(double value, Type type) {
 }
 
 }  // namespace
+
+Shape strides_of(const Shape& shape) {
+  Shape strides(shape.size(), 1);
+  for (std::size_t axis = shape.size(); axis-- > 1;) strides[axis - 1] = strides[axis] * shape[axis];
+  return strides;
+}
+
+Shape strided_offsets(const Shape& shape, const Shape& strides) {
+  Shape offsets(element_count(shape));
+  for (std::size_t i = 0; i < offsets.size(); ++i) {
+    auto rest = static_cast<std::int64_t>(i);
+    for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis])
+      offsets[i] += rest % shape[axis] * strides[axis];
+  }
+  return offsets;
+}
 
 std::size_t element_count(const Shape& shape) {
   std::size_t bound = 1;
@@ -226,7 +225,11 @@ Tensor Tensor::converted(Type other) const {
 }
 
 Tensor Tensor::reshaped(Shape other) const {
-  if (element_count(other) != elements.size()) refuse("a tensor's shape does not fit its {} elements", elements.size());
+  if (const std::size_t count = element_count(other); count != elements.size()) {
+    const std::string message = fmt::format("a tensor's shape does not fit its {} elements", elements.size());
+    if (count == 0 || elements.empty() || count % elements.size() != 0) throw InputError(message);
+    throw RowsMismatch(message, static_cast<std::int64_t>(count / elements.size()));
+  }
   return {std::move(other), elements, type, name};
 }
 
@@ -241,7 +244,7 @@ Tensor Tensor::transposed(const Shape& order) const {
     new_shape.push_back(shape[static_cast<std::size_t>(axis)]);
     new_strides.push_back(strides[static_cast<std::size_t>(axis)]);
   }
-  Tensor result = strided(*this, new_shape, new_strides);
+  Tensor result = strided(new_shape, new_strides);
   result.name = name;
   return result;
 }
@@ -251,7 +254,7 @@ Tensor Tensor::broadcast(const Shape& other) const {
   Shape strides = strides_of(shape);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) strides[axis] *= shape[axis] == 1 ? 0 : 1;
   strides.insert(strides.begin(), target.size() - shape.size(), 0);
-  return strided(*this, target, strides);
+  return strided(target, strides);
 }
 
 Tensor Tensor::picked(std::int64_t axis, const Shape& positions) const {
@@ -275,6 +278,23 @@ Tensor Tensor::sliced(std::int64_t axis, std::int64_t begin, std::int64_t count)
   return picked(axis, positions);
 }
 
+Tensor Tensor::strided(const Shape& other, const Shape& strides) const {
+  Tensor result{other, {}, type};
+  result.elements.reserve(element_count(other));
+  for (const std::int64_t offset : strided_offsets(other, strides))
+    result.elements.push_back(elements[static_cast<std::size_t>(offset)]);
+  return result;
+}
+
+Tensor Tensor::padded(std::size_t axis, std::int64_t before, std::int64_t after, Element filler) const {
+  const auto fillers = [&](std::int64_t count) {
+    Shape slab = shape;
+    slab[axis] = count;
+    return Tensor{slab, std::vector(element_count(slab), filler), type};
+  };
+  return joined({fillers(before), *this, fillers(after)}, static_cast<std::int64_t>(axis));
+}
+
 Tensor joined(const std::vector<Tensor>& parts, std::int64_t axis) {
   const std::size_t along = axis_index(axis, parts.at(0).rank());
   Tensor result{parts.front().shape, {}, parts.front().type};
@@ -282,7 +302,11 @@ Tensor joined(const std::vector<Tensor>& parts, std::int64_t axis) {
   for (const Tensor& part : parts) {
     Shape expected = result.shape;
     if (part.rank() == result.rank()) expected[along] = part.shape[along];
-    if (part.shape != expected) refuse("its operands' shapes do not line up");
+    if (part.shape != expected) {
+      const std::string message = "its operands' shapes do not line up";
+      if (part.rank() != result.rank() || std::min(part.shape[0], expected[0]) != 1) throw InputError(message);
+      throw RowsMismatch(message, std::max(part.shape[0], expected[0]));
+    }
     result.shape[along] += part.shape[along];
   }
   result.elements.reserve(element_count(result.shape));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lib/network/tape.hpp"
+#include "lib/support/error.hpp"
 
 /// Tensors whose elements are numbers known now, or elements of a graph's nodes. With the batch fixed at one, every
 /// reshaping is then a rearrangement of this list, and only arithmetic adds to the graph.
@@ -32,6 +33,7 @@ struct Tensor {
 
   static Tensor of(Shape shape, const std::vector<double>& values, Type type = Type::kFloat32);
   static Tensor of(Shape shape, Signal signal, Type type = Type::kFloat32);
+  static Tensor scalar(double value, Type type = Type::kFloat32) { return {{}, {{std::nullopt, value}}, type}; }
 
   [[nodiscard]] std::int64_t rank() const { return std::ssize(shape); }
   [[nodiscard]] bool is_constant() const;
@@ -44,13 +46,31 @@ struct Tensor {
   /// Rounds as a cast does. It is an InputError if a value that depends on the input would have to become whole, or if
   /// an integer does not fit its type.
   [[nodiscard]] Tensor converted(Type other) const;
+  /// The same values as doubles without a name, so that nothing rounds them and they are no weights.
+  [[nodiscard]] Tensor as_real() const { return {shape, elements, Type::kFloat64}; }
   [[nodiscard]] Tensor reshaped(Shape other) const;
   [[nodiscard]] Tensor transposed(const Shape& order) const;
   [[nodiscard]] Tensor broadcast(const Shape& other) const;
   /// Along one axis, the given positions.
   [[nodiscard]] Tensor picked(std::int64_t axis, const Shape& positions) const;
   [[nodiscard]] Tensor sliced(std::int64_t axis, std::int64_t begin, std::int64_t count) const;
+  /// A tensor of another shape, each of whose axes steps through these elements by its stride.
+  [[nodiscard]] Tensor strided(const Shape& other, const Shape& strides) const;
+  /// With so many fillers at each end of an axis.
+  [[nodiscard]] Tensor padded(std::size_t axis, std::int64_t before, std::int64_t after, Element filler) const;
 };
+
+/// Shapes that do not fit, but would if there were so many rows where there is one.
+class RowsMismatch : public InputError {
+ public:
+  RowsMismatch(const std::string& message, std::int64_t count) : InputError(message), rows(count) {}
+  std::int64_t rows;
+};
+
+/// For each axis, how many elements lie between neighbours.
+Shape strides_of(const Shape& shape);
+/// For each element of the shape, its indices times the strides.
+Shape strided_offsets(const Shape& shape, const Shape& strides);
 
 /// These throw an InputError for a negative extent or too many elements, an axis out of range, or a mismatch.
 std::size_t element_count(const Shape& shape);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "frontends/formats/onnx/operators.hpp"
+#include "frontends/formats/onnx/operators/call.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -15,10 +15,13 @@ OnnxPort port_of(const onnx::ValueInfoProto& info) {
   OnnxPort port{info.name(), {}, onnx_model::element_type(type.elem_type()).value_or(tensors::Type::kFloat32)};
   for (const auto& dimension : type.shape().dim())
     port.shape.push_back(std::max<std::int64_t>(dimension.dim_value(), 1));
+  port.is_first_extent_open = !port.shape.empty() && type.shape().dim(0).dim_value() < 1;
   return port;
 }
 
-bool reads_only_shapes(const onnx::NodeProto& node) { return is_one_of(node.op_type(), {"Shape", "Size"}); }
+bool reads_only_shapes(const onnx::NodeProto& node) {
+  return is_one_of(node.op_type(), {"Shape", "Size", "EyeLike", "RandomNormalLike", "RandomUniformLike"});
+}
 
 bool only_renames(const onnx::NodeProto& node) {
   return node.input_size() > 0 && is_one_of(node.op_type(), {"Identity", "Dropout", "Cast", "Reshape", "Flatten",
@@ -27,7 +30,28 @@ bool only_renames(const onnx::NodeProto& node) {
 
 }  // namespace
 
-bool is_weighted(const onnx::NodeProto& node) { return onnx_operators::weighted().contains(node.op_type()); }
+void list_captured_tensors(onnx::GraphProto& graph) {
+  for (onnx::NodeProto& node : *graph.mutable_node()) {
+    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+      if (node.op_type() != "If" || !attribute.has_g()) continue;
+      list_captured_tensors(*attribute.mutable_g());
+      std::set<std::string> own{""};
+      const auto capture = [&](const std::string& name) {
+        if (own.insert(name).second) node.add_input(name);
+      };
+      for (const onnx::TensorProto& stored : attribute.g().initializer()) own.insert(stored.name());
+      for (const onnx::NodeProto& inner : attribute.g().node()) {
+        std::ranges::for_each(inner.input(), capture);
+        own.insert(inner.output().begin(), inner.output().end());
+      }
+      for (const onnx::ValueInfoProto& output : attribute.g().output()) capture(output.name());
+    }
+  }
+}
+
+bool is_weighted(const onnx::NodeProto& node) {
+  return onnx_operators::weighted().contains(onnx_operators::qualified_name(node));
+}
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();

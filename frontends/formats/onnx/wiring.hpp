@@ -17,6 +17,7 @@ struct OnnxPort {
   std::string name;
   tensors::Shape shape;  ///< with open extents taken as 1
   tensors::Type type = tensors::Type::kFloat32;
+  bool is_first_extent_open = false;
 
   [[nodiscard]] std::size_t size() const { return tensors::element_count(shape); }
 };
@@ -60,6 +61,9 @@ class OnnxWiring {
   std::map<std::string, std::set<std::string>> inputs_behind_;
   std::set<std::string> after_weights_;
 };
+
+/// Adds the tensors that the branches of an If read to its operands, so that the wiring shows them.
+void list_captured_tensors(onnx::GraphProto& graph);
 
 bool is_weighted(const onnx::NodeProto& node);
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words);

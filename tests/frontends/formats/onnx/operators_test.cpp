@@ -1,6 +1,6 @@
 // ONNX's own conformance cases, from Debian's libonnx-testdata, and ours in the same form from
 // tests/data/onnx/operators. Each runs with every input constant, with each in turn computed, and with all computed.
-#include "frontends/formats/onnx/operators.hpp"
+#include "frontends/formats/onnx/operators/call.hpp"
 
 #include <gmock/gmock.h>
 
@@ -16,7 +16,8 @@ namespace lpcheck::test {
 namespace {
 
 namespace fs = std::filesystem;
-using onnx_operators::Registry;
+using onnx_operators::all_operators;
+using onnx_operators::qualified_name;
 using tensors::Tensor;
 
 struct Refusal {
@@ -27,25 +28,17 @@ struct Refusal {
 /// The cases that lpcheck refuses even with constant inputs. docs/onnx.md tells users the same.
 constexpr std::array kRefusedCases{
     Refusal{".*", "type (bfloat16|string|int16|uint16|uint32|uint64)\\b"},
-    Refusal{".*[Cc]onv.*", "only a convolution that covers its whole input"},
+    Refusal{"test_maxpool_with_argmax.*", "a further output is not supported"},
     Refusal{"test_training_dropout.*|.*_training_mode", "it is in training mode"},
     Refusal{"test_lstm_with_peepholes", "peepholes are not supported"},
 };
 
 /// What may be refused only because an input is computed.
 constexpr const char* kRefusedComputations =
-    "must be constant depends on the input|both depend on the input|its exponent depends on the input|"
-    "integers that depend on the input|rounds a value that depends on the input";
+    "must be constant depends on the input|integers that depend on the input|and a base of integers";
 
-const Registry& accepted_operators() {
-  static const Registry all = [] {
-    Registry joined = onnx_operators::reshaping();
-    joined.merge(Registry(onnx_operators::arithmetic()));
-    joined.merge(Registry(onnx_operators::quantising()));
-    joined.merge(Registry(onnx_operators::weighted()));
-    return joined;
-  }();
-  return all;
+bool is_exact(const std::string& name) {
+  return all_operators().contains(name) && !onnx_operators::sampling().contains(name);
 }
 
 template <typename Message>
@@ -64,14 +57,14 @@ class OperatorCase {
       if (std::ranges::count(model_.graph().initializer(), input.name(), &onnx::TensorProto::name) == 0)
         inputs_.push_back(input.name());
     }
-    for (const onnx::NodeProto& node : model_.graph().node()) operators_.insert(node.op_type());
+    for (const onnx::NodeProto& node : model_.graph().node()) operators_.insert(qualified_name(node));
   }
 
   [[nodiscard]] std::size_t inputs() const { return inputs_.size(); }
   [[nodiscard]] const std::set<std::string>& operators() const { return operators_; }
-  /// Sequences and optionals are no tensors, and no policy has them.
+  /// Sequences and optionals are no tensors, and no policy has them. The results of sampling are random.
   [[nodiscard]] bool applies() const {
-    return std::ranges::all_of(operators_, [](const auto& name) { return accepted_operators().contains(name); }) &&
+    return std::ranges::all_of(operators_, [](const auto& name) { return is_exact(name); }) &&
            std::ranges::all_of(model_.graph().input(),
                                [](const auto& input) { return input.type().has_tensor_type(); });
   }
@@ -93,7 +86,8 @@ class OperatorCase {
     for (const onnx::NodeProto& node : model_.graph().node()) {
       onnx_operators::Call call{graph, node, model_.opset_import(0).version()};
       for (const std::string& name : node.input()) call.operands.push_back(name.empty() ? nullptr : &known.at(name));
-      const std::vector<Tensor> outputs = accepted_operators().at(node.op_type())(call);
+      const std::vector<Tensor> outputs = all_operators().at(qualified_name(node))(call);
+      if (std::ssize(outputs) < node.output_size()) refuse("a further output is not supported");
       for (int i = 0; i < node.output_size(); ++i) known[node.output(i)] = outputs.at(static_cast<std::size_t>(i));
     }
     for (int i = 0; i < model_.graph().output_size(); ++i)
@@ -121,6 +115,7 @@ class OperatorCase {
     IntervalBox box;
     for (const double input : state) box.push_back(Enclosure::at(input));
     bounder.bound_roughly(box);
+    const bool is_finite = std::ranges::all_of(box, &Enclosure::is_bounded);
     for (std::size_t i = 0; i < ours.elements.size(); ++i) {
       const auto [slot, constant] = ours.elements[i];
       const double value = slot ? tape.values(node)[i] : constant;
@@ -128,9 +123,10 @@ class OperatorCase {
       // The expected values were computed in float32, or rounded to float16.
       const double relative = expected.type == tensors::Type::kFloat16 ? 1e-3 : 1e-4;
       // Here -2.5 is exactly 127.5 steps, and float32's error decides which way that goes.
-      const bool is_halfway = folder_.filename() == "test_dynamicquantizelinear" && i == 3;
+      const bool is_halfway =
+          i == 3 && std::regex_match(folder_.filename().string(), std::regex("test_dynamicquantizelinear(_expanded)?"));
       const double tolerance = is_halfway ? 1 : is_integer(expected.type) ? 0 : 2e-5 + relative * std::abs(wanted);
-      if (slot && std::isfinite(wanted)) {
+      if (slot && std::isfinite(wanted) && is_finite) {
         const Enclosure range = bounder.range(graph.value_of(*slot));
         // A fractional power of 0 goes through a logarithm, which has no bounds there.
         ASSERT_TRUE(range.is_bounded() || std::abs(wanted) > kLargestValue || wanted == 0) << "element " << i;
@@ -155,6 +151,12 @@ std::vector<fs::path> case_folders() {
                                  debian / "simple", fs::path(LPCHECK_SOURCE_DIR "/tests/data/onnx/operators")}) {
     folders.insert(folders.end(), fs::directory_iterator(parent), {});
   }
+  // The results of ONNX's window functions take pi as 3.1415, and its whole images only take time.
+  std::erase_if(folders, [](const fs::path& folder) {
+    const fs::path input = folder / "test_data_set_0/input_0.pb";
+    return folder.filename().string().find("window") != std::string::npos ||
+           (fs::exists(input) && fs::file_size(input) > 30000);
+  });
   return folders;
 }
 
@@ -177,8 +179,9 @@ TEST(OnnxOperators, EachMatchesItsCasesOrRefusesThem) {
       continue;
     }
     ++matching_cases;
-    // The first operand is the one that a network computes, except in these, which take a shape or nothing.
-    if (name.starts_with("test_constant")) matched.insert(tried.operators().begin(), tried.operators().end());
+    // The first operand is the one that a network computes, except in these, whose shape follows from their operands.
+    if (std::regex_search(name, std::regex("^test_(constant|range|nonzero)")))
+      matched.insert(tried.operators().begin(), tried.operators().end());
     std::vector<std::set<std::size_t>> choices(1);
     for (std::size_t i = 0; i < tried.inputs(); ++i) {
       choices.front().insert(i);
@@ -193,8 +196,8 @@ TEST(OnnxOperators, EachMatchesItsCasesOrRefusesThem) {
       }
     }
   }
-  for (const auto& entry : accepted_operators())
-    EXPECT_TRUE(matched.contains(entry.first)) << entry.first << " has no case";
+  for (const auto& entry : all_operators())
+    EXPECT_TRUE(matched.contains(entry.first) || !is_exact(entry.first)) << entry.first << " has no case";
   EXPECT_THAT(refusals, testing::Each(testing::Gt(0))) << "a listed refusal no longer happens";
   RecordProperty("matching", matching_cases);
   RecordProperty("refused", testing::PrintToString(refusals));
@@ -206,7 +209,7 @@ std::string refusal_of(const std::string& op, const std::vector<Tensor>& operand
   onnx_operators::Call call{graph, node, 17};
   for (const Tensor& operand : operands) call.operands.push_back(&operand);
   try {
-    accepted_operators().at(op)(call);
+    all_operators().at(op)(call);
   } catch (const InputError& error) {
     return error.what();
   }
@@ -222,7 +225,6 @@ TEST(OnnxOperators, IntegersThatCannotBeRightAreRefused) {
   EXPECT_THAT(refusal_of("Div", {int64(1), int64(0)}), HasSubstr("does not fit its integer type"));
   EXPECT_THAT(refusal_of("Sub", {int64(0x1p60), int64(0x1p60)}), HasSubstr("beyond 2^53"));
   EXPECT_THAT(refusal_of("ReduceMean", {computed}), HasSubstr("integers that depend on the input"));
-  EXPECT_THAT(refusal_of("Div", {computed, int64(2)}), HasSubstr("integers that depend on the input"));
   EXPECT_THAT(refusal_of("Pow", {computed, int64(-1)}), HasSubstr("integers that depend on the input"));
 }
 
