@@ -1,0 +1,39 @@
+"""Does the main job with an installed lpcheck, by command and from Python: `try_installed.py EXAMPLES`.
+
+It needs nothing else installed. Between them, its steps use every library that lpcheck links.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import lpcheck
+
+
+def command(*arguments: str | Path, code: int = 0) -> Any:
+    done = subprocess.run(["lpcheck", *arguments, "--format", "json"], stdout=subprocess.PIPE, encoding="utf-8")
+    assert done.returncode == code, f"lpcheck {arguments[0]} exits with {done.returncode}"
+    return json.loads(done.stdout)
+
+
+def main(examples: Path, scratch: Path) -> None:
+    pendulum = examples / "pendulum"
+    policy, log, rules = pendulum / "policy.onnx", scratch / "log.npz", scratch / "rules.lpb"
+    command("record", policy, "--env", "pendulum", "--episodes", "5", "-o", log)
+    command("extract", log, "--state", "theta,theta_dot", "--neurons", "z*", "-o", rules)
+    checked = command("check", rules, "--trace", pendulum / "test.csv")
+    verified = command("verify", pendulum / "requirements.lp", "--policy", policy, code=1)
+    assert [each["verdict"] for each in verified["requirements"]] == ["proved", "proved", "refuted"]
+    command("record", examples / "halfcheetah/fc.policy", "--episodes", "1", "-o", scratch / "cheetah.csv.gz")
+
+    result = lpcheck.check(lpcheck.load(rules), pendulum / "test.csv")
+    assert 0 < result["trace"]["conflict_rate"] == checked["trace"]["conflict_rate"] < 1
+    print(f"lpcheck {lpcheck.__version__} works, from {Path(lpcheck.__file__).parent}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(sys.argv[1]), Path(folder))
