@@ -2,6 +2,9 @@ lpcheck_component(frontends/io PUBLIC lpcheck_support PRIVATE Iconv::Iconv proto
 lpcheck_component(frontends/formats PUBLIC lpcheck_io lpcheck_trace lpcheck_metrics lpcheck_grammar
                   PRIVATE nlohmann_json::nlohmann_json onnx_proto PkgConfig::LIBZIP
                           tomlplusplus::tomlplusplus ZLIB::ZLIB)
+set(readers frontends/formats/traces/python)
+lpcheck_embed(lpcheck_formats log_readers.hpp ${readers}/serve.py ${readers}/hdf5_log.py ${readers}/parquet_log.py
+              ${readers}/bag_log.py)
 lpcheck_component(frontends/inputs COLD PUBLIC lpcheck_formats lpcheck_solver_rules lpcheck_solver_network lpcheck_train
                   lpcheck_reach
                   PRIVATE nlohmann_json::nlohmann_json)
@@ -11,6 +14,7 @@ lpcheck_component(frontends/jobs COLD PUBLIC lpcheck_render lpcheck_difference l
 lpcheck_embed(lpcheck_jobs report_script.hpp frontends/jobs/report/page.js frontends/jobs/report/neurons.js)
 lpcheck_embed(lpcheck_jobs monitor_script.hpp frontends/jobs/monitor/timeline.js)
 lpcheck_embed(lpcheck_jobs verify_script.hpp frontends/jobs/verify/requirements.js frontends/jobs/verify/trajectories.js)
+lpcheck_embed(lpcheck_jobs ci_recipes.hpp frontends/jobs/init/github.yml frontends/jobs/init/gitlab.yml)
 lpcheck_component(frontends/cli COLD PUBLIC lpcheck_jobs PRIVATE CLI11::CLI11)
 target_compile_definitions(lpcheck_inputs PUBLIC LPCHECK_VERSION="${PROJECT_VERSION}")
 lpcheck_component(frontends/cpp COLD OBJECTS PUBLIC lpcheck_jobs)

@@ -34,7 +34,8 @@ void declare(CLI::App& app, Option& option) {
   CLI::Option* declared = option.repeats ? app.add_option_function<std::vector<std::string>>(names, set_each, help)
                                          : app.add_option_function<std::string>(names, set, help);
   if (option.is_positional) {
-    declared->required()->option_text(" ");
+    // A project's file may give the policy or the requirements.
+    declared->required(option.name != "policy" && option.name != "spec")->option_text(" ");
     return;
   }
   // The job itself requires the others, since a configuration file may give them.

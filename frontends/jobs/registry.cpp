@@ -7,6 +7,8 @@ namespace lpcheck {
 
 // Each is defined in the job.cpp of its own folder, which a unity build may have read by now.
 // NOLINTBEGIN(readability-redundant-declaration)
+std::unique_ptr<Job> inspect_job();
+std::unique_ptr<Job> init_job();
 std::unique_ptr<Job> extract_job();
 std::unique_ptr<Job> sweep_job();
 std::unique_ptr<Job> check_job();
@@ -29,9 +31,9 @@ std::unique_ptr<Job> study_job();
 
 std::vector<std::unique_ptr<Job>> all_jobs() {
   std::vector<std::unique_ptr<Job>> jobs;
-  for (const auto make :
-       {extract_job, sweep_job, check_job, metrics_job, report_job, monitor_job, verify_job, certify_job, query_job, explain_job,
-        reduce_job, diff_job, convert_job, run_job, record_job, ablate_job, train_job, study_job}) {
+  for (const auto make : {inspect_job, init_job,   extract_job, sweep_job,  check_job,   metrics_job, report_job,
+                          monitor_job, verify_job, certify_job, query_job,  explain_job, reduce_job,  diff_job,
+                          convert_job, run_job,    record_job,  ablate_job, train_job,   study_job}) {
     jobs.push_back(make());
     jobs.back()->add_common_options();
   }

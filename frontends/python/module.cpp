@@ -4,6 +4,7 @@
 #include <pybind11/stl.h>
 
 #include "frontends/cpp/access.hpp"
+#include "frontends/formats/traces/python/reader_process.hpp"
 #include "frontends/jobs/check/gates.hpp"
 #include "frontends/jobs/registry.hpp"
 #include "frontends/render/binding.hpp"
@@ -122,7 +123,8 @@ void bind_inputs(py::module_& module) {
       .def_readwrite("decimal_mark", &TraceOptions::decimal_mark)
       .def_readwrite("hold", &TraceOptions::hold)
       .def_readwrite("episode_flags", &TraceOptions::episode_flags)
-      .def_readwrite("time_axis", &TraceOptions::time_axis);
+      .def_readwrite("time_axis", &TraceOptions::time_axis)
+      .def_readwrite("steps_at", &TraceOptions::steps_at);
   py::class_<Trace>(module, "Trace")
       .def_static("from_files", &Trace::from_files)
       .def_static("from_columns", &trace_of_columns)
@@ -227,6 +229,8 @@ PYBIND11_MODULE(_core, module) {
   // Named for the package that shows them, in which pickle will look for them.
   py::register_exception<Error>(module, "Error", PyExc_ValueError).attr("__module__") = "lpcheck";
   py::register_exception<InternalError>(module, "InternalError", PyExc_RuntimeError).attr("__module__") = "lpcheck";
+  if (const py::object python = py::module_::import("sys").attr("executable"); !python.is_none())
+    lpcheck::prefer_python(py::module_::import("os").attr("fsencode")(python).cast<std::string>());
   module.def("version", &version);
   py::class_<lpcheck::ThreadLimit>(module, "ThreadLimit").def(py::init<std::size_t>());
   bind_inputs(module);

@@ -1,4 +1,4 @@
-#include "frontends/formats/traces/npy.hpp"
+#include "frontends/formats/traces/numpy/npy.hpp"
 #include "frontends/formats/traces/trace_files.hpp"
 #include "lib/support/error.hpp"
 #include "tests/fuzz/targets.hpp"

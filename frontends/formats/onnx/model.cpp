@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "frontends/formats/float16.hpp"
-#include "frontends/formats/traces/npy.hpp"
+#include "frontends/formats/traces/numpy/npy.hpp"
 #include "grammar/quiet_protobuf.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"

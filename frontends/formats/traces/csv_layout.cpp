@@ -69,12 +69,13 @@ class Reading {
     find_header();
   }
 
-  /// Ranks readings: first by having numbers, then by a header as wide as the rows, then by more numeric columns.
+  /// Ranks readings: first by having numbers, then by a header as wide as the rows, then by leaving vectors whole,
+  /// then by more numeric columns.
   [[nodiscard]] auto merit() const {
     const std::size_t names = header_ != nullptr ? header_->record.width() : 0;
     const bool fits =
         !numeric_.empty() && header_ != nullptr && names <= width_ && numeric_.back() < header_->parsed.size();
-    return std::tuple(!numeric_.empty(), fits, numeric_.size(), separator_ == ' ' ? 0 : names);
+    return std::tuple(!numeric_.empty(), fits, !cuts_brackets(), numeric_.size(), separator_ == ' ' ? 0 : names);
   }
 
   [[nodiscard]] CsvLayout layout(const std::string& name, std::optional<char> decimal_mark) const {
@@ -100,6 +101,14 @@ class Reading {
   }
 
  private:
+  [[nodiscard]] bool cuts_brackets() const {
+    const auto is_cut = [](const std::string& field) {
+      return std::ranges::count(field, '[') + std::ranges::count(field, '(') !=
+             std::ranges::count(field, ']') + std::ranges::count(field, ')');
+    };
+    return first_data_ != nullptr && std::ranges::any_of(first_data_->record.fields, is_cut);
+  }
+
   void split(std::string_view sample) {
     constexpr std::size_t kSampleFields = 20000;
     SampleLine line;

@@ -49,7 +49,10 @@ TextFormat detect_format(const ByteStream& stream, std::string& sample, const st
     const std::size_t last_seen = std::max<std::size_t>(sample.size(), 1) - 1;
     const bool ended = !read_up_to(stream, sample, wanted);
     if (is_binary(sample)) {
-      refuse("{}: this is not a trace that lpcheck reads (delimited text, JSON Lines or NumPy .npz or .npy)", name);
+      refuse(
+          "{}: this is not a trace that lpcheck reads (delimited text, JSON Lines, NumPy, HDF5, Parquet, a ROS bag or "
+          "MCAP)",
+          name);
     }
     if (const std::string_view start = trim(sample); start.starts_with('[') && trim(start.substr(1)).starts_with('{')) {
       refuse("{}: this is one JSON array; write one object on each line (in pandas, lines=True)", name);

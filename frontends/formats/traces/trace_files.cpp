@@ -7,7 +7,8 @@
 
 #include "frontends/formats/traces/episode_flags.hpp"
 #include "frontends/formats/traces/held_values.hpp"
-#include "frontends/formats/traces/npz_table.hpp"
+#include "frontends/formats/traces/numpy/npz_table.hpp"
+#include "frontends/formats/traces/python/python_table.hpp"
 #include "frontends/formats/traces/text_table.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
@@ -28,8 +29,14 @@ std::vector<std::string> files_matching(const std::string& pattern) {
 }
 
 std::shared_ptr<Table> open_table(const std::string& path, Passes passes, const TraceFiles& options) {
+  if (const PythonFormat* format = python_format_of_folder(path)) return open_python_table(path, *format, options);
   InputFile file(path);
-  const std::string start = file.peek(4);
+  // A live pipe may have sent no more than a short line.
+  const std::string start = file.peek(file.is_plain_file() ? 16 : 4);
+  if (const PythonFormat* format = python_format_of_file(start)) {
+    if (!file.is_plain_file()) refuse("{}: this is {}, which cannot be read from a pipe", file.name(), format->name);
+    return open_python_table(path, *format, options);
+  }
   const bool is_archive =
       start.starts_with("\x93NUM") || start.starts_with("PK\x03\x04") || start.starts_with("PK\x05\x06");
   std::function<InputFile()> reopen;

@@ -26,6 +26,8 @@ struct TraceFiles {
   std::optional<std::string> episode_flags;
   /// Of NumPy arrays that have an axis of environments too.
   std::optional<std::size_t> time_axis;
+  /// The topic of a bag whose messages are the steps. Other topics hold their last value.
+  std::optional<std::string> steps_at;
 
   /// For tables that these options have been applied to already.
   [[nodiscard]] TraceFiles applied() const { return {.drop_missing = drop_missing, .episode_flags = "none"}; }

@@ -31,6 +31,13 @@ ProgramFile finished(Program program, const std::vector<std::string>& states, co
 /// Whether the text has a line as scikit-learn's export_text writes them.
 bool is_printed_tree(std::string_view text);
 Import read_printed_trees(std::string_view text, const std::string& file, const FeatureNames& names);
+/// Likewise for scikit-learn's export_graphviz.
+bool is_graphviz_tree(std::string_view text);
+Import read_graphviz_trees(std::string_view text, const std::string& file, const FeatureNames& names);
+/// Likewise for trees_to_dataframe of XGBoost or LightGBM.
+bool is_tree_frame(std::string_view text);
+Import read_tree_frame(std::string_view text, const std::string& file, const FeatureNames& names);
+bool has_onnx_trees(const std::string& bytes, const std::string& file);
 Import read_onnx_trees(const std::string& bytes, const std::string& file, const FeatureNames& names);
 
 }  // namespace lpcheck::foreign

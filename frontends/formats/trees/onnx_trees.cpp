@@ -1,12 +1,12 @@
 // ONNX's TreeEnsembleRegressor and TreeEnsembleClassifier, which list the nodes of all trees in parallel arrays.
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <map>
 #include <set>
 
 #include "frontends/formats/onnx/model.hpp"
 #include "frontends/formats/trees/foreign_tree.hpp"
+#include "frontends/formats/trees/onnx_features.hpp"
 #include "frontends/formats/trees/onnx_tree_outputs.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
@@ -18,9 +18,7 @@ namespace {
 class Ensemble {
  public:
   Ensemble(const onnx::GraphProto& graph, const onnx::NodeProto& node, const FeatureNames& names)
-      : node_(node),
-        names_(names),
-        outputs_(node),
+      : outputs_(node),
         trees_(tree_ids(node, "nodes_treeids")),
         nodes_(tree_ids(node, "nodes_nodeids")),
         features_(tree_ids(node, "nodes_featureids")),
@@ -33,7 +31,15 @@ class Ensemble {
          {nodes_.size(), features_.size(), if_true_.size(), if_false_.size(), thresholds_.size(), modes_.size()}) {
       if (size != trees_.size() || size == 0) refuse("the lists of the trees' nodes are empty or differ in length");
     }
-    find_input(graph);
+    std::size_t used = 0;
+    for (std::size_t i = 0; i < nodes_.size(); ++i) {
+      if (modes_[i] == "LEAF") continue;
+      if (static_cast<std::size_t>(features_[i]) >= limits::kColumns || std::isnan(thresholds_[i]))
+        refuse("node {} of tree {} has an impossible feature or a NaN threshold", nodes_[i], trees_[i]);
+      used = std::max(used, static_cast<std::size_t>(features_[i]) + 1);
+    }
+    map_ = FeatureMap::of(graph, node, used);
+    name_states(names, used);
   }
 
   Program read() {
@@ -53,58 +59,22 @@ class Ensemble {
     return program;
   }
 
-  [[nodiscard]] std::vector<std::string> states() const {
-    if (!names_.given().empty() && declared_ > 0 && names_.given().size() != declared_) {
-      refuse("the trees take {}, but --state has {}", counted(declared_, "feature"),
-             counted(names_.given().size(), "name"));
-    }
-    std::vector<std::string> names;
-    for (std::size_t f = 0; f < std::max({declared_, used_, names_.given().size()}); ++f) names.push_back(names_.of(f));
-    return names;
-  }
+  [[nodiscard]] const std::vector<std::string>& states() const { return states_; }
 
  private:
-  /// The rules must be over the model's own input, so nothing but a cast may come before the trees.
-  void find_input(const onnx::GraphProto& graph) {
-    std::string tensor = node_.input().empty() ? "" : node_.input(0);
-    for (int position = graph.node_size(); position-- > 0;) {
-      const onnx::NodeProto* earlier = &graph.node(position);
-      if (std::ranges::count(earlier->output(), tensor) == 0) continue;
-      const std::int64_t type = earlier->op_type() == "Identity" ? std::int64_t{onnx::TensorProto::DOUBLE}
-                                : earlier->op_type() == "Cast"   ? onnx_model::integer(*earlier, "to", 0)
-                                                                 : 0;
-      if ((type != onnx::TensorProto::FLOAT && type != onnx::TensorProto::DOUBLE) || earlier->input().empty()) {
-        refuse("the trees' input passes through {} first; export the trees alone", quote(earlier->op_type()));
-      }
-      in_float32_ = in_float32_ || type == onnx::TensorProto::FLOAT;
-      tensor = earlier->input(0);
-    }
-    const auto input = std::ranges::find(graph.input(), tensor, &onnx::ValueInfoProto::name);
-    if (input == graph.input().end()) refuse("the trees do not read an input of the model");
-    const auto& type = input->type().tensor_type();
-    in_float32_ = in_float32_ || type.elem_type() == onnx::TensorProto::FLOAT;
-    if (type.shape().dim_size() == 2) declared_ = static_cast<std::size_t>(type.shape().dim(1).dim_value());
-    if (declared_ > limits::kColumns) refuse("more than {} features", limits::kColumns);
+  void name_states(const FeatureNames& names, std::size_t used) {
+    const std::size_t given = names.given().size();
+    if (given > 0 && map_.columns > 0 && given != map_.columns)
+      refuse("the trees take {}, but --state has {}", counted(map_.columns, "feature"), counted(given, "name"));
+    if (given == 0) states_ = map_.names;
+    while (states_.size() < (map_.columns > 0 ? map_.columns : std::max(used, given)))
+      states_.push_back(names.of(states_.size()));
   }
 
-  [[nodiscard]] Formula at_most(const std::string& variable, double threshold, bool strictly) const {
-    constexpr float kLargest = std::numeric_limits<float>::max();
-    if (std::isinf(threshold) || (in_float32_ && std::abs(threshold) > kLargest)) return constant(threshold > 0);
-    if (!in_float32_)
-      return comparison(variable, strictly ? Relation::kLess : Relation::kLessEqual, Rational::of_decimal(threshold));
-    const auto nearest = static_cast<float>(threshold);
-    const bool too_high = strictly ? nearest >= threshold : nearest > threshold;
-    return at_most_as_float32(variable,
-                              too_high ? std::nextafter(nearest, -std::numeric_limits<float>::infinity()) : nearest);
-  }
-
-  Formula condition(std::size_t i) {
-    const auto feature = static_cast<std::size_t>(features_[i]);
-    if (feature >= limits::kColumns || std::isnan(thresholds_[i]))
-      refuse("node {} of tree {} has an impossible feature or a NaN threshold", nodes_[i], trees_[i]);
-    used_ = std::max(used_, feature + 1);
-    const Formula below = at_most(names_.of(feature), thresholds_[i], true);
-    const Formula not_above = at_most(names_.of(feature), thresholds_[i], false);
+  [[nodiscard]] Formula condition(std::size_t i) const {
+    const Feature& feature = map_.features[static_cast<std::size_t>(features_[i])];
+    const Formula below = feature.at_most(states_[feature.column], thresholds_[i], true);
+    const Formula not_above = feature.at_most(states_[feature.column], thresholds_[i], false);
     const std::string& mode = modes_[i];
     if (mode == "BRANCH_LEQ" || mode == "BRANCH_LT") return mode == "BRANCH_LT" ? below : not_above;
     if (mode == "BRANCH_GTE" || mode == "BRANCH_GT") return negation(mode == "BRANCH_GT" ? not_above : below);
@@ -133,8 +103,6 @@ class Ensemble {
     path.pop_back();
   }
 
-  const onnx::NodeProto& node_;
-  const FeatureNames& names_;
   TreeOutputs outputs_;
   std::vector<std::int64_t> trees_;
   std::vector<std::int64_t> nodes_;
@@ -145,19 +113,24 @@ class Ensemble {
   std::vector<std::string> modes_;
   std::map<NodeKey, std::size_t> position_;
   std::set<NodeKey> visited_;
-  bool in_float32_ = false;
-  std::size_t declared_ = 0;
-  std::size_t used_ = 0;
+  FeatureMap map_;
+  std::vector<std::string> states_;
 };
 
+bool is_ensemble(const onnx::NodeProto& node) {
+  return node.op_type() == "TreeEnsembleRegressor" || node.op_type() == "TreeEnsembleClassifier";
+}
+
 }  // namespace
+
+bool has_onnx_trees(const std::string& bytes, const std::string& file) {
+  const onnx::ModelProto model = onnx_model::parse(bytes, file);
+  return std::ranges::any_of(model.graph().node(), is_ensemble);
+}
 
 Import read_onnx_trees(const std::string& bytes, const std::string& file, const FeatureNames& names) {
   const onnx::ModelProto model = onnx_model::parse(bytes, file);
   const auto& nodes = model.graph().node();
-  const auto is_ensemble = [](const onnx::NodeProto& node) {
-    return node.op_type() == "TreeEnsembleRegressor" || node.op_type() == "TreeEnsembleClassifier";
-  };
   if (const auto count = std::ranges::count_if(nodes, is_ensemble); count != 1) {
     refuse(
         "{}: expected one TreeEnsembleRegressor or TreeEnsembleClassifier, found {} (for a neural policy, use lpcheck "

@@ -4,12 +4,14 @@
 //     |   |--- value: [1.00]
 //     |--- x >  0.50
 //     |   |--- class: 1
+#include "frontends/formats/trees/printed_trees.hpp"
+
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <limits>
 #include <set>
 
-#include "frontends/formats/trees/foreign_tree.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
 #include "lib/support/text.hpp"
@@ -17,7 +19,7 @@
 namespace lpcheck::foreign {
 namespace {
 
-constexpr std::string_view kExportAdvice = "export_text(tree, decimals=17, max_depth=1000)";
+constexpr TreeDialect kExportTextDialect{"export_text(tree, decimals=17, max_depth=1000)"};
 /// With this many decimals a threshold is known to better than a float32's spacing.
 constexpr int kExactDecimals = 12;
 
@@ -56,8 +58,9 @@ std::optional<std::pair<std::string_view, std::size_t>> split_numbered(std::stri
 
 class PrintedTrees {
  public:
-  PrintedTrees(std::string_view text, const std::string& file, const FeatureNames& names)
-      : lines_(classify_all(text)), file_(file), names_(names) {}
+  PrintedTrees(std::vector<TreeLine> lines, const TreeDialect& dialect, const std::string& file,
+               const FeatureNames& names)
+      : lines_(std::move(lines)), dialect_(dialect), file_(file), names_(names) {}
 
   Import read() && {
     while (next_ < lines_.size()) {
@@ -75,7 +78,7 @@ class PrintedTrees {
           fmt::format("{}: thresholds are taken as printed, to {} decimals. scikit-learn uses unrounded ones and casts "
                       "states to float32, "
                       "so a state near a threshold may go the other way; {} gives an exact match",
-                      file_, fewest_decimals_, kExportAdvice));
+                      file_, fewest_decimals_, dialect_.advice));
     }
     if (unreachable_ > 0) {
       warnings.push_back(
@@ -104,7 +107,7 @@ class PrintedTrees {
   void read_node(std::size_t depth, const std::vector<Formula>& path, const Box& region, bool reachable) {
     const TreeLine& line = take(depth);
     if (line.text.starts_with("truncated branch"))
-      fail(line, fmt::format("this branch was not printed; use {}", kExportAdvice));
+      fail(line, fmt::format("this branch was not printed; use {}", dialect_.advice));
     const bool has_children = next_ < lines_.size() && lines_[next_].depth > depth;
     if (!has_children &&
         (line.text.starts_with("value:") || line.text.starts_with("class:") || line.text.starts_with("weights:"))) {
@@ -132,7 +135,7 @@ class PrintedTrees {
     region.intersect(Box::of(condition).value_or(Box()));
     if (reachable && region.empty()) {
       fail(line, fmt::format("no state reaches this branch: printing to {} decimals lost its threshold; use {}",
-                             fewest_decimals_, kExportAdvice));
+                             fewest_decimals_, dialect_.advice));
     }
     read_node(line.depth + 1, path, region, reachable);
   }
@@ -143,6 +146,7 @@ class PrintedTrees {
     const std::optional<Rational> threshold =
         text.size() < 400 && text.find_first_of("eE") == std::string_view::npos ? Rational::parse(text) : std::nullopt;
     if (!threshold) fail(line, fmt::format("the threshold {} is not a number", quote(text.substr(0, 40))));
+    if (!dialect_.in_float32) return comparison(variable, Relation::kLessEqual, *threshold);
     const int decimals = static_cast<int>(text.size() - std::min(text.find('.'), text.size() - 1)) - 1;
     fewest_decimals_ = std::min(fewest_decimals_, decimals);
     // The greatest float32 that is at most the true threshold, which printing may have rounded down.
@@ -203,6 +207,7 @@ class PrintedTrees {
   }
 
   std::vector<TreeLine> lines_;
+  TreeDialect dialect_;
   const std::string& file_;
   const FeatureNames& names_;
   std::size_t numbered_features_ = 0;
@@ -214,14 +219,63 @@ class PrintedTrees {
   int fewest_decimals_ = kExactDecimals;
 };
 
+/// Writes listed nodes as the lines that export_text would give them, each with the number of its own line.
+class NodePrinter {
+ public:
+  explicit NodePrinter(const std::string& file) : file_(file) {}
+
+  void add(const ListedTree& tree) {
+    visited_.clear();
+    add_node(tree, tree.root, tree.nodes.at(tree.root).line, 1);
+    for (const auto& [id, node] : tree.nodes) {
+      if (!visited_.contains(id)) refuse("{}:{}: no branch leads to this node", file_, node.line);
+    }
+  }
+
+  [[nodiscard]] const std::vector<TreeLine>& lines() const { return lines_; }
+
+ private:
+  void add_node(const ListedTree& tree, const std::string& id, std::size_t parent_line, std::size_t depth) {
+    if (!tree.nodes.contains(id) || !visited_.insert(id).second)
+      refuse("{}:{}: its child {} is missing, or is reached twice", file_, parent_line, quote(id));
+    const ListedNode& node = tree.nodes.at(id);
+    if (depth > limits::kImportedTreeDepth)
+      refuse("{}:{}: the tree is more than {} deep", file_, node.line, limits::kImportedTreeDepth);
+    const auto add_line = [&](std::string text) {
+      lines_.push_back({node.line, depth, texts_.emplace_back(std::move(text))});
+    };
+    if (node.children.empty() && node.threshold.empty()) return add_line(node.outcome);
+    if (node.children.size() != 2 || node.threshold.empty())
+      refuse("{}:{}: a branch needs NAME <= NUMBER and two children; is the text cut short?", file_, node.line);
+    add_line(node.feature + " <= " + node.threshold);
+    add_node(tree, node.children[0], node.line, depth + 1);
+    add_line(node.feature + " > " + node.threshold);
+    add_node(tree, node.children[1], node.line, depth + 1);
+  }
+
+  const std::string& file_;
+  /// What the lines refer to.
+  std::deque<std::string> texts_;
+  std::vector<TreeLine> lines_;
+  std::set<std::string> visited_;
+};
+
 }  // namespace
+
+Import read_listed_trees(const std::vector<ListedTree>& trees, const TreeDialect& dialect, const std::string& file,
+                         const FeatureNames& names) {
+  if (trees.empty()) refuse("{}: it holds no tree", file);
+  NodePrinter printer(file);
+  for (const ListedTree& tree : trees) printer.add(tree);
+  return PrintedTrees(printer.lines(), dialect, file, names).read();
+}
 
 bool is_printed_tree(std::string_view text) {
   return std::ranges::any_of(classify_all(text), [](const TreeLine& line) { return line.depth > 0; });
 }
 
 Import read_printed_trees(std::string_view text, const std::string& file, const FeatureNames& names) {
-  return PrintedTrees(text, file, names).read();
+  return PrintedTrees(classify_all(text), kExportTextDialect, file, names).read();
 }
 
 }  // namespace lpcheck::foreign

@@ -8,6 +8,14 @@
 
 namespace lpcheck {
 
+bool is_tree_text(std::string_view start) {
+  return foreign::is_printed_tree(start) || foreign::is_graphviz_tree(start) || foreign::is_tree_frame(start);
+}
+
+bool is_tree_model(InputFile file) {
+  return foreign::has_onnx_trees(read_all(file.bytes(), limits::kNetworkBytes, file.name()), file.name());
+}
+
 Import load_program_or_trees(const std::string& path, const std::string& states) {
   InputFile file(path);
   file.make_rereadable();
@@ -19,6 +27,8 @@ Import load_program_or_trees(const std::string& path, const std::string& states)
   if (!is_encoded_program(file.peek(32)) && !has_extension(path, ".lpb")) {
     const std::string text = to_utf8(read_all(as_text(file.bytes(), file.name()), limits::kProgramBytes, file.name()));
     if (foreign::is_printed_tree(text)) return foreign::read_printed_trees(text, file.name(), names);
+    if (foreign::is_graphviz_tree(text)) return foreign::read_graphviz_trees(text, file.name(), names);
+    if (foreign::is_tree_frame(text)) return foreign::read_tree_frame(text, file.name(), names);
   }
   if (!states.empty())
     refuse("{}: --state names the features of imported trees, and this file holds none", file.name());

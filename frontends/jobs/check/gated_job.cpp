@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontends/jobs/check/output.hpp"
+#include "frontends/jobs/declaration/project.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -33,11 +34,13 @@ void GatedJob::add_gate_options() {
 CheckRequest GatedJob::gated_request() const {
   CheckRequest placed = request;
   if (!config()) return placed;
-  const auto sets_a_gate = [](const std::string& key) {
-    return key == "baseline" || key == "allow" || std::ranges::count(all_gates(), key, &Gate::name) > 0;
-  };
-  // An emptied file would otherwise let everything pass.
-  if (std::ranges::none_of(config_keys(), sets_a_gate)) refuse("{}: the file sets no gate", printable(*config()));
+  const auto sets_a_gate = [](const std::string& key) { return is_gate_option(key) || key == "requirements"; };
+  // An emptied file would otherwise let everything pass. A project's need not hold gates for every command.
+  const bool needs_gates = !has_found_project() || description().name == "run";
+  const bool has_own_gates =
+      is_project_file(*config()) && (!request.gates.empty() || options().is_given("requirements"));
+  if (needs_gates && !has_own_gates && std::ranges::none_of(config_keys(), sets_a_gate))
+    refuse("{}: the file sets no gate", printable(*config()));
   GateFile& file = placed.gate_file.emplace(GateFile{*config()});
   for (const auto& [gate, limit] : request.gates) {
     const auto option = std::ranges::find(options().all(), gate->name, &Option::name);

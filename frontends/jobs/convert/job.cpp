@@ -13,7 +13,9 @@ class ConvertJob : public Job {
              .summary = "Turn a program or trees fitted elsewhere into .lp, .lpb or .smt2",
              .example = "policy.lp -o policy.lpb",
              .works_in_place = true}) {
-    input_.declare(options(), "input", "IN", "A program, scikit-learn's export_text, or an ONNX tree ensemble")
+    input_
+        .declare(options(), "input", "IN",
+                 "A program, or trees: ONNX, export_text, export_graphviz or trees_to_dataframe")
         .positional();
     add_output(options(), "OUT", output_, "Its ending picks the format: .lp, .lpb or .smt2").required();
     options()

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "frontends/formats/stored/config_file.hpp"
 #include "grammar/lexemes.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
@@ -28,14 +27,16 @@ void require_type(const Setting& setting, const Setting::Value& value, const Opt
   }
 }
 
-void apply_setting(const Setting& setting, const std::string& path, Option& option) {
+}  // namespace
+
+bool apply_setting(const Setting& setting, const std::string& path, Option& option) {
   const bool is_path = option.names_an_input() || option.type == Option::Type::kOutput;
   std::vector<std::string> texts;
   for (const Setting::Value& value : setting.values) {
     require_type(setting, value, option);
     texts.push_back(is_path ? (std::filesystem::path(path).parent_path() / value.text).string() : value.text);
   }
-  if (option.is_given && !(option.repeats && option.type == Option::Type::kList)) return;
+  if (option.is_given && !(option.repeats && option.type == Option::Type::kList)) return false;
   if (!option.repeats) texts = {join(texts, ",")};
   try {
     for (const std::string& text : texts) option.assign(text);
@@ -45,9 +46,8 @@ void apply_setting(const Setting& setting, const std::string& path, Option& opti
                               [&](const std::string&) { return printable(setting.key); }));
   }
   option.config_line = setting.line;
+  return true;
 }
-
-}  // namespace
 
 std::vector<std::string> apply_config(const std::string& path, Options& options) {
   std::vector<std::string> keys;

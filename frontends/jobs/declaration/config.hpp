@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "frontends/formats/stored/config_file.hpp"
 #include "frontends/jobs/declaration/options.hpp"
 
 namespace lpcheck {
@@ -13,6 +14,9 @@ namespace lpcheck {
 /// relative to the file. An unknown key is an InputError, since a misspelt gate would otherwise pass silently.
 /// Gives the names of all options that the file has.
 std::vector<std::string> apply_config(const std::string& path, Options& options);
+
+/// Sets one option in that way, and tells whether it did.
+bool apply_setting(const Setting& setting, const std::string& path, Option& option);
 
 /// A message with each of these options' flags replaced by `spelling(name)`. Quoted text is the user's, and stays.
 std::string with_flags_respelt(const std::string& message, std::span<const std::string> names,

@@ -1,9 +1,11 @@
 #include "frontends/jobs/declaration/job.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "frontends/io/read_files.hpp"
 #include "frontends/jobs/declaration/config.hpp"
+#include "frontends/jobs/declaration/project.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/text.hpp"
@@ -11,13 +13,26 @@
 namespace lpcheck {
 
 void Job::add_common_options() {
-  options_.add("config", "FILE.toml", config_, "Read options from a file; those given here override it")
+  options_
+      .add("config", "FILE.toml", config_,
+           "Read options from a file, or none; those given here override it (default: any lpcheck.toml here)")
       .as(Option::Type::kPath);
   options_.add("threads", "N", threads_, "Use at most N threads; results do not depend on it (default: all cores)");
 }
 
 void Job::settle_options(Option::Need least) {
-  if (config_) config_keys_ = apply_config(*config_, options_);
+  const bool is_named = config_.has_value();
+  std::error_code ignored;
+  // A library's caller may be anywhere, so only the command line looks for a project.
+  const bool looks = !is_named && least == Option::Need::kOnCommandLine && description_.name != "init" &&
+                     options_.find("config") != nullptr;
+  if (looks && std::filesystem::exists(kProjectFile, ignored)) config_ = kProjectFile;
+  if (config_ == "none") config_.reset();
+  if (config_) {
+    config_keys_ = is_project_file(*config_) ? apply_project(*config_, description_.name, is_named, options_)
+                                             : apply_config(*config_, options_);
+    has_found_project_ = !is_named;
+  }
   for (const Option& option : options_.all()) {
     if (!option.is_given && option.need >= least)
       refuse("{} is required{}", option.flag(),
@@ -33,6 +48,7 @@ bool Job::takes_standard_output() const {
 
 /// Refusing now spares the work. Files that only turn up later, such as external weights, are caught when they are.
 void Job::protect_inputs(const Console& console) const {
+  if (config_) ReadFiles::note(*config_);
   for (const Option& option : options_.all()) {
     if (option.names_an_input()) std::ranges::for_each(option.texts, ReadFiles::note);
   }
@@ -43,6 +59,8 @@ void Job::protect_inputs(const Console& console) const {
 }
 
 JobResult Job::execute(const Console& console) {
+  if (has_found_project_ && !config_keys_.empty() && console.note)
+    console.note(fmt::format("From {}: {}", kProjectFile, join(config_keys_, ", ")));
   std::optional<ThreadLimit> limit;
   if (threads_) limit.emplace(*threads_);
   std::optional<ReadFiles> inputs;

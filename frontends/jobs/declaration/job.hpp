@@ -100,6 +100,8 @@ class Job {
 
   [[nodiscard]] const std::optional<std::string>& config() const { return config_; }
   [[nodiscard]] const std::vector<std::string>& config_keys() const { return config_keys_; }
+  /// Whether that file is a project's, which the caller did not name.
+  [[nodiscard]] bool has_found_project() const { return has_found_project_; }
 
  private:
   void protect_inputs(const Console& console) const;
@@ -108,6 +110,7 @@ class Job {
   Options options_;
   std::optional<std::string> config_;
   std::vector<std::string> config_keys_;
+  bool has_found_project_ = false;
   std::optional<std::uint64_t> threads_;
 };
 

@@ -115,6 +115,7 @@ Option& add_trace(Options& options, TraceSource& source, std::string help, Shard
     if (source.files.hold) given.files.hold = source.files.hold;
     if (source.files.episode_flags) given.files.episode_flags = source.files.episode_flags;
     if (source.files.time_axis) given.files.time_axis = source.files.time_axis;
+    if (source.files.steps_at) given.files.steps_at = source.files.steps_at;
     source = std::move(given);
   };
   Option& trace =
@@ -138,10 +139,10 @@ Option& add_trace(Options& options, TraceSource& source, std::string help, Shard
     if (axis != "0" && axis != "1") refuse("--time-axis is 0 or 1, not {}", quote(axis));
     source.files.time_axis = axis == "0" ? 0 : 1;
   };
-  options
-      .add_text("time-axis", "AXIS", "Which axis of NumPy arrays from several environments is time: 0 or 1",
-                set_time_axis)
+  options.add_text("time-axis", "AXIS", "Which axis of arrays from several environments is time: 0 or 1", set_time_axis)
       .as(Option::Type::kNumber);
+  options.add("steps-at", "TOPIC", source.files.steps_at,
+              "In a ROS bag, make a step of each message of this topic; the others hold their last value");
   return trace.repeated();
 }
 

@@ -32,7 +32,9 @@ class MonitorJob : public Job {
              "calibrated.lp --trace today.csv --policy policy.onnx"}) {
     program_.declare(options());
     add_trace(options(), request_.trace, "The steps to score; a pipe's alarms are printed as they come").required();
-    policy_.declare(options(), "Replay steps through this network, to name a faulty sensor");
+    policy_.declare(
+        options(),
+        "Replay steps through this network, to name a faulty sensor; it also gives a log's missing responses");
     options()
         .add("state", "NAMES", policy_.mapping.states,
              "The states in the order of the network's inputs (default: the program's)")

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontends/inputs/logs/policy_responses.hpp"
+#include "frontends/jobs/explain/drivers.hpp"
 #include "frontends/jobs/monitor/suspects.hpp"
 #include "lib/interpret/conformal.hpp"
 #include "lib/support/error.hpp"
@@ -214,6 +216,26 @@ MonitorOutcome judge_alarms(const MonitorResult& result) {
   return MonitorOutcome::kWithinChance;
 }
 
+/// Tells whether the trace has responses of its own. A log of states alone gets the policy's.
+std::pair<Trace, bool> open_monitored_trace(const ProgramFile& file, const MonitorRequest& request) {
+  const TraceSource& source = request.trace;
+  const Passes passes = request.is_live ? Passes::kLive : Passes::kOne;
+  if (!request.network) return {open_trace(source, file.program, passes).trace, true};
+  const Trace log = open_trace({source.files, {}, source.tables}, file.program, passes).trace;
+  const std::vector<std::string> neurons = file.program.neuron_names();
+  const bool has_responses = std::ranges::any_of(neurons, [&](const std::string& name) { return log.has(name); });
+  TraceSource opened{source.files.applied(), source.where, log.tables()};
+  if (!has_responses) {
+    const PolicyFile& policy = request.network->policy;
+    if (neurons != numbered_names("z", policy.binding.neurons)) {
+      refuse("{} has the neurons {}, but layer {} of {} has {}; name the layer that it was extracted from with --layer",
+             file.name, abridge(neurons, 4), quote(policy.binding.layer), policy.name, policy.binding.neurons);
+    }
+    opened.tables = with_responses(log, policy, bind_to_program(*request.network, file, nullptr).map);
+  }
+  return {open_trace(opened, file.program, passes).trace, has_responses};
+}
+
 }  // namespace
 
 MonitorResult monitor(const ProgramFile& file, const MonitorRequest& request, const MonitorSink& sink) {
@@ -228,12 +250,17 @@ MonitorResult monitor(const ProgramFile& file, const MonitorRequest& request, co
                        .event = request.event,
                        .horizon = request.horizon};
   if (!request.blocks && result.promise) result.block_steps = result.promise->block_steps;
-  const Trace trace = open_trace(request.trace, file.program, request.is_live ? Passes::kLive : Passes::kOne).trace;
+  const auto [trace, has_own_responses] = open_monitored_trace(file, request);
   result.trace_name = trace.name();
 
-  MonitorPass pass(request, trace, sink, result);
+  // Responses that the policy has just given need no replay through it.
+  const MonitorRequest unreplayed{.event = request.event, .horizon = request.horizon};
+  MonitorPass pass(has_own_responses ? request : unreplayed, trace, sink, result);
   pass.run(trace, request.is_live);
   result.notes = result.scan.notes;
+  if (!has_own_responses)
+    result.notes.emplace_back(
+        "The log has no responses, so they are the policy's, and no sensor or neuron can be named.");
   weigh_episodes(result);
   compare_strays(request, result);
   result.outcome = judge_alarms(result);
@@ -243,6 +270,7 @@ MonitorResult monitor(const ProgramFile& file, const MonitorRequest& request, co
   if (request.trace.where)
     result.notes.emplace_back("The promise is for steps like those of the calibration; --where may pick others.");
   pass.suspects().conclude(result);
+  if (!has_own_responses) result.binding = bind_to_program(request.network.value(), file, nullptr).binding;
   return result;
 }
 

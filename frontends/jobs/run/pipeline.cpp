@@ -1,6 +1,5 @@
 #include "frontends/jobs/run/pipeline.hpp"
 
-#include "frontends/io/output_file.hpp"
 #include "frontends/jobs/declaration/time_budget.hpp"
 #include "frontends/jobs/metrics/output.hpp"
 #include "frontends/jobs/record/output.hpp"
@@ -11,12 +10,10 @@
 
 namespace lpcheck {
 
-PipelineResult run_pipeline(const PolicyFile& file, const Task& task, const PipelineRequest& request) {
+PipelineResult run_pipeline(const PolicyFile& file, const Task& task, const PipelineRequest& request,
+                            RunDirectory& directory) {
   const TimeBudget budget(request.check.solver.timeout);
-  request.extraction.validate();
-  if (request.calibration) request.calibration->validate();
   const Binding binding = bind_to_task(file, task);
-  RunDirectory directory(request.directory);
   const auto record = [&](const std::string& name, std::uint64_t seed) {
     directory.write(name, [&](const std::string& path) {
       CsvSink sink(path);
@@ -24,9 +21,6 @@ PipelineResult run_pipeline(const PolicyFile& file, const Task& task, const Pipe
       sink.commit();
     });
     return TraceFiles{{directory.path(name)}};
-  };
-  const auto write = [&](const std::string& name, const std::string& text) {
-    directory.write(name, [&](const std::string& path) { write_file(path, text); });
   };
 
   // Reducing the rules only makes them easier to read, so most of the time is kept for the check.
@@ -37,7 +31,7 @@ PipelineResult run_pipeline(const PolicyFile& file, const Task& task, const Pipe
                                   budget.seconds_left(0.25),
                                   request.calibration});
   const ProgramFile program{printable(directory.path("program.lp")), fitted.extraction.program};
-  write("program.lp", print(program.program));
+  directory.write_text("program.lp", print(program.program));
 
   const std::uint64_t test_seed = request.plan.seed + 1;
   CheckRequest check = request.check;
@@ -46,10 +40,15 @@ PipelineResult run_pipeline(const PolicyFile& file, const Task& task, const Pipe
   ReportResult checked = report(program, check);
   checked.binding = binding;
   if (task.camera) checked.gallery = typical_frames(program, file, task, test_seed);
-  write("check.json", json_text(checked));
-  write("metrics.json", json_text(MetricsResult{program, checked.check.measurement.value_or(Measurement())}));
-  write("report.html", to_html(checked));
+  write_results(checked, directory);
   return {std::move(fitted), std::move(checked)};
+}
+
+void write_results(const ReportResult& checked, RunDirectory& directory) {
+  const CheckResult& check = checked.check;
+  directory.write_text("check.json", json_text(checked));
+  directory.write_text("metrics.json", json_text(MetricsResult{check.file, check.measurement.value_or(Measurement())}));
+  directory.write_text("report.html", to_html(checked));
 }
 
 }  // namespace lpcheck

@@ -73,6 +73,10 @@ void RunDirectory::write(const std::string& name, const std::function<void(const
   write_list();
 }
 
+void RunDirectory::write_text(const std::string& name, const std::string& text) {
+  write(name, [&](const std::string& path) { write_file(path, text); });
+}
+
 void RunDirectory::read_list() {
   const nlohmann::json list = nlohmann::json::parse(std::ifstream(path(kListName)), nullptr, false);
   for (const char* name : kFiles) {
@@ -84,11 +88,15 @@ void RunDirectory::write_list() const {
   write_file(path(kListName), nlohmann::json(checksums_).dump(2) + '\n', Durability::kLazy);
 }
 
-/// Version 0.1 kept no list. Its folder has all the files, none changed after a later one was written, and a check of
-/// that program on that trace.
+/// Version 0.1 kept no list. Its folder has all the files but those of requirements, none changed after a later one was
+/// written, and a check of that program on that trace.
 bool RunDirectory::holds_unlisted_run() const {
   std::vector<std::filesystem::file_time_type> times;
-  for (const char* name : kFiles) {
+  for (const std::string name : kFiles) {
+    if (name.starts_with("verify")) {
+      if (std::filesystem::exists(path(name))) return false;
+      continue;
+    }
     if (!std::filesystem::is_regular_file(path(name))) return false;
     times.push_back(std::filesystem::last_write_time(path(name)));
   }

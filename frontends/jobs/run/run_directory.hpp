@@ -12,8 +12,8 @@ namespace lpcheck {
 class RunDirectory {
  public:
   /// In the order in which they are written.
-  static constexpr std::array kFiles{"train.csv",  "program.lp",   "test.csv",
-                                     "check.json", "metrics.json", "report.html"};
+  static constexpr std::array kFiles{"verify.json", "verify.html", "train.csv",    "program.lp",
+                                     "test.csv",    "check.json",  "metrics.json", "report.html"};
 
   /// Makes the folder and removes an earlier run's files, results first, so that a run that fails leaves no old verdict
   /// beside new traces. It is an InputError, and nothing is changed, if one of those names is taken by another file.
@@ -22,6 +22,7 @@ class RunDirectory {
   [[nodiscard]] std::string path(const std::string& name) const;
   /// Has one of the files written, whole or not at all, and enters it in the list.
   void write(const std::string& name, const std::function<void(const std::string& path)>& writer);
+  void write_text(const std::string& name, const std::string& text);
 
  private:
   void read_list();

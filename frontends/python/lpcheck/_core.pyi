@@ -26,6 +26,7 @@ class TraceOptions:
     hold: str | None
     episode_flags: str | None
     time_axis: int | None
+    steps_at: str | None
 
 class Trace:
     @staticmethod

@@ -30,12 +30,18 @@ class Shards(Trace):
         hold: Names | None = None,
         episode_flags: Names | None = None,
         time_axis: int | None = None,
+        steps_at: str | None = None,
     ) -> None:
         import distributed
 
         super().__init__([], where=where, drop_missing=drop_missing, decimal=decimal, state=state, neurons=neurons)
         self._reading = dict(
-            drop_missing=drop_missing, decimal=decimal, hold=hold, episode_flags=episode_flags, time_axis=time_axis
+            drop_missing=drop_missing,
+            decimal=decimal,
+            hold=hold,
+            episode_flags=episode_flags,
+            time_axis=time_axis,
+            steps_at=steps_at,
         )
         self._client = client or distributed.get_client()
         given: Iterable[Any] = (

@@ -85,6 +85,12 @@ class Trace:
     `state` and `neurons` are the columns that `extract` uses unless it is told others.
     """
 
+    # For a pickle from before these options.
+    _hold: str | None = None
+    _episode_flags: str | None = None
+    _time_axis: int | None = None
+    _steps_at: str | None = None
+
     def __init__(
         self,
         source: Any,
@@ -98,6 +104,7 @@ class Trace:
         hold: Names | None = None,
         episode_flags: Names | None = None,
         time_axis: int | None = None,
+        steps_at: str | None = None,
     ) -> None:
         if decimal not in (None, "point", "comma"):
             raise Error(f"decimal is 'point' or 'comma', not {decimal!r}")
@@ -107,7 +114,7 @@ class Trace:
         self._columns = [] if self._paths is not None else columns_of(source)
         self._where, self._drop_missing, self._decimal = where, drop_missing, decimal
         self._hold, self._episode_flags = (None if names is None else listed(names) for names in (hold, episode_flags))
-        self._time_axis = time_axis
+        self._time_axis, self._steps_at = time_axis, steps_at
         self.name = name
         given: Any = getattr(source, "keys", list)()
         self.state = listed(state) if state is not None else "s[0-9]*" if "states" in given else None
@@ -134,6 +141,7 @@ class Trace:
         options.where, options.drop_missing = self._where, self._drop_missing
         options.decimal_mark = self._decimal and {"point": ".", "comma": ","}[self._decimal]
         options.hold, options.episode_flags, options.time_axis = self._hold, self._episode_flags, self._time_axis
+        options.steps_at = self._steps_at
         return options
 
     def _native(self) -> _core.Trace:

@@ -18,6 +18,8 @@ REQUIREMENTS = ROOT / "examples/pendulum/requirements.lp"
 COLUMNS = {"state": "theta,theta_dot", "neurons": "z*"}
 SHORT_TRAINING = {"env": "pendulum", "steps": 3200, "episodes": 2}
 CALLS = {
+    "inspect": ([STEPS], {}),
+    "init": ([], {"policy": POLICY, "trace": STEPS, "ci": "gitlab"}),
     "extract": ([STEPS], {**COLUMNS, "episodes": 10, "output": "out.lp"}),
     "sweep": ([STEPS], {**COLUMNS, "refits": 0, "alphas": "0.01"}),
     "check": ([PROGRAM], {"trace": STEPS, "proofs": "proofs", "where": "step > 3"}),

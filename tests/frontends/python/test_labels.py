@@ -45,7 +45,7 @@ def test_features_of_fitted_trees_keep_their_places():
 
 
 def test_a_frame_takes_the_options_of_a_log():
-    program = lpcheck.Program.parse("neuron z {\n0: x <= 1\nwhen (-inf, inf) -> 0\n}\n")
+    program = lpcheck.parse("neuron z {\n0: x <= 1\n1: x > 1\nwhen (-inf, inf) -> 0\n}\n")
     steps = {"x": [0, np.nan, 2, np.nan], "z": [0] * 4, "reward": [1, 2, 3, 4], "reset": [False, True] * 2}
     for found in (
         lpcheck.metrics(program, lpcheck.Trace(steps, hold=["x"], episode_flags="reset")),

@@ -32,6 +32,8 @@ struct TraceOptions {
   std::optional<std::string> episode_flags = {};
   /// Which axis of NumPy arrays from several environments is time: 0 or 1.
   std::optional<std::size_t> time_axis = {};
+  /// The topic of a ROS bag whose messages are the steps. Other topics hold their last value.
+  std::optional<std::string> steps_at = {};
 };
 
 /// Has `shard.run_job(jobs[i])` called for each shard i, anywhere and any number of times, and gives one answer for

@@ -1,6 +1,8 @@
 """Logs as people save them, against what pandas and NumPy make of the same files."""
 
 import io
+import os
+import sys
 
 import numpy as np
 import pandas as pd
@@ -167,7 +169,7 @@ def test_rows_may_lack_unused_columns_only(tmp_path):
     assert rows_of(path)[["x", "z0"]].equals(pd.read_csv(path)[["x", "z0"]])
     path = write(tmp_path / "log.csv", "x,z0,note\n1,2,start\n3\n5,6,\n7,8,end\n")
     assert "log.csv:3: 1 field, expected 3" in refusal("metrics", ANY, "--trace", path)
-    assert list(rows_of(path, "--drop-missing").z0) == [2, 6, 8]
+    assert list(rows_of(path, "--drop-missing", "--where", "z0 > 0").z0) == [2, 6, 8]
 
 
 LINES = {
@@ -199,3 +201,16 @@ def test_held_values_are_those_of_pandas(tmp_path):
         found = result("query", ANY, "true", "--trace", path, "--hold", hold, "--drop-missing", "--where", "x > z0")
         assert found["trace"]["steps"] == len(expected)
     assert "count twice" in refusal("metrics", ANY, "--trace", path, "--hold", "x,reward")
+
+
+@pytest.mark.parametrize(
+    "start, library",
+    [(b"\x89HDF\r\n", "h5py"), (b"PAR1\x15", "pyarrow"), (b"#ROSBAG V2.0\n", "rosbags"), (b"\x89MCAP0", "rosbags")],
+)
+def test_a_missing_library_is_named(start, library, tmp_path):
+    (tmp_path / "log").write_bytes(start + bytes(64))
+    bare = write(tmp_path / "python", f'#!/bin/sh\nexec "{sys.executable}" -S -E "$@"\n')
+    bare.chmod(0o755)
+    for python, cause in [(bare, "No module named"), (tmp_path / "absent", "cannot be run")]:
+        message = refusal("inspect", tmp_path / "log", env=os.environ | {"LPCHECK_PYTHON": str(python)})
+        assert f"pip install {library}" in message and cause in message

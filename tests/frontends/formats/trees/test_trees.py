@@ -109,8 +109,8 @@ def test_onnx_trees(kind, cast, tmp_path):
 
 def test_bad_onnx_trees(tmp_path):
     whole = ensemble(["BRANCH_LT"], [1]).SerializeToString()
-    scaled = ensemble(["BRANCH_LT"], [1], before=[helper.make_node("Scaler", ["x"], ["scaled"])])
-    cases = [(scaled.SerializeToString(), '"Scaler"'), (ensemble(["BRANCH_LT"], [np.nan]).SerializeToString(), "NaN")]
+    scaled = ensemble(["BRANCH_LT"], [1], before=[helper.make_node("Binarizer", ["x"], ["scaled"])])
+    cases = [(scaled.SerializeToString(), "Binarizer"), (ensemble(["BRANCH_LT"], [np.nan]).SerializeToString(), "NaN")]
     for content, message in cases + [(whole[:size], "t.onnx") for size in (0, 2, 50, len(whole) - 4)]:
         (tmp_path / "t.onnx").write_bytes(content)
         assert message in refusal("convert", tmp_path / "t.onnx", "-o", tmp_path / "a.lp")

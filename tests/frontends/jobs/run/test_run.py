@@ -58,3 +58,12 @@ def test_run_calibrates(tmp_path):
     found = result("run", ROOT / "examples/pendulum/fc.policy", *options)
     assert found["coverage"] == 0.9 and 'meta shape = "slabs"' in (tmp_path / "program.lp").read_text()
     assert "no trees" in refusal("run", ROOT / "examples/pendulum/fc.policy", *options, "--max-depth", 2)
+
+
+def test_run_verifies_requirements_in_its_environment(tmp_path):
+    spec = write(tmp_path / "r.lp", "require slow: always [0, 2] theta_dot <= 0.5\n")
+    options = ["--env", "pendulum", "--episodes", 3, "--requirements", spec, "-o", tmp_path]
+    found = result("run", EXAMPLES / "policy.onnx", *options, code=1)
+    assert found["rules_status"] == "pass" and found["verify"]["requirements"][0]["verdict"] == "refuted"
+    run(*RUN, tmp_path)
+    assert not (tmp_path / "verify.json").exists()

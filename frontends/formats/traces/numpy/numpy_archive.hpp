@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/formats/traces/npy.hpp"
+#include "frontends/formats/traces/numpy/npy.hpp"
 
 struct zip;
 

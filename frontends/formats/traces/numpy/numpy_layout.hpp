@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/formats/traces/numpy_steps.hpp"
+#include "frontends/formats/traces/numpy/numpy_steps.hpp"
 
 namespace lpcheck {
 

@@ -1,4 +1,4 @@
-#include "frontends/formats/traces/numpy_steps.hpp"
+#include "frontends/formats/traces/numpy/numpy_steps.hpp"
 
 #include <algorithm>
 #include <array>
@@ -25,11 +25,17 @@ bool has_usual_name(const std::string& array) {
   return kUsual.contains(name) || episode_flag(array);
 }
 
+bool is_observation(const std::string& array) {
+  const std::string name = lower_case(array);
+  return name.starts_with("ob") || name.starts_with("state");
+}
+
 /// Greater for extents that are likelier to be the steps'.
 auto merit_as_steps(const Extents& steps, const NpyHeaders& headers) {
   std::size_t main_arrays = 0;
   std::size_t usual_arrays = 0;
   bool usual_one_is_exact = false;
+  bool cuts_only_observations = true;
   std::size_t arrays = 0;
   std::size_t items = 0;
   for (const auto& [name, header] : headers) {
@@ -38,11 +44,13 @@ auto merit_as_steps(const Extents& steps, const NpyHeaders& headers) {
     main_arrays += is_main_array(name) ? 1 : 0;
     usual_arrays += has_usual_name(name) ? 1 : 0;
     usual_one_is_exact = usual_one_is_exact || (has_usual_name(name) && !fit->longer_axis);
+    cuts_only_observations = cuts_only_observations && (!fit->longer_axis || is_observation(name));
     ++arrays;
     items += header.items();
   }
   // A lone array of weights or terrain may be larger than the whole log.
-  return std::tuple(main_arrays, usual_arrays, usual_one_is_exact, arrays > 1, items, steps.size());
+  return std::tuple(main_arrays, usual_arrays, usual_one_is_exact || (usual_arrays > 0 && cuts_only_observations),
+                    arrays > 1, items, steps.size());
 }
 
 /// The axis along which the first values of an array change far less than along the other, if there is one.

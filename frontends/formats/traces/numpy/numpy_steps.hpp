@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/formats/traces/numpy_archive.hpp"
+#include "frontends/formats/traces/numpy/numpy_archive.hpp"
 
 /// Which axes of an archive's arrays count the steps. Nothing in the file says so.
 namespace lpcheck {

@@ -1,4 +1,4 @@
-#include "frontends/formats/traces/numpy_archive.hpp"
+#include "frontends/formats/traces/numpy/numpy_archive.hpp"
 
 #include <unistd.h>
 #include <zip.h>

@@ -1,10 +1,10 @@
-#include "frontends/formats/traces/npz_table.hpp"
+#include "frontends/formats/traces/numpy/npz_table.hpp"
 
 #include <algorithm>
 #include <map>
 #include <utility>
 
-#include "frontends/formats/traces/numpy_layout.hpp"
+#include "frontends/formats/traces/numpy/numpy_layout.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 

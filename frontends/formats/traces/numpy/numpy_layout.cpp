@@ -1,4 +1,4 @@
-#include "frontends/formats/traces/numpy_layout.hpp"
+#include "frontends/formats/traces/numpy/numpy_layout.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "frontends/formats/traces/npy.hpp"
+#include "frontends/formats/traces/numpy/npy.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,0 +1,133 @@
+"""Parquet: one file, or the files of a LeRobot dataset."""
+
+import glob
+import os
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+Array = np.ndarray[Any, Any]
+BLOCK_VALUES = 1 << 19
+LEROBOT_NAMES = {"episode_index": "episode", "frame_index": "step", "next.reward": "reward"}
+#: As in an `.npz` trace.
+SHORT_NAMES = {"states": "s", "responses": "z", "actions": "a"}
+ONE_FOR_A_STEP = {"episode", "step", "reward", "done", "terminated", "truncated", "next.done", *LEROBOT_NAMES}
+
+
+class Leaf(NamedTuple):
+    """A column, or a field within its structs. `width` is None unless it holds lists."""
+
+    path: tuple[str, ...]
+    width: int | None
+
+
+def is_list(kind: Any) -> bool:
+    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
+
+
+def is_number(kind: Any) -> bool:
+    tests = (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal)
+    return any(test(kind) for test in tests)
+
+
+def is_text(kind: Any) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or str(kind) == "string_view")
+
+
+def is_time(kind: Any) -> bool:
+    return bool(pa.types.is_timestamp(kind) or pa.types.is_duration(kind))
+
+
+def as_array(values: Any) -> Array:
+    """A null is NaN or empty text, and a time is in seconds."""
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    if is_text(values.type):
+        return np.array([(text or "").encode() for text in values.to_pylist()], dtype=bytes)
+    if is_time(values.type):
+        return as_array(values.cast(pa.int64())) / {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[values.type.unit]
+    if pa.types.is_decimal(values.type) or (values.null_count and not pa.types.is_floating(values.type)):
+        values = values.cast(pa.float64(), safe=False)
+    return np.asarray(values.to_numpy(zero_copy_only=False))
+
+
+def values_at(batch: Any, path: tuple[str, ...]) -> Any:
+    values = batch.column(path[0])
+    return pc.struct_field(values, list(path[1:])) if path[1:] else values
+
+
+def as_matrix(batch: Any, leaf: Leaf, first_row: int) -> Array:
+    values = values_at(batch, leaf.path)
+    if leaf.width is None:
+        return as_array(values)[:, None]
+    lengths = as_array(pc.list_value_length(values).fill_null(0))
+    for row in np.flatnonzero((lengths != leaf.width) & (lengths > 0))[:1]:
+        raise ValueError(f"row {first_row + row}: {'.'.join(leaf.path)} holds {lengths[row]} numbers, not {leaf.width}")
+    numbers = as_array(values.flatten()).reshape(-1, leaf.width)
+    if len(numbers) == len(values):
+        return numbers
+    matrix = np.full((len(values), leaf.width), np.nan, np.result_type(numbers.dtype, np.float32))
+    matrix[lengths > 0] = numbers
+    return matrix
+
+
+class Log:
+    def __init__(self, path: str, options: dict[str, Any]) -> None:
+        pattern = os.path.join(glob.escape(path), "data", "**", "*.parquet")
+        self.files = sorted(glob.glob(pattern, recursive=True)) if os.path.isdir(path) else [path]
+        if not self.files:
+            raise ValueError("its folder data holds no Parquet file")
+        self.columns: list[str] = []
+        self.notes: list[str] = []
+        self._sources: list[tuple[Leaf, int]] = []
+        self._first = pq.ParquetFile(self.files[0])
+        for field in self._first.schema_arrow:
+            if not field.name.startswith("__index_level_"):
+                self._add((field.name,), field.type)
+        if "episode_index" in self.columns and "episode" not in self.columns:
+            present = set(self.columns)
+            renamed = {old: new for old, new in LEROBOT_NAMES.items() if old in present and new not in present}
+            self.columns = [renamed.get(name, name) for name in self.columns]
+            self.notes.append(", ".join(f"{old} is read as {new}" for old, new in renamed.items()) + ".")
+
+    def _add(self, path: tuple[str, ...], kind: Any) -> None:
+        name = ".".join(path)
+        kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+        if pa.types.is_struct(kind):
+            for field in kind:
+                self._add((*path, field.name), field.type)
+        elif is_list(kind) and is_number(kind.value_type):
+            width = self._width(path)
+            numbered = [f"{SHORT_NAMES.get(name, name)}{index}" for index in range(width)]
+            self.columns += [name] if width == 1 and name in ONE_FOR_A_STEP else numbered
+            self._sources += [(Leaf(path, width), index) for index in range(width)]
+        elif is_number(kind) or is_text(kind) or is_time(kind):
+            self.columns.append(name)
+            self._sources.append((Leaf(path, None), 0))
+
+    def _width(self, path: tuple[str, ...]) -> int:
+        """That of the first row that has a list."""
+        for batch in self._first.iter_batches(256, columns=[path[0]]):
+            for length in pc.list_value_length(values_at(batch, path)).to_pylist():
+                if length:
+                    return int(length)
+        return 0
+
+    def blocks(self, wanted: list[int]) -> Iterator[list[Array]]:
+        sources = [self._sources[position] for position in wanted]
+        leaves = {leaf for leaf, _ in sources}
+        names = sorted({leaf.path[0] for leaf in leaves})
+        block_rows = max(1, min(8192, BLOCK_VALUES // sum(leaf.width or 1 for leaf in leaves)))
+        first_row = 0
+        for path in self.files:
+            file = pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 16, page_checksum_verification=True)
+            for name in set(names) - set(file.schema_arrow.names):
+                raise ValueError(f"{path} lacks the column {name}")
+            for batch in file.iter_batches(block_rows, columns=names, use_threads=False):
+                values = {leaf: as_matrix(batch, leaf, first_row) for leaf in leaves}
+                yield [values[leaf][:, index] for leaf, index in sources]
+                first_row += len(batch)

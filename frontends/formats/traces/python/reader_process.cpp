@@ -1,0 +1,109 @@
+#include "frontends/formats/traces/python/reader_process.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <log_readers.hpp>
+
+#include "lib/support/error.hpp"
+#include "lib/support/interrupt.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+std::string& preferred_python() {
+  static std::string path;
+  return path;
+}
+
+}  // namespace
+
+void prefer_python(const std::string& path) { preferred_python() = path; }
+
+std::vector<std::string> python_candidates() {
+  if (const char* named = std::getenv("LPCHECK_PYTHON"); named != nullptr && *named != 0) return {named};
+  std::vector<std::string> candidates;
+  if (!preferred_python().empty()) candidates.push_back(preferred_python());
+  std::error_code error;
+  std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
+  // auditwheel moves the command from PREFIX/bin to PREFIX/lib/python3.N/site-packages/lpcheck.scripts.
+  if (folder.filename() == "lpcheck.scripts") folder = (folder / "../../../../bin").lexically_normal();
+  const std::filesystem::path beside = folder / "python3";
+  if (!error && std::filesystem::exists(beside, error)) candidates.push_back(beside);
+  candidates.emplace_back("python3");
+  return candidates;
+}
+
+std::vector<double> SentArray::numbers() const {
+  std::vector<double> values(header.items());
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = header.number(&data[i * header.item_bytes]);
+  return values;
+}
+
+std::vector<std::string> SentArray::texts() const {
+  std::vector<std::string> values(header.items());
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = header.text(&data[i * header.item_bytes]);
+  return values;
+}
+
+ReaderProcess::ReaderProcess(const std::string& python, const std::vector<std::string>& arguments, std::string name)
+    : name_(std::move(name)) {
+  std::vector<std::string> words{python, "-c", assets::serve_py};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) refuse("{}: cannot make a pipe: {}", name_, std::strerror(errno));
+  pipe_ = ends[0];
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  pid_t process = 0;
+  if (posix_spawnp(&process, python.c_str(), &actions, nullptr, pointers.data(), environ) == 0) process_ = process;
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+}
+
+ReaderProcess::~ReaderProcess() {
+  close(pipe_);
+  if (process_) waitpid(*process_, nullptr, 0);
+}
+
+ByteStream ReaderProcess::stream() const {
+  return [this](std::span<char> buffer) {
+    ssize_t count = 0;
+    do {
+      count = read(pipe_, buffer.data(), buffer.size());
+    } while (count < 0 && errno == EINTR);
+    if (count > 0) return static_cast<std::size_t>(count);
+    // Ctrl-C ends the process too.
+    InterruptScope::poll();
+    refuse("{}: the Python process that reads it stopped early; it needs Python 3.10 or later (see LPCHECK_PYTHON)",
+           name_);
+  };
+}
+
+char ReaderProcess::next_message() {
+  const char letter = read_exactly(stream(), 1, name_).front();
+  if (letter == 'E') refuse("{}: {}", name_, printable(join(next_array().texts(), " ")));
+  return letter;
+}
+
+SentArray ReaderProcess::next_array() {
+  SentArray array{NpyHeader::read(stream(), name_)};
+  if (!array.header.holds_numbers() && !array.header.holds_text()) refuse("{}: a column has an unknown type", name_);
+  array.data = read_exactly(stream(), array.header.items() * array.header.item_bytes, name_);
+  return array;
+}
+
+}  // namespace lpcheck

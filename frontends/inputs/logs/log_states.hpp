@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "frontends/inputs/logs/log_survey.hpp"
+#include "frontends/inputs/network_problem.hpp"
+
+namespace lpcheck {
+
+/// Neighbouring columns that differ only in a number that counts up, as z0 to z127 or q[0] to q[11] do; or one column.
+struct ColumnSeries {
+  std::size_t first = 0;
+  std::size_t size = 1;
+  /// Their names with `*` for the number, or the one column's name.
+  std::string pattern;
+};
+std::vector<ColumnSeries> column_series(const std::vector<LogSurvey::Column>& columns);
+
+/// Whether it is z0, z1 or the like.
+bool is_response_column(const std::string& name);
+/// Whether it could be a state: it holds numbers, and is no response, action, time, reward or counter by its name.
+bool may_be_state(const LogSurvey::Column& column);
+
+/// Binds the states that the request names. If it names none, they are the task's, or else a guess from the log's
+/// columns, which the binding then shows. It is an InputError if no guess fits the network.
+BoundInputs bind_to_log(const NetworkRequest& network, const Trace& trace);
+
+}  // namespace lpcheck
