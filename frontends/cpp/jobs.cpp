@@ -52,9 +52,14 @@ Arguments check_arguments(const Program& program, const CheckOptions& options) {
   return arguments;
 }
 
+void add_reachable(Arguments& arguments, const Reachable& reachable) {
+  arguments.with("env", reachable.env).with("plant", reachable.plant).with("horizon", reachable.horizon);
+}
+
 Arguments verify_arguments(const VerifyOptions& options) {
   Arguments arguments;
   arguments.with("network", options.network).with("trace", options.trace).with("program", options.program);
+  arguments.with("history", options.history).with("env", options.env).with("trajectory", options.trajectory);
   return arguments.with("timeout", options.timeout).with("gap", options.gap).with("violations", options.violations);
 }
 
@@ -100,6 +105,7 @@ Result query(const Program& program, const std::string& formula, const QueryOpti
   Arguments arguments;
   arguments.with("program", program).with("formula", formula).with("implies", options.implies);
   arguments.with("trace", options.trace).with("network", options.network).with("witnesses", options.witnesses);
+  add_reachable(arguments.with("history", options.history), options.reachable);
   return arguments.with("timeout", options.timeout).with("rows", options.rows).run("query");
 }
 
@@ -116,6 +122,7 @@ Result certify(const Program& program, const Network& network, const CertifyOpti
   Arguments arguments;
   arguments.with("program", program).with("network", network).with("trace", options.trace).with("gap", options.gap);
   arguments.with("timeout", options.timeout).with("max_conflict_volume", options.max_conflict_volume);
+  add_reachable(arguments.with("history", options.history), options.reachable);
   return arguments.with("allow", options.allow).with("top", options.top).run("certify");
 }
 

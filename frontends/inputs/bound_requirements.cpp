@@ -63,8 +63,8 @@ bool is_numbered_output(const std::string& name, const Binding& binding) {
          std::ranges::count(numbered_names("z", binding.neurons), name) > 0;
 }
 
-/// A name that could be a state or an output, or a state that only seems to feed the network, would give a verdict about
-/// something other than what was meant.
+/// A name that could be a state or an output, or a state that only seems to feed the network, would give a verdict
+/// about something other than what was meant.
 void require_plain_states(const ProgramFile& file, const std::vector<Requirement>& requirements, const Scope& scope) {
   for (const Requirement& requirement : requirements) {
     for (const std::string& name : requirement.variables()) {
@@ -172,7 +172,8 @@ BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<R
   const Program& program = file.program;
   std::optional<NetworkProblemBuilder> builder;
   at_line(file.name, program.states.empty() ? requirements.at(0).line() : program.states.back().source.line, [&] {
-    builder.emplace(file, request, NetworkProblemBuilder::Names::kWithActions, Deadline(kSecondsForNetwork));
+    builder.emplace(file, request, NetworkProblemBuilder::Names::kWithActions, Deadline(kSecondsForNetwork),
+                    NetworkProblemBuilder::Memory::kAllowed);
   });
   require_settled(builder->scope().binding);
   require_plain_states(file, requirements, builder->scope());

@@ -43,8 +43,8 @@ BoundInputs bind_to_program(const ProgramFile& file, const NetworkRequest& reque
   return bind_inputs(request.policy, declared, {.observation = observe->expressions});
 }
 
-void require_function_of_state(const PolicyFile& file) {
-  if (file.policy.graph.is_recurrent()) {
+void require_function_of_state(const PolicyFile& file, NetworkProblemBuilder::Memory memory) {
+  if (file.policy.graph.is_recurrent() && memory == NetworkProblemBuilder::Memory::kRefused) {
     std::vector<std::string> inputs;
     for (const Binding::Memory& pair : file.binding.memory) inputs.push_back(pair.input);
     refuse(
@@ -71,6 +71,14 @@ Box usual_ranges(const Policy& policy) {
   return ranges;
 }
 
+void require_boundable_step(const Graph& graph, std::vector<ValueId> wanted) {
+  if (!graph.is_recurrent()) return require_boundable(graph, wanted);
+  std::ranges::copy(graph.values_of(graph.next_memory()), std::back_inserter(wanted));
+  const Unrolled step = unroll(graph, 1, InitialMemory::kInput);
+  for (ValueId& value : wanted) value = step.graph.value_of(step.steps[0][graph.slot_of(value)]);
+  require_boundable(step.graph, wanted);
+}
+
 /// Setting up is quick but for hostile assumptions, and even an undecided result has to say what it is about.
 constexpr double kLeastSecondsToSetUp = 1;
 
@@ -94,9 +102,9 @@ std::vector<std::string> Scope::warnings() const {
 }
 
 NetworkProblemBuilder::NetworkProblemBuilder(const ProgramFile& file, const NetworkRequest& request, Names names,
-                                             const Deadline& deadline)
+                                             const Deadline& deadline, Memory memory)
     : file_(file), request_(request), box_option_(request.box.value_or("")) {
-  require_function_of_state(request.policy);
+  require_function_of_state(request.policy, memory);
   if (!file.program.assumptions.empty())
     require_states(solver_.emplace(std::max(deadline.seconds_left() / 2, kLeastSecondsToSetUp)), file);
   BoundInputs inputs = bind_to_program(file, request, box_option_);
@@ -138,7 +146,7 @@ void NetworkProblemBuilder::name_responses(Names names) {
 
 void NetworkProblemBuilder::build_network(Names names) {
   const Policy& policy = request_.policy.policy;
-  Graph& graph = network_.graph = Graph(scope_.states.size());
+  Graph& graph = network_.graph = Graph(scope_.states.size(), policy.graph.memory());
   for (ValueId id = 0; id < scope_.states.size(); ++id) {
     if (!network_.names.emplace(scope_.states[id], id).second)
       refuse("--state: {} comes twice", quote(scope_.states[id]));
@@ -149,7 +157,10 @@ void NetworkProblemBuilder::build_network(Names names) {
   // An observation of constants alone reads no state, and the memory is the one node without elements.
   const NodeId mapped_states = states.empty() ? Graph::kMemoryNode : graph.gather(Graph::kInputNode, states);
   const NodeId observation = Subgraph(graph, map_.graph).apply(mapped_states)[map_.observation];
-  const Inlined inlined = Subgraph(graph, policy.graph).apply(observation);
+  const Inlined inlined =
+      Subgraph(graph, policy.graph)
+          .apply(observation, policy.graph.is_recurrent() ? std::optional(Graph::kMemoryNode) : std::nullopt);
+  if (graph.is_recurrent()) graph.set_next_memory(inlined[policy.graph.next_memory()]);
   std::vector<ValueId> wanted;
   for (const NamedOutput& response : responses_) {
     wanted.push_back(graph.value_of(inlined[policy.layer().neurons[response.position].back()]));
@@ -160,7 +171,7 @@ void NetworkProblemBuilder::build_network(Names names) {
     actions = graph.values_of(task_actions(policy, {&graph, inlined[policy.action]}).node);
   wanted.insert(wanted.end(), actions.begin(), actions.end());
   try {
-    require_boundable(graph, wanted);
+    require_boundable_step(graph, wanted);
   } catch (const InputError& error) {
     refuse("{}: {}", request_.policy.name, error.what());
   }
@@ -213,7 +224,7 @@ Scope NetworkProblemBuilder::scope_over(const Box& stated) {
     if (!side.length() && solver_ && std::ranges::count(constrained, name) > 0)
       side.intersect(range_of(*solver_, program.domain(), name).value_or(Interval()));
     Interval narrowed = side;
-    narrowed.intersect(stated.side(name));
+    if (!network_.graph.is_recurrent()) narrowed.intersect(stated.side(name));
     if (!side.length() && narrowed.length()) side = narrowed;
     if (!side.length() && scope.reproduction) {
       side.intersect(scope.reproduction->extent.side(name));

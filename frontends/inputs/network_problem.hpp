@@ -20,10 +20,20 @@ struct NetworkRequest {
   StateMapping mapping;
   /// As BoxOption reads it.
   std::optional<std::string> box;
+  /// Limits what is said of a recurrent policy to so many steps after a reset.
+  std::optional<std::size_t> history;
 };
 
 /// Throws an InputError if the line does not fit the network, or if `--state` gives the inputs too.
 void require_fitting_observation(const ObserveLine& observe, const ProgramFile& file, const NetworkRequest& request);
+
+/// The histories that proofs about a recurrent policy are for.
+struct MemoryScope {
+  /// The most steps after a reset. Nothing means any number.
+  std::optional<std::size_t> history;
+  /// Holds the memory after each of them. A side is the whole line if no bound was proved.
+  IntervalBox range;
+};
 
 /// What the proofs of a result are about, for its reader.
 struct Scope {
@@ -36,12 +46,13 @@ struct Scope {
   std::vector<std::string> ranges_from_trace;
   std::optional<Reproduction> reproduction;
   std::vector<std::string> notes;
+  std::optional<MemoryScope> memory;
 
   /// The binding's, and one for each recorded action that the network does not reproduce.
   [[nodiscard]] std::vector<std::string> warnings() const;
 };
 
-/// A feed-forward policy tied to a program's states and neurons over a box, and how it was tied.
+/// A policy tied to a program's states and neurons over a box, and how it was tied.
 struct ScopedProblem {
   NetworkProblem problem;
   Scope scope;
@@ -52,15 +63,19 @@ struct ScopedProblem {
 class NetworkProblemBuilder {
  public:
   enum class Names : std::uint8_t { kOfProgram, kWithActions };
-  /// It is an InputError if the policy is recurrent or sees images.
-  NetworkProblemBuilder(const ProgramFile& file, const NetworkRequest& request, Names names, const Deadline& deadline);
+  /// If memory is allowed, a recurrent policy gives a recurrent graph, which only solver/recurrent may be asked about.
+  enum class Memory : std::uint8_t { kRefused, kAllowed };
+  /// It is an InputError if the policy sees images.
+  NetworkProblemBuilder(const ProgramFile& file, const NetworkRequest& request, Names names, const Deadline& deadline,
+                        Memory memory = Memory::kRefused);
 
   /// What formulas may mention.
   [[nodiscard]] std::vector<std::string> names() const;
 
   /// A state's range is the first there is of: that of `--box` within the program's own, the program's own, the one
   /// that a question has `stated`, the trace's extent, and that of the policy's task. The trace may be null. It is an
-  /// InputError if the network does not reproduce its responses.
+  /// InputError if the network does not reproduce its responses. A question says nothing of the steps that a recurrent
+  /// policy saw before, so it then gives no range.
   ScopedProblem over_box(const Box& stated, const Trace* trace) &&;
 
   /// The same in parts, for several questions that each have their own box.

@@ -107,7 +107,10 @@ class TraceComparison {
   }
 
   Reproduction run(const Trace& trace, const Binding& binding) && {
-    const ScanSummary scan = trace.scan({columns_}, [&](const Batch& batch) {
+    std::map<std::size_t, std::vector<double>> memories;
+    const ScanSummary scan = trace.scan({columns_}, [&](const Batch& batch) -> std::function<void()> {
+      if (evaluator_.is_recurrent() && !comparisons_.empty())
+        return [&] { add(batch, evaluator_.follow(batch, memories)); };
       return
           [&, outputs = comparisons_.empty() ? StateEvaluator::Outputs()
                                              : evaluator_.evaluate(batch.columns, batch.rows)] { add(batch, outputs); };

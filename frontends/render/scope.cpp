@@ -30,6 +30,13 @@ Json recorded_actions(const ActionComparison& actions) {
           {"mismatches", json::each(actions.mismatches, mismatch)}};
 }
 
+Json memory_json(const MemoryScope& memory) {
+  const auto ends = [](Enclosure side) {
+    return side.is_bounded() ? Json{{"lower", side.low}, {"upper", side.high}} : Json();
+  };
+  return {{"history", json::or_null(memory.history)}, {"range", json::each(memory.range, ends)}};
+}
+
 }  // namespace
 
 void add_reproduction_rows(TextTable& table, const Reproduction& trace) {
@@ -48,12 +55,37 @@ void add_reproduction_rows(TextTable& table, const Reproduction& trace) {
   for (const std::string& line : lines) table.add({&line == lines.data() ? "trace" : "", line});
 }
 
+void add_memory_rows(TextTable& table, const MemoryScope& memory) {
+  Enclosure all;
+  std::size_t unbounded = 0;
+  for (const Enclosure side : memory.range) {
+    unbounded += side.is_bounded() ? 0 : 1;
+    if (side.is_bounded()) all = all.hull(side);
+  }
+  table.add({"history", memory.history
+                            ? fmt::format("up to {} of the box, from a reset", counted(*memory.history, "state"))
+                            : "any sequence of states of the box, from a reset"});
+  const std::string within = all.width() > 0 ? print(decimals_around(all)) : "[0, 0]";
+  table.add({"", unbounded == 0 ? fmt::format("the memory is proved to stay in {}", within)
+                 : unbounded == memory.range.size()
+                     ? "no range was proved for the memory"
+                     : fmt::format("no range was proved for {} of the memory's {} values; the others stay in {}",
+                                   unbounded, memory.range.size(), within)});
+}
+
+std::string history_caveat(const Scope& scope) {
+  if (!scope.memory) return "";
+  return scope.memory->history ? fmt::format(", within {} of a reset", counted(*scope.memory->history, "step"))
+                               : ", after any history";
+}
+
 std::string scope_text(const Scope& scope) {
   std::vector<std::string> sides;
   for (const std::string& name : scope.states) sides.push_back(print_name(name) + " in " + print(scope.box.side(name)));
   TextTable table("ll");
   add_binding_rows(table, scope.binding);
   table.add({"box", join(sides, ", ")});
+  if (scope.memory) add_memory_rows(table, *scope.memory);
   if (scope.reproduction) add_reproduction_rows(table, *scope.reproduction);
   return table.text();
 }
@@ -89,6 +121,7 @@ Json scope_json(const Scope& scope) {
           {"ranges_from_trace", scope.ranges_from_trace},
           {"reproduced_steps", trace && !trace->compared.empty() ? Json(trace->steps) : Json()},
           {"recorded_actions", trace && !trace->actions.compared.empty() ? recorded_actions(trace->actions) : Json()},
+          {"memory", scope.memory ? memory_json(*scope.memory) : Json()},
           {"arithmetic", "real"},
           {"notes", notes}};
 }

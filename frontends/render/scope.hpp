@@ -14,6 +14,10 @@ inline constexpr const char* kArithmeticNote =
 
 /// Whether the network gives the trace's responses and actions.
 void add_reproduction_rows(TextTable& table, const Reproduction& trace);
+/// Which histories a recurrent policy's proofs are for, and the range of its memory.
+void add_memory_rows(TextTable& table, const MemoryScope& memory);
+/// As `, after any history`. Empty for a policy without memory.
+std::string history_caveat(const Scope& scope);
 /// The binding, the box and what a trace showed, a line each.
 std::string scope_text(const Scope& scope);
 /// For the end of a verdict line: which ranges are only as far as the trace went. Empty if none is.

@@ -34,6 +34,7 @@ OWN = [
     ("swing-up", "pendulum", "start 1 <= theta <= 2 and -1 <= theta_dot <= 1\n" + SWUNG_UP, "proved", 2),
     ("swing-up from anywhere", "pendulum", SWUNG_UP, "refuted", 10),
     ("20 steps", "cartpole", f"require r: always [0, 20] {LIMITS}", "proved", 10),
+    ("25 steps", "cartpole", f"require r: always [0, 25] {LIMITS}", "proved", 120),
     ("for ever", "cartpole", f"require r: always {LIMITS}", "refuted", 10),
 ]
 
@@ -59,3 +60,7 @@ def run_own(work, lpcheck, judge):
     for name, task, text, verdict, target in OWN:
         spec.write_text(text + "\n")
         measure(lpcheck, judge, f"{task}, {name}", [spec, "--env", task, "--policy", POLICIES[task]], verdict, target)
+    for name in ("fc", "gru", "lstm", "odernn", "cfc", "ncp"):
+        spec.write_text((UPRIGHT.replace("0.2", "0.1").replace("0.5", "0.2") if name == "ncp" else UPRIGHT) + "\n")
+        arguments = [spec, "--env", "pendulum", "--policy", ROOT / f"examples/pendulum/{name}.policy"]
+        measure(lpcheck, judge, f"pendulum, {name} upright for ever", arguments, "proved", 120)

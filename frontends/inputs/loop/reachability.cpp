@@ -24,6 +24,7 @@ bool PlantRequest::applies_to(const Program& program) const {
 Reachability::Reachability(const ProgramFile& rules, const std::optional<NetworkRequest>& network,
                            const PlantRequest& plant)
     : file_(with_plant(rules, plant.file)), binder_(file_, network, plant.environment) {
+  if (network && network->history) refuse("with a plant, --horizon limits the steps; leave out --history");
   if (!binder_.has_start()) refuse("{}: no state satisfies the start", file_.name);
   if (plant.horizon && !(*plant.horizon >= 0 && *plant.horizon <= kLargestValue))
     refuse("--horizon is a time from 0 up; found {}", *plant.horizon);

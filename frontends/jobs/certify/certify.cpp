@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "frontends/inputs/loop/recurrence.hpp"
 #include "frontends/jobs/certify/reachable.hpp"
+#include "frontends/render/history.hpp"
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"
@@ -22,9 +24,11 @@ void add_findings(const std::vector<std::string>& allowed, CertifyResult& result
     if (found.verdict == Verdict::kUnknown)
       leave_open(kUncoveredFinding, fmt::format("whether the \"when\" lines of {} cover all its responses", name));
     if (found.verdict != Verdict::kSat) continue;
+    const auto history = result.histories.uncovered.find(n);
+    const std::string when = history == result.histories.uncovered.end() ? "" : ", " + last_step_text(history->second);
     result.findings.push_back({.kind = kUncoveredFinding.name,
-                               .message = fmt::format("no \"when\" line of {} covers its response of {:.6g} at {}",
-                                                      name, response, print(found.witness)),
+                               .message = fmt::format("no \"when\" line of {} covers its response of {:.6g} at {}{}",
+                                                      name, response, print(found.witness), when),
                                .line = neurons[n].source.line,
                                .neuron = neurons[n].name,
                                .witness = found.witness});
@@ -63,6 +67,7 @@ CertifyResult certify(const ProgramFile& file, const CertifyRequest& request) {
     if (share && !(*share >= 0 && *share <= 1)) refuse("{} is a share of the box, from 0 to 1; found {}", flag, *share);
   }
   if (request.trace.where && !request.trace.given()) refuse("--where needs --trace");
+  require_every_step(request.network.policy, request.trace);
   const double seconds = request.timeout.value_or(kSecondsForNetwork);
   const Deadline deadline(seconds * kShareOfTimeout);
   std::optional<Trace> trace;
@@ -71,17 +76,26 @@ CertifyResult certify(const ProgramFile& file, const CertifyRequest& request) {
   std::optional<ReachableStates> reachable;
   if (request.plant.applies_to(file.program)) reachable.emplace(file, request, deadline);
   const NetworkRequest& network = reachable ? reachable->network() : request.network;
-  NetworkProblemBuilder builder(file, network, NetworkProblemBuilder::Names::kOfProgram, deadline);
-  const auto [problem, scope] =
+  NetworkProblemBuilder builder(file, network, NetworkProblemBuilder::Names::kOfProgram, deadline,
+                                NetworkProblemBuilder::Memory::kAllowed);
+  auto [problem, scope] =
       reachable ? reachable->narrowed(std::move(builder), steps) : std::move(builder).over_box({}, steps);
   require_interpreter(file.program, file.name);
   Analysis analysis(file, {deadline.seconds_left()});
   const std::vector<std::string> allowed = parse_finding_kinds(request.allow);
 
   const std::optional<double> gap = request.max_conflict_volume ? request.gap : request.gap.value_or(kDefaultGap);
-  CertifyResult result{prove_certificate(analysis.judge(), problem, {gap, request.max_conflict_volume, kPairsListed},
-                                         steps, deadline.share(reachable ? 0.5 : 1)),
-                       file, scope, gap};
+  const CertificateGoal goal{gap, request.max_conflict_volume, kPairsListed};
+  const Deadline own = deadline.share(reachable ? 0.5 : 1);
+  recurrent::HistoryCertificate proved;
+  if (problem.network.graph.is_recurrent()) {
+    const recurrent::HistorySearch search = search_histories(problem, network, scope, own.share(0.3));
+    proved = recurrent::certify_histories(analysis.judge(), search, goal, steps, own);
+  } else {
+    proved.certificate = prove_certificate(analysis.judge(), problem, goal, steps, own);
+  }
+  CertifyResult result{std::move(proved.certificate), file, scope, gap};
+  result.histories = std::move(proved.histories);
   result.limit = request.max_conflict_volume;
   if (reachable) reachable->add_conflicts(result, deadline);
   add_findings(allowed, result);

@@ -7,7 +7,7 @@
 #include "frontends/inputs/loop/reachability.hpp"
 #include "frontends/inputs/network_problem.hpp"
 #include "frontends/jobs/check/findings.hpp"
-#include "solver/network/certificate.hpp"
+#include "solver/recurrent/history_certificate.hpp"
 
 namespace lpcheck {
 
@@ -41,6 +41,8 @@ struct CertifyResult : Certificate {
   Status status = Status::kUndecided;
   /// Set with a plant.
   std::shared_ptr<const ReachableConflicts> reachable;
+  /// For a recurrent policy.
+  recurrent::WitnessHistories histories;
 };
 
 CertifyResult certify(const ProgramFile& file, const CertifyRequest& request);

@@ -17,8 +17,9 @@ class CertifyJob : public Job {
       : Job({"certify", "Prove how much of a box of states makes a network's rules conflict",
              "policy.lp --policy policy.onnx --box 'x=-1:1,y=0:2' --max-conflict-volume 0.3"}) {
     program_.declare(options());
-    policy_.declare(options(), "A feed-forward .policy or .onnx file").required();
+    policy_.declare(options(), "A .policy or .onnx file").required();
     policy_.declare_states(options());
+    policy_.declare_history(options());
     plant_.declare(options());
     add_trace(options(), request_.trace, "Steps that the network must reproduce before anything is proved");
     options().add("gap", "G", request_.gap,

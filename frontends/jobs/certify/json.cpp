@@ -5,6 +5,7 @@
 #include "frontends/jobs/certify/reachable.hpp"
 #include "frontends/jobs/check/output.hpp"
 #include "frontends/render/binding.hpp"
+#include "frontends/render/history.hpp"
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/layout.hpp"
 #include "frontends/render/scope.hpp"
@@ -36,6 +37,8 @@ void add_pairs(Json& body, const CertifyResult& result, std::size_t most) {
     Json entry{{"rules", json::rules(result.file.program, clash->rules)},
                {"verdict", kWords.at(static_cast<std::size_t>(clash->verdict))}};
     json::add_point(entry, "witness", clash->witness ? std::optional(*clash->witness) : std::nullopt);
+    if (const auto history = result.histories.clashes.find(clash->rules); history != result.histories.clashes.end())
+      entry["trajectory"] = history_json(result.scope.states, *history->second);
     return entry;
   });
 }
@@ -59,11 +62,15 @@ std::string json_text(const CertifyResult& result, std::optional<std::size_t> pa
   json::add_point(body, "witness",
                   result.conflict.verdict == Verdict::kSat ? std::optional(result.conflict.witness) : std::nullopt);
   body["witness_recorded_at"] = json::or_null(result.conflict_recorded_at);
+  const recurrent::History& history = result.histories.conflict;
+  body["trajectory"] = history.empty() ? Json() : history_json(result.scope.states, history);
   add_pairs(body, result, pairs.value_or(kPairsListed));
   body["neurons"] = Json::array();
   for (std::size_t n = 0; n < result.bounds.size(); ++n)
     body["neurons"].push_back(neuron_bounds(program.neurons[n], result.bounds[n], result.scope));
   body["findings"] = findings_json(program, result.findings);
+  for (const auto& [neuron, states] : result.histories.uncovered)
+    body["neurons"][neuron]["uncovered_trajectory"] = history_json(result.scope.states, states);
   body["open_questions"] = result.open_questions;
   body["gate"] = result.limit ? Json{{"limit", *result.limit}, {"status", status_name(result.gate)}} : Json();
   body["reachable"] = result.reachable ? reachable_conflicts_json(result, pairs.value_or(kPairsListed)) : Json();

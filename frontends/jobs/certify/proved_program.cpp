@@ -13,6 +13,12 @@ Program proved_program(const Program& original, const Scope& scope, const std::v
                   quote(scope.binding.policy)),
       "# within the domain, a response in a \"when\" interval comes only from states that satisfy its rule.",
       "# Rules of one neuron may overlap. A response that no state gives has no \"when\" line."};
+  if (scope.memory) {
+    const std::optional<std::size_t> steps = scope.memory->history;
+    program.heading.comments_above.push_back(
+        fmt::format("# It needs every state since the reset to be in the domain{}.",
+                    steps ? ", and at most " + counted(*steps, "step") : ""));
+  }
   for (const std::string& name : scope.states) program.states.push_back({name, scope.box.side(name)});
   for (std::size_t n = 0; n < bounds.size(); ++n) {
     const Neuron& source = original.neurons[n];

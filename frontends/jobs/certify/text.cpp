@@ -4,6 +4,7 @@
 
 #include "frontends/jobs/certify/output.hpp"
 #include "frontends/jobs/certify/reachable.hpp"
+#include "frontends/render/history.hpp"
 #include "frontends/render/layout.hpp"
 #include "frontends/render/phrases.hpp"
 #include "frontends/render/scope.hpp"
@@ -17,6 +18,10 @@ namespace lpcheck {
 namespace {
 
 constexpr std::size_t kMostNeuronsShown = 16;
+
+std::string witness_when(const recurrent::History& history) {
+  return history.empty() ? "" : ", " + last_step_text(history);
+}
 
 std::string volume_text(const CertifyResult& result) {
   TextTable table("ll");
@@ -33,8 +38,10 @@ std::string volume_text(const CertifyResult& result) {
                           : result.conflict.verdict != Verdict::kSat
                               ? "some conflict"
                               : "conflicts at " + print(result.conflict.witness) +
+                                    witness_when(result.histories.conflict) +
                                     (result.conflict_recorded_at ? " (" + *result.conflict_recorded_at + ")" : "")});
-  return "\nShare of the box in which the inferred rules conflict\n" + table.text();
+  return fmt::format("\nShare of the box in which the inferred rules conflict{}\n{}",
+                     result.scope.memory ? " after some history" : "", table.text());
 }
 
 std::string clashes_text(const CertifyResult& result, std::size_t most) {
@@ -45,7 +52,9 @@ std::string clashes_text(const CertifyResult& result, std::size_t most) {
   for (const RuleInference* clash : result.leading_clashes(most)) {
     std::vector<RuleRef> named;
     for (const RuleNumber rule : clash->rules) named.push_back(refs[rule]);
-    table.add({rule_list(program, named), clash->witness                      ? "inferred at " + print(*clash->witness)
+    const auto history = result.histories.clashes.find(clash->rules);
+    const std::string when = history == result.histories.clashes.end() ? "" : witness_when(*history->second);
+    table.add({rule_list(program, named), clash->witness ? "inferred at " + print(*clash->witness) + when
                                           : clash->verdict == Verdict::kUnsat ? "never inferred (proved)"
                                                                               : "unknown"});
   }
@@ -116,8 +125,10 @@ std::string to_text(const CertifyResult& result, bool colour, std::optional<std:
     text += fmt::format("\n{}: {}{}: {}\n", place_of(result.file, finding.line), finding.kind,
                         finding.allowed ? " (allowed)" : "", finding.message);
   }
+  const std::string history_limit =
+      result.scope.memory && result.scope.memory->history ? history_caveat(result.scope) : "";
   return fmt::format("{}{}\n{}: {}\n", text, scope_notes(result.scope), status_badge(result.status, colour),
-                     conclusion_of(result) + extent_caveat(result.scope));
+                     conclusion_of(result) + history_limit + extent_caveat(result.scope));
 }
 
 }  // namespace lpcheck

@@ -9,6 +9,8 @@
 namespace lpcheck {
 namespace {
 
+constexpr std::size_t kMostHistory = 1'000'000;
+
 void narrow(TraceSource& source, const std::string& formula) {
   source.where = source.where ? fmt::format("({}) and ({})", *source.where, formula) : formula;
 }
@@ -64,14 +66,24 @@ void PolicyOption::declare_states(Options& options) {
       .as(Option::Type::kMapping);
 }
 
+void PolicyOption::declare_history(Options& options) {
+  options.add("history", "STEPS", history_,
+              "Only so many steps after a recurrent policy's reset (default: any number)");
+}
+
 std::optional<NetworkRequest> PolicyOption::load() const {
+  if (history_ && !value_) refuse("--history needs --policy");
+  if (history_ && (*history_ == 0 || *history_ > kMostHistory))
+    refuse("--history is a number of steps from 1 to {}; found {}", with_commas(kMostHistory), *history_);
   const bool binds = binding_.layer || binding_.any_for_onnx();
   if (!value_) {
     if (binds || mapping.states || mapping.observation || box)
       refuse("--layer, --action, --state, --observation, --box and the other options of a network need --policy");
     return std::nullopt;
   }
-  return request_for(*value_);
+  NetworkRequest request = request_for(*value_);
+  request.history = history_;
+  return request;
 }
 
 NetworkRequest PolicyOption::request_for(const Argument& value) const {

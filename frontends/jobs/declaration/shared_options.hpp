@@ -38,6 +38,8 @@ class PolicyOption {
   void declare_binding(Options& options);
   /// `state`, `observation` and `box`, for proofs over a program's states.
   void declare_states(Options& options);
+  /// `history`, for proofs that take a recurrent policy.
+  void declare_history(Options& options);
 
   /// Nothing if no policy is given, in which case its other options are an InputError.
   [[nodiscard]] std::optional<NetworkRequest> load() const;
@@ -51,6 +53,7 @@ class PolicyOption {
  private:
   std::optional<Argument> value_;
   BindingOptions binding_;
+  std::optional<std::size_t> history_;
 };
 
 /// A policy as the first argument, and the episodes to run it on.

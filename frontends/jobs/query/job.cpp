@@ -22,9 +22,9 @@ class QueryJob : public Job {
     options().add("witnesses", "N", request_.witnesses, "Show up to N varied example states");
     add_trace(options(), request_.trace, "Count the recorded steps that match");
     options().add("rows", "OUT.csv", rows_, "Write the matching rows; - is standard output").as(Option::Type::kOutput);
-    policy_.declare(options(),
-                    "A feed-forward network, whose responses (z0) and actions (a0) the formulas may then name");
+    policy_.declare(options(), "A network, whose responses (z0) and actions (a0) the formulas may then name");
     policy_.declare_states(options());
+    policy_.declare_history(options());
     plant_.declare(options());
     add_timeout(options(), request_.timeout,
                 fmt::format("Past it, answers are unknown (default: none, or {} with --policy)", kSecondsForNetwork));

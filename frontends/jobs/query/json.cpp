@@ -4,6 +4,7 @@
 #include "frontends/jobs/query/output.hpp"
 #include "frontends/jobs/query/reachable.hpp"
 #include "frontends/render/binding.hpp"
+#include "frontends/render/history.hpp"
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/scope.hpp"
 
@@ -83,7 +84,10 @@ std::string json_text(const QueryResult& result) {
     body["witnesses"][w]["outputs"] = std::map(result.outputs[w].begin(), result.outputs[w].end());
     body["witnesses"][w]["recorded_at"] = w < result.recorded_at.size() ? Json(result.recorded_at[w]) : Json();
   }
-  body["plant"] = body["trajectory"] = nullptr;
+  body["plant"] = body["trajectory"] = body["steps_cleared"] = nullptr;
+  if (result.history && !result.history->states.empty())
+    body["trajectory"] = history_json(result.scope.value().states, result.history->states, result.history->values);
+  if (result.history && result.outcome == QueryOutcome::kUnknown) body["steps_cleared"] = result.history->steps_cleared;
   if (result.reachable) add_reachable_keys(body, *result.reachable);
   return json::document(result.status(), body);
 }

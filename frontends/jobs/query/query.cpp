@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontends/inputs/loop/recurrence.hpp"
 #include "frontends/jobs/query/reachable.hpp"
 #include "grammar/parser.hpp"
 #include "lib/support/error.hpp"
@@ -59,28 +60,57 @@ void require_matching_actions(const QueryResult& result, const Scope& scope) {
   }
 }
 
+QueryResult ask_feed_forward(const ScopedProblem& scoped, const Question& question, const Trace* trace,
+                             const Deadline& deadline) {
+  const NetworkAnswer answer = answer_about_network(scoped.problem, question, trace, deadline);
+  return {.outcome = answer.outcome,
+          .witnesses = answer.witnesses,
+          .recorded_at = answer.recorded_at,
+          .breaking_outside = answer.recorded_outside,
+          .scope = scoped.scope,
+          .outputs = answer.outputs};
+}
+
+QueryResult ask_recurrent(const ScopedProblem& scoped, const NetworkRequest& network, const Question& question,
+                          const Trace* trace, const Deadline& deadline) {
+  Scope scope = scoped.scope;
+  const recurrent::HistorySearch search = search_histories(scoped.problem, network, scope, deadline.share(0.3));
+  const auto [outcome, evidence, recorded] = answer_after_any_history(search, question, trace, deadline);
+  QueryResult result{.outcome = outcome,
+                     .breaking_outside = recorded ? recorded->sought_outside : 0,
+                     .scope = scope,
+                     .history = std::make_shared<HistoryEvidence>(evidence)};
+  if (evidence.states.empty() || question.witnesses == 0) return result;
+  result.witnesses = {evidence.states.back()};
+  result.outputs = {evidence.outputs_in(question.sought())};
+  if (evidence.recorded_at) result.recorded_at = {*evidence.recorded_at};
+  return result;
+}
+
 QueryResult query_network(const ProgramFile& file, const QueryRequest& request) {
+  const NetworkRequest& network = request.network.value();
+  const bool is_recurrent = network.policy.policy.graph.is_recurrent();
+  const bool is_limited = is_recurrent && network.history;
+  if (is_limited && request.rows) refuse("--rows takes steps at any time after a reset; leave out --history");
+  require_every_step(network.policy, request.trace);
   const Deadline deadline(request.timeout.value_or(kSecondsForNetwork));
   std::optional<Trace> trace;
   if (request.trace.given()) trace = open_trace(request.trace, file.program, Passes::kSeveral).trace;
   const Trace* steps = trace ? &*trace : nullptr;
 
-  NetworkProblemBuilder builder(file, *request.network, NetworkProblemBuilder::Names::kWithActions, deadline);
+  NetworkProblemBuilder builder(file, network, NetworkProblemBuilder::Names::kWithActions, deadline,
+                                NetworkProblemBuilder::Memory::kAllowed);
   const auto [question, rules, formulas] = parse_question(file.program, request, builder.names());
   const Box stated = Box::implied_by(question.premise);
-  const auto [problem, scope] = std::move(builder).over_box(stated.empty() ? Box() : stated, steps);
-  const NetworkAnswer answer = answer_about_network(problem, question, steps, deadline);
-  QueryResult result{.file = file,
-                     .formulas = formulas,
-                     .outcome = answer.outcome,
-                     .witnesses = answer.witnesses,
-                     .recorded_at = answer.recorded_at,
-                     .breaking_outside = answer.recorded_outside,
-                     .scope = scope,
-                     .outputs = answer.outputs};
+  const ScopedProblem scoped = std::move(builder).over_box(stated.empty() ? Box() : stated, steps);
+  const Scope& scope = scoped.scope;
+  QueryResult result = is_recurrent ? ask_recurrent(scoped, network, question, steps, deadline)
+                                    : ask_feed_forward(scoped, question, steps, deadline);
+  result.file = file;
+  result.formulas = formulas;
   if (result.status() == Status::kPass) require_matching_actions(result, scope);
 
-  if (trace && (request.rows || trace->has_all(variables(question.sought())))) {
+  if (trace && !is_limited && (request.rows || trace->has_all(variables(question.sought())))) {
     const Formula domain = conjunction({file.program.domain(), scope.box.to_formula(scope.states)});
     result.matches = count_matches(*trace, question, domain, {}, request.rows);
   }

@@ -26,6 +26,7 @@ struct QueryRequest {
   PlantRequest plant;
 };
 
+struct HistoryEvidence;
 struct ReachableQuery;
 
 struct QueryResult {
@@ -49,6 +50,8 @@ struct QueryResult {
   std::vector<std::vector<std::pair<std::string, double>>> outputs;
   /// Set if it was about the states that can be reached. A witness is then a start.
   std::shared_ptr<const ReachableQuery> reachable;
+  /// Set if it was about one step of a recurrent policy. A witness is then the last state of a history.
+  std::shared_ptr<const HistoryEvidence> history;
 
   [[nodiscard]] Status status() const;
 };

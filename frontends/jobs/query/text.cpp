@@ -5,6 +5,7 @@
 #include "frontends/jobs/query/output.hpp"
 #include "frontends/jobs/query/reachable.hpp"
 #include "frontends/render/brief.hpp"
+#include "frontends/render/history.hpp"
 #include "frontends/render/layout.hpp"
 #include "frontends/render/phrases.hpp"
 #include "frontends/render/scope.hpp"
@@ -31,7 +32,7 @@ std::string contradiction(const QueryResult& result) {
 }
 
 std::string headline(const QueryResult& result) {
-  const std::string caveat = result.scope ? extent_caveat(*result.scope) : "";
+  const std::string caveat = result.scope ? history_caveat(*result.scope) + extent_caveat(*result.scope) : "";
   const char* state = result.scope ? "state of the box" : "state";
   switch (result.outcome) {
     case QueryOutcome::kSat: return "sat: some states satisfy this";
@@ -115,6 +116,15 @@ std::string query_core_text(const Program& program, const Core& core, const Read
          (shown < core.size() ? fmt::format("  ... and {} more (--format json lists all)\n", core.size() - shown) : "");
 }
 
+std::string query_history_text(const QueryResult& result) {
+  const Scope& scope = result.scope.value();
+  if (result.outcome == QueryOutcome::kUnknown)
+    return fmt::format("\nSo far: {}.\n", steps_cleared_text(scope.memory.value(), result.history->steps_cleared));
+  if (result.witnesses.empty()) return "";
+  return fmt::format("  {}, with these states:\n    {}\n", last_step_text(result.history->states),
+                     join(history_lines(scope.states, result.history->states, false), "\n    "));
+}
+
 }  // namespace
 
 std::string to_text(const QueryResult& result) {
@@ -134,6 +144,7 @@ std::string to_text(const QueryResult& result) {
     text += "  " + print(result.witnesses[w]) + (outputs.empty() ? "" : " gives " + join(outputs, ", "));
     text += w < result.recorded_at.size() ? " (" + result.recorded_at[w] + ")\n" : "\n";
   }
+  if (result.history) text += query_history_text(result);
   if (result.core) text += "\nThese cannot all hold\n" + query_core_text(program, *result.core, readable);
   if (result.matches) text += matches_text(*result.matches, result.formulas.size() > 1);
   return result.scope ? text + scope_notes(*result.scope) : text;

@@ -4,6 +4,7 @@
 #include "frontends/jobs/declaration/shared_options.hpp"
 #include "frontends/jobs/verify/closed_loop.hpp"
 #include "frontends/jobs/verify/output.hpp"
+#include "frontends/jobs/verify/recurrent.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck {
@@ -20,6 +21,7 @@ class VerifyJob : public Job {
         .positional();
     policy_.declare(options(), "The network to decide them for");
     policy_.declare_states(options());
+    policy_.declare_history(options());
     add_trace(options(), request_.trace, "Recorded steps to check them on, and to search from");
     rules_.declare(options(), "program", "RULES.lp", "The rules that requirements name, as in z0[1]");
     options().add("env", "ENV", request_.environment,
@@ -65,8 +67,11 @@ class VerifyJob : public Job {
     }
 
     if (trajectory) {
-      if (!found->loop_scope) refuse("--trajectory needs a requirement that says always or eventually");
-      trajectory->write(trajectories_csv(*found));
+      if (!found->loop_scope && !(found->scope && found->scope->memory))
+        refuse("--trajectory needs a requirement that says always or eventually, or a recurrent policy");
+      const bool has_trajectory = std::ranges::any_of(
+          found->requirements, [](const RequirementResult& each) { return each.loop && each.witness; });
+      trajectory->write(has_trajectory || !found->scope ? trajectories_csv(*found) : histories_csv(*found));
       trajectory->commit();
     }
 

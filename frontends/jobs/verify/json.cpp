@@ -4,6 +4,7 @@
 #include "frontends/jobs/verify/output.hpp"
 #include "frontends/jobs/verify/wording.hpp"
 #include "frontends/render/binding.hpp"
+#include "frontends/render/history.hpp"
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/loop_scope.hpp"
 #include "frontends/render/scope.hpp"
@@ -76,7 +77,11 @@ Json requirement_json(const VerifyResult& result, const RequirementResult& requi
   entry["proved_share"] = requirement.partial ? Json(requirement.partial->proved_share) : Json();
   entry["open_boxes"] = requirement.partial ? json::each(requirement.partial->open_boxes, open_box) : Json();
   entry["near_trace"] = requirement.local ? local_proof_json(*requirement.local) : Json();
-  entry["closed_loop"] = nullptr;
+  entry["closed_loop"] = entry["steps_cleared"] = nullptr;
+  if (const std::shared_ptr<HistoryEvidence>& history = requirement.history) {
+    if (!history->states.empty()) entry["trajectory"] = history_json(result.states, history->states, history->values);
+    if (requirement.verdict == RequirementVerdict::kUnknown) entry["steps_cleared"] = history->steps_cleared;
+  }
   if (requirement.loop) add_trajectory_keys(entry, *result.loop_scope, *requirement.loop);
   return entry;
 }

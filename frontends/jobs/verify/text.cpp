@@ -58,6 +58,7 @@ std::string subject_text(const VerifyResult& result, bool verbose) {
 
     table.add({"box", box != nullptr ? ranges_text(result.states, *box, verbose)
                                      : "each requirement has its own, from its premise; --verbose lists them"});
+    if (result.scope->memory) add_memory_rows(table, *result.scope->memory);
     if (result.scope->reproduction) add_reproduction_rows(table, *result.scope->reproduction);
   }
   if (result.trace_name)

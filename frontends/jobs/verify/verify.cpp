@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontends/jobs/verify/closed_loop.hpp"
+#include "frontends/jobs/verify/recurrent.hpp"
 #include "lib/support/error.hpp"
 #include "solver/network/claim_cases.hpp"
 
@@ -16,12 +17,6 @@ RegionEffort region_effort(const VerifyRequest& request, bool is_vnnlib) {
   if (request.detail == VerifyRequest::Detail::kStates) effort = {1e9, 1};
   effort.seconds = std::min(effort.seconds, request.timeout);
   return effort;
-}
-
-RequirementVerdict requirement_verdict(QueryOutcome outcome) {
-  if (outcome == QueryOutcome::kProved) return RequirementVerdict::kProved;
-  if (outcome == QueryOutcome::kRefuted) return RequirementVerdict::kRefuted;
-  return outcome == QueryOutcome::kVacuous ? RequirementVerdict::kVacuous : RequirementVerdict::kUnknown;
 }
 
 void judge_on_trace(RequirementResult& found) {
@@ -98,10 +93,21 @@ void decide_all(const BoundRequirements& bound, const Trace* trace, const Verify
     result.trace_name = on_trace.name;
     result.scan = on_trace.scan;
   }
+  std::optional<recurrent::HistorySearch> histories;
+  if (bound.network && bound.network->graph.is_recurrent()) {
+    if (request.gap) refuse("--gap is for a policy without memory, and {} is recurrent", request.network->policy.name);
+    // A premise does not narrow the box of a recurrent policy, so all the requirements have the same.
+    histories.emplace(search_histories(bound.problem_of(bound.requirements.at(0)), *request.network,
+                                       result.scope.value(), Deadline(request.timeout / 2)));
+  }
   for (std::size_t r = 0; r < bound.requirements.size(); ++r) {
     RequirementResult& found = result.requirements.emplace_back(RequirementResult{bound.requirements[r]});
     found.recorded = std::move(on_trace.requirements[r]);
-    if (bound.network) {
+    if (histories) {
+      decide_after_any_history(*histories, trace, Deadline(request.timeout), found);
+      heed_recorded_steps(found);
+      require_recorded_actions(found, result);
+    } else if (bound.network) {
       decide_on_network(bound.problem_of(found), trace, request, result.is_vnnlib, found);
       require_recorded_actions(found, result);
     } else {
@@ -125,6 +131,7 @@ void require_subject(const VerifyRequest& request) {
 void verify_steps(const ProgramFile& file, const std::vector<Requirement>& requirements, VerifyRequest request,
                   VerifyResult& result) {
   require_subject(request);
+  if (request.network) require_every_step(request.network->policy, request.trace);
   if (request.network && request.environment)
     place_in_environment(*request.network, file.program, *request.environment);
   const std::optional<Trace> trace = open_steps(request, file.program);
@@ -142,8 +149,9 @@ void verify_program(const ProgramFile& written, const VerifyRequest& request, Ve
   std::vector<Requirement> of_steps;
   std::vector<Requirement> of_trajectories;
   for (const Requirement& each : requirements) (each.timing ? of_trajectories : of_steps).push_back(each);
-  if (of_steps.empty() && (request.trace.given() || request.gap || (request.network && request.network->box)))
-    refuse("--trace, --box and --gap are for requirements about one step, and {} has none", file.name);
+  if (of_steps.empty() &&
+      (request.trace.given() || request.gap || (request.network && (request.network->box || request.network->history))))
+    refuse("--trace, --box, --gap and --history are for requirements about one step, and {} has none", file.name);
   std::vector<RequirementResult> timed = bind_trajectory_requirements(file, of_trajectories, request, result);
   if (!of_steps.empty()) verify_steps(file, of_steps, request, result);
   decide_trajectory_requirements(timed, request);
@@ -162,6 +170,12 @@ void verify_property(const VnnLibFile& file, const VerifyRequest& request, Verif
 }
 
 }  // namespace
+
+RequirementVerdict requirement_verdict(QueryOutcome outcome) {
+  if (outcome == QueryOutcome::kProved) return RequirementVerdict::kProved;
+  if (outcome == QueryOutcome::kRefuted) return RequirementVerdict::kRefuted;
+  return outcome == QueryOutcome::kVacuous ? RequirementVerdict::kVacuous : RequirementVerdict::kUnknown;
+}
 
 Status RequirementResult::status() const {
   if (verdict == RequirementVerdict::kUnknown) return Status::kUndecided;

@@ -40,6 +40,9 @@ struct VerifyRequest {
 /// Unknown comes first so that a verdict never set proves nothing.
 enum class RequirementVerdict : std::uint8_t { kUnknown, kProved, kRefuted, kVacuous, kObserved };
 
+RequirementVerdict requirement_verdict(QueryOutcome outcome);
+
+struct HistoryEvidence;
 struct LoopResult;
 
 struct RequirementResult : BoundRequirement {
@@ -64,6 +67,8 @@ struct RequirementResult : BoundRequirement {
   std::vector<double> all_outputs;
   /// Set if it is about trajectories. Its box is then that of the start, and it has no claim.
   std::shared_ptr<LoopResult> loop;
+  /// Set if it is about one step of a recurrent policy. A witness is then the last state of a history.
+  std::shared_ptr<HistoryEvidence> history;
 
   [[nodiscard]] Status status() const;
 };

@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "frontends/jobs/verify/closed_loop.hpp"
+#include "frontends/jobs/verify/recurrent.hpp"
+#include "frontends/render/history.hpp"
 #include "frontends/render/layout.hpp"
 #include "frontends/render/scope.hpp"
 #include "grammar/names.hpp"
@@ -127,6 +129,8 @@ std::string trace_extent_caveat(const VerifyResult& result, std::vector<std::str
 }
 
 std::string refutation_reason(const VerifyResult& result, const RequirementResult& requirement) {
+  if (requirement.history && !requirement.history->states.empty())
+    return "the network breaks it " + last_step_text(requirement.history->states);
   if (result.scope && !requirement.is_refuted_by_trace_alone) return "the network breaks it";
   const RecordedSteps& steps = requirement.recorded.value();
   const std::string broken =
@@ -178,7 +182,8 @@ std::string verdict_sentence(const VerifyResult& result) {
 
 std::string verdict_reason(const VerifyResult& result, const RequirementResult& requirement) {
   if (requirement.loop) return trajectory_reason(*result.loop_scope, requirement);
-  const std::string caveat = trace_extent_caveat(result, requirement.ranges_from_trace);
+  const std::string caveat =
+      (result.scope ? history_caveat(*result.scope) : "") + trace_extent_caveat(result, requirement.ranges_from_trace);
   switch (requirement.verdict) {
     case RequirementVerdict::kProved: return "it holds throughout the box" + caveat;
     case RequirementVerdict::kRefuted: return refutation_reason(result, requirement);
@@ -200,6 +205,7 @@ std::vector<LabelledLine> requirement_details(const VerifyResult& result, const 
   if (result.scope && common_box(result) == nullptr)
     lines.push_back({"box", ranges_text(result.states, requirement.box, verbose)});
   if (requirement.witness) lines.push_back({"witness", witness_text(result, requirement, verbose)});
+  if (requirement.history) add_history_lines(result, requirement, verbose, lines);
   if (requirement.region) add_region_lines(result, *requirement.region, verbose, lines);
   if (const std::optional<Enclosure>& volume = requirement.violated_volume) {
     lines.push_back(
@@ -219,7 +225,9 @@ std::vector<LabelledLine> requirement_details(const VerifyResult& result, const 
   }
   if (requirement.partial) add_open_lines(result, requirement, verbose, lines);
   if (requirement.local) lines.push_back({"near the trace", local_text(*requirement.local)});
-  if (requirement.verdict == RequirementVerdict::kUnknown)
+  if (requirement.verdict == RequirementVerdict::kUnknown && requirement.history)
+    lines.push_back({"next", "give --history, narrow the ranges, raise --timeout, or state it of a closed loop"});
+  if (requirement.verdict == RequirementVerdict::kUnknown && !requirement.history)
     lines.push_back({"next", requirement.ran_out_of_time
                                  ? "raise --timeout, or narrow the premise"
                                  : "it may be too tight for rounding to settle; leave the conclusion a margin"});

@@ -29,6 +29,15 @@ TEST(Library, VerifiesRequirements) {
   EXPECT_THROW(api::verify(requirements, {}), api::Error);
 }
 
+TEST(Library, VerifiesTrajectoriesAndHistories) {
+  const api::Network network = api::Network::load(LPCHECK_SOURCE_DIR "/examples/pendulum/gru.policy");
+  const api::Program upright =
+      api::Program::parse("start theta == 0.1 and theta_dot == 0\nrequire r: always [0, 20] theta <= 0.2\n");
+  EXPECT_EQ(api::verify(upright, {.network = network, .env = "pendulum"}).status, api::Status::kPass);
+  const api::Program limited = api::Program::parse("require r: a0 <= 2\n");
+  EXPECT_EQ(api::verify(limited, {.network = network, .history = 3}).number("/network/memory/history"), 3);
+}
+
 TEST(EmbeddedInterpreter, InfersRulesAndRanges) {
   api::Interpreter interpreter(signs_of({"x > 1", "x > 2"}));
   EXPECT_EQ(interpreter.step(std::vector{1.0, 0.0}), StepVerdict::kConsistent);

@@ -78,6 +78,15 @@ struct MetricsOptions {
 };
 LPCHECK_PUBLIC Result metrics(const Program& program, const Trace& trace, const MetricsOptions& options = {});
 
+/// Limits a question to the states that a policy can reach.
+struct Reachable {
+  /// `pendulum` or `cartpole`.
+  std::optional<std::string> env = {};
+  /// A program with a plant or a start.
+  std::optional<Program> plant = {};
+  std::optional<double> horizon = {};
+};
+
 struct QueryOptions {
   std::optional<std::string> implies = {};
   std::optional<Trace> trace = {};
@@ -86,6 +95,9 @@ struct QueryOptions {
   std::optional<double> timeout = {};
   /// A CSV file to write the trace's matching rows to.
   std::optional<std::string> rows = {};
+  /// For a recurrent policy, the most steps after a reset.
+  std::optional<std::size_t> history = {};
+  Reachable reachable = {};
 };
 LPCHECK_PUBLIC Result query(const Program& program, const std::string& formula, const QueryOptions& options = {});
 
@@ -107,11 +119,14 @@ struct CertifyOptions {
   std::optional<double> max_conflict_volume = {};
   std::vector<std::string> allow = {};
   std::optional<std::size_t> top = {};
+  /// For a recurrent policy, the most steps after a reset.
+  std::optional<std::size_t> history = {};
+  Reachable reachable = {};
 };
 LPCHECK_PUBLIC Result certify(const Program& program, const Network& network, const CertifyOptions& options = {});
 
 struct VerifyOptions {
-  /// At least one of these two is needed.
+  /// A requirement about one step needs at least one of these two.
   std::optional<Network> network = {};
   std::optional<Trace> trace = {};
   /// The rules that requirements name.
@@ -121,6 +136,12 @@ struct VerifyOptions {
   std::optional<double> gap = {};
   /// A CSV file to write violating states to.
   std::optional<std::string> violations = {};
+  /// For a recurrent policy, the most steps after a reset.
+  std::optional<std::size_t> history = {};
+  /// `pendulum` or `cartpole`, which supplies the plant, the observation and the start.
+  std::optional<std::string> env = {};
+  /// A CSV file to write the trajectories that break a requirement to.
+  std::optional<std::string> trajectory = {};
 };
 /// The result has the formats of a report, and for VNN-LIB also `vnncomp`.
 LPCHECK_PUBLIC Result verify(const Program& specification, const VerifyOptions& options);

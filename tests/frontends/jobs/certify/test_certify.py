@@ -115,8 +115,6 @@ def test_a_missing_normaliser_is_reported_before_any_proof(tmp_path):
 
 
 def test_refusals(tmp_path):
-    for recurrent in (ROOT / "examples/pendulum/gru.policy", ROOT / "tests/data/onnx/gru_cell_script.onnx"):
-        assert "is recurrent" in refusal("certify", PROGRAM, "--policy", recurrent)
     assert "sees images" in refusal("certify", PROGRAM, "--policy", ROOT / "examples/driving/fc.policy")
     assert "empty.onnx" in refusal("certify", PROGRAM, "--policy", write(tmp_path / "empty.onnx", ""))
     alone = tmp_path / "pendulum_dynamo_default.onnx"

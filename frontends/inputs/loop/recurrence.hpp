@@ -1,0 +1,42 @@
+#pragma once
+
+#include "frontends/inputs/network_problem.hpp"
+#include "frontends/inputs/trace_source.hpp"
+#include "solver/recurrent/recorded_histories.hpp"
+
+/// Questions about one step of a recurrent policy, after any history.
+namespace lpcheck {
+
+/// A history that leads to a witness, or how far the search for one came.
+struct HistoryEvidence {
+  /// Empty without a witness.
+  recurrent::History states;
+  /// At each of its steps: the states, the responses and the actions.
+  std::vector<std::map<std::string, double>> values;
+  std::optional<std::string> recorded_at;
+  /// If the outcome is unknown: no history of up to so many steps ends in a witness.
+  std::size_t steps_cleared = 0;
+
+  /// The responses and actions that the formula names, at the last step.
+  [[nodiscard]] std::vector<std::pair<std::string, double>> outputs_in(const Formula& formula) const;
+};
+
+struct RecurrentAnswer {
+  QueryOutcome outcome = QueryOutcome::kUnknown;
+  HistoryEvidence evidence;
+  /// With a trace.
+  std::optional<recurrent::RecordedHistories> recorded;
+};
+
+/// Proves the range of the memory, and notes it in the scope.
+recurrent::HistorySearch search_histories(NetworkProblem problem, const NetworkRequest& request, Scope& scope,
+                                          const Deadline& deadline);
+
+/// The trace's episodes are tried first; it may be null.
+RecurrentAnswer answer_after_any_history(const recurrent::HistorySearch& search, const Question& question,
+                                         const Trace* trace, const Deadline& deadline);
+
+/// It is an InputError if the policy is recurrent and steps of the trace would be left out.
+void require_every_step(const PolicyFile& policy, const TraceSource& trace);
+
+}  // namespace lpcheck

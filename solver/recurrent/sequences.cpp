@@ -1,0 +1,150 @@
+#include "solver/recurrent/sequences.hpp"
+
+#include "lib/reach/refutation/witness.hpp"
+#include "solver/recurrent/replay.hpp"
+
+namespace lpcheck::recurrent {
+namespace {
+
+std::vector<NodeId> named_nodes(const Network& network) {
+  std::vector<NodeId> nodes;
+  for (const auto& entry : network.names) nodes.push_back(network.graph.slot_of(entry.second).node);
+  return nodes;
+}
+
+}  // namespace
+
+Margin::Margin(const Formula& formula, const Network& network) {
+  const Formula flat = flattened(formula);
+  kind_ = flat.kind;
+  for (const Formula& operand : flat.operands) operands_.emplace_back(operand, network);
+  if (kind_ != Formula::Kind::kAtom) return;
+  const Linear difference = flat.atom.difference();
+  for (const Term& term : difference.terms)
+    terms_.emplace_back(network.graph.slot_of(network.names.at(term.variable)), term.coefficient.to_double());
+  constant_ = difference.constant.to_double();
+  relation_ = flat.atom.relation;
+}
+
+Margin::Value Margin::at(const Reader& read) const {
+  if (kind_ == Formula::Kind::kAtom) {
+    double sum = constant_;
+    for (const auto& [slot, coefficient] : terms_) sum += coefficient * read(slot);
+    if (std::isnan(sum)) return {-kInfinity};
+    const int side = (sum > 0 ? 1 : 0) - (sum < 0 ? 1 : 0);
+    const double verdict = holds(relation_, side) ? 1 : -1;
+    const double towards = side != 0 ? side * verdict : holds(relation_, 1) ? 1 : -1;
+    // An equality that holds, as that of a discrete action can, is as good as anything else.
+    const bool is_met = side == 0 && relation_ == Relation::kEqual;
+    return {is_met ? kLargestValue : verdict * (std::abs(sum) + kUnderflow), terms_, towards};
+  }
+  const bool needs_all = kind_ == Formula::Kind::kAnd || kind_ == Formula::Kind::kTrue;
+  Value deciding{needs_all ? kLargestValue : -kInfinity};
+  for (const Margin& operand : operands_) {
+    const Value value = operand.at(read);
+    if (needs_all ? value.margin < deciding.margin : value.margin > deciding.margin) deciding = value;
+  }
+  return deciding;
+}
+
+Sequences::Sequences(const NetworkProblem& problem, StateBox last, std::size_t lanes, std::size_t steps)
+    : problem_(problem),
+      last_(std::move(last)),
+      steps_(steps),
+      assumed_(problem.assumed, problem.network),
+      tape_(problem.network.graph, named_nodes(problem.network), lanes, steps),
+      shares_(lanes * steps, std::vector<double>(problem.box.names().size())) {}
+
+double Sequences::state(std::size_t lane, std::size_t step, std::size_t position) const {
+  const Enclosure side = (is_confined(lane, step) ? last_ : problem_.box).enclosure()[position];
+  return std::lerp(side.low, side.high, shares_[lane * steps_ + step][position]);
+}
+
+bool Sequences::is_allowed(std::size_t lane, std::size_t step) const {
+  return problem_.assumed.kind == Formula::Kind::kTrue ||
+         assumed_.at([&](Slot slot) { return state(lane, step, slot.index); }).margin > 0;
+}
+
+std::size_t Sequences::valid_steps(std::size_t lane) const {
+  std::size_t step = 0;
+  while (step < steps_ && is_allowed(lane, step)) ++step;
+  return step;
+}
+
+void Sequences::draw(Random& random) {
+  constexpr int kMostDraws = 100;
+  for (std::size_t lane = 0; lane < lanes(); ++lane) {
+    const double change_rate = std::pow(4.0 * static_cast<double>(steps_), -random.uniform());
+    const double overshoot = random.uniform() < 0.5 ? 0 : 4 * random.uniform();
+    for (std::size_t step = 0; step < steps_; ++step) {
+      std::vector<double>& shares = shares_at(lane, step);
+      if (step > 0) shares = shares_at(lane, step - 1);
+      const bool changes = step == 0 || random.uniform() < (step + 1 == steps_ ? 0.5 : change_rate);
+      for (int draw = 0; (draw == 0 && changes) || (draw < kMostDraws && !is_allowed(lane, step)); ++draw) {
+        const double beyond = draw < kMostDraws / 4 ? overshoot : 0;
+        for (double& share : shares) share = std::clamp(random.uniform(-beyond, 1 + beyond), 0.0, 1.0);
+      }
+    }
+  }
+}
+
+void Sequences::run() {
+  for (std::size_t step = 0; step < steps_; ++step) {
+    const std::span<double> inputs = tape_.values(Graph::kInputNode, step);
+    for (std::size_t at = 0; at < inputs.size(); ++at) inputs[at] = state(at % lanes(), step, at / lanes());
+  }
+  tape_.forward();
+}
+
+void Sequences::climb(std::span<const Aim> aims, const std::function<double(std::size_t lane)>& rate) {
+  tape_.clear_gradients();
+  for (std::size_t lane = 0; lane < lanes(); ++lane) {
+    for (const auto& [slot, coefficient] : aims[lane].value.terms)
+      tape_.gradients(slot.node, aims[lane].step)[slot.index * lanes() + lane] += aims[lane].value.sign * coefficient;
+  }
+  tape_.backward();
+  std::vector<double> before;
+  for (std::size_t lane = 0; lane < lanes(); ++lane) {
+    const double length = rate(lane);
+    for (std::size_t step = 0; step <= aims[lane].step; ++step) {
+      std::vector<double>& shares = shares_at(lane, step);
+      before = shares;
+      for (std::size_t s = 0; s < shares.size(); ++s) {
+        const double slope = tape_.gradients(Graph::kInputNode, step)[s * lanes() + lane];
+        if (std::abs(slope) > 0) shares[s] = std::clamp(shares[s] + std::copysign(length, slope), 0.0, 1.0);
+      }
+      if (!is_allowed(lane, step)) shares = before;
+    }
+  }
+}
+
+Sequences::Draft Sequences::draft(std::size_t lane, std::size_t last_step) const {
+  Draft made;
+  for (std::size_t step = 0; step <= last_step; ++step) {
+    made.shares.push_back(shares_[lane * steps_ + step]);
+    made.is_confined.push_back(is_confined(lane, step));
+  }
+  return made;
+}
+
+History Sequences::rounded(const Draft& draft, int digits) const {
+  const std::vector<std::string>& names = last_.names();
+  History history;
+  for (std::size_t step = 0; step < draft.shares.size(); ++step) {
+    const Box& box = (draft.is_confined[step] ? last_ : problem_.box).exact();
+    Point& state = history.emplace_back();
+    for (std::size_t s = 0; s < names.size(); ++s)
+      state[names[s]] = reach::number_at_share(box.side(names[s]), draft.shares[step][s], digits);
+  }
+  return history;
+}
+
+std::optional<History> Sequences::confirmed(const Draft& draft, const Formula& formula) const {
+  for (const int digits : {3, 7, 14}) {
+    History history = rounded(draft, digits);
+    if (replays(problem_, history, formula)) return history;
+  }
+  return std::nullopt;
+}
+
+}  // namespace lpcheck::recurrent
