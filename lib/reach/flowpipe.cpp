@@ -27,8 +27,7 @@ Flowpipe::Flowpipe(const ClosedLoop& loop, const Property& property, const StopT
       quantities_(condition_.quantities()),
       partial_functions_(loop.plant.expressions.partial_functions()),
       sensors_(expressions_, loop.controller.sensed),
-      controller_(loop.controller),
-      symbol_limit_(std::clamp<std::size_t>(20 * (loop.plant.states() + loop.controller.memory()), 64, 1024)) {
+      controller_(loop.controller) {
   for (const std::string& name : property.shown) quantities_.push_back(loop.plant.names.at(name));
   std::vector<Expr> wanted = quantities_;
   wanted.insert(wanted.end(), partial_functions_.begin(), partial_functions_.end());
@@ -46,6 +45,7 @@ Passage Flowpipe::follow(const Course& course) {
   course_ = &course;
   passage_ = {.blame = std::vector<double>(course.box.size()), .tube = {course.slice.value_or(1)}};
   depth_ = course.effort;
+  symbol_limit_ = std::min<std::size_t>(std::max<std::size_t>(20 * course.box.size(), 64) << course.effort, 1024);
   passage_.ending = follow_branches();
   passage_.work = arithmetic_.take_work() + controller_.arithmetic().take_work() + (taylor_ ? taylor_->take_work() : 0);
   return std::move(passage_);

@@ -31,7 +31,7 @@ struct Course {
   IntervalBox box;
   /// Whether only the loop's own starts in that box matter.
   bool is_part_of_start = true;
-  /// Each level makes the steps shorter.
+  /// Each level makes the steps shorter, and lets a set keep more symbols.
   int effort = 0;
   std::size_t most_periods = Timetable::kNever;
   /// For a window without end: a box like the first, from which all is known to be well, or is being proved so.
@@ -112,7 +112,7 @@ class Flowpipe {
   std::optional<TaylorStep> taylor_;
   AffineArithmetic arithmetic_;
   /// How many symbols a set keeps besides those of its start.
-  std::size_t symbol_limit_;
+  std::size_t symbol_limit_ = 0;
 
   const Course* course_ = nullptr;
   Passage passage_;

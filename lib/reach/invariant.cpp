@@ -4,12 +4,19 @@ namespace lpcheck::reach {
 
 namespace {
 
-/// Where one step takes any state at all, if every state is clipped or an angle.
+/// Where one step takes any state at all, if every state is clipped, an angle or a bounded output.
 std::optional<IntervalBox> limits_of_plant(const ClosedLoop& loop) {
   constexpr double kHuge = 1e9;
   if (loop.plant.period || loop.controller.memory() > 0) return std::nullopt;
   Evaluator next(loop.plant.expressions, loop.plant.dynamics);
-  next.evaluate(IntervalBox(loop.variables(), {-kHuge, kHuge}));
+  AffineArithmetic arithmetic;
+  ControllerPass controller(loop.controller);
+  controller.run(arithmetic, std::vector(loop.controller.sensed.size(), AffineArithmetic::constant({-kHuge, kHuge})));
+  IntervalBox variables(loop.plant.first_output(), {-kHuge, kHuge});
+  for (const Form& output : controller.outputs()) variables.push_back(output.range);
+  // One way of a discrete choice says nothing of the others.
+  if (controller.next_branch()) variables.assign(loop.variables(), {-kHuge, kHuge});
+  next.evaluate(variables);
   IntervalBox limits;
   for (std::size_t i = 0; i < loop.plant.states(); ++i) {
     limits.push_back(loop.is_angle(i) ? kWrappedAngles : next.range(loop.plant.dynamics[i]));

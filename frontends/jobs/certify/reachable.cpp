@@ -61,17 +61,19 @@ void ReachableStates::add_conflicts(CertifyResult& result, const Deadline& deadl
     for (const RuleNumber rule : clash.rules) responses.push_back(inferring[rule]);
     open.emplace_back(found.clashes.size() - 1, conjunction(std::move(responses)));
   }
-  // Most are settled at once. No single one may take more than a small part of the time.
-  const double longest = deadline.seconds_left() / 20;
-  for (std::size_t done = 0; done < open.size() && !deadline.passed(); ++done) {
-    const double fair = deadline.seconds_left() / static_cast<double>(open.size() - done);
-    const Deadline own(std::min({std::max(2 * fair, 0.1), longest, deadline.seconds_left()}));
-    const Reaching inferred = reachability_.reaches(open[done].second, own);
-    ReachableConflicts::Clash& clash = found.clashes[open[done].first];
-    clash.verdict = inferred.verdict;
-    if (!inferred.trajectory) continue;
-    clash.start = inferred.trajectory->start;
-    clash.time = inferred.trajectory->trajectory.back().time;
+  // Most are settled at once, so a hard one gets its full share of the time only when all have had a turn.
+  for (const double longest : {deadline.seconds_left() / 50, kInfinity}) {
+    for (std::size_t done = 0; done < open.size() && !deadline.passed(); ++done) {
+      const double fair = deadline.seconds_left() / static_cast<double>(open.size() - done);
+      const Deadline own(std::min({std::max(fair, 0.1), longest, deadline.seconds_left()}));
+      const Reaching inferred = reachability_.reaches(open[done].second, own);
+      ReachableConflicts::Clash& clash = found.clashes[open[done].first];
+      clash.verdict = inferred.verdict;
+      if (!inferred.trajectory) continue;
+      clash.start = inferred.trajectory->start;
+      clash.time = inferred.trajectory->trajectory.back().time;
+    }
+    std::erase_if(open, [&](const auto& entry) { return found.clashes[entry.first].verdict != Verdict::kUnknown; });
   }
   std::ranges::stable_sort(found.clashes, {}, [](const ReachableConflicts::Clash& clash) {
     return std::pair(clash.verdict != Verdict::kSat, clash.verdict != Verdict::kUnknown);

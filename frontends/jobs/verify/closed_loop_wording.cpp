@@ -36,6 +36,7 @@ std::string advice(const RequirementResult& requirement) {
   if (found.was_interrupted) return "it was interrupted; run it again for longer";
   if (found.decision.obstacle == reach::Ending::kUndefined)
     return "keep each divisor away from zero, as with max(x, 0.001)";
+  if (!found.claim->loop.plant.noises.empty()) return "narrow the noise, which is never split, or shorten the window";
   if (requirement.ran_out_of_time) return "raise --timeout, narrow the start or shorten the window";
   return found.claim->property.to
              ? "even a single start was not settled; leave the formula a margin, or shorten the window"

@@ -2,7 +2,7 @@
 
 /** Gives the canvases and their legend. `element` makes a node, as in requirements.js. */
 function trajectoryFigure(picture, element) {
-  const COLOURS = { tube: "#a9c8ec", sample: "#3d5a80", forbidden: "#f6cfcb", maybe: "#fbe9e7", goal: "#cfebd6" };
+  const COLOURS = { tube: "#8db7e8", early: "#d3e2f4", sample: "#3d5a80", forbidden: "#f6cfcb", maybe: "#fbe9e7", goal: "#cfebd6" };
   const numbers = (rows) => rows.map((row) => row.split(" ").map(Number));
   const slices = picture.tubes.flatMap(numbers);
   const samples = picture.samples.map(numbers);
@@ -63,8 +63,10 @@ function trajectoryFigure(picture, element) {
     pen.rect(box.left, box.top, box.width, box.height);
     pen.clip();
     const shaded = shadeCells(pen, scale, cells);
-    pen.fillStyle = COLOURS.tube;
-    for (const slice of slices) fill(pen, scale, ...frame(slice));
+    for (const isInWindow of [false, true]) {
+      pen.fillStyle = isInWindow ? COLOURS.tube : COLOURS.early;
+      for (const slice of slices) if (slice[1] > from === isInWindow) fill(pen, scale, ...frame(slice));
+    }
     Object.assign(pen, { strokeStyle: COLOURS.sample, lineWidth: 0.7, globalAlpha: 0.6 });
     samples.forEach(trace);
     if (broken) {
@@ -121,6 +123,7 @@ function trajectoryFigure(picture, element) {
     : "every trajectory, for as long as it was followed";
   const legend = [
     slices.length && `The blue tube holds ${tubeHolds}.`,
+    slices.length && from > 0 && "It is pale before the window.",
     "Thin lines are simulations.",
     picture.is_always ? "Pink is forbidden during the window; if it is pale, only for some values of the other states." : "Green is the goal, as far as these values tell.",
     broken && "The red line is the counterexample, which ends at the square.",

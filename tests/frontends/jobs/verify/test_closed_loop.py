@@ -213,6 +213,12 @@ def test_the_policy_sees_lets_and_noise_and_holds_its_action(tmp_path):
     assert list(verdicts(tmp_path, text, "--policy", policy).values()) == ["proved", "refuted"] * 2
 
 
+def test_an_action_that_is_fed_back_stays_within_its_own_limits(tmp_path):
+    policy = save_network(tmp_path / "p.onnx", [([[9], [-7]], [1, 2], "Tanh"), ([[-3, 2]], [0], "Tanh")])
+    text = plant("next last = a0") + "start last == 0\nrequire r: always abs(last) <= 1.001\n"
+    assert verdicts(tmp_path, text, "--policy", policy) == {"r": "proved"}
+
+
 def test_memory_is_part_of_the_state(tmp_path):
     weights = save_recurrent(tmp_path / "p.onnx", np.random.default_rng(3))
     states = np.stack(np.meshgrid(*[np.linspace(0, 0.2, 41)] * 2), -1).reshape(-1, 2)

@@ -70,13 +70,15 @@ def test_a_premise_does_not_limit_the_earlier_states(tmp_path, leaky):
 
 
 def test_assumptions_hold_at_every_step(tmp_path, leaky):
-    found = decided(tmp_path, UNIT + "assume x <= 0.25 or x >= 5\n", ["a0 <= 0.45", "a0 <= 0.6"], *leaky)["requirements"]
+    head = UNIT + "assume x <= 0.25 or x >= 5\n"
+    found = decided(tmp_path, head, ["a0 <= 0.45", "a0 <= 0.6"], *leaky)["requirements"]
     assert [each["verdict"] for each in found] == ["refuted", "proved"] and max(states_of(found[0])) <= 0.25
 
 
 @pytest.mark.parametrize("steps, greatest", [(1, 1), (2, 1.5), (5, 1.9375)])
 def test_history_limits_the_steps(tmp_path, leaky, steps, greatest):
-    found = decided(tmp_path, UNIT, [f"a0 <= {greatest + 0.001}", f"a0 <= {greatest - 0.001}"], *leaky, "--history", steps)
+    claims = [f"a0 <= {greatest + 0.001}", f"a0 <= {greatest - 0.001}"]
+    found = decided(tmp_path, UNIT, claims, *leaky, "--history", steps)
     proved, refuted = found["requirements"]
     assert proved["verdict"] == "proved" and f"within {steps} step" in proved["reason"]
     assert len(states_of(refuted)) == steps
@@ -87,7 +89,8 @@ def test_an_integrator_has_no_range(tmp_path):
     found = decided(tmp_path, UNIT, ["a0 <= 300"], *integrator)
     assert found["network"]["memory"]["range"] == [None] and sum(states_of(found["requirements"][0])) > 300
     assert verdicts(tmp_path, UNIT, ["a0 <= 1e9"], *integrator, "--timeout", 0.5) == ["unknown"]
-    assert verdicts(tmp_path, UNIT, ["a0 <= 300.1", "a0 <= 299.9"], *integrator, "--history", 300) == ["proved", "refuted"]
+    claims = ["a0 <= 300.1", "a0 <= 299.9"]
+    assert verdicts(tmp_path, UNIT, claims, *integrator, "--history", 300) == ["proved", "refuted"]
     squashed = linear_cell(tmp_path / "q.onnx", [[1]], out=[[0.01]], head="Tanh")
     assert verdicts(tmp_path, UNIT, ["a0 <= 1.001", "a0 <= 0.99"], *squashed) == ["proved", "refuted"]
 
@@ -109,7 +112,8 @@ def test_memory_that_turns_as_it_fades_has_a_range(tmp_path):
     turn = [[0.625, 0.625], [-0.625, 0.625]]
     greatest = sum(abs(np.linalg.matrix_power(turn, k)[0, 0]) for k in range(400))
     cell = linear_cell(tmp_path / "p.onnx", turn)
-    assert verdicts(tmp_path, UNIT, [f"a0 <= {greatest + 0.3}", f"a0 <= {greatest - 0.01}"], *cell) == ["proved", "refuted"]
+    claims = [f"a0 <= {greatest + 0.3}", f"a0 <= {greatest - 0.01}"]
+    assert verdicts(tmp_path, UNIT, claims, *cell) == ["proved", "refuted"]
 
 
 @pytest.mark.parametrize("seed", range(3))
