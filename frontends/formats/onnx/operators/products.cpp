@@ -34,7 +34,7 @@ Tensor matrix_product(const Call& call, const Tensor& a, const Tensor& b) {
 /// Each factor has its zero point taken off: the first's has one for each row, and the second's one for each column.
 Tensor integer_product(const Call& call) {
   const auto centred = [&](std::size_t i) {
-    const Tensor factor = call[i].converted(Type::kInt32);
+    Tensor factor = call[i].converted(Type::kInt32);
     if (!call.has(i + 2)) return factor;
     const Tensor zero = call[i + 2].converted(Type::kInt32);
     const bool by_row = i == 0 && zero.rank() == 1 && factor.rank() > 1;
