@@ -30,6 +30,7 @@ requirements:
     - eigen
     - fmt
     - gmp
+    - libabseil
     - libboost-devel
     - libhwy
     - libiconv
