@@ -13,6 +13,8 @@ namespace lpcheck {
 /// in a box holds in its parts, which are then quicker to bound. It is small, so that every open box can keep one.
 class Phases {
  public:
+  static constexpr std::size_t kMostPieces = 3;
+
   Phases() = default;
   explicit Phases(std::size_t count) : words_((count + kInAWord - 1) / kInAWord) {}
 
@@ -20,9 +22,9 @@ class Phases {
     const std::size_t code = words_.empty() ? 0 : (words_[activation / kInAWord] >> shift(activation)) & kLargestCode;
     return code == 0 ? std::nullopt : std::optional(code - 1);
   }
-  /// Only the first three pieces can be remembered.
+  /// Only the first kMostPieces can be remembered.
   void set(std::size_t activation, std::uint64_t piece) {
-    if (piece < kLargestCode) words_[activation / kInAWord] |= (piece + 1) << shift(activation);
+    if (piece < kMostPieces) words_[activation / kInAWord] |= (piece + 1) << shift(activation);
   }
   void clear() { std::ranges::fill(words_, 0); }
   [[nodiscard]] std::size_t bytes() const { return words_.size() * sizeof(std::uint64_t); }
@@ -46,9 +48,11 @@ class Bounder {
 
   /// With intervals alone, which is all that a single state needs.
   void bound_roughly(const IntervalBox& box) { propagate(box, false, Phases()); }
-  /// The phases must be those of a box that holds this one.
+  /// The bounds hold at the states of the box that have these phases: at all of them, if the phases are those of a box
+  /// that holds this one.
   void bound(const IntervalBox& box, const Phases& inherited = Phases()) { propagate(box, is_affordable(), inherited); }
 
+  [[nodiscard]] const Layers& layers() const { return *layers_; }
   [[nodiscard]] const IntervalBox& box() const { return box_; }
   [[nodiscard]] const Phases& phases() const { return phases_; }
   /// The whole line if the value may be infinite or undefined somewhere in the box, as a logarithm of zero is.
@@ -64,6 +68,10 @@ class Bounder {
   /// peak is below its level, or seems too far above it.
   [[nodiscard]] std::vector<std::optional<Plane>> optimised_upper_bounds(std::span<const Objective> objectives,
                                                                          std::span<const double> levels);
+  /// After that, the slope that the first objective was last bounded with at a value, if it had a choice.
+  [[nodiscard]] std::optional<double> optimised_slope(ValueId value) const {
+    return substitution_ ? substitution_->adjusted_slope(bounds_, value) : std::nullopt;
+  }
 
   [[nodiscard]] std::span<const Element> elements() const { return layers_->elements(); }
   /// As range(), but it tells an undefined value from one that may be an infinite constant.

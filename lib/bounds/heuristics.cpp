@@ -61,6 +61,15 @@ void Substitution::adjust(const BoxBounds& bounds, double step) {
   }
 }
 
+std::optional<double> Substitution::adjusted_slope(const BoxBounds& bounds, ValueId value) const {
+  const ValueBounds& linear = bounds.linear[value];
+  if (!is_used(value) || !linear.adjustable || coefficients(value)[0] == 0) return std::nullopt;
+  const bool is_upper = coefficients(value)[0] > 0;
+  const double change = (is_upper ? linear.upper_adjustment : linear.lower_adjustment).slopes[0];
+  if (change == 0) return std::nullopt;
+  return (is_upper ? linear.upper : linear.lower).slopes[0] + adjustments_.row(value, kLaneBlock)[0] * change;
+}
+
 /// The gap between the value's two bounds, times the weight that the objectives give it.
 double Substitution::relaxation_error(const BoxBounds& bounds, ValueId value, std::span<const double> weights) const {
   const ValueBounds& linear = bounds.linear[value];

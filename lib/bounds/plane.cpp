@@ -5,39 +5,52 @@
 #include <array>
 #include <bit>
 #include <functional>
+#include <numeric>
 
 namespace lpcheck {
 namespace {
 
-/// The formula below has 2^k terms, which cancel ever worse as the spans grow unlike.
-constexpr std::size_t kMostMeasuredSides = 5;
-constexpr double kLeastMeasuredSpan = 1.0 / 512;
+/// The formula below has 2^k terms.
+constexpr std::size_t kMostMeasuredSides = 8;
+
+/// The formula's terms cancel ever worse as the spans grow unlike. This bounds what it then loses to rounding, for
+/// spans in descending order: no term exceeds total^k, and each suffers fewer than 256 roundings of that size.
+double cancellation_error(std::span<const double> spans) {
+  const double total = std::accumulate(spans.begin(), spans.end(), 0.0);
+  double error = 256 * kRounding;
+  for (std::size_t i = 0; i < spans.size(); ++i) error *= 2 * total / (spans[i] * static_cast<double>(i + 1));
+  return error;
+}
 
 /// At most the chance that a sum of independent numbers, each uniform from 0 to its span, is below `room`. By inclusion
 /// and exclusion over the corners it is Σ ±(room - corner)₊^k / (k! Π spans). The spans are in descending order.
 double share_by_corners(std::span<const double> spans, double room) {
+  struct SignedCorner {
+    double room;
+    double sign;
+  };
   const double unit = spans.front();
-  std::array<double, 1U << kMostMeasuredSides> corners{};
+  const double total = std::accumulate(spans.begin(), spans.end(), 0.0);
+  // Only the corners below the level are listed.
+  std::array<SignedCorner, 1U << kMostMeasuredSides> corners;
+  corners[0] = {round_down(std::min(room, total) / unit), 1};
+  std::size_t count = 1;
   double divisor = 1;
-  double total = 0;
   for (std::size_t i = 0; i < spans.size(); ++i) {
     const double span = round_up(spans[i] / unit);
-    for (std::size_t c = 0; c < (1U << i); ++c) corners.at(c + (1U << i)) = corners.at(c) + span;
+    for (std::size_t c = 0, earlier = count; c < earlier; ++c) {
+      corners[count] = {corners[c].room - span, -corners[c].sign};
+      count += corners[c].room > span ? 1 : 0;
+    }
     divisor *= span * static_cast<double>(i + 1);
-    total += span;
   }
-  const double level = std::min(round_down(room / unit), total);
-  const auto power = [&](double base) {
-    double result = 1;
-    for (std::size_t i = 0; i < spans.size(); ++i) result *= base;
-    return result;
-  };
-  const unsigned count = 1U << spans.size();
   double sum = 0;
-  for (unsigned c = 0; c < count; ++c)
-    sum += (std::popcount(c) % 2 == 0 ? 1 : -1) * power(std::max(level - corners.at(c), 0.0));
-  // No term exceeds total^k, and each suffers fewer than 128 roundings of that size, the final division included.
-  return (sum - 128 * kRounding * count * power(total)) / divisor;
+  for (const SignedCorner& corner : std::span(corners).first(count)) {
+    double term = corner.sign;
+    for (std::size_t i = 0; i < spans.size(); ++i) term *= corner.room;
+    sum += term;
+  }
+  return sum / divisor - cancellation_error(spans);
 }
 
 /// The same by Hoeffding's inequality, which serves where many spans are alike. A uniform number is sub-Gaussian with
@@ -75,7 +88,7 @@ double Plane::share_below(const IntervalBox& box, double level) const {
   for (std::size_t i = 0; i < box.size(); ++i) {
     if (slopes[i] == 0) continue;
     const Enclosure term = slopes[i] * box[i];
-    if (box[i].width() <= 4 * kRounding * box[i].magnitude() + kUnderflow) {
+    if (is_as_narrow_as_rounding(box[i])) {
       room = room - term;
     } else {
       room = room - slopes[i] * Enclosure::at(slopes[i] > 0 ? box[i].low : box[i].high);
@@ -86,7 +99,8 @@ double Plane::share_below(const IntervalBox& box, double level) const {
   std::ranges::sort(spans, std::greater());
   if (spans.front() > kLargestValue) return 0;
   const double rough = spans.size() > kMostMeasuredSides ? share_by_concentration(spans, room.low) : 0;
-  while (spans.size() > kMostMeasuredSides || spans.back() < spans.front() * kLeastMeasuredSpan) {
+  // A side is taken at its worst if that loses less than measuring it would.
+  while (spans.size() > kMostMeasuredSides || !(cancellation_error(spans) < spans.back() / spans.front())) {
     room = room - Enclosure::at(spans.back());
     spans.pop_back();
   }

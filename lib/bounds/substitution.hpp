@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -47,6 +48,8 @@ class Substitution {
   void run_adjusted(const BoxBounds& bounds, std::span<const Objective> objectives, bool first);
   /// After an adjusted run, moves each share of an adjustment by this much, in the direction that lowers the peak.
   void adjust(const BoxBounds& bounds, double step);
+  /// After an adjusted run, the slope that replaced the value in the first lane, if it could be adjusted.
+  [[nodiscard]] std::optional<double> adjusted_slope(const BoxBounds& bounds, ValueId value) const;
 
   /// At least the objective's greatest value in the box. Infinite if it may be undefined there.
   [[nodiscard]] double peak(std::size_t lane) const { return peaks_[lane]; }

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "lib/search/clipping.hpp"
+#include "lib/search/linear_regions.hpp"
 #include "lib/support/parallel.hpp"
 
 namespace lpcheck {
@@ -9,6 +11,9 @@ namespace {
 
 constexpr double kWholeMass = 0x1p61;
 constexpr std::size_t kMostStatesKept = 8;
+/// Measuring by linear regions costs as much as many boxes, which a rough bracket should not have to pay.
+constexpr std::uint64_t kBoxesBeforeRegions = 64;
+constexpr double kLeastWidthForRegions = 1e-6;
 
 }  // namespace
 
@@ -25,12 +30,18 @@ class BranchAndBound::Worker {
     ++findings_.boxes;
     bounder_.bound(sides, inherited);
     open_.clear();
-    const auto [truth, share] = owner_.event_.assess(bounder_, open_);
+    auto [truth, share, settled] = owner_.event_.assess(bounder_, open_);
     Part part{.possible = truth != Truth::kNowhere};
     if (!part.possible) return part;
     if (truth == Truth::kUndecided) {
       part.side = bounder_.side_to_split(open_, sides);
       part.phases = bounder_.phases();
+      // What is clipped off or measured by regions is only counted, so no state or box could come of it.
+      if (!owner_.options_.find_states && !owner_.options_.keep_boxes) {
+        part.settled = std::move(settled);
+        if (owner_.settled_.boxes >= kBoxesBeforeRegions && share.width() > kLeastWidthForRegions)
+          share = share.within(share_by_linear_regions(bounder_, owner_.event_).value_or(share));
+      }
     }
     if (truth == Truth::kEverywhere && owner_.options_.keep_boxes) findings_.proved.push_back(sides);
     if (owner_.options_.find_states && findings_.states.size() < kMostStatesKept) {
@@ -38,8 +49,7 @@ class BranchAndBound::Worker {
       if (owner_.event_.holds_throughout(bounder_)) findings_.states.push_back(bounder_.box());
     }
     const Enclosure volume = volume_of(sides);
-    const Enclosure mass = kWholeMass * volume * share;
-    part.mass = {static_cast<std::uint64_t>(std::max(mass.low, 0.0)), static_cast<std::uint64_t>(mass.high) + 1};
+    part.mass = mass_of(volume * share);
     // A part in which the event may happen at single states must have its turn too.
     const double floor = owner_.options_.find_states ? 0.05 : 0;
     part.priority = volume.high * (owner_.options_.keep_boxes ? 1 : std::max(share.width(), floor));
@@ -47,12 +57,19 @@ class BranchAndBound::Worker {
     return part;
   }
 
-  std::array<Part, 2> halves(const Part& part) {
+  /// The two halves, each clipped to where the part's planes leave the event undecided, and then all that was clipped
+  /// off. A boundary thus runs through a half from corner to corner.
+  std::array<Part, 3> halves(const Part& part) {
+    std::array<Part, 3> parts{{{.possible = false}, {.possible = false}, {.possible = false}}};
+    IntervalBox rest = part.sides;
+    if (!clip_settled(part.settled, rest, parts[2])) return parts;
     const std::size_t side = part.side.value_or(0);
-    IntervalBox first = part.sides;
-    IntervalBox second = part.sides;
-    first[side].high = second[side].low = part.sides[side].middle();
-    return {assess(std::move(first), part.phases), assess(std::move(second), part.phases)};
+    std::array<IntervalBox, 2> sides{rest, rest};
+    sides[0][side].high = sides[1][side].low = rest[side].middle();
+    for (std::size_t half = 0; half < 2; ++half) {
+      if (clip_settled(part.settled, sides[half], parts[2])) parts[half] = assess(std::move(sides[half]), part.phases);
+    }
+    return parts;
   }
 
   void file(Part part, std::vector<Part>& undecided) {
@@ -78,6 +95,32 @@ class BranchAndBound::Worker {
   }
 
  private:
+  static Mass mass_of(Enclosure share_of_box) {
+    const Enclosure mass = kWholeMass * share_of_box;
+    return {static_cast<std::uint64_t>(std::max(mass.low, 0.0)),
+            static_cast<std::uint64_t>(std::max(mass.high, 0.0)) + 1};
+  }
+
+  /// False if nothing is left of the box.
+  bool clip_settled(std::span<const SettledPart> settled, IntervalBox& sides, Part& clipped_off) {
+    for (const auto& [states, happens] : settled) {
+      unclipped_ = sides;
+      const bool is_any_left = clip(std::array{PlaneConstraint{states.plane.get(), states.level}}, sides);
+      bool has_changed = !is_any_left;
+      for (std::size_t i = 0; i < sides.size(); ++i) {
+        // A fixed side has no volume by which a part of it could be counted.
+        if (owner_.box_.is_fixed(i)) sides[i] = unclipped_[i];
+        has_changed = has_changed || sides[i].low != unclipped_[i].low || sides[i].high != unclipped_[i].high;
+      }
+      if (happens && has_changed) {
+        clipped_off.mass.add(mass_of(volume_of(unclipped_) - (is_any_left ? volume_of(sides) : Enclosure())));
+        clipped_off.possible = true;
+      }
+      if (!is_any_left) return false;
+    }
+    return true;
+  }
+
   [[nodiscard]] Enclosure volume_of(const IntervalBox& sides) const {
     double volume = 1;
     for (std::size_t i = 0; i < sides.size(); ++i) {
@@ -91,6 +134,7 @@ class BranchAndBound::Worker {
   Pool<Bounder>::Loan loan_;
   Bounder& bounder_;
   std::vector<Objective> open_;
+  IntervalBox unclipped_;
 };
 
 BranchAndBound::BranchAndBound(const Graph& graph, const StateBox& box, const Event& event, BranchingOptions options)
@@ -111,6 +155,16 @@ void BranchAndBound::absorb(Findings&& findings) {
   }
 }
 
+bool BranchAndBound::is_memory_full() const {
+  constexpr std::size_t kBytesAroundAPlane = 96;
+  const std::size_t sides = box_.enclosure().size();
+  const std::size_t planes = 3 * (sizeof(SettledPart) + kBytesAroundAPlane + sides * sizeof(double));
+  // A round holds the old parts and up to twice as many new ones.
+  const std::size_t part =
+      3 * sizeof(Part) + 2 * (sides * sizeof(Enclosure) + undecided_.front().phases.bytes() + planes);
+  return undecided_.size() * part > options_.memory_bytes;
+}
+
 void BranchAndBound::refine(const Deadline& deadline) {
   if (exhausted()) return;
   double total = 0;
@@ -120,12 +174,9 @@ void BranchAndBound::refine(const Deadline& deadline) {
     greatest = std::max(greatest, part.priority);
   }
   const double mean = std::min(total / static_cast<double>(undecided_.size()), greatest);
-  // A round holds the old parts and up to twice as many new ones.
-  const std::size_t bytes =
-      3 * undecided_.size() *
-      (sizeof(Part) + box_.enclosure().size() * sizeof(Enclosure) + undecided_.front().phases.bytes());
-  if (depth_first_priority_ || bytes > options_.memory_bytes)
-    depth_first_priority_ = depth_first_priority_.value_or(mean) / 4;
+  if (depth_first_priority_ || is_memory_full())
+    depth_first_priority_ = depth_first_priority_.value_or(mean) / depth_first_step_;
+  const std::uint64_t boxes_before = settled_.boxes;
 
   const std::size_t tasks = (undecided_.size() + parts_in_a_task_ - 1) / parts_in_a_task_;
   std::vector<Findings> findings(tasks);
@@ -141,7 +192,7 @@ void BranchAndBound::refine(const Deadline& deadline) {
         worker().deepen(part, *depth_first_priority_, deadline);
         worker().file(std::move(part), remaining[task]);
       } else {
-        for (Part& half : worker().halves(part)) worker().file(std::move(half), remaining[task]);
+        for (Part& half : worker().halves(std::exchange(part, {}))) worker().file(std::move(half), remaining[task]);
       }
     }
   });
@@ -150,6 +201,11 @@ void BranchAndBound::refine(const Deadline& deadline) {
     absorb(std::move(findings[task]));
     std::ranges::move(remaining[task], std::back_inserter(undecided_));
   }
+  // Each round that goes depth first starts afresh, so it should be a few times the size of the last.
+  const std::uint64_t boxes = settled_.boxes - boxes_before;
+  if (depth_first_priority_ && boxes < 2 * boxes_in_last_round_)
+    depth_first_step_ = std::min(2 * depth_first_step_, 64.0);
+  boxes_in_last_round_ = boxes;
 }
 
 Enclosure BranchAndBound::share() const {

@@ -18,7 +18,7 @@ struct BranchingOptions {
   /// Keeps the parts in which it happens throughout, and aims at more of those rather than at the best bracket.
   bool keep_boxes = false;
   /// Once the undecided parts fill this, each is refined depth first, and only its bracket is kept.
-  std::size_t memory_bytes = std::size_t{64} << 20U;
+  std::size_t memory_bytes = std::size_t{192} << 20U;
 };
 
 /// Branch and bound: halves the parts of a box in which an event is undecided, those with most undecided volume first.
@@ -56,6 +56,7 @@ class BranchAndBound {
   struct Part {
     IntervalBox sides;
     Phases phases;
+    std::vector<SettledPart> settled;
     Mass mass;
     /// About the share of the whole box that is undecided within it.
     double priority = 0;
@@ -73,6 +74,7 @@ class BranchAndBound {
   class Worker;
 
   void absorb(Findings&& findings);
+  [[nodiscard]] bool is_memory_full() const;
 
   std::shared_ptr<const Layers> layers_;
   Pool<Bounder> bounders_;
@@ -84,6 +86,9 @@ class BranchAndBound {
   Findings settled_;
   /// Set once memory is full: the priority down to which each part has been refined.
   std::optional<double> depth_first_priority_;
+  /// By how much each round lowers that, and how many boxes the last one bounded.
+  double depth_first_step_ = 4;
+  std::uint64_t boxes_in_last_round_ = 0;
 };
 
 }  // namespace lpcheck

@@ -1,12 +1,10 @@
 #include "lib/search/cases.hpp"
-
-#include "lib/bounds/bounder.hpp"
+#include "lib/search/choices.hpp"
 
 namespace lpcheck {
 namespace {
 
 constexpr std::size_t kMostCases = 1024;
-constexpr std::size_t kMostScores = 32;
 
 class CaseBuilder {
  public:
@@ -57,9 +55,7 @@ class CaseBuilder {
     for (const Term& term : atom.left.terms)
       sum.push_back({network_.names.at(term.variable), term.coefficient.to_double()});
     if (sum.empty()) return Alternatives(holds(atom.relation, -level.sign()) ? 1 : 0);
-    if (const std::span<const ValueId> scores = scores_behind(sum); !scores.empty())
-      return expand_choice(scores, atom.relation, level);
-
+    if (const auto ways = ways_to_choose(network_, box_, atom)) return expand(*ways);
     const bool strict = !holds(atom.relation, 0);
     if (atom.relation == Relation::kEqual) return {{add(sum, 1, level, false), add(sum, -1, level, false)}};
     Alternatives sides;
@@ -69,33 +65,14 @@ class CaseBuilder {
     return sides;
   }
 
-  /// Empty unless the sum is the position of the greatest of a few scores that are all defined.
-  [[nodiscard]] std::span<const ValueId> scores_behind(std::span<const Weighted> sum) const {
-    const Graph& graph = network_.graph;
-    const GraphNode& node = graph.nodes()[graph.slot_of(sum.front().value).node];
-    if (sum.size() > 1 || node.op != Operator::kArgMax || graph.width(node.operands[0]) > kMostScores) return {};
-    const std::span<const ValueId> scores = graph.values_of(node.operands[0]);
-    Bounder bounder(graph, scores);
-    bounder.bound_roughly(box_);
-    const bool defined = std::ranges::all_of(scores, [&](ValueId score) { return bounder.range(score).is_bounded(); });
-    return defined ? scores : std::span<const ValueId>();
-  }
-
-  Alternatives expand_choice(std::span<const ValueId> scores, Relation relation, const Rational& level) {
-    // The first among equals wins.
-    const auto beats = [&](std::size_t winner, std::size_t loser) {
-      return add({{scores[winner], 1}, {scores[loser], -1}}, 1, 0, winner > loser);
-    };
-    std::vector<std::size_t> allowed;
-    std::vector<std::size_t> others;
-    for (std::size_t position = 0; position < scores.size(); ++position)
-      (holds(relation, (Rational::of_count(position) - level).sign()) ? allowed : others).push_back(position);
-    Alternatives ways;
-    for (const std::size_t winner : allowed) {
-      Cases::Case& way = ways.emplace_back();
-      for (const std::size_t loser : others) way.push_back(beats(winner, loser));
+  Alternatives expand(const std::vector<std::vector<Lead>>& ways) {
+    Alternatives cases;
+    for (const std::vector<Lead>& way : ways) {
+      Cases::Case& members = cases.emplace_back();
+      for (const auto [winner, loser, is_strict] : way)
+        members.push_back(add({{winner, 1}, {loser, -1}}, 1, 0, is_strict));
     }
-    return ways;
+    return cases;
   }
 
   const Network& network_;

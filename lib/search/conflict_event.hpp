@@ -19,6 +19,7 @@ class ConflictEvent : public Event {
 
   [[nodiscard]] const std::vector<ValueId>& watched() const override { return watched_; }
   [[nodiscard]] Assessment assess(Bounder& bounder, std::vector<Objective>& open) const override;
+  void partition(Bounder& bounder, const Polytope& part, const CellVisitor& visit) const override;
 
  private:
   struct Inference {
@@ -35,7 +36,15 @@ class ConflictEvent : public Event {
   [[nodiscard]] bool may_clash(const Options& options, std::size_t neuron) const;
   struct Search;
   void search(const Options& options, std::size_t neuron, Search& state) const;
-  [[nodiscard]] Enclosure share_by(const SumBounds& response, std::size_t neuron, Options options) const;
+  /// The neurons that may infer more than one rule in a box, with what is known of their responses.
+  struct Undecided {
+    std::size_t neuron;
+    SumBounds response;
+  };
+  [[nodiscard]] std::vector<Undecided> narrow_options(Bounder& bounder, Options& options) const;
+  void cut_by(const Undecided& pivot, Options& options, Assessment& conflict) const;
+  void cut_by_all(std::span<const Undecided> pivots, Options& options, const Polytope& part,
+                  const CellVisitor& visit) const;
 
   FormulaEvent domain_;
   ConflictJudge& judge_;

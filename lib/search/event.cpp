@@ -14,17 +14,30 @@ Enclosure shares_between(double low, double high) {
   return Enclosure{low - kShareRounding, high + kShareRounding}.within({0, 1});
 }
 
+std::shared_ptr<const Plane> shared(std::optional<Plane> plane) {
+  return plane ? std::make_shared<const Plane>(std::move(*plane)) : nullptr;
+}
+
 }  // namespace
 
 Assessment Assessment::opposite() const {
   if (truth != Truth::kUndecided) return of(truth == Truth::kNowhere);
-  return {truth, shares_between(1 - share.high, 1 - share.low)};
+  Assessment result{truth, shares_between(1 - share.high, 1 - share.low), settled};
+  for (SettledPart& part : result.settled) part.happens = !part.happens;
+  return result;
 }
 
 Assessment Assessment::along_with(const Assessment& other) const {
   if (truth == Truth::kNowhere || other.truth == Truth::kEverywhere) return *this;
   if (other.truth == Truth::kNowhere || truth == Truth::kEverywhere) return other;
-  return {truth, shares_between(share.low + other.share.low - 1, std::min(share.high, other.share.high))};
+  constexpr std::size_t kMostSettledParts = 6;
+  Assessment both{truth, shares_between(share.low + other.share.low - 1, std::min(share.high, other.share.high))};
+  for (const Assessment* one : {this, &other}) {
+    for (const SettledPart& part : one->settled) {
+      if (!part.happens && both.settled.size() < kMostSettledParts) both.settled.push_back(part);
+    }
+  }
+  return both;
 }
 
 Window::Window(const Interval& interval) : low_(-kInfinity), high_(kInfinity) {
@@ -53,8 +66,8 @@ std::vector<SumBounds> SumBounds::of(Bounder& bounder, std::span<const std::span
 SumBounds::SumBounds(const IntervalBox& box, Enclosure rough, std::optional<Plane> upper_bound,
                      std::optional<Plane> negated_lower_bound)
     : box_(&box),
-      upper_bound_(std::move(upper_bound)),
-      negated_lower_bound_(std::move(negated_lower_bound)),
+      upper_bound_(shared(std::move(upper_bound))),
+      negated_lower_bound_(shared(std::move(negated_lower_bound))),
       range_(rough) {
   if (upper_bound_) range_.high = std::min(range_.high, upper_bound_->peak(*box_));
   if (negated_lower_bound_) range_.low = std::max(range_.low, -negated_lower_bound_->peak(*box_));
@@ -70,13 +83,37 @@ double SumBounds::share_above(double level) const {
   return range_.high > level && negated_lower_bound_ ? negated_lower_bound_->share_below(*box_, -level) : 0;
 }
 
+double SumBounds::share_in(const Window& window) const {
+  const double share = (range_.high <= window.high_ ? 1 : share_below(window.high_)) +
+                       (range_.low >= window.low_ ? 1 : share_above(window.low_)) - 1;
+  return shares_between(share, 1).low;
+}
+
+std::optional<HalfSpace> SumBounds::half_space_in(const Window& window) const {
+  if (window.misses(range_) || window.contains(range_)) return std::nullopt;
+  if (upper_bound_ && range_.low >= window.low_) return HalfSpace{upper_bound_, window.high_};
+  if (negated_lower_bound_ && range_.high <= window.high_) return HalfSpace{negated_lower_bound_, -window.low_};
+  return std::nullopt;
+}
+
+Polytope SumBounds::part_in(const Window& window, Polytope whole) const {
+  if (window.contains(range_)) return whole;
+  if (window.misses(range_) || !upper_bound_ || !negated_lower_bound_) whole.clear();
+  if (range_.high > window.high_) whole.cut({upper_bound_, window.high_});
+  if (range_.low < window.low_) whole.cut({negated_lower_bound_, -window.low_});
+  return whole;
+}
+
 Assessment SumBounds::lies_in(const Window& window) const {
   if (window.contains(range_) || window.misses(range_)) return Assessment::of(window.contains(range_));
-  const double inside = (range_.high <= window.high_ ? 1 : share_below(window.high_)) +
-                        (range_.low >= window.low_ ? 1 : share_above(window.low_)) - 1;
-  const double outside =
-      share_below(std::nextafter(window.low_, -kInfinity)) + share_above(std::nextafter(window.high_, kInfinity));
-  return {Truth::kUndecided, shares_between(inside, 1 - outside)};
+  const auto [below, above] = window.outside();
+  const double outside = share_below(below.high_) + share_above(above.low_);
+  Assessment result{Truth::kUndecided, {share_in(window), shares_between(0, 1 - outside).high}};
+  for (const Window* part : {&window, &below, &above}) {
+    if (std::optional<HalfSpace> states = half_space_in(*part))
+      result.settled.push_back({std::move(*states), part == &window});
+  }
+  return result;
 }
 
 FormulaEvent::FormulaEvent(const Network& network, const Formula& formula)
@@ -151,6 +188,32 @@ Assessment FormulaEvent::assess(const Node& node, Evidence& evidence, std::vecto
   for (const Node& part : node.operands) result = result.along_with(assess(part, evidence, open));
   if (result.truth != Truth::kUndecided) open.resize(already_open);
   return node.negated ? result.opposite() : result;
+}
+
+void FormulaEvent::partition_by_all(std::span<const Node> nodes, Bounder& bounder, const Polytope& part,
+                                    const CellVisitor& visit) {
+  if (nodes.empty()) return visit(part, true);
+  partition(nodes.front(), bounder, part, [&](const Polytope& cell, bool happens) {
+    if (!happens) return visit(cell, false);
+    partition_by_all(nodes.subspan(1), bounder, cell, visit);
+  });
+}
+
+void FormulaEvent::partition(const Node& node, Bounder& bounder, const Polytope& part, const CellVisitor& visit) {
+  const CellVisitor pass_on = [&](const Polytope& cell, bool happens) {
+    if (!cell.empty()) visit(cell, happens != node.negated);
+  };
+  if (node.sum.empty()) return partition_by_all(node.operands, bounder, part, pass_on);
+  const SumBounds sum = SumBounds::of(bounder, std::array{std::span<const Weighted>(node.sum)}).front();
+  if (!sum.range().is_bounded()) return;
+  pass_on(sum.part_in(node.window, part), true);
+  for (const Window& outside : node.window.outside()) pass_on(sum.part_in(outside, part), false);
+}
+
+void FormulaEvent::partition(Bounder& bounder, const Polytope& part, const CellVisitor& visit) const {
+  // Each comparison nests a few calls.
+  constexpr std::size_t kMostTerms = 256;
+  if (watched_.size() <= kMostTerms) partition(root_, bounder, part, visit);
 }
 
 Assessment FormulaEvent::assess(Bounder& bounder, std::vector<Objective>& open) const {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
 #include "lib/bounds/bounder.hpp"
+#include "lib/bounds/polytope.hpp"
 #include "lib/logic/interval.hpp"
 #include "lib/network/network.hpp"
 
@@ -12,11 +14,19 @@ namespace lpcheck {
 /// Undecided comes first so that a truth never set proves nothing.
 enum class Truth : std::uint8_t { kUndecided, kNowhere, kEverywhere };
 
+/// A part of a box in which it is known whether something happens.
+struct SettledPart {
+  HalfSpace states;
+  bool happens = false;
+};
+
 /// Where in a box something happens. The share is of its volume, so at 0 it may still happen at single states; only the
 /// truth speaks of all of them.
 struct Assessment {
   Truth truth = Truth::kUndecided;
   Enclosure share{0, 1};
+  /// If it is undecided. They may overlap.
+  std::vector<SettledPart> settled;
 
   static Assessment of(bool holds) {
     return {holds ? Truth::kEverywhere : Truth::kNowhere, Enclosure::at(holds ? 1 : 0)};
@@ -26,6 +36,8 @@ struct Assessment {
   [[nodiscard]] Assessment along_with(const Assessment& other) const;
 };
 
+using CellVisitor = std::function<void(const Polytope& cell, bool happens)>;
+
 /// A set of states, told by what the network computes at them. Any number of threads may use it at once.
 class Event {
  public:
@@ -34,6 +46,9 @@ class Event {
   /// Over the bounder's box. If it is undecided, the sums that leave it so are added to `open`.
   [[nodiscard]] virtual Assessment assess(Bounder& bounder, std::vector<Objective>& open) const = 0;
 
+  /// Shows disjoint cells of a part of the bounder's box, in each of which it is known whether it happens. They fill
+  /// the part as far as the bounder's planes are exact there.
+  virtual void partition(Bounder& bounder, const Polytope& part, const CellVisitor& visit) const = 0;
   [[nodiscard]] bool holds_throughout(Bounder& bounder) const {
     std::vector<Objective> open;
     return assess(bounder, open).truth == Truth::kEverywhere;
@@ -45,9 +60,14 @@ class Window {
  public:
   Window() : Window(Interval()) {}
   explicit Window(const Interval& interval);
+  Window(double low, double high) : low_(low), high_(high) {}
 
   [[nodiscard]] bool contains(Enclosure range) const { return range.low >= low_ && range.high <= high_; }
   [[nodiscard]] bool misses(Enclosure range) const { return range.high < low_ || range.low > high_; }
+  /// The doubles on either side of it. Neither holds a number if there are none.
+  [[nodiscard]] std::array<Window, 2> outside() const {
+    return {{{-kInfinity, std::nextafter(low_, -kInfinity)}, {std::nextafter(high_, kInfinity), kInfinity}}};
+  }
 
  private:
   friend class SumBounds;
@@ -62,6 +82,12 @@ class SumBounds {
 
   [[nodiscard]] Enclosure range() const { return range_; }
   [[nodiscard]] Assessment lies_in(const Window& window) const;
+  /// At most the share of the box in which it lies in the window.
+  [[nodiscard]] double share_in(const Window& window) const;
+  /// A half-space in which it lies in the window, if the window has only one end within its range.
+  [[nodiscard]] std::optional<HalfSpace> half_space_in(const Window& window) const;
+  /// The part of a polytope in which it is sure to lie in the window.
+  [[nodiscard]] Polytope part_in(const Window& window, Polytope whole) const;
 
  private:
   SumBounds(const IntervalBox& box, Enclosure rough, std::optional<Plane> upper_bound,
@@ -70,8 +96,9 @@ class SumBounds {
   [[nodiscard]] double share_above(double level) const;
 
   const IntervalBox* box_;
-  std::optional<Plane> upper_bound_;
-  std::optional<Plane> negated_lower_bound_;
+  /// Either may be null.
+  std::shared_ptr<const Plane> upper_bound_;
+  std::shared_ptr<const Plane> negated_lower_bound_;
   Enclosure range_;
 };
 
@@ -82,6 +109,7 @@ class FormulaEvent : public Event {
 
   [[nodiscard]] const std::vector<ValueId>& watched() const override { return watched_; }
   [[nodiscard]] Assessment assess(Bounder& bounder, std::vector<Objective>& open) const override;
+  void partition(Bounder& bounder, const Polytope& part, const CellVisitor& visit) const override;
 
  private:
   /// A conjunction of operands, or else a sum within a window; either may be negated.
@@ -95,6 +123,9 @@ class FormulaEvent : public Event {
   Node compile(const Network& network, const Formula& flat);
   static Truth judge_by_ranges(const Node& node, const Bounder& bounder,
                                std::vector<std::span<const Weighted>>& unsettled);
+  static void partition(const Node& node, Bounder& bounder, const Polytope& part, const CellVisitor& visit);
+  static void partition_by_all(std::span<const Node> nodes, Bounder& bounder, const Polytope& part,
+                               const CellVisitor& visit);
   struct Evidence;
   static Assessment assess(const Node& node, Evidence& evidence, std::vector<Objective>& open);
 

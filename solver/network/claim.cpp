@@ -3,8 +3,9 @@
 #include <numeric>
 
 #include "lib/search/attack.hpp"
-#include "lib/search/coverage.hpp"
-#include "lib/search/local_proof.hpp"
+#include "lib/search/choices.hpp"
+#include "lib/search/partial/coverage.hpp"
+#include "lib/search/partial/local_proof.hpp"
 #include "solver/network/conflict_volume.hpp"
 
 namespace lpcheck {
@@ -36,9 +37,10 @@ std::optional<LocalProof> prove_locally(const Graph& graph, const Cases& violati
 std::optional<Enclosure> violated_volume(const NetworkProblem& problem, const StateBox& box, const Question& claim,
                                          bool is_proved, double gap, const Deadline& deadline) {
   const Formula premise = box.simplified(conjunction({problem.assumed, claim.premise}));
-  const NetworkProblem premised{problem.network, box, premise};
-  const FormulaEvent violation(premised.network,
-                               is_proved ? constant(false) : box.simplified(conjunction({premise, claim.sought()})));
+  NetworkProblem premised{problem.network, box, premise};
+  const Formula sought = is_proved ? constant(false) : box.simplified(conjunction({premise, claim.sought()}));
+  const Formula sought_over_scores = over_scores(premised.network, box.enclosure(), sought);
+  const FormulaEvent violation(premised.network, sought_over_scores);
   ConflictVolume volume(premised, violation, deadline);
   volume.tighten([&](Enclosure share) { return share.width() <= gap; }, deadline);
   return volume.share();

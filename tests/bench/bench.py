@@ -206,11 +206,11 @@ def certify(_repeats):
     pendulum = ["--observation", "cos(theta),sin(theta),theta_dot", "--box", "theta=-3.1416:3.1416,theta_dot=-8:8"]
     cartpole = ["--box", "x=-2.4:2.4,x_dot=-2:2,theta=-0.21:0.21,theta_dot=-2:2"]
     for task, policy, options, gap, seconds in [
-        ("pendulum", ROOT / "examples/pendulum/policy.onnx", pendulum, 0.0005, 10),
-        ("cartpole", POLICIES / "cartpole.onnx", cartpole, 0.05, 30),
+        ("pendulum", ROOT / "examples/pendulum/policy.onnx", pendulum, 1e-8, 5),
+        ("cartpole", POLICIES / "cartpole.onnx", cartpole, 0.001, 30),
     ]:
         ours = lpcheck("certify", POLICIES / f"{task}.lp", "--policy", policy, *options, "--gap", gap, repeats=3)
-        show("{}: [{lower:.5f}, {upper:.5f}], {cells:,} cells".format(task, **ours.result["conflict_volume"]), ours)
+        show("{}: [{lower:.9f}, {upper:.9f}], {cells:,} boxes".format(task, **ours.result["conflict_volume"]), ours)
         judge(f"seconds to a gap of {gap}", ours.seconds, at_most=seconds)
 
     sys.path.append(str(ROOT / "tests"))

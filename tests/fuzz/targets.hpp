@@ -9,6 +9,7 @@ namespace lpcheck::fuzz {
 
 void policy(const std::string& bytes);
 void program(const std::string& bytes);
+void proofs(const std::string& bytes);
 void trace(const std::string& bytes);
 void trees(const std::string& bytes);
 

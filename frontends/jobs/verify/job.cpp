@@ -10,6 +10,13 @@
 namespace lpcheck {
 namespace {
 
+void write_proofs(const VerifyResult& result, OutputFile& file) {
+  file.write(proof_file_header());
+  for (const RequirementResult& requirement : result.requirements) {
+    if (requirement.proof && requirement.proof->saved) file.write(proof_lines(*requirement.proof->saved));
+  }
+}
+
 class VerifyJob : public Job {
  public:
   VerifyJob()
@@ -37,6 +44,13 @@ class VerifyJob : public Job {
     options()
         .add("trajectory", "OUT.csv", trajectory_, "Write the trajectories that break a requirement, as a trace")
         .as(Option::Type::kOutput);
+    options()
+        .add("proofs", "OUT.jsonl", proofs_, "Save a proof of each requirement that is proved")
+        .as(Option::Type::kOutput);
+    options()
+        .add("check-proofs", "PROOFS.jsonl", saved_proofs_,
+             "Have a small, separate checker confirm saved proofs, in place of a search")
+        .as(Option::Type::kPath);
     options().flag("verbose", verbose_, "Show every requirement and state, however many there are");
   }
 
@@ -53,6 +67,8 @@ class VerifyJob : public Job {
     if (output_) output.emplace(*output_);
     std::optional<OutputFile> violations;
     if (violations_) violations.emplace(*violations_);
+    std::optional<OutputFile> proofs;
+    if (proofs_) proofs.emplace(*proofs_);
     std::optional<OutputFile> trajectory;
     if (trajectory_) trajectory.emplace(*trajectory_);
 
@@ -60,6 +76,10 @@ class VerifyJob : public Job {
     if (output) {
       output->write(writes_page(console) ? to_html(*found) : to_vnncomp(*found));
       output->commit();
+    }
+    if (proofs) {
+      write_proofs(*found, *proofs);
+      proofs->commit();
     }
     if (violations) {
       violations->write(violations_csv(*found));
@@ -76,9 +96,8 @@ class VerifyJob : public Job {
     }
 
     const auto text = [found, colour = console.colour, verbose = verbose_,
-                       wrote = wrote_line(output_) + wrote_line(violations_) + wrote_line(trajectory_)] {
-      return to_text(*found, colour, verbose) + wrote;
-    };
+                       wrote = wrote_line(output_) + wrote_line(proofs_) + wrote_line(violations_) +
+                               wrote_line(trajectory_)] { return to_text(*found, colour, verbose) + wrote; };
     JobResult result{found->status(),
                      {{"text", text},
                       {"json", [found] { return json_text(*found); }},
@@ -101,6 +120,8 @@ class VerifyJob : public Job {
     request_.network = policy_.load();
     request_.note = console.note;
     request_.catch_interrupt = console.catch_interrupt;
+    request_.makes_proofs = proofs_.has_value();
+    if (saved_proofs_) request_.proofs = std::make_shared<const ProofFile>(load_proof_file(*saved_proofs_));
     if (rules_.given()) request_.rules = rules_.load();
     request_.timeout = timeout_.value_or(kSecondsForNetwork);
     if (console.format == "vnncomp") request_.detail = VerifyRequest::Detail::kWitness;
@@ -113,6 +134,8 @@ class VerifyJob : public Job {
   VerifyRequest request_;
   std::optional<double> timeout_;
   std::optional<std::string> output_;
+  std::optional<std::string> proofs_;
+  std::optional<std::string> saved_proofs_;
   std::optional<std::string> violations_;
   std::optional<std::string> trajectory_;
   bool verbose_ = false;

@@ -41,6 +41,12 @@ Json local_proof_json(const LocalProof& local) {
           {"median_radius", local.median_radius}};
 }
 
+Json proof_json(const ProofReport& proof) {
+  return {{"outcome", proof.outcome_name()},
+          {"leaves", proof.leaves > 0 ? Json(proof.leaves) : Json()},
+          {"reason", proof.reason.empty() ? Json() : Json(proof.reason)}};
+}
+
 void add_witness_keys(Json& entry, const std::optional<Counterexample>& witness) {
   json::add_point(entry, "witness", witness ? std::optional(witness->state) : std::nullopt);
   entry["outputs"] = witness ? Json::object() : Json();
@@ -61,6 +67,7 @@ Json requirement_json(const VerifyResult& result, const RequirementResult& requi
   entry["trajectory"] = nullptr;
   entry["box"] = result.scope ? json::box_sides(result.states, requirement.box) : Json();
   entry["ranges_from_trace"] = requirement.ranges_from_trace;
+  entry["proof"] = requirement.proof ? proof_json(*requirement.proof) : Json();
   entry["refuted_by_trace_alone"] = requirement.is_refuted_by_trace_alone;
   entry["region"] = requirement.region ? failing_region_json(result, *requirement.region) : Json();
   entry["violated_volume"] = nullptr;

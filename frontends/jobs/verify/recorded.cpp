@@ -4,7 +4,7 @@
 
 #include "lib/trace/predicates.hpp"
 #include "solver/network/recorded_states.hpp"
-#include "solver/network/violation_depth.hpp"
+#include "solver/network/refutation/violation_depth.hpp"
 
 namespace lpcheck {
 namespace {
@@ -60,7 +60,8 @@ TraceCheck check_on_trace(const BoundRequirements& bound, const Trace& trace) {
   const auto add = [&](const Batch& batch, const std::vector<Bits>& truth, const CheckedClaim& claim) {
     const auto example = [&](std::size_t row) {
       Counterexample step{.recorded_at = batch.where(row)};
-      for (std::size_t s = 0; s < states.size(); ++s) step.state[states[s]] = Rational::of_decimal(batch.columns[s][row]);
+      for (std::size_t s = 0; s < states.size(); ++s)
+        step.state[states[s]] = Rational::of_decimal(batch.columns[s][row]);
       for (const std::string& name : claim.outputs)
         step.outputs.emplace_back(name, batch.columns[std::ranges::find(columns, name) - columns.begin()][row]);
       return step;

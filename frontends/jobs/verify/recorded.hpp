@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "frontends/inputs/bound_requirements.hpp"
-#include "solver/network/deep_witness.hpp"
+#include "solver/network/refutation/deep_witness.hpp"
 
 namespace lpcheck {
 

@@ -55,10 +55,26 @@ std::vector<double> outputs_at(const PolicyFile& file, const std::vector<double>
   return actor.output(0);
 }
 
+ClaimAnswer answer_by_proof(const NetworkProblem& problem, const ProofFile& proofs, const Deadline& deadline,
+                            RequirementResult& found) {
+  found.proof = check_proof(proofs, found.name, problem, found.claim, deadline);
+  return {{outcome_by(*found.proof, problem, found.claim, deadline)}};
+}
+
+/// Where proofs are checked, nothing passes on the word of the search.
+void note_missing_proof(const VerifyRequest& request, RequirementResult& found) {
+  if (found.proof || found.verdict != RequirementVerdict::kProved || !(request.makes_proofs || request.proofs)) return;
+  found.proof = {.reason = "the proof checker takes only one step of a policy without memory"};
+  if (request.proofs) found.verdict = RequirementVerdict::kUnknown;
+}
+
 void decide_on_network(const NetworkProblem& problem, const Trace* trace, const VerifyRequest& request, bool is_vnnlib,
                        RequirementResult& found) {
   const Deadline deadline(request.timeout);
-  const ClaimAnswer answer = decide_by_cases(problem, found.claim, trace, {request.gap}, deadline);
+  const ClaimAnswer answer = request.proofs ? answer_by_proof(problem, *request.proofs, deadline, found)
+                                            : decide_by_cases(problem, found.claim, trace, {request.gap}, deadline);
+  if (request.makes_proofs && (answer.outcome == QueryOutcome::kProved || answer.outcome == QueryOutcome::kVacuous))
+    found.proof = make_proof(found.name, problem, found.claim, Deadline(request.timeout));
   // The search keeps a little of its time for winding up.
   found.ran_out_of_time = deadline.seconds_left() <= request.timeout / 2;
   found.verdict = requirement_verdict(answer.outcome);
@@ -74,9 +90,9 @@ void decide_on_network(const NetworkProblem& problem, const Trace* trace, const 
       found.region = failing_region(problem, found.claim, found.witness->state, region_effort(request, is_vnnlib));
   }
   // Running a robot's network on a whole log takes seconds, so it is done again only where it is needed.
-  const bool needs_steps = is_refuted
-                               ? request.detail == VerifyRequest::Detail::kStates && !found.recorded
-                               : answer.recorded_outside > 0 && !(found.recorded && found.recorded->breaking > 0);
+  const bool needs_steps =
+      is_refuted ? request.detail == VerifyRequest::Detail::kStates && !found.recorded
+                 : (answer.recorded_outside > 0 || request.proofs) && !(found.recorded && found.recorded->breaking > 0);
   if (trace != nullptr && needs_steps) found.recorded = check_at_recorded_states(problem, found.claim, *trace);
   heed_recorded_steps(found);
   if (is_vnnlib && found.witness)
@@ -178,6 +194,7 @@ RequirementVerdict requirement_verdict(QueryOutcome outcome) {
 }
 
 Status RequirementResult::status() const {
+  if (proof && proof->outcome == ProofReport::Outcome::kRejected) return Status::kFail;
   if (verdict == RequirementVerdict::kUnknown) return Status::kUndecided;
   return verdict == RequirementVerdict::kProved || verdict == RequirementVerdict::kObserved ? Status::kPass
                                                                                             : Status::kFail;
@@ -196,6 +213,9 @@ const Binding* VerifyResult::binding() const {
 
 VerifyResult verify(const Specification& specification, const VerifyRequest& request) {
   if (request.trace.where && !request.trace.given()) refuse("--where needs --trace");
+  if ((request.makes_proofs || request.proofs) && !request.network) refuse("--proofs and --check-proofs need --policy");
+  if (request.proofs && (request.makes_proofs || request.gap))
+    refuse("--check-proofs does not search, so it takes neither --proofs nor --gap");
   if (request.gap && !request.network) refuse("--gap needs --policy");
   if (request.gap && !(*request.gap >= 0 && *request.gap <= 1)) refuse("--gap is a share of the volume, from 0 to 1");
 
@@ -205,6 +225,7 @@ VerifyResult verify(const Specification& specification, const VerifyRequest& req
   } else {
     verify_property(std::get<VnnLibFile>(specification), request, result);
   }
+  for (RequirementResult& found : result.requirements) note_missing_proof(request, found);
   return result;
 }
 

@@ -8,8 +8,9 @@
 #include <vector>
 
 #include "frontends/inputs/loop/loop_binding.hpp"
+#include "frontends/jobs/verify/proofs.hpp"
 #include "frontends/jobs/verify/recorded.hpp"
-#include "solver/network/failing_region.hpp"
+#include "solver/network/refutation/failing_region.hpp"
 
 namespace lpcheck {
 
@@ -26,6 +27,9 @@ struct VerifyRequest {
   TraceSource trace;
   /// The rules that requirements may name, if the specification has none.
   std::optional<ProgramFile> rules;
+  bool makes_proofs = false;
+  /// If they are given, they are checked in place of a search.
+  std::shared_ptr<const ProofFile> proofs;
   /// In seconds, for each requirement.
   double timeout = kSecondsForNetwork;
   std::optional<double> gap;
@@ -61,6 +65,8 @@ struct RequirementResult : BoundRequirement {
   bool ran_out_of_time = false;
   std::optional<PartialProof> partial;
   std::optional<LocalProof> local;
+  /// If proofs are made or checked.
+  std::optional<ProofReport> proof;
   /// If a gap was asked for.
   std::optional<Enclosure> violated_volume;
   /// For VNN-LIB, all the network's outputs at the witness.

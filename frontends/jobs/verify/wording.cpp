@@ -138,6 +138,24 @@ std::string refutation_reason(const VerifyResult& result, const RequirementResul
   return requirement.holds_in_box ? broken + ", although no state of the box does" : broken;
 }
 
+std::string reason_apart_from_proof(const VerifyResult& result, const RequirementResult& requirement) {
+  if (requirement.loop) return trajectory_reason(*result.loop_scope, requirement);
+  const std::string caveat =
+      (result.scope ? history_caveat(*result.scope) : "") + trace_extent_caveat(result, requirement.ranges_from_trace);
+  switch (requirement.verdict) {
+    case RequirementVerdict::kProved: return "it holds throughout the box" + caveat;
+    case RequirementVerdict::kRefuted: return refutation_reason(result, requirement);
+    case RequirementVerdict::kVacuous:
+      return result.scope ? "no state of the box meets the premise" + caveat : "no recorded step meets the premise";
+    case RequirementVerdict::kObserved:
+      return fmt::format("it holds at the {} where the premise does", counted(requirement.recorded->meeting, "step"));
+    case RequirementVerdict::kUnknown: break;
+  }
+  if (!requirement.partial) return "neither proved nor refuted";
+  return fmt::format("no counterexample was found, and it is proved for {} of the box{}",
+                     share_at_least(requirement.partial->proved_share), caveat);
+}
+
 }  // namespace
 
 std::string share_at_least(double share) {
@@ -168,6 +186,11 @@ std::string verdict_sentence(const VerifyResult& result) {
                                                   : std::to_string(count);
     counts.push_back(fmt::format("{} {}", how_many, verdict_name(verdict)));
   }
+  const auto rejected =
+      static_cast<std::size_t>(std::ranges::count_if(result.requirements, [](const RequirementResult& each) {
+        return each.proof && each.proof->outcome == ProofReport::Outcome::kRejected;
+      }));
+  if (rejected > 0) counts.push_back(counted(rejected, "proof") + " rejected");
   if (!result.scope && result.trace_name)
     return join(counts, ", ") + "; checked on recorded steps, which proves nothing of other states";
 
@@ -181,21 +204,9 @@ std::string verdict_sentence(const VerifyResult& result) {
 }
 
 std::string verdict_reason(const VerifyResult& result, const RequirementResult& requirement) {
-  if (requirement.loop) return trajectory_reason(*result.loop_scope, requirement);
-  const std::string caveat =
-      (result.scope ? history_caveat(*result.scope) : "") + trace_extent_caveat(result, requirement.ranges_from_trace);
-  switch (requirement.verdict) {
-    case RequirementVerdict::kProved: return "it holds throughout the box" + caveat;
-    case RequirementVerdict::kRefuted: return refutation_reason(result, requirement);
-    case RequirementVerdict::kVacuous:
-      return result.scope ? "no state of the box meets the premise" + caveat : "no recorded step meets the premise";
-    case RequirementVerdict::kObserved:
-      return fmt::format("it holds at the {} where the premise does", counted(requirement.recorded->meeting, "step"));
-    case RequirementVerdict::kUnknown: break;
-  }
-  if (!requirement.partial) return "neither proved nor refuted";
-  return fmt::format("no counterexample was found, and it is proved for {} of the box{}",
-                     share_at_least(requirement.partial->proved_share), caveat);
+  if (!requirement.proof) return reason_apart_from_proof(result, requirement);
+  if (requirement.verdict == RequirementVerdict::kUnknown) return requirement.proof->phrase();
+  return reason_apart_from_proof(result, requirement) + "; " + requirement.proof->phrase();
 }
 
 std::vector<LabelledLine> requirement_details(const VerifyResult& result, const RequirementResult& requirement,
@@ -225,9 +236,12 @@ std::vector<LabelledLine> requirement_details(const VerifyResult& result, const 
   }
   if (requirement.partial) add_open_lines(result, requirement, verbose, lines);
   if (requirement.local) lines.push_back({"near the trace", local_text(*requirement.local)});
-  if (requirement.verdict == RequirementVerdict::kUnknown && requirement.history)
+  if (requirement.verdict != RequirementVerdict::kUnknown) return lines;
+  if (requirement.proof)
+    lines.push_back({"next", "decide it afresh, without --check-proofs"});
+  else if (requirement.history)
     lines.push_back({"next", "give --history, narrow the ranges, raise --timeout, or state it of a closed loop"});
-  if (requirement.verdict == RequirementVerdict::kUnknown && !requirement.history)
+  else
     lines.push_back({"next", requirement.ran_out_of_time
                                  ? "raise --timeout, or narrow the premise"
                                  : "it may be too tight for rounding to settle; leave the conclusion a margin"});

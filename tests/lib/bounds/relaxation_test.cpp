@@ -2,10 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include "lib/bounds/envelope.hpp"
 #include "lib/logic/volume.hpp"
 #include "tests/support/property.hpp"
 #include "tests/support/random_network.hpp"
-#include "lib/bounds/envelope.hpp"
 
 namespace lpcheck::test {
 namespace {
@@ -98,10 +98,15 @@ TEST(Planes, ShareIsJustBelowTheExactVolume) {
     }
     const double exact = volume_share(comparison({sum, Relation::kLess, {}}), box, names).value().to_double();
     EXPECT_LE(plane.share_below(doubles, 0), exact);
-    if (sides <= 5) {
-      EXPECT_NEAR(plane.share_below(doubles, 0), exact, 1e-6);
-    }
+    EXPECT_NEAR(plane.share_below(doubles, 0), exact, 1e-5);
   });
+}
+
+TEST(Planes, ShareOfEightSidesIsThatOfTheEulerianNumbers) {
+  const Plane sum{std::vector<double>(8, 1), 0};
+  const double exact = (1 + 247 + 4293) / 40320.0;
+  EXPECT_THAT(sum.share_below(IntervalBox(8, {0, 1}), 3),
+              testing::AllOf(testing::Le(exact), testing::Gt(exact - 1e-7)));
 }
 
 }  // namespace

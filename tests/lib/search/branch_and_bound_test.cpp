@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "lib/search/extremes.hpp"
+#include "lib/search/linear_regions.hpp"
 #include "lib/support/parallel.hpp"
 #include "tests/support/property.hpp"
 #include "tests/support/random_network.hpp"
@@ -37,6 +38,34 @@ TEST(BranchAndBound, BracketsAndExtremesAgreeWithSampling) {
     const Enclosure share = search.share().widened(2 / std::sqrt(kSamples));
     EXPECT_TRUE(share.low * kSamples <= above && above <= share.high * kSamples);
   });
+}
+
+/// A search for states only halves.
+TEST(BranchAndBound, LinearRegionsGiveAlmostExactSharesWithinTheBracketOfHalving) {
+  int measured = 0;
+  for_all(40, [&] {
+    Random random = drawn_random();
+    const RandomNetwork made(random, RandomNetwork::Layers::kRelu, {.decades = chance(30) ? 3.0 : 0});
+    const StateBox box = box_of_halfwidth(made.network.graph.inputs(), pick(1, 20));
+    const auto above_a_sample = [&](const char* name, bool is_first) {
+      const std::vector<double> outputs = made.at(state_in(box.enclosure(), random));
+      const double level = (is_first ? outputs.front() : outputs.back()) * 1.01 + 1e-6;
+      return comparison(name, Relation::kGreater, Rational::of_binary(level));
+    };
+    const Formula formula = differ(above_a_sample("y", true), above_a_sample("z", false));
+    const FormulaEvent event(made.network, formula);
+    Bounder bounder(made.network.graph, event.watched());
+    bounder.bound(box.enclosure());
+    const std::optional<Enclosure> share = share_by_linear_regions(bounder, event);
+    if (!share) return;
+    ++measured;
+    EXPECT_TRUE(share->is_defined() && share->width() < 1e-4) << share->width();
+
+    BranchAndBound halving(made.network.graph, box, event, {.find_states = true});
+    while (!halving.exhausted() && halving.boxes() < 2000) halving.refine(Deadline::never());
+    EXPECT_TRUE(share->within(halving.share()).is_defined());
+  });
+  EXPECT_GT(measured, 25);
 }
 
 TEST(BranchAndBound, MeasuresADiscInAnyMemoryAndOnAnyThreads) {

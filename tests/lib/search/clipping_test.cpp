@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "lib/search/coverage.hpp"
+#include "lib/search/partial/coverage.hpp"
 #include "tests/support/property.hpp"
 #include "tests/support/random_network.hpp"
 
@@ -27,7 +27,8 @@ TEST(Clipping, KeepsEveryStateThatMeetsTheConditions) {
     }
     IntervalBox clipped = box;
     ASSERT_TRUE(clip(conditions, clipped));
-    for (std::size_t i = 0; i < state.size(); ++i) ASSERT_TRUE(clipped[i].low <= state[i] && state[i] <= clipped[i].high);
+    for (std::size_t i = 0; i < state.size(); ++i)
+      ASSERT_TRUE(clipped[i].low <= state[i] && state[i] <= clipped[i].high);
   });
 }
 
@@ -43,8 +44,9 @@ TEST(Clipping, CutsToTheCornerThatIsLeft) {
 TEST(Clipping, MixesPlanesThatNeverBothReachTheirLevels) {
   const Plane rising{{1, 1}, 0};
   const Plane falling{{-3, -3}, 0};
-  EXPECT_THAT(lowest_mix(std::array{PlaneConstraint{&rising, 0.1, 4}, PlaneConstraint{&falling, 0, 12}}, {{-1, 1}, {-1, 1}}),
-              testing::Pointwise(testing::DoubleNear(1e-9), {0.75, 0.25}));
+  EXPECT_THAT(
+      lowest_mix(std::array{PlaneConstraint{&rising, 0.1, 4}, PlaneConstraint{&falling, 0, 12}}, {{-1, 1}, {-1, 1}}),
+      testing::Pointwise(testing::DoubleNear(1e-9), {0.75, 0.25}));
 }
 
 TEST(Coverage, TellsTwoClustersApart) {

@@ -141,6 +141,17 @@ TEST(Claims, TheViolatedVolumeIsAShareOfThePremise) {
   EXPECT_TRUE(share.low <= 0.125 && 0.125 <= share.high && share.width() <= 1e-4);
 }
 
+TEST(Claims, TheVolumeOfAChoiceIsMeasuredByItsScores) {
+  Network network{Graph(2), {{"x0", 0}, {"x1", 1}}};
+  const Signal x{&network.graph, Graph::kInputNode};
+  network.names["a0"] =
+      network.graph.value_of({(x.slice(0, 1) * 3.0).then(x.slice(1, 1) + 1.0)(Operator::kArgMax).node});
+  const Enclosure share = decided(network, box_of_halfwidth(2, 10), constant(true),
+                                  comparison("a0", Relation::kEqual, 1), 600, nullptr, {.gap = 1e-9})
+                              .violated_volume.value();
+  EXPECT_TRUE(share.low <= 1.0 / 3 && 1.0 / 3 <= share.high && share.width() <= 1e-9);
+}
+
 TEST(Claims, AboutAChoiceGoByTheScores) {
   Network network{Graph(2), {{"x0", 0}, {"x1", 1}}};
   const Signal x{&network.graph, Graph::kInputNode};

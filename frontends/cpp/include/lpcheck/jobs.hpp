@@ -142,6 +142,9 @@ struct VerifyOptions {
   std::optional<std::string> env = {};
   /// A CSV file to write the trajectories that break a requirement to.
   std::optional<std::string> trajectory = {};
+  /// A file to save proofs to, and one whose proofs are checked in place of a search.
+  std::optional<std::string> proofs = {};
+  std::optional<std::string> check_proofs = {};
 };
 /// The result has the formats of a report, and for VNN-LIB also `vnncomp`.
 LPCHECK_PUBLIC Result verify(const Program& specification, const VerifyOptions& options);

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "solver/network/violation_depth.hpp"
+#include "solver/network/refutation/violation_depth.hpp"
 
 namespace lpcheck {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "solver/network/claim.hpp"
-#include "solver/network/violation_depth.hpp"
+#include "solver/network/refutation/violation_depth.hpp"
 
 namespace lpcheck {
 

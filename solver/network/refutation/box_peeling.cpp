@@ -1,4 +1,4 @@
-#include "solver/network/box_peeling.hpp"
+#include "solver/network/refutation/box_peeling.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -52,8 +52,7 @@ RatedBox peeled_around(const SampledState& seed, const IntervalBox& whole, std::
   while (true) {
     const auto failing = static_cast<double>(std::ranges::count_if(members[0], &SampledState::fails));
     const double passing = static_cast<double>(members[0].size()) - failing;
-    if (const double worth = failing - kCostOfPassing * passing; worth > best_so_far.worth)
- best_so_far = {box, worth};
+    if (const double worth = failing - kCostOfPassing * passing; worth > best_so_far.worth) best_so_far = {box, worth};
     Peel best;
     for (std::size_t s = 0; s < box.size() && passing > 0; ++s) {
       const bool is_flat = whole[s].width() <= 4 * kRounding * whole[s].magnitude();

@@ -1,4 +1,4 @@
-#include "lib/search/local_proof.hpp"
+#include "lib/search/partial/local_proof.hpp"
 
 #include "lib/search/case_bounder.hpp"
 #include "lib/support/parallel.hpp"

@@ -1,4 +1,4 @@
-#include "lib/search/coverage.hpp"
+#include "lib/search/partial/coverage.hpp"
 
 namespace lpcheck {
 namespace {
@@ -30,7 +30,8 @@ struct Group {
     for (const IntervalBox& part : parts) include(hull, part);
     const std::size_t sides_tried = std::min(hull.size(), kMostWork / (3 * parts.size() * hull.size() + 1));
     for (std::size_t tried = 0; tried < sides_tried; ++tried) {
-      for (const double share : {0.5, 0.25, 0.75}) try_parting(box, tried, hull[tried].low + share * hull[tried].width());
+      for (const double share : {0.5, 0.25, 0.75})
+        try_parting(box, tried, hull[tried].low + share * hull[tried].width());
     }
   }
 
@@ -69,7 +70,8 @@ std::vector<IntervalBox> covering_boxes(const StateBox& box, std::vector<Interva
     best = Group(box, best.parts.first(best.parts.size() - above.size()));
     groups.emplace_back(box, above);
   }
-  std::ranges::stable_sort(groups, std::greater(), [&](const Group& group) { return share_of_enclosure(box, group.hull); });
+  std::ranges::stable_sort(groups, std::greater(),
+                           [&](const Group& group) { return share_of_enclosure(box, group.hull); });
   std::vector<IntervalBox> hulls;
   for (Group& group : groups) hulls.push_back(std::move(group.hull));
   return hulls;

@@ -9,8 +9,8 @@
 namespace lpcheck {
 
 /// For each centre, a radius within which no case holds in the box, to two digits. A state is within it if each of its
-/// numbers is within that many of its `spreads`. The result is shorter than `centres` if time runs out, or if the network
-/// is large; those that are taken are evenly spaced among them.
+/// numbers is within that many of its `spreads`. The result is shorter than `centres` if time runs out, or if the
+/// network is large; those that are taken are evenly spaced among them.
 std::vector<double> proved_radii(const Graph& graph, const Cases& cases, const IntervalBox& box,
                                  std::span<const std::vector<double>> centres, std::span<const double> spreads,
                                  const Deadline& deadline);

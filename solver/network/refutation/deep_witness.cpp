@@ -1,10 +1,10 @@
-#include "solver/network/deep_witness.hpp"
+#include "solver/network/refutation/deep_witness.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "solver/network/claim_cases.hpp"
-#include "solver/network/violation_depth.hpp"
+#include "solver/network/refutation/violation_depth.hpp"
 
 namespace lpcheck {
 namespace {

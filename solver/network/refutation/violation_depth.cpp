@@ -1,4 +1,4 @@
-#include "solver/network/violation_depth.hpp"
+#include "solver/network/refutation/violation_depth.hpp"
 
 #include <algorithm>
 #include <cmath>

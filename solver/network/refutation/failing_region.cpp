@@ -1,10 +1,10 @@
-#include "solver/network/failing_region.hpp"
+#include "solver/network/refutation/failing_region.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "solver/network/box_peeling.hpp"
-#include "solver/network/deep_witness.hpp"
+#include "solver/network/refutation/box_peeling.hpp"
+#include "solver/network/refutation/deep_witness.hpp"
 
 namespace lpcheck {
 namespace {
@@ -36,7 +36,9 @@ class RegionFinder {
 
     SampleRefs left;
     for (const SampledState& sample : is_rare ? region.samples_near_witness : region.samples) left.push_back(&sample);
-    const auto failing_left = [&] { return static_cast<std::size_t>(std::ranges::count_if(left, &SampledState::fails)); };
+    const auto failing_left = [&] {
+      return static_cast<std::size_t>(std::ranges::count_if(left, &SampledState::fails));
+    };
     // A further box is worth its line if it holds a twentieth of what fails.
     const std::size_t worth_a_box = std::max(kLeastFailingSamples, failing_left() / 20);
     std::vector<IntervalBox> found;
@@ -124,7 +126,8 @@ class RegionFinder {
     sampled.samples = count_ / 8;
     sampled.failing_samples = count_failing(depths_.uniform(box, sampled.samples, random_));
     if (2 * sampled.failing_samples < sampled.samples) return std::nullopt;
-    if (static_cast<double>(sampled.failing_samples) < kNearlyAll * static_cast<double>(sampled.samples)) return sampled;
+    if (static_cast<double>(sampled.failing_samples) < kNearlyAll * static_cast<double>(sampled.samples))
+      return sampled;
 
     // The first boxes matter most, so each gets half of the time that is left.
     const Deadline deadline(seconds_left_ / 2);
