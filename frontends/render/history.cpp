@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "frontends/render/json_values.hpp"
 #include "grammar/names.hpp"
 #include "lib/support/text.hpp"
 

@@ -35,8 +35,8 @@ class Search {
     std::optional<Counterexample> counterexample = falsifier_.advance(0);
     if (!counterexample || settings_.wants_picture) begin_proofs();
     if (counterexample && settings_.wants_picture) covers_.front().advance(1, [] {});
-    for (double work = kFirstRound; !counterexample && !settings_.must_stop();
-         work = std::min(2 * work, kLongestRound)) {
+    for (int round = 0; !counterexample && !settings_.must_stop(); ++round) {
+      const double work = std::min(std::ldexp(kFirstRound, round), kLongestRound);
       const bool may_be_proved = prove(work);
       if (best().is_complete()) break;
       counterexample = refute(may_be_proved ? kFalsifierShare * work : work);

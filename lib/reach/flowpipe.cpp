@@ -70,25 +70,31 @@ Ending Flowpipe::follow_branches() {
       }
       if (period_ > course_->most_periods) return Ending::kOutOfPeriods;
       if (must_stop_()) return Ending::kStopped;
-      controller_.first_branch();
-      do {
-        arithmetic_.load(set);
-        live_ = set.forms;
-        Outcome outcome = act();
-        if (!outcome) outcome = taylor_ ? flow() : take_step();
-        add_blame();
-        next_sets.resize(std::max(next_sets.size(), going_on + 1));
-        if (!outcome) outcome = leave(next_sets[going_on++]);
-        if (outcome == Ending::kHolds) passage_.first_done = std::min(passage_.first_done, passage_.reached);
-        if (outcome && outcome != Ending::kHolds) return *outcome;
-        if (going_on > kMostBranches) return Ending::kTooManyBranches;
-        if (course_->wants_trajectory && controller_.next_branch()) return Ending::kTooManyBranches;
-      } while (controller_.next_branch());
+      if (const Outcome failure = follow_period(set, next_sets, going_on)) return *failure;
     }
     next_sets.resize(going_on);
     std::swap(sets, next_sets);
   }
   return Ending::kHolds;
+}
+
+Flowpipe::Outcome Flowpipe::follow_period(const Zonotope& set, std::vector<Zonotope>& next_sets,
+                                          std::size_t& going_on) {
+  controller_.first_branch();
+  do {
+    arithmetic_.load(set);
+    live_ = set.forms;
+    Outcome outcome = act();
+    if (!outcome) outcome = taylor_ ? flow() : take_step();
+    add_blame();
+    next_sets.resize(std::max(next_sets.size(), going_on + 1));
+    if (!outcome) outcome = leave(next_sets[going_on++]);
+    if (outcome == Ending::kHolds) passage_.first_done = std::min(passage_.first_done, passage_.reached);
+    if (outcome && outcome != Ending::kHolds) return outcome;
+    if (going_on > kMostBranches) return Ending::kTooManyBranches;
+    if (course_->wants_trajectory && controller_.next_branch()) return Ending::kTooManyBranches;
+  } while (controller_.next_branch());
+  return std::nullopt;
 }
 
 bool Flowpipe::is_home(const Zonotope& set) const {

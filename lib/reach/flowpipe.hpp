@@ -81,6 +81,8 @@ class Flowpipe {
   };
 
   Ending follow_branches();
+  /// Each branch that goes on takes the next place in `next_sets`. Only a failure is an outcome.
+  Outcome follow_period(const Zonotope& set, std::vector<Zonotope>& next_sets, std::size_t& going_on);
   [[nodiscard]] bool is_home(const Zonotope& set) const;
   Outcome act();
   Outcome take_step();

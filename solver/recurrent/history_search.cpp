@@ -114,13 +114,14 @@ HistoryFinding HistorySearch::find(const Formula& formula, const Deadline& deadl
   Induction induction(*this, formula);
   HistoryAttack attack(problem_, *last, formula, most_steps_);
   bool may_be_settled = true;
-  for (double turn = kFirstTurn; induction.found().verdict == Verdict::kUnknown && !deadline.passed(); turn *= 2) {
+  for (int round = 0; induction.found().verdict == Verdict::kUnknown && !deadline.passed(); ++round) {
     if (attack.is_exhausted() && !may_be_settled) break;
     if (!attack.is_exhausted()) {
       if (std::optional<History> history = attack.next_round(deadline.share(may_be_settled ? 0.5 : 1)))
         return {Verdict::kSat, std::move(*history)};
     }
     // The last turn takes all the time that is left, since a search that is cut short starts again.
+    const double turn = std::ldexp(kFirstTurn, round);
     const double seconds = 3 * turn > deadline.seconds_left() ? deadline.seconds_left() : turn;
     may_be_settled = may_be_settled && induction.advance(Deadline(seconds));
   }

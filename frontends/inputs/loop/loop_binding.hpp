@@ -58,7 +58,7 @@ class LoopBinder {
  private:
   void bind_start(const Formula& start, const std::string& place);
   void bind_policy(const NetworkRequest& network, const PlantBlock& plant);
-  void build_controller(const PolicyFile& policy);
+  void build_controller(const PolicyFile& file);
   void sense(const BoundInputs& inputs);
   void check_window(const Timing& timing) const;
   [[nodiscard]] LoopClaim assemble(PlantEquations equations, const Timing& timing, const Formula& formula) const;
