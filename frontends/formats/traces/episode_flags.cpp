@@ -23,8 +23,8 @@ struct FlagColumns {
 class EpisodeCounter {
  public:
   /// `own` is the position of the episode column, which the source lacks.
-  EpisodeCounter(const FlagColumns& flags, const Selection& wanted, std::size_t own, bool gaps_are_unset)
-      : flags_(flags), wanted_(wanted), own_(own), gaps_are_unset_(gaps_are_unset) {}
+  EpisodeCounter(const FlagColumns& flags, Selection wanted, std::size_t own, bool gaps_are_unset)
+      : flags_(flags), wanted_(std::move(wanted)), own_(own), gaps_are_unset_(gaps_are_unset) {}
 
   /// The flags come last. Any column holds the place of the episode's number.
   [[nodiscard]] Selection source_selection() const {

@@ -30,11 +30,16 @@ const FrameKind* frame_kind(std::string_view text) {
                                                "right_child", "value", "decision_type", "missing_type"},
                                               "Column_",
                                               false}};
-  const std::string_view header = text.substr(0, text.find_first_of("\r\n"));
-  const auto in_header = [&](const std::string& column) { return header.find(column) != std::string_view::npos; };
-  const auto found =
-      std::ranges::find_if(kKinds, [&](const FrameKind& kind) { return std::ranges::all_of(kind.columns, in_header); });
-  return found == kKinds.end() || header.starts_with('#') ? nullptr : &*found;
+  // There may be title lines above the header.
+  constexpr std::size_t kBytesJudged = 1024;
+  for (const std::string_view line : split_lines(text.substr(0, kBytesJudged))) {
+    const std::string header = lower_case(line);
+    const auto in_header = [&](const std::string& name) { return header.find(lower_case(name)) != std::string::npos; };
+    for (const FrameKind& kind : kKinds) {
+      if (!header.starts_with('#') && std::ranges::all_of(kind.columns, in_header)) return &kind;
+    }
+  }
+  return nullptr;
 }
 
 double frame_number(const std::string& text, const std::string& place) {

@@ -88,6 +88,6 @@ def test_a_part_of_a_tree_is_refused(tmp_path):
         (graph.replace("12 -> 14", "12 -> 0"), "is reached twice"),
         (export_graphviz(tree, max_depth=1), "this branch was not printed"),
         (table[: table.rindex("\n", 0, -1) + 1], "is missing"),
-        (table.replace("<=", "==", 1), ":2: this split is on categories"),
+        ("My trees\n" + table.replace("<=", "==", 1), ":3: this split is on categories"),
     ]:
         assert message in refusal("convert", write(tmp_path / "t.txt", text), "-o", tmp_path / "t.lp")

@@ -46,6 +46,7 @@ def test_gaps_and_text(tmp_path):
     assert "by 0.4 at" in run("inspect", tmp_path / "t.csv").stdout and "--drop-missing" in found["next"][0]
     stray = write(tmp_path / "t.csv", "x,y\n1,2\n3,4\n5,ERR\n7,8\n")
     assert 't.csv:4: column "y" holds "ERR"' in result("inspect", stray)["gaps"][0]
+    assert result("inspect", write(tmp_path / "u.csv", "x,reward,done\n1,1,\n2,1,\n"))["return"] is None
     assert "by itself" in refusal("inspect", EXAMPLES / "policy.onnx", stray)
 
 
