@@ -15,15 +15,30 @@ bool is_among(const std::string& name, std::initializer_list<std::string_view> n
   return std::ranges::count(names, name) > 0;
 }
 
+bool is_tree_option(const std::string& name) {
+  return is_among(name, {"max-depth", "min-leaf", "ccp-alpha", "relative-alpha"});
+}
+
+bool is_coverage_option(const std::string& name) { return is_among(name, {"coverage", "shape", "blocks"}); }
+
 /// Which of a project's keys one command takes. The policy and the log are settled first, since others go with them.
 class ProjectLoan {
  public:
   ProjectLoan(const std::string& command, bool is_named, const Options& options)
-      : command_(command), is_named_(is_named), options_(options), had_trace_(options.is_given("trace")) {}
+      : command_(command),
+        is_named_(is_named),
+        options_(options),
+        had_trace_(options.is_given("trace")),
+        had_coverage_(options.is_given("coverage")),
+        had_trees_(std::ranges::any_of(
+            options.all(), [](const Option& option) { return option.is_given && is_tree_option(option.name); })) {}
 
   /// The name of the command's option for a key; empty if it takes none.
   [[nodiscard]] std::string option_for(const std::string& key) const {
+    // A flag that chooses one method overrides the keys of the other.
+    if ((had_trees_ && is_coverage_option(key)) || (had_coverage_ && is_tree_option(key))) return "";
     if (command_ == "verify" && key == "requirements") return "spec";
+    if (command_ == "repair" && key == "requirements") return "require";
     return command_ == "run" ? (takes_for_run(key) ? key : "") : takes(key) ? key : "";
   }
 
@@ -66,15 +81,18 @@ class ProjectLoan {
     if (is_among(key, {"where", "drop-missing", "decimal"})) return has_trace;
     if (is_reading_option(key)) return has_trace && (reads_plain_log() || command_ == "monitor");
     if (is_gate_option(key)) return checks && (has_trace || is_named_);
-    if (is_among(key, {"neurons", "max-depth", "min-leaf", "ccp-alpha", "relative-alpha"})) return fits_rules;
-    if (is_among(key, {"coverage", "shape", "blocks"})) return command_ == "extract";
+    if (key == "neurons" || is_tree_option(key)) return fits_rules;
+    if (is_coverage_option(key)) return command_ == "extract";
     return key == "threads" || (checks && is_among(key, {"timeout", "engine", "top"}));
   }
 
   const std::string& command_;
   bool is_named_;
   const Options& options_;
+  /// What the caller gave.
   bool had_trace_;
+  bool had_coverage_;
+  bool had_trees_;
 };
 
 /// The policy, then the source of steps, then the rest.

@@ -82,7 +82,8 @@ std::string episodes_text(const LogSurvey& survey) {
 
 /// As gates would find it; nothing if there is none.
 std::optional<double> return_of_log(const Trace& trace, LogSurvey& survey) {
-  if (!survey.has_episodes || survey.episodes.empty() || !trace.has(kRewardColumn) || !survey.gaps.empty()) return std::nullopt;
+  if (!survey.has_episodes || survey.episodes.empty() || !trace.has(kRewardColumn) || !survey.gaps.empty())
+    return std::nullopt;
   const auto reward = std::ranges::find(survey.columns, kRewardColumn,
                                         [](const LogSurvey::Column& column) { return lower_case(column.name); });
   if (reward == survey.columns.end() || reward->low > reward->high) return std::nullopt;

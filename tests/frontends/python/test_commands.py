@@ -114,3 +114,12 @@ def test_diff_takes_networks_and_steps_in_memory():
     found = lpcheck.diff(POLICY, other, trace=pd.read_csv(STEPS), max_action_gap=0.01)
     assert not found.passed and found["recorded_gap"] == lpcheck.diff(other, POLICY, trace=STEPS)["recorded_gap"]
     assert lpcheck.diff(other, other, env="pendulum", box={"theta": (0, 1)})["identical"]
+
+
+@pytest.mark.filterwarnings("ignore:.*the recorded action")
+def test_run_takes_a_project_or_a_log_in_memory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lpcheck.init(policy=POLICY, trace=STEPS, ci="none")
+    of_project = lpcheck.run(config="lpcheck.toml")
+    in_memory = lpcheck.run(POLICY, trace=pd.read_csv(STEPS), coverage=0.9, output="other")
+    assert len(of_project["gates"]) == 2 and in_memory["gates"] == [] and in_memory["metrics"] == of_project["metrics"]

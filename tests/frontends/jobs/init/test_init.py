@@ -60,6 +60,7 @@ def test_other_commands_borrow_from_the_project(tmp_path):
     run(*INIT, "--requirements", EXAMPLES / "requirements.lp")
     assert "From lpcheck.toml: policy, trace" in run("record", "-o", "steps.csv").stderr
     assert result("extract", "steps.csv", "--neurons", "z*", "-o", "p.lp")["calibration"]["coverage"] == 0.9
+    assert result("extract", "steps.csv", "--neurons", "z*", "--max-depth", 2, "-o", "t.lp")["calibration"] is None
     assert len(result("check", "p.lp", "--trace", "steps.csv")["gates"]) == 2
     assert result("check", "p.lp")["gates"] == []
     assert result("check", "p.lp", "--trace", "steps.csv", "--config", "none")["gates"] == []
