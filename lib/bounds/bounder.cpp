@@ -193,7 +193,8 @@ void Bounder::bound_activations(const ElementLayer& layer, const Phases& inherit
     Enclosure& x = bounds_.ranges[operand];
     if (!x.is_bounded()) continue;
     const std::optional<std::size_t> known = pieces.empty() ? std::nullopt : inherited.piece(layer.first_phase + i);
-    if (known) x = x.within({pieces[*known].start, *known + 1 < pieces.size() ? pieces[*known + 1].start : kInfinity});
+    if (known) x.low = std::max(x.low, pieces[*known].start);
+    if (known && *known + 1 < pieces.size()) x.high = std::min(x.high, pieces[*known + 1].start);
     const bool is_straight = known || (!pieces.empty() && sole_piece(pieces, x));
     if (!is_straight || layers_->feeds_nonlinear(layer.values[i])) narrow_later(operand);
   }
@@ -247,7 +248,8 @@ void Bounder::bound_matrix(std::size_t position) {
     // The slow way knows of infinite constants, and of sums of single numbers in which nothing rounds.
     if (!all_bounded || sums.radii[i] == 0 || !sum.range.is_bounded()) sum = affine_range(row, bounds_.ranges);
     bounds_.ranges[row.id] = sum.range;
-    if (linear_) bounds_.linear[row.id].magnitude = sum.range.is_bounded() ? sum.magnitude : kInfinity;
+    if (!sum.range.is_bounded()) sum.magnitude = kInfinity;
+    if (linear_) bounds_.linear[row.id].magnitude = sum.magnitude;
   }
 }
 

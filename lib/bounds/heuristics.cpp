@@ -9,7 +9,9 @@ namespace {
 
 /// Where nothing is known of a value, or its bounds are level, no slope tells what it depends on.
 bool is_opaque(const ValueBounds& bounds, Enclosure range) {
-  return !(bounds.magnitude < kInfinity) || (bounds.operand_count == 0 && range.low < range.high);
+  const std::array<double, 2> level{};
+  const bool is_level = bounds.operand_count == 0 || (bounds.lower.slopes == level && bounds.upper.slopes == level);
+  return !(bounds.magnitude < kInfinity) || (is_level && range.low < range.high);
 }
 
 }  // namespace
@@ -83,6 +85,30 @@ double Substitution::relaxation_error(const BoxBounds& bounds, ValueId value, st
   return influence * gap;
 }
 
+/// Sets an element's row from those of its operands, and `spread` to the sum of their sizes.
+void Substitution::pass_on_motion(const BoxBounds& bounds, const Element& element, std::size_t lanes, Lanes& spread) {
+  const ValueBounds& linear = bounds.linear[element.id];
+  const Enclosure range = bounds.ranges[element.id];
+  double* const own = forward_.row(element.id, lanes);
+  std::fill_n(own, lanes, 0);
+  std::fill_n(spread.begin(), lanes, 0);
+  const bool opaque = is_opaque(linear, range);
+  const std::span<const ValueId> operands =
+      opaque ? element.operands : std::span(linear.operands).first(linear.operand_count);
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    const double slope = opaque ? 0 : (linear.lower.slopes[k] + linear.upper.slopes[k]) / 2;
+    const double* const from = forward_.row(operands[k], lanes);
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      own[lane] += slope * from[lane];
+      spread[lane] += std::abs(from[lane]);
+    }
+  }
+  if (!opaque) return;
+  const double total = std::accumulate(spread.data(), spread.data() + lanes, kUnderflow);
+  for (std::size_t lane = 0; lane < lanes; ++lane)
+    own[lane] = range.is_bounded() ? range.width() * (spread[lane] / total) : spread[lane];
+}
+
 /// With a lane for each side, each row gets about how far its value moves across that side. An element's error is then
 /// shared among the sides as they move its operands.
 void Substitution::blame_sides(const BoxBounds& bounds, std::span<const double> lane_weights,
@@ -117,30 +143,11 @@ void Substitution::blame_sides(const BoxBounds& bounds, std::span<const double> 
     for (const Element& element : layer.elements) {
       if (!all && !is_used(element.id)) continue;
       const std::span<double> own = motion(element.id);
-      const ValueBounds& linear = bounds.linear[element.id];
       if (layer.is_dense()) {
         share_error(element.id, own);
         continue;
       }
-      std::ranges::fill(own, 0);
-      std::fill_n(spread.begin(), lanes, 0);
-      const bool opaque = is_opaque(linear, bounds.ranges[element.id]);
-      const std::span<const ValueId> operands =
-          opaque ? element.operands : std::span(linear.operands).first(linear.operand_count);
-      for (std::size_t k = 0; k < operands.size(); ++k) {
-        const double slope = opaque ? 0 : (linear.lower.slopes[k] + linear.upper.slopes[k]) / 2;
-        const std::span<const double> from = motion(operands[k]);
-        for (std::size_t lane = 0; lane < lanes; ++lane) {
-          own[lane] += slope * from[lane];
-          spread[lane] += std::abs(from[lane]);
-        }
-      }
-      if (opaque) {
-        const Enclosure range = bounds.ranges[element.id];
-        const double total = std::accumulate(spread.begin(), spread.begin() + std::ssize(own), kUnderflow);
-        for (std::size_t lane = 0; lane < lanes; ++lane)
-          own[lane] = range.is_bounded() ? range.width() * (spread[lane] / total) : spread[lane];
-      }
+      pass_on_motion(bounds, element, lanes, spread);
       share_error(element.id, spread);
     }
   }

@@ -88,10 +88,12 @@ std::optional<Point> StateBox::rounded(const IntervalBox& state, int digits) con
   Point point;
   for (std::size_t i = 0; i < names_.size(); ++i) {
     const Interval side = exact_.side(names_[i]);
-    const Rational value =
-        fixed_[i]
-            ? side.simple_point()
-            : Rational::of_binary(state[i].low).rounded(digits - 1 - side.length().value_or(1).decimal_exponent());
+    const int places = digits - 1 - side.length().value_or(1).decimal_exponent();
+    Rational value = fixed_[i] ? side.simple_point() : Rational::of_binary(state[i].low).rounded(places);
+    // A search often ends on a face, and rounding may then leave the box.
+    if (side.low && value <= side.low->value && !side.contains(value)) value = value + Rational::power_of_ten(-places);
+    if (side.high && value >= side.high->value && !side.contains(value))
+      value = value - Rational::power_of_ten(-places);
     if (!side.contains(value)) return std::nullopt;
     point[names_[i]] = value;
   }

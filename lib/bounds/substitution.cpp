@@ -43,7 +43,9 @@ std::size_t Substitution::replace_used(const BoxBounds& bounds, std::span<const 
     const ValueBounds& linear = bounds.linear[value];
     if (!(linear.magnitude < kInfinity)) [[unlikely]] {
       // Nothing is known of an objective that depends on a value which may be undefined.
-      for (std::size_t lane = 0; lane < lanes; ++lane) scales_[lane] += source.row[lane] == 0 ? 0 : kInfinity;
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
+        if (source.row[lane] != 0) scales_[lane] = kInfinity;
+      }
       continue;
     }
     sources_[count] = source;
@@ -86,7 +88,8 @@ void Substitution::substitute(const BoxBounds& bounds, std::span<const Objective
       if (!use(value)) std::fill_n(coefficients(value), lanes_, 0);
       coefficients(value)[lane] += objectives[lane].sign * weight;
       const Enclosure range = bounds.ranges[value];
-      scales_[lane] += range.is_bounded() ? std::abs(weight) * range.magnitude() : kInfinity;
+      scales_[lane] += std::abs(weight) * range.magnitude();
+      if (!range.is_bounded()) scales_[lane] = kInfinity;
       last = std::max(last, value);
     }
   }

@@ -91,6 +91,7 @@ class Substitution {
   void substitute_layer(const BoxBounds& bounds, std::size_t position, bool adjusted);
   enum class Forward : std::uint8_t { kValues, kMotions, kAllMotions };
   void multiply_forwards(const BoxBounds& bounds, std::size_t position, std::size_t lanes, Forward pass);
+  void pass_on_motion(const BoxBounds& bounds, const Element& element, std::size_t lanes, Lanes& spread);
   [[nodiscard]] double relaxation_error(const BoxBounds& bounds, ValueId value, std::span<const double> weights) const;
 
   const Layers* layers_;

@@ -90,7 +90,8 @@ double BoxChecker::greatest_of_sum(std::size_t equations_before) {
     const double term = (take_coefficient(input) * ranges_[input]).high;
     constant_ = sum_up(constant_, term);
   }
-  return std::isfinite(constant_) ? constant_ : kUnbounded;
+  if (!std::isfinite(constant_)) return kUnbounded;
+  return constant_;
 }
 
 void BoxChecker::relax(std::size_t position, Range argument) {

@@ -137,7 +137,7 @@ void CaseSearch::choose_order() {
 
 void CaseSearch::refine(const Deadline& deadline) {
   if (exhausted()) return;
-  if (boxes_ >= boxes_before_attack_) return attack(deadline);
+  if (open_.empty() || boxes_ >= boxes_before_attack_) return attack(deadline);
   choose_order();
   // Rounds grow with the search, so that a short one stays best first and a long one keeps many cores busy.
   const std::size_t tasks = std::min(open_.size(), std::clamp<std::size_t>(boxes_ / 32, 8, 256));

@@ -20,8 +20,8 @@ class CaseSearch {
 
   void refine(const Deadline& deadline);
 
-  /// Whether there is nothing left to halve.
-  [[nodiscard]] bool exhausted() const { return open_.empty(); }
+  /// Whether there is nothing left to halve, and whatever is undecided has been attacked.
+  [[nodiscard]] bool exhausted() const { return open_.empty() && (!is_stuck() || attacks_made_ > 0); }
   /// Whether some box is undecided and too narrow to halve, so that halving alone will give no proof.
   [[nodiscard]] bool is_stuck() const { return !stuck_.empty(); }
   /// Whether it is proved that no case holds at any state.

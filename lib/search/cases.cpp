@@ -34,10 +34,10 @@ class CaseBuilder {
   static Alternatives combinations(Alternatives first, const Alternatives& second) {
     Alternatives all;
     for (Cases::Case& start : first) {
-      for (const Cases::Case& rest : second) {
-        Cases::Case& both = &rest == &second.back() ? all.emplace_back(std::move(start)) : all.emplace_back(start);
-        both.insert(both.end(), rest.begin(), rest.end());
-      }
+      // The last use moves it, so that a long conjunction is not copied again and again.
+      for (std::size_t i = 1; i < second.size(); ++i)
+        std::ranges::copy(second[i - 1], std::back_inserter(all.emplace_back(start)));
+      if (!second.empty()) std::ranges::copy(second.back(), std::back_inserter(all.emplace_back(std::move(start))));
     }
     return all;
   }

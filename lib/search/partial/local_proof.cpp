@@ -10,7 +10,7 @@ namespace {
 /// Twelve round radii in each power of ten, from 1e-6 to 8.
 std::vector<double> radii_to_try() {
   std::vector<double> radii;
-  for (double divisor = 1e7; divisor > 1; divisor /= 10) {  // NOLINT(cert-flp30-c): powers of ten this size are exact
+  for (const double divisor : {1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1}) {
     for (const double digits : {10, 12, 15, 18, 22, 27, 33, 40, 48, 58, 70, 84}) radii.push_back(digits / divisor);
   }
   return radii;

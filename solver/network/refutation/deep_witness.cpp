@@ -60,7 +60,7 @@ SampledState centred(ViolationDepth& depths, const IntervalBox& box, SampledStat
     for (const SampledState& sample : alike) {
       for (std::size_t s = 0; s < box.size(); ++s) centre[s] += sample.state[s] / static_cast<double>(alike.size());
     }
-    const SampledState middle = depths.at({centre}).front();
+    SampledState middle = depths.at({centre}).front();
     if (middle.depth >= best.depth) return middle;
   }
   return best;

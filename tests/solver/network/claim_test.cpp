@@ -185,13 +185,35 @@ TEST(Claims, AnUnknownIsStillProvedNearRecordedStates) {
   const std::vector<std::vector<double>> columns(24, {-1, 1});
   const Trace trace({std::make_shared<MemoryTable>("log", box.names(), columns)}, false);
   const ClaimAnswer answer =
-      decided(wide_and_flat(24), box, constant(true), comparison("y", Relation::kLess, Rational(1) / 10), 2, &trace);
+      decided(wide_and_flat(24), box, constant(true), comparison("y", Relation::kLess, Rational(1) / 10), 4, &trace);
   ASSERT_EQ(answer.outcome, QueryOutcome::kUnknown);
   EXPECT_LT(answer.partial.value().proved_share, 0.5);
   EXPECT_FALSE(answer.partial.value().open_boxes.empty());
   const LocalProof local = answer.local.value();
   EXPECT_EQ(std::pair(local.recorded, local.centres), std::pair(std::uint64_t{2}, std::size_t{2}));
   EXPECT_TRUE(local.least_radius > 0.001 && local.median_radius < 1);
+}
+
+/// Its layers range so widely over the box that their closest bounds are level, and show no side to halve.
+TEST(Claims, AFarCornerOfALargeBoxIsFoundByGradients) {
+  constexpr std::size_t kStates = 40;
+  Network network{Graph(kStates)};
+  const Signal x{&network.graph, Graph::kInputNode};
+  const Signal mean = (x * 500.0)(Operator::kSilu).scatter(std::vector<std::uint32_t>(kStates), 1) / (500.0 * kStates);
+  network.names["y"] = network.graph.value_of({((mean - 0.8) * 3.0)(Operator::kTanh).node});
+  const StateBox whole = box_of_halfwidth(kStates, 10);
+  Box open_box = whole.exact();
+  for (ValueId id = 0; id < kStates; ++id) {
+    network.names[whole.names()[id]] = id;
+    open_box.intersect(whole.names()[id], Interval::where(Relation::kLess, Rational(29) / 30));
+  }
+  const StateBox box(whole.names(), open_box);
+  const ValueId y = network.names["y"];
+  Bounder bounder(network.graph, {&y, 1});
+  bounder.set_whole(box.enclosure());
+  bounder.bound(box.enclosure());
+  EXPECT_TRUE(bounder.side_to_split(std::array{Objective{std::array{Weighted{y}}}}, box.enclosure()));
+  EXPECT_EQ(decided(network, box, constant(true), comparison("y", Relation::kLess, 0)).outcome, QueryOutcome::kRefuted);
 }
 
 TEST(Claims, TheWorstRecordedStepIsTheWitness) {
