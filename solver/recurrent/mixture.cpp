@@ -7,6 +7,8 @@ namespace lpcheck::recurrent {
 namespace {
 
 constexpr std::size_t kMostMonomials = 256;
+/// A gate mixes few terms. Longer sums are those of a whole layer, where linear bounds do as well and cost less.
+constexpr std::size_t kMostMonomialsOfGate = 16;
 constexpr std::size_t kMostShared = 4;
 
 bool is_exactly(Enclosure x, double value) { return x.low == value && x.high == value; }
@@ -95,7 +97,8 @@ std::map<ValueId, Mixture> Mixture::find_all(std::span<const Element> elements, 
   for (const Element& element : elements) {
     if (polynomial.expand(element)) {
       Mixture mixture(polynomial(element.id), {});
-      if (element.kind == Element::Kind::kAffine && !mixture.shared_.empty())
+      if (element.kind == Element::Kind::kAffine && !mixture.shared_.empty() &&
+          mixture.monomials_.size() <= kMostMonomialsOfGate)
         found.emplace(element.id, std::move(mixture));
     } else if (element.kind == Element::Kind::kQuotient) {
       Mixture mixture(polynomial(element.operands[0]), polynomial(element.operands[1]));

@@ -10,9 +10,10 @@
 namespace lpcheck::recurrent {
 namespace {
 
-Policy random_policy(std::string_view architecture, double gain, Random& random) {
-  Policy policy = make_policy(
-      architecture, 2, 1, {.inter = 4, .neurons = 2, .sensory_fanout = 2, .inter_fanout = 2, .motor_fanin = 2}, random);
+Policy random_policy(std::string_view architecture, std::size_t inputs, double gain, Random& random) {
+  Policy policy =
+      make_policy(architecture, inputs, 1,
+                  {.inter = 4, .neurons = 2, .sensory_fanout = 2, .inter_fanout = 2, .motor_fanin = 2}, random);
   for (std::size_t w = 0; w < policy.graph.weights().size(); ++w) {
     if (policy.graph.is_trainable(w)) policy.graph.weights()[w] *= gain;
   }
@@ -38,12 +39,13 @@ double furthest_outside(const Policy& policy, const StateBox& states, const Inte
 }
 
 TEST(MemoryRange, HoldsTheMemoryOfEveryArchitecture) {
-  const StateBox states = test::box_of_halfwidth(2, 10);
+  // So many states are not taken in pieces, which keeps this quick.
+  const StateBox states = test::box_of_halfwidth(5, 10);
   Random random(1);
   for (const std::string_view architecture : std::span(kArchitectures).subspan(1)) {
     for (const double gain : {1.0, 6.0}) {
-      const Policy policy = random_policy(architecture, gain, random);
-      const NetworkProblem problem{{policy.graph, {{"x0", 0}, {"x1", 1}}}, states};
+      const Policy policy = random_policy(architecture, 5, gain, random);
+      const NetworkProblem problem{{policy.graph, {{"x0", 0}, {"x1", 1}, {"x2", 2}, {"x3", 3}, {"x4", 4}}}, states};
       const IntervalBox for_ever = prove_memory_range(problem, std::nullopt, Deadline::never()).sides;
       EXPECT_LE(furthest_outside(policy, states, for_ever, 50, random), 1e-12) << architecture;
       const IntervalBox early = prove_memory_range(problem, 3, Deadline::never()).sides;
@@ -60,7 +62,7 @@ TEST(MemoryRange, HoldsTheMemoryOfEveryArchitecture) {
 TEST(StepBounds, HoldOneStepFromAnyMemory) {
   Random random(2);
   for (const std::string_view architecture : std::span(kArchitectures).subspan(1)) {
-    const Policy policy = random_policy(architecture, 2, random);
+    const Policy policy = random_policy(architecture, 2, 2, random);
     std::vector<Slot> next;
     for (std::uint32_t m = 0; m < policy.graph.memory(); ++m) next.push_back({policy.graph.next_memory(), m});
     StepBounds bounds(policy.graph, next);
