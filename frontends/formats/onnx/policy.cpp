@@ -123,6 +123,8 @@ class OnnxBinder {
       require_tensor(*options_.layer, "--layer");
       if (std::ranges::count(layers_, *options_.layer) == 0) layers_.push_back(*options_.layer);
     }
+    // A linear controller has only its outputs to interpret.
+    if (layers_.empty()) layers_.push_back(action_.tensor);
     plan_.wanted = layers_;
     plan_.wanted.push_back(action_.tensor);
   }

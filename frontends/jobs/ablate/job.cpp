@@ -42,7 +42,7 @@ class AblateJob : public Job {
     for (const char* name : {"env", "model", "episodes", "seed", "program", "plot"}) {
       if (options().is_given(name)) refuse("--{} is for the closed loop, and does not go with --trace", name);
     }
-    const NetworkRequest network = driven_.policy.load().value();
+    const NetworkRequest network = driven_.policy.load_for(driven_.environment).value();
     require_replayable(network.policy, trace_);
     const EffectRequest request{request_.sets, held_at_ == "mean"};
     const Trace trace = open_trace(trace_, Program(), request.at_mean ? Passes::kSeveral : Passes::kOne).trace;
@@ -63,7 +63,7 @@ class AblateJob : public Job {
   [[nodiscard]] JobResult in_closed_loop() {
     if (trace_.where || driven_.policy.mapping.states || driven_.policy.mapping.observation)
       refuse("an environment gives its own state and observation; --state, --observation and --where go with --trace");
-    const PolicyFile file = driven_.policy.load().value().policy;
+    const PolicyFile file = driven_.policy.load_for(driven_.environment).value().policy;
     request_.plan = driven_.plan;
     request_.at_mean = held_at_ == "mean";
     request_.paths = plot_.has_value();

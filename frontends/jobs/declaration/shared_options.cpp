@@ -86,6 +86,24 @@ std::optional<NetworkRequest> PolicyOption::load() const {
   return request;
 }
 
+std::optional<NetworkRequest> PolicyOption::load_for(const std::optional<std::string>& environment) const {
+  std::optional<NetworkRequest> request = load();
+  if (!request || !environment || binding_.action || !std::holds_alternative<std::string>(*value_)) return request;
+  const Task& task = find_task(*environment);
+  const PolicyFile& file = request->policy;
+  if (task.discrete || file.binding.action_width != 2 * task.actions || !file.policy.environment.empty())
+    return request;
+
+  PolicyOption of_mean = *this;
+  of_mean.binding_.action = fmt::format("[0:{}]", task.actions);
+  NetworkRequest mean = of_mean.load().value();
+  mean.policy.binding.guess(
+      "--action", fmt::format("it has twice the outputs that {} needs, which are taken as a mean and its spread; "
+                              "--action '{}' confirms that, and another --action overrides it",
+                              task.name, *of_mean.binding_.action));
+  return mean;
+}
+
 NetworkRequest PolicyOption::request_for(const Argument& value) const {
   if (const auto* path = std::get_if<std::string>(&value))
     return NetworkRequest{load_policy(*path, binding_), mapping, box};

@@ -43,6 +43,9 @@ class PolicyOption {
 
   /// Nothing if no policy is given, in which case its other options are an InputError.
   [[nodiscard]] std::optional<NetworkRequest> load() const;
+  /// The same for a policy that is to act in a bundled task. Twice the outputs that the task needs are taken as a mean
+  /// and its spread.
+  [[nodiscard]] std::optional<NetworkRequest> load_for(const std::optional<std::string>& environment) const;
   /// For a path, or a network that a caller of the library holds.
   [[nodiscard]] NetworkRequest request_for(const Argument& value) const;
   [[nodiscard]] const BindingOptions& binding() const { return binding_; }

@@ -27,7 +27,7 @@ class RecordJob : public Job {
  private:
   JobResult run(const Console& /*console*/) override {
     if (!lists_layers_) validate();
-    NetworkRequest network = driven_.policy.load().value();
+    NetworkRequest network = driven_.policy.load_for(driven_.environment).value();
     if (lists_layers_) {
       const auto file = std::make_shared<PolicyFile>(std::move(network.policy));
       JobResult result = job_result(file, Status::kPass, layers_text, layers_json);

@@ -39,7 +39,7 @@ class RunJob : public GatedJob {
     PipelineRequest pipeline{driven_.plan, extraction_, coverage_.calibration(extraction_), gated_request()};
     pipeline.extraction.validate();
     if (pipeline.calibration) pipeline.calibration->validate();
-    const NetworkRequest network = driven_.policy.load().value();
+    const NetworkRequest network = driven_.policy.load_for(driven_.environment).value();
     std::optional<Specification> specification;
     if (logs_.requirements) specification = load_specification(*logs_.requirements);
     std::optional<Task> task;

@@ -55,8 +55,7 @@ RatedBox peeled_around(const SampledState& seed, const IntervalBox& whole, std::
     if (const double worth = failing - kCostOfPassing * passing; worth > best_so_far.worth) best_so_far = {box, worth};
     Peel best;
     for (std::size_t s = 0; s < box.size() && passing > 0; ++s) {
-      const bool is_flat = whole[s].width() <= 4 * kRounding * whole[s].magnitude();
-      if (is_flat || (cut.size() == kMostPeeledStates && !cut.contains(s))) continue;
+      if (is_as_narrow_as_rounding(whole[s]) || (cut.size() == kMostPeeledStates && !cut.contains(s))) continue;
       for (const bool from_below : {true, false}) {
         if (const Peel peel = best_peel(members[s], failing, seed, s, from_below); peel.gain > best.gain) best = peel;
       }
@@ -70,6 +69,39 @@ RatedBox peeled_around(const SampledState& seed, const IntervalBox& whole, std::
     for (SampleRefs& sorted : members) std::erase_if(sorted, is_peeled);
   }
   return best_so_far;
+}
+
+/// Grows evenly from the seed, and stops an end at each sample that does not fail. Peeling can end in a sliver where
+/// the samples fail on two sides of the box, and this cannot. It is worth nothing if it takes too many states.
+RatedBox grown_from(const SampledState& seed, const IntervalBox& whole, const SampleRefs& samples) {
+  struct Obstacle {
+    double distance = 0;
+    std::size_t side = 0;
+    const SampledState* sample = nullptr;
+  };
+  std::vector<Obstacle> obstacles;
+  for (const SampledState* sample : samples) {
+    if (sample->fails()) continue;
+    Obstacle& obstacle = obstacles.emplace_back(Obstacle{.sample = sample});
+    for (std::size_t s = 0; s < whole.size(); ++s) {
+      if (is_as_narrow_as_rounding(whole[s])) continue;
+      const double distance = std::abs(sample->state[s] - seed.state[s]) / whole[s].width();
+      if (distance > obstacle.distance) obstacle = {distance, s, sample};
+    }
+  }
+  std::ranges::stable_sort(obstacles, {}, &Obstacle::distance);
+
+  IntervalBox box = whole;
+  std::set<std::size_t> cut;
+  for (const auto [distance, side, sample] : obstacles) {
+    if (!box_holds(box, *sample)) continue;
+    cut.insert(side);
+    if (distance == 0 || cut.size() > kMostPeeledStates) return {whole};
+    const double value = sample->state[side];
+    (value < seed.state[side] ? box[side].low : box[side].high) = std::nextafter(value, seed.state[side]);
+  }
+  const auto held = std::ranges::count_if(samples, [&](const SampledState* sample) { return box_holds(box, *sample); });
+  return {box, static_cast<double>(held)};
 }
 
 /// Moves each end outwards until it would take in a sample that does not fail.
@@ -107,8 +139,10 @@ IntervalBox peeled_box(const IntervalBox& whole, const SampleRefs& samples) {
   // The sample that fails most may lie in a sliver that earlier boxes have left, so some that fail less are tried too.
   RatedBox best{whole};
   for (std::size_t seed = 0; seed < kSeeds; ++seed) {
-    RatedBox found = peeled_around(*failing.at(seed * failing.size() / (4 * kSeeds)), whole, by_side);
-    if (found.worth > best.worth) best = std::move(found);
+    const SampledState& from = *failing.at(seed * failing.size() / (4 * kSeeds));
+    for (const RatedBox& found : {peeled_around(from, whole, by_side), grown_from(from, whole, samples)}) {
+      if (found.worth > best.worth) best = found;
+    }
   }
   return pasted(best.box, whole, samples);
 }

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from support import ROOT, refusal, result, run, write
+from support import ROOT, result, run, write
 from support.traces import recorded
 
 CASES = ROOT / "tests/data/cases"
@@ -80,8 +80,11 @@ def test_an_open_batch_with_its_rows_in_a_constant(tmp_path):
 
 def test_a_mean_joined_to_its_spread(tmp_path):
     arguments = [CASES / "mean-and-log-std-output/policy.onnx", "--env", "pendulum", "--episodes", 1]
-    assert "--action '[0:1]' takes the first" in refusal("record", *arguments, "-o", tmp_path / "out.csv")
-    assert actions(tmp_path, *arguments, "--action", "[0:1]").shape == (200, 1)
+    binding = result("record", *arguments, "-o", tmp_path / "out.csv")["binding"]
+    assert "taken as a mean and its spread" in binding["warnings"][0]
+    mean = actions(tmp_path, *arguments, "--action", "[0:1]")
+    assert mean.shape == (200, 1) and (actions(tmp_path, *arguments) == mean).all()
+    assert (actions(tmp_path, *arguments, "--action", "[1:2]") != mean).any()
 
 
 @pytest.mark.parametrize(

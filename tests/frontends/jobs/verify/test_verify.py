@@ -81,6 +81,12 @@ def test_a_refutation_shows_where_and_how_much(verify, tmp_path):
     assert np.allclose(rows.a0, rows.s0.abs() + rows.s1) and (rows.a0 > 1.2).all() and (rows.s1 >= 0).all()
 
 
+def test_a_linear_controller_needs_no_layer(verify):
+    text = SQUARE + "require wide: a0 <= 3.01\nrequire narrow: a0 <= 2.99"
+    found = verify(text, layers=[([[1, -2]], [0], None)], code=1)
+    assert (found["wide"]["verdict"], found["narrow"]["verdict"]) == ("proved", "refuted")
+
+
 def test_a_tiny_violation_gets_a_box_and_a_witness_inside_it(verify):
     entry = verify(SQUARE + "require r: a0 >= 0.001", code=1)["r"]
     assert entry["outputs"]["a0"] < 0.0009 and entry["region"]["failing_samples"] == 0
