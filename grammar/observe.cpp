@@ -1,7 +1,7 @@
 #include "grammar/observe.hpp"
 
 #include "grammar/observation.hpp"
-#include "grammar/plant.hpp"
+#include "grammar/plant/plant.hpp"
 
 namespace lpcheck {
 

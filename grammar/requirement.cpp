@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
-#include "grammar/equation.hpp"
 #include "grammar/lexemes.hpp"
 #include "grammar/names.hpp"
+#include "grammar/plant/equation.hpp"
 
 namespace lpcheck {
 namespace {

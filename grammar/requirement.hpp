@@ -27,7 +27,7 @@ struct Requirement {
   /// Empty if there is no `=>`.
   std::vector<syntax::Token> premise;
   std::vector<syntax::Token> conclusion;
-  /// Nothing for a requirement about one step. With it, the tokens are those of grammar/equation.hpp.
+  /// Nothing for a requirement about one step. With it, the tokens are those of grammar/plant/equation.hpp.
   std::optional<Timing> timing;
 
   [[nodiscard]] std::size_t line() const { return statement.source.line; }

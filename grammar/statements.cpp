@@ -7,7 +7,7 @@
 #include "grammar/lexemes.hpp"
 #include "grammar/names.hpp"
 #include "grammar/observe.hpp"
-#include "grammar/plant.hpp"
+#include "grammar/plant/plant.hpp"
 #include "grammar/requirement.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"

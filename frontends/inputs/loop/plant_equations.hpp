@@ -1,6 +1,6 @@
 #pragma once
 
-#include "grammar/plant.hpp"
+#include "grammar/plant/plant.hpp"
 #include "lib/reach/closed_loop.hpp"
 
 namespace lpcheck {

@@ -1,4 +1,4 @@
-#include "grammar/equation.hpp"
+#include "grammar/plant/equation.hpp"
 
 #include <fmt/core.h>
 

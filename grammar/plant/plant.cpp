@@ -1,4 +1,4 @@
-#include "grammar/plant.hpp"
+#include "grammar/plant/plant.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "grammar/equation.hpp"
+#include "grammar/plant/equation.hpp"
 
 /// `plant { ... }` and `start FORMULA`.
 namespace lpcheck {
