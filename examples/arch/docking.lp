@@ -1,6 +1,6 @@
 # A spacecraft slows down as it nears another.
 # From the ARCH-COMP category on neural control systems (see README.md).
-# Controller: Docking/model.onnx, with --action postprocess_filter_std_clip
+# Controller: Docking/model.onnx
 format 2
 
 state x1

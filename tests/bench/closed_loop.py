@@ -51,7 +51,6 @@ def measure(lpcheck, judge, name, arguments, verdict, target):
 def run_arch(data, lpcheck, judge):
     for plant, controller, verdict, target in ARCH:
         arguments = [ROOT / f"examples/arch/{plant}.lp", "--policy", data / f"arch/{controller}.onnx"]
-        arguments += ["--action", "postprocess_filter_std_clip"] if plant == "docking" else []
         measure(lpcheck, judge, f"{plant} with {Path(controller).name}", arguments, verdict, target)
 
 

@@ -126,7 +126,10 @@ bool is_squashed(const OnnxWiring& wiring, const std::string& tensor) {
 std::string choose_action(const OnnxWiring& wiring, const std::vector<OnnxPort>& outputs, Binding& binding) {
   if (wiring.outputs().size() == 1) {
     const std::string& sole = wiring.outputs().front().name;
-    if (names_a_critic(sole) || names_a_distribution(sole))
+    // Actions are scaled back by their standard deviation, and such a step lends the output its name.
+    const bool is_scaled_back = has_word(sole, {"postprocess", "postprocessed", "denormalize", "denormalized",
+                                                "unnormalize", "unnormalized", "rescale", "rescaled"});
+    if (names_a_critic(sole) || (names_a_distribution(sole) && !is_scaled_back))
       binding.guess("--action", fmt::format("{} is taken as the action, being the only output; --action names another "
                                             "tensor, or confirms this one",
                                             quote(sole)));
