@@ -85,9 +85,8 @@ bool names_an_output(const Formula& formula) {
 
 /// What a formula without negations implies of the inputs alone.
 Formula of_inputs(const Formula& flat) {
-  return flattened(map_atoms(flat, [](const Atom& atom) {
-    return names_an_output(comparison(atom)) ? constant(true) : comparison(atom);
-  }));
+  return flattened(map_atoms(
+      flat, [](const Atom& atom) { return names_an_output(comparison(atom)) ? constant(true) : comparison(atom); }));
 }
 
 class VnnLibReader {

@@ -139,7 +139,8 @@ std::vector<RuleChange> compare_rule_fits(const Program& before, const Program& 
     // Splits that are barely worth their keep are pruned in one fit and not in the next.
     const double variance = refit.relative_alpha ? 1 : variance_of(data.responses[n]);
     const double one_split = variance > refit.tree.alpha ? refit.tree.alpha / variance : 1;
-    changes.push_back({old_fit[n], new_fit[n], change_in(&RuleQuality::r2, kLeastChangeInR2 + one_split * (1 + further_rules)),
+    changes.push_back({old_fit[n], new_fit[n],
+                       change_in(&RuleQuality::r2, kLeastChangeInR2 + one_split * (1 + further_rules)),
                        change_in(&RuleQuality::accuracy, kLeastChangeInAccuracy)});
     // Fewer rules are easier to infer, and a single one is always inferred.
     if (further_rules > 0) {

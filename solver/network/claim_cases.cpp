@@ -40,7 +40,8 @@ void combine_open_cases(const std::vector<ClaimAnswer>& answers, const std::vect
                         ClaimAnswer& whole) {
   PartialProof& partial = whole.partial.emplace();
   for (std::size_t c = 0; c < answers.size(); ++c) {
-    const PartialProof part = answers[c].partial.value_or(PartialProof{answers[c].outcome == QueryOutcome::kUnknown ? 0.0 : 1.0});
+    const PartialProof part =
+        answers[c].partial.value_or(PartialProof{answers[c].outcome == QueryOutcome::kUnknown ? 0.0 : 1.0});
     partial.proved_share += enclose(shares[c]).low * part.proved_share;
     std::ranges::copy(part.open_boxes, std::back_inserter(partial.open_boxes));
   }
@@ -73,7 +74,8 @@ ClaimAnswer decide_by_cases(const NetworkProblem& problem, const Question& claim
   for (const bool is_first_round : {true, false}) {
     for (std::size_t c = 0; c < cases.size() && (goal.gap || with(QueryOutcome::kRefuted) == answers.end()); ++c) {
       if (answers[c].outcome != QueryOutcome::kUnknown) continue;
-      const auto open = std::ranges::count(std::span(answers).subspan(c), QueryOutcome::kUnknown, &ClaimAnswer::outcome);
+      const auto open =
+          std::ranges::count(std::span(answers).subspan(c), QueryOutcome::kUnknown, &ClaimAnswer::outcome);
       const Deadline own = deadline.share(1.0 / static_cast<double>(open));
       // The search starts again, so it gets further only with more time than it had.
       if (is_first_round || own.seconds_left() > first_round_seconds)

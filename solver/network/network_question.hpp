@@ -7,8 +7,8 @@
 #include "lib/support/deadline.hpp"
 #include "lib/trace/trace.hpp"
 #include "solver/network/problem.hpp"
-#include "solver/z3/question.hpp"
 #include "solver/network/recorded_evidence.hpp"
+#include "solver/z3/question.hpp"
 
 namespace lpcheck {
 

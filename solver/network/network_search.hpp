@@ -4,9 +4,9 @@
 #include <optional>
 #include <span>
 
+#include "lib/search/attack.hpp"
 #include "lib/search/samples.hpp"
 #include "solver/z3/solver.hpp"
-#include "lib/search/attack.hpp"
 
 namespace lpcheck {
 

@@ -244,7 +244,8 @@ bool PlainBounder::substitute(std::span<const Weighted> sum, double sign, Plane&
     scale += std::abs(coefficient) * step.magnitude;
     if (element.kind == Element::Kind::kAffine) {
       offset += coefficient * element.constant;
-      for (std::size_t i = 0; i < element.operands.size(); ++i) coefficients_[element.operands[i]] += coefficient * element.weights[i];
+      for (std::size_t i = 0; i < element.operands.size(); ++i)
+        coefficients_[element.operands[i]] += coefficient * element.weights[i];
       continue;
     }
     const LinearBound& bound = coefficient > 0 ? step.upper : step.lower;

@@ -76,7 +76,8 @@ StateBox box_of_halfwidth(std::size_t sides, int halfwidth) {
   return {names, box};
 }
 
-RandomNetwork::RandomNetwork(Random& random, Layers layers, Size size) : network{Graph(static_cast<std::size_t>(pick(1, 4)))} {
+RandomNetwork::RandomNetwork(Random& random, Layers layers, Size size)
+    : network{Graph(static_cast<std::size_t>(pick(1, 4)))} {
   Graph& graph = network.graph;
   CellBuilder builder(graph, random);
   const auto is_smooth = [&] { return layers == Layers::kAny && chance(50); };

@@ -16,7 +16,8 @@ std::vector<double> state_in(const IntervalBox& box, Random& random);
 /// Over x0, x1, ..., with the half-width in tenths.
 StateBox box_of_halfwidth(std::size_t sides, int halfwidth);
 
-/// Two or three layers, each of any kind that an imported network may have. Its first output is named y, and its last z.
+/// Two or three layers, each of any kind that an imported network may have. Its first output is named y, and its last
+/// z.
 struct RandomNetwork {
   enum class Layers : std::uint8_t { kAny, kPiecewiseLinear, kRelu };
   struct Size {

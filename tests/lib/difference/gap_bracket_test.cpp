@@ -91,8 +91,9 @@ TEST(GapBracket, ClosesOnAStaircase) {
   const Signal x{&pair.graph, Graph::kInputNode};
   // Each rounding alone may be off by a half, but the two never are at once: the largest gap is 0.5.
   pair.old_action = (x * 20.0).node;
-  pair.new_action = ((x * 10.0)(Operator::kRound) + (x * 10.0 + 0.5)(Operator::kRound) - 0.5).node;
-  const GapBracket bracket = bracket_gap(pair, box_of_halfwidth(1, 10), {[](Enclosure gap) { return gap.width() < 1e-3; }}, Deadline(60));
+  pair.new_action = ((x * 10.0)(Operator::kRound) + (x * 10.0 + 0.5)(Operator::kRound)-0.5).node;
+  const GapBracket bracket =
+      bracket_gap(pair, box_of_halfwidth(1, 10), {[](Enclosure gap) { return gap.width() < 1e-3; }}, Deadline(60));
   EXPECT_NEAR(bracket.gap.low, 0.5, 1e-3);
   EXPECT_NEAR(bracket.gap.high, 0.5, 1e-3);
 }
@@ -100,7 +101,9 @@ TEST(GapBracket, ClosesOnAStaircase) {
 TEST(GapBracket, MeasuresTheLayerBetweenTwoBoundaries) {
   NetworkPair pair{Graph(2), 0, 0, true};
   const Signal x{&pair.graph, Graph::kInputNode};
-  const auto choice = [&](double bias) { return x.slice(0, 1).then(x.slice(1, 1) * 0.5 + bias)(Operator::kArgMax).node; };
+  const auto choice = [&](double bias) {
+    return x.slice(0, 1).then(x.slice(1, 1) * 0.5 + bias)(Operator::kArgMax).node;
+  };
   pair.old_action = choice(0);
   pair.new_action = choice(0.002);
   const GapBracket bracket = bracket_gap(pair, box_of_halfwidth(2, 10), after_rounds(2), Deadline::never());
@@ -118,7 +121,8 @@ TEST(ChordSlopes, HoldEveryChordOfEveryActivation) {
       const Enclosure x{low, low + std::pow(10, random.uniform(-2, 1))};
       const double a = random.uniform(x.low, x.high - 1e-4);
       const Enclosure slopes = chord_slopes(activation, x);
-      const double slope = (activation.image(Enclosure::at(a + 1e-4)).middle() - activation.image(Enclosure::at(a)).middle()) / 1e-4;
+      const double slope =
+          (activation.image(Enclosure::at(a + 1e-4)).middle() - activation.image(Enclosure::at(a)).middle()) / 1e-4;
       if (!slopes.is_bounded()) continue;
       ASSERT_NEAR(slope, slopes.middle(), slopes.width() / 2 + 1e-7 * (1 + std::abs(slope))) << row.name << " at " << a;
     }
