@@ -11,6 +11,7 @@ lpcheck_component(frontends/inputs COLD PUBLIC lpcheck_formats lpcheck_solver_ru
 lpcheck_component(frontends/render COLD PUBLIC lpcheck_inputs nlohmann_json::nlohmann_json)
 lpcheck_embed(lpcheck_render page_assets.hpp frontends/render/assets/report.css frontends/render/assets/plots.js)
 lpcheck_component(frontends/jobs COLD PUBLIC lpcheck_render lpcheck_difference lpcheck_monitor PRIVATE ZLIB::ZLIB)
+target_link_libraries(lpcheck_jobs PUBLIC lpcheck_repair lpcheck_distill)
 lpcheck_embed(lpcheck_jobs report_script.hpp frontends/jobs/report/page.js frontends/jobs/report/neurons.js)
 lpcheck_embed(lpcheck_jobs monitor_script.hpp frontends/jobs/monitor/timeline.js)
 lpcheck_embed(lpcheck_jobs verify_script.hpp frontends/jobs/verify/requirements.js frontends/jobs/verify/trajectories.js)

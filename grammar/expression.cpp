@@ -198,13 +198,17 @@ Formula to_formula(std::span<const Token> tokens, const Scope& scope) {
   return std::move(value.formula);
 }
 
+Linear to_linear(std::span<const Token> tokens, const Scope& scope) {
+  Value value = Evaluator(scope).run(tokens);
+  Evaluator::need_sum(value);
+  return std::move(value.sum);
+}
+
 Rational to_number(std::span<const Token> tokens) {
   const Scope no_variables{.variable = [](const Token& token) -> std::string {
     throw Fault(token.offset, fmt::format("expected a number, found the name {}", quote(token.text)));
   }};
-  const Value value = Evaluator(no_variables).run(tokens);
-  Evaluator::need_sum(value);
-  return value.sum.constant;
+  return to_linear(tokens, no_variables).constant;
 }
 
 std::string to_label(const Token& token) {

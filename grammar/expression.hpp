@@ -17,6 +17,7 @@ struct Scope {
 };
 
 Formula to_formula(std::span<const Token> tokens, const Scope& scope);
+Linear to_linear(std::span<const Token> tokens, const Scope& scope);
 Rational to_number(std::span<const Token> tokens);
 /// A label's text; an integer loses its leading zeros.
 std::string to_label(const Token& token);

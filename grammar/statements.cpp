@@ -9,6 +9,7 @@
 #include "grammar/observe.hpp"
 #include "grammar/plant/plant.hpp"
 #include "grammar/requirement.hpp"
+#include "grammar/rule_policy/policy_block.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -16,9 +17,8 @@ namespace lpcheck {
 namespace {
 
 constexpr std::array kStatementKinds{
-    StatementKind{"plant", true, check_plant},
-    StatementKind{"start", false, check_start},
-    StatementKind{"observe", false, check_observe},
+    StatementKind{"plant", true, check_plant},           StatementKind{"start", false, check_start},
+    StatementKind{"policy", true, check_policy_block},   StatementKind{"observe", false, check_observe},
     StatementKind{"require", false, check_requirements},
 };
 

@@ -15,7 +15,9 @@ lpcheck_component(lib/search HOT PUBLIC lpcheck_bounds lpcheck_proof lpcheck_int
 lpcheck_component(lib/difference HOT PUBLIC lpcheck_search PRIVATE Eigen3::Eigen)
 lpcheck_component(lib/reach HOT PUBLIC lpcheck_bounds PRIVATE Boost::headers Eigen3::Eigen)
 lpcheck_component(lib/env PUBLIC lpcheck_support)
-lpcheck_component(lib/train HOT PUBLIC lpcheck_policy lpcheck_env)
+lpcheck_component(lib/train HOT PUBLIC lpcheck_policy lpcheck_env lpcheck_tree)
+lpcheck_component(lib/repair HOT PUBLIC lpcheck_train lpcheck_bounds)
+lpcheck_component(lib/distill HOT PUBLIC lpcheck_train lpcheck_logic PRIVATE Eigen3::Eigen)
 
 if(LPCHECK_MUJOCO AND MUJOCO_LIBRARY AND MUJOCO_INCLUDE_DIR)
   target_link_libraries(lpcheck_env PRIVATE ${MUJOCO_LIBRARY} ZLIB::ZLIB)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontends/cpp/access.hpp"
+#include "frontends/cpp/callers_simulator.hpp"
 #include "frontends/jobs/declaration/config.hpp"
 #include "frontends/jobs/registry.hpp"
 #include "lib/support/text.hpp"
@@ -14,6 +15,7 @@ struct ToJobArgument {
   lpcheck::Argument operator()(const Program& program) const { return Access::data(program).file; }
   lpcheck::Argument operator()(const Trace& trace) const { return Access::data(trace).source; }
   lpcheck::Argument operator()(const Network& network) const { return Access::data(network).request; }
+  lpcheck::Argument operator()(const Environment& environment) const { return simulator_of(environment); }
   template <typename Plain>
   lpcheck::Argument operator()(const Plain& value) const {
     return fmt::format("{}", value);
@@ -57,11 +59,16 @@ std::string with_keywords(const std::string& message) {
 }
 
 Result run_command(const std::string& command, const std::vector<Argument>& arguments) {
+  return run_command(command, arguments, {});
+}
+
+Result run_command(const std::string& command, const std::vector<Argument>& arguments,
+                   const std::function<void(const std::string& line)>& progress) {
   return with_public_errors([&] {
     const std::unique_ptr<Job> job = make_job(command);
     for (const auto& [name, value] : arguments) option_named(*job, name).assign(std::visit(ToJobArgument(), value));
     job->settle_options(Option::Need::kAlways);
-    JobResult done = job->execute({});
+    JobResult done = job->execute({.note = progress});
 
     Result result{public_status(done.status), {}};
     for (const auto& [format, render] : done.formats) result.formats[format] = render();

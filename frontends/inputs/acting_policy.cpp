@@ -5,8 +5,22 @@
 #include "frontends/inputs/recording.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
+#include "lib/train/action_space.hpp"
 
 namespace lpcheck {
+namespace {
+
+/// A softmax keeps the order of its scores, and bounds through it are far looser, so a choice is taken from before it.
+Signal without_softmax(Signal actions) {
+  Graph& graph = *actions.graph;
+  if (!is_choice(graph, actions.node)) return actions;
+  std::vector<NodeId> scores;
+  for (const Slot score : score_slots(graph, graph.value_of({actions.node, 0})))
+    scores.push_back(graph.slice(score.node, score.index, 1));
+  return Signal{&graph, graph.concat(scores)}(Operator::kArgMax);
+}
+
+}  // namespace
 
 PolicyFile in_task(PolicyFile file, const Task& task) {
   const Binding bound = bind_to_task(file, task);
@@ -49,8 +63,8 @@ Inlined apply_to_states(Graph& host, std::span<const std::string> states, const 
 
 Signal task_actions(const Policy& policy, Signal outputs) {
   const Task* task = known_task(policy);
-  if (task == nullptr) return outputs;
-  if (task->discrete) return outputs.width() > 1 ? outputs(Operator::kArgMax) : outputs;
+  if (task == nullptr || !policy.has_task_actions) return without_softmax(outputs);
+  if (task->discrete) return without_softmax(outputs.width() > 1 ? outputs(Operator::kArgMax) : outputs);
   return outputs.clamped(-task->action_limit, task->action_limit);
 }
 

@@ -169,6 +169,13 @@ void require_settled(const Binding& binding) {
 
 BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<Requirement>& requirements,
                                     const NetworkRequest& request, const Trace* trace) {
+  // Rules take the states themselves, so the requirements of their teacher serve for them as they are.
+  if (const Statement* observe = only_statement(file.program, "observe", file.name);
+      observe != nullptr && request.policy.rules) {
+    ProgramFile unobserved = file;
+    std::erase(unobserved.program.statements, *observe);
+    return bind_requirements(unobserved, requirements, request, trace);
+  }
   const Program& program = file.program;
   std::optional<NetworkProblemBuilder> builder;
   at_line(file.name, program.states.empty() ? requirements.at(0).line() : program.states.back().source.line, [&] {

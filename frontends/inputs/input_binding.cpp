@@ -7,6 +7,8 @@
 
 #include "frontends/inputs/state_mapping.hpp"
 #include "grammar/lexemes.hpp"
+#include "grammar/names.hpp"
+#include "lib/logic/rule_policy.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -200,6 +202,27 @@ BoundInputs bind_states(const PolicyFile& file, const StateNames& states, bool o
   return {{sources, Graph(sources.size())}, join(sources, ","), binding};
 }
 
+/// Rules name their states, so no order and no observation applies to them.
+BoundInputs bind_rules(const PolicyFile& file) {
+  const StateNames& states = file.policy.states;
+  StateNames written;
+  for (const std::string& name : states) written.push_back(print_name(name));
+  return {{states, Graph(states.size())}, join(written, ","), file.binding};
+}
+
+void require_states_of_task(const PolicyFile& file, const Task& task) {
+  for (const std::string& name : file.policy.states) {
+    if (std::ranges::count(task.state_names, name) == 0)
+      refuse("{} has the state {}, but those of {} are {}", file.name, quote(name), task.name,
+             abridge(task.state_names));
+  }
+  const std::size_t choices = file.rules ? file.rules->choices : 0;
+  if (choices != (task.discrete ? task.actions : 0) || (!task.discrete && file.binding.action_width != task.actions)) {
+    refuse("the actions of {} are not those of {}, which takes {}", file.name, task.name,
+           task.discrete ? fmt::format("a choice of {}", task.actions) : counted(task.actions, "number"));
+  }
+}
+
 void require_fitting_action(const PolicyFile& file, const Task& task) {
   const Binding& binding = file.binding;
   if (binding.action_width == task.actions || (task.discrete && binding.action_width == 1)) return;
@@ -225,6 +248,10 @@ bool sees_images(const Policy& policy) {
 }
 
 BoundInputs bind_inputs(const PolicyFile& file, std::vector<std::string> states, const StateMapping& mapping) {
+  if (file.rules) {
+    if (const Task* task = known_task(file.policy)) require_states_of_task(file, *task);
+    return bind_rules(file);
+  }
   if (mapping.observation) return bind_expressions(file, std::move(states), *mapping.observation);
   const Task* task = known_task(file.policy);
   if (task != nullptr && !task->observation_map.empty() && std::ranges::is_permutation(states, task->state_names))
@@ -233,6 +260,10 @@ BoundInputs bind_inputs(const PolicyFile& file, std::vector<std::string> states,
 }
 
 Binding bind_to_task(const PolicyFile& file, const Task& task) {
+  if (file.rules) {
+    require_states_of_task(file, task);
+    return file.binding;
+  }
   if (task.observations != file.policy.graph.inputs()) {
     throw InputError(with_guesses(file, fmt::format("{} takes {}, but {} gives {}", file.name, inputs_taken(file),
                                                     task.name, task.observations)));

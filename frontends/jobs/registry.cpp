@@ -21,6 +21,9 @@ std::unique_ptr<Job> query_job();
 std::unique_ptr<Job> explain_job();
 std::unique_ptr<Job> reduce_job();
 std::unique_ptr<Job> diff_job();
+std::unique_ptr<Job> repair_job();
+std::unique_ptr<Job> distill_job();
+std::unique_ptr<Job> export_job();
 std::unique_ptr<Job> convert_job();
 std::unique_ptr<Job> run_job();
 std::unique_ptr<Job> record_job();
@@ -31,9 +34,10 @@ std::unique_ptr<Job> study_job();
 
 std::vector<std::unique_ptr<Job>> all_jobs() {
   std::vector<std::unique_ptr<Job>> jobs;
-  for (const auto make : {inspect_job, init_job,   extract_job, sweep_job,  check_job,   metrics_job, report_job,
-                          monitor_job, verify_job, certify_job, query_job,  explain_job, reduce_job,  diff_job,
-                          convert_job, run_job,    record_job,  ablate_job, train_job,   study_job}) {
+  for (const auto make :
+       {inspect_job, init_job,    extract_job, sweep_job,   check_job,  metrics_job, report_job, monitor_job,
+        verify_job,  certify_job, query_job,   explain_job, reduce_job, diff_job,    repair_job, distill_job,
+        export_job,  convert_job, run_job,     record_job,  ablate_job, train_job,   study_job}) {
     jobs.push_back(make());
     jobs.back()->add_common_options();
   }

@@ -1,4 +1,5 @@
 // lpcheck._core: the installed C++ interface as it is. The package beside this file makes it Python's.
+#include <pybind11/functional.h>
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
@@ -63,6 +64,7 @@ class SteppedNetwork {
   explicit SteppedNetwork(Network network) : network_(std::move(network)), actor_(file().policy, 1) {}
 
   [[nodiscard]] const Binding& binding() const { return file().binding; }
+  [[nodiscard]] const Names& states() const { return file().policy.states; }
   void reset() { actor_.start_episode(0); }
   /// Gives the responses and the action.
   std::pair<std::vector<double>, std::vector<double>> step(const std::vector<double>& observation) {
@@ -83,6 +85,7 @@ void bind_actor(py::module_& module) {
       .def(py::init<Network>())
       .def("reset", &SteppedNetwork::reset)
       .def("step", &SteppedNetwork::step)
+      .def_property_readonly("states", &SteppedNetwork::states)
       .def_property_readonly("inputs",
                              [](const SteppedNetwork& actor) {
                                std::vector<std::pair<std::string, std::size_t>> inputs;
@@ -154,6 +157,14 @@ void bind_inputs(py::module_& module) {
       .def_static("from_bytes", &Network::from_bytes, Long());
 }
 
+void bind_environment(py::module_& module) {
+  using Numbers = std::vector<double>;
+  py::class_<Environment::Step>(module, "Step").def(py::init<Numbers, Numbers, double, bool>());
+  py::class_<Environment>(module, "Environment")
+      .def(py::init<std::string, Names, std::size_t, std::size_t, Numbers, Numbers, decltype(Environment::reset),
+                    decltype(Environment::step)>());
+}
+
 const char* type_name(Option::Type type) {
   using enum Option::Type;
   switch (type) {
@@ -169,6 +180,7 @@ const char* type_name(Option::Type type) {
     case kTrace: return "trace";
     case kPolicy: return "policy";
     case kProgramOrPolicy: return "program or policy";
+    case kEnvironment: return "environment";
     case kText: break;
   }
   return "text";
@@ -194,7 +206,8 @@ py::list describe_commands() {
   return commands;
 }
 
-Result run_with_objects(const std::string& command, const std::vector<std::pair<std::string, py::object>>& given) {
+Result run_with_objects(const std::string& command, const std::vector<std::pair<std::string, py::object>>& given,
+                        const std::function<void(const std::string&)>& progress) {
   std::vector<Argument> arguments;
   for (const auto& [name, value] : given) {
     if (py::isinstance<Program>(value)) {
@@ -203,12 +216,14 @@ Result run_with_objects(const std::string& command, const std::vector<std::pair<
       arguments.push_back({name, value.cast<Trace>()});
     } else if (py::isinstance<Network>(value)) {
       arguments.push_back({name, value.cast<Network>()});
+    } else if (py::isinstance<Environment>(value)) {
+      arguments.push_back({name, value.cast<Environment>()});
     } else {
       arguments.push_back({name, value.cast<std::string>()});
     }
   }
   const Unlocked unlocked;
-  return run_command(command, arguments);
+  return run_command(command, arguments, progress);
 }
 
 void bind_jobs(py::module_& module) {
@@ -218,7 +233,8 @@ void bind_jobs(py::module_& module) {
       .def_property_readonly("program", [](const Result& result) { return result.program; })
       .def_readonly("warnings", &Result::warnings);
   module.def("commands", &describe_commands);
-  module.def("run_command", &run_with_objects);
+  module.def("run_command", &run_with_objects, py::arg("command"), py::arg("arguments"),
+             py::arg("progress") = py::none());
 }
 
 }  // namespace
@@ -235,5 +251,6 @@ PYBIND11_MODULE(_core, module) {
   py::class_<lpcheck::ThreadLimit>(module, "ThreadLimit").def(py::init<std::size_t>());
   bind_inputs(module);
   bind_actor(module);
+  bind_environment(module);
   bind_jobs(module);
 }

@@ -28,6 +28,10 @@ struct Policy {
   std::string environment;
   /// How it was made, such as its architecture and seed.
   std::map<std::string, std::string> provenance;
+  /// For a policy of rules, the states that it takes by name, in place of an observation.
+  std::vector<std::string> states;
+  /// Whether what is proved of its actions is said of them as its environment clips or chooses them.
+  bool has_task_actions = true;
 
   [[nodiscard]] const Layer& layer() const { return layers.at(interpreted); }
   /// For readers to call last. See lib/network/fusion.hpp.

@@ -62,6 +62,11 @@ std::vector<double> Collector::values_of(const std::vector<std::vector<double>>&
 
 void Collector::act(std::size_t lane, Transition& transition) {
   const auto& [environment, tallies, memory, actions] = lanes_[lane];
+  if (settings_.conflict_weight > 0) {
+    transition.state = environment->state();
+    for (const std::vector<Slot>& places : policy_.layer().neurons)
+      transition.responses.push_back(actor_.values(places.back().node)[places.back().index * lanes_.size() + lane]);
+  }
   const std::vector<double> action =
       task_.action_for(task_.discrete ? std::vector{transition.action[0]} : transition.action);
   actions->insert(actions->end(), action.begin(), action.end());

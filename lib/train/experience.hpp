@@ -27,6 +27,9 @@ struct Transition {
   double next_value = 0;
   bool ends_episode = false;
   double advantage = 0;
+  /// Only under the conflict penalty.
+  std::vector<double> state;
+  std::vector<double> responses;
 };
 
 struct Experience {

@@ -12,6 +12,7 @@
 #include "lib/support/error.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/train/experience.hpp"
+#include "lib/train/rule_targets.hpp"
 
 namespace lpcheck {
 namespace {
@@ -24,6 +25,13 @@ struct Shard {
   Tape<float> critic;
   std::vector<double> deviation_gradients;
   double divergence = 0;
+};
+
+struct ConflictPenalty {
+  RuleTargets targets;
+  /// The first of the steps that they were fitted to.
+  const Transition* first;
+  double weight;
 };
 
 class Trainer {
@@ -46,6 +54,7 @@ class Trainer {
     if (settings.horizon % length_ != 0 || settings.batch() / length_ % settings.minibatches != 0) {
       refuse("a batch must divide into whole sequences, and those into whole minibatches");
     }
+    trees_.alpha = task.ccp_alpha.value_or(trees_.alpha);
     const std::size_t sequences = settings.batch() / length_ / settings.minibatches;
     const std::size_t count =
         std::clamp<std::size_t>(sequences * length_ / kStepsPerShard, 1, std::min<std::size_t>(8, sequences));
@@ -62,6 +71,7 @@ class Trainer {
       Random random(settings_.seed, done | std::uint64_t{1} << 62U);
       const Exploration exploration(log_deviations());
       const Experience experience = collector_.collect(actor_weights(), critic_adam_.weights(), exploration, random);
+      fit_rules(experience, static_cast<double>(done) / static_cast<double>(settings_.iterations()));
       learn(experience, exploration, settings_.rate_at(done), random);
       if (settings_.normalise_inputs) update_normalisers(experience);
       iteration_ = static_cast<double>(++done);
@@ -93,6 +103,32 @@ class Trainer {
         weights[graph->parameter(kInputMean).offset + i] = moments.mean();
         weights[graph->parameter(kInputScale).offset + i] = 1 / moments.deviation();
       }
+    }
+  }
+
+  /// The rules are fitted to each batch anew, so a checkpoint needs none of them.
+  void fit_rules(const Experience& experience, double progress) {
+    const double weight = settings_.conflict_weight * std::clamp(4 * progress - 1, 0.0, 1.0);
+    penalty_.reset();
+    if (weight == 0) return;
+    Rows states;
+    Rows responses;
+    for (const Transition& transition : experience.transitions) {
+      states.push_back(transition.state);
+      responses.push_back(transition.responses);
+    }
+    penalty_ = {RuleTargets(states, responses, trees_), experience.transitions.data(), weight};
+  }
+
+  void add_conflict_slopes(Tape<float>& tape, const Transition& taken, std::size_t sequence, std::size_t step,
+                           double weight) const {
+    if (!penalty_) return;
+    const auto row = static_cast<std::size_t>(&taken - penalty_->first);
+    for (std::size_t n = 0; n < policy_.layer().neurons.size(); ++n) {
+      const Slot slot = policy_.layer().neurons[n].back();
+      const std::size_t at = slot.index * tape.batch() + sequence;
+      tape.gradients(slot.node, step)[at] += static_cast<float>(
+          weight * penalty_->weight * penalty_->targets.slope(row, n, tape.values(slot.node, step)[at]));
     }
   }
 
@@ -185,6 +221,7 @@ class Trainer {
       if (kl_weight_ > 0)
         shard.divergence += objective.now.divergence(outputs, objective.earlier, taken.outputs, slopes);
       put(tape.gradients(policy_.action, step), s, output_gradients);
+      add_conflict_slopes(tape, taken, s, step, objective.weight);
     }
     tape.backward();
   }
@@ -220,6 +257,8 @@ class Trainer {
   double& kl_weight_;
   std::span<double> input_moments_;
   std::vector<Shard> shards_;
+  TreeOptions trees_;
+  std::optional<ConflictPenalty> penalty_;
 };
 
 }  // namespace

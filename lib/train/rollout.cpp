@@ -21,7 +21,7 @@ std::vector<RecordedStep> run_episode(const Policy& policy, const Task& task, st
   Actor actor(policy, 1, silenced);
   std::vector<RecordedStep> steps;
   for (Environment::Outcome outcome; !outcome.terminated && !outcome.truncated;) {
-    actor.observe(0, environment->observation());
+    actor.observe(0, input_for(policy, task, environment->state(), environment->observation()));
     actor.step();
     RecordedStep& step =
         steps.emplace_back(RecordedStep{environment->state(), actor.responses(0), task.action_for(actor.output(0))});
@@ -32,6 +32,16 @@ std::vector<RecordedStep> run_episode(const Policy& policy, const Task& task, st
 }
 
 }  // namespace
+
+std::vector<double> input_for(const Policy& policy, const Task& task, const std::vector<double>& state,
+                              std::vector<double> observation) {
+  if (policy.states.empty()) return observation;
+  std::vector<double> named;
+  for (const std::string& name : policy.states)
+    named.push_back(
+        state.at(static_cast<std::size_t>(std::ranges::find(task.state_names, name) - task.state_names.begin())));
+  return named;
+}
 
 void roll_out(const Policy& policy, const Task& task, const EpisodePlan& plan, std::span<const Silenced> silenced,
               const std::function<void(std::size_t episode, const std::vector<RecordedStep>& steps)>& take) {

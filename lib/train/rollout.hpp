@@ -34,4 +34,8 @@ void replay(const Task& task, std::uint64_t seed, std::size_t episode, const std
 std::vector<double> episode_returns(const Policy& policy, const Task& task, const EpisodePlan& plan,
                                     std::span<const Silenced> silenced = {});
 
+/// What the policy takes at a step: the observation or, for rules, those of the task's states that they name.
+std::vector<double> input_for(const Policy& policy, const Task& task, const std::vector<double>& state,
+                              std::vector<double> observation);
+
 }  // namespace lpcheck

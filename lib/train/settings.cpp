@@ -94,6 +94,9 @@ TrainingSettings TrainingSettings::preset(const std::string& name, const std::st
 void TrainingSettings::validate() const {
   if (std::min({steps, environments, horizon, sequence, minibatches, epochs}) == 0)
     refuse("the numbers of steps, environments, minibatches and epochs must be at least 1");
+  if (conflict_weight < 0) refuse("the weight of the conflict penalty must not be negative");
+  if (conflict_weight > 0 && method != Method::kPpo)
+    refuse("the conflict penalty is for tasks that are trained with PPO");
   if (!(learning_rate > 0)) refuse("the learning rate must be above 0");
 }
 
@@ -122,6 +125,7 @@ std::map<std::string, std::string> TrainingSettings::described() const {
        {"clips", fmt::format("ratio {}, value {}, gradient {}", clip, value_clip, gradient_clip)},
        {"kl_weight", text(kl_weight)},
        {"normalise", fmt::format("rewards {}, inputs {}", normalise_rewards, normalise_inputs)}});
+  if (conflict_weight != 0) settings["conflict_weight"] = text(conflict_weight);
   if (log_deviation != 0) settings["log_deviation"] = text(log_deviation);
   return settings;
 }

@@ -39,6 +39,9 @@ struct TrainingSettings {
   double gradient_clip = 0.5;
   bool normalise_rewards = true;
   bool normalise_inputs = false;
+  /// Of the penalty that makes neurons agree with their rules (rule_targets.hpp). It rises to this over the second
+  /// quarter of training, once there is behaviour for the rules to describe.
+  double conflict_weight = 0;
   double log_deviation = 0;  ///< of the exploration, to start with
 
   /// `default` trains well; `paper` has the published settings, for the three tasks that it has.

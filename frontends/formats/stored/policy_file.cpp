@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "frontends/formats/stored/program_file.hpp"
+#include "frontends/formats/stored/rule_policy_file.hpp"
+#include "frontends/io/decoding.hpp"
 #include "frontends/io/read_files.hpp"
+#include "grammar/binary.hpp"
+#include "grammar/parser.hpp"
 #include "grammar/policy_codec.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
@@ -18,6 +21,20 @@ void choose_stored_layer(Policy& policy, const std::string& layer, const std::st
   for (const Layer& stored : policy.layers) names.push_back(stored.name);
   policy.interpreted = static_cast<std::size_t>(std::ranges::find(names, layer) - names.begin());
   if (policy.interpreted == names.size()) refuse("{}: no layer {}{}", file, quote(layer), suggestion(layer, names));
+}
+
+/// No ONNX model starts as a program's text does.
+bool is_program(const std::string& bytes, const std::string& name) {
+  return has_extension(name, ".lp") || has_extension(name, ".lpb") || is_encoded_program(bytes) ||
+         bytes.starts_with("format ") || bytes.starts_with('#');
+}
+
+PolicyFile read_rules(const std::string& bytes, const std::string& name, const BindingOptions& options) {
+  if (options.layer || options.any_for_onnx())
+    refuse("{} is a policy of rules, so it takes no --layer, --action or other option of a network", name);
+  if (is_encoded_program(bytes) || has_extension(name, ".lpb")) return policy_of({name, decode_program(bytes, name)});
+  const ByteStream stored = prepend(bytes, [](std::span<char> /*buffer*/) { return std::size_t{0}; });
+  return policy_of({name, parse_program(read_all(as_text(stored, name), limits::kProgramBytes, name), name)});
 }
 
 }  // namespace
@@ -45,11 +62,14 @@ PolicyFile load_policy(InputFile file, const std::string& path, const BindingOpt
 
 PolicyFile read_policy(const std::string& bytes, const std::string& name, const std::optional<std::string>& path,
                        const BindingOptions& options) {
+  if (!is_encoded_policy(bytes) && is_program(bytes, path.value_or(name))) return read_rules(bytes, name, options);
   if (!is_encoded_policy(bytes) && !has_extension(path.value_or(name), ".policy")) {
     const bool has_directory = path && path != "-";
-    return read_onnx_policy(
-        bytes, name, has_directory ? std::optional(std::filesystem::path(*path).parent_path().string()) : std::nullopt,
-        options);
+    const auto source = std::make_shared<OnnxSource>(OnnxSource{bytes, std::nullopt, options});
+    if (has_directory) source->directory = std::filesystem::path(*path).parent_path().string();
+    PolicyFile file = read_onnx_policy(bytes, name, source->directory, options);
+    file.onnx = source;
+    return file;
   }
   if (options.any_for_onnx()) {
     refuse("{}: --action, --action-scale, --inputs, --memory and --no-batch are for ONNX files; a .policy knows them",

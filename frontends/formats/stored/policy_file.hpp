@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -9,6 +10,15 @@
 
 namespace lpcheck {
 
+struct RulePolicy;
+
+/// An ONNX model as it was read, so that it can be written again with other weights.
+struct OnnxSource {
+  std::string bytes;
+  std::optional<std::string> directory;
+  BindingOptions options;
+};
+
 struct PolicyFile {
   std::string name;
   Policy policy;
@@ -16,9 +26,13 @@ struct PolicyFile {
   Binding binding;
   /// The paths that it was read from, those of external weights included.
   std::vector<std::string> files;
+  /// Null unless it is an ONNX model.
+  std::shared_ptr<const OnnxSource> onnx;
+  /// Null unless it is a policy of rules. These have its exact numbers.
+  std::shared_ptr<const RulePolicy> rules;
 };
 
-/// A `.policy` or ONNX file, told apart by content.
+/// A `.policy`, an ONNX file or a program with a policy block, told apart by content.
 PolicyFile load_policy(const std::string& path, const BindingOptions& options = {});
 PolicyFile load_policy(InputFile file, const std::string& path, const BindingOptions& options);
 /// Whether it is a `.policy`, and whether it is that or an ONNX model, by its name or its first bytes.

@@ -25,6 +25,8 @@ ProgramFile load_program(InputFile file) {
 
 void require_neurons(const ProgramFile& file) {
   if (!file.program.neurons.empty()) return;
+  if (!statements_of(file.program, "policy").empty())
+    refuse("{}: the program has no neurons; it is a policy, for record, run, diff or verify --policy", file.name);
   refuse("{}: the program has no neurons{}", file.name,
          statements_of(file.program, "require").empty() ? "" : "; its requirements are for lpcheck verify");
 }

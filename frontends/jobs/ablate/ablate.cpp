@@ -48,6 +48,7 @@ std::vector<std::vector<std::size_t>> neuron_sets(const std::vector<std::string>
 }
 
 AblateResult ablate(const PolicyFile& file, const Task& task, const AblateRequest& request) {
+  if (file.rules) refuse("{} is a policy of rules, which has no neuron to silence", file.name);
   const TimeBudget budget(request.timeout);
   const std::vector<std::string> names = numbered_names("z", file.policy.layer().neurons.size());
   const auto sets = neuron_sets(request.sets, names);

@@ -10,6 +10,7 @@
 namespace lpcheck {
 
 void require_replayable(const PolicyFile& file, const TraceSource& source) {
+  if (file.rules) refuse("{} is a policy of rules, which has no neuron to silence", file.name);
   if (sees_images(file.policy)) refuse("{} sees through a camera, so states alone cannot drive it", file.name);
   if (file.policy.graph.is_recurrent() && (source.where || source.files.drop_missing))
     refuse("{} is recurrent, so it must see every step: leave out --where and --drop-missing", file.name);

@@ -4,15 +4,19 @@
 
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/phrases.hpp"
+#include "grammar/rule_policy/policy_block.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
 
 std::string to_text(const ConvertResult& result) {
   const std::string what = result.obligations > 0 ? counted(result.obligations, "SMT-LIB script") : "it";
+  const std::optional<RulePolicy> policy = read_policy_block(result.file.program, result.file.name);
+  const std::string heading = policy ? fmt::format("{}: a policy of {} over {}", result.file.name,
+                                                   counted(policy->rules.size(), "rule"), abridge(policy->states))
+                                     : program_heading(result.file);
   return fmt::format(
-      "{}\nWrote {} to {}{}\n", program_heading(result.file), what,
-      result.output == "-" ? "standard output" : result.output,
+      "{}\nWrote {} to {}{}\n", heading, what, result.output == "-" ? "standard output" : result.output,
       result.status == Status::kPass ? "" : "; the solver ran out of time, so some state their status as unknown");
 }
 

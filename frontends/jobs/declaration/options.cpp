@@ -14,6 +14,7 @@ namespace {
 bool takes_input(Option::Type type, const Argument& value) {
   using enum Option::Type;
   if (std::holds_alternative<TraceSource>(value)) return type == kTrace;
+  if (std::holds_alternative<Simulator>(value)) return type == kEnvironment;
   return type == kProgramOrPolicy || type == (std::holds_alternative<ProgramFile>(value) ? kProgram : kPolicy);
 }
 

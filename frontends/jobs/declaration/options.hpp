@@ -11,11 +11,12 @@
 
 #include "frontends/inputs/network_problem.hpp"
 #include "lib/support/text.hpp"
+#include "lib/train/simulator.hpp"
 
 namespace lpcheck {
 
 /// An option's value: text as on the command line, or an input that a caller of the library already holds.
-using Argument = std::variant<std::string, ProgramFile, TraceSource, NetworkRequest>;
+using Argument = std::variant<std::string, ProgramFile, TraceSource, NetworkRequest, Simulator>;
 
 /// One option of a job. Its flag, Python keyword, configuration key, help and completion all follow from this.
 struct Option {
@@ -34,6 +35,7 @@ struct Option {
     kTrace,
     kPolicy,
     kProgramOrPolicy,
+    kEnvironment,  ///< a task's name
   };
   enum class Need : std::uint8_t { kOptional, kOnCommandLine, kAlways };
 

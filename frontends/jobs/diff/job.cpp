@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "frontends/formats/stored/rule_policy_file.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
 #include "frontends/jobs/diff/output.hpp"
 #include "frontends/jobs/diff/policy_diff.hpp"
@@ -14,7 +15,7 @@ class DiffJob : public Job {
   DiffJob()
       : Job({"diff", "Compare two policies by their actions, or two programs by their rules",
              "old.onnx new.onnx --trace steps.csv --max-action-gap 0.1"}) {
-    declare_side("old", "OLD", "A policy (.policy or .onnx) or a program (.lp or .lpb)", sides_[0]);
+    declare_side("old", "OLD", "A policy (.policy, .onnx or distilled rules) or a program (.lp or .lpb)", sides_[0]);
     declare_side("new", "NEW", "Another of the same kind", sides_[1]);
     add_trace(options(), request_.trace, "States at which to compare policies; for programs, the old one's steps");
     options()
@@ -58,13 +59,18 @@ class DiffJob : public Job {
     if (new_trace_.shard_count > 0) refuse("only extract, check and metrics take a trace of shards");
   }
 
+  [[nodiscard]] Side side_of(const ProgramFile& file) const {
+    if (!has_policy_block(file.program)) return file;
+    return NetworkRequest{policy_of(file), policy_.mapping, policy_.box};
+  }
+
   [[nodiscard]] Side load(std::size_t side) const {
     const Argument& value = sides_.at(side);
-    if (const auto* program = std::get_if<ProgramFile>(&value)) return *program;
+    if (const auto* program = std::get_if<ProgramFile>(&value)) return side_of(*program);
     const auto* path = std::get_if<std::string>(&value);
     if (path == nullptr) return policy_.request_for(value);
     InputFile file(*path);
-    if (!is_policy_file(file)) return load_program(std::move(file));
+    if (!is_policy_file(file)) return side_of(load_program(std::move(file)));
     // A .policy knows its roles, so beside an ONNX model the flags are for that one.
     BindingOptions binding =
         is_own_policy_file(file) ? BindingOptions{.layer = policy_.binding().layer} : policy_.binding();

@@ -29,6 +29,8 @@ void TrainingOptions::declare(Options& options) {
   options.add("preset", "PRESET", preset_, "Our settings, or those of the paper").one_of({"default", "paper"});
   options.add("steps", "N", steps_, "Steps of experience, rounded up to whole batches");
   options.add("learning-rate", "R", learning_rate_, "Adam's first rate");
+  options.add("conflict-weight", "W", conflict_weight_,
+              "Train the neurons to agree with their rules, as repair does; try 1");
   options.add("features", "N", features_,
               "A dense layer of this size first; 0 for none " + size(&NetworkSizes::features));
   options.add("inter", "N", inter_,
@@ -45,6 +47,7 @@ void TrainingOptions::declare(Options& options) {
 TrainingSettings TrainingOptions::settings() const {
   TrainingSettings chosen = TrainingSettings::preset(preset_, environment_);
   chosen.steps = steps_.value_or(chosen.steps);
+  chosen.conflict_weight = conflict_weight_;
   if (learning_rate_) {
     chosen.learning_rate = *learning_rate_;
     chosen.ncp_rate_factor = 1;

@@ -24,6 +24,7 @@ class TrainingOptions {
   std::string preset_ = "default";
   std::optional<std::uint64_t> steps_;
   std::optional<double> learning_rate_;
+  double conflict_weight_ = 0;
   std::optional<std::uint64_t> features_;
   std::optional<std::uint64_t> inter_;
   std::optional<std::uint64_t> hidden_;

@@ -12,6 +12,7 @@ from ._program import Program, load, parse, save
 from ._recording import Recording, record
 from ._result import Result
 from ._shards import Shards
+from ._torch_weights import load_weights
 from ._trace import Trace
 from ._trees import from_sklearn
 from .commands import *  # noqa: F401, F403 (every command; commands.pyi lists them)
@@ -33,6 +34,7 @@ __all__ = [
     "explain_trace",
     "from_sklearn",
     "load",
+    "load_weights",
     "parse",
     "record",
     "save",

@@ -55,7 +55,25 @@ class Network:
     @staticmethod
     def from_bytes(model: bytes, name: str, options: NetworkOptions, /) -> Network: ...
 
+class Step:
+    def __init__(self, state: list[float], observation: list[float], reward: float, ends_episode: bool, /) -> None: ...
+
+class Environment:
+    def __init__(
+        self,
+        name: str,
+        states: list[str],
+        observations: int,
+        choices: int,
+        low: list[float],
+        high: list[float],
+        reset: Callable[[int], Step],
+        step: Callable[[list[float]], Step],
+        /,
+    ) -> None: ...
+
 class Actor:
+    states: list[str]
     inputs: list[tuple[str, int]]
     binding: str
     warnings: list[str]
@@ -72,4 +90,6 @@ class Result:
 
 def version() -> str: ...
 def commands() -> list[dict[str, Any]]: ...
-def run_command(command: str, arguments: list[tuple[str, Any]], /) -> Result: ...
+def run_command(
+    command: str, arguments: list[tuple[str, Any]], progress: Callable[[str], None] | None = None, /
+) -> Result: ...

@@ -22,7 +22,8 @@ _ANNOTATIONS = {
     "output": "Path",
     "program": "Program | Path",
     "trace": "Any",
-    "policy": "Network | Path",
+    "policy": "Network | Program | Path",
+    "environment": "Any",
     "program or policy": "Program | Network | Path",
 }
 
@@ -43,6 +44,8 @@ _NONE_BY_DEFAULT = {
 
 #: The package's own `record` drives Gymnasium environments, so the command of that name is only in `commands`.
 SHADOWED = {"record"}
+#: These also take a PyTorch model as the policy, and a function as the state.
+LEARNING = {"repair", "distill"}
 
 
 def keyword(option: Declaration) -> str:
@@ -63,7 +66,7 @@ def _default(command: str, option: Declaration) -> Any:
 
 def _annotation(option: Declaration, default: Any) -> str:
     text = _ANNOTATIONS[option["type"]]
-    if option["choices"]:
+    if option["choices"] and option["type"] != "environment":
         text = f"Literal[{', '.join(map(repr, option['choices']))}]"
     elif option["repeats"] and option["type"] == "text":
         text = "str | Iterable[Any]"
@@ -77,7 +80,8 @@ def signature(command: Declaration) -> inspect.Signature:
     for name in [*leading, *(name for name in options if name not in leading)]:
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD if name in leading else inspect.Parameter.KEYWORD_ONLY
         default = _default(command["name"], options[name])
-        annotation = _annotation(options[name], default)
+        takes_objects = command["name"] in LEARNING and name in ("policy", "state")
+        annotation = "Any" if takes_objects else _annotation(options[name], default)
         parameters.append(inspect.Parameter(keyword(options[name]), kind, default=default, annotation=annotation))
     return inspect.Signature(parameters, return_annotation="Program" if command["name"] == "extract" else "Result")
 

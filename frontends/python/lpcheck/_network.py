@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _core
+from ._program import Program
 from ._text import Names, assignments, listed, ranges
 from ._trace import is_path
 
@@ -14,7 +15,7 @@ Box = Mapping[str, "float | tuple[float, float]"]
 class Network:
     """A feed-forward policy, and the states over which to prove things about it.
 
-    `policy` is the path of a `.policy` or ONNX file, the bytes of one, or an `onnx.ModelProto`.
+    `policy` is the path of a `.policy` or ONNX file, the bytes of one, an `onnx.ModelProto`, or distilled rules.
     The other arguments are the flags of `lpcheck certify`; `box` may be `{"x": (-1, 1), "y": 0.5}`, `memory` may map
     inputs to outputs, and `action_scale` may be a limit, `(low, high)` or a Gymnasium `Box`.
     """
@@ -36,6 +37,7 @@ class Network:
         action_scale: Any = None,
         no_batch: bool = False,
     ) -> None:
+        policy = str(policy).encode() if isinstance(policy, Program) else policy
         self._policy = policy.SerializeToString() if hasattr(policy, "SerializeToString") else policy
         if not is_path(self._policy) and not isinstance(self._policy, bytes):
             raise TypeError(f"a policy is a path or an ONNX model, not {type(policy).__name__}; see Network.from_torch")

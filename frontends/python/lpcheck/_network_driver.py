@@ -25,6 +25,8 @@ class NetworkDriver:
         self._warnings: list[str] = list(self._actor.warnings)
         #: For a Dict observation, the keys in the order in which the network takes them.
         self.keys: list[str] = []
+        #: For a policy of rules, the states that it takes.
+        self.states = self._actor.states
         self._is_one_hot: dict[str, bool] | None = None
         squashed = self._actor.output_range
         if squashed is not None and hasattr(self._actions, "low"):
@@ -68,14 +70,26 @@ class NetworkDriver:
             is_one_hot |= dict.fromkeys(group, width != sizes[0])
         return is_one_hot
 
-    def step(self, observation: Any) -> tuple[Array, Any]:
+    def inputs_for(self, observation: Any) -> Array:
+        if self._is_one_hot == {"": False}:
+            return joined(observation).astype(float)
         plain = dict(parts_of(observation))
         encoded = dict(parts_of(one_hot(observation, self._observations)))
         if self._is_one_hot is None:
             self._is_one_hot = self._bind({key: plain[key] for key in encoded}, encoded)
             self.keys = list(self._is_one_hot) if isinstance(observation, Mapping) else []
-        inputs = joined({key: (encoded if hot else plain)[key] for key, hot in self._is_one_hot.items()})
-        responses, output = self._actor.step(inputs.astype(float).tolist())
+        return joined({key: (encoded if hot else plain)[key] for key, hot in self._is_one_hot.items()}).astype(float)
+
+    def step(self, observation: Any) -> tuple[Array, Any]:
+        return self._step_on(self.inputs_for(observation).tolist())
+
+    def step_on_state(self, state: Mapping[str, float]) -> tuple[Array, Any]:
+        if missing := [name for name in self.states if name not in state]:
+            raise Error(f"the rules are over {', '.join(missing)}, which the state lacks; give state= with those")
+        return self._step_on([state[name] for name in self.states])
+
+    def _step_on(self, inputs: list[float]) -> tuple[Array, Any]:
+        responses, output = self._actor.step(inputs)
         advice = "choose another with lpcheck.Network(policy, action=...)"
         return np.array(responses), as_action(output, self._actions, advice)
 
@@ -84,7 +98,7 @@ class NetworkDriver:
             (key or "the observation") + (" (one-hot)" if hot else "") for key, hot in (self._is_one_hot or {}).items()
         ]
         roles = [": ".join(line.split(maxsplit=1)) for line in self._actor.binding.splitlines()]
-        return "; ".join([*roles, f"fed with {', '.join(parts)}"])
+        return "; ".join([*roles, f"fed with {', '.join(parts) or 'the state'}"])
 
     def warnings(self) -> list[str]:
         return self._warnings

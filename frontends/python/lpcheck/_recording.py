@@ -12,6 +12,7 @@ from ._core import Error
 from ._drivers import Act, BaselinesDriver, Driver, ModuleDriver
 from ._network import Network
 from ._network_driver import NetworkDriver
+from ._program import Program
 from ._spaces import joined, parts_of
 from ._trace import Trace, columns_of, is_path
 
@@ -29,7 +30,7 @@ class Recording(Trace):
         return f"{super().__repr__()[:-1]}; {self.binding}>"
 
 
-def _single_environment(env: Any) -> tuple[Any, Any]:
+def single_environment(env: Any) -> tuple[Any, Any]:
     """A Gymnasium environment, and the VecNormalize that was around it, if any."""
     if isinstance(env, str):
         import gymnasium
@@ -71,7 +72,7 @@ def _refuse_options(kind: str, **options: Any) -> None:
 def _driver(policy: Any, env: Any, layer: Any, call: int | None, act: Act | None, **memory: Any) -> Driver:
     if _is_archive(policy):
         policy = _load_torchscript(policy)
-    if is_path(policy) or isinstance(policy, bytes) or hasattr(policy, "SerializeToString"):
+    if is_path(policy) or isinstance(policy, (bytes, Program)) or hasattr(policy, "SerializeToString"):
         policy, layer = Network(policy, layer=layer), None
     if isinstance(policy, Network):
         _refuse_options("a network; lpcheck.Network takes its options", layer=layer, call=call, act=act, **memory)
@@ -89,6 +90,12 @@ def _driver(policy: Any, env: Any, layer: Any, call: int | None, act: Act | None
 
 def _observed_state(observation: Any) -> Mapping[str, Any]:
     return dict(parts_of(observation, "" if isinstance(observation, Mapping) else "s"))
+
+
+def state_columns(state: Mapping[str, Any]) -> dict[str, float]:
+    """One step's state, named as a trace's columns would be."""
+    row = {name: np.array([np.ravel(value) if np.ndim(value) else value]) for name, value in state.items()}
+    return {name: float(values[0]) for name, values in columns_of(row)}
 
 
 def record(
@@ -117,7 +124,7 @@ def record(
     """
     if episodes < 1 or (max_steps is not None and max_steps < 1):
         raise Error("episodes and max_steps must be at least 1")
-    env, normaliser = _single_environment(env)
+    env, normaliser = single_environment(env)
     normaliser = normaliser or getattr(policy, "get_vec_normalize_env", lambda: None)()
     driver = _driver(policy, env, layer, call, act, recurrent=recurrent, initial_memory=initial_memory)
     evidence = _normalisation.TrainingEvidence(policy, normaliser)
@@ -131,7 +138,11 @@ def record(
                 evidence.add(observation, is_start=step == 0)
                 columns = state(env, observation) if state else _observed_state(observation)
                 states.append({name: np.array(values) for name, values in columns.items()})
-                responses, action = driver.step(normaliser.normalize_obs(observation) if normaliser else observation)
+                if isinstance(driver, NetworkDriver) and driver.states:
+                    responses, action = driver.step_on_state(state_columns(columns))
+                else:
+                    seen = normaliser.normalize_obs(observation) if normaliser else observation
+                    responses, action = driver.step(seen)
                 observation, reward, terminated, truncated, _ = env.step(action)
                 rows.append((episode, step, responses, joined(action), float(reward)))
                 if terminated or truncated:

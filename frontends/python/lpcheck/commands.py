@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from . import _core, _declarations
+from . import _core, _declarations, _learning
 from ._core import Error
 from ._declarations import Declaration, keyword
 from ._network import Network
@@ -55,6 +55,7 @@ def _native_values(option: Declaration, value: Any) -> list[Any]:
         "program": _program,
         "trace": lambda given: as_trace(given)._native(),
         "policy": _policy,
+        "environment": lambda given: given if isinstance(given, _core.Environment) else str(given),
         "program or policy": lambda given: _program(given) if isinstance(given, Program) else _policy(given),
     }
     return [convert[kind](value)]
@@ -73,6 +74,9 @@ def _function(command: Declaration) -> Callable[..., Any]:
     name, signature = command["name"], _declarations.signature(command)
     options = {keyword(option): option for option in command["options"]}
 
+    def native(given: dict[str, Any]) -> list[tuple[str, Any]]:
+        return [(key, value) for key in given for value in _native_values(options[key], given[key])]
+
     def run(*arguments: Any, **keywords: Any) -> Any:
         if "policy" in keywords and "network" in options:
             keywords["network"] = keywords.pop("policy")
@@ -90,8 +94,11 @@ def _function(command: Declaration) -> Callable[..., Any]:
         if name == "extract" and "trace" in given:
             _name_columns(given)
 
-        values = [(key, native) for key in given for native in _native_values(options[key], given[key])]
-        found = _core.run_command(name, values)
+        if name in _declarations.LEARNING:
+            with _learning.native_inputs(given, options["env"]["choices"]):
+                found = _core.run_command(name, native(given), _learning.show_progress)
+        else:
+            found = _core.run_command(name, native(given))
         for warning in found.warnings:
             warnings.warn(warning, stacklevel=2)
         status = _STATUS_OF_EXIT_CODE[found.exit_code]

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace lpcheck::api {
+
+/// A simulator of your own, as the `env` of `repair` and `distill`. It is only ever called on the calling thread, and
+/// whatever it throws reaches the caller. Every episode must end.
+struct Environment {
+  struct Step {
+    /// A value for each of `states`.
+    std::vector<double> state;
+    /// What the policy takes.
+    std::vector<double> observation;
+    double reward = 0;
+    bool ends_episode = false;
+  };
+
+  std::string name;
+  /// What rules and requirements are written over.
+  std::vector<std::string> states;
+  std::size_t observations = 0;
+  /// Either the number of choices, or the limits of each continuous action, which may be infinite.
+  std::size_t choices = 0;
+  std::vector<double> low = {};
+  std::vector<double> high = {};
+
+  /// The same seed must start the same episode.
+  std::function<Step(std::uint32_t seed)> reset = {};
+  /// The action is within its limits, or is one element that holds the index of a choice.
+  std::function<Step(const std::vector<double>& action)> step = {};
+};
+
+}  // namespace lpcheck::api

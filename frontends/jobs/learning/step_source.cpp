@@ -1,0 +1,116 @@
+#include "frontends/jobs/learning/step_source.hpp"
+
+#include <algorithm>
+
+#include "frontends/inputs/acting_policy.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+constexpr std::size_t kTraceParts = 5;
+/// More would cost memory and teach nothing new.
+constexpr std::size_t kMostTraceSteps = 500'000;
+
+/// All the steps of a trace, or evenly spaced ones of a long one. Each has the number of its episode.
+Steps states_of(const Trace& trace, const std::vector<std::string>& names, std::vector<std::string>& notes) {
+  Steps steps;
+  std::uint64_t stride = 1;
+  const auto add = [&](const Batch& batch, std::size_t row, std::size_t episode) {
+    if ((batch.first_step + row) % stride != 0) return;
+    std::vector<double>& state = steps.states.emplace_back();
+    for (const std::vector<double>& column : batch.columns) state.push_back(column[row]);
+    steps.observations.emplace_back();
+    steps.episodes.push_back(episode);
+    if (steps.size() < kMostTraceSteps) return;
+    steps = steps.thinned_to(kMostTraceSteps / 2);
+    stride *= 2;
+  };
+  notes = trace
+              .scan({.columns = names},
+                    [&](const Batch& batch) {
+                      return [&] {
+                        for (const EpisodeRun& run :
+                             batch.runs.empty() ? std::vector<EpisodeRun>{{0, batch.rows, 0}} : batch.runs) {
+                          for (std::size_t row = run.begin; row < run.end; ++row) add(batch, row, run.episode);
+                        }
+                      };
+                    })
+              .notes;
+  return steps;
+}
+
+}  // namespace
+
+StepSource::StepSource(NetworkRequest& request, std::optional<Simulator> simulator, const TraceSource& trace,
+                       std::optional<std::size_t> episodes, std::uint64_t seed)
+    : simulator_(std::move(simulator)), seed_(seed) {
+  PolicyFile& file = request.policy;
+  if (file.rules)
+    refuse("{} is a policy of rules, and this command needs a network; the rules can be edited as text", file.name);
+  if (file.policy.graph.is_recurrent())
+    refuse("{} is recurrent: its action depends on earlier steps, and this command needs a function of the state",
+           file.name);
+  if (episodes == 0) refuse("--episodes must be at least 1");
+  if (!simulator_) {
+    read_trace(request, trace);
+    return;
+  }
+  const Task& task = simulator_->task;
+  if (!simulator_->is_callers && (request.mapping.states || request.mapping.observation))
+    refuse("{} gives its own state and observation; --state and --observation go with --trace", task.name);
+  if (task.camera) refuse("{} is seen through a camera, and this command needs a function of the state", task.name);
+  binding_ = bind_to_task(file, task);
+  if (!simulator_->is_callers) file = in_task(std::move(file), task);
+  episodes_ = episodes.value_or(task.evaluation_episodes);
+  name_ = task.name;
+  state_names_ = task.state_names;
+}
+
+void StepSource::read_trace(const NetworkRequest& request, const TraceSource& source) {
+  const Trace trace = open_trace(source, Program(), Passes::kOne).trace;
+  const BoundInputs inputs = bind_to_known_states(request.policy, request.mapping, &trace, BoxOption(""));
+  name_ = trace.name();
+  state_names_ = inputs.map.states;
+  binding_ = inputs.binding;
+  Steps all = states_of(trace, state_names_, notes_);
+  if (all.size() < 10 * kTraceParts)
+    refuse("{} has {}, too few to learn from and to test on", name_, counted(all.size(), "step"));
+  all.observations =
+      evaluate_slots(inputs.map.graph, slots_of_node(inputs.map.graph, inputs.map.observation), all.states);
+
+  const bool has_episodes = std::ranges::max(all.episodes) + 1 >= kTraceParts;
+  if (!has_episodes)
+    notes_.push_back(
+        fmt::format("{} has fewer than {} episodes, so stretches of its steps are held out.", name_, kTraceParts));
+  for (std::size_t row = 0; row < all.size(); ++row) {
+    const std::size_t unit = has_episodes ? all.episodes[row] : row * 4 * kTraceParts / all.size();
+    const std::size_t fifth = unit % kTraceParts;
+    Steps& part = parts_.at(fifth < 3 ? 0 : fifth - 2);
+    part.states.push_back(std::move(all.states[row]));
+    part.observations.push_back(std::move(all.observations[row]));
+    part.episodes.push_back(unit);
+  }
+  if (std::ranges::any_of(parts_, [](const Steps& part) { return part.size() == 0; }))
+    refuse("{} has too few episodes with steps to hold some out", name_);
+}
+
+/// The report's episodes are those that `run` records with this seed.
+EpisodePlan StepSource::plan(Use use, std::size_t round) const {
+  constexpr std::uint64_t kOwnSeeds = std::uint64_t{1} << 63U;
+  switch (use) {
+    case Use::kTraining: return {episodes_, (seed_ ^ kOwnSeeds) + ((round + 1) << 32U)};
+    case Use::kScreening: return {std::min<std::size_t>(episodes_, 8), seed_ ^ kOwnSeeds};
+    case Use::kChoosing: return {episodes_, seed_ ^ kOwnSeeds};
+    case Use::kFittingRules: return {episodes_, seed_};
+    case Use::kReporting: break;
+  }
+  return {episodes_, seed_ + 1};
+}
+
+const Steps& StepSource::recorded(Use use) const {
+  return parts_.at(use == Use::kTraining ? 0 : use == Use::kReporting ? 2 : 1);
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,64 @@
+#include <fmt/format.h>
+
+#include "frontends/jobs/learning/learning_options.hpp"
+#include "frontends/jobs/repair/repair.hpp"
+
+namespace lpcheck {
+namespace {
+
+class RepairJob : public Job {
+ public:
+  RepairJob()
+      : Job({"repair", "Fine-tune a policy until its requirements are proved, or its rules agree",
+             "policy.onnx --env pendulum --require requirements.lp -o repaired.onnx"}) {
+    learning_.declare(options(), "A feed-forward .policy or .onnx file");
+    add_output(options(), "OUT", output_, "The repaired .policy or .onnx file").required();
+    specification_.declare(options(), "require", "SPEC.lp", "Requirements that verify must prove");
+    options().add("max-conflict-rate", "R", request_.goals.max_conflict_rate,
+                  "The most that rules fitted afresh may conflict");
+    options().add("min-return", "R", request_.goals.min_return,
+                  "The least mean return that the repaired policy may earn");
+    options().add("rounds", "N", request_.rounds, "The most rounds of training");
+    options().add("learning-rate", "R", request_.learning_rate,
+                  "Adam's first rate in each round (default: by the network's size)");
+    options()
+        .add("box", "x=LOW:HIGH,...", learning_.policy.box,
+             "The states' ranges (default: the requirements', the trace's extent, or the task's)")
+        .as(Option::Type::kMapping);
+    add_tree_options(options(), request_.extraction);
+    add_timeout(options(), timeout_,
+                fmt::format("For the last proof of each requirement (default: {})", kSecondsForNetwork));
+  }
+
+ private:
+  JobResult run(const Console& console) override {
+    request_.network = learning_.policy.load().value();
+    request_.simulator = learning_.simulator_for(request_.network.policy);
+    request_.trace = learning_.trace;
+    request_.episodes = learning_.episodes;
+    request_.seed = learning_.seed;
+    if (specification_.given()) request_.goals.specification = specification_.load_with_or_without_neurons();
+    request_.output = output_.value();
+    request_.timeout = timeout_.value_or(kSecondsForNetwork);
+    request_.note = console.note;
+    if (request_.simulator && !options().is_given("ccp-alpha"))
+      request_.extraction.tree.alpha = request_.simulator->task.ccp_alpha.value_or(request_.extraction.tree.alpha);
+
+    const auto found = std::make_shared<RepairResult>(repair(request_));
+    JobResult result = coloured_result(found, console.colour);
+    result.warnings = found->warnings;
+    return result;
+  }
+
+  LearningOptions learning_;
+  ProgramOption specification_;
+  RepairRequest request_;
+  std::optional<std::string> output_;
+  std::optional<double> timeout_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> repair_job() { return std::make_unique<RepairJob>(); }
+
+}  // namespace lpcheck

@@ -1,0 +1,174 @@
+#include "frontends/jobs/repair/requirement_goal.hpp"
+
+#include <algorithm>
+
+#include "frontends/jobs/repair/assessment.hpp"
+#include "grammar/names.hpp"
+#include "grammar/observe.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+std::size_t first_trainable_weight(const Graph& graph) {
+  return std::ranges::find_if(graph.parameters(), &Parameter::trainable)->offset;
+}
+
+/// What a value can be, whatever the weights: one of the choices, or within its clip or its tanh.
+Formula reach_of_output(const Graph& graph, const std::string& name, ValueId value) {
+  std::vector<Formula> parts;
+  const std::size_t choices = score_slots(graph, value).size();
+  for (std::size_t choice = 0; choice < choices; ++choice)
+    parts.push_back(comparison(name, Relation::kEqual, Rational::of_count(choice)));
+  if (choices > 0) return disjunction(std::move(parts));
+  const Enclosure reach = reach_of(graph, value);
+  if (std::isfinite(reach.low))
+    parts.push_back(comparison(name, Relation::kGreaterEqual, Rational::of_binary(reach.low)));
+  if (std::isfinite(reach.high))
+    parts.push_back(comparison(name, Relation::kLessEqual, Rational::of_binary(reach.high)));
+  return conjunction(std::move(parts));
+}
+
+}  // namespace
+
+StateMapping mapping_with(const ProgramFile& specification, StateMapping mapping, std::size_t inputs) {
+  if (mapping.states || mapping.observation) return mapping;
+  if (const std::optional<ObserveLine> observe = read_observe(specification.program, specification.name)) {
+    mapping.observation = observe->expressions;
+  } else if (specification.program.states.size() == inputs) {
+    mapping.states = join(specification.program.variables(), ",");
+  }
+  return mapping;
+}
+
+RequirementGoal::RequirementGoal(ProgramFile specification, NetworkRequest original, const StepSource& source)
+    : specification_(std::move(specification)), original_(std::move(original)), source_(source) {
+  const std::vector<Requirement> requirements = read_requirements(specification_.program, specification_.name);
+  if (requirements.empty()) refuse("{}: the file has no requirement", specification_.name);
+  for (const Requirement& requirement : requirements) {
+    if (!requirement.timing) continue;
+    refuse(
+        "{}:{}: {} is about trajectories, and repair mends requirements about one step; move it to another file, and "
+        "verify that afterwards",
+        specification_.name, requirement.line(), quote(requirement.name));
+  }
+  const Policy& policy = original_.policy.policy;
+  const Simulator* simulator = source.simulator();
+  if (simulator != nullptr && simulator->is_callers && simulator->task.discrete &&
+      policy.graph.width(policy.action) > 1) {
+    refuse("{} gives scores, so a0 in {} would be the first score and not the choice; give --action 'argmax({})'",
+           original_.policy.name, specification_.name, printable(original_.policy.binding.action));
+  }
+  const StateMapping stated = mapping_with(specification_, original_.mapping, policy.graph.inputs());
+  if (!stated.states && !stated.observation && known_task(policy) == nullptr)
+    original_.mapping.states = join(source.state_names(), ",");
+
+  std::optional<Trace> trace;
+  if (simulator == nullptr) {
+    // Without its actions, which are those of the old policy.
+    Steps all;
+    using enum StepSource::Use;
+    for (const StepSource::Use use : {kTraining, kChoosing, kReporting}) all.append(source.steps(policy, use));
+    recorded_ = as_trace(source.name(), source.state_names(), all);
+    trace = open_trace(recorded_, Program(), Passes::kSeveral).trace;
+  }
+  bound_ = bind_requirements(specification_, requirements, original_, trace ? &*trace : nullptr);
+}
+
+const Network& RequirementGoal::network() const {
+  if (!bound_.network) throw SelfCheckError("requirements to repair were bound to no network");
+  return *bound_.network;
+}
+
+VerifyResult RequirementGoal::verify(const PolicyFile& policy, double timeout, VerifyRequest::Detail detail) const {
+  return lpcheck::verify(specification_, {.network = NetworkRequest{policy, original_.mapping, original_.box},
+                                          .trace = recorded_,
+                                          .timeout = timeout,
+                                          .detail = detail});
+}
+
+std::optional<Contradiction> RequirementGoal::contradiction() const {
+  constexpr double kSeconds = 10;
+  std::vector<Formula> demands;
+  std::vector<Formula> boxes;
+  for (const BoundRequirement& requirement : bound_.requirements) {
+    boxes.push_back(requirement.box.to_formula(bound_.states));
+    demands.push_back(negation(conjunction({boxes.back(), requirement.claim.sought()})));
+  }
+  std::vector<Formula> reach;
+  for (const std::string& name : variables(conjunction(demands))) {
+    if (!network().is_state(name)) reach.push_back(reach_of_output(network().graph, name, network().names.at(name)));
+  }
+  Solver solver(kSeconds);
+  return find_contradiction(solver, bound_.states, conjunction({bound_.domain, disjunction(boxes)}), demands,
+                            conjunction(reach));
+}
+
+void RequirementGoal::require_same_inputs(const Steps& visited) const {
+  constexpr std::size_t kStepsCompared = 200;
+  constexpr double kTolerance = 0.01;
+  const Policy& policy = original_.policy.policy;
+  const std::vector<Slot> responses = response_slots(policy);
+  std::vector<Slot> own;
+  std::vector<Slot> bound;
+  const std::vector<std::string> neurons = specification_.program.neuron_names();
+  for (std::size_t n = 0; n < responses.size(); ++n) {
+    const std::string numbered = 'z' + std::to_string(n);
+    const std::string& name = network().names.contains(numbered) || n >= neurons.size() ? numbered : neurons[n];
+    if (!network().names.contains(name) || network().is_state(name)) continue;
+    own.push_back(responses[n]);
+    bound.push_back(network().graph.slot_of(network().names.at(name)));
+  }
+  const Steps steps = visited.thinned_to(kStepsCompared);
+  const auto is_near = [](double a, double b) { return std::abs(a - b) <= kTolerance * (1 + std::abs(a)); };
+  const auto rows_agree = [&](const auto& a, const auto& b) { return std::ranges::equal(a, b, is_near); };
+  if (std::ranges::equal(evaluate_slots(policy.graph, own, steps.observations),
+                         evaluate_slots(network().graph, bound, states_of(steps)), rows_agree))
+    return;
+  refuse(
+      "{} feeds the network {}, but {} observes something else; say how the inputs follow from the states with an "
+      "observe line",
+      specification_.name, abridge(split_list(bound_.scope.value_or(Scope()).inputs)), source_.name());
+}
+
+RequirementPenalty RequirementGoal::penalty(const Steps& visited) const {
+  std::vector<Violation> violations;
+  for (const BoundRequirement& requirement : bound_.requirements) {
+    const StateBox whole(bound_.states, requirement.box);
+    violations.push_back({conjunction({bound_.domain, requirement.claim.sought()}),
+                          whole.narrowed_by(requirement.claim.sought()).value_or(whole).enclosure()});
+  }
+  const std::size_t first_weight =
+      first_trainable_weight(network().graph) - first_trainable_weight(original_.policy.policy.graph);
+  return {network(), first_weight, violations, states_of(visited)};
+}
+
+void RequirementGoal::learn_from(const VerifyResult& result, RequirementPenalty& penalty) const {
+  for (std::size_t r = 0; r < result.requirements.size(); ++r) {
+    const RequirementResult& found = result.requirements[r];
+    if (found.verdict != RequirementVerdict::kProved) penalty.tighten(r);
+    if (found.witness)
+      penalty.add_counterexample(r, coordinates_of(StateBox(bound_.states, found.box), found.witness->state));
+  }
+}
+
+Rows RequirementGoal::states_of(const Steps& steps) const {
+  const std::vector<std::string>& known = source_.state_names();
+  std::vector<std::size_t> positions;
+  for (const std::string& name : bound_.states) {
+    positions.push_back(static_cast<std::size_t>(std::ranges::find(known, name) - known.begin()));
+    if (positions.back() < known.size()) continue;
+    // States that feed the network just as they are need no names.
+    if (bound_.scope && bound_.scope->inputs == join(bound_.states, ",")) return steps.observations;
+    refuse("{} has no state {}; its states are {}. Name them with --state", source_.name(), print_name(name),
+           abridge(known));
+  }
+  Rows states(steps.size());
+  for (std::size_t row = 0; row < states.size(); ++row) {
+    for (const std::size_t position : positions) states[row].push_back(steps.states[row][position]);
+  }
+  return states;
+}
+
+}  // namespace lpcheck

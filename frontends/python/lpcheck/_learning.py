@@ -1,0 +1,58 @@
+"""Lets `repair` and `distill` take Python's own policies and environments."""
+
+import sys
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from . import _normalisation, _torch_weights
+from ._environment import Simulator
+from ._network import Network
+from ._program import Program
+from ._recording import single_environment
+from ._spaces import is_discrete
+from ._trace import is_path
+
+_OPTIONS_OF_NETWORK = ("layer", "action", "inputs", "memory", "action_scale", "no_batch")
+_TASKS_OF_CHOICES = {"cartpole"}
+
+
+def show_progress(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+def _is_stored(policy: Any) -> bool:
+    return is_path(policy) or isinstance(policy, (bytes, Program)) or hasattr(policy, "SerializeToString")
+
+
+@contextmanager
+def native_inputs(given: dict[str, Any], tasks: Collection[str]) -> Iterator[None]:
+    """Replaces the policy and the environment among a command's arguments with what the library takes."""
+    policy, env, normaliser = given["policy"], given.get("env"), None
+    is_bundled = env is None or (isinstance(env, str) and env in tasks)
+    if is_bundled and (_is_stored(policy) or isinstance(policy, Network)):
+        yield
+        return
+
+    if not is_bundled:
+        env, normaliser = single_environment(env)
+    normaliser = normaliser or getattr(policy, "get_vec_normalize_env", lambda: None)()
+    cautions = list(_normalisation.TrainingEvidence(policy, normaliser).warnings())
+    normaliser = normaliser if normaliser is not None and normaliser.norm_obs else None
+    if not isinstance(policy, Network):
+        options = {name: given.pop(name) for name in _OPTIONS_OF_NETWORK if name in given}
+        if _is_stored(policy):
+            policy = Network(policy, **options)
+        else:
+            chooses = env in _TASKS_OF_CHOICES if is_bundled else is_discrete(getattr(env, "action_space"))
+            policy, normaliser = _torch_weights.export(policy, env, chooses, normaliser, **options), None
+    given["policy"] = policy
+    with _normalisation.frozen(None if is_bundled else env):
+        if not is_bundled:
+            simulator = Simulator(env, policy, given.pop("state", None), normaliser)
+            given["env"] = simulator.native()
+            cautions += [*simulator.warnings(), *_normalisation.wrapper_warnings(env)]
+        for caution in cautions:
+            warnings.warn(caution, stacklevel=4)
+        yield

@@ -1,0 +1,134 @@
+#include "lib/train/simulator.hpp"
+
+#include <algorithm>
+
+#include "lib/support/interrupt.hpp"
+#include "lib/support/parallel.hpp"
+
+namespace lpcheck {
+namespace {
+
+Steps run_one_episode(const Simulator& simulator, const Controller& controller, Random random) {
+  const std::unique_ptr<Environment> environment = simulator.task.make();
+  environment->reset(random);
+  Steps steps{.returns = {0}};
+  for (Environment::Outcome outcome; !outcome.terminated && !outcome.truncated;) {
+    const std::vector<double>& state = steps.states.emplace_back(environment->state());
+    std::vector<double> action =
+        simulator.task.action_for(controller(state, steps.observations.emplace_back(environment->observation())));
+    for (std::size_t a = 0; a < simulator.action_limits.size(); ++a)
+      action[a] = std::clamp(action[a], simulator.action_limits[a].low, simulator.action_limits[a].high);
+    outcome = environment->step(action);
+    steps.returns.front() += outcome.reward;
+  }
+  steps.episodes.resize(steps.size());
+  InterruptScope::poll();
+  return steps;
+}
+
+}  // namespace
+
+Simulator Simulator::of(Task task) {
+  std::vector<Enclosure> limits(task.discrete ? 0 : task.actions, {-task.action_limit, task.action_limit});
+  return {std::move(task), std::move(limits)};
+}
+
+void Steps::append(const Steps& later) {
+  const std::size_t first_episode = episodes.empty() ? 0 : episodes.back() + 1;
+  states.insert(states.end(), later.states.begin(), later.states.end());
+  observations.insert(observations.end(), later.observations.begin(), later.observations.end());
+  for (const std::size_t episode : later.episodes) episodes.push_back(first_episode + episode);
+  returns.insert(returns.end(), later.returns.begin(), later.returns.end());
+}
+
+void Steps::append_step(const Steps& from, std::size_t row) {
+  states.push_back(from.states[row]);
+  observations.push_back(from.observations[row]);
+  episodes.push_back(from.episodes[row]);
+}
+
+std::array<Steps, 2> Steps::halves() const {
+  std::array<Steps, 2> both;
+  for (std::size_t i = 0; i < (size() + 1) / 2; ++i) {
+    both[0].append_step(*this, i);
+    both[1].append_step(*this, size() / 2 + i);
+  }
+  return both;
+}
+
+Steps Steps::thinned_to(std::size_t most) const {
+  Steps kept;
+  const std::size_t count = std::min(most, size());
+  for (std::size_t i = 0; i < count; ++i) kept.append_step(*this, i * size() / count);
+  return kept;
+}
+
+std::optional<double> median_of(std::vector<double> returns) {
+  if (returns.empty()) return std::nullopt;
+  std::ranges::sort(returns);
+  return (returns[(returns.size() - 1) / 2] + returns[returns.size() / 2]) / 2;
+}
+
+Steps run_episodes(const Simulator& simulator, const std::function<Controller()>& make_controller,
+                   const EpisodePlan& plan) {
+  std::vector<Steps> episodes(plan.episodes);
+  const auto run = [&](std::size_t e) {
+    episodes[e] = run_one_episode(simulator, make_controller(), Random(plan.seed, e));
+  };
+  if (simulator.is_callers) {
+    for (std::size_t e = 0; e < episodes.size(); ++e) run(e);
+  } else {
+    parallel_for(episodes.size(), run);
+  }
+  Steps all;
+  for (const Steps& episode : episodes) all.append(episode);
+  return all;
+}
+
+Steps run_episodes(const Simulator& simulator, const Policy& policy, const EpisodePlan& plan) {
+  const auto make_controller = [&]() -> Controller {
+    return [&, actor = std::make_shared<Actor>(policy, 1)](const auto& state, const auto& observation) {
+      actor->observe(0, input_for(policy, simulator.task, state, observation));
+      actor->step();
+      return actor->output(0);
+    };
+  };
+  return run_episodes(simulator, make_controller, plan);
+}
+
+Rows evaluate_slots(const Graph& graph, const std::vector<Slot>& slots, const Rows& inputs) {
+  constexpr std::size_t kBatch = 32;
+  constexpr std::size_t kRowsPerTape = 64 * kBatch;
+  std::vector<NodeId> nodes;
+  for (const Slot slot : slots) nodes.push_back(slot.node);
+  Rows found(inputs.size());
+  parallel_for((inputs.size() + kRowsPerTape - 1) / kRowsPerTape, [&](std::size_t part) {
+    Tape<double> tape(graph, nodes, kBatch);
+    const std::size_t end = std::min(inputs.size(), (part + 1) * kRowsPerTape);
+    for (std::size_t first = part * kRowsPerTape; first < end; first += kBatch) {
+      const std::size_t count = std::min(kBatch, end - first);
+      for (std::size_t i = 0; i < count * graph.inputs(); ++i)
+        tape.values(Graph::kInputNode)[i / count * kBatch + i % count] = inputs[first + i % count][i / count];
+      tape.forward();
+      for (std::size_t i = 0; i < count; ++i) {
+        found[first + i].reserve(slots.size());
+        for (const Slot slot : slots) found[first + i].push_back(tape.values(slot.node)[slot.index * kBatch + i]);
+      }
+    }
+  });
+  return found;
+}
+
+std::vector<Slot> slots_of_node(const Graph& graph, NodeId node) {
+  std::vector<Slot> slots;
+  for (const ValueId value : graph.values_of(node)) slots.push_back(graph.slot_of(value));
+  return slots;
+}
+
+std::vector<Slot> response_slots(const Policy& policy) {
+  std::vector<Slot> slots;
+  for (const std::vector<Slot>& places : policy.layer().neurons) slots.push_back(places.back());
+  return slots;
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <vector>
+
+#include "lib/train/rollout.hpp"
+
+namespace lpcheck {
+
+/// A vector for each step.
+using Rows = std::vector<std::vector<double>>;
+
+/// A task in which to try policies out: a bundled one, or an environment that a caller of the library brings.
+struct Simulator {
+  Task task;
+  /// What each continuous action is clipped to. They may be infinite.
+  std::vector<Enclosure> action_limits;
+  /// A caller's environment is a single object, which only the caller's thread may use.
+  bool is_callers = false;
+
+  static Simulator of(Task task);
+};
+
+/// Whole episodes, one after another.
+struct Steps {
+  Rows states;
+  Rows observations;
+  /// For each step, the position of its episode.
+  std::vector<std::size_t> episodes;
+  /// For each episode. Empty if the steps come from a trace.
+  std::vector<double> returns;
+
+  [[nodiscard]] std::size_t size() const { return states.size(); }
+  void append(const Steps& later);
+  void append_step(const Steps& from, std::size_t row);
+  /// The earlier steps and the later, without the returns. A single step is in both.
+  [[nodiscard]] std::array<Steps, 2> halves() const;
+  /// Evenly spaced ones, without the returns.
+  [[nodiscard]] Steps thinned_to(std::size_t most) const;
+};
+
+/// Nothing if there are none.
+std::optional<double> median_of(std::vector<double> returns);
+
+/// From a state and its observation to an output, as Task::action_for() takes it. Each episode gets a new one.
+using Controller =
+    std::function<std::vector<double>(const std::vector<double>& state, const std::vector<double>& observation)>;
+
+/// The episodes start as those of roll_out() do.
+Steps run_episodes(const Simulator& simulator, const std::function<Controller()>& make_controller,
+                   const EpisodePlan& plan);
+Steps run_episodes(const Simulator& simulator, const Policy& policy, const EpisodePlan& plan);
+
+/// Some elements of a graph without memory, for each row of inputs.
+Rows evaluate_slots(const Graph& graph, const std::vector<Slot>& slots, const Rows& inputs);
+std::vector<Slot> slots_of_node(const Graph& graph, NodeId node);
+std::vector<Slot> response_slots(const Policy& policy);
+
+}  // namespace lpcheck
