@@ -74,7 +74,7 @@ CaseSearch::Outcome CaseSearch::explore(OpenBox start, const Deadline& deadline)
 }
 
 void CaseSearch::consider(std::vector<Candidate> candidates) {
-  constexpr std::size_t kMostStatesKept = 4;
+  constexpr std::size_t kMostSuggestions = 4;
   // On the very edge of a claim only an exact replay can tell, and it is too slow to try every such state.
   constexpr double kNearly = -1e-9;
   keep_best(candidates, candidates.size());
@@ -82,7 +82,7 @@ void CaseSearch::consider(std::vector<Candidate> candidates) {
     const bool may_hold =
         candidate.margin > -kNearly || (candidate.margin > kNearly && candidate.margin > best_margin_);
     best_margin_ = std::max(best_margin_, candidate.margin);
-    if (may_hold && states_.size() < kMostStatesKept) states_.push_back(candidate.as_box());
+    if (may_hold && states_.size() < kMostSuggestions) states_.push_back(candidate.as_box());
   }
 }
 

@@ -6,6 +6,7 @@
 #include "frontends/jobs/verify/recurrent.hpp"
 #include "lib/support/error.hpp"
 #include "solver/network/claim_cases.hpp"
+#include "solver/rules/policy_claim.hpp"
 
 namespace lpcheck {
 namespace {
@@ -68,10 +69,39 @@ void note_missing_proof(const VerifyRequest& request, RequirementResult& found) 
   if (request.proofs) found.verdict = RequirementVerdict::kUnknown;
 }
 
+/// Rules are linear arithmetic, so Z3 decides a claim about them exactly. Bounds only add the volume.
+ClaimAnswer answer_about_rules(const PolicyFile& file, const NetworkProblem& problem, const Question& claim,
+                               std::optional<double> gap, const Deadline& deadline) {
+  RulePolicy rules = *file.rules;
+  if (const Task* task = known_task(file.policy)) {
+    const Rational limit = Rational::of_decimal(task->action_limit);
+    for (Interval& limits : rules.limits) {
+      limits = {Bound{limits.low ? std::clamp(limits.low->value, -limit, limit) : -limit},
+                Bound{limits.high ? std::clamp(limits.high->value, -limit, limit) : limit}};
+    }
+  }
+  const std::vector<std::string>& states = problem.box.names();
+  Solver solver(deadline.seconds_left());
+  const PolicyClaimAnswer exact = decide_on_rules(
+      solver, rules, states, conjunction({problem.assumed, problem.box.exact().to_formula(states)}), claim);
+  ClaimAnswer answer{{exact.outcome}};
+  if (gap) answer.violated_volume = decide_by_cases(problem, claim, nullptr, {gap}, deadline).violated_volume;
+  if (exact.outcome != QueryOutcome::kRefuted) return answer;
+  answer.witnesses = {exact.state};
+  answer.outputs.emplace_back();
+  for (const std::string& name : variables(claim.sought())) {
+    if (exact.outputs.contains(name)) answer.outputs.back().emplace_back(name, exact.outputs.at(name).to_double());
+  }
+  return answer;
+}
+
 void decide_on_network(const NetworkProblem& problem, const Trace* trace, const VerifyRequest& request, bool is_vnnlib,
                        RequirementResult& found) {
   const Deadline deadline(request.timeout);
+  const PolicyFile& policy = request.network->policy;
+  const bool is_exact = policy.rules && problem.network.names.contains("z0");
   const ClaimAnswer answer = request.proofs ? answer_by_proof(problem, *request.proofs, deadline, found)
+                             : is_exact     ? answer_about_rules(policy, problem, found.claim, request.gap, deadline)
                                             : decide_by_cases(problem, found.claim, trace, {request.gap}, deadline);
   if (request.makes_proofs && (answer.outcome == QueryOutcome::kProved || answer.outcome == QueryOutcome::kVacuous))
     found.proof = make_proof(found.name, problem, found.claim, Deadline(request.timeout));
@@ -90,9 +120,9 @@ void decide_on_network(const NetworkProblem& problem, const Trace* trace, const 
       found.region = failing_region(problem, found.claim, found.witness->state, region_effort(request, is_vnnlib));
   }
   // Running a robot's network on a whole log takes seconds, so it is done again only where it is needed.
-  const bool needs_steps =
-      is_refuted ? request.detail == VerifyRequest::Detail::kStates && !found.recorded
-                 : (answer.recorded_outside > 0 || request.proofs) && !(found.recorded && found.recorded->breaking > 0);
+  const bool needs_steps = is_refuted ? request.detail == VerifyRequest::Detail::kStates && !found.recorded
+                                      : (answer.recorded_outside > 0 || request.proofs || is_exact) &&
+                                            !(found.recorded && found.recorded->breaking > 0);
   if (trace != nullptr && needs_steps) found.recorded = check_at_recorded_states(problem, found.claim, *trace);
   heed_recorded_steps(found);
   if (is_vnnlib && found.witness)

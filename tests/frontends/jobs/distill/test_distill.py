@@ -144,6 +144,13 @@ def test_run_diff_and_verify_take_the_rules(distilled, tmp_path):
     assert abs(by_python(rules.read_text(), pd.DataFrame([gentle["witness"]])[["theta", "theta_dot"]])[0, 0]) > 1
 
 
+def test_verify_is_exact_on_rules(tmp_path):
+    rules = write(tmp_path / "rules.lp", "state x\npolicy {\naction a0\nif x <= 0.1\na0 = 3*x\nelse\na0 = 0.3 - x\n}\n")
+    text = "state x in [-4, 4]\nrequire a: a0 <= 0.3\nrequire b: a0 < 0.3\nrequire c: x != 0.1 => a0 < 0.3\n"
+    found = result("verify", write(tmp_path / "spec.lp", text), "--policy", rules, code=1)["requirements"]
+    assert [each["verdict"] for each in found] == ["proved", "refuted", "proved"] and found[1]["witness"]["x"] == 0.1
+
+
 def test_four_constant_rules_balance_the_pole(tmp_path):
     options = ["--env", "cartpole", "--leaves", 4, "--episodes", 20, "-o", tmp_path / "rules.lp"]
     found = result("distill", POLICIES / "cartpole.onnx", *options, "--min-return", 450)
