@@ -33,8 +33,8 @@ if(LPCHECK_LINKER_HIDES_ARCHIVES)
 endif()
 
 if(LPCHECK_SANITIZE)
-  add_compile_options(-g1 -O1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined,fuzzer-no-link
-                      -fno-sanitize-recover=all)
+  add_compile_options(-g1 -O1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined -fno-sanitize-recover=all
+                      $<$<BOOL:${LPCHECK_FUZZ}>:-fsanitize=fuzzer-no-link>)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
