@@ -148,7 +148,7 @@ class ProgramBuilder {
   }
 
   static Rational checked_format(const Token& version) {
-    const Rational number = syntax::to_number({&version, 1});
+    Rational number = syntax::to_number({&version, 1});
     if (number == 0) throw Fault(version.offset, "format versions start at 1");
     if (number > static_cast<int>(kProgramFormat)) {
       throw Fault(version.offset, fmt::format("format {} is newer than this lpcheck reads (format {}); upgrade lpcheck",

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <utility>
 
 #include "grammar/lexemes.hpp"
 #include "lib/support/limits.hpp"

@@ -15,7 +15,8 @@ void AffineForm::assign(Enclosure range) {
 
 void AffineForm::add(const AffineForm& other, double weight) {
   // Even nothing times an undefined value is undefined.
-  magnitude += other.magnitude <= kLargestValue ? std::abs(weight) * other.magnitude : kInfinity;
+  magnitude += std::abs(weight) * other.magnitude;
+  if (!(other.magnitude <= kLargestValue)) magnitude = kInfinity;
   if (weight == 0) return;
   centre += weight * other.centre;
   error += std::abs(weight) * other.error;

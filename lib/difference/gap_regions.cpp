@@ -40,7 +40,7 @@ class RegionFinder {
     const Rational exact = Rational::of_binary(tree.threshold);
     const std::size_t most_moved = std::min(tree.children[0].rows, tree.children[1].rows) / 50;
     for (int digits = 2;; ++digits) {
-      const Rational rounded = exact.rounded(digits - 1 - exact.decimal_exponent());
+      Rational rounded = exact.rounded(digits - 1 - exact.decimal_exponent());
       const auto moved = std::ranges::count_if(rows, [&](std::size_t row) {
         return (states_[row][tree.feature] <= tree.threshold) != (states_[row][tree.feature] <= rounded.to_double());
       });

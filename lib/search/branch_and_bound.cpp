@@ -178,13 +178,15 @@ void BranchAndBound::refine(const Deadline& deadline) {
     depth_first_priority_ = depth_first_priority_.value_or(mean) / depth_first_step_;
   const std::uint64_t boxes_before = settled_.boxes;
 
-  const std::size_t tasks = (undecided_.size() + parts_in_a_task_ - 1) / parts_in_a_task_;
+  // A few parts may each be slow, if they are measured by regions.
+  const std::size_t in_a_task = std::clamp<std::size_t>(undecided_.size() / 64, 1, parts_in_a_task_);
+  const std::size_t tasks = (undecided_.size() + in_a_task - 1) / in_a_task;
   std::vector<Findings> findings(tasks);
   std::vector<std::vector<Part>> remaining(tasks);
   parallel_for(tasks, [&](std::size_t task) {
     std::optional<Worker> made;
     const auto worker = [&]() -> Worker& { return made ? *made : made.emplace(*this, findings[task]); };
-    for (std::size_t i = task * parts_in_a_task_; i < std::min((task + 1) * parts_in_a_task_, undecided_.size()); ++i) {
+    for (std::size_t i = task * in_a_task; i < std::min((task + 1) * in_a_task, undecided_.size()); ++i) {
       Part& part = undecided_[i];
       if (part.priority < depth_first_priority_.value_or(mean) || deadline.passed()) {
         remaining[task].push_back(std::move(part));

@@ -119,7 +119,7 @@ TEST(ProofChecker, AcceptsAProofAndRejectsEveryDamageToIt) {
 
   const std::vector<std::function<bool(proof::Tree&, std::size_t)>> damages{
       [](proof::Tree& all, std::size_t at) { return all.erase(all.begin() + static_cast<int>(at)), true; },
-      [](proof::Tree& all, std::size_t at) { return all.push_back(proof::TreeNode(all[at])), true; },
+      [](proof::Tree& all, std::size_t at) { return all.push_back(all[at]), true; },
       [](proof::Tree& all, std::size_t at) { return !std::exchange(all[at].closures, {}).empty(); },
       [](proof::Tree& all, std::size_t at) { return all[at].split && (all[at].split->at = 5) > 0; },
       [](proof::Tree& all, std::size_t at) { return all[at].split && (all[at].split->side = 2) > 0; },

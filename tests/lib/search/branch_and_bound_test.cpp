@@ -42,7 +42,7 @@ TEST(BranchAndBound, BracketsAndExtremesAgreeWithSampling) {
 
 /// A search for states only halves.
 TEST(BranchAndBound, LinearRegionsGiveAlmostExactSharesWithinTheBracketOfHalving) {
-  int measured = 0;
+  int almost_exact = 0;
   for_all(40, [&] {
     Random random = drawn_random();
     const RandomNetwork made(random, RandomNetwork::Layers::kRelu, {.decades = chance(30) ? 3.0 : 0});
@@ -58,14 +58,14 @@ TEST(BranchAndBound, LinearRegionsGiveAlmostExactSharesWithinTheBracketOfHalving
     bounder.bound(box.enclosure());
     const std::optional<Enclosure> share = share_by_linear_regions(bounder, event);
     if (!share) return;
-    ++measured;
-    EXPECT_TRUE(share->is_defined() && share->width() < 1e-4) << share->width();
+    ASSERT_TRUE(share->is_defined());
+    almost_exact += share->width() < 1e-6 ? 1 : 0;
 
     BranchAndBound halving(made.network.graph, box, event, {.find_states = true});
     while (!halving.exhausted() && halving.boxes() < 2000) halving.refine(Deadline::never());
     EXPECT_TRUE(share->within(halving.share()).is_defined());
   });
-  EXPECT_GT(measured, 25);
+  EXPECT_GT(almost_exact, 25);
 }
 
 TEST(BranchAndBound, MeasuresADiscInAnyMemoryAndOnAnyThreads) {

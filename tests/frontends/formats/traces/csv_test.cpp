@@ -82,7 +82,8 @@ TEST(Csv, NamesThePlaceAndCauseOfEachFault) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"u,v\n1,2\n3,45,6\n", "t.csv:3: 3 fields, expected 2"},
       {"u,v\n3,45,6\n", "t.csv:2: 3 fields, expected 2"},
-      {"u,v\n1,2\n3", "t.csv:3: 1 field, expected 2"},
+      {"u,v\n1,2\n3\n", "t.csv:3: 1 field, expected 2"},
+      {"u,v\n1,2\n3", "t.csv:3: the last line is cut short"},
       {"u,v\n1\n3,4\n5,6\n", "t.csv:2: 1 field, expected 2"},
       {"1,2\n3,4\n", "t.csv:1: there is no header row"},
       {"u,v,u\n1,2,3\n", "columns 1 and 3 are both named \"u\""},
