@@ -24,7 +24,7 @@ function(lpcheck_component directory)
   endif()
   target_include_directories(lpcheck_${name} PUBLIC ${view})
   target_link_libraries(lpcheck_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE} lpcheck_warnings)
-  if(arg_HOT AND LPCHECK_SANITIZE AND NOT LPCHECK_FUZZ)
+  if(arg_HOT AND LPCHECK_SANITIZE)
     # These checks of every pointer multiply the time to compile Eigen's templates. ASan still sees each bad access.
     target_compile_options(lpcheck_${name} PRIVATE -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
   elseif(arg_HOT)

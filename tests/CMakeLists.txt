@@ -106,4 +106,7 @@ if(LPCHECK_SANITIZE)
     add_dependencies(fuzz_targets fuzz_${name})
     add_test(NAME fuzz/${name} COMMAND fuzz_${name} -runs=0 ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/samples/${name})
   endforeach()
+  # Linking its whole component would mean instrumenting every solver too.
+  target_sources(fuzz_program PRIVATE ${PROJECT_SOURCE_DIR}/frontends/inputs/loop/plant_equations.cpp)
+  target_link_libraries(fuzz_program PRIVATE lpcheck_reach lpcheck_env)
 endif()

@@ -1,23 +1,15 @@
-#include "frontends/formats/stored/policy_file.hpp"
 #include "grammar/framing.hpp"
-#include "grammar/observation.hpp"
 #include "grammar/policy_codec.hpp"
+#include "tests/fuzz/accepted_policy.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace lpcheck::fuzz {
 
 void policy(const std::string& bytes) {
-  // Whatever is accepted must be safe to run.
-  const auto run = [](const Policy& accepted) {
-    Actor actor(accepted, 1);
-    actor.observe(0, std::vector(accepted.graph.inputs(), 0.5));
-    actor.step();
-    actor.step();
-    return actor.responses(0);
-  };
-  attempt([&] { parse_observation(bytes, {}); });
-  attempt([&] { run(decode_policy(framing::sealed(bytes), "input")); });
-  run(read_onnx_policy(bytes, "input", std::nullopt, {}).policy);
+  // A fresh checksum lets a changed file past the frame, to the decoder behind it.
+  const std::string sealed = framing::sealed(bytes);
+  attempt([&] { decode_checkpoint(sealed, "input"); });
+  run_accepted(decode_policy(sealed, "input"));
 }
 
 }  // namespace lpcheck::fuzz

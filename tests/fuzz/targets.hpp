@@ -7,11 +7,13 @@
 /// samples/TARGET holds its starting inputs and earlier findings, which `./dev sanitize` replays.
 namespace lpcheck::fuzz {
 
+void onnx(const std::string& bytes);
 void policy(const std::string& bytes);
 void program(const std::string& bytes);
 void proofs(const std::string& bytes);
 void trace(const std::string& bytes);
 void trees(const std::string& bytes);
+void vnnlib(const std::string& bytes);
 
 /// The path of a file in memory that holds the bytes, until the next call.
 std::string file_with(const std::string& bytes);
