@@ -1,4 +1,4 @@
-lpcheck_component(lib/support PUBLIC fmt::fmt PRIVATE PkgConfig::UTF8PROC TBB::tbb)
+lpcheck_component(lib/support PUBLIC fmt::fmt PRIVATE Eigen3::Eigen PkgConfig::UTF8PROC TBB::tbb)
 lpcheck_component(lib/logic PUBLIC lpcheck_support PRIVATE PkgConfig::GMP)
 lpcheck_component(lib/trace HOT PUBLIC lpcheck_logic PRIVATE TBB::tbb)
 lpcheck_component(lib/tree HOT PUBLIC lpcheck_support)
@@ -18,6 +18,11 @@ lpcheck_component(lib/env PUBLIC lpcheck_support)
 lpcheck_component(lib/train HOT PUBLIC lpcheck_policy lpcheck_env lpcheck_tree)
 lpcheck_component(lib/repair HOT PUBLIC lpcheck_train lpcheck_bounds)
 lpcheck_component(lib/distill HOT PUBLIC lpcheck_train lpcheck_logic PRIVATE Eigen3::Eigen)
+
+# Without these, GCC keeps a branch for each square root and comparison, and so does not vectorise. No value changes.
+foreach(component network train)
+  target_compile_options(lpcheck_${component} PRIVATE -fno-math-errno -fno-trapping-math)
+endforeach()
 
 if(LPCHECK_MUJOCO AND MUJOCO_LIBRARY AND MUJOCO_INCLUDE_DIR)
   target_link_libraries(lpcheck_env PRIVATE ${MUJOCO_LIBRARY} ZLIB::ZLIB)

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "lib/network/product.hpp"
+#include "lib/support/simd.hpp"
 
 namespace lpcheck {
 namespace {
@@ -205,10 +206,10 @@ void add_with_dropout(std::span<const Scalar> from, std::span<Scalar> to, std::u
   const std::uint32_t threshold = UINT32_MAX / 100 * percent;
   const Scalar scale = Scalar(100) / static_cast<Scalar>(100 - percent);
   const std::uint32_t start = scrambled(key);
-  for (std::size_t i = 0; i < from.size(); ++i) {
-    const bool kept = scrambled(start + static_cast<std::uint32_t>(i)) >= threshold;
-    to[i] += from[i] * scale * static_cast<Scalar>(kept);
-  }
+  with_widest_vectors([=](auto /*vector_bytes*/) {
+    std::uint32_t counter = start;
+    for (std::size_t i = 0; i < from.size(); ++i) to[i] += from[i] * (scrambled(counter++) >= threshold ? scale : 0);
+  });
 }
 
 template void Convolution::forward(const LayerData<float>&) const;

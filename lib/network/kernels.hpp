@@ -7,6 +7,7 @@
 #include "lib/network/product.hpp"
 #include "lib/network/synapses.hpp"
 #include "lib/network/tape.hpp"
+#include "lib/support/simd.hpp"
 
 /// The evaluation and the gradients of the operators that are more than a line of the table in operators.cpp.
 namespace lpcheck {
@@ -22,6 +23,8 @@ class KernelCall {
 
   [[nodiscard]] const GraphNode& node() const { return node_; }
   [[nodiscard]] std::size_t batch() const { return tape_.batch(); }
+  /// A narrow batch would leave vectors that run along it mostly empty.
+  [[nodiscard]] bool has_wide_batch() const { return batch() >= 8; }
   [[nodiscard]] std::size_t operand_width() const { return tape_.graph_->nodes()[node_.operands[0]].width; }
 
   [[nodiscard]] Array in(std::size_t i = 0) const { return array(tape_.values(node_.operands[i], step_)); }
@@ -33,6 +36,34 @@ class KernelCall {
   [[nodiscard]] Scalar* d_weights() const { return &tape_.weight_gradients_[node_.weights]; }
   /// One element of a node, in every sequence.
   [[nodiscard]] Array element(Array all, std::size_t i) const { return array({all.data() + i * batch(), batch()}); }
+
+  /// For a function of one number that the compiler can vectorise.
+  template <typename Value>
+  void map_elements(Value value) const {
+    with_widest_vectors([value, x = in().data(), y = out().data(), size = out().size()](auto /*vector_bytes*/) {
+      std::transform(x, x + size, y, value);
+    });
+  }
+  /// For a costly Eigen expression. What depends on the weights alone is computed for one sequence, and copied.
+  template <typename Expression>
+  void map_distinct(Expression expression) const {
+    if (tape_.varies_[id_] || !has_wide_batch()) {
+      out() = expression(in());
+      return;
+    }
+    using Column = Eigen::Array<Scalar, Eigen::Dynamic, 1>;
+    Column first = matrix(in()).row(0).transpose();
+    const Column values = expression(array({first.data(), node_.width}));
+    matrix(out()).rowwise() = values.matrix().transpose();
+  }
+  /// `gradient(x, y, d)` takes an element's input, its value, and the gradient with respect to that.
+  template <typename Gradient>
+  void differentiate_elements(Gradient gradient) const {
+    with_widest_vectors([gradient, x = in().data(), y = out().data(), d_x = d_in().data(), d_y = d_out().data(),
+                         count = out().size()](auto /*vector_bytes*/) {
+      for (Eigen::Index i = 0, size = count; i < size; ++i) d_x[i] += gradient(x[i], y[i], d_y[i]);
+    });
+  }
 
   void recall() const {
     for (std::size_t i = 0; step_ > 0 && i < node_.width; ++i)
@@ -47,7 +78,7 @@ class KernelCall {
     const std::size_t inputs = operand_width();
     const std::size_t outputs = node_.width;
     for (std::size_t i = 0; i < outputs; ++i) element(out(), i) = weights()[inputs * outputs + i];
-    if (is_wide_product()) {
+    if (has_wide_batch()) {
       add_product<Scalar>({batch(), inputs, outputs}, {out().data(), batch()}, {in().data(), batch()},
                           {weights(), inputs});
     } else {
@@ -58,7 +89,7 @@ class KernelCall {
     const std::size_t inputs = operand_width();
     const std::size_t outputs = node_.width;
     for (std::size_t i = 0; i < outputs; ++i) d_weights()[inputs * outputs + i] += element(d_out(), i).sum();
-    if (is_wide_product()) {
+    if (has_wide_batch()) {
       std::vector<Scalar>& transposed = tape_.transposed_;
       transposed.resize(std::max(transposed.size(), inputs * batch()));
       transpose(in().data(), batch(), inputs, transposed.data());
@@ -152,8 +183,6 @@ class KernelCall {
   [[nodiscard]] Matrix weight_matrix(Scalar* values) const {
     return {values, static_cast<Eigen::Index>(operand_width()), static_cast<Eigen::Index>(node_.width)};
   }
-  /// Narrow layers and batches would leave the vectors of add_product() mostly empty.
-  [[nodiscard]] bool is_wide_product() const { return batch() >= 8 && std::max(operand_width(), node_.width) > 64; }
   /// For each sequence, 0 if it starts an episode at this step and otherwise 1.
   [[nodiscard]] Array remembers() const { return element(array(tape_.remembers_), step_); }
 

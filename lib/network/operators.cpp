@@ -4,8 +4,8 @@
 
 #include <array>
 #include <numbers>
-#include <type_traits>
 
+#include "lib/network/exponential.hpp"
 #include "lib/network/kernels.hpp"
 #include "lib/network/operand_rules.hpp"
 #include "lib/support/error.hpp"
@@ -32,6 +32,21 @@ OperatorInfo activation_row(Operator op, std::string_view name, unsigned format,
       [](const auto& k) { k.d_in() += Gradient()(k.in(), k.out(), k.d_out()); });
 }
 
+/// The same for the activations that training spends its time on. `value` and `gradient` take single numbers, and get
+/// the processor's widest vectors. Narrow batches take the Eigen expression `narrow`: a policy in a chaotic task then
+/// acts as it has in every release, to the last bit.
+template <typename Narrow, typename Value, typename Gradient>
+OperatorInfo vectorised_row(Operator op, std::string_view name, unsigned format, Narrow /*narrow*/, Value /*value*/,
+                            Gradient /*gradient*/) {
+  return row(
+      op, name, format, fits::unary, Semantics::kActivation,
+      [](const auto& k) {
+        if (k.has_wide_batch()) return k.map_elements(Value());
+        k.out() = Narrow()(k.in());
+      },
+      [](const auto& k) { k.differentiate_elements(Gradient()); });
+}
+
 OperatorInfo operator|(OperatorInfo row, SmoothFunction smooth) {
   row.smooth = smooth;
   return row;
@@ -47,9 +62,7 @@ constexpr auto kNoKernel = [](const auto& /*call*/) {};
 template <typename Array>
 auto logistic_of(const Array& x) {
   using Scalar = typename Array::Scalar;
-  // Beyond this the result would be subnormal, which is slow to compute with.
-  constexpr Scalar kLargestExponent = std::is_same_v<Scalar, float> ? 80 : 700;
-  return (1 + (-x).min(kLargestExponent).exp()).inverse();
+  return (1 + (-x).min(exponential::kLargest<Scalar>).exp()).inverse();
 }
 
 /// `values` where the condition holds, and otherwise 0.
@@ -186,35 +199,37 @@ constexpr double kNearPole = 1e-50;
 std::vector<OperatorInfo> neural_activation_rows() {
   // clang-format off
   return {
-      activation_row(kTanh, "tanh", 1,
-          [](auto x) { return x.tanh(); }, [](auto /*x*/, auto y, auto d) { return d * (1 - y * y); })
+      vectorised_row(kTanh, "tanh", 1, [](auto x) { return x.tanh(); },
+          [](auto x) { return exponential::tanh(x); }, [](auto /*x*/, auto y, auto d) { return d * (1 - y * y); })
           | SmoothFunction{[](double x) { return std::tanh(x); }, monotonic_within_one,
                            [](Enclosure /*x*/, Enclosure y) { return -2 * y * (1 - image_under(kSquare, y)); }},
-      activation_row(kSigmoid, "sigmoid", 1,
-          [](auto x) { return logistic_of(x); }, [](auto /*x*/, auto y, auto d) { return d * y * (1 - y); })
+      vectorised_row(kSigmoid, "sigmoid", 1, [](auto x) { return logistic_of(x); },
+          [](auto x) { return exponential::logistic(x); }, [](auto /*x*/, auto y, auto d) { return d * y * (1 - y); })
           | SmoothFunction{[](double x) { return 1 / (1 + std::exp(-x)); },
                            [](Enclosure /*x*/, Enclosure ends) { return ends.within({0, 1}); },
                            [](Enclosure /*x*/, Enclosure y) { return y * (1 - y) * (1 - 2 * y); }},
-      activation_row(kSilu, "silu", 3,
-          [](auto x) { return x * logistic_of(x); },
-          [](auto x, auto y, auto d) { return d * (y + logistic_of(x) * (1 - y)); })
+      vectorised_row(kSilu, "silu", 3, [](auto x) { return x * logistic_of(x); },
+          [](auto x) { return x * exponential::logistic(x); },
+          [](auto x, auto y, auto d) { return d * (y + exponential::logistic(x) * (1 - y)); })
           | SmoothFunction{[](double x) { return x * (1 / (1 + std::exp(-x))); }, silu_image,
                            [](Enclosure x, Enclosure /*y*/) {
                              const Enclosure s = image_under(kSigmoid, x);
                              return s * (1 - s) * (2 - x * (2 * s - Enclosure::at(1)));
                            }},
-      activation_row(kSoftplus, "softplus", 1,
-          [](auto x) { return x.max(0) + (-x.abs()).exp().log1p(); },
-          [](auto x, auto y, auto d) { return d * (x - y).exp(); })
+      row(kSoftplus, "softplus", 1, fits::unary, Semantics::kActivation,
+          [](const auto& k) { k.map_distinct([](auto x) { return x.max(0) + (-x.abs()).exp().log1p(); }); },
+          [](const auto& k) {
+            k.differentiate_elements([](auto x, auto /*y*/, auto d) { return d * exponential::logistic(x); });
+          })
           | SmoothFunction{[](double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); },
                            monotonic_and_positive,
                            [](Enclosure x, Enclosure /*y*/) {
                              const Enclosure s = image_under(kSigmoid, x);
                              return s * (1 - s);
                            }},
-      activation_row(kElu, "elu", 2,
-          [](auto x) { return x.max(0) + (x.min(0).exp() - 1); },
-          [](auto /*x*/, auto y, auto d) { return d * (y.min(0) + 1); })
+      vectorised_row(kElu, "elu", 2, [](auto x) { return x.max(0) + (x.min(0).exp() - 1); },
+          [](auto x) { return exponential::elu(x); },
+          [](auto /*x*/, auto y, auto d) { return d * (std::min<decltype(y)>(y, 0) + 1); })
           | SmoothFunction{[](double x) { return x > 0 ? x : std::expm1(x); }, monotonic,
                            [](Enclosure x, Enclosure y) {
                              return Enclosure{0, x.low >= 0 ? 0 : std::min(round_up(y.high + 1), 1.0)};

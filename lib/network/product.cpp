@@ -1,12 +1,16 @@
 // A tile of the result stays in registers while its terms are added: two vectors by six columns fill twelve of the
-// sixteen. Rows and columns that are left over take ever smaller tiles. All of it is inlined into each entry point,
-// and so is compiled for that one's instruction set.
+// sixteen, and four by six fill as much of AVX-512's. Rows and columns that are left over take ever smaller tiles.
 #include "lib/network/product.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
 #include "lib/support/simd.hpp"
+
+#if LPCHECK_X86
+#include <xmmintrin.h>
+#endif
 
 namespace lpcheck {
 namespace {
@@ -31,7 +35,7 @@ struct TiledProduct {
     const auto place = [&](std::size_t i) {
       return out.data + row + i % kPacks * kLanes + (column + i / kPacks) * out.column_step;
     };
-#pragma GCC unroll 12
+#pragma GCC unroll 24
     for (std::size_t i = 0; i < sums.size(); ++i) {
       Pack<kLanes> stored;
       std::memcpy(&stored.lanes, place(i), sizeof stored);
@@ -40,58 +44,79 @@ struct TiledProduct {
     const Scalar* terms = left.data + row;
     const Scalar* factors = right.data + column * right.column_step;
     for (std::size_t k = 0; k < shape.inner; ++k) {
-#pragma GCC unroll 12
+#pragma GCC unroll 24
       for (std::size_t i = 0; i < sums.size(); ++i) {
         Pack<kLanes> term;
         std::memcpy(&term.lanes, terms + k * left.column_step + i % kPacks * kLanes, sizeof term);
         sums[i].lanes += term.lanes * factors[k * right.row_step + i / kPacks * right.column_step];
       }
     }
-#pragma GCC unroll 12
+#pragma GCC unroll 24
     for (std::size_t i = 0; i < sums.size(); ++i) {
       const auto sum = sums[i].lanes;
       std::memcpy(place(i), &sum, sizeof sum);
     }
   }
 
-  template <std::size_t kLanes, std::size_t kPacks, std::size_t kColumns>
-  [[gnu::always_inline]] void rows_from(std::size_t row, std::size_t column) const {
-    for (; row + kLanes * kPacks <= shape.rows; row += kLanes * kPacks) tile<kLanes, kPacks, kColumns>(row, column);
+  /// The rows from `row` on, in tiles of at most `kSums` vectors.
+  template <std::size_t kLanes, std::size_t kPacks, std::size_t kSums>
+  [[gnu::always_inline]] void add_rows_from(std::size_t row) const {
+    constexpr std::size_t kColumns = std::min<std::size_t>(kSums / kPacks, 8);
+    for (; row + kLanes * kPacks <= shape.rows; row += kLanes * kPacks) {
+      std::size_t column = 0;
+      for (; column + kColumns <= shape.columns; column += kColumns) tile<kLanes, kPacks, kColumns>(row, column);
+      for (; column + 4 <= shape.columns; column += 4) tile<kLanes, kPacks, 4>(row, column);
+      for (; column < shape.columns; ++column) tile<kLanes, kPacks, 1>(row, column);
+    }
     if constexpr (kPacks > 1) {
-      rows_from<kLanes, kPacks / 2, kColumns>(row, column);
+      add_rows_from<kLanes, kPacks / 2, kSums>(row);
     } else if constexpr (kLanes > 1) {
-      rows_from<kLanes / 2, 1, kColumns>(row, column);
+      add_rows_from<kLanes / 2, 1, kSums>(row);
     }
   }
-
-  template <std::size_t kVectorBytes>
-  [[gnu::always_inline]] void add() const {
-    constexpr std::size_t kLanes = kVectorBytes / sizeof(Scalar);
-    std::size_t column = 0;
-    for (; column + 6 <= shape.columns; column += 6) rows_from<kLanes, 2, 6>(0, column);
-    for (; column + 2 <= shape.columns; column += 2) rows_from<kLanes, 4, 2>(0, column);
-    if (column < shape.columns) rows_from<kLanes, 8, 1>(0, column);
-  }
 };
-
-#if LPCHECK_X86
-template <typename Scalar>
-LPCHECK_AVX2 void add_with_avx2(const TiledProduct<Scalar> product) {
-  product.template add<32>();
-}
-#endif
 
 }  // namespace
 
 template <typename Scalar>
 void add_product(ProductShape shape, MatrixView<Scalar> out, MatrixView<const Scalar> left,
                  MatrixView<const Scalar> right) {
-  const TiledProduct<Scalar> product{shape, out, left, right};
-#if LPCHECK_X86
-  if (has_avx2()) return add_with_avx2(product);
-#endif
-  product.template add<16>();
+  with_widest_vectors([=](auto vector_bytes) {
+    constexpr std::size_t kPacks = vector_bytes == 64 ? 4 : 2;
+    const TiledProduct<Scalar> product{shape, out, left, right};
+    product.template add_rows_from<vector_bytes / sizeof(Scalar), kPacks, 6 * kPacks>(0);
+  });
 }
+
+template <typename Scalar>
+void transpose(const Scalar* from, std::size_t rows, std::size_t columns, Scalar* to) {
+  std::size_t column = 0;
+#if LPCHECK_X86
+  if constexpr (std::is_same_v<Scalar, float>) {
+    for (; rows % 4 == 0 && column + 4 <= columns; column += 4) {
+      for (std::size_t row = 0; row < rows; row += 4) {
+        const float* source = from + column * rows + row;
+        __m128 first = _mm_loadu_ps(source);
+        __m128 second = _mm_loadu_ps(source + rows);
+        __m128 third = _mm_loadu_ps(source + 2 * rows);
+        __m128 fourth = _mm_loadu_ps(source + 3 * rows);
+        _MM_TRANSPOSE4_PS(first, second, third, fourth);
+        float* target = to + row * columns + column;
+        _mm_storeu_ps(target, first);
+        _mm_storeu_ps(target + columns, second);
+        _mm_storeu_ps(target + 2 * columns, third);
+        _mm_storeu_ps(target + 3 * columns, fourth);
+      }
+    }
+  }
+#endif
+  for (; column < columns; ++column) {
+    for (std::size_t row = 0; row < rows; ++row) to[row * columns + column] = from[column * rows + row];
+  }
+}
+
+template void transpose(const float*, std::size_t, std::size_t, float*);
+template void transpose(const double*, std::size_t, std::size_t, double*);
 
 template void add_product(ProductShape, MatrixView<float>, MatrixView<const float>, MatrixView<const float>);
 template void add_product(ProductShape, MatrixView<double>, MatrixView<const double>, MatrixView<const double>);

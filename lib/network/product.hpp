@@ -21,17 +21,13 @@ struct ProductShape {
 /// out += left × right. The columns of `out` and `left` must be contiguous.
 ///
 /// Eigen fixes its instruction set when it is compiled, which leaves wide layers at a third of an AVX2 processor's
-/// speed. This chooses at run time, and adds each element's terms in order, so both choices give the same bits.
+/// speed. This chooses at run time, and adds each element's terms in order, so every choice gives the same bits.
 template <typename Scalar>
 void add_product(ProductShape shape, MatrixView<Scalar> out, MatrixView<const Scalar> left,
                  MatrixView<const Scalar> right);
 
 /// Writes the transpose of a column-major matrix.
 template <typename Scalar>
-void transpose(const Scalar* from, std::size_t rows, std::size_t columns, Scalar* to) {
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (std::size_t column = 0; column < columns; ++column) to[row * columns + column] = from[column * rows + row];
-  }
-}
+void transpose(const Scalar* from, std::size_t rows, std::size_t columns, Scalar* to);
 
 }  // namespace lpcheck

@@ -1,17 +1,22 @@
 #include "lib/support/simd.hpp"
 
 #include <cstdlib>
+#include <string_view>
 
 namespace lpcheck {
 
-bool has_avx2() {
+simd::Support simd::detect() {
+  Support found;
 #if LPCHECK_X86
-  static const bool available =
-      __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && std::getenv("LPCHECK_PORTABLE") == nullptr;
-  return available;
-#else
-  return false;
+  const char* limit = std::getenv("LPCHECK_PORTABLE");
+  found.avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
+               (limit == nullptr || std::string_view(limit) == "avx2");
+  found.avx512 = found.avx2 && limit == nullptr && __builtin_cpu_supports("avx512vl") &&
+                 __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                 __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
+                 __builtin_cpu_supports("avx512bitalg") && __builtin_cpu_supports("avx512vpopcntdq");
 #endif
+  return found;
 }
 
 }  // namespace lpcheck

@@ -1,8 +1,11 @@
 #include "lib/train/training_state.hpp"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include "lib/support/error.hpp"
+#include "lib/support/simd.hpp"
 
 namespace lpcheck {
 
@@ -14,31 +17,40 @@ std::span<double> state_entry(TrainingState& state, const std::string& name, std
   return entry;
 }
 
-Adam::Adam(TrainingState& state, const std::string& name, std::vector<double> initial, std::vector<bool> trainable)
-    : trainable_(std::move(trainable)),
+Adam::Adam(TrainingState& state, const std::string& name, std::vector<double> initial,
+           const std::vector<bool>& trainable)
+    : trainable_(trainable.begin(), trainable.end()),
       first_(state_entry(state, name + ".first", std::vector<double>(initial.size()))),
       second_(state_entry(state, name + ".second", std::vector<double>(initial.size()))),
       weights_(state_entry(state, name + ".weights", std::move(initial))),
       steps_(state_entry(state, name + ".steps", {0})[0]) {}
 
 void Adam::step(std::span<const double> gradient, double rate, double clip) {
-  constexpr double kFirstDecay = 0.9;
-  constexpr double kSecondDecay = 0.999;
-  constexpr double kEpsilon = 1e-5;
-  double squares = 0;
-  for (std::size_t i = 0; i < weights_.size(); ++i) squares += trainable_[i] ? gradient[i] * gradient[i] : 0;
+  static constexpr double kFirstDecay = 0.9;
+  static constexpr double kSecondDecay = 0.999;
+  static constexpr double kEpsilon = 1e-5;
+  const auto slope_at = [gradient, trainable = std::span(trainable_)](std::size_t i) {
+    const double slope = gradient[i];
+    return trainable[i] != 0 ? slope : 0;
+  };
+  // Several sums side by side need not wait for each other.
+  std::array<double, 4> sums{};
+  for (std::size_t i = 0; i < weights_.size(); ++i) sums[i % sums.size()] += slope_at(i) * slope_at(i);
+  const double squares = std::accumulate(sums.begin(), sums.end(), 0.0);
   if (!std::isfinite(squares)) refuse("training diverged: a gradient is not finite; try a lower learning rate");
   const double scale = clip > 0 && squares > clip * clip ? clip / std::sqrt(squares) : 1;
   ++steps_;
   const double stride = rate / (1 - std::pow(kFirstDecay, steps_));
   const double second_correction = 1 / (1 - std::pow(kSecondDecay, steps_));
-  for (std::size_t i = 0; i < weights_.size(); ++i) {
-    if (!trainable_[i]) continue;
-    const double slope = gradient[i] * scale;
-    first_[i] += (1 - kFirstDecay) * (slope - first_[i]);
-    second_[i] += (1 - kSecondDecay) * (slope * slope - second_[i]);
-    weights_[i] -= stride * first_[i] / (std::sqrt(second_[i] * second_correction) + kEpsilon);
-  }
+  with_widest_vectors([=, first = first_, second = second_, weights = weights_](auto /*vector_bytes*/) {
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      const double slope = slope_at(i) * scale;
+      first[i] += (1 - kFirstDecay) * (slope - first[i]);
+      second[i] += (1 - kSecondDecay) * (slope * slope - second[i]);
+    }
+    for (std::size_t i = 0; i < weights.size(); ++i)
+      weights[i] -= stride * first[i] / (std::sqrt(second[i] * second_correction) + kEpsilon);
+  });
 }
 
 Adam optimiser_for(TrainingState& state, const std::string& name, const Graph& graph,
@@ -49,7 +61,7 @@ Adam optimiser_for(TrainingState& state, const std::string& name, const Graph& g
   for (const Parameter& parameter : graph.parameters()) {
     std::fill_n(trainable.begin() + static_cast<std::ptrdiff_t>(parameter.offset), parameter.size, parameter.trainable);
   }
-  return {state, name, std::move(weights), std::move(trainable)};
+  return {state, name, std::move(weights), trainable};
 }
 
 }  // namespace lpcheck

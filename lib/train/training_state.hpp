@@ -37,14 +37,15 @@ struct RunningMoments {
 class Adam {
  public:
   /// Only the weights marked `trainable` ever change.
-  Adam(TrainingState& state, const std::string& name, std::vector<double> initial, std::vector<bool> trainable);
+  Adam(TrainingState& state, const std::string& name, std::vector<double> initial, const std::vector<bool>& trainable);
 
   [[nodiscard]] std::span<double> weights() const { return weights_; }
   /// A gradient longer than `clip` is shortened to it, unless that is 0.
   void step(std::span<const double> gradient, double rate, double clip);
 
  private:
-  std::vector<bool> trainable_;
+  /// 1 or 0, as wide as a weight so that the loops vectorise.
+  std::vector<double> trainable_;
   std::span<double> first_;
   std::span<double> second_;
   std::span<double> weights_;
