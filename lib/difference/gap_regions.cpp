@@ -78,7 +78,7 @@ std::vector<GapRegion> find_gap_regions(const std::vector<std::string>& names, c
     relative_gaps.push_back(gaps[row] / mean);
     variance += std::pow(relative_gaps.back() - 1, 2) / static_cast<double>(states.size());
   }
-  const Tree tree = fit_regression(Features(std::move(columns)), relative_gaps, {3, 0.01, 0.005 * variance});
+  const Tree tree = fit_regression(Features(std::move(columns)), relative_gaps, {3, 0.01, 0.005 * variance}).tree;
 
   std::vector<std::size_t> rows(states.size());
   std::iota(rows.begin(), rows.end(), 0);

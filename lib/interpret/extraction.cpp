@@ -1,12 +1,15 @@
 #include "lib/interpret/extraction.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "lib/support/error.hpp"
+#include "lib/support/extremes.hpp"
 #include "lib/support/limits.hpp"
 #include "lib/support/parallel.hpp"
+#include "lib/support/simd.hpp"
 #include "lib/tree/classification.hpp"
 #include "lib/tree/regression.hpp"
 
@@ -25,12 +28,8 @@ Meta figure(std::string_view key, double value) { return {std::string(key), Rati
 double ratio(std::uint64_t part, std::uint64_t whole) { return static_cast<double>(part) / static_cast<double>(whole); }
 
 double variance_of(const std::vector<double>& values) {
-  double mean = 0;
-  for (const double value : values) mean += value;
-  mean /= static_cast<double>(values.size());
-  double squares = 0;
-  for (const double value : values) squares += (value - mean) * (value - mean);
-  return squares / static_cast<double>(values.size());
+  const Eigen::Map<const Eigen::ArrayXd> all(values.data(), static_cast<Eigen::Index>(values.size()));
+  return (all - all.mean()).square().mean();
 }
 
 class NeuronExtractor {
@@ -39,7 +38,7 @@ class NeuronExtractor {
       : features_(features), state_names_(state_names), neuron_(neuron), fit_(fit) {}
 
   void run(std::vector<double> responses, const ExtractionOptions& options) {
-    const auto [low, high] = std::ranges::minmax(responses);
+    const auto [low, high] = extremes_of(responses);
     fit_.variance = low == high ? 0 : variance_of(responses);
     TreeOptions tree_options = options.tree;
     if (options.relative_alpha && fit_.variance > 0) {
@@ -48,20 +47,13 @@ class NeuronExtractor {
       for (double& response : responses) response *= scale_;
       tree_options.alpha *= fit_.variance * scale_ * scale_;
     }
-    const Tree tree = fit_regression(features_, responses, tree_options);
+    const auto [tree, labels] = fit_regression(features_, responses, tree_options);
     std::vector<Formula> path;
     add_rules(tree, path);
 
-    const std::vector<std::uint32_t> labels = features_.leaves(tree);
     add_cuts(fit_classification({responses.begin(), responses.end()}, labels, kInterpreterTree),
              std::numeric_limits<double>::infinity());
-    for (std::size_t row = 0; row < responses.size(); ++row) {
-      std::size_t passed = 0;
-      for (const Cut& cut : cuts_) passed += responses[row] > cut.high ? 1 : 0;
-      RuleFit& rule = fit_.rules[cuts_[passed].rule];
-      ++rule.inferred;
-      rule.correct += cuts_[passed].rule == labels[row] ? 1 : 0;
-    }
+    count_inferences(responses, labels);
     add_whens();
 
     using Kind = NeuronFit::Kind;
@@ -97,6 +89,24 @@ class NeuronExtractor {
     const auto rule = static_cast<std::size_t>(node.value);
     if (!cuts_.empty() && cuts_.back().rule == rule) cuts_.pop_back();
     cuts_.push_back({high, rule});
+  }
+
+  void count_inferences(std::span<const double> responses, std::span<const std::uint32_t> labels) {
+    double low = -std::numeric_limits<double>::infinity();
+    for (const Cut& cut : cuts_) {
+      const auto [inferred, correct] = with_widest_vectors([=](auto /*vector_bytes*/) {
+        std::pair<std::uint64_t, std::uint64_t> counts;
+        for (std::size_t row = 0; row < responses.size(); ++row) {
+          const std::uint64_t inside = (responses[row] > low ? 1U : 0U) & (responses[row] <= cut.high ? 1U : 0U);
+          counts.first += inside;
+          counts.second += inside & (labels[row] == cut.rule ? 1U : 0U);
+        }
+        return counts;
+      });
+      fit_.rules[cut.rule].inferred += inferred;
+      fit_.rules[cut.rule].correct += correct;
+      low = cut.high;
+    }
   }
 
   void add_whens() {

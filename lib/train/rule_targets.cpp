@@ -45,10 +45,10 @@ RuleTargets::RuleTargets(const Rows& states, const Rows& responses, TreeOptions 
     std::array<double, 3> sums{};
     const RunningMoments moments{sums};
     for (const std::vector<double>& row : responses) moments.add(own.emplace_back(row[n]));
-    const Tree tree = fit_regression(features, own, options);
+    auto [tree, leaves] = fit_regression(features, own, options);
     std::vector<double> means;
     add_leaf_means(tree, means);
-    neurons_[n] = {features.leaves(tree), intervals_around(means),
+    neurons_[n] = {std::move(leaves), intervals_around(means),
                    1 / (moments.deviation() * static_cast<double>(neurons_.size()))};
   });
 }

@@ -52,8 +52,5 @@ inline double midway(float below, float above) {
 /// Whether a node is worth a search for a split. One whose whole risk is within alpha would be pruned again.
 bool may_split(const Tree& node, std::size_t depth, std::size_t all_rows, const TreeOptions& options);
 
-/// The rows in ascending order of value; equal values keep their order.
-std::vector<std::uint32_t> sorted_rows(const std::vector<float>& values);
-
 }  // namespace cart
 }  // namespace lpcheck

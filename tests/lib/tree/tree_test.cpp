@@ -122,7 +122,7 @@ NaiveCart random_problem(std::size_t features, bool gini) {
 TEST(Tree, RegressionEqualsExhaustiveCart) {
   for_all(400, [] {
     const NaiveCart problem = random_problem(static_cast<std::size_t>(pick(1, 3)), false);
-    ASSERT_EQ(outline(fit_regression(Features(problem.features), problem.targets, problem.options)),
+    ASSERT_EQ(outline(fit_regression(Features(problem.features), problem.targets, problem.options).tree),
               outline(problem.fit()));
   });
 }
