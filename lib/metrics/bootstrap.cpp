@@ -6,6 +6,7 @@
 
 #include "lib/support/parallel.hpp"
 #include "lib/support/random.hpp"
+#include "lib/support/simd.hpp"
 
 namespace lpcheck {
 namespace {
@@ -35,7 +36,10 @@ std::vector<Estimate> bootstrap(const std::vector<std::vector<double>>& units, c
   const auto measure = [&](const std::vector<double>& weights) {
     Eigen::VectorXd sums = Eigen::VectorXd::Zero(static_cast<Eigen::Index>(width));
     for (std::size_t g = 0; g < count; ++g) {
-      if (weights[g] != 0) sums += weights[g] * groups[g];
+      if (weights[g] == 0) continue;
+      with_widest_vectors([=, totals = sums.data(), added = groups[g].data(), weight = weights[g]](auto /*bytes*/) {
+        for (std::size_t i = 0; i < width; ++i) totals[i] += weight * added[i];
+      });
     }
     return statistic({sums.data(), width});
   };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "lib/metrics/true_rules.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -40,10 +41,9 @@ class FitPass {
     return columns;
   }
 
-  /// Indexed by step, then by neuron.
-  [[nodiscard]] std::vector<RuleNumber> true_rules(const Batch& batch) const {
+  [[nodiscard]] TrueRules true_rules(const Batch& batch) const {
     const std::vector<Bits> truth = predicates_.evaluate(batch.columns, batch.rows);
-    std::vector<RuleNumber> rules(batch.rows * layout_.neurons);
+    TrueRules rules(layout_, batch.rows, !sums_.counts.empty());
     for (std::size_t n = 0; n < layout_.neurons; ++n) {
       const auto complain = [&](std::size_t row, std::string_view problem) {
         refuse("{}: the state satisfies {} of neuron {}; these measures need exactly one (lpcheck check shows why)",
@@ -54,7 +54,7 @@ class FitPass {
         const Bits& steps = truth[rule_predicate_[r]];
         if (steps.count_both(seen) > 0) complain((steps & seen).first(), "two rules");
         seen |= steps;
-        steps.for_each([&](std::size_t row) { rules[row * layout_.neurons + n] = r; });
+        steps.for_each([&](std::size_t row) { rules.set(row, n, r); });
       }
       if (seen.count() < batch.rows) complain((~seen).first(), "no rule");
     }
@@ -76,7 +76,8 @@ class FitPass {
   }
 
   void add(const Batch& batch) {
-    const std::vector<RuleNumber> rules = true_rules(batch);
+    const TrueRules rules = true_rules(batch);
+    std::vector<std::uint8_t> bins(batch.rows);
     const std::vector<EpisodeRun> runs = runs_by_rank(batch);
     for (std::size_t n = 0; n < layout_.neurons; ++n) {
       const double low = plan_.lowest[n] / 2;
@@ -84,30 +85,20 @@ class FitPass {
       const std::lock_guard lock(locks_[n]);
       for (const EpisodeRun& run : runs) {
         FitSums::Moments* moments = sums_.moments[run.episode % sums_.moments.size()].data();
-        double* counts = sums_.counts.empty() ? nullptr : sums_.counts[run.episode % sums_.counts.size()].data();
         for (std::size_t row = run.begin; row < run.end; ++row) {
           // Halving both terms first avoids overflow on the widest ranges, and leaves the quotient unchanged.
           const double unit = span > 0 ? (batch.columns[n][row] / 2 - low) / span : 0;
           if (!(unit >= 0 && unit <= 1)) refuse_changed_trace(batch.where(row));
-          const std::span<const RuleNumber> at_step(&rules[row * layout_.neurons], layout_.neurons);
           const auto fixed = static_cast<std::uint64_t>(static_cast<std::int64_t>(unit * FitSums::kOne));
-          FitSums::Moments& own = moments[at_step[n]];
+          FitSums::Moments& own = moments[rules.at(row, n)];
           ++own.steps;
           own.sum += fixed;
           own.squares += FitSums::Wide{fixed} * fixed;
-          if (counts != nullptr) count_step(counts, n, unit, at_step);
+          bins[row] =
+              static_cast<std::uint8_t>(std::min<int>(static_cast<int>(unit * kResponseBins), kResponseBins - 1));
         }
+        if (!sums_.counts.empty()) rules.count(n, run, bins, sums_.counts[run.episode % sums_.counts.size()]);
       }
-    }
-  }
-
-  void count_step(double* counts, std::size_t neuron, double unit, std::span<const RuleNumber> rules) const {
-    const auto bin = std::min(static_cast<std::size_t>(static_cast<int>(unit * kResponseBins)), kResponseBins - 1);
-    double* by_bin = counts + layout_.bin_row(neuron, bin);
-    double* by_rule = counts + layout_.rule_row(rules[neuron]);
-    for (const RuleNumber rule : rules) {
-      ++by_bin[rule];
-      ++by_rule[rule];
     }
   }
 

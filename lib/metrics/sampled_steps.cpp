@@ -1,11 +1,14 @@
 #include "lib/metrics/sampled_steps.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 
 #include "lib/interpret/bands.hpp"
 #include "lib/interpret/interpreter.hpp"
 #include "lib/support/numbers.hpp"
+#include "lib/support/parallel.hpp"
+#include "lib/support/simd.hpp"
 
 namespace lpcheck {
 namespace {
@@ -22,9 +25,13 @@ std::size_t sample_capacity(const SampledSteps& sample) {
   return std::clamp<std::size_t>((std::size_t{1} << 20U) / sample.columns.size(), 1024, 8192);
 }
 
-void keep_if_least(SampledSteps& sample, SampledSteps::Step step) {
-  sample.steps.insert(std::move(step));
-  if (sample.steps.size() > sample_capacity(sample)) sample.steps.erase(std::prev(sample.steps.end()));
+void keep_least(SampledSteps& sample) {
+  const std::size_t capacity = sample_capacity(sample);
+  if (sample.steps.size() <= capacity) return;
+  const auto last = sample.steps.begin() + static_cast<std::ptrdiff_t>(capacity - 1);
+  std::nth_element(sample.steps.begin(), last, sample.steps.end());
+  sample.greatest_key = last->key;
+  sample.steps.resize(capacity);
 }
 
 }  // namespace
@@ -32,9 +39,10 @@ void keep_if_least(SampledSteps& sample, SampledSteps::Step step) {
 std::vector<std::uint64_t> hash_states(const Batch& batch, std::size_t first_state) {
   std::vector<std::uint64_t> hashes(batch.rows);
   for (std::size_t c = first_state; c < batch.columns.size(); ++c) {
-    // Adding zero makes -0 and 0 alike.
-    std::ranges::transform(hashes, batch.columns[c], hashes.begin(), [](std::uint64_t hash, double value) {
-      return std::rotl(hash, 7) + std::bit_cast<std::uint64_t>(value + 0.0);
+    with_widest_vectors([all = std::span(hashes), values = std::span(batch.columns[c])](auto /*vector_bytes*/) {
+      // Adding zero makes -0 and 0 alike.
+      for (std::size_t row = 0; row < all.size(); ++row)
+        all[row] = (all[row] << 7U | all[row] >> 57U) + std::bit_cast<std::uint64_t>(values[row] + 0.0);
     });
   }
   return hashes;
@@ -46,15 +54,23 @@ void SampledSteps::offer(const Batch& batch, const std::vector<std::uint64_t>& s
   const std::size_t capacity = sample_capacity(*this);
   for (std::size_t row = rows.begin; row < rows.end; ++row) {
     const std::uint64_t key = scrambled(((earlier + row - rows.begin) * kStride) ^ state_hashes[row]);
-    if (steps.size() == capacity && key > steps.rbegin()->key) continue;
+    if (key > greatest_key) continue;
     Step step{key, std::vector<double>(columns.size())};
     for (std::size_t c = 0; c < columns.size(); ++c) step.values[c] = batch.columns[c][row];
-    keep_if_least(*this, std::move(step));
+    steps.push_back(std::move(step));
+    if (steps.size() >= capacity + capacity / 4) keep_least(*this);
   }
 }
 
+void SampledSteps::settle() {
+  if (steps.empty()) return;
+  keep_least(*this);
+  std::sort(steps.begin(), steps.end());
+}
+
 void SampledSteps::merge(SampledSteps other) {
-  while (!other.steps.empty()) keep_if_least(*this, std::move(other.steps.extract(other.steps.begin()).value()));
+  std::ranges::move(other.steps, std::back_inserter(steps));
+  settle();
 }
 
 std::optional<double> joint_share(const Program& program, const SampledSteps& sample) {
@@ -71,15 +87,18 @@ std::optional<double> joint_share(const Program& program, const SampledSteps& sa
 
   const Interpreter interpreter(program);
   const Bits every_state(count, true);
-  std::vector<RuleNumber> joint;
-  Bits held;
-  std::uint64_t pairs = 0;
-  for (std::size_t row = 0; row < count; ++row) {
-    interpreter.joint_program(columns, row, joint);
-    held = every_state;
-    for (const RuleNumber rule : joint) held &= truth[predicate_of_rule[rule]];
-    pairs += held.count() - (held.test(row) ? 1 : 0);
-  }
+  constexpr std::size_t kTasks = 16;
+  std::atomic<std::uint64_t> pairs = 0;
+  parallel_for(kTasks, [&](std::size_t task) {
+    std::vector<RuleNumber> joint;
+    Bits held;
+    for (std::size_t row = count * task / kTasks; row < count * (task + 1) / kTasks; ++row) {
+      interpreter.joint_program(columns, row, joint);
+      held = every_state;
+      for (const RuleNumber rule : joint) held &= truth[predicate_of_rule[rule]];
+      pairs += held.count() - (held.test(row) ? 1 : 0);
+    }
+  });
   return share_of(pairs, count * (count - 1));
 }
 

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -25,11 +24,16 @@ struct SampledSteps {
 
   /// The neurons, and then the states.
   std::vector<std::string> columns;
-  std::multiset<Step> steps;
+  /// In order once settle() has been called. Until then it may hold more than the sample.
+  std::vector<Step> steps;
+  /// No step with a greater key can be in the sample.
+  std::uint64_t greatest_key = UINT64_MAX;
 
   /// Offers a batch's rows from `begin` up to `end`. They follow `earlier` steps of their episode.
   void offer(const Batch& batch, const std::vector<std::uint64_t>& state_hashes, const EpisodeRun& rows,
              std::uint64_t earlier);
+  void settle();
+  /// It is settled afterwards.
   void merge(SampledSteps other);
 };
 

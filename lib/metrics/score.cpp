@@ -5,6 +5,7 @@
 
 #include "lib/interpret/calibration.hpp"
 #include "lib/support/error.hpp"
+#include "lib/support/extremes.hpp"
 
 namespace lpcheck {
 namespace {
@@ -92,6 +93,7 @@ class Scorer {
       return [this, &batch, marks = mark(batch)]() mutable { commit(batch, marks); };
     });
     score_.episodes.resize(score_.scan.episodes.size());
+    score_.sample.settle();
     for (std::size_t p = 0; p < pair_counts_.size(); ++p) {
       const auto& [steps, broken] = pair_counts_[p];
       if (steps == 0) continue;
@@ -148,12 +150,8 @@ class Scorer {
     for (std::size_t n = 0; n < covered.size(); ++n) {
       const Bits uncovered = ~covered[n];
       marks.uncovered |= uncovered;
-      NeuronTally tally{occurrences(uncovered, batch)};
-      for (const double response : batch.columns[n]) {
-        tally.lowest = std::min(tally.lowest, response);
-        tally.highest = std::max(tally.highest, response);
-      }
-      marks.neurons.push_back(std::move(tally));
+      const auto [lowest, highest] = extremes_of(batch.columns[n]);
+      marks.neurons.push_back({occurrences(uncovered, batch), lowest, highest});
     }
   }
 
@@ -162,10 +160,8 @@ class Scorer {
     for (std::size_t p = 0; p < verdicts_.conflicting.size(); ++p) {
       const auto [a, b] = verdicts_.conflicting[p];
       if (marks.rules[a].inferred == 0 || marks.rules[b].inferred == 0) continue;
-      PairCount count{marks.inferred[a].count_both(marks.inferred[b])};
+      PairCount count{both.assign_both(marks.inferred[a], marks.inferred[b])};
       if (count.steps == 0) continue;
-      both = marks.inferred[a];
-      both &= marks.inferred[b];
       marks.conflicting_pairs.add(both);
       for (const std::size_t neuron : {refs_[a].neuron, refs_[b].neuron}) {
         marks.involved[neuron] |= both;

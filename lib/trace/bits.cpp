@@ -11,17 +11,15 @@
 namespace lpcheck {
 namespace {
 
-inline std::size_t count_common(const std::uint64_t* a, const std::uint64_t* b, std::size_t words) {
-  std::size_t total = 0;
-  for (std::size_t w = 0; w < words; ++w) total += static_cast<std::size_t>(std::popcount(a[w] & b[w]));
-  return total;
+std::size_t count_words(const std::uint64_t* a, const std::uint64_t* b, std::size_t words) {
+  return with_widest_vectors([=](auto /*vector_bytes*/) {
+    std::size_t total = 0;
+    for (std::size_t w = 0; w < words; ++w) total += static_cast<std::size_t>(std::popcount(a[w] & b[w]));
+    return total;
+  });
 }
 
 #if LPCHECK_X86
-LPCHECK_AVX2 std::size_t count_common_avx2(const std::uint64_t* a, const std::uint64_t* b, std::size_t words) {
-  return count_common(a, b, words);
-}
-
 /// Fills whole 64-bit words, and returns the number of values that they cover.
 LPCHECK_AVX2 std::size_t within_avx2(std::span<const double> values, double low, double high, std::uint64_t* words) {
   const __m256d lows = _mm256_set1_pd(low);
@@ -40,14 +38,21 @@ LPCHECK_AVX2 std::size_t within_avx2(std::span<const double> values, double low,
   }
   return done;
 }
-#endif
 
-std::size_t count_words(const std::uint64_t* a, const std::uint64_t* b, std::size_t words) {
-#if LPCHECK_X86
-  if (has_avx2()) return count_common_avx2(a, b, words);
-#endif
-  return count_common(a, b, words);
+LPCHECK_AVX512 std::size_t within_avx512(std::span<const double> values, double low, double high,
+                                         std::uint64_t* words) {
+  const __m512d lows = _mm512_set1_pd(low);
+  const __m512d highs = _mm512_set1_pd(high);
+  const std::size_t whole = values.size() - values.size() % Bits::kWordBits;
+  auto* bytes = reinterpret_cast<std::uint8_t*>(words);
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < whole; i += 8) {
+    const __m512d eight = _mm512_loadu_pd(&values[i]);
+    bytes[i / 8] = _mm512_mask_cmp_pd_mask(_mm512_cmp_pd_mask(eight, lows, _CMP_GE_OQ), eight, highs, _CMP_LE_OQ);
+  }
+  return whole;
 }
+#endif
 
 std::size_t count_below(std::uint64_t word, std::size_t bits) {
   return static_cast<std::size_t>(std::popcount(word & ((std::uint64_t{1} << bits) - 1)));
@@ -64,7 +69,7 @@ Bits Bits::within(std::span<const double> values, double low, double high) {
   Bits bits(values.size());
   std::size_t i = 0;
 #if LPCHECK_X86
-  if (has_avx2()) i = within_avx2(values, low, high, bits.words_.data());
+  if (has_avx2()) i = (has_avx512() ? within_avx512 : within_avx2)(values, low, high, bits.words_.data());
 #endif
   for (; i < values.size(); ++i) {
     const auto inside = static_cast<std::uint64_t>(values[i] >= low) & static_cast<std::uint64_t>(values[i] <= high);
@@ -94,6 +99,13 @@ std::size_t Bits::count_both(const Bits& other) const {
   return count_words(words_.data(), other.words_.data(), words_.size());
 }
 
+std::size_t Bits::assign_both(const Bits& a, const Bits& b) {
+  size_ = a.size_;
+  words_.resize(a.words_.size());
+  std::ranges::transform(a.words_, b.words_, words_.begin(), std::bit_and<>());
+  return count();
+}
+
 Bits& Bits::operator&=(const Bits& other) {
   std::ranges::transform(words_, other.words_, words_.begin(), std::bit_and<>());
   return *this;
@@ -116,20 +128,28 @@ void Bits::clear_padding() {
 }
 
 void BitCounts::add(const Bits& bits) {
-  for (std::size_t w = 0; w < bits.words_.size(); ++w) {
-    std::uint64_t carry = bits.words_[w];
-    for (std::size_t plane = 0; carry != 0; ++plane) {
-      if (plane == planes_.size()) planes_.emplace_back(bits.size());
-      std::uint64_t& digits = planes_[plane].words_[w];
-      digits ^= carry;
-      carry &= ~digits;
+  carry_ = bits;
+  for (std::size_t p = 0;; ++p) {
+    if (p == planes_.size()) planes_.push_back({Bits(bits.size())});
+    Plane& plane = planes_[p];
+    plane.has_waiting = !plane.has_waiting;
+    if (plane.has_waiting) return std::swap(plane.waiting, carry_);
+    for (std::size_t w = 0, words = carry_.words_.size(); w < words; ++w) {
+      const std::uint64_t digit = plane.digits.words_[w];
+      const std::uint64_t waiting = plane.waiting.words_[w];
+      const std::uint64_t carry = carry_.words_[w];
+      plane.digits.words_[w] = digit ^ waiting ^ carry;
+      carry_.words_[w] = (digit & waiting) | (carry & (digit ^ waiting));
     }
   }
 }
 
 std::uint64_t BitCounts::sum(std::size_t begin, std::size_t end) const {
   std::uint64_t total = 0;
-  for (std::size_t plane = 0; plane < planes_.size(); ++plane) total += planes_[plane].count(begin, end) << plane;
+  for (std::size_t p = 0; p < planes_.size(); ++p) {
+    const Plane& plane = planes_[p];
+    total += (plane.digits.count(begin, end) + (plane.has_waiting ? plane.waiting.count(begin, end) : 0)) << p;
+  }
   return total;
 }
 

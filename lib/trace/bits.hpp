@@ -29,6 +29,8 @@ class Bits {
   [[nodiscard]] std::size_t count(std::size_t begin, std::size_t end) const;
   [[nodiscard]] std::size_t count_both(const Bits& other) const;
 
+  /// Becomes `a & b`, in the room that it has, and gives its count().
+  std::size_t assign_both(const Bits& a, const Bits& b);
   Bits& operator&=(const Bits& other);
   Bits& operator|=(const Bits& other);
   friend Bits operator&(Bits a, const Bits& b) { return std::move(a &= b); }
@@ -59,7 +61,15 @@ class BitCounts {
   [[nodiscard]] std::uint64_t sum(std::size_t begin, std::size_t end) const;
 
  private:
-  std::vector<Bits> planes_;
+  /// Bits wait in pairs before they are added, so only every other addition carries into the next plane.
+  struct Plane {
+    Bits digits;
+    Bits waiting;
+    bool has_waiting = false;
+  };
+
+  std::vector<Plane> planes_;
+  Bits carry_;
 };
 
 }  // namespace lpcheck

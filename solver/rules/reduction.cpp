@@ -1,5 +1,7 @@
 #include "solver/rules/reduction.hpp"
 
+#include <algorithm>
+
 #include "lib/support/error.hpp"
 
 namespace lpcheck {
@@ -44,6 +46,18 @@ class Pruner {
   Formula current_;
 };
 
+/// Then the two are equal as they are written, and there is nothing to prove.
+bool have_same_conjuncts(const Formula& a, const Formula& b) {
+  const auto atoms_of = [](const Formula& formula) {
+    std::vector<Formula> parts = conjuncts(formula);
+    for (Formula& part : parts) part.spelling = Formula::Spelling::kPlain;
+    return parts;
+  };
+  const std::vector<Formula> first = atoms_of(a);
+  const std::vector<Formula> second = atoms_of(b);
+  return std::is_permutation(first.begin(), first.end(), second.begin(), second.end());
+}
+
 }  // namespace
 
 std::optional<Formula> reduce_formula(Solver& solver, const Domain& domain, const Formula& formula) {
@@ -54,6 +68,7 @@ std::optional<Formula> reduce_formula(Solver& solver, const Domain& domain, cons
     const bool ruled_out = !domain.is_box && solver.check(domain.with(reduced)) == Verdict::kUnsat;
     reduced = ruled_out ? constant(false) : box->to_formula(domain.variables, domain.ranges);
   }
+  if (have_same_conjuncts(formula, reduced)) return reduced;
   const Verdict differs = solver.check(domain.with(differ(formula, reduced)));
   if (differs == Verdict::kSat) throw SelfCheckError("a reduced rule differs from the original");
   return differs == Verdict::kUnsat ? std::optional(reduced) : std::nullopt;

@@ -26,7 +26,8 @@ struct Domain {
 };
 
 /// An equivalent formula within the domain: a box in canonical form, or else one from which no comparison or
-/// subformula can be dropped. Z3 proves the equivalence; nothing if it cannot within the budget.
+/// subformula can be dropped. Unless only the order has changed, Z3 proves the equivalence; nothing if it cannot
+/// within the budget.
 std::optional<Formula> reduce_formula(Solver& solver, const Domain& domain, const Formula& formula);
 
 }  // namespace lpcheck

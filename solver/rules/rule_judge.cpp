@@ -16,6 +16,28 @@ constexpr std::size_t kMostKnownCores = 4096;
 /// About 20 MB for a cache of joint programs.
 std::size_t cache_capacity(const Program& program) { return 5'000'000 / (program.neurons.size() + 24); }
 
+/// Whether a state in the middle of the rule's bounds satisfies it, by the evaluator that would check Z3's witness.
+bool holds_in_own_box(const Formula& rule, const Domain& domain) {
+  std::optional<Box> box = Box::of(rule);
+  if (!box || !domain.is_box) return false;
+  box->intersect(domain.ranges);
+  if (box->empty()) return false;
+  Point state;
+  for (const std::string& variable : variables(rule)) state[variable] = 0;
+  for (const auto& [variable, side] : box->sides()) {
+    const Rational low = side.low ? side.low->value : side.high.value().value - 2;
+    state[variable] = (low + (side.high ? side.high->value : low + 2)) / 2;
+  }
+  return holds(domain.formula, state) && holds(rule, state);
+}
+
+/// A bit for each variable that the box bounds. Several variables may share one.
+std::uint64_t bounded_variables(const Box& box, const std::map<std::string, std::size_t>& numbers) {
+  std::uint64_t bits = 0;
+  for (const auto& side : box.sides()) bits |= std::uint64_t{1} << (numbers.at(side.first) % 64);
+  return bits;
+}
+
 }  // namespace
 
 RuleJudge::RuleJudge(const Program& program, Solver& solver, Engine engine)
@@ -27,11 +49,17 @@ RuleJudge::RuleJudge(const Program& program, Solver& solver, Engine engine)
       switches_(refs_.size() + 1) {
   const Solver::Timer timer(solver);
   if (engine == Engine::kAuto && promised_coverage(program)) polyhedra_ = Polyhedra::of(program);
+  std::map<std::string, std::size_t> numbers;
+  for (const std::string& variable : domain_.variables) numbers.emplace(variable, numbers.size());
   for (RuleNumber r = 0; r < refs_.size(); ++r) {
     Verdict verdict = polyhedra_ ? polyhedra_->alone(r) : Verdict::kUnknown;
-    if (verdict == Verdict::kUnknown && solver.in_budget()) verdict = solver.check(domain_.with(formula(r)));
+    if (verdict == Verdict::kUnknown && solver.in_budget()) {
+      const bool is_witnessed = engine == Engine::kAuto && holds_in_own_box(formula(r), domain_);
+      verdict = is_witnessed ? Verdict::kSat : solver.check(domain_.with(formula(r)));
+    }
     const auto& reduced = reduced_.emplace_back(polyhedra_ ? formula(r) : reduce_formula(solver, domain_, formula(r)));
     auto& box = boxes_.emplace_back(reduced && engine == Engine::kAuto ? Box::of(*reduced) : std::nullopt);
+    bounded_.push_back(box ? bounded_variables(*box, numbers) : 0);
     if (box) box->intersect(domain_.ranges);
     if (box && verdict == (box->empty() ? Verdict::kSat : Verdict::kUnsat)) {
       throw SelfCheckError("Z3 and the box of a rule disagree on whether it is empty");
@@ -47,7 +75,8 @@ Verdict RuleJudge::both(RuleNumber a, RuleNumber b) {
   const std::optional<Box>& first = boxes_[a];
   const std::optional<Box>& second = boxes_[b];
   if (first && second) {
-    if (!first->meets(*second)) return Verdict::kUnsat;
+    const bool are_unrelated = (bounded_[a] & bounded_[b]) == 0 && !first->empty() && !second->empty();
+    if (!are_unrelated && !first->meets(*second)) return Verdict::kUnsat;
     if (domain_.is_box) return Verdict::kSat;
   }
   return ask_z3({a, b});

@@ -59,6 +59,7 @@ class RuleJudge : public ConflictJudge {
   std::vector<RuleRef> refs_;
   std::vector<std::optional<Formula>> reduced_;
   std::vector<std::optional<Box>> boxes_;  ///< clipped to the ranges; none under Engine::kZ3
+  std::vector<std::uint64_t> bounded_;     ///< by rule, bits for the variables of its box before it was clipped
   std::shared_ptr<Polyhedra> polyhedra_;
   PairVerdicts verdicts_;
   std::vector<Bits> clashes_;                         ///< filled by pairs()

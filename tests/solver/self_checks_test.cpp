@@ -43,7 +43,7 @@ TEST(SelfChecks, NoticeAFalseWitness) {
 }
 
 TEST(SelfChecks, NoticeAFalseUnsat) {
-  const Program program = parse_program("neuron z {\n0: x > 0\n1: x > 1\n}\n", "test");
+  const Program program = parse_program("neuron z {\n0: x > 0 or x > 2\n1: x > 1\n}\n", "test");
   FaultySolver solver;
   solver.false_answers = {{Verdict::kUnsat}};
   EXPECT_THAT([&] { RuleJudge(program, solver, Engine::kAuto); }, fails_check("the box of a rule"));

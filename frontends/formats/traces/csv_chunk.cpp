@@ -23,8 +23,8 @@ class CsvChunkParser {
 
   Chunk parse() && {
     const auto holds = [&](char c) { return block_.text.find(c) != std::string_view::npos; };
-    if (layout_.separator == ' ' || !selection_.texts.empty() || !layout_.vector_lengths.empty() || holds('"') ||
-        holds('\0')) {
+    if (layout_.separator == ' ' || selection_.texts.size() >= width_ || !layout_.vector_lengths.empty() ||
+        holds('"') || holds('\0')) {
       for (std::size_t at = 0; at < block_.text.size() && !chunk_.fault;) at += add_record(block_.text.substr(at));
     } else {
       add_lines();
@@ -124,16 +124,24 @@ class CsvChunkParser {
       chunk_.has_missing = chunk_.has_missing || parsed.kind == ParsedField::Kind::kMissing;
       chunk_.columns[c].push_back(parsed.value);
     }
+    finish_row([&](std::size_t column) -> std::string_view { return fields[column]; });
+  }
+
+  /// Adds all of a row but its numbers.
+  template <typename Field>
+  void finish_row(const Field& field_at) {
     if (!selection_.texts.empty()) {
       std::vector<std::string>& texts = chunk_.texts.emplace_back();
       for (const std::size_t column : selection_.texts) {
         // A decimal comma becomes a point, since these rows may be exported to a comma-separated file.
+        const std::string_view field = trim(field_at(column));
         const ParsedField parsed =
-            fields[column].find(',') != std::string::npos ? read_field(fields[column], layout_.decimal) : ParsedField{};
-        texts.push_back(parsed.kind == ParsedField::Kind::kNumber ? fmt::format("{}", parsed.value) : fields[column]);
+            field.find(',') != std::string_view::npos ? read_field(field, layout_.decimal) : ParsedField{};
+        texts.push_back(parsed.kind == ParsedField::Kind::kNumber ? fmt::format("{}", parsed.value)
+                                                                  : std::string(field));
       }
     }
-    if (selection_.episode) note_episode(fields[*selection_.episode]);
+    if (selection_.episode) note_episode(field_at(*selection_.episode));
     chunk_.places.push_back(static_cast<std::uint32_t>(chunk_.span));
   }
 
@@ -143,8 +151,6 @@ class CsvChunkParser {
   }
 
   void add_lines() {
-    // Few enough lines that their text stays in the L1 cache while the columns are converted one by one.
-    constexpr std::size_t kLongestRun = 48;
     const csv_scan::FieldIndex index = csv_scan::index_fields(block_, layout_.separator);
     const std::size_t lines = index.lines.size() - 1;
     for (std::vector<double>& values : chunk_.columns) values.reserve(lines);
@@ -153,12 +159,14 @@ class CsvChunkParser {
       const std::uint32_t first = index.lines[line];
       return index.lines[line + 1] - first == width_ && !trim_start(index.starts[first]).starts_with('#');
     };
-    for (std::size_t line = 0, longest = kLongestRun; line < lines && !chunk_.fault;) {
+    // A run that is cut short has cost room for all its lines, so the next one is tried at about the length that it
+    // had.
+    for (std::size_t line = 0, longest = lines; line < lines && !chunk_.fault;) {
       std::size_t run = 0;
       while (run < longest && line + run < lines && is_ordinary(line + run)) ++run;
       const std::size_t added = selection_.numbers.empty() ? 0 : add_run(&index.starts[index.lines[line]], run);
       line += added;
-      longest = std::min(kLongestRun, 2 * added + 1);
+      longest = 2 * added + 1;
       if (added == run && run > 0) continue;
       add_record(block_.text.substr(index.starts[index.lines[line++]]));
     }
@@ -170,23 +178,19 @@ class CsvChunkParser {
   }
 
   /// Adds lines up to the first with a field that is not a plain number, and counts them.
-  std::size_t add_run(const std::uint32_t* starts, std::size_t lines) {
+  std::size_t add_run(const std::uint32_t* starts, std::size_t count) {
+    const csv_scan::Lines lines{block_.text.data(), starts, count, width_, layout_.separator, layout_.decimal.mark};
     const std::size_t before = chunk_.places.size();
-    for (std::size_t c = 0; c < selection_.numbers.size() && lines > 0; ++c) {
-      std::vector<double>& values = chunk_.columns[c];
-      values.resize(before + lines);
-      lines = csv_scan::read_numbers(block_.text.data(), starts + selection_.numbers[c], width_, layout_.decimal.mark,
-                                     std::span(values).subspan(before));
+    std::vector<csv_scan::WantedColumn> wanted;
+    for (std::size_t c = 0; c < selection_.numbers.size(); ++c) {
+      chunk_.columns[c].resize(before + count);
+      wanted.push_back({selection_.numbers[c], chunk_.columns[c].data() + before});
     }
-    for (std::vector<double>& values : chunk_.columns) values.resize(before + lines);
-    for (std::size_t line = 0; line < lines; ++line) {
-      if (selection_.episode) {
-        const std::uint32_t* field = starts + line * width_ + *selection_.episode;
-        note_episode(block_.text.substr(field[0], field[1] - field[0] - 1));
-      }
-      chunk_.places.push_back(static_cast<std::uint32_t>(chunk_.span++));
-    }
-    return lines;
+    const std::size_t added = csv_scan::read_numbers(lines, wanted);
+    for (std::vector<double>& values : chunk_.columns) values.resize(before + added);
+    for (std::size_t line = 0; line < added; ++line, ++chunk_.span)
+      finish_row([&](std::size_t column) { return lines.field(line, column); });
+    return added;
   }
 
   const TextBlock& block_;

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "frontends/formats/traces/csv_scan_avx512.hpp"
 #include "lib/support/simd.hpp"
 
 #if LPCHECK_X86
@@ -15,7 +16,9 @@
 namespace lpcheck::csv_scan {
 namespace {
 
-bool read_plain_number(const char* first, const char* last, char decimal_mark, double& value) {
+bool read_plain_number(std::string_view field, char decimal_mark, double& value) {
+  const char* first = field.data();
+  const char* last = first + field.size();
   while (first < last && *first == ' ') ++first;
   while (first < last && (last[-1] == '\r' || last[-1] == ' ')) --last;
   std::array<char, 40> with_point{};
@@ -90,7 +93,9 @@ LPCHECK_AVX2 inline __m128i load(const char* bytes) { return _mm_loadu_si128(rei
 
 /// Up to 16 digits and marks, without a branch that depends on the digits. With a mark there are at most 15 digits,
 /// so they and the power of ten are exact doubles, and one division rounds correctly.
-LPCHECK_AVX2 inline bool read_short_number(const char* first, const char* last, __m128i mark, double& value) {
+LPCHECK_AVX2 inline bool read_short_number(std::string_view field, __m128i mark, double& value) {
+  const char* first = field.data();
+  const char* last = first + field.size();
   const std::size_t negative = *first == '-' ? 1 : 0;
   const std::size_t length = static_cast<std::size_t>(last - first) - negative;
   if (length - 1 >= 16) return false;
@@ -110,21 +115,46 @@ LPCHECK_AVX2 inline bool read_short_number(const char* first, const char* last, 
   return true;
 }
 
-LPCHECK_AVX2 std::size_t read_numbers_avx2(const char* text, const std::uint32_t* starts, std::size_t width,
-                                           char decimal_mark, std::span<double> out) {
-  const __m128i mark = _mm_set1_epi8(static_cast<char>(decimal_mark - '0'));
-  for (std::size_t row = 0; row < out.size(); ++row) {
-    const char* first = text + starts[row * width];
-    const char* last = text + starts[row * width + 1] - 1;
-    if (read_short_number(first, last, mark, out[row])) [[likely]] {
+LPCHECK_AVX2 std::size_t read_column_avx2(const Lines lines, WantedColumn column, std::size_t begin, std::size_t end) {
+  const __m128i mark = _mm_set1_epi8(static_cast<char>(lines.decimal_mark - '0'));
+  for (std::size_t line = begin; line < end; ++line) {
+    const std::string_view field = lines.field(line, column.field);
+    if (read_short_number(field, mark, column.values[line])) [[likely]] {
       continue;
     }
-    if (!read_plain_number(first, last, decimal_mark, out[row])) return row;
+    if (!read_plain_number(field, lines.decimal_mark, column.values[line])) return line;
   }
-  return out.size();
+  return end;
+}
+
+/// Whole groups of lines, up to one that has a field that is not plain. Gives the first line that it has not read.
+std::size_t read_groups_avx512(const Lines& lines, std::span<const WantedColumn> wanted) {
+  std::vector<std::uint8_t> left_out(wanted.size());
+  std::size_t first = 0;
+  for (; first + avx512::kLinesAtOnce <= lines.count; first += avx512::kLinesAtOnce) {
+    if (!avx512::read_short_numbers(lines, first, wanted, left_out)) continue;
+    for (std::size_t c = 0; c < wanted.size(); ++c) {
+      for (unsigned bits = left_out[c]; bits != 0; bits &= bits - 1) {
+        const std::size_t line = first + static_cast<std::size_t>(std::countr_zero(bits));
+        if (read_column_avx2(lines, wanted[c], line, line + 1) == line) return first;
+      }
+    }
+  }
+  return first;
 }
 
 #endif
+
+/// Gives the first line that it cannot read, or `end`.
+std::size_t read_column(const Lines& lines, WantedColumn column, std::size_t begin, std::size_t end) {
+#if LPCHECK_X86
+  if (has_avx2()) return read_column_avx2(lines, column, begin, end);
+#endif
+  for (std::size_t line = begin; line < end; ++line) {
+    if (!read_plain_number(lines.field(line, column.field), lines.decimal_mark, column.values[line])) return line;
+  }
+  return end;
+}
 
 }  // namespace
 
@@ -133,7 +163,7 @@ FieldIndex index_fields(const TextBlock& block, char separator) {
   index.starts[0] = 0;
 #if LPCHECK_X86
   if (has_avx2()) {
-    index_avx2(block.text, separator, index);
+    (has_avx512() ? avx512::index_fields : index_avx2)(block.text, separator, index);
     return index;
   }
 #endif
@@ -145,16 +175,20 @@ FieldIndex index_fields(const TextBlock& block, char separator) {
   return index;
 }
 
-std::size_t read_numbers(const char* text, const std::uint32_t* starts, std::size_t width, char decimal_mark,
-                         std::span<double> out) {
+std::size_t read_numbers(const Lines& lines, std::span<const WantedColumn> wanted) {
+  // Few enough lines that their text stays in the L1 cache while the columns are converted one by one.
+  const std::size_t group = std::clamp<std::size_t>(2048 / lines.width, 8, 48);
+  std::size_t done = 0;
 #if LPCHECK_X86
-  if (has_avx2()) return read_numbers_avx2(text, starts, width, decimal_mark, out);
+  if (has_avx512()) done = read_groups_avx512(lines, wanted);
 #endif
-  for (std::size_t row = 0; row < out.size(); ++row) {
-    if (!read_plain_number(text + starts[row * width], text + starts[row * width + 1] - 1, decimal_mark, out[row]))
-      return row;
+  for (; done < lines.count; done += group) {
+    const std::size_t whole = std::min(done + group, lines.count);
+    std::size_t end = whole;
+    for (const WantedColumn& column : wanted) end = read_column(lines, column, done, end);
+    if (end < whole) return end;
   }
-  return out.size();
+  return lines.count;
 }
 
 }  // namespace lpcheck::csv_scan

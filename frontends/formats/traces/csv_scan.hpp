@@ -18,9 +18,28 @@ struct FieldIndex {
 
 FieldIndex index_fields(const TextBlock& block, char separator);
 
-/// Converts one column of consecutive lines that each have `width` fields. `starts` points at the column's entry for
-/// the first line. It stops at the first field that is not a plain finite number, and tells how many it converted.
-std::size_t read_numbers(const char* text, const std::uint32_t* starts, std::size_t width, char decimal_mark,
-                         std::span<double> out);
+/// Consecutive lines of a block, which all have `width` fields.
+struct Lines {
+  const char* text;
+  /// The entries of a FieldIndex, from the first line's first.
+  const std::uint32_t* starts;
+  std::size_t count;
+  std::size_t width;
+  char separator;
+  char decimal_mark;
+
+  [[nodiscard]] std::string_view field(std::size_t line, std::size_t column) const {
+    const std::uint32_t* entry = starts + line * width + column;
+    return {text + entry[0], entry[1] - entry[0] - 1};
+  }
+};
+
+struct WantedColumn {
+  std::size_t field;
+  double* values;  ///< with room for every line
+};
+
+/// Converts lines up to the first with a wanted field that is not a plain finite number, and counts them.
+std::size_t read_numbers(const Lines& lines, std::span<const WantedColumn> wanted);
 
 }  // namespace lpcheck::csv_scan
