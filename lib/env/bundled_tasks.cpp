@@ -113,4 +113,20 @@ Task make_task(const std::string& name, const TaskOptions& options) {
   return task;
 }
 
+std::vector<std::string> condition_names() { return {"light", "texture", "bends", "pushes"}; }
+
+Task under_conditions(Task task, std::span<const std::string> conditions) {
+  if (conditions.empty()) return task;
+  if (!task.camera) refuse("--conditions: {} has none; only driving has", task.name);
+  const std::vector<std::string> known = condition_names();
+  for (const std::string& name : conditions) {
+    if (std::ranges::count(known, name) == 0)
+      refuse("--conditions: {} is unknown{}; there are {}", quote(name), suggestion(name, known), abridge(known));
+  }
+  const auto has = [&](const char* name) { return std::ranges::count(conditions, name) > 0; };
+  const DrivingConditions chosen{has("light"), has("texture"), has("bends"), has("pushes")};
+  task.make = [camera = *task.camera, chosen] { return std::make_unique<Driving>(camera, chosen); };
+  return task;
+}
+
 }  // namespace lpcheck

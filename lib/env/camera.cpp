@@ -141,6 +141,22 @@ Scenery::Scenery(Random& random) {
   pattern = static_cast<std::uint32_t>(random.below(UINT32_MAX));
 }
 
+void Scenery::draw_unseen_light(Random& random) {
+  const bool is_night = random.uniform() < 0.5;
+  light = is_night ? Colour{1.2, 0.85, 0.45} : Colour{1, 1, 0.95};
+  const double brightness = is_night ? random.uniform(0.15, 0.3) : random.uniform(1.6, 2);
+  for (double& channel : light) channel *= brightness;
+  shade = random.uniform(0.45, 0.65);
+  visibility = random.uniform(15, 35);
+}
+
+void Scenery::draw_unseen_texture(Random& random) {
+  verge = mixed({0.85, 0.87, 0.9}, {0.55, 0.25, 0.15}, random.uniform());
+  asphalt = mixed({0.5, 0.5, 0.5}, {0.6, 0.56, 0.48}, random.uniform());
+  paint = mixed(paint, asphalt, random.uniform(0.1, 0.4));
+  roughness = random.uniform(0.35, 0.5);
+}
+
 std::vector<double> render_view(const Road& road, const Scenery& scenery, const Pose& car, double distance,
                                 CameraSize size) {
   const Painter painter(road, scenery, car, distance);

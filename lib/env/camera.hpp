@@ -15,6 +15,11 @@ using Colour = std::array<double, 3>;
 struct Scenery {
   explicit Scenery(Random& random);
 
+  /// Night under sodium lamps, or glare, with deeper shadows and thicker fog than the constructor ever draws.
+  void draw_unseen_light(Random& random);
+  /// Snow or red earth beside a rough, pale road with worn paint.
+  void draw_unseen_texture(Random& random);
+
   Colour sky{};
   Colour verge{};
   Colour asphalt{};

@@ -13,6 +13,8 @@ constexpr double kSpeedRange = 4;
 /// The share of the way to what is asked that each goes in a step.
 constexpr double kSteeringResponse = 0.5;
 constexpr double kSpeedResponse = 0.1;
+/// The teacher takes such a bend at the least speed, with nearly all the steering.
+constexpr double kSharpestUnseen = 0.072;
 
 /// Rounded to a multiple of 2^-40, so that differences of these add up exactly and a whole road scores exactly 1.
 double share_of_road(double distance) { return std::round(std::min(distance / Road::kLength, 1.0) * 0x1p40) * 0x1p-40; }
@@ -20,13 +22,27 @@ double share_of_road(double distance) { return std::round(std::min(distance / Ro
 }  // namespace
 
 void Driving::reset(Random& random) {
-  road_.emplace(random);
+  road_.emplace(random, conditions_.bends ? kSharpestUnseen : Road::kSharpest);
   scenery_.emplace(random);
   distance_ = 0;
   car_.place = {0, random.uniform(-0.5, 0.5)};
   car_.heading = random.uniform(-0.08, 0.08);
   speed_ = safe_speed() + random.uniform(-1, 1);
   steering_ = std::atan(kWheelbase * road_->curvature(0));
+  // These draws come last, so that an episode has the same road and start under each condition.
+  if (conditions_.light) scenery_->draw_unseen_light(random);
+  if (conditions_.texture) scenery_->draw_unseen_texture(random);
+  pushes_.clear();
+  if (conditions_.pushes) draw_pushes(random);
+}
+
+void Driving::draw_pushes(Random& random) {
+  constexpr int kPushes = 7;
+  constexpr double kMetresApart = 25;
+  for (int push = kPushes; push > 0; --push) {
+    const double side = random.uniform() < 0.5 ? -1 : 1;
+    pushes_.push_back({push * kMetresApart, side * random.uniform(0.4, 0.6), side * random.uniform(0.12, 0.15)});
+  }
 }
 
 Environment::Outcome Driving::step(std::span<const double> action) {
@@ -35,6 +51,10 @@ Environment::Outcome Driving::step(std::span<const double> action) {
   const double travel = speed_ * kSeconds;
   const double turn = travel * std::tan(steering_) / kWheelbase;
   car_ = {Pose{car_.place, car_.heading + turn / 2}.global({travel, 0}), car_.heading + turn};
+  if (!pushes_.empty() && distance_ >= pushes_.back().distance) {
+    car_ = {car_.global({0, pushes_.back().shift}), car_.heading + pushes_.back().turn};
+    pushes_.pop_back();
+  }
   const double before = distance_;
   distance_ = road_->distance_of(car_.place, distance_);
   if (!is_in_lane()) return {0, true};
@@ -49,7 +69,9 @@ std::vector<double> Driving::state() const {
 
 std::vector<double> Driving::observation() const { return render_view(*road_, *scenery_, car_, distance_, camera_); }
 
-double Driving::safe_speed() const { return 10 - 4 * std::abs(road_->curvature(distance_ + 8)) / Road::kSharpest; }
+double Driving::safe_speed() const {
+  return std::max(10 - 4 * std::abs(road_->curvature(distance_ + 8)) / Road::kSharpest, kMiddleSpeed - kSpeedRange);
+}
 
 std::vector<double> Driving::demonstration() const {
   // The offset then dies away like a spring that is nearly critically damped, within about 15 m. The curvature is

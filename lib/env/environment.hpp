@@ -97,4 +97,10 @@ struct TaskOptions {
 /// An option that the task lacks is an InputError, and so is a task that this build cannot run.
 Task make_task(const std::string& name, const TaskOptions& options);
 
+/// Light, texture, bends and pushes.
+std::vector<std::string> condition_names();
+/// The driving task with all those conditions at once, for judging a policy. Any other task is an InputError, unless
+/// there are none.
+Task under_conditions(Task task, std::span<const std::string> conditions);
+
 }  // namespace lpcheck

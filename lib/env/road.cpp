@@ -8,9 +8,9 @@ namespace {
 
 constexpr double kSampleSpacing = 0.5;
 
-double draw_curvature(Random& random) {
+double draw_curvature(Random& random, double sharpest) {
   constexpr double kShareOfStraights = 0.2;
-  return random.uniform() < kShareOfStraights ? 0 : random.uniform(-Road::kSharpest, Road::kSharpest);
+  return random.uniform() < kShareOfStraights ? 0 : random.uniform(-sharpest, sharpest);
 }
 
 }  // namespace
@@ -26,12 +26,12 @@ Place Pose::global(Place seen) const {
           place.y + seen.x * std::sin(heading) + seen.y * std::cos(heading)};
 }
 
-Road::Road(Random& random) {
+Road::Road(Random& random, double sharpest) {
   const auto wanted = static_cast<std::size_t>((kLength + kSight) / kSampleSpacing) + 1;
-  samples_.push_back({{}, draw_curvature(random)});
+  samples_.push_back({{}, draw_curvature(random, sharpest)});
   while (samples_.size() < wanted) {
     const double from = samples_.back().curvature;
-    const double to = draw_curvature(random);
+    const double to = draw_curvature(random, sharpest);
     const auto count = static_cast<int>(random.uniform(20, 50) / kSampleSpacing);
     for (int i = 1; i <= count; ++i) {
       const double share = static_cast<double>(i) / count;

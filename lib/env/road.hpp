@@ -24,11 +24,12 @@ class Road {
   /// It goes on for this much more, so that the camera never sees its end.
   static constexpr double kSight = 60;
   static constexpr double kLaneWidth = 3.6;
+  /// The greatest curvature of the roads that policies learn on.
   static constexpr double kSharpest = 0.04;
   /// From the middle of one dash of the line between the lanes to the next. One lies at distance 0.
   static constexpr double kDashPeriod = 6;
 
-  explicit Road(Random& random);
+  explicit Road(Random& random, double sharpest = kSharpest);
 
   /// At a distance along it, which is kept within its ends.
   [[nodiscard]] Pose pose(double distance) const;

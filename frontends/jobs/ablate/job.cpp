@@ -39,7 +39,7 @@ class AblateJob : public Job {
   JobResult run(const Console& /*console*/) override { return trace_.given() ? on_trace() : in_closed_loop(); }
 
   [[nodiscard]] JobResult on_trace() const {
-    for (const char* name : {"env", "model", "episodes", "seed", "program", "plot"}) {
+    for (const char* name : {"env", "model", "conditions", "episodes", "seed", "program", "plot"}) {
       if (options().is_given(name)) refuse("--{} is for the closed loop, and does not go with --trace", name);
     }
     const NetworkRequest network = driven_.policy.load_for(driven_.environment).value();

@@ -123,6 +123,8 @@ void EpisodeOptions::declare(Options& options) {
   options.add("env", "ENV", environment, "The task to run it in (default: the one that it was trained in)")
       .one_of(task_names());
   add_model(options, model);
+  options.add("conditions", "NAME,...", conditions,
+              "For driving, what it has not been trained on: " + join(condition_names(), ", "));
   options.add("episodes", "N", plan.episodes, "How many episodes");
   options.add("seed", "N", plan.seed, "The seed of their starts");
 }

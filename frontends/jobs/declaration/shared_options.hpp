@@ -62,11 +62,14 @@ class PolicyOption {
 /// A policy as the first argument, and the episodes to run it on.
 struct EpisodeOptions {
   void declare(Options& options);
-  [[nodiscard]] Task task_for(const PolicyFile& file) const { return lpcheck::task_for(file, environment, model); }
+  [[nodiscard]] Task task_for(const PolicyFile& file) const {
+    return under_conditions(lpcheck::task_for(file, environment, model), conditions);
+  }
 
   PolicyOption policy;
   std::optional<std::string> environment;
   std::optional<std::string> model;
+  std::vector<std::string> conditions;
   EpisodePlan plan;
 };
 

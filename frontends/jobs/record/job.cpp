@@ -58,6 +58,8 @@ class RecordJob : public Job {
     if (!output_) refuse("--output is required, unless --list-layers is given");
     if ((trace_.given() ? 1 : 0) + (samples_ ? 1 : 0) + (driven_.environment || driven_.model ? 1 : 0) > 1)
       refuse("give only one of --env (or --model), --trace and --sample");
+    if (!driven_.conditions.empty() && (trace_.given() || samples_))
+      refuse("--conditions is for an environment, and does not go with --trace or --sample");
     if ((policy.box && !samples_) || (trace_.where && !trace_.given()))
       refuse("--box goes with --sample, and --where with --trace");
     if ((policy.mapping.states || policy.mapping.observation) && !trace_.given() && !samples_)

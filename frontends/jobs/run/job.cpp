@@ -67,7 +67,8 @@ class RunJob : public GatedJob {
     }
     for (const Option& option : options().all()) {
       const std::string& name = option.name;
-      const bool is_for_task = name == "env" || name == "model" || name == "episodes" || name == "seed";
+      const bool is_for_task =
+          name == "env" || name == "model" || name == "conditions" || name == "episodes" || name == "seed";
       const bool is_for_log = name == "test" || name == "state" || name == "observation" || is_reading_option(name);
       if (option.is_given && is_for_task && logs_.trace.given())
         refuse("--{} is for an environment, and --trace takes the place of one", name);

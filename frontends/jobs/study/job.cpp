@@ -4,6 +4,7 @@
 #include "frontends/jobs/study/output.hpp"
 #include "frontends/jobs/train/training_options.hpp"
 #include "frontends/render/layout.hpp"
+#include "lib/support/text.hpp"
 
 namespace lpcheck {
 namespace {
@@ -19,6 +20,9 @@ class StudyJob : public Job {
                "Keeps the policies; the same command goes on from them (default study-ENV)");
     options().add("archs", "ARCH,...", request_.architectures, "The architectures (default: all)");
     options().add("seeds", "N", request_.seeds, "Runs of each");
+    options().add("first-seed", "N", request_.first_seed, "The seed of the first run; the others count on from it");
+    options().add("conditions", "NAME,...", request_.conditions,
+                  "For driving, also drive under each of these, and under all: " + join(condition_names(), ", "));
     options().add("episodes", "N", episodes_,
                   "Episodes to fit on, and as many to score " + default_evaluation_episodes());
     training_.declare(options());

@@ -113,6 +113,50 @@ TEST(Driving, TheTeacherArrivesAndNoSteadyDriverGetsFar) {
     EXPECT_LT(mean_share([&](const Driving&) { return std::vector{steering, -1.0}; }), 0.15);
 }
 
+struct TeachersDrive {
+  double share = 0;
+  double sharpest = 0;
+  int jolts = 0;
+  std::vector<double> first_view;
+};
+
+TeachersDrive drive_under(const std::vector<std::string>& conditions, std::uint64_t episode) {
+  const auto car = under_conditions(make_task("driving", {.camera = "8x8"}), conditions).make();
+  Random random(0, episode);
+  car->reset(random);
+  TeachersDrive drive{.first_view = car->observation()};
+  for (Environment::Outcome outcome; !outcome.terminated; drive.share += outcome.reward) {
+    const double offset = car->state()[2];
+    outcome = car->step(car->demonstration());
+    drive.sharpest = std::max(drive.sharpest, std::abs(car->state()[5]));
+    drive.jolts += std::abs(car->state()[2] - offset) > 0.3 ? 1 : 0;
+  }
+  return drive;
+}
+
+TEST(Driving, EachConditionChangesItsOwnPartAndCanBeDriven) {
+  double pushed_share = 0;
+  double sharpest = 0;
+  for (std::uint64_t episode = 0; episode < 10; ++episode) {
+    const TeachersDrive plain = drive_under({}, episode);
+    EXPECT_EQ(plain.jolts, 0);
+    for (const char* look : {"light", "texture"}) {
+      const TeachersDrive drive = drive_under({look}, episode);
+      EXPECT_NE(drive.first_view, plain.first_view);
+      EXPECT_EQ(drive.sharpest, plain.sharpest);
+    }
+    const TeachersDrive bent = drive_under({"bends"}, episode);
+    EXPECT_EQ(bent.share, 1);
+    sharpest = std::max(sharpest, bent.sharpest);
+    const TeachersDrive pushed = drive_under({"pushes"}, episode);
+    EXPECT_EQ(pushed.first_view, plain.first_view);
+    EXPECT_TRUE(pushed.jolts == 7 || pushed.share < 1);
+    pushed_share += pushed.share / 10;
+  }
+  EXPECT_GT(sharpest, 1.5 * Road::kSharpest);
+  EXPECT_GT(pushed_share, 0.9);
+}
+
 TEST(Driving, TheCameraShowsTheLineWhereAPinholePutsIt) {
   for (std::uint64_t seed = 0; seed < 3; ++seed) {
     Random random(seed);
