@@ -4,22 +4,15 @@
 #include <cmath>
 #include <set>
 
+#include "frontends/inputs/state_recorder.hpp"
 #include "frontends/io/read_files.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/numbers.hpp"
+#include "lib/support/parallel.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
 namespace {
-
-/// Networks compute in float32, so further digits would be noise.
-void append_as_float32(std::vector<double>& row, const std::vector<double>& values) {
-  for (const double value : values) {
-    if (!(std::abs(value) <= std::numeric_limits<float>::max()))
-      refuse("the policy gives {}, which a trace cannot hold; check --observation and the states", value);
-    row.push_back(widen_by_decimal(static_cast<float>(value)));
-  }
-}
 
 std::vector<std::string> recorded_columns(const Policy& policy, std::vector<std::string> columns, std::size_t actions) {
   std::ranges::copy(numbered_names("z", policy.layer().neurons.size()), std::back_inserter(columns));
@@ -36,43 +29,53 @@ void require_no_camera(const PolicyFile& file) {
     refuse("{} sees through a camera, so states alone cannot drive it; leave out --trace and --sample", file.name);
 }
 
-/// Feeds states through an observation map and a policy, one at a time.
-class StateRecorder {
- public:
-  StateRecorder(const PolicyFile& file, const BoundInputs& inputs, const std::vector<std::string>& kept,
-                RecordSink& sink)
-      : task_(known_task(file.policy)),
-        map_(inputs.map),
-        observer_(map_.graph, {&map_.observation, 1}, 1),
-        actor_(file.policy, 1),
-        sink_(sink) {
-    std::vector<std::string> columns = recorded_columns(
-        file.policy, map_.states, task_ != nullptr && task_->discrete ? 1 : inputs.binding.action_width);
-    columns.insert(columns.end(), kept.begin(), kept.end());
-    sink.begin(columns);
-  }
+std::vector<std::string> columns_for_states(const Policy& policy, const BoundInputs& inputs,
+                                            const std::vector<std::string>& kept) {
+  const Task* task = known_task(policy);
+  std::vector<std::string> columns =
+      recorded_columns(policy, inputs.map.states, task != nullptr && task->discrete ? 1 : inputs.binding.action_width);
+  columns.insert(columns.end(), kept.begin(), kept.end());
+  return columns;
+}
 
-  /// An empty memory starts an episode.
-  void record(std::string_view episode, double step, std::vector<double> row, std::vector<double>& memory,
-              std::span<const std::string> kept = {}) {
-    std::ranges::copy(row, observer_.values(Graph::kInputNode).begin());
-    observer_.forward();
-    actor_.observe(0, observer_.values(map_.observation));
-    actor_.start_episode(0);
-    actor_.recall(0, memory);
-    actor_.step();
-    memory = actor_.memory(0);
-    append_as_float32(row, actor_.responses(0));
-    append_as_float32(row, task_ != nullptr ? task_->action_for(actor_.output(0)) : actor_.output(0));
-    sink_.add(episode, step, row, kept);
+/// Turns a trace's batches into rows, and follows each episode's steps and memory from one batch to the next.
+class EpisodeFollower {
+ public:
+  /// The first columns are the states, and any other is the step.
+  EpisodeFollower(std::size_t states, bool recurrent) : states_(states), recurrent_(recurrent) {}
+
+  /// Takes the batch's texts. `memories` gets each row's.
+  std::vector<RecordedRow> rows_of(Batch& batch, std::vector<std::vector<double>*>& memories) {
+    std::vector<RecordedRow> rows;
+    const auto add_run = [&](const EpisodeRun& run, const std::string& label) {
+      Course& course = courses_[run.episode];
+      for (std::size_t row = run.begin; row < run.end; ++row) {
+        const bool has_step = batch.columns.size() > states_;
+        const double step = has_step ? batch.columns.back()[row] : course.last_step.value_or(-1) + 1;
+        if (recurrent_ && course.last_step >= step)
+          refuse("{}: the step goes backwards within an episode, which a recurrent policy cannot follow",
+                 batch.where(row));
+        course.last_step = step;
+        RecordedRow& added = rows.emplace_back(RecordedRow{label, step, std::vector<double>(states_)});
+        for (std::size_t s = 0; s < states_; ++s) added.given[s] = batch.columns[s][row];
+        if (!batch.texts.empty()) added.texts = std::move(batch.texts[row]);
+        memories.push_back(&course.memory);
+      }
+    };
+    if (batch.runs.empty()) add_run({0, batch.rows, 0}, "0");
+    for (std::size_t r = 0; r < batch.runs.size(); ++r) add_run(batch.runs[r], batch.labels[r]);
+    return rows;
   }
 
  private:
-  const Task* task_;
-  ObservationMap map_;
-  Tape<double> observer_;
-  Actor actor_;
-  RecordSink& sink_;
+  struct Course {
+    std::vector<double> memory;
+    std::optional<double> last_step;
+  };
+
+  std::size_t states_;
+  bool recurrent_;
+  std::map<std::size_t, Course> courses_;
 };
 
 /// Whether `record` writes such a column anew, or it is a nameless index.
@@ -114,23 +117,6 @@ std::vector<std::string> default_states(const Policy& policy, const Trace& trace
   return names;
 }
 
-void MemorySink::begin(const std::vector<std::string>& columns) {
-  names_ = {kEpisodeColumn, kStepColumn};
-  names_.insert(names_.end(), columns.begin(), columns.end());
-  columns_.assign(names_.size(), {});
-}
-
-void MemorySink::add(std::string_view episode, double step, std::span<const double> values,
-                     std::span<const std::string> /*texts*/) {
-  columns_[0].push_back(std::stod(std::string(episode)));
-  columns_[1].push_back(step);
-  for (std::size_t c = 0; c < values.size(); ++c) columns_[c + 2].push_back(values[c]);
-}
-
-TraceSource MemorySink::trace(const std::string& name) && {
-  return {.tables = {std::make_shared<MemoryTable>(name, names_, std::move(columns_))}};
-}
-
 Task task_for(const PolicyFile& file, const std::optional<std::string>& name, const std::optional<std::string>& model) {
   if (!name && file.policy.environment.empty())
     refuse("{}: the file does not say its environment; give --env ({})", file.name, abridge(task_names()));
@@ -150,13 +136,14 @@ RecordSummary record_episodes(const PolicyFile& file, const Task& task, const Ep
   sink.begin(columns);
   roll_out(file.policy, task, plan, {}, [&](std::size_t episode, const std::vector<RecordedStep>& steps) {
     double& total = summary.returns.emplace_back();
-    for (std::size_t t = 0; t < steps.size(); ++t) {
-      std::vector<double> row;
-      for (const auto* part : {&steps[t].state, &steps[t].responses, &steps[t].action}) append_as_float32(row, *part);
-      append_as_float32(row, {steps[t].reward});
-      total += steps[t].reward;
-      sink.add(std::to_string(episode), static_cast<double>(t), row, {});
+    std::vector<RecordedRow> rows;
+    for (const RecordedStep& step : steps) {
+      RecordedRow& row = rows.emplace_back(RecordedRow{std::to_string(episode), static_cast<double>(rows.size())});
+      for (const auto* part : {&step.state, &step.responses, &step.action}) row.add_computed(*part);
+      row.add_computed({&step.reward, 1});
+      total += step.reward;
     }
+    sink.add(rows);
     summary.steps += steps.size();
   });
   return summary;
@@ -181,36 +168,20 @@ RecordSummary record_states(const PolicyFile& file, const TraceSource& source, c
                                                   abridge(picked(trace.columns(), kept))));
     kept.clear();
   }
-  StateRecorder recorder(file, inputs, picked(trace.columns(), kept), sink);
-  std::vector<std::string> columns = states;
-  const bool has_step = trace.has(kStepColumn);
-  if (has_step) columns.push_back(kStepColumn);
+  sink.begin(columns_for_states(file.policy, inputs, picked(trace.columns(), kept)));
+  ScanRequest request{.columns = states, .texts = kept};
+  if (trace.has(kStepColumn)) request.columns.push_back(kStepColumn);
 
-  struct Course {
-    std::vector<double> memory;
-    std::optional<double> last_step;
+  StateRecorder recorder(file.policy, inputs.map, known_task(file.policy));
+  EpisodeFollower follower(states.size(), recurrent);
+  const auto record_batch = [&](Batch& batch) {
+    std::vector<std::vector<double>*> memories;
+    std::vector<RecordedRow> rows = follower.rows_of(batch, memories);
+    recorder.evaluate(rows, memories);
+    sink.add(rows);
   };
-  std::map<std::size_t, Course> courses;
-  const auto record_run = [&](const Batch& batch, const EpisodeRun& run, std::string_view label) {
-    Course& course = courses[run.episode];
-    for (std::size_t row = run.begin; row < run.end; ++row) {
-      const double step = has_step ? batch.columns.back()[row] : course.last_step.value_or(-1) + 1;
-      if (recurrent && course.last_step >= step)
-        refuse("{}: the step goes backwards within an episode, which a recurrent policy cannot follow",
-               batch.where(row));
-      course.last_step = step;
-      std::vector<double> state;
-      for (std::size_t s = 0; s < states.size(); ++s) state.push_back(batch.columns[s][row]);
-      recorder.record(label, step, std::move(state), course.memory,
-                      kept.empty() ? std::vector<std::string>() : picked(batch.texts[row], kept));
-    }
-  };
-  const ScanSummary scan = trace.scan({.columns = columns, .texts = !kept.empty()}, [&](const Batch& batch) {
-    return [&] {
-      if (batch.runs.empty()) record_run(batch, {0, batch.rows, 0}, "0");
-      for (std::size_t r = 0; r < batch.runs.size(); ++r) record_run(batch, batch.runs[r], batch.labels[r]);
-    };
-  });
+  const ScanSummary scan =
+      trace.scan(request, [&](Batch& batch) { return [&] { run_isolated([&] { record_batch(batch); }); }; });
   return {inputs.binding, scan.steps, scan.dropped_rows, states};
 }
 
@@ -230,7 +201,7 @@ RecordSummary record_samples(const PolicyFile& file, const SamplePlan& plan, con
     states = task != nullptr ? task->state_names : numbered_names("s", file.policy.graph.inputs());
   }
   const BoundInputs inputs = bind_inputs(file, states, mapping);
-  StateRecorder recorder(file, inputs, {}, sink);
+  sink.begin(columns_for_states(file.policy, inputs, {}));
   states = inputs.map.states;
   box.require_among(states);
   std::vector<std::pair<double, double>> ranges;
@@ -240,12 +211,19 @@ RecordSummary record_samples(const PolicyFile& file, const SamplePlan& plan, con
     ranges.emplace_back(range->low->value.to_double(), range->high->value.to_double());
   }
   Random random(plan.seed);
-  for (std::uint64_t sample = 0; sample < plan.count; ++sample) {
-    std::vector<double> state;
-    for (const auto& [low, high] : ranges)
-      state.push_back(std::clamp(widen_by_decimal(static_cast<float>(random.uniform(low, high))), low, high));
-    std::vector<double> memory;
-    recorder.record(std::to_string(sample), 0, std::move(state), memory);
+  StateRecorder recorder(file.policy, inputs.map, task);
+  for (std::uint64_t first = 0; first < plan.count; first += kSliceRows) {
+    std::vector<RecordedRow> rows(std::min<std::uint64_t>(kSliceRows, plan.count - first));
+    std::vector<std::vector<double>> fresh(rows.size());
+    std::vector<std::vector<double>*> memories;
+    for (std::size_t r = 0; r < rows.size(); ++r) {
+      rows[r].episode = std::to_string(first + r);
+      for (const auto& [low, high] : ranges)
+        rows[r].given.push_back(std::clamp(widen_by_decimal(static_cast<float>(random.uniform(low, high))), low, high));
+      memories.push_back(&fresh[r]);
+    }
+    recorder.evaluate(rows, memories);
+    sink.add(rows);
   }
   return {inputs.binding, plan.count, 0, states};
 }

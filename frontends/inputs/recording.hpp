@@ -7,34 +7,11 @@
 #include <vector>
 
 #include "frontends/inputs/analysis.hpp"
+#include "frontends/inputs/record_sink.hpp"
 #include "frontends/inputs/state_mapping.hpp"
 #include "lib/train/rollout.hpp"
 
 namespace lpcheck {
-
-/// Takes a trace as it is made. Its columns are `episode,step,<state>,z0..,a0..` and, from an environment, `reward`.
-/// The other columns of a trace that gave the states follow as text.
-class RecordSink {
- public:
-  virtual ~RecordSink() = default;
-  /// The columns after `episode` and `step`.
-  virtual void begin(const std::vector<std::string>& columns) = 0;
-  virtual void add(std::string_view episode, double step, std::span<const double> values,
-                   std::span<const std::string> texts) = 0;
-};
-
-/// Keeps a recording from an environment in memory.
-class MemorySink : public RecordSink {
- public:
-  void begin(const std::vector<std::string>& columns) override;
-  void add(std::string_view episode, double step, std::span<const double> values,
-           std::span<const std::string> texts) override;
-  [[nodiscard]] TraceSource trace(const std::string& name) &&;
-
- private:
-  std::vector<std::string> names_;
-  std::vector<std::vector<double>> columns_;
-};
 
 struct RecordSummary {
   Binding binding;

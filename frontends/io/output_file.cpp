@@ -61,6 +61,10 @@ void OutputFile::fail() const { refuse("{}: cannot write: {}", name_, std::strer
 
 void OutputFile::write(std::string_view bytes) {
   constexpr std::size_t kBufferBytes = 1U << 16U;
+  if (bytes.size() >= kBufferBytes) {
+    flush();
+    return write_fully(descriptor_, bytes, name_);
+  }
   pending_ += bytes;
   if (pending_.size() >= kBufferBytes) flush();
 }

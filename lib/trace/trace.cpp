@@ -74,11 +74,10 @@ class Scan {
     }
     Selection selection{locate_columns(table, names_), std::nullopt};
     if (by_episode_) selection.episode = locate_columns(table, {&kEpisodeColumn, 1}).front();
-    if (request_.texts && table.columns() == all_columns_) {
-      selection.texts.resize(all_columns_.size());
-      std::iota(selection.texts.begin(), selection.texts.end(), 0);
-    } else if (request_.texts) {
-      selection.texts = locate_columns(table, all_columns_);
+    selection.texts = request_.texts;
+    if (!request_.texts.empty() && table.columns() != all_columns_) {
+      const std::vector<std::size_t> located = locate_columns(table, all_columns_);
+      for (std::size_t& position : selection.texts) position = located[position];
     }
     const Table::Reader reader = table.open(selection);
     const std::uint64_t rows_before = rows_;
@@ -352,7 +351,7 @@ class Scan {
     batch.places = std::move(item.chunk.places);
     batch.texts = std::move(item.chunk.texts);
     if (batch.rows < batch.places.size()) {
-      if (request_.texts) keep_only(batch.texts, item.kept);
+      if (!request_.texts.empty()) keep_only(batch.texts, item.kept);
       for (std::vector<double>& column : batch.columns) keep_only(column, item.kept);
       keep_only(batch.places, item.kept);
     }
@@ -396,6 +395,12 @@ std::string Trace::name() const {
   if (part_) return part_->whole_name;
   const std::string& first = tables_.front()->name();
   return tables_.size() == 1 ? first : fmt::format("{} and {}", first, counted(tables_.size() - 1, "more file"));
+}
+
+std::vector<std::size_t> Trace::all_positions() const {
+  std::vector<std::size_t> positions(columns().size());
+  std::iota(positions.begin(), positions.end(), 0);
+  return positions;
 }
 
 ScanSummary Trace::scan(const ScanRequest& request, const Visitor& visit) const {

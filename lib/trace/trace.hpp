@@ -75,8 +75,8 @@ struct ScanRequest {
   bool returns = false;
   /// Finish each batch before waiting for the next, for a pipe that is still being written.
   bool live = false;
-  /// Also gives the text of every column of the first table.
-  bool texts = false;
+  /// Also gives the text of these columns, by their positions in the first table.
+  std::vector<std::size_t> texts;
 };
 
 /// Steps of a policy, from one table or several, matched by column name.
@@ -106,6 +106,7 @@ class Trace {
   [[nodiscard]] bool drops_missing() const { return drop_missing_; }
   /// The column names of the first table.
   [[nodiscard]] const std::vector<std::string>& columns() const { return tables_.front()->columns(); }
+  [[nodiscard]] std::vector<std::size_t> all_positions() const;
   /// Whether every table has the column. Letter case may differ.
   [[nodiscard]] bool has(const std::string& column) const;
   [[nodiscard]] bool has_all(std::span<const std::string> columns) const;

@@ -9,7 +9,7 @@ void trace(const std::string& bytes) {
   const TraceFiles files{{file_with(bytes)}, bytes.size() % 2 == 0};
   attempt([&] { NpyHeader::read(InputFile(files.paths.front()).bytes(), "input"); });
   const Trace opened = files.open(Passes::kSeveral);
-  const auto read = [&](bool texts) {
+  const auto read = [&](const std::vector<std::size_t>& texts) {
     std::vector<double> values;
     opened.scan({.columns = {opened.columns().back()}, .returns = true, .texts = texts}, [&](const Batch& batch) {
       return [&] { values.insert(values.end(), batch.columns[0].begin(), batch.columns[0].end()); };
@@ -17,10 +17,10 @@ void trace(const std::string& bytes) {
     return values;
   };
   if (opened.columns().empty()) return;
-  const std::vector<double> fast = read(false);
-  // Asking for the text sends every row down the general path, which the fast one must agree with.
+  const std::vector<double> fast = read({});
+  // Asking for all the text sends every row down the general path, which the fast one must agree with.
   attempt([&] {
-    if (read(true) != fast) throw SelfCheckError("the two ways through a file disagree");
+    if (read(opened.all_positions()) != fast) throw SelfCheckError("the two ways through a file disagree");
   });
 }
 

@@ -20,7 +20,9 @@ class MatchCounter {
 
   Matches run(const Trace& trace, const RowSink& rows) && {
     if (rows) rows(trace.columns());
-    const ScanSummary summary = trace.scan({.columns = columns_, .texts = rows != nullptr}, [&](const Batch& batch) {
+    ScanRequest request{columns_};
+    if (rows != nullptr) request.texts = trace.all_positions();
+    const ScanSummary summary = trace.scan(request, [&](const Batch& batch) {
       return [&, truth = predicates_.evaluate(batch.columns, batch.rows)] { add(batch, truth, rows); };
     });
     matches_.trace_name = trace.name();

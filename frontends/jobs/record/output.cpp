@@ -7,6 +7,8 @@
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/layout.hpp"
 #include "frontends/render/phrases.hpp"
+#include "lib/support/number_lists.hpp"
+#include "lib/support/parallel.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -15,13 +17,21 @@ void CsvSink::begin(const std::vector<std::string>& columns) {
   file_.write(kEpisodeColumn + ',' + kStepColumn + ',' + csv_line(columns));
 }
 
-void CsvSink::add(std::string_view episode, double step, std::span<const double> values,
-                  std::span<const std::string> texts) {
-  std::string line;
-  append_csv_cell(line, episode);
-  fmt::format_to(std::back_inserter(line), ",{}", step);
-  for (const double value : values) fmt::format_to(std::back_inserter(line), ",{}", value);
-  file_.write(line + (texts.empty() ? "\n" : ',' + csv_line(texts)));
+void CsvSink::add(std::span<const RecordedRow> rows) {
+  constexpr std::size_t kRowsPerTask = 128;
+  std::vector<std::string> pieces((rows.size() + kRowsPerTask - 1) / kRowsPerTask);
+  parallel_for(pieces.size(), [&](std::size_t p) {
+    std::string& text = pieces[p];
+    const std::size_t first = p * kRowsPerTask;
+    for (const RecordedRow& row : rows.subspan(first, std::min(kRowsPerTask, rows.size() - first))) {
+      append_csv_cell(text, row.episode);
+      append_each_after_comma(text, std::span(&row.step, 1));
+      append_each_after_comma(text, row.given);
+      append_each_after_comma(text, row.computed);
+      text += row.texts.empty() ? "\n" : ',' + csv_line(row.texts);
+    }
+  });
+  for (const std::string& text : pieces) file_.write(text);
 }
 
 std::string layers_text(const PolicyFile& file) {

@@ -12,8 +12,7 @@ class CsvSink : public RecordSink {
  public:
   explicit CsvSink(const std::string& path) : file_(path) {}
   void begin(const std::vector<std::string>& columns) override;
-  void add(std::string_view episode, double step, std::span<const double> values,
-           std::span<const std::string> texts) override;
+  void add(std::span<const RecordedRow> rows) override;
   void commit() { file_.commit(); }
 
  private:
