@@ -116,7 +116,10 @@ Result explain(const Program& program, const ExplainOptions& options) {
       .with("response", options.response)
       .with("at", options.at)
       .with("trace", options.trace);
-  return arguments.with("resolve", options.resolve).with("timeout", options.timeout).run("explain");
+  return arguments.with("resolve", options.resolve)
+      .with("prove-best", options.prove_best)
+      .with("timeout", options.timeout)
+      .run("explain");
 }
 
 Result certify(const Program& program, const Network& network, const CertifyOptions& options) {

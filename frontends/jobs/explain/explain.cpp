@@ -90,11 +90,11 @@ Point read_step(const ExplainRequest& request, ExplainResult& result) {
 
 }  // namespace
 
-Explainer::Explainer(Analysis& analysis, bool resolve)
+Explainer::Explainer(Analysis& analysis, std::optional<ResolveEffort> resolve)
     : analysis_(analysis),
       names_rules_(has_calibrated_sums(analysis.program())),
       cache_capacity_(explanations_to_keep(analysis.program())) {
-  if (resolve) resolver_.emplace(analysis.judge());
+  if (resolve) resolver_.emplace(analysis.judge(), *resolve);
 }
 
 std::uint64_t Explainer::conflicting_pairs(const RuleSet& rules) {
@@ -128,15 +128,14 @@ std::string Explainer::as_query(const RuleSet& rules) const {
 }
 
 std::shared_ptr<const Explanation::Joint> Explainer::joint_of(const RuleSet& rules, bool conflicting) {
-  const std::optional<RuleSet> dropped = conflicting && resolver_ ? resolver_->rules_to_drop(rules) : RuleSet();
-  if (!dropped) return nullptr;
+  const std::optional<Resolution> found = conflicting && resolver_ ? resolver_->resolve(rules) : Resolution();
+  if (!found) return nullptr;
   RuleSet kept;
-  std::ranges::set_difference(rules, *dropped, std::back_inserter(kept));
-  if (names_rules_)
-    return std::make_shared<const Explanation::Joint>(Explanation::Joint{std::nullopt, as_query(kept), *dropped});
-  const std::optional<Formula> formula = analysis_.judge().reduced_joint(kept);
-  if (!formula) return nullptr;
-  return std::make_shared<const Explanation::Joint>(Explanation::Joint{*formula, print(*formula), *dropped});
+  std::ranges::set_difference(rules, found->dropped, std::back_inserter(kept));
+  const std::optional<Formula> formula = names_rules_ ? std::nullopt : analysis_.judge().reduced_joint(kept);
+  if (!formula && !names_rules_) return nullptr;
+  return std::make_shared<const Explanation::Joint>(
+      Explanation::Joint{formula, formula ? print(*formula) : as_query(kept), found->dropped, found->is_proved_best});
 }
 
 std::shared_ptr<const Explanation::Clash> Explainer::clash_of(const RuleSet& core) {
@@ -185,7 +184,7 @@ ExplainResult explain(const ProgramFile& file, const ExplainRequest& request) {
   if (!infers && !result.in_domain)
     refuse("--at: this state is outside the domain of {}: {}", file.name, print(program.domain()));
 
-  Explainer explainer(analysis, request.resolve);
+  Explainer explainer(analysis, request.effort());
   result.explanation = explainer.explain(rules, request.state && result.in_domain && result.broken.empty());
   if (const auto& resolver = explainer.resolver()) result.weighted_by_precision = resolver->uses_precision();
   if (result.explanation.clash)

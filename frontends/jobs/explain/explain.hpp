@@ -24,6 +24,7 @@ struct Explanation {
     std::optional<Formula> formula;
     std::string text;
     RuleSet dropped;  ///< to resolve a conflict
+    bool is_proved_best = true;
   };
 
   /// Of the rules as inferred, before any is dropped.
@@ -34,6 +35,10 @@ struct Explanation {
   /// Fails on a conflict that stands.
   Status status = Status::kUndecided;
 
+  /// Whether no lighter rules could have been dropped; nothing unless a conflict was resolved.
+  [[nodiscard]] std::optional<bool> proved_best() const {
+    return joint && verdict == Verdict::kUnsat ? std::optional(joint->is_proved_best) : std::nullopt;
+  }
   /// consistent, conflict, resolved or unknown.
   [[nodiscard]] std::string_view word() const {
     if (status == Status::kUndecided) return "unknown";
@@ -45,7 +50,7 @@ struct Explanation {
 class Explainer {
  public:
   /// With `resolve`, a conflict's least trustworthy rules are dropped.
-  Explainer(Analysis& analysis, bool resolve);
+  Explainer(Analysis& analysis, std::optional<ResolveEffort> resolve);
 
   /// `is_witnessed` says that a state of the domain is known to satisfy all the rules, so the solver need not look.
   [[nodiscard]] Explanation explain(const RuleSet& rules, bool is_witnessed);
@@ -72,9 +77,16 @@ struct ExplainRequest {
   std::optional<std::string> responses;
   std::optional<std::string> state;
   bool resolve = false;
+  bool prove_best = false;
   SolverOptions solver;
   /// Also says which neurons drive its action. From a state, it gives the responses that are not given.
   std::optional<NetworkRequest> network;
+
+  /// Nothing if conflicts are to stand.
+  [[nodiscard]] std::optional<ResolveEffort> effort() const {
+    if (!resolve) return std::nullopt;
+    return prove_best ? ResolveEffort::kUntilProved : ResolveEffort::kBounded;
+  }
 };
 
 struct ExplainResult {

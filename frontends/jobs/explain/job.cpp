@@ -23,6 +23,8 @@ class ExplainJob : public Job {
         .as(Option::Type::kMapping);
     add_trace(options(), trace_, "Print a line for each step, as CSV or JSON Lines");
     options().flag("resolve", request_.resolve, "On a conflict, drop the least trustworthy rules");
+    options().flag("prove-best", request_.prove_best,
+                   "With --resolve, search until no better choice can exist; a wide layer may then take very long");
     add_solver_options(options(), request_.solver);
     policy_.declare(options(), "Also say which neurons and rules drive its action");
     options()
@@ -42,6 +44,7 @@ class ExplainJob : public Job {
     if (trace_.given() && (request_.responses || request_.state)) refuse("--trace does not go with --response or --at");
     if (!trace_.given() && (trace_.where || console.format == "csv" || console.format == "jsonl"))
       refuse("--where, csv and jsonl need --trace");
+    if (request_.prove_best && !request_.resolve) refuse("--prove-best goes with --resolve");
     const ProgramFile file = program_.load();
     request_.network = policy_.load();
     if (trace_.given()) return explain_steps(file, console);
@@ -56,7 +59,7 @@ class ExplainJob : public Job {
   /// The command line prints the steps as they come. The library gathers them, as `jsonl`.
   [[nodiscard]] JobResult explain_steps(const ProgramFile& file, const Console& console) const {
     Analysis analysis(file, request_.solver);
-    Explainer explainer(analysis, request_.resolve);
+    Explainer explainer(analysis, request_.effort());
     const bool as_csv = console.format == "text" || console.format == "csv";
     StepLines lines(file.program, as_csv ? StepLines::Format::kCsv : StepLines::Format::kJson, request_.resolve);
     const auto pending = std::make_shared<std::string>();

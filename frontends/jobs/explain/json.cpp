@@ -41,6 +41,7 @@ std::string json_text(const ExplainResult& result) {
                          {"conflict", json::rules(program, found.clash ? found.clash->rules : RuleSet())},
                          {"core", found.clash ? json::core(program, found.clash->core) : Json()},
                          {"dropped", json::rules(program, found.joint ? found.joint->dropped : RuleSet())},
+                         {"proved_best", json::or_null(found.proved_best())},
                          {"culprits", result.state ? json::rules(program, result.culprits) : Json()},
                          {"broken", result.state ? json::rules(program, result.broken) : Json()},
                          {"binding", result.binding ? binding_json(*result.binding) : Json()},
@@ -53,6 +54,7 @@ std::string json_text(const ExplainSummary& summary) {
   return json::document(summary.status, {{"steps", summary.steps},
                                          {"conflicting_steps", summary.conflicts},
                                          {"unknown_steps", summary.undecided},
+                                         {"steps_not_proved_best", summary.not_proved_best},
                                          {"dropped_rows", summary.dropped_rows},
                                          {"binding", summary.binding ? binding_json(*summary.binding) : Json()}});
 }

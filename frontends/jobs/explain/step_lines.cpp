@@ -21,6 +21,11 @@ std::string listed(const RuleSet& rules, const std::vector<std::string>& names, 
   return text;
 }
 
+std::string_view truth_text(std::optional<bool> value, std::string_view none) {
+  if (!value) return none;
+  return *value ? "true" : "false";
+}
+
 /// Printed formulas are valid UTF-8 without control characters, so most need no escape at all.
 void append_json_formula(std::string& out, const std::string* text) {
   if (text == nullptr) {
@@ -66,6 +71,7 @@ std::string StepLines::csv_header(const StepExplanation& first) const {
     names.emplace_back("drivers");
   }
   names.emplace_back("conflicting_pairs");
+  if (resolving_) names.emplace_back("proved_best");
   // Scripts find our own columns by name, so a neuron that shares one gives way.
   const std::set<std::string> own(names.begin(), names.end());
   std::vector<std::string> neurons = neuron_names_;
@@ -108,7 +114,9 @@ void StepLines::append_csv(const StepExplanation& step, std::string& out) const 
     }
     cell(join(drivers, " "));
   }
-  out.append(",").append(fmt::format_int(step.conflicting_pairs).c_str()).append("\n");
+  out.append(",").append(fmt::format_int(step.conflicting_pairs).c_str());
+  if (resolving_) cell(truth_text(found.proved_best(), ""));
+  out += '\n';
 }
 
 std::optional<RuleNumber> StepLines::rule_of(const StepExplanation& step, const DrivenAction::Driver& driver) const {
@@ -152,7 +160,8 @@ void StepLines::append_json(const StepExplanation& step, std::string& out) const
     out += R"("culprits":null,"contains_state":null)";
   }
   if (step.driven) append_json_drivers(step, *step.driven, out);
-  out.append(R"(,"conflicting_pairs":)").append(fmt::format_int(step.conflicting_pairs).c_str()).append("}\n");
+  out.append(R"(,"conflicting_pairs":)").append(fmt::format_int(step.conflicting_pairs).c_str());
+  out.append(R"(,"proved_best":)").append(truth_text(found.proved_best(), "null")).append("}\n");
 }
 
 }  // namespace lpcheck

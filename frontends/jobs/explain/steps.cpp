@@ -126,6 +126,7 @@ class StepExplainer {
     step_.conflicting_pairs = explanation.verdict == Verdict::kSat ? 0 : explainer_.conflicting_pairs(step_.rules);
     summary_.conflicts += explanation.verdict == Verdict::kUnsat ? 1 : 0;
     summary_.undecided += explanation.status == Status::kUndecided ? 1 : 0;
+    summary_.not_proved_best += explanation.proved_best() == false ? 1 : 0;
     summary_.status = worse(summary_.status, explanation.status);
     if (summary_.has_states) {
       const auto harms = [&](RuleNumber rule) {

@@ -27,6 +27,7 @@ struct ExplainSummary {
   std::uint64_t dropped_rows = 0;
   std::uint64_t conflicts = 0;
   std::uint64_t undecided = 0;
+  std::uint64_t not_proved_best = 0;
   bool has_states = false;
   std::uint64_t containing_before = 0;
   std::uint64_t containing_after = 0;

@@ -122,8 +122,9 @@ class ExplanationText {
     if (!result_.in_domain) text += "The state is outside the domain.\n";
     if (found_.joint && !found_.joint->dropped.empty()) {
       text += fmt::format("\nResolved by dropping {} ({})\n", named_rules(found_.joint->dropped),
-                          result_.weighted_by_precision ? "the least stored precision"
-                                                        : "the fewest rules; the program stores no precision");
+                          !found_.joint->is_proved_best   ? "the best choice found; --prove-best searches on"
+                          : result_.weighted_by_precision ? "the least stored precision"
+                                                          : "the fewest rules; the program stores no precision");
     } else if (found_.joint) {
       text += "Joint program\n";
     }
@@ -188,6 +189,8 @@ std::string to_text(const ExplainResult& result, const ExplainDetail& detail) {
 std::string to_text(const ExplainSummary& summary, bool resolved) {
   std::string text = fmt::format("{}, {} in conflict", counted(summary.steps, "step"), with_commas(summary.conflicts));
   if (summary.undecided > 0) text += fmt::format(", {} undecided", with_commas(summary.undecided));
+  if (summary.not_proved_best > 0)
+    text += fmt::format(", {} resolved without a proof that the choice is best", with_commas(summary.not_proved_best));
   if (summary.dropped_rows > 0)
     text += fmt::format(", {} left out for a missing value", counted(summary.dropped_rows, "row"));
   if (summary.has_states) {

@@ -109,6 +109,8 @@ struct ExplainOptions {
   std::optional<Trace> trace = {};
   bool resolve = false;
   std::optional<double> timeout = {};
+  /// With `resolve`, searches until no better choice of rules can exist.
+  bool prove_best = false;
 };
 LPCHECK_PUBLIC Result explain(const Program& program, const ExplainOptions& options);
 
