@@ -2,7 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <cerrno>
 #include <csignal>
+#include <cstdlib>
+#include <exception>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "frontends/cli/completion.hpp"
 #include "frontends/cli/terminal.hpp"
@@ -14,6 +21,24 @@ namespace lpcheck::cli {
 namespace {
 
 constexpr int kBadInput = 2;
+
+constexpr std::string_view kOutOfMemory = "lpcheck: error: out of memory; no file is left half written\n";
+
+/// Each neuron's fit frees columns that the next one needs again. Given back to the system, they would be cleared and
+/// faulted in anew, which is a tenth of the time of `extract`.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
+}
+
+/// An allocation can also fail where nothing may be thrown, as in a destructor.
+[[noreturn]] void end_without_memory() {
+  if (errno != ENOMEM) std::abort();
+  tell(kOutOfMemory);
+  std::_Exit(kBadInput);
+}
 
 int exit_code(Status status) { return status == Status::kPass ? 0 : status == Status::kFail ? 1 : 3; }
 
@@ -55,12 +80,14 @@ int run(std::span<const std::string> arguments) {
   // A closed pipe or a full quota then fails the write, which is reported like any other failure.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  keep_freed_memory();
+  std::set_terminate(end_without_memory);
   try {
     return dispatch(arguments);
   } catch (const SelfCheckError& error) {
     tell(fmt::format("lpcheck: {}. This is a fault in lpcheck; no verdict is given.\n", error.what()));
   } catch (const std::bad_alloc&) {
-    tell("lpcheck: error: out of memory\n");
+    tell(kOutOfMemory);
   } catch (const std::exception& error) {
     tell(fmt::format("lpcheck: error: {}\n", error.what()));
   }

@@ -62,6 +62,9 @@ Dataset Dataset::load(const Trace& trace, std::vector<std::string> state_names, 
   Dataset data{std::move(state_names), std::move(neuron_names)};
   std::vector<Columns<float>> states;
   std::vector<Columns<double>> responses;
+  // With each state's order and bins, and what the fitting of one neuron needs.
+  const std::size_t bytes_per_step = 11 * data.state_names.size() + 8 * data.neuron_names.size() + 40;
+  const std::size_t memory = memory_limit();
   const ScanSummary summary = trace.scan(request, [&](Batch& batch) {
     require_float32(batch, request.columns);
     Columns<float> narrowed;
@@ -76,6 +79,13 @@ Dataset Dataset::load(const Trace& trace, std::vector<std::string> state_names, 
     return [&, narrowed = std::move(narrowed), tight = std::move(tight)]() mutable {
       if (batch.first_step + batch.rows > std::numeric_limits<std::int32_t>::max()) {
         refuse("{}: trees are fitted on at most 2^31 - 1 steps; filter the trace to fewer", trace.name());
+      }
+      // The batches and the joined columns are both held for a moment.
+      if (const std::size_t most = memory / bytes_per_step * 2 / 3; batch.first_step + batch.rows > most) {
+        refuse(
+            "{}: fitting on more than {} steps would not fit in the {} MiB of memory here; lpcheck extract takes a "
+            "seeded sample with --episodes N",
+            trace.name(), with_commas(most), with_commas(memory >> 20U));
       }
       states.push_back(std::move(narrowed));
       responses.push_back(std::move(tight));

@@ -15,6 +15,8 @@ InterruptScope::InterruptScope(std::function<void()> check)
 
 InterruptScope::~InterruptScope() { innermost_scope = outer_; }
 
+bool InterruptScope::is_active() { return innermost_scope != nullptr; }
+
 void InterruptScope::poll() {
   constexpr double kSecondsBetweenChecks = 0.05;
   InterruptScope* scope = innermost_scope;

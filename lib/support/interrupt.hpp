@@ -15,6 +15,8 @@ class InterruptScope {
 
   /// For long loops to call between steps. It costs next to nothing on a thread without a scope.
   static void poll();
+  /// Whether this thread has one, so that work which cannot poll should be left to another.
+  [[nodiscard]] static bool is_active();
 
  private:
   std::function<void()> check_;

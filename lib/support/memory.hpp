@@ -5,6 +5,10 @@
 
 namespace lpcheck {
 
+/// The bytes that this process may use: the least of the machine's memory, its container's, and `ulimit -d` and `-v`.
+/// Past the first two, Linux kills a process instead of failing an allocation, so a large job should ask first.
+std::size_t memory_limit();
+
 /// Asks the system to back untouched memory with huge pages, where it can.
 void prefer_huge_pages(void* memory, std::size_t bytes);
 

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "lib/support/error.hpp"
+#include "lib/support/interrupt.hpp"
 
 namespace lpcheck {
 
@@ -20,13 +21,19 @@ Verdict verdict_of(z3::check_result result) {
   return result == z3::sat ? Verdict::kSat : result == z3::unsat ? Verdict::kUnsat : Verdict::kUnknown;
 }
 
-/// About the length of the formula's text.
-std::size_t written_size(const Formula& formula) {
-  std::size_t size = 0;
+struct FormulaSize {
+  std::size_t atoms = 0;
+  /// About the length of its text.
+  std::size_t digits = 0;
+};
+
+FormulaSize written_size(const Formula& formula) {
+  FormulaSize size;
   for_each_atom(formula, [&](const Atom& atom) {
+    ++size.atoms;
     for (const Linear* side : {&atom.left, &atom.right}) {
-      size += side->constant.to_fraction().size();
-      for (const Term& term : side->terms) size += term.coefficient.to_fraction().size();
+      size.digits += side->constant.to_fraction().size();
+      for (const Term& term : side->terms) size.digits += term.coefficient.to_fraction().size();
     }
   });
   return size;
@@ -65,6 +72,7 @@ class Z3Context {
     z3::optimize optimiser(context_);
     z3::params parameters(context_);
     parameters.set("timeout", milliseconds_until(deadline));
+    parameters.set("ctrl_c", false);
     optimiser.set(parameters);
     optimiser.add(translate(closed));
     optimiser.maximize(translate(objective));
@@ -177,15 +185,16 @@ class Z3Context {
 struct Solver::Z3 {
   [[nodiscard]] bool is_limited() const { return std::isfinite(budget); }
 
-  /// Z3 looks at its timeout only between steps, and one step on a large formula can take minutes. So a large question
-  /// is put on a thread of its own, which is left to end by itself once the time is out. The question must therefore
-  /// own all that it uses. `size` is the written_size() of its formulas.
+  /// Z3 looks at its timeout only between steps, and one step on a large formula can take minutes. It never looks for
+  /// the caller's interruption, and a few dozen atoms can make a hard question. So such a question is put on a thread
+  /// of its own, which is left to end by itself once the wait is over. The question must therefore own all that it
+  /// uses.
   template <typename Question>
-  Answer ask(std::size_t size, Question question) {
-    constexpr std::size_t kLargeFormula = 2000;
+  Answer ask(FormulaSize size, Question question) {
+    constexpr FormulaSize kLarge{.atoms = 48, .digits = 2000};
     const Deadline deadline = running.value_or(Deadline(0));
     Answer answer;
-    if (size < kLargeFormula) {
+    if (size.digits < kLarge.digits && (size.atoms < kLarge.atoms || !InterruptScope::is_active())) {
       answer = question(*context, deadline);
     } else {
       // The budget counts as spent until the thread has let go of the context, even if the wait is interrupted.
@@ -194,11 +203,7 @@ struct Solver::Z3 {
           [own = context, asked = std::move(question), deadline] { return asked(*own, deadline); });
       std::future<Answer> result = task.get_future();
       std::thread(std::move(task)).detach();
-      while (result.wait_for(std::chrono::milliseconds(5)) != std::future_status::ready) {
-        if (!deadline.passed()) continue;
-        context->interrupt();
-        return {};
-      }
+      if (!arrives(result, deadline)) return {};
       running = deadline;
       answer = result.get();
     }
@@ -207,8 +212,25 @@ struct Solver::Z3 {
     return answer;
   }
 
-  /// Without a limit nothing needs watching, so every formula counts as small.
-  [[nodiscard]] std::size_t size_of(const Formula& formula) const { return is_limited() ? written_size(formula) : 0; }
+  /// Unless it does, Z3 is told to stop.
+  [[nodiscard]] bool arrives(const std::future<Answer>& result, const Deadline& deadline) const {
+    try {
+      while (result.wait_for(std::chrono::milliseconds(5)) != std::future_status::ready) {
+        if (!deadline.passed()) continue;
+        context->interrupt();
+        return false;
+      }
+    } catch (...) {
+      context->interrupt();
+      throw;
+    }
+    return true;
+  }
+
+  /// Where nothing needs watching, every formula counts as small.
+  [[nodiscard]] FormulaSize size_of(const Formula& formula) const {
+    return is_limited() || InterruptScope::is_active() ? written_size(formula) : FormulaSize();
+  }
 
   /// The seconds that were left when the last Timer ended.
   double budget = 0;
@@ -216,7 +238,7 @@ struct Solver::Z3 {
   std::optional<Deadline> running;
   std::shared_ptr<Z3Context> context = std::make_shared<Z3Context>();
   /// The size of each remembered formula, and those that the context does not have yet.
-  std::vector<std::size_t> remembered_sizes;
+  std::vector<FormulaSize> remembered_sizes;
   std::vector<Formula> pending;
 };
 
@@ -264,8 +286,11 @@ std::size_t Solver::remember(const Formula& formula) {
 Verdict Solver::check_together(std::span<const std::size_t> remembered) {
   const Timer timer(*this);
   if (!in_budget()) return Verdict::kUnknown;
-  std::size_t size = 0;
-  for (const std::size_t index : remembered) size += z3_->remembered_sizes.at(index);
+  FormulaSize size;
+  for (const std::size_t index : remembered) {
+    size.atoms += z3_->remembered_sizes.at(index).atoms;
+    size.digits += z3_->remembered_sizes.at(index).digits;
+  }
   auto question = [added = std::exchange(z3_->pending, {}), chosen = std::vector(remembered.begin(), remembered.end())](
                       Z3Context& context, const Deadline& until) {
     return context.check_together(added, chosen, until);

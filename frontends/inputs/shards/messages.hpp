@@ -39,6 +39,19 @@ inline void from_json(const Message& message, FitSums::Moments& moments) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FitSums, steps, moments, counts)
 
+/// As bytes, since an array of numbers in a message takes several times their room.
+inline Message packed(const std::vector<double>& values) {
+  const auto* first = reinterpret_cast<const std::uint8_t*>(values.data());
+  return Message::binary({first, first + values.size() * sizeof(double)});
+}
+
+inline std::vector<double> unpacked(const Message& message) {
+  const auto& bytes = message.get_binary();
+  std::vector<double> values(bytes.size() / sizeof(double));
+  std::copy_n(bytes.begin(), values.size() * sizeof(double), reinterpret_cast<std::uint8_t*>(values.data()));
+  return values;
+}
+
 inline std::string encoded(const Message& message) {
   std::string bytes;
   Message::to_cbor(message, bytes);

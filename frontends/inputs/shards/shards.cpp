@@ -119,7 +119,8 @@ std::vector<std::shared_ptr<Table>> Shards::sample(const std::vector<std::string
       },
       [&](std::size_t shard, const Message& answer) {
         if (chosen[shard].empty()) return;
-        auto values = answer.get<std::vector<std::vector<double>>>();
+        std::vector<std::vector<double>> values;
+        for (const Message& column : answer) values.push_back(unpacked(column));
         values.resize(names.size());
         tables.push_back(std::make_shared<MemoryTable>(headers_[shard]->name(), names, std::move(values)));
       });

@@ -1,5 +1,6 @@
 // The side of Shards that runs where a shard is.
 #include <set>
+#include <utility>
 
 #include "frontends/inputs/shards/messages.hpp"
 #include "frontends/inputs/shards/shards.hpp"
@@ -69,7 +70,12 @@ Message answer_to(const TraceSource& shard, const Message& job) {
   }
   const Trace trace = shard_within_whole(shard, job, file.program);
   if (kind == "episodes") return episodes_with_steps(trace, job.at("columns"));
-  if (kind == "sample") return columns_of_episodes(trace, job.at("columns"), job.at("own").at("episodes"));
+  if (kind == "sample") {
+    Message columns = Message::array();
+    for (std::vector<double>& column : columns_of_episodes(trace, job.at("columns"), job.at("own").at("episodes")))
+      columns.push_back(packed(std::exchange(column, {})));
+    return columns;
+  }
   if (kind == "fit") return sum_fit(file.program, trace, job.at("own").at("plan"));
   SolverOptions options{.engine = job.at("engine")};
   if (job.contains("timeout")) options.timeout = job["timeout"];
