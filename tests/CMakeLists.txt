@@ -48,11 +48,27 @@ foreach(folder ${folders})
   lpcheck_test_needs(${folder} ${program})
 endforeach()
 
-foreach(folder lib/bounds lib/trace frontends/formats/traces)
+foreach(folder lib/bounds lib/network lib/trace frontends/formats/traces)
   string(REPLACE / _ program ${folder}_tests)
   add_test(NAME ${folder}/without_vector_instructions COMMAND ${program})
   set_tests_properties(${folder}/without_vector_instructions PROPERTIES ENVIRONMENT LPCHECK_PORTABLE=1)
+  if(NOT folder STREQUAL lib/bounds)
+    add_test(NAME ${folder}/with_avx2_at_most COMMAND ${program})
+    set_tests_properties(${folder}/with_avx2_at_most PROPERTIES ENVIRONMENT LPCHECK_PORTABLE=avx2)
+  endif()
 endforeach()
+
+# The soundness campaign is optimised, since its oracles run for every one of its claims.
+if(NOT LPCHECK_SANITIZE)
+  file(GLOB files CONFIGURE_DEPENDS campaign/*.?pp)
+  add_executable(campaign ${files})
+  target_include_directories(campaign PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(campaign PRIVATE -O1)
+  target_link_libraries(campaign PRIVATE lpcheck_warnings Boost::headers CLI11::CLI11)
+  lpcheck_link_included(campaign ${files})
+  add_test(NAME campaign/quick COMMAND campaign --claims 2000 --seconds 0.05)
+  lpcheck_test_needs(campaign campaign)
+endif()
 
 # The test_*.py files of a folder are one pytest process, so that pandas and the like are imported once.
 lpcheck_folders_with(folders test_*.py)
