@@ -63,6 +63,13 @@ NeuronMatch::Responses compare_responses(const Neuron& before, const Neuron& aft
   return NeuronMatch::Responses::kOther;
 }
 
+/// The domain without the ranges of other variables than these, which cannot matter to a question about them.
+Formula domain_over(const Program& program, const std::vector<std::string>& names) {
+  const Box ranges = program.ranges();
+  if (!program.assumptions.empty() || ranges.empty()) return program.domain();
+  return ranges.to_formula(names);
+}
+
 class Comparer {
  public:
   Comparer(Solver& solver, const Program& before, const Program& after)
@@ -128,19 +135,25 @@ class Comparer {
     const Neuron& old = before_.neurons[o];
     const Neuron& now = after_.neurons[n];
     if (!solver_.in_budget()) return;
+    std::vector<std::string> names;
+    for (const Neuron* neuron : {&old, &now}) {
+      for (const Rule& rule : neuron->rules) add_variables(rule.formula, names);
+    }
+    const Formula domain = disjunction({domain_over(before_, names), domain_over(after_, names)});
+    const auto within_domain = [&](const Formula& region) { return conjunction({domain, region}); };
     RuleMap same_rule;
     std::vector<std::size_t> old_left;
     std::vector<std::size_t> new_left;
     for (std::size_t r = 0; r < now.rules.size(); ++r) {
-      if (solver_.check(domain_.with(now.rules[r].formula)) != Verdict::kUnsat) new_left.push_back(r);
+      if (solver_.check(within_domain(now.rules[r].formula)) != Verdict::kUnsat) new_left.push_back(r);
     }
     for (std::size_t r = 0; r < old.rules.size(); ++r) {
-      Answer inside = solver_.solve(domain_.with(old.rules[r].formula));
+      Answer inside = solver_.solve(within_domain(old.rules[r].formula));
       if (inside.verdict == Verdict::kUnsat) continue;
-      for (const std::string& variable : domain_.variables) inside.witness.try_emplace(variable);
+      for (const std::string& variable : names) inside.witness.try_emplace(variable);
       const auto twin = std::ranges::find_if(new_left, [&](std::size_t other) {
         return solver_.in_budget() && holds(now.rules[other].formula, inside.witness) &&
-               solver_.check(domain_.with(differ(old.rules[r].formula, now.rules[other].formula))) == Verdict::kUnsat;
+               solver_.check(within_domain(differ(old.rules[r].formula, now.rules[other].formula))) == Verdict::kUnsat;
       });
       if (twin == new_left.end()) {
         old_left.push_back(r);

@@ -20,6 +20,25 @@ void add_conjuncts(const Formula& formula, const Clause& model, Core& clauses) {
   if (atom.left.terms.empty() && !atom.right.terms.empty()) atom = {atom.right, mirrored(atom.relation), atom.left};
 }
 
+/// The range of a variable that nothing else names has no part in a conflict, unless it is empty. Deleting such
+/// clauses one at a time would take the square of the number of states.
+void drop_unrelated_ranges(Core& clauses) {
+  std::vector<std::string> related;
+  Box ranges;
+  for (const Clause& clause : clauses) {
+    if (clause.origin == Clause::Origin::kRange) {
+      ranges.intersect(Box::implied_by(clause.predicate));
+    } else {
+      add_variables(clause.predicate, related);
+    }
+  }
+  if (ranges.empty()) return;
+  std::erase_if(clauses, [&](const Clause& clause) {
+    const std::vector<std::string> own = variables(clause.predicate);
+    return clause.origin == Clause::Origin::kRange && std::ranges::find_first_of(own, related) == own.end();
+  });
+}
+
 }  // namespace
 
 Core domain_clauses(const Program& program) {
@@ -43,6 +62,7 @@ void add_query_clauses(const Formula& formula, Core& clauses) { add_conjuncts(fo
 
 std::optional<Core> minimal_core(Solver& solver, Core clauses) {
   const Solver::Timer timer(solver);
+  drop_unrelated_ranges(clauses);
   std::ranges::stable_sort(clauses, {}, [](const Clause& clause) { return std::pair(clause.line == 0, clause.line); });
   std::vector<std::optional<Box>> boxes;
   for (const Clause& clause : clauses) boxes.push_back(Box::of(clause.predicate));

@@ -36,12 +36,18 @@ bool find_end(Solver& solver, const std::vector<Atom>& atoms, const std::string&
 
 }  // namespace
 
+bool mentions(const Atom& atom, const std::string& variable) {
+  return std::ranges::count(atom.left.terms, variable, &Term::variable) > 0 ||
+         std::ranges::count(atom.right.terms, variable, &Term::variable) > 0;
+}
+
 std::optional<Interval> convex_range(Solver& solver, const std::vector<Atom>& atoms, const std::string& variable) {
   const Solver::Timer timer(solver);
   Interval range;
   bool tied = false;
   for (const Atom& atom : atoms) {
-    if (std::ranges::count(atom.difference().terms, variable, &Term::variable) == 0) continue;
+    if (!mentions(atom, variable) || std::ranges::count(atom.difference().terms, variable, &Term::variable) == 0)
+      continue;
     const auto threshold = as_threshold(atom);
     if (threshold) range.intersect(Interval::where(threshold->relation, threshold->value));
     tied = tied || !threshold;

@@ -9,6 +9,9 @@
 
 namespace lpcheck {
 
+/// On either side, even if it cancels.
+bool mentions(const Atom& atom, const std::string& variable);
+
 /// The least interval that holds the variable's value in every state that satisfies a satisfiable formula, with
 /// its ends exactly open or closed. Nothing if the solver could not decide.
 std::optional<Interval> range_of(Solver& solver, const Formula& formula, const std::string& variable);

@@ -61,7 +61,9 @@ std::optional<Point> choose_point(Solver& solver, const Formula& formula, std::s
     if (!range) return std::nullopt;
     const Rational value = range->simple_point(random != nullptr ? random->uniform(0.05, 0.95) : 0.5);
     point[variable] = value;
-    for (Atom& atom : *atoms) atom = atom.given(variable, value);
+    for (Atom& atom : *atoms) {
+      if (mentions(atom, variable)) atom = atom.given(variable, value);
+    }
   }
   if (!holds(formula, point)) throw SelfCheckError("a chosen witness does not satisfy its formula");
   return point;

@@ -2,6 +2,7 @@
 """Times lpcheck against scikit-learn and z3py, on two threads each. docs/benchmark.md explains each part."""
 
 import argparse
+import itertools
 import json
 import os
 import shutil
@@ -20,7 +21,8 @@ ROOT = HERE.parents[1]
 WORK = ROOT / "build/bench"
 POLICIES = ROOT / "tests/data/policies"
 COLUMNS = ["--state", "h_R*,theta*,x_R_dot", "--neurons", "z*", "--ccp-alpha", "0.001"]
-REFERENCE = [sys.executable, HERE / "reference.py"]
+BASELINE_PACKAGES = ["python=3.12", "scikit-learn=1.9", "pandas", "z3-solver", "stable-baselines3", "pytorch-cpu"]
+BASELINE_PACKAGES += ["onnx", "onnxruntime", "pyarrow"]
 
 
 @dataclass
@@ -55,6 +57,17 @@ def timed(command, repeats):
 
 def lpcheck(*arguments, repeats=7):
     return timed([ROOT / "build/bin/lpcheck", *arguments, "--format", "json", "--threads", "2"], repeats)
+
+
+def baseline(script, *arguments):
+    """The command that runs one of our scripts with the newest releases of what lpcheck is compared to."""
+    python = Path(os.environ.get("LPCHECK_BASELINE_PYTHON") or WORK / "baselines/bin/python")
+    if not python.exists():
+        if not shutil.which("micromamba"):
+            sys.exit(f"Install micromamba, or set LPCHECK_BASELINE_PYTHON to a Python with {BASELINE_PACKAGES}")
+        create = ["micromamba", "create", "-qy", "-p", WORK / "baselines", "-c", "conda-forge"]
+        subprocess.run([*create, *BASELINE_PACKAGES], check=True)
+    return [python, HERE / script, *arguments]
 
 
 def made(name, make):
@@ -96,7 +109,8 @@ def pipeline(repeats):
     extract = lpcheck("extract", trace, *COLUMNS, "-o", program)
     check = extract + lpcheck("check", program, "--trace", trace)
     metrics = extract + lpcheck("metrics", program, "--trace", trace)
-    runs = sorted((timed([*REFERENCE, "run", trace, *COLUMNS], 1) for _ in range(repeats)), key=lambda run: run.seconds)
+    reference = baseline("reference.py", "run", trace, *COLUMNS)
+    runs = sorted((timed(reference, 1) for _ in range(repeats)), key=lambda run: run.seconds)
     theirs = runs[len(runs) // 2]
     without_metrics = Timing(theirs.seconds - theirs.result["seconds"]["metrics"], theirs.megabytes, "")
     agree(check.result["trace"], theirs.result["trace"])
@@ -106,7 +120,7 @@ def pipeline(repeats):
     judge("times as fast", without_metrics.seconds / check.seconds, at_least=10)
     show("lpcheck extract + metrics", metrics)
     show("scikit-learn + z3py, all measures", theirs)
-    judge("times as fast", theirs.seconds / metrics.seconds, at_least=25)
+    judge("times as fast", theirs.seconds / metrics.seconds, at_least=60)
     judge("share of its memory", metrics.megabytes / theirs.megabytes, at_most=0.5)
 
 
@@ -126,15 +140,13 @@ def streaming(_repeats):
     large = lpcheck("check", program, "--trace", made("10m.csv", tenfold), repeats=3)
     show("wc -l, 1,000,000 steps", lines)
     show("lpcheck check, 1,000,000 steps", small)
-    judge("times as long", small.seconds / lines.seconds, at_most=10)
+    judge("times as long", small.seconds / lines.seconds, at_most=2)
     show("lpcheck check, 10,000,000 steps", large)
     judge("times as long as 1,000,000", large.seconds / small.seconds, at_most=12)
     judge("megabytes", large.megabytes, at_most=150)
 
 
-def wide(_repeats):
-    """256 neurons, 48 states, 100,000 steps"""
-
+def wide_layer():
     def layer(path):
         random = np.random.default_rng(0)
         states = random.normal(size=(100_000, 48))
@@ -144,30 +156,53 @@ def wide(_repeats):
             path, index=False
         )
 
-    from concurrent.futures import ThreadPoolExecutor
-    from reference import Interpreter
+    return made("wide.csv", layer)
 
-    trace, program = made("wide.csv", layer), WORK / "wide.lp"
+
+def wide(_repeats):
+    """256 neurons, 48 states, 100,000 steps"""
+    trace, program = wide_layer(), WORK / "wide.lp"
     extract = lpcheck("extract", trace, "--state", "s*", "--neurons", "z*", "-o", program, repeats=3)
     ours = extract + lpcheck("check", program, "--trace", trace, repeats=3)
     show("lpcheck extract + check", ours)
-    table = pd.read_csv(trace)
-    states = np.ascontiguousarray(table.filter(like="s"), dtype=np.float32)
-    settings = argparse.Namespace(max_depth=3, min_leaf=0.1, ccp_alpha=0.003)
-    start = time.perf_counter()
-    with ThreadPoolExecutor(2) as pool:
-        trees = list(pool.map(lambda n: Interpreter(states, table[f"z{n}"].to_numpy(), settings), range(256)))
-    seconds = time.perf_counter() - start
-    if [len(tree.rules) for tree in trees] != [len(neuron["rules"]) for neuron in extract.result["neurons"]]:
+    theirs = timed(baseline("trees_baseline.py", trace), 1).result
+    if theirs["rules"] != [len(neuron["rules"]) for neuron in extract.result["neurons"]]:
         sys.exit("the trees differ")
-    show("scikit-learn, the trees alone (one run)", f"{seconds:8.3f} s")
-    judge("times as fast", seconds / ours.seconds, at_least=10)
+    show("scikit-learn, the trees alone (one run)", f"{theirs['seconds']:8.3f} s")
+    judge("times as fast", theirs["seconds"] / ours.seconds, at_least=200)
+
+
+def resolving(_repeats):
+    """explain --resolve on 1,000 steps of that layer"""
+    steps, program, start = 1000, WORK / "wide.lp", WORK / "wide_start.csv"
+    lpcheck("extract", wide_layer(), "--state", "s*", "--neurons", "z*", "-o", program, repeats=1)
+    with open(wide_layer()) as whole:
+        start.write_text("".join(itertools.islice(whole, steps + 1)))
+    ours = lpcheck("explain", program, "--trace", start, "--resolve", repeats=3)
+    proved = [json.loads(line)["proved_best"] for line in ours.output.splitlines()]
+    show(f"lpcheck explain, {proved.count(True)} of {len(proved)} proved best", ours)
+    judge("milliseconds a step, with the start-up", 1000 * ours.seconds / steps, at_most=10)
+
+
+def recording(data):
+    """record of a quadruped, against ONNX Runtime"""
+    policy, log = data / "playground_go1.onnx", data / "go1/train.npz"
+    states = ",".join(np.load(log)["state_names"])
+    ours = lpcheck("record", policy, "--trace", log, "--state", states, "-o", WORK / "go1.csv")
+    theirs = timed(baseline("runtime_baseline.py", policy, log, ours.result["layer"], WORK / "go1_runtime.csv"), 1).result
+    tables = [pd.read_csv(WORK / name).filter(regex=r"^[za]\d+$") for name in ("go1.csv", "go1_runtime.csv")]
+    if not np.allclose(*tables, atol=1e-4):
+        sys.exit("the recordings differ")
+    show("lpcheck record, the whole process", ours)
+    for name, seconds in theirs.items():
+        show(f"ONNX Runtime, {name}", f"{seconds:8.3f} s")
+    judge("times as fast as the whole job", theirs["the whole job"] / ours.seconds, at_least=1)
 
 
 def questions(repeats):
     """the largest published table, and live explanations"""
     table = ROOT / "examples/published/halfcheetah_fc.lp"
-    theirs = timed([*REFERENCE, "check", table], max(repeats, 3))
+    theirs = timed(baseline("reference.py", "check", table), max(repeats, 3))
     show("z3py check", theirs)
     for name, ours in [
         ("check", lpcheck("check", table)),
@@ -186,19 +221,12 @@ def questions(repeats):
 
 def training(_repeats):
     """PPO on the pendulum, FC policy"""
-    python = os.environ.get("LPCHECK_SB3_PYTHON") or WORK / "sb3/bin/python"
-    if not Path(python).exists() and shutil.which("micromamba"):
-        packages = ["python=3.12", "stable-baselines3", "pytorch-cpu"]
-        subprocess.run(["micromamba", "create", "-qy", "-p", WORK / "sb3", "-c", "conda-forge", *packages], check=True)
     train = ["train", "--env", "pendulum", "--arch", "fc", "--steps", 320_000, "-o", WORK / "fc.policy"]
     ours = 320_000 / lpcheck(*train, repeats=3).seconds
     show("lpcheck train, the whole process", f"{ours:8,.0f} steps/s")
-    if not Path(python).exists():
-        print("  -> NOT COMPARED: install micromamba, or set LPCHECK_SB3_PYTHON to a Python with Stable-Baselines3")
-        return
-    theirs = max(float(timed([python, HERE / "sb3_baseline.py", 48_000, threads], 1).output) for threads in (1, 2))
+    theirs = max(float(timed(baseline("sb3_baseline.py", 48_000, threads), 1).output) for threads in (1, 2))
     show("Stable-Baselines3, learning alone", f"{theirs:8,.0f} steps/s")
-    judge("times as fast", ours / theirs, at_least=10)
+    judge("times as fast", ours / theirs, at_least=25)
 
 
 def certify(_repeats):
@@ -230,6 +258,15 @@ def certify(_repeats):
         show("z3py, the pairs alone (one run)", f"{time.perf_counter() - start:8.3f} s")
 
 
+def growth(_repeats):
+    """every command at its usual size, and at ten times each part of that"""
+    from growth import run
+
+    too_steep = run(ROOT / "build/bin/lpcheck", WORK / "growth")
+    print(*(f"  {line}\n" for line in too_steep), sep="", end="")
+    judge("jobs that grow faster than they need", len(too_steep), at_most=0)
+
+
 def zoo(_repeats):
     """monitor on seeded faults, harmless changes and clean runs: how many each detector fails"""
     from zoo import DETECTORS, SHAPES, counts, measure
@@ -255,9 +292,11 @@ def public(name, data, most_seconds):
     import closed_loop
     import competition
 
-    print(f"\n{name}: verify on public benchmarks", flush=True)
+    print(f"\n{name}: {recording.__doc__ if name == 'recording' else 'verify on public benchmarks'}", flush=True)
     if data is None:
         print("  -> NOT RUN: give their folder with --data")
+    elif name == "recording":
+        recording(data)
     elif name == "arch":
         closed_loop.run_arch(data, lpcheck, judge)
     elif name == "volume":
@@ -266,8 +305,11 @@ def public(name, data, most_seconds):
         competition.run_suite(data, name, WORK, judge, most_seconds)
 
 
-PUBLIC_PARTS = ["acasxu", "rl_benchmarks", "reach_prob_density", "volume", "arch"]
-PARTS = {part.__name__: part for part in (pipeline, streaming, questions, certify, training, wide, zoo, loops)}
+PUBLIC_PARTS = ["acasxu", "rl_benchmarks", "reach_prob_density", "volume", "arch", "recording"]
+PARTS = {
+    part.__name__: part
+    for part in (pipeline, streaming, questions, certify, training, wide, resolving, growth, zoo, loops)
+}
 
 
 def main():
