@@ -36,6 +36,9 @@ if(LPCHECK_SANITIZE)
   add_compile_options(-g1 -O1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined -fno-sanitize-recover=all
                       $<$<BOOL:${LPCHECK_FUZZ}>:-fsanitize=fuzzer-no-link>)
   add_link_options(-fsanitize=address,undefined)
+elseif(LPCHECK_SANITIZE_THREADS)
+  add_compile_options(-g1 -O1 -fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 endif()
 
 # -pedantic-errors also rejects `z3_expr <= 0.75`, which would otherwise round the bound to an integer.

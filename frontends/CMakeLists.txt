@@ -16,7 +16,7 @@ lpcheck_embed(lpcheck_jobs report_script.hpp frontends/jobs/report/page.js front
 lpcheck_embed(lpcheck_jobs monitor_script.hpp frontends/jobs/monitor/timeline.js)
 lpcheck_embed(lpcheck_jobs verify_script.hpp frontends/jobs/verify/requirements.js frontends/jobs/verify/trajectories.js)
 lpcheck_embed(lpcheck_jobs ci_recipes.hpp frontends/jobs/init/github.yml frontends/jobs/init/gitlab.yml)
-lpcheck_component(frontends/cli COLD PUBLIC lpcheck_jobs PRIVATE CLI11::CLI11)
+lpcheck_component(frontends/cli COLD PUBLIC lpcheck_jobs PRIVATE CLI11::CLI11 PkgConfig::GMP)
 target_compile_definitions(lpcheck_inputs PUBLIC LPCHECK_VERSION="${PROJECT_VERSION}")
 lpcheck_component(frontends/cpp COLD OBJECTS PUBLIC lpcheck_jobs)
 target_include_directories(lpcheck_cpp PUBLIC cpp/include)

@@ -2,16 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <cerrno>
 #include <csignal>
-#include <cstdlib>
-#include <exception>
-
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 #include "frontends/cli/completion.hpp"
+#include "frontends/cli/memory.hpp"
 #include "frontends/cli/terminal.hpp"
 #include "frontends/cli/watchdog.hpp"
 #include "frontends/jobs/registry.hpp"
@@ -21,24 +15,6 @@ namespace lpcheck::cli {
 namespace {
 
 constexpr int kBadInput = 2;
-
-constexpr std::string_view kOutOfMemory = "lpcheck: error: out of memory; no file is left half written\n";
-
-/// Each neuron's fit frees columns that the next one needs again. Given back to the system, they would be cleared and
-/// faulted in anew, which is a tenth of the time of `extract`.
-void keep_freed_memory() {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);
-#endif
-}
-
-/// An allocation can also fail where nothing may be thrown, as in a destructor.
-[[noreturn]] void end_without_memory() {
-  if (errno != ENOMEM) std::abort();
-  tell(kOutOfMemory);
-  std::_Exit(kBadInput);
-}
 
 int exit_code(Status status) { return status == Status::kPass ? 0 : status == Status::kFail ? 1 : 3; }
 
@@ -80,8 +56,7 @@ int run(std::span<const std::string> arguments) {
   // A closed pipe or a full quota then fails the write, which is reported like any other failure.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
-  keep_freed_memory();
-  std::set_terminate(end_without_memory);
+  take_over_memory(kBadInput);
   try {
     return dispatch(arguments);
   } catch (const SelfCheckError& error) {
@@ -89,7 +64,8 @@ int run(std::span<const std::string> arguments) {
   } catch (const std::bad_alloc&) {
     tell(kOutOfMemory);
   } catch (const std::exception& error) {
-    tell(fmt::format("lpcheck: error: {}\n", error.what()));
+    constexpr const char* kNoThread = "out of memory or of threads, so no other could be started; try --threads 1";
+    tell(fmt::format("lpcheck: error: {}\n", is_refused_thread(error) ? kNoThread : error.what()));
   }
   return kBadInput;
 }

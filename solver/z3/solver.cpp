@@ -182,6 +182,18 @@ class Z3Context {
   std::vector<z3::expr> switches_;
 };
 
+namespace {
+
+/// Z3 crashes if memory runs out while a context is made, so more than that takes is first asked for and given back.
+std::shared_ptr<Z3Context> new_context() {
+  constexpr std::size_t kContextBytes = std::size_t{24} << 20U;
+  void* volatile room = ::operator new(kContextBytes);
+  ::operator delete(room);
+  return std::make_shared<Z3Context>();
+}
+
+}  // namespace
+
 struct Solver::Z3 {
   [[nodiscard]] bool is_limited() const { return std::isfinite(budget); }
 
@@ -236,7 +248,7 @@ struct Solver::Z3 {
   double budget = 0;
   /// Set while a Timer lives.
   std::optional<Deadline> running;
-  std::shared_ptr<Z3Context> context = std::make_shared<Z3Context>();
+  std::shared_ptr<Z3Context> context = new_context();
   /// The size of each remembered formula, and those that the context does not have yet.
   std::vector<FormulaSize> remembered_sizes;
   std::vector<Formula> pending;

@@ -10,6 +10,7 @@
 #include "lib/support/random.hpp"
 #include "lib/tree/classification.hpp"
 #include "lib/tree/regression.hpp"
+#include "lib/tree/sorting.hpp"
 #include "tests/support/property.hpp"
 
 namespace lpcheck::test {
@@ -121,10 +122,36 @@ NaiveCart random_problem(std::size_t features, bool gini) {
 
 TEST(Tree, RegressionEqualsExhaustiveCart) {
   for_all(400, [] {
-    const NaiveCart problem = random_problem(static_cast<std::size_t>(pick(1, 3)), false);
-    ASSERT_EQ(outline(fit_regression(Features(problem.features), problem.targets, problem.options).tree),
-              outline(problem.fit()));
+    const NaiveCart problem = random_problem(static_cast<std::size_t>(pick(1, 6)), false);
+    const auto [tree, leaves] = fit_regression(Features(problem.features), problem.targets, problem.options);
+    ASSERT_EQ(outline(tree), outline(problem.fit()));
+    for (std::size_t row = 0; row < leaves.size(); ++row) {
+      std::size_t before = 0;
+      for (const Tree* node = &tree; !node->is_leaf();) {
+        const bool goes_right = problem.features[node->feature][row] > node->threshold;
+        before += goes_right ? 1 + std::ranges::count(outline(node->children[0]), '?') : 0;
+        node = &node->children[goes_right ? 1 : 0];
+      }
+      ASSERT_EQ(leaves[row], before);
+    }
   });
+}
+
+TEST(Tree, SortsLongColumnsAsAStableSortDoes) {
+  Random random(0);
+  for (const double saturation : {0.0, 30.0}) {
+    std::vector<float> values(40000);
+    for (float& value : values)
+      value = static_cast<float>(saturation > 0 ? std::tanh(saturation * random.normal()) : 1e3 * random.normal());
+    std::vector<std::uint32_t> rows(values.size());
+    std::iota(rows.begin(), rows.end(), 0);
+    std::ranges::stable_sort(rows, {}, [&](std::uint32_t row) { return values[row]; });
+    const std::vector<cart::Keyed> sorted = cart::sorted_by_value(values);
+    for (std::size_t rank = 0; rank < rows.size(); ++rank) {
+      ASSERT_EQ(sorted[rank].payload, rows[rank]);
+      ASSERT_EQ(sorted[rank].value(), values[rows[rank]]);
+    }
+  }
 }
 
 TEST(Tree, ClassificationEqualsExhaustiveCart) {

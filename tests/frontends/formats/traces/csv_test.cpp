@@ -52,6 +52,27 @@ TEST(Csv, ReadsEveryNumberAsTheCLibraryDoes) {
   EXPECT_TRUE(read_csv(text, {"u", "v"}) == (Values{expected, expected}));
 }
 
+TEST(Csv, TakesNothingForANumberThatTheCLibraryDoesNot) {
+  Random random(2);
+  for (int trial = 0; trial < 1500; ++trial) {
+    constexpr std::string_view kCharacters = "-.0159e+:/";
+    std::string field;
+    for (std::size_t length = 1 + random.below(4); length > 0; --length)
+      field += kCharacters[random.below(kCharacters.size())];
+    // Among enough plain rows to be converted together with them.
+    const std::size_t place = 9 + random.below(8);
+    std::string text = "u,v\n";
+    for (std::size_t row = 0; row < 24; ++row) text += fmt::format("1.5,{}\n", row == place ? field : "-2");
+    char* end = nullptr;
+    const double value = std::strtod(field.c_str(), &end);
+    if (*end == '\0') {
+      ASSERT_EQ(read_csv(text, {"v"}).front().at(place), value) << field;
+    } else {
+      ASSERT_THAT(csv_error(text), testing::HasSubstr(fmt::format("t.csv:{}: column \"v\"", place + 2))) << field;
+    }
+  }
+}
+
 TEST(Csv, ReadsTablesAsPeopleSaveThem) {
   for (const std::string text :
        {"u,v\n1.5,2\n-3,4", "u,v\n[m/s],-\n1.5,2\n-3,4", "#{\"run\":7}\n\nu,v\n1.5,2\n\n# pause\n-3,4\n\n",
