@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <memory_resource>
+#include <mutex>
 
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
@@ -18,15 +20,44 @@ namespace {
 template <typename T>
 using Columns = std::vector<std::vector<T>>;
 
-/// Joins the batches' columns. Growing one vector instead would copy it again and again, on a single thread.
+/// Holds the batches' columns until their number is known. Growing one vector instead would copy it again and again, on
+/// a single thread. Its room is backed by huge pages, since faulting in small ones takes longer than reading the trace.
+class Staging : std::pmr::memory_resource {
+ public:
+  /// Puts the columns one after another. Threads may call it at once.
+  template <typename T>
+  std::span<const T> keep(std::span<const std::vector<double>> columns, std::size_t rows) {
+    std::unique_lock lock(mutex_);
+    T* const first = std::pmr::polymorphic_allocator<T>(&room_).allocate(columns.size() * rows);
+    lock.unlock();
+    T* end = first;
+    for (const std::vector<double>& column : columns) end = std::uninitialized_copy(column.begin(), column.end(), end);
+    return {first, end};
+  }
+
+ private:
+  void* do_allocate(std::size_t bytes, std::size_t alignment) override {
+    void* memory = std::pmr::new_delete_resource()->allocate(bytes, alignment);
+    prefer_huge_pages(memory, bytes);
+    return memory;
+  }
+  void do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) override {
+    std::pmr::new_delete_resource()->deallocate(memory, bytes, alignment);
+  }
+  [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+  std::mutex mutex_;
+  std::pmr::monotonic_buffer_resource room_{this};
+};
+
 template <typename T>
-Columns<T> concatenate(std::vector<Columns<T>>& batches, std::size_t rows) {
-  Columns<T> columns(batches.front().size());
-  parallel_for(columns.size(), [&](std::size_t c) {
+Columns<T> concatenate(const std::vector<std::span<const T>>& batches, std::size_t count, std::size_t rows) {
+  Columns<T> columns(count);
+  parallel_for(count, [&](std::size_t c) {
     columns[c] = room_for<T>(rows);
-    for (Columns<T>& batch : batches) {
-      columns[c].insert(columns[c].end(), batch[c].begin(), batch[c].end());
-      batch[c] = std::vector<T>();
+    for (const std::span<const T> batch : batches) {
+      const std::span<const T> part = batch.subspan(c * batch.size() / count, batch.size() / count);
+      columns[c].insert(columns[c].end(), part.begin(), part.end());
     }
   });
   return columns;
@@ -60,42 +91,36 @@ Dataset Dataset::load(const Trace& trace, std::vector<std::string> state_names, 
   ScanRequest request{state_names};
   request.columns.insert(request.columns.end(), neuron_names.begin(), neuron_names.end());
   Dataset data{std::move(state_names), std::move(neuron_names)};
-  std::vector<Columns<float>> states;
-  std::vector<Columns<double>> responses;
-  // With each state's order and bins, and what the fitting of one neuron needs.
-  const std::size_t bytes_per_step = 11 * data.state_names.size() + 8 * data.neuron_names.size() + 40;
+  const std::size_t state_count = data.state_names.size();
+  Staging staging;
+  std::vector<std::span<const float>> states;
+  std::vector<std::span<const double>> responses;
+  // A column is held twice while it is joined. Then each state has its order and bins, and each fit its own copies.
   const std::size_t memory = memory_limit();
+  const std::size_t most_steps = memory / (16 * state_count + 20 * data.neuron_names.size() + 60);
   const ScanSummary summary = trace.scan(request, [&](Batch& batch) {
     require_float32(batch, request.columns);
-    Columns<float> narrowed;
-    Columns<double> tight;
-    for (const std::vector<double>& column : batch.columns) {
-      if (narrowed.size() < data.state_names.size()) {
-        narrowed.emplace_back(column.begin(), column.end());
-      } else {
-        tight.emplace_back(column);
-      }
-    }
-    return [&, narrowed = std::move(narrowed), tight = std::move(tight)]() mutable {
+    const std::span<const std::vector<double>> columns = batch.columns;
+    return [&, own_states = staging.keep<float>(columns.first(state_count), batch.rows),
+            own_responses = staging.keep<double>(columns.subspan(state_count), batch.rows)] {
       if (batch.first_step + batch.rows > std::numeric_limits<std::int32_t>::max()) {
         refuse("{}: trees are fitted on at most 2^31 - 1 steps; filter the trace to fewer", trace.name());
       }
-      // The batches and the joined columns are both held for a moment.
-      if (const std::size_t most = memory / bytes_per_step * 2 / 3; batch.first_step + batch.rows > most) {
+      if (batch.first_step + batch.rows > most_steps) {
         refuse(
             "{}: fitting on more than {} steps would not fit in the {} MiB of memory here; lpcheck extract takes a "
             "seeded sample with --episodes N",
-            trace.name(), with_commas(most), with_commas(memory >> 20U));
+            trace.name(), with_commas(most_steps), with_commas(memory >> 20U));
       }
-      states.push_back(std::move(narrowed));
-      responses.push_back(std::move(tight));
+      states.push_back(own_states);
+      responses.push_back(own_responses);
       for (const EpisodeRun& run : batch.runs) {
         data.runs.push_back({batch.first_step + run.begin, batch.first_step + run.end, run.episode});
       }
     };
   });
-  data.states = concatenate(states, summary.steps);
-  data.responses = concatenate(responses, summary.steps);
+  data.states = concatenate(states, state_count, summary.steps);
+  data.responses = concatenate(responses, data.neuron_names.size(), summary.steps);
   data.dropped_rows = summary.dropped_rows;
   data.notes = summary.notes;
   return data;

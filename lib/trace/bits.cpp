@@ -107,7 +107,9 @@ std::size_t Bits::assign_both(const Bits& a, const Bits& b) {
 }
 
 Bits& Bits::operator&=(const Bits& other) {
-  std::ranges::transform(words_, other.words_, words_.begin(), std::bit_and<>());
+  with_widest_vectors([own = std::span(words_), others = other.words_.data()](auto /*vector_bytes*/) {
+    for (std::size_t w = 0; w < own.size(); ++w) own[w] &= others[w];
+  });
   return *this;
 }
 

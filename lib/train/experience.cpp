@@ -93,6 +93,7 @@ Experience Collector::collect(std::span<const double> actor_weights, std::span<c
                               const Exploration& exploration, Random& random) {
   std::ranges::copy(actor_weights, actor_.weights().begin());
   std::ranges::copy(critic_weights, critic_.weights().begin());
+  const std::size_t threads = std::min(thread_count(), lanes_.size());
   Experience experience{std::vector<Transition>(settings_.batch())};
   std::vector<std::vector<double>> observations;
   for (const Lane& lane : lanes_) observations.push_back(lane.environment->observation());
@@ -117,9 +118,12 @@ Experience Collector::collect(std::span<const double> actor_weights, std::span<c
       transition.action = exploration.draw(transition.outputs, random);
       transition.log_probability = exploration.log_probability(transition.outputs, transition.action);
     }
-    parallel_for(lanes_.size(), [&](std::size_t e) {
-      act(e, at(e));
-      observations[e] = lanes_[e].environment->observation();
+    // A task for each lane would cost more than a step of the pendulum does.
+    parallel_for(threads, [&](std::size_t thread) {
+      for (std::size_t e = lanes_.size() * thread / threads; e < lanes_.size() * (thread + 1) / threads; ++e) {
+        act(e, at(e));
+        observations[e] = lanes_[e].environment->observation();
+      }
     });
     for (std::size_t e = 0; e < lanes_.size(); ++e) tally(e, at(e), experience);
     values = values_of(observations);

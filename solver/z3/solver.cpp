@@ -12,6 +12,7 @@
 
 #include "lib/support/error.hpp"
 #include "lib/support/interrupt.hpp"
+#include "lib/support/memory.hpp"
 
 namespace lpcheck {
 
@@ -188,6 +189,8 @@ namespace {
 std::shared_ptr<Z3Context> new_context() {
   constexpr std::size_t kContextBytes = std::size_t{24} << 20U;
   void* volatile room = ::operator new(kContextBytes);
+  // Where the allocator keeps it, the context's large tables are then cleared in a fraction of the time.
+  prefer_huge_pages(room, kContextBytes);
   ::operator delete(room);
   return std::make_shared<Z3Context>();
 }

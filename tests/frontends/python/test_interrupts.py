@@ -15,7 +15,7 @@ try:
 except KeyboardInterrupt:
     while time.process_time() < 30 and busy():
         pass
-    print("interrupted", busy(), lpcheck.query(program, "x0 > 1").verdict)
+    print("interrupted", busy(), lpcheck.query(program, "x0 > 1").status)
 """
 BUSY = """
 import time
@@ -29,4 +29,4 @@ def busy():
 
 def test_ctrl_c_stops_z3_and_leaves_the_library_usable():
     done = subprocess.run([sys.executable, "-c", BUSY + SCRIPT], capture_output=True, text=True, timeout=120)
-    assert done.stdout == "interrupted False sat\n", done.stderr
+    assert done.stdout == "interrupted False pass\n", done.stderr
