@@ -42,11 +42,12 @@ void take_softmax(std::vector<double>& scores, double temperature) {
 
 }  // namespace
 
-FineTuner::FineTuner(const Policy& original, ActionSpace actions, std::vector<bool> trainable, std::uint64_t seed)
+FineTuner::FineTuner(const Policy& original, ActionSpace actions, const std::vector<bool>& trainable,
+                     std::uint64_t seed)
     : original_(original),
       actions_(std::move(actions)),
       responses_(response_slots(original)),
-      adam_(state_, "policy", {original.graph.weights().begin(), original.graph.weights().end()}, std::move(trainable)),
+      adam_(state_, "policy", {original.graph.weights().begin(), original.graph.weights().end()}, trainable),
       tape_(original.graph, tuned_nodes(original), kImitationBatch),
       random_(seed, std::uint64_t{1} << 60U) {}
 

@@ -14,7 +14,7 @@ namespace lpcheck {
 class FineTuner {
  public:
   /// Only the weights marked `trainable` change. The policy must outlive it.
-  FineTuner(const Policy& original, ActionSpace actions, std::vector<bool> trainable, std::uint64_t seed);
+  FineTuner(const Policy& original, ActionSpace actions, const std::vector<bool>& trainable, std::uint64_t seed);
 
   struct Round {
     const Steps& steps;

@@ -189,7 +189,8 @@ def recording(data):
     policy, log = data / "playground_go1.onnx", data / "go1/train.npz"
     states = ",".join(np.load(log)["state_names"])
     ours = lpcheck("record", policy, "--trace", log, "--state", states, "-o", WORK / "go1.csv")
-    theirs = timed(baseline("runtime_baseline.py", policy, log, ours.result["layer"], WORK / "go1_runtime.csv"), 1).result
+    command = baseline("runtime_baseline.py", policy, log, ours.result["layer"], WORK / "go1_runtime.csv")
+    theirs = timed(command, 1).result
     tables = [pd.read_csv(WORK / name).filter(regex=r"^[za]\d+$") for name in ("go1.csv", "go1_runtime.csv")]
     if not np.allclose(*tables, atol=1e-4):
         sys.exit("the recordings differ")

@@ -125,9 +125,10 @@ TeachersDrive drive_under(const std::vector<std::string>& conditions, std::uint6
   Random random(0, episode);
   car->reset(random);
   TeachersDrive drive{.first_view = car->observation()};
-  for (Environment::Outcome outcome; !outcome.terminated; drive.share += outcome.reward) {
+  for (Environment::Outcome outcome; !outcome.terminated;) {
     const double offset = car->state()[2];
     outcome = car->step(car->demonstration());
+    drive.share += outcome.reward;
     drive.sharpest = std::max(drive.sharpest, std::abs(car->state()[5]));
     drive.jolts += std::abs(car->state()[2] - offset) > 0.3 ? 1 : 0;
   }

@@ -8,7 +8,7 @@ from support import refusal, result, run, write
 
 
 def wide_program(path, neurons, states):
-    """Each neuron always infers one rule, which wants three states to have certain signs. Gives those and its weight."""
+    """Each neuron always infers one rule, which wants certain signs of three states. Gives those and its weight."""
     random = np.random.default_rng(0)
     rules, text = [], ""
     for n in range(neurons):
@@ -50,4 +50,5 @@ def test_a_choice_that_is_not_proved_says_so_and_drops_nothing_needlessly(tmp_pa
     trace = write(tmp_path / "t.csv", responses.replace("=0", "") + "\n" + ",".join(["0"] * 256) + "\n")
     done = run(*asked, "--trace", trace, "--format", "jsonl")
     assert json.loads(done.stdout)["proved_best"] is False and "1 resolved without a proof" in done.stderr
-    assert [line.split(",")[-1] for line in run(*asked, "--trace", trace).stdout.splitlines()] == ["proved_best", "false"]
+    lines = run(*asked, "--trace", trace).stdout.splitlines()
+    assert [line.split(",")[-1] for line in lines] == ["proved_best", "false"]

@@ -50,7 +50,7 @@ def test_conditions_are_for_driving_alone(tmp_path):
 
 def test_a_driver_starts_to_learn(tmp_path):
     short = ["--archs", "cfc", "--seeds", 1, "--camera", "12x20", "--steps", 40000, "--episodes", 4]
-    row = result("study", "--env", "driving", *short, "--conditions", "bends,pushes", "-o", tmp_path)["architectures"][0]
+    [row] = result("study", "--env", "driving", *short, "--conditions", "bends,pushes", "-o", tmp_path)["architectures"]
     assert row["return"]["mean"] > 0.4  # holding the wheel still gives under 0.15
     assert list(row["return_under_conditions"]) == ["bends", "pushes", "bends,pushes"]
     assert row["return_under_conditions"]["bends,pushes"]["mean"] < row["return"]["mean"]
