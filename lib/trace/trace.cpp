@@ -83,9 +83,13 @@ class Scan {
     const std::uint64_t rows_before = rows_;
 
     using tbb::filter_mode;
-    using Token = std::shared_ptr<Item>;
+    // After an error TBB does not destroy the tokens that are waiting, so they only point to items that are kept here.
+    // Items end in the order in which they start, so they can take these places in turn.
+    using Token = Item*;
+    std::vector<Item> items(request_.live ? 1 : 2 * thread_count());
+    std::size_t fetched = 0;
     const auto fetch = [&](tbb::flow_control& control) {
-      auto item = std::make_shared<Item>();
+      Token item = &items[fetched++ % items.size()];
       item->attempt([&] { item->parser = reader(); });
       if (!item->parser && !item->failure) control.stop();
       return item;
@@ -97,16 +101,16 @@ class Scan {
         return item;
       });
     };
-    const auto commit = [](const Token& item) {
+    const auto commit = [](Token item) {
       if (item->commit) item->commit();
       if (item->failure) std::rethrow_exception(item->failure);
+      *item = {};
     };
-    tbb::parallel_pipeline(request_.live ? 1 : 2 * thread_count(),
-                           tbb::make_filter<void, Token>(filter_mode::serial_in_order, fetch) &
-                               stage(filter_mode::parallel, [&](Item& item) { parse(item); }) &
-                               stage(filter_mode::serial_in_order, [&](Item& item) { number(item); }) &
-                               stage(filter_mode::parallel, [&](Item& item) { show(item, visit); }) &
-                               tbb::make_filter<Token, void>(filter_mode::serial_in_order, commit));
+    tbb::parallel_pipeline(items.size(), tbb::make_filter<void, Token>(filter_mode::serial_in_order, fetch) &
+                                             stage(filter_mode::parallel, [&](Item& item) { parse(item); }) &
+                                             stage(filter_mode::serial_in_order, [&](Item& item) { number(item); }) &
+                                             stage(filter_mode::parallel, [&](Item& item) { show(item, visit); }) &
+                                             tbb::make_filter<Token, void>(filter_mode::serial_in_order, commit));
     if (rows_ == rows_before) refuse("{}: there are no rows below the header", table.name());
     if (losses_.damaged_rows > 0) {
       summary_.notes.push_back(fmt::format(

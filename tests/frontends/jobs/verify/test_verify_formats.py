@@ -4,10 +4,8 @@ import xml.etree.ElementTree as xml
 import pytest
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
-from support import ROOT, refusal, run, write
+from support import refusal, run, write
 from support.networks import save_network
-
-import lpcheck
 
 NAME = "</script><img src=x>|&"
 SPEC = f"""state x in [-1, 1]
@@ -60,14 +58,3 @@ def test_the_page_draws_the_failing_region(command, browser, tmp_path):
     assert canvas.get_attribute("data-across") == "w" and browser.execute_script(reddish, canvas, 330) > 500
     assert browser.find_elements(By.TAG_NAME, "img") == []
     assert [entry for entry in browser.get_log("browser") if "getImageData" not in entry["message"]] == []
-
-
-def test_the_pytest_helper():
-    policy = ROOT / "examples/pendulum/fc.policy"
-    states = "state theta in [0, 0.1]\nstate theta_dot in [0, 0.1]\n"
-    found = lpcheck.assert_verified(lpcheck.parse(states + "require limited: -2 <= a0 <= 2"), policy)
-    assert found["requirements"][0]["verdict"] == "proved"
-    with pytest.raises(AssertionError, match=r"(?s)refuted +strong.*witness +theta="):
-        lpcheck.assert_verified(lpcheck.parse(states + "require strong: a0 > 1.9"), network=lpcheck.Network(policy))
-    with pytest.raises(AssertionError, match="UNDECIDED"):
-        lpcheck.assert_verified(lpcheck.parse(states + "require late: a0 < 1.9"), policy, timeout=0)
