@@ -188,9 +188,24 @@ class Comparer {
     }
     const Formula old_region = difference.old_rule ? before_.rule({o, *difference.old_rule}).formula : constant(false);
     const Formula new_region = difference.new_rule ? after_.rule({n, *difference.new_rule}).formula : constant(false);
-    const Answer answer = solve_readably(solver_, domain_.with(differ(old_region, new_region)), domain_.variables);
+    const Answer answer = state_within_domain(differ(old_region, new_region));
     difference.state = answer.witness;
     return answer.verdict == Verdict::kSat ? std::optional(difference) : std::nullopt;
+  }
+
+  /// Where the domains are boxes, Z3 is asked about the region's variables alone, and the others take any value.
+  Answer state_within_domain(const Formula& region) {
+    if (!before_.assumptions.empty() || !after_.assumptions.empty())
+      return solve_readably(solver_, domain_.with(region), domain_.variables);
+    const std::vector<std::string> names = variables(region);
+    const Formula old_domain = domain_over(before_, names);
+    Answer answer =
+        solve_readably(solver_, conjunction({disjunction({old_domain, domain_over(after_, names)}), region}), names);
+    if (answer.verdict != Verdict::kSat) return answer;
+    const Box ranges = (holds(old_domain, answer.witness) ? before_ : after_).ranges();
+    for (const std::string& variable : domain_.variables)
+      answer.witness.try_emplace(variable, ranges.side(variable).simple_point());
+    return answer;
   }
 
   Solver& solver_;
