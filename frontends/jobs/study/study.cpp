@@ -14,8 +14,8 @@
 namespace lpcheck {
 namespace {
 
-/// A coverage of 0.95 needs 19 episodes to calibrate on, and as many to fit on.
-constexpr std::size_t kLeastCalibrationEpisodes = 40;
+/// With the 38 that a coverage of 0.95 needs, the rules must hold every recorded step, and then hold nearly any state.
+constexpr std::size_t kLeastCalibrationEpisodes = 120;
 
 struct StudyRun {
   MetricsResult trees;

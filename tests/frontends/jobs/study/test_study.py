@@ -29,7 +29,7 @@ def test_joint_shares_are_those_of_rules_calibrated_by_hand(tmp_path):
     short = ["--archs", "gru", "--seeds", 1, "--first-seed", 7, "--steps", 6400, "--episodes", 5]
     row = result("study", "--env", "pendulum", *short, "-o", tmp_path)["architectures"][0]
     train, test, program = tmp_path / "train.csv", tmp_path / "test.csv", tmp_path / "rules.lp"
-    run("record", tmp_path / "gru-7.policy", "--episodes", 40, "--seed", 0, "-o", train)
+    run("record", tmp_path / "gru-7.policy", "--episodes", 120, "--seed", 0, "-o", train)
     run("record", tmp_path / "gru-7.policy", "--episodes", 5, "--seed", 1, "-o", test)
     for shape in ("boxes", "slabs"):
         columns = ["--state", "theta,theta_dot", "--neurons", "z*"]
