@@ -48,14 +48,12 @@ foreach(folder ${folders})
   lpcheck_test_needs(${folder} ${program})
 endforeach()
 
-foreach(folder lib/bounds lib/network lib/trace frontends/formats/traces)
+foreach(folder lib/bounds lib/network lib/trace lib/tree frontends/formats/traces)
   string(REPLACE / _ program ${folder}_tests)
   add_test(NAME ${folder}/without_vector_instructions COMMAND ${program})
   set_tests_properties(${folder}/without_vector_instructions PROPERTIES ENVIRONMENT LPCHECK_PORTABLE=1)
-  if(NOT folder STREQUAL lib/bounds)
-    add_test(NAME ${folder}/with_avx2_at_most COMMAND ${program})
-    set_tests_properties(${folder}/with_avx2_at_most PROPERTIES ENVIRONMENT LPCHECK_PORTABLE=avx2)
-  endif()
+  add_test(NAME ${folder}/with_avx2_at_most COMMAND ${program})
+  set_tests_properties(${folder}/with_avx2_at_most PROPERTIES ENVIRONMENT LPCHECK_PORTABLE=avx2)
 endforeach()
 
 # The soundness campaign is optimised, since its oracles run for every one of its claims.

@@ -168,7 +168,7 @@ template <typename Function>
 Function* widest(Function* avx512, Function* avx2, Function* portable) {
 #if LPCHECK_X86
   if (!has_avx2() || !__builtin_cpu_supports("fma")) return portable;
-  if (avx512 != nullptr && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) return avx512;
+  if (avx512 != nullptr && simd::support().basic_avx512) return avx512;
 #endif
   return avx2 != nullptr ? avx2 : portable;
 }

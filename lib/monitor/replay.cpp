@@ -9,6 +9,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "lib/support/extremes.hpp"
 #include "lib/support/parallel.hpp"
 
 namespace lpcheck {
@@ -29,7 +30,7 @@ constexpr double kLeastExplainedByVaryingOffset = 0.97;
 constexpr std::size_t kFewestNeuronsForVaryingOffset = 3;
 
 double range_of(const std::vector<double>& values) {
-  const auto [low, high] = std::ranges::minmax(values);
+  const auto [low, high] = extremes_of(values);
   return high - low;
 }
 

@@ -22,6 +22,8 @@ namespace simd {
 
 struct Support {
   bool avx2 = false;
+  /// The part of AVX-512 that Skylake has too, which is enough for arithmetic on doubles.
+  bool basic_avx512 = false;
   bool avx512 = false;
 };
 Support detect();
@@ -33,21 +35,22 @@ inline const Support& support() {
 template <std::size_t kBytes>
 using VectorBytes = std::integral_constant<std::size_t, kBytes>;
 
-// All that the body calls is inlined into these, and so is compiled for their instruction set.
+// All that the body calls is inlined into these, and so is compiled for their instruction set. They run a copy of it,
+// whose captures can stay in registers. Passing it by value would do that too, but stalls on every call.
 template <typename Body>
-[[gnu::flatten]] auto run_portably(const Body body) {
-  return body(VectorBytes<16>());
+[[gnu::flatten]] auto run_portably(const Body& body) {
+  return Body(body)(VectorBytes<16>());
 }
 
 #if LPCHECK_X86
 template <typename Body>
-[[gnu::flatten]] LPCHECK_AVX2 auto run_with_avx2(const Body body) {
-  return body(VectorBytes<32>());
+[[gnu::flatten]] LPCHECK_AVX2 auto run_with_avx2(const Body& body) {
+  return Body(body)(VectorBytes<32>());
 }
 
 template <typename Body>
-[[gnu::flatten]] LPCHECK_AVX512 auto run_with_avx512(const Body body) {
-  return body(VectorBytes<64>());
+[[gnu::flatten]] LPCHECK_AVX512 auto run_with_avx512(const Body& body) {
+  return Body(body)(VectorBytes<64>());
 }
 #endif
 
@@ -61,7 +64,7 @@ inline bool has_avx512() { return simd::support().avx512; }
 /// Runs plain loops that the compiler can vectorise, with the processor's widest vectors. The body is given their size
 /// in bytes, as a constant. It should capture by value, or each store makes it read its pointers again.
 template <typename Body>
-auto with_widest_vectors(const Body& body) {
+[[gnu::always_inline]] inline auto with_widest_vectors(const Body& body) {
 #if LPCHECK_X86
   if (has_avx512()) return simd::run_with_avx512(body);
   if (has_avx2()) return simd::run_with_avx2(body);
