@@ -21,6 +21,8 @@ struct StudyRun {
   MetricsResult trees;
   std::array<Rates, kStudiedShapes.size()> calibrated;
   std::vector<double> harder_returns;
+  /// Of the trees, or of any calibrated rules.
+  bool is_undecided = false;
 };
 
 /// Each condition alone, and then all together.
@@ -40,12 +42,15 @@ StudyRun train_and_measure(const Task& task, const StudyRequest& request, const 
   };
   Dataset data = RecordedEpisodes(file, task, {request.episodes, 0}).dataset();
   StudyRun run{measured(extract_program(data, extraction_options_for(task)))};
+  run.is_undecided = run.trees.measurement.undecided();
 
   if (plan.calibration_episodes > request.episodes)
     data = RecordedEpisodes(file, task, {plan.calibration_episodes, 0}).dataset();
   for (std::size_t s = 0; s < kStudiedShapes.size(); ++s) {
     const CalibrationOptions options{plan.coverage, kStudiedShapes.at(s).first};
-    run.calibrated.at(s) = measured(calibrate_program(data, options, false).extraction).measurement.rates;
+    const Measurement found = measured(calibrate_program(data, options, false).extraction).measurement;
+    run.calibrated.at(s) = found.rates;
+    run.is_undecided = run.is_undecided || found.undecided();
   }
   for (const std::string& conditions : plan.conditions) {
     const Spread returns{episode_returns(file.policy, under_conditions(task, split(conditions, ',')), testing)};
@@ -106,7 +111,7 @@ StudyResult study(const Task& task, const StudyRequest& request) {
   for (std::size_t run = 0; run < runs.size(); ++run) {
     if (run % request.seeds == 0) result.rows.push_back({architectures[run / request.seeds]});
     add_run(result.rows.back(), runs[run]);
-    if (runs[run].trees.measurement.undecided()) result.status = Status::kUndecided;
+    if (runs[run].is_undecided) result.status = Status::kUndecided;
   }
   return result;
 }
