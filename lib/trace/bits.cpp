@@ -1,6 +1,8 @@
 #include "lib/trace/bits.hpp"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include "lib/support/simd.hpp"
 
@@ -11,10 +13,41 @@
 namespace lpcheck {
 namespace {
 
-std::size_t count_words(const std::uint64_t* a, const std::uint64_t* b, std::size_t words) {
+constexpr std::size_t kLineWords = 8;
+using Line = std::array<std::uint64_t, kLineWords>;
+
+std::size_t words_for(std::size_t bits) {
+  constexpr std::size_t kLineBits = kLineWords * Bits::kWordBits;
+  return (bits + kLineBits - 1) / kLineBits * kLineWords;
+}
+
+// A batch has so few words that a loop's remainder would take longer than its vectors. So the loops go by whole
+// lines, which are copied in and out, since the compiler could not otherwise rule out that they overlap.
+Line line_at(const std::uint64_t* words) {
+  Line line;
+  std::copy_n(words, kLineWords, line.begin());
+  return line;
+}
+
+template <typename Operation>
+Line combined(const Line& a, const Line& b, Operation operation) {
+  Line line;
+  std::ranges::transform(a, b, line.begin(), operation);
+  return line;
+}
+
+template <typename Operation>
+void combine(const std::uint64_t* a, const std::uint64_t* b, std::span<std::uint64_t> out, Operation operation) {
+  with_widest_vectors([=](auto /*vector_bytes*/) {
+    for (std::size_t w = 0; w < out.size(); w += kLineWords)
+      std::ranges::copy(combined(line_at(a + w), line_at(b + w), operation), &out[w]);
+  });
+}
+
+std::size_t count_words(std::span<const std::uint64_t> words) {
   return with_widest_vectors([=](auto /*vector_bytes*/) {
     std::size_t total = 0;
-    for (std::size_t w = 0; w < words; ++w) total += static_cast<std::size_t>(std::popcount(a[w] & b[w]));
+    for (const std::uint64_t word : words) total += static_cast<std::size_t>(std::popcount(word));
     return total;
   });
 }
@@ -39,11 +72,12 @@ LPCHECK_AVX2 std::size_t within_avx2(std::span<const double> values, double low,
   return done;
 }
 
+/// The same by whole bytes.
 LPCHECK_AVX512 std::size_t within_avx512(std::span<const double> values, double low, double high,
                                          std::uint64_t* words) {
   const __m512d lows = _mm512_set1_pd(low);
   const __m512d highs = _mm512_set1_pd(high);
-  const std::size_t whole = values.size() - values.size() % Bits::kWordBits;
+  const std::size_t whole = values.size() - values.size() % 8;
   auto* bytes = reinterpret_cast<std::uint8_t*>(words);
 #pragma GCC unroll 8
   for (std::size_t i = 0; i < whole; i += 8) {
@@ -60,9 +94,8 @@ std::size_t count_below(std::uint64_t word, std::size_t bits) {
 
 }  // namespace
 
-Bits::Bits(std::size_t size, bool value)
-    : words_((size + kWordBits - 1) / kWordBits, value ? ~std::uint64_t{0} : 0), size_(size) {
-  clear_padding();
+Bits::Bits(std::size_t size, bool value) : words_(words_for(size), value ? ~std::uint64_t{0} : 0), size_(size) {
+  if (value) clear_padding();
 }
 
 Bits Bits::within(std::span<const double> values, double low, double high) {
@@ -92,29 +125,35 @@ std::size_t Bits::count(std::size_t begin, std::size_t end) const {
   const std::uint64_t* from = &words_[begin / kWordBits];
   const std::size_t whole = end / kWordBits - begin / kWordBits;
   const std::size_t tail = end % kWordBits == 0 ? 0 : count_below(from[whole], end % kWordBits);
-  return count_words(from, from, whole) + tail - count_below(*from, begin % kWordBits);
+  return count_words({from, whole}) + tail - count_below(*from, begin % kWordBits);
 }
 
 std::size_t Bits::count_both(const Bits& other) const {
-  return count_words(words_.data(), other.words_.data(), words_.size());
+  return with_widest_vectors(
+      [a = words_.data(), b = other.words_.data(), words = words_.size()](auto /*vector_bytes*/) {
+        Line totals{};
+        for (std::size_t w = 0; w < words; w += kLineWords) {
+          for (std::size_t i = 0; i < kLineWords; ++i)
+            totals[i] += static_cast<std::uint64_t>(std::popcount(a[w + i] & b[w + i]));
+        }
+        return std::reduce(totals.begin(), totals.end());
+      });
 }
 
 std::size_t Bits::assign_both(const Bits& a, const Bits& b) {
   size_ = a.size_;
-  words_.resize(a.words_.size());
-  std::ranges::transform(a.words_, b.words_, words_.begin(), std::bit_and<>());
+  if (words_.size() != a.words_.size()) words_.resize(a.words_.size());
+  combine(a.words_.data(), b.words_.data(), {words_.data(), words_.size()}, std::bit_and());
   return count();
 }
 
 Bits& Bits::operator&=(const Bits& other) {
-  with_widest_vectors([own = std::span(words_), others = other.words_.data()](auto /*vector_bytes*/) {
-    for (std::size_t w = 0; w < own.size(); ++w) own[w] &= others[w];
-  });
+  combine(words_.data(), other.words_.data(), {words_.data(), words_.size()}, std::bit_and());
   return *this;
 }
 
 Bits& Bits::operator|=(const Bits& other) {
-  std::ranges::transform(words_, other.words_, words_.begin(), std::bit_or<>());
+  combine(words_.data(), other.words_.data(), {words_.data(), words_.size()}, std::bit_or());
   return *this;
 }
 
@@ -126,24 +165,31 @@ Bits Bits::operator~() const {
 }
 
 void Bits::clear_padding() {
-  if (size_ % kWordBits != 0) words_.back() &= (std::uint64_t{1} << (size_ % kWordBits)) - 1;
+  for (std::size_t w = size_ / kWordBits; w < words_.size(); ++w)
+    words_[w] &= w == size_ / kWordBits ? (std::uint64_t{1} << (size_ % kWordBits)) - 1 : 0;
 }
 
 void BitCounts::add(const Bits& bits) {
-  carry_ = bits;
-  for (std::size_t p = 0;; ++p) {
-    if (p == planes_.size()) planes_.push_back({Bits(bits.size())});
-    Plane& plane = planes_[p];
-    plane.has_waiting = !plane.has_waiting;
-    if (plane.has_waiting) return std::swap(plane.waiting, carry_);
-    for (std::size_t w = 0, words = carry_.words_.size(); w < words; ++w) {
-      const std::uint64_t digit = plane.digits.words_[w];
-      const std::uint64_t waiting = plane.waiting.words_[w];
-      const std::uint64_t carry = carry_.words_[w];
-      plane.digits.words_[w] = digit ^ waiting ^ carry;
-      carry_.words_[w] = (digit & waiting) | (carry & (digit ^ waiting));
+  // A plane with nothing waiting takes in what the planes below it carry.
+  std::size_t top = 0;
+  while (top < planes_.size() && planes_[top].has_waiting) planes_[top++].has_waiting = false;
+  if (top == planes_.size()) planes_.push_back({Bits(bits.size()), Bits(bits.size())});
+  planes_[top].has_waiting = true;
+  with_widest_vectors([top, planes = planes_.data(),
+                       added = std::span(bits.words_.data(), bits.words_.size())](auto /*vector_bytes*/) {
+    for (std::size_t w = 0; w < added.size(); w += kLineWords) {
+      Line carry = line_at(&added[w]);
+      for (Plane& plane : std::span(planes, top)) {
+        const Line digits = line_at(&plane.digits.words_[w]);
+        const Line waiting = line_at(&plane.waiting.words_[w]);
+        const Line either = combined(digits, waiting, std::bit_xor());
+        std::ranges::copy(combined(either, carry, std::bit_xor()), &plane.digits.words_[w]);
+        carry =
+            combined(combined(digits, waiting, std::bit_and()), combined(carry, either, std::bit_and()), std::bit_or());
+      }
+      std::ranges::copy(carry, &planes[top].waiting.words_[w]);
     }
-  }
+  });
 }
 
 std::uint64_t BitCounts::sum(std::size_t begin, std::size_t end) const {

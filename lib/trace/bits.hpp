@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -49,7 +50,10 @@ class Bits {
   friend class BitCounts;
   void clear_padding();
 
-  std::vector<std::uint64_t> words_;
+  /// Scoring makes hundreds of these for each batch, so the steps of a usual batch need no allocation.
+  static constexpr std::size_t kInlineWords = 32;
+  /// Whole cache lines, in which the bits past `size_` are zero.
+  boost::container::small_vector<std::uint64_t, kInlineWords> words_;
   std::size_t size_ = 0;
 };
 
@@ -69,7 +73,6 @@ class BitCounts {
   };
 
   std::vector<Plane> planes_;
-  Bits carry_;
 };
 
 }  // namespace lpcheck

@@ -24,7 +24,7 @@ class CsvChunkParser {
   Chunk parse() && {
     const auto holds = [&](char c) { return block_.text.find(c) != std::string_view::npos; };
     if (layout_.separator == ' ' || selection_.texts.size() >= width_ || !layout_.vector_lengths.empty() ||
-        holds('"') || holds('\0')) {
+        (block_.may_hold_quotes && holds('"')) || holds('\0')) {
       for (std::size_t at = 0; at < block_.text.size() && !chunk_.fault;) at += add_record(block_.text.substr(at));
     } else {
       add_lines();

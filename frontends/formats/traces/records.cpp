@@ -78,8 +78,8 @@ BlockReader::BlockReader(ByteStream stream, std::string name, char separator, st
       block_bytes_(block_bytes),
       live_(live) {}
 
-std::size_t BlockReader::whole_records(std::string_view text) const {
-  if (separator_ == 0 || text.find('"') == kNowhere) return text.rfind('\n') + 1;
+std::size_t BlockReader::whole_records(std::string_view text, bool has_quotes) const {
+  if (separator_ == 0 || !has_quotes) return text.rfind('\n') + 1;
   std::size_t length = 0;
   while (const std::size_t bytes = scan_record(text.substr(length), separator_, false).bytes) length += bytes;
   return length;
@@ -101,8 +101,9 @@ TextBlock BlockReader::next() {
     }
     block.ends_unfinished = ended_ && size > 0 && text[size - 1] != '\n';
     if (block.ends_unfinished) text[size++] = '\n';
+    block.may_hold_quotes = std::memchr(text, '"', size) != nullptr;
     // At the end everything goes to the parser, which can name the line of a quote that is never closed.
-    const std::size_t length = ended_ ? size : whole_records({text, size});
+    const std::size_t length = ended_ ? size : whole_records({text, size}, block.may_hold_quotes);
     left_over_.assign(text + length, size - length);
     if (left_over_.size() > limits::kLineBytes) {
       refuse("{}: a line is longer than {} MiB, or a quote is never closed; it starts {}", name_,

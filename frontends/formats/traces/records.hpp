@@ -38,6 +38,8 @@ struct TextBlock {
   std::string_view text;
   /// The file ended within the last line, whose line break was added.
   bool ends_unfinished = false;
+  /// False only if it holds none.
+  bool may_hold_quotes = true;
 };
 
 /// Why a line that holds NUL bytes is not read.
@@ -54,7 +56,7 @@ class BlockReader {
   TextBlock next();
 
  private:
-  [[nodiscard]] std::size_t whole_records(std::string_view text) const;
+  [[nodiscard]] std::size_t whole_records(std::string_view text, bool has_quotes) const;
 
   ByteStream stream_;
   std::string name_;
