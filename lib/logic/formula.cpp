@@ -13,6 +13,12 @@ Formula list_of(Kind kind, std::vector<Formula> operands) {
   return {.kind = kind, .operands = std::move(operands)};
 }
 
+/// Null unless the sum is one variable as it stands, with no factor or constant.
+const Term* lone_variable(const Linear& sum) {
+  const bool is_lone = sum.terms.size() == 1 && sum.terms.front().coefficient == 1 && sum.constant.sign() == 0;
+  return is_lone ? &sum.terms.front() : nullptr;
+}
+
 Formula flatten_list(const Formula& formula, bool negate);
 
 Formula flatten(const Formula& formula, bool negate) {
@@ -23,6 +29,7 @@ Formula flatten(const Formula& formula, bool negate) {
     case Kind::kAtom: {
       Atom atom = formula.atom;
       if (negate) atom.relation = negated(atom.relation);
+      if (lone_variable(atom.left) != nullptr && atom.right.terms.empty()) return comparison(std::move(atom));
       const Linear difference = atom.difference();
       return difference.terms.empty() ? constant(holds(atom.relation, difference.constant.sign())) : comparison(atom);
     }
@@ -159,6 +166,11 @@ Atom Atom::normalised() const {
 }
 
 std::optional<Threshold> as_threshold(const Atom& atom) {
+  // A tree's rules are already written so, and need no arithmetic.
+  if (const Term* term = lone_variable(atom.left); term != nullptr && atom.right.terms.empty())
+    return Threshold{term->variable, atom.relation, atom.right.constant};
+  if (const Term* term = lone_variable(atom.right); term != nullptr && atom.left.terms.empty())
+    return Threshold{term->variable, mirrored(atom.relation), atom.left.constant};
   if (atom.difference().terms.size() != 1) return std::nullopt;
   const Atom solved = atom.normalised();
   return Threshold{solved.left.terms.front().variable, solved.relation, solved.right.constant};

@@ -110,7 +110,12 @@ Rational::Rational() {
   exact_ = zero;
 }
 
-Rational::Rational(int value) : Rational(value == 0 ? Rational() : Rational(Exact{value})) {}
+Rational::Rational(int value) : nearest_(value) {
+  // Nearly every coefficient is one of these.
+  static const std::array small{std::make_shared<const Exact>(Exact{-1}), Rational().exact_,
+                                std::make_shared<const Exact>(Exact{1})};
+  exact_ = value >= -1 && value <= 1 ? small.at(value + 1) : std::make_shared<const Exact>(Exact{value});
+}
 
 Rational::Rational(Exact exact)
     : exact_(std::make_shared<const Exact>(std::move(exact))), nearest_(nearest_double(exact_->value)) {}
@@ -209,6 +214,7 @@ Rational operator+(const Rational& a, const Rational& b) {
 }
 
 Rational operator-(const Rational& a, const Rational& b) {
+  if (a.sign() == 0) return -b;
   return b.sign() == 0 ? a : Rational(Rational::Exact{a.exact_->value - b.exact_->value});
 }
 
@@ -223,8 +229,8 @@ Rational operator/(const Rational& a, const Rational& b) {
 }
 
 std::strong_ordering Rational::compare_exactly(const Rational& other) const {
-  return exact_->value == other.exact_->value ? std::strong_ordering::equal
-                                              : cmp(exact_->value, other.exact_->value) <=> 0;
+  return exact_ == other.exact_ || exact_->value == other.exact_->value ? std::strong_ordering::equal
+                                                                        : cmp(exact_->value, other.exact_->value) <=> 0;
 }
 
 }  // namespace lpcheck

@@ -10,6 +10,7 @@
 #include <thread>
 #include <utility>
 
+#include "lib/support/cache.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/interrupt.hpp"
 #include "lib/support/memory.hpp"
@@ -91,8 +92,12 @@ class Z3Context {
   void interrupt() { context_.interrupt(); }
 
  private:
-  /// Z3 misreads exponents, so numbers reach it only as fractions of integers.
-  z3::expr number(const Rational& value) { return context_.real_val(value.to_fraction().c_str()); }
+  /// Z3 misreads exponents, so numbers reach it only as fractions of integers. It reads those slowly, and the questions
+  /// about one neuron repeat its thresholds.
+  z3::expr number(const Rational& value) {
+    constexpr std::size_t kMostKept = 256;
+    return cached(numbers_, value, kMostKept, [&] { return context_.real_val(value.to_fraction().c_str()); });
+  }
 
   /// Variables are numbered, so no name of a user's can mean anything to Z3.
   z3::expr variable(const std::string& name) {
@@ -178,6 +183,7 @@ class Z3Context {
 
   z3::context context_;
   std::map<std::string, z3::expr> variables_;
+  std::map<Rational, z3::expr> numbers_;
   Lazy scratch_;
   Lazy incremental_;
   std::vector<z3::expr> switches_;
