@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <vector>
 
 #include "lib/interpret/interpreter.hpp"
@@ -12,6 +14,12 @@ enum class Verdict : std::uint8_t { kUnknown, kSat, kUnsat };
 
 /// Rule numbers in ascending order.
 using RuleSet = std::vector<RuleNumber>;
+
+inline RuleSet rules_without(const RuleSet& rules, const RuleSet& dropped) {
+  RuleSet kept;
+  std::ranges::set_difference(rules, dropped, std::back_inserter(kept));
+  return kept;
+}
 
 struct RuleSetHash {
   std::size_t operator()(const RuleSet& rules) const {

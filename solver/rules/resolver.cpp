@@ -21,12 +21,6 @@ constexpr std::uint64_t kBoundedEffort = 1'000'000;
 /// Those of a dozen neurons.
 constexpr std::size_t kFewConflicts = 66;
 
-RuleSet rules_without(const RuleSet& rules, const RuleSet& dropped) {
-  RuleSet kept;
-  std::ranges::set_difference(rules, dropped, std::back_inserter(kept));
-  return kept;
-}
-
 /// Branch and bound for the lightest set of rules that has a member in each conflict.
 class HittingSet {
  public:

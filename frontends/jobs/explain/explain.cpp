@@ -130,8 +130,7 @@ std::string Explainer::as_query(const RuleSet& rules) const {
 std::shared_ptr<const Explanation::Joint> Explainer::joint_of(const RuleSet& rules, bool conflicting) {
   const std::optional<Resolution> found = conflicting && resolver_ ? resolver_->resolve(rules) : Resolution();
   if (!found) return nullptr;
-  RuleSet kept;
-  std::ranges::set_difference(rules, found->dropped, std::back_inserter(kept));
+  const RuleSet kept = rules_without(rules, found->dropped);
   const std::optional<Formula> formula = names_rules_ ? std::nullopt : analysis_.judge().reduced_joint(kept);
   if (!formula && !names_rules_) return nullptr;
   return std::make_shared<const Explanation::Joint>(

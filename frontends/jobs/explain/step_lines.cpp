@@ -103,7 +103,7 @@ void StepLines::append_csv(const StepExplanation& step, std::string& out) const 
   if (resolving_) cell(found.joint ? listed(found.joint->dropped, rule_names_, " ") : "");
   if (step.contains_state) {
     cell(listed(step.culprits, owners_, " "));
-    cell(*step.contains_state ? "true" : "false");
+    cell(truth_text(step.contains_state, ""));
   }
   if (step.driven) {
     fmt::format_to(std::back_inserter(out), ",{}", fmt::join(step.driven->action, ","));
@@ -155,7 +155,7 @@ void StepLines::append_json(const StepExplanation& step, std::string& out) const
   out.append(R"(,"dropped":[)").append(found.joint ? listed(found.joint->dropped, rule_names_, ",") : "").append("],");
   if (step.contains_state) {
     out.append(R"("culprits":[)").append(listed(step.culprits, owners_, ",")).append(R"(],"contains_state":)");
-    out += *step.contains_state ? "true" : "false";
+    out += truth_text(step.contains_state, "null");
   } else {
     out += R"("culprits":null,"contains_state":null)";
   }
