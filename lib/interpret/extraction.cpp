@@ -34,20 +34,29 @@ double variance_of(const std::vector<double>& values) {
 
 class NeuronExtractor {
  public:
-  NeuronExtractor(const Features& features, const std::vector<std::string>& state_names, Neuron& neuron, NeuronFit& fit)
-      : features_(features), state_names_(state_names), neuron_(neuron), fit_(fit) {}
+  NeuronExtractor(const std::vector<std::string>& state_names, std::vector<double> responses, Neuron& neuron,
+                  NeuronFit& fit)
+      : state_names_(state_names), responses_(std::move(responses)), neuron_(neuron), fit_(fit) {}
 
-  void run(std::vector<double> responses, const ExtractionOptions& options) {
-    const auto [low, high] = extremes_of(responses);
-    fit_.variance = low == high ? 0 : variance_of(responses);
+  /// The regression whose result finish() needs.
+  RegressionTask prepare(const ExtractionOptions& options) {
+    const auto [low, high] = extremes_of(responses_);
+    is_dead_ = low == high;
+    fit_.variance = is_dead_ ? 0 : variance_of(responses_);
     TreeOptions tree_options = options.tree;
     if (options.relative_alpha && fit_.variance > 0) {
       // The trees' tolerances are absolute too. A power of two brings the range near 2 without rounding anything.
       scale_ = std::ldexp(1.0, -std::ilogb(std::nextafter(high - low, 0)));
-      for (double& response : responses) response *= scale_;
+      for (double& response : responses_) response *= scale_;
       tree_options.alpha *= fit_.variance * scale_ * scale_;
     }
-    const auto [tree, labels] = fit_regression(features_, responses, tree_options);
+    return {responses_, tree_options};
+  }
+
+  void finish(const Regression& fitted) {
+    // Freed at the end, their room serves the next neuron's fit.
+    const std::vector<double> responses = std::move(responses_);
+    const auto& [tree, labels] = fitted;
     std::vector<Formula> path;
     add_rules(tree, path);
 
@@ -57,9 +66,9 @@ class NeuronExtractor {
     add_whens();
 
     using Kind = NeuronFit::Kind;
-    fit_.kind = low == high ? Kind::kDead : tree.is_leaf() ? Kind::kUnexplained : Kind::kExplained;
+    fit_.kind = is_dead_ ? Kind::kDead : tree.is_leaf() ? Kind::kUnexplained : Kind::kExplained;
     if (tree.risk > 0) fit_.r2 = 1 - leaf_risk_ / tree.risk;
-    add_figures();
+    add_figures(tree.rows);
   }
 
  private:
@@ -120,20 +129,21 @@ class NeuronExtractor {
     }
   }
 
-  void add_figures() {
+  void add_figures(std::size_t steps) {
     if (fit_.r2) neuron_.meta.push_back(figure(kR2Key, *fit_.r2));
     for (std::size_t r = 0; r < fit_.rules.size(); ++r) {
       const RuleFit& rule = fit_.rules[r];
       std::vector<Meta>& meta = neuron_.rules[r].meta;
-      meta.push_back(figure(kSupportKey, ratio(rule.steps, features_.rows())));
+      meta.push_back(figure(kSupportKey, ratio(rule.steps, steps)));
       if (rule.inferred > 0) meta.push_back(figure(kPrecisionKey, ratio(rule.correct, rule.inferred)));
     }
   }
 
-  const Features& features_;
   const std::vector<std::string>& state_names_;
+  std::vector<double> responses_;
   Neuron& neuron_;
   NeuronFit& fit_;
+  bool is_dead_ = false;
   double scale_ = 1;
   double leaf_risk_ = 0;
   std::vector<Cut> cuts_;
@@ -170,10 +180,12 @@ Extraction extract_program(Dataset data, const ExtractionOptions& options) {
   }
   for (const std::string& name : data.neuron_names) program.neurons.push_back({name});
   const Features features(std::move(data.states));
-  parallel_for(program.neurons.size(), [&](std::size_t n) {
-    NeuronExtractor(features, data.state_names, program.neurons[n], result.neurons[n])
-        .run(std::move(data.responses[n]), options);
-  });
+  std::vector<NeuronExtractor> extractors;
+  for (std::size_t n = 0; n < program.neurons.size(); ++n)
+    extractors.emplace_back(data.state_names, std::move(data.responses[n]), program.neurons[n], result.neurons[n]);
+  std::vector<RegressionTask> tasks(extractors.size());
+  parallel_for(tasks.size(), [&](std::size_t n) { tasks[n] = extractors[n].prepare(options); });
+  fit_regressions(features, tasks, [&](std::size_t n, const Regression& fitted) { extractors[n].finish(fitted); });
   return result;
 }
 

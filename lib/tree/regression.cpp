@@ -6,6 +6,7 @@
 
 #include "lib/support/extremes.hpp"
 #include "lib/support/memory.hpp"
+#include "lib/support/parallel.hpp"
 #include "lib/tree/split_search.hpp"
 
 namespace lpcheck {
@@ -14,17 +15,13 @@ namespace {
 using cart::CoarseHistogram;
 using cart::NodeRows;
 
-cart::FixedPoint fixed_point_for(std::span<const double> responses) {
-  const auto [lowest, highest] = extremes_of(responses);
-  return {lowest, highest, responses.size()};
-}
-
 class Grower {
  public:
-  Grower(const Features& features, std::span<const double> responses, const TreeOptions& options)
+  Grower(const Features& features, std::span<const double> responses, cart::FixedPoint fixed,
+         const TreeOptions& options)
       : features_(features),
         options_(options),
-        fixed_(fixed_point_for(responses)),
+        fixed_(fixed),
         search_(features, responses, fixed_, options.least_leaf_rows(responses.size())),
         rows_(long_column<std::uint32_t>(responses.size())),
         responses_(room_for<double>(responses.size())),
@@ -34,10 +31,12 @@ class Grower {
     responses_.assign(responses.begin(), responses.end());
   }
 
-  Regression grow() && {
+  /// The root's histogram is made here, unless it is given.
+  Regression grow(CoarseHistogram sums) && {
     Tree root;
     const NodeRows node = describe(rows_, responses_, root);
-    if (cart::may_split(root, 0, rows_.size(), options_)) split(node, root, search_.coarse_histogram(node), 0);
+    if (cart::may_split(root, 0, rows_.size(), options_))
+      split(node, root, sums.empty() ? histogram_of(node) : std::move(sums), 0);
     prune(root, options_.alpha);
     std::uint32_t leaves = 0;
     label(root, rows_, leaves);
@@ -47,24 +46,16 @@ class Grower {
  private:
   NodeRows describe(std::span<std::uint32_t> rows, std::span<double> responses, Tree& tree) const {
     const auto [lowest, highest] = extremes_of(responses);
-    NodeRows node{rows, responses, {0, static_cast<std::int64_t>(rows.size())}, fixed_(lowest), fixed_(highest)};
-    // Measured from one of the responses, the squares lose few digits when the mean is taken out of them.
-    const double origin = responses.front();
-    double total = 0;
-    double squares = 0;
-    std::int64_t fixed_total = 0;
-    for (const double response : responses) {
-      fixed_total += fixed_(response);
-      total += response - origin;
-      squares += (response - origin) * (response - origin);
-    }
-    node.sum.total = fixed_total;
-    const double shift = total / static_cast<double>(rows.size());
+    const cart::ResponseSummary summary(responses, fixed_);
+    const NodeRows node{rows, responses, {summary.fixed_total, std::ssize(rows)}, fixed_(lowest), fixed_(highest)};
     tree.rows = rows.size();
-    tree.value = origin + shift;
-    if (node.lowest != node.highest)
-      tree.risk = std::max(squares - total * shift, 0.0) / static_cast<double>(rows_.size());
+    tree.value = summary.mean;
+    if (node.lowest != node.highest) tree.risk = summary.squared_error / static_cast<double>(rows_.size());
     return node;
+  }
+
+  [[nodiscard]] CoarseHistogram histogram_of(const NodeRows& node) const {
+    return cart::coarse_histogram(features_, node, {fixed_, rows_.size()});
   }
 
   /// Moves the left rows to the front, both sides staying in order, and counts them.
@@ -99,7 +90,7 @@ class Grower {
     if (!grows(0) && !grows(1)) return;
 
     const std::size_t smaller = children[0].rows.size() <= children[1].rows.size() ? 0 : 1;
-    CoarseHistogram of_smaller = search_.coarse_histogram(children[smaller]);
+    CoarseHistogram of_smaller = histogram_of(children[smaller]);
     std::ranges::transform(sums, of_smaller, sums.begin(), std::minus());
     if (grows(smaller)) split(children[smaller], tree.children[smaller], std::move(of_smaller), depth + 1);
     if (grows(1 - smaller)) split(children[1 - smaller], tree.children[1 - smaller], std::move(sums), depth + 1);
@@ -130,7 +121,25 @@ class Grower {
 }  // namespace
 
 Regression fit_regression(const Features& features, std::span<const double> responses, const TreeOptions& options) {
-  return Grower(features, responses, options).grow();
+  return Grower(features, responses, cart::FixedPoint(responses), options).grow({});
+}
+
+void fit_regressions(const Features& features, std::span<const RegressionTask> tasks,
+                     const std::function<void(std::size_t, const Regression&)>& accept) {
+  parallel_for((tasks.size() + cart::kRootsAtOnce - 1) / cart::kRootsAtOnce, [&](std::size_t group) {
+    const std::size_t first = group * cart::kRootsAtOnce;
+    const auto own = tasks.subspan(first, std::min(cart::kRootsAtOnce, tasks.size() - first));
+    std::vector<cart::FixedPoint> fixed;
+    std::vector<cart::Root> roots;
+    for (const RegressionTask& task : own)
+      roots.push_back({task.responses, {fixed.emplace_back(task.responses), features.rows()}});
+    std::vector<CoarseHistogram> histograms = cart::root_histograms(features, roots);
+    parallel_for(own.size(), [&](std::size_t i) {
+      const Regression fitted =
+          Grower(features, own[i].responses, fixed[i], own[i].options).grow(std::move(histograms[i]));
+      accept(first + i, fitted);
+    });
+  });
 }
 
 }  // namespace lpcheck

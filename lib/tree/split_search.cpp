@@ -9,20 +9,14 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
 
 namespace lpcheck::cart {
 namespace {
 
 __extension__ using WideSum = __int128;
 
-constexpr std::size_t kCoarseBins = std::size_t{1} << Features::kCoarseBits;
-/// A response is below 2 to the power of this less the bits of the number of rows, so no sum overflows.
-constexpr int kSumBits = 62;
-/// More than such sums lose when they are handled as doubles.
+/// More than sums in fixed point lose when they are handled as doubles.
 constexpr double kRoundingAllowance = 8192;
-
-int bits_of(std::size_t count) { return static_cast<int>(std::bit_width(count)); }
 
 bool beats(const Split& split, const Split& other) {
   if (std::abs(split.score - other.score) > kTie * split.score) return split.score > other.score;
@@ -31,58 +25,14 @@ bool beats(const Split& split, const Split& other) {
 
 }  // namespace
 
-FixedPoint::FixedPoint(double lowest, double highest, std::size_t rows) : base(lowest) {
-  if (highest > lowest)
-    scale = std::ldexp(1.0, std::min(kSumBits - 1 - bits_of(rows) - std::ilogb(highest - lowest), 1000));
-}
-
 SplitSearch::SplitSearch(const Features& features, std::span<const double> responses, FixedPoint fixed,
                          std::size_t least)
     : features_(features),
       responses_(responses),
       fixed_(fixed),
       least_(static_cast<std::int64_t>(least)),
-      total_bits_(64 - bits_of(responses.size())),
-      dropped_bits_(std::max(kSumBits - total_bits_, 0)),
-      members_(responses.size() / 64 + 1) {}
-
-/// Each addition serves two features, in a table of the bins of both.
-CoarseHistogram SplitSearch::coarse_histogram(const NodeRows& node) const {
-  constexpr std::size_t kCells = kCoarseBins * kCoarseBins;
-  // Blocks keep the rows and their responses in cache while every group takes its turn.
-  constexpr std::size_t kBlockRows = 16384;
-  const auto& groups = features_.coarse_groups();
-  std::vector<std::uint64_t> tables(2 * groups.size() * kCells);
-  std::vector<std::uint64_t> addends(std::min(kBlockRows, node.rows.size()));
-  const auto addend = [fixed = fixed_, one_row = std::uint64_t{1} << total_bits_, dropped = dropped_bits_](
-                          double response) { return one_row + static_cast<std::uint64_t>(fixed(response) >> dropped); };
-  for (std::size_t start = 0; start < node.rows.size(); start += kBlockRows) {
-    const auto block = node.rows.subspan(start, std::min(kBlockRows, node.rows.size() - start));
-    std::ranges::transform(node.responses.subspan(start, block.size()), addends.begin(), addend);
-    for (std::size_t g = 0; g < groups.size(); ++g) {
-      std::uint64_t* first = &tables[2 * g * kCells];
-      const std::uint32_t* bins = groups[g].data();
-      const std::uint64_t* next = addends.data();
-#pragma GCC unroll 4
-      for (const std::uint32_t row : block) {
-        const std::uint32_t cells = bins[row];
-        const std::uint64_t value = *next++;
-        first[cells % kCells] += value;
-        first[kCells + cells / kCells] += value;
-      }
-    }
-  }
-  CoarseHistogram sums(Features::kGroupColumns * groups.size() * kCoarseBins);
-  for (std::size_t pair = 0; pair < 2 * groups.size(); ++pair) {
-    std::uint64_t* of_pair = &sums[2 * pair * kCoarseBins];
-    for (std::size_t second = 0; second < kCoarseBins; ++second) {
-      const auto cells = std::span(tables).subspan(pair * kCells + second * kCoarseBins, kCoarseBins);
-      std::transform(cells.begin(), cells.end(), of_pair, of_pair, std::plus());
-      of_pair[kCoarseBins + second] = std::accumulate(cells.begin(), cells.end(), std::uint64_t{0});
-    }
-  }
-  return sums;
-}
+      packing_(fixed, responses.size()),
+      visits_(responses.size()) {}
 
 /// The score of a split is D² / (left rows × right rows), where D is the left side's total deviation from the node's
 /// mean. Inside a bin, each row moves D by no more than the node's extreme responses would. The totals may be short of
@@ -121,13 +71,9 @@ std::vector<SplitSearch::Candidate> SplitSearch::candidates(const NodeRows& node
 double SplitSearch::coarse_bound(const NodeRows& node, const CoarseHistogram& coarse, std::size_t feature) const {
   std::array<Sum, kCoarseBins> sums;
   std::ranges::transform(std::span(coarse).subspan(feature * kCoarseBins, kCoarseBins), sums.begin(),
-                         [&](std::uint64_t both) {
-                           const std::uint64_t rows = both >> total_bits_;
-                           return Sum{static_cast<std::int64_t>((both - (rows << total_bits_)) << dropped_bits_),
-                                      static_cast<std::int64_t>(rows)};
-                         });
+                         [&](std::uint64_t packed) { return packing_.unpack(packed); });
   double bound = -1;
-  for (const Candidate& candidate : candidates(node, sums, std::ldexp(node.sum.rows, dropped_bits_), 0))
+  for (const Candidate& candidate : candidates(node, sums, packing_.slack(node.sum.rows), 0))
     bound = std::max(bound, candidate.upper_bound);
   return bound;
 }
@@ -195,19 +141,16 @@ std::optional<Split> SplitSearch::best_split(const NodeRows& node, const CoarseH
   for (std::size_t f = 0; f < features_.columns().size(); ++f) bounds.emplace_back(coarse_bound(node, coarse, f), f);
   std::ranges::sort(bounds, std::greater());
 
-  // The rows are in order, so each word is put together in a register.
-  std::uint64_t word = 0;
-  std::uint32_t last = 0;
-  for (const std::uint32_t row : node.rows) {
-    word = (row / 64 == last / 64 ? word : 0) | std::uint64_t{1} << (row % 64);
-    members_[row / 64] = word;
-    last = row;
+  if (++visit_ == 0) {
+    std::ranges::fill(visits_, 0);
+    visit_ = 1;
   }
+  std::ranges::for_each(node.rows,
+                        [visits = visits_.data(), visit = visit_](std::uint32_t row) { visits[row] = visit; });
   Split best;
   for (const auto& [bound, feature] : bounds) {
     if (bound >= std::max(best.score, 0.0)) search_feature(node, feature, best);
   }
-  std::ranges::fill(std::span(members_).subspan(node.rows.front() / 64, last / 64 - node.rows.front() / 64 + 1), 0);
   return best.score < 0 ? std::nullopt : std::optional(best);
 }
 

@@ -137,6 +137,27 @@ TEST(Tree, RegressionEqualsExhaustiveCart) {
   });
 }
 
+TEST(Tree, RegressionsFittedTogetherEqualExhaustiveCart) {
+  for_all(30, [] {
+    NaiveCart problem = random_problem(static_cast<std::size_t>(pick(1, 6)), false);
+    std::vector<std::vector<double>> responses(static_cast<std::size_t>(pick(1, 19)), problem.targets);
+    std::vector<RegressionTask> tasks;
+    for (std::size_t t = 0; t < responses.size(); ++t) {
+      const std::vector<float>& feature = problem.features[t % problem.features.size()];
+      for (std::size_t row = 0; row < feature.size(); ++row)
+        responses[t][row] += static_cast<double>(t) * std::tanh(feature[row]);
+      tasks.push_back({responses[t], problem.options});
+    }
+    std::vector<Tree> trees(tasks.size());
+    fit_regressions(Features(problem.features), tasks,
+                    [&](std::size_t t, const Regression& fitted) { trees[t] = fitted.tree; });
+    for (std::size_t t = 0; t < trees.size(); ++t) {
+      problem.targets = responses[t];
+      ASSERT_EQ(outline(trees[t]), outline(problem.fit()));
+    }
+  });
+}
+
 TEST(Tree, SortsLongColumnsAsAStableSortDoes) {
   Random random(0);
   for (const double saturation : {0.0, 30.0}) {
