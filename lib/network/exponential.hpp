@@ -40,6 +40,7 @@ template <typename Scalar>
 Parts<Scalar> parts_of(Scalar x) {
   constexpr bool kSingle = std::is_same_v<Scalar, float>;
   using Bits = std::conditional_t<kSingle, std::uint32_t, std::uint64_t>;
+  constexpr int kTerms = kSingle ? 7 : 13;
   constexpr unsigned kFractionBits = std::numeric_limits<Scalar>::digits - 1;
   // Adding this rounds to a whole number, and leaves that in the low bits with the bias of an exponent.
   constexpr auto kShift = static_cast<Scalar>((Bits{3} << (kFractionBits - 1)) + (kSingle ? 127 : 1023));
@@ -52,8 +53,8 @@ Parts<Scalar> parts_of(Scalar x) {
   const Scalar shifted = limited * std::numbers::log2e_v<Scalar> + kShift;
   const Scalar doublings = shifted - kShift;
   const Scalar rest = limited - doublings * static_cast<Scalar>(kLn2High) - doublings * static_cast<Scalar>(kLn2Low);
-  return {std::bit_cast<Scalar>(std::bit_cast<Bits>(shifted) << kFractionBits), rest * taylor_terms < 1,
-          kSingle ? 7 : 13 > (rest)};
+  const Scalar excess = rest * taylor_terms<1, kTerms>(rest);
+  return {std::bit_cast<Scalar>(std::bit_cast<Bits>(shifted) << kFractionBits), excess};
 }
 
 template <typename Scalar>

@@ -90,7 +90,7 @@ class KernelCall {
     const std::size_t outputs = node_.width;
     for (std::size_t i = 0; i < outputs; ++i) d_weights()[inputs * outputs + i] += element(d_out(), i).sum();
     if (has_wide_batch()) {
-      std::vector<Scalar>& transposed = tape_.transposed_;
+      auto& transposed = tape_.transposed_;
       transposed.resize(std::max(transposed.size(), inputs * batch()));
       transpose(in().data(), batch(), inputs, transposed.data());
       add_product<Scalar>({inputs, batch(), outputs}, {d_weights(), inputs}, {transposed.data(), inputs},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/align/aligned_allocator.hpp>
 #include <span>
 #include <vector>
 
@@ -50,6 +51,8 @@ class Tape {
 
  private:
   friend class KernelCall<Scalar>;
+  /// Starts at a cache line, or each of the widest vectors would straddle two.
+  using Buffer = std::vector<Scalar, boost::alignment::aligned_allocator<Scalar, 64>>;
 
   [[nodiscard]] std::size_t size(NodeId node) const { return graph_->nodes()[node].width * batch_; }
   /// A node that depends on the weights alone is computed once, and shared by all steps.
@@ -67,14 +70,14 @@ class Tape {
   std::vector<std::size_t> offsets_;
   std::size_t stride_ = 0;
   std::vector<Scalar> weights_;
-  std::vector<Scalar> values_;
+  Buffer values_;
   std::vector<Scalar> remembers_;
-  std::vector<Scalar> gradients_;
+  Buffer gradients_;
   std::vector<Scalar> weight_gradients_;
   std::vector<std::pair<Slot, Scalar>> clamps_;
   std::optional<std::uint32_t> dropout_seed_;
   bool pixel_gradients_ = true;
-  std::vector<Scalar> transposed_;
+  Buffer transposed_;
 };
 
 extern template class Tape<float>;

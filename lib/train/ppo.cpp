@@ -11,7 +11,7 @@
 #include "lib/policy/architectures.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/parallel.hpp"
-#include "lib/train/experience.hpp"
+#include "lib/train/critic_trainer.hpp"
 #include "lib/train/rule_targets.hpp"
 
 namespace lpcheck {
@@ -22,7 +22,6 @@ constexpr double kTargetDivergence = 0.01;
 
 struct Shard {
   Tape<float> actor;
-  Tape<float> critic;
   std::vector<double> deviation_gradients;
   double divergence = 0;
 };
@@ -42,7 +41,6 @@ class Trainer {
         policy_(make_policy(settings.architecture, task.observations, task.actions, settings.sizes, random,
                             SynapseForm::kFused)),
         critic_(make_critic(task.observations, settings.critic_width, random)),
-        value_node_(static_cast<NodeId>(critic_.nodes().size() - 1)),
         actor_adam_(optimiser_for(state, "actor", policy_.graph,
                                   std::vector(task.discrete ? 0 : task.actions, settings.log_deviation))),
         critic_adam_(optimiser_for(state, "critic", critic_)),
@@ -58,11 +56,10 @@ class Trainer {
     const std::size_t sequences = settings.batch() / length_ / settings.minibatches;
     const std::size_t count =
         std::clamp<std::size_t>(sequences * length_ / kStepsPerShard, 1, std::min<std::size_t>(8, sequences));
-    for (std::size_t s = 0; s < count; ++s) {
-      const std::size_t share = (sequences + s) / count;
-      shards_.push_back(
-          {{policy_.graph, {&policy_.action, 1}, share, length_}, {critic_, {&value_node_, 1}, share * length_}});
-    }
+    std::vector<std::size_t> shares;
+    for (std::size_t s = 0; s < count; ++s)
+      shards_.push_back({{policy_.graph, {&policy_.action, 1}, shares.emplace_back((sequences + s) / count), length_}});
+    critic_trainer_.emplace(critic_, critic_adam_, settings, shares, length_);
   }
 
   /// Gives the actor's weights.
@@ -136,21 +133,33 @@ class Trainer {
     std::vector<const Transition*> starts;
     for (std::size_t i = 0; i < experience.transitions.size(); i += length_)
       starts.push_back(&experience.transitions[i]);
+    std::vector<std::vector<const Transition*>> orders(settings_.epochs);
+    std::vector<Minibatch> minibatches;
     const std::size_t size = starts.size() / settings_.minibatches;
-    double divergence = 0;
-    for (std::size_t epoch = 0; epoch < settings_.epochs; ++epoch) {
+    for (std::vector<const Transition*>& order : orders) {
       random.shuffle(starts);
-      divergence = 0;
-      for (std::size_t begin = 0; begin < starts.size(); begin += size) {
-        divergence +=
-            update(std::span(starts).subspan(begin, size), earlier, rate) / static_cast<double>(settings_.minibatches);
-      }
+      order = starts;
+      for (std::size_t begin = 0; begin < order.size(); begin += size) minibatches.emplace_back(&order[begin], size);
+    }
+    // Neither network needs the other until the next batch. While both learn, each keeps its weights in one core's
+    // cache, and the threads need not meet after each minibatch.
+    const std::array<std::function<void()>, 2> learners{[&] { critic_trainer_->learn(experience, minibatches, rate); },
+                                                        [&] { learn_actor(minibatches, earlier, rate); }};
+    parallel_for(learners.size(), [&](std::size_t i) { run_isolated(learners.at(i)); });
+  }
+
+  void learn_actor(std::span<const Minibatch> minibatches, const Exploration& earlier, double rate) {
+    // The mean over the last epoch.
+    double divergence = 0;
+    for (std::size_t m = 0; m < minibatches.size(); ++m) {
+      if (m % settings_.minibatches == 0) divergence = 0;
+      divergence += update_actor(minibatches[m], earlier, rate) / static_cast<double>(settings_.minibatches);
     }
     kl_weight_ *= divergence > 2 * kTargetDivergence ? 1.5 : divergence < kTargetDivergence / 2 ? 0.5 : 1;
   }
 
-  /// One step of both optimisers. Gives the mean divergence from the policy that gathered the experience.
-  double update(std::span<const Transition*> sequences, const Exploration& earlier, double rate) {
+  /// One step of the actor's optimiser. Gives the mean divergence from the policy that gathered the experience.
+  double update_actor(Minibatch sequences, const Exploration& earlier, double rate) {
     std::array<double, 3> sums{};
     const RunningMoments advantages{sums};
     for (const Transition* first : sequences) {
@@ -163,10 +172,8 @@ class Trainer {
       for (std::size_t before = 0; before < s; ++before) begin += shards_[before].actor.batch();
       const auto own = sequences.subspan(begin, shards_[s].actor.batch());
       differentiate_actor(shards_[s], own, {exploration, earlier, advantages.mean(), advantages.deviation(), weight});
-      differentiate_critic(shards_[s].critic, own, weight);
     });
     std::vector<double> actor(actor_adam_.weights().size());
-    std::vector<double> critic(critic_adam_.weights().size());
     double divergence = 0;
     for (const Shard& shard : shards_) {
       const auto add = [](const auto& part, double* total) {
@@ -174,11 +181,9 @@ class Trainer {
       };
       add(shard.actor.weight_gradients(), actor.data());
       add(shard.deviation_gradients, actor.data() + actor_weights().size());
-      add(shard.critic.weight_gradients(), critic.data());
       divergence += shard.divergence * weight;
     }
     actor_adam_.step(actor, rate, settings_.gradient_clip);
-    critic_adam_.step(critic, rate, settings_.gradient_clip);
     return divergence;
   }
 
@@ -190,7 +195,7 @@ class Trainer {
     double weight;  ///< of one step in the minibatch's mean
   };
 
-  void differentiate_actor(Shard& shard, std::span<const Transition*> sequences, const Objective& objective) const {
+  void differentiate_actor(Shard& shard, Minibatch sequences, const Objective& objective) const {
     Tape<float>& tape = shard.actor;
     std::ranges::copy(actor_weights(), tape.weights().begin());
     for (std::size_t s = 0; s < sequences.size(); ++s) {
@@ -226,29 +231,10 @@ class Trainer {
     tape.backward();
   }
 
-  void differentiate_critic(Tape<float>& tape, std::span<const Transition*> sequences, double weight) const {
-    std::ranges::copy(critic_adam_.weights(), tape.weights().begin());
-    for (std::size_t i = 0; i < tape.batch(); ++i)
-      put(tape.values(Graph::kInputNode), i, sequences[i / length_][i % length_].observation);
-    tape.forward();
-    tape.clear_gradients();
-    for (std::size_t i = 0; i < tape.batch(); ++i) {
-      const Transition& taken = sequences[i / length_][i % length_];
-      const double error = tape.values(value_node_)[i] - (taken.value + taken.advantage);
-      const double moved = error + taken.advantage;
-      const double error_if_held = std::clamp(moved, -settings_.value_clip, settings_.value_clip) - taken.advantage;
-      const bool clipped = settings_.value_clip > 0 && std::abs(moved) > settings_.value_clip &&
-                           std::abs(error_if_held) > std::abs(error);
-      tape.gradients(value_node_)[i] = clipped ? 0 : static_cast<float>(error * weight);
-    }
-    tape.backward();
-  }
-
   const TrainingSettings& settings_;
   TrainingState& state_;
   Policy policy_;
   Graph critic_;
-  NodeId value_node_;
   Adam actor_adam_;
   Adam critic_adam_;
   Collector collector_;
@@ -257,6 +243,7 @@ class Trainer {
   double& kl_weight_;
   std::span<double> input_moments_;
   std::vector<Shard> shards_;
+  std::optional<CriticTrainer> critic_trainer_;
   TreeOptions trees_;
   std::optional<ConflictPenalty> penalty_;
 };

@@ -34,9 +34,15 @@ void Adam::step(std::span<const double> gradient, double rate, double clip) {
     return trainable[i] != 0 ? slope : 0;
   };
   // Several sums side by side need not wait for each other.
-  std::array<double, 4> sums{};
-  for (std::size_t i = 0; i < weights_.size(); ++i) sums[i % sums.size()] += slope_at(i) * slope_at(i);
-  const double squares = std::accumulate(sums.begin(), sums.end(), 0.0);
+  const double squares = with_widest_vectors([=, count = weights_.size()](auto /*vector_bytes*/) {
+    std::array<double, 4> sums{};
+    std::size_t done = 0;
+    for (; done + sums.size() <= count; done += sums.size()) {
+      for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += slope_at(done + i) * slope_at(done + i);
+    }
+    for (std::size_t i = 0; done + i < count; ++i) sums[i] += slope_at(done + i) * slope_at(done + i);
+    return std::accumulate(sums.begin(), sums.end(), 0.0);
+  });
   if (!std::isfinite(squares)) refuse("training diverged: a gradient is not finite; try a lower learning rate");
   const double scale = clip > 0 && squares > clip * clip ? clip / std::sqrt(squares) : 1;
   ++steps_;
