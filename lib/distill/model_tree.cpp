@@ -7,7 +7,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "lib/distill/screening.hpp"
 #include "lib/logic/box.hpp"
+#include "lib/network/product.hpp"
 #include "lib/support/interrupt.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/random.hpp"
@@ -22,6 +24,9 @@ using Eigen::MatrixXd;
 constexpr double kRidge = 1;
 /// More rows than this would choose the same cut.
 constexpr std::size_t kMostRowsScored = 8000;
+/// Scoring a state's cuts takes the square of the number of states, so of more than this only the likeliest are scored.
+constexpr std::size_t kMostStatesScored = 48;
+constexpr std::size_t kMostRowsScreened = 2000;
 /// The share of an action's spread by which rounding one number may move it.
 constexpr double kRoundingError = 1e-3;
 
@@ -53,6 +58,12 @@ std::vector<Spread> spreads_of(const Rows& rows) {
     if (!(deviation > 1e-9 * std::abs(mean))) deviation = 1;
   }
   return spreads;
+}
+
+std::vector<std::size_t> evenly_thinned(const std::vector<std::size_t>& rows, std::size_t most) {
+  std::vector<std::size_t> kept(std::min(rows.size(), most));
+  for (std::size_t i = 0; i < kept.size(); ++i) kept[i] = rows[i * rows.size() / kept.size()];
+  return kept;
 }
 
 Rational rounded_to(double value, double unit) {
@@ -103,18 +114,35 @@ class ModelTreeGrower {
 
  private:
   [[nodiscard]] MatrixXd gram_of(std::span<const std::size_t> rows) const {
-    MatrixXd some(columns_.rows(), std::ssize(rows));
-    for (Index i = 0; i < some.cols(); ++i)
-      some.col(i) = columns_.col(static_cast<Index>(rows[static_cast<std::size_t>(i)]));
-    return some * some.transpose();
+    // The rows come in blocks that stay in the cache. The matrix is symmetric, so each strip starts at its diagonal.
+    constexpr std::size_t kRowsAtOnce = 128;
+    constexpr std::size_t kStripColumns = 24;
+    const auto size = static_cast<std::size_t>(columns_.rows());
+    MatrixXd gram = MatrixXd::Zero(columns_.rows(), columns_.rows());
+    std::vector<double> some(size * kRowsAtOnce);
+    for (std::size_t done = 0; done < rows.size(); done += kRowsAtOnce) {
+      const std::size_t count = std::min(kRowsAtOnce, rows.size() - done);
+      for (std::size_t i = 0; i < count; ++i)
+        std::copy_n(columns_.data() + rows[done + i] * size, size, &some[i * size]);
+      for (std::size_t first = 0; first < size; first += kStripColumns) {
+        add_product<double>({size - first, count, std::min(kStripColumns, size - first)},
+                            {gram.data() + first * size + first, size}, {&some[first], size}, {&some[first], 1, size});
+      }
+    }
+    return gram.selfadjointView<Eigen::Lower>();
   }
 
-  /// A column for each target. The constant, which comes first, is not shrunk.
-  [[nodiscard]] MatrixXd coefficients(const MatrixXd& gram) const {
+  /// The constant, which comes first, is not shrunk.
+  [[nodiscard]] Eigen::LLT<MatrixXd> normal_equations(const MatrixXd& gram) const {
     MatrixXd normal = gram.topLeftCorner(regressors_, regressors_);
     normal(0, 0) += 1e-12;
     for (Index i = 1; i < regressors_; ++i) normal(i, i) += kRidge;
-    return normal.llt().solve(MatrixXd(gram.topRightCorner(regressors_, std::ssize(targets_))));
+    return normal.llt();
+  }
+
+  /// A column for each target.
+  [[nodiscard]] MatrixXd coefficients(const MatrixXd& gram) const {
+    return normal_equations(gram).solve(MatrixXd(gram.topRightCorner(regressors_, std::ssize(targets_))));
   }
 
   /// The part of the targets' sum of squares that the fit takes away.
@@ -148,12 +176,33 @@ class ModelTreeGrower {
     return best;
   }
 
+  [[nodiscard]] std::vector<std::size_t> likeliest_states(const std::vector<std::size_t>& scored,
+                                                          const MatrixXd& whole) const {
+    std::vector<std::size_t> states(states_.size());
+    std::iota(states.begin(), states.end(), 0);
+    if (states.size() <= kMostStatesScored || regressors_ == 1) return states;
+    const std::vector<std::size_t> rows = evenly_thinned(scored, kMostRowsScreened);
+    const MatrixXd some = columns_(Eigen::indexing::all, rows);
+    const auto regressors = some.topRows(regressors_);
+    const CutScreen screen(normal_equations(whole).matrixL().solve(regressors),
+                           some.bottomRows(std::ssize(targets_)) - coefficients(whole).transpose() * regressors);
+    std::vector<double> promises(states.size());
+    parallel_for(states.size(), [&](std::size_t state) {
+      std::vector<double> values(rows.size());
+      std::ranges::transform(rows, values.begin(), [&](std::size_t row) { return shown_.states[row][state]; });
+      promises[state] = screen.promise(values);
+    });
+    std::ranges::stable_sort(states, std::greater(), [&](std::size_t state) { return promises[state]; });
+    states.resize(kMostStatesScored);
+    return states;
+  }
+
   [[nodiscard]] Cut best_cut(const std::vector<std::size_t>& rows) const {
-    std::vector<std::size_t> scored(std::min(rows.size(), kMostRowsScored));
-    for (std::size_t i = 0; i < scored.size(); ++i) scored[i] = rows[i * rows.size() / scored.size()];
+    const std::vector<std::size_t> scored = evenly_thinned(rows, kMostRowsScored);
     const MatrixXd whole = gram_of(scored);
-    std::vector<Cut> cuts(states_.size());
-    parallel_for(cuts.size(), [&](std::size_t state) { cuts[state] = best_cut_of(state, scored, whole); });
+    const std::vector<std::size_t> states = likeliest_states(scored, whole);
+    std::vector<Cut> cuts(states.size());
+    parallel_for(cuts.size(), [&](std::size_t i) { cuts[i] = best_cut_of(states[i], scored, whole); });
     Random random(variant_, rows.size());
     for (Cut& cut : cuts) cut.gain *= variant_ == 0 ? 1 : std::exp(random.normal());
     Cut best = std::ranges::max(cuts, {}, &Cut::gain);
