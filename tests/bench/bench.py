@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
@@ -259,6 +260,36 @@ def certify(_repeats):
         show("z3py, the pairs alone (one run)", f"{time.perf_counter() - start:8.3f} s")
 
 
+def interrupting(_repeats):
+    """Ctrl-C in a question that Z3 does not answer in hours"""
+    sys.path.append(str(ROOT / "tests"))
+    from support import hard
+
+    program = WORK / "hard.lp"
+    program.write_text(hard.PROGRAM)
+    script = "import lpcheck, sys; lpcheck.query(lpcheck.load(sys.argv[1]), sys.argv[2])"
+    commands = {"the command": [ROOT / "build/bin/lpcheck", "query"], "Python": [sys.executable, "-c", script]}
+    if not list(ROOT.glob("build/python/lpcheck/_core*.so")):
+        print("  -> NOT RUN in Python: ./dev test builds the package")
+        del commands["Python"]
+    for name, command in commands.items():
+        waits = []
+        for delay in (1, 2, 3, 5, 8):
+            with subprocess.Popen(
+                [*command, program, hard.CROWDED],
+                env=os.environ | {"PYTHONPATH": str(ROOT / "build/python")},
+                stderr=subprocess.DEVNULL,
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            ) as process:
+                time.sleep(delay)
+                start = time.perf_counter()
+                process.send_signal(signal.SIGINT)
+                if process.wait() != -signal.SIGINT:
+                    sys.exit(f"{name} ended with {process.returncode}, and not by the signal")
+                waits.append(time.perf_counter() - start)
+        judge(f"{name}, most milliseconds until the process has ended", 1000 * max(waits), at_most=1000)
+
+
 def growth(_repeats):
     """every command at its usual size, and at ten times each part of that"""
     from growth import run
@@ -309,7 +340,7 @@ def public(name, data, most_seconds):
 PUBLIC_PARTS = ["acasxu", "rl_benchmarks", "reach_prob_density", "volume", "arch", "recording"]
 PARTS = {
     part.__name__: part
-    for part in (pipeline, streaming, questions, certify, training, wide, resolving, growth, zoo, loops)
+    for part in (pipeline, streaming, questions, certify, training, wide, resolving, interrupting, growth, zoo, loops)
 }
 
 
