@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <vector>
 
 #include "lib/support/simd.hpp"
 
@@ -17,6 +18,8 @@ namespace {
 
 template <typename Scalar>
 struct TiledProduct {
+  static constexpr std::size_t kFewestLanes = 16 / sizeof(Scalar);
+
   ProductShape shape;
   MatrixView<Scalar> out;
   MatrixView<const Scalar> left;
@@ -70,8 +73,32 @@ struct TiledProduct {
     }
     if constexpr (kPacks > 1) {
       add_rows_from<kLanes, kPacks / 2, kSums>(row);
-    } else if constexpr (kLanes > 1) {
+    } else if constexpr (kLanes > kFewestLanes) {
       add_rows_from<kLanes / 2, 1, kSums>(row);
+    }
+  }
+
+  /// The rows that do not fill the shortest vector are copied into one. A layer with three inputs would otherwise take
+  /// as long over its gradient as one with 64.
+  void add_last_rows() const {
+    const std::size_t count = shape.rows % kFewestLanes;
+    if (count == 0) return;
+    const std::size_t first = shape.rows - count;
+    std::vector<Scalar> padded(kFewestLanes * (shape.inner + shape.columns));
+    Scalar* const terms = padded.data();
+    Scalar* const sums = terms + kFewestLanes * shape.inner;
+    for (std::size_t i = 0; i < count; ++i) {
+      for (std::size_t k = 0; k < shape.inner; ++k)
+        terms[k * kFewestLanes + i] = left.data[first + i + k * left.column_step];
+      for (std::size_t c = 0; c < shape.columns; ++c)
+        sums[c * kFewestLanes + i] = out.data[first + i + c * out.column_step];
+    }
+    const TiledProduct whole{
+        {kFewestLanes, shape.inner, shape.columns}, {sums, kFewestLanes}, {terms, kFewestLanes}, right};
+    whole.template add_rows_from<kFewestLanes, 1, 8>(0);
+    for (std::size_t i = 0; i < count; ++i) {
+      for (std::size_t c = 0; c < shape.columns; ++c)
+        out.data[first + i + c * out.column_step] = sums[c * kFewestLanes + i];
     }
   }
 };
@@ -85,6 +112,7 @@ void add_product(ProductShape shape, MatrixView<Scalar> out, MatrixView<const Sc
     constexpr std::size_t kPacks = vector_bytes == 64 ? 4 : 2;
     const TiledProduct<Scalar> product{shape, out, left, right};
     product.template add_rows_from<vector_bytes / sizeof(Scalar), kPacks, 6 * kPacks>(0);
+    product.add_last_rows();
   });
 }
 
