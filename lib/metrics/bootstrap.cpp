@@ -34,14 +34,23 @@ std::vector<Estimate> bootstrap(const std::vector<std::vector<double>>& units, c
   std::vector<Eigen::VectorXd> groups(count, Eigen::VectorXd::Zero(static_cast<Eigen::Index>(width)));
   for (std::size_t u = 0; u < units.size(); ++u) groups[u % count] += column(units[u]);
   const auto measure = [&](const std::vector<double>& weights) {
-    Eigen::VectorXd sums = Eigen::VectorXd::Zero(static_cast<Eigen::Index>(width));
+    // A third of the groups are not drawn, and a branch on that would be mispredicted as often.
+    std::vector<std::size_t> drawn(count);
+    std::size_t drawn_count = 0;
     for (std::size_t g = 0; g < count; ++g) {
-      if (weights[g] == 0) continue;
-      with_widest_vectors([=, totals = sums.data(), added = groups[g].data(), weight = weights[g]](auto /*bytes*/) {
-        for (std::size_t i = 0; i < width; ++i) totals[i] += weight * added[i];
-      });
+      drawn[drawn_count] = g;
+      drawn_count += weights[g] > 0 ? 1 : 0;
     }
-    return statistic({sums.data(), width});
+    drawn.resize(drawn_count);
+    std::vector<double> sums(width);
+    with_widest_vectors([&, width, totals = sums.data()](auto /*vector_bytes*/) {
+      for (const std::size_t g : drawn) {
+        const double weight = weights[g];
+        const double* added = groups[g].data();
+        for (std::size_t i = 0; i < width; ++i) totals[i] += weight * added[i];
+      }
+    });
+    return statistic(sums);
   };
 
   std::vector<Estimate> estimates;

@@ -77,9 +77,16 @@ std::optional<double> joint_share(const Program& program, const SampledSteps& sa
   const std::size_t count = sample.steps.size();
   if (count < 2) return std::nullopt;
   std::vector<std::vector<double>> columns(sample.columns.size());
-  for (const SampledSteps::Step& step : sample.steps) {
-    for (std::size_t c = 0; c < columns.size(); ++c) columns[c].push_back(step.values[c]);
-  }
+  // A cache line of each step at a time; a whole step would write to more columns than the cache keeps apart.
+  constexpr std::size_t kColumnsAtOnce = 8;
+  parallel_for((columns.size() + kColumnsAtOnce - 1) / kColumnsAtOnce, [&](std::size_t task) {
+    const std::size_t first = task * kColumnsAtOnce;
+    const std::size_t end = std::min(first + kColumnsAtOnce, columns.size());
+    for (std::size_t c = first; c < end; ++c) columns[c].resize(count);
+    for (std::size_t row = 0; row < count; ++row) {
+      for (std::size_t c = first; c < end; ++c) columns[c][row] = sample.steps[row].values[c];
+    }
+  });
   Predicates predicates(sample.columns);
   std::vector<std::size_t> predicate_of_rule;
   for (const RuleRef ref : program.rule_refs()) predicate_of_rule.push_back(predicates.add(program.rule(ref).formula));

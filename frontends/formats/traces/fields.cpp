@@ -17,6 +17,7 @@ using FieldKind = ParsedField::Kind;
 
 /// ASCII signs, lower case, and `'` for every kind of space or apostrophe between digits.
 std::string plain_spelling(std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; })) return lower_case(text);
   std::string plain;
   while (const auto point = first_code_point(text)) {
     const char32_t c = point->value;

@@ -110,7 +110,7 @@ class TextTable : public Table {
     read_up_to(stream, head, format_.layout.body_offset);
     head.erase(0, format_.layout.body_offset);
     // A block stays in the second-level cache, but holds enough rows to spread the work that each batch costs.
-    const std::size_t block_bytes = std::clamp<std::size_t>(columns().size() * 12288, 256U << 10U, 8U << 20U);
+    const std::size_t block_bytes = std::clamp<std::size_t>(columns().size() * 20480, 256U << 10U, 8U << 20U);
     const auto blocks =
         std::make_shared<BlockReader>(prepend(std::move(head), std::move(stream)), name(),
                                       format_.is_json ? '\0' : format_.layout.separator, block_bytes, live_);
