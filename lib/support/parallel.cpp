@@ -15,7 +15,9 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& bod
     InterruptScope::poll();
     body(i);
   };
-  tbb::parallel_for(std::size_t{0}, count, step, tbb::simple_partitioner());
+  tbb::task_group_context tasks;
+  tbb::parallel_for(std::size_t{0}, count, step, tbb::simple_partitioner(), tasks);
+  if (tasks.is_group_execution_cancelled()) throw Abandoned();
 }
 
 void run_isolated(const std::function<void()>& job) { tbb::this_task_arena::isolate(job); }

@@ -106,11 +106,15 @@ class Scan {
       if (item->failure) std::rethrow_exception(item->failure);
       *item = {};
     };
-    tbb::parallel_pipeline(items.size(), tbb::make_filter<void, Token>(filter_mode::serial_in_order, fetch) &
-                                             stage(filter_mode::parallel, [&](Item& item) { parse(item); }) &
-                                             stage(filter_mode::serial_in_order, [&](Item& item) { number(item); }) &
-                                             stage(filter_mode::parallel, [&](Item& item) { show(item, visit); }) &
-                                             tbb::make_filter<Token, void>(filter_mode::serial_in_order, commit));
+    tbb::task_group_context tasks;
+    tbb::parallel_pipeline(items.size(),
+                           tbb::make_filter<void, Token>(filter_mode::serial_in_order, fetch) &
+                               stage(filter_mode::parallel, [&](Item& item) { parse(item); }) &
+                               stage(filter_mode::serial_in_order, [&](Item& item) { number(item); }) &
+                               stage(filter_mode::parallel, [&](Item& item) { show(item, visit); }) &
+                               tbb::make_filter<Token, void>(filter_mode::serial_in_order, commit),
+                           tasks);
+    if (tasks.is_group_execution_cancelled()) throw Abandoned();
     if (rows_ == rows_before) refuse("{}: there are no rows below the header", table.name());
     if (losses_.damaged_rows > 0) {
       summary_.notes.push_back(fmt::format(

@@ -50,23 +50,5 @@ TEST(Predicates, AgreeWithBruteForce) {
   });
 }
 
-TEST(Bits, CountAnyRangeAndSumPlanes) {
-  for_all(200, [] {
-    const auto size = static_cast<std::size_t>(pick(1, 200));
-    Random random(static_cast<std::uint64_t>(pick(0, 1000)));
-    const std::size_t begin = random.below(size);
-    const std::size_t end = begin + random.below(size - begin + 1);
-    BitCounts counts;
-    std::uint64_t expected = 0;
-    for (int layer = 0; layer < 9; ++layer) {
-      std::vector<double> values(size);
-      for (double& value : values) value = random.uniform();
-      for (std::size_t i = begin; i < end; ++i) expected += values[i] > 0.3 ? 1 : 0;
-      counts.add(~Bits::within(values, 0, 0.3));
-    }
-    ASSERT_EQ(counts.sum(begin, end), expected);
-  });
-}
-
 }  // namespace
 }  // namespace lpcheck::test

@@ -25,6 +25,16 @@ def test_a_study_goes_on_from_what_it_has(tmp_path):
     assert result(*study) == first and (tmp_path / "fc-0.policy").stat().st_ino == kept
 
 
+def test_a_run_that_fails_leaves_no_false_policy_of_another(tmp_path):
+    short = ["--env", "pendulum", "--steps", 64000]
+    (tmp_path / "fc-1.policy").write_text("damaged")
+    assert "fc-1.policy" in refusal("study", *short, "--archs", "fc", "--seeds", 2, "--episodes", 5, "-o", tmp_path)
+    (tmp_path / "fc-1.policy").unlink()
+    run("study", *short, "--archs", "fc", "--seeds", 1, "--episodes", 5, "-o", tmp_path)
+    run("train", *short, "--arch", "fc", "--seed", 0, "-o", tmp_path / "alone.policy")
+    assert (tmp_path / "fc-0.policy").read_bytes() == (tmp_path / "alone.policy").read_bytes()
+
+
 def test_joint_shares_are_those_of_rules_calibrated_by_hand(tmp_path):
     short = ["--archs", "gru", "--seeds", 1, "--first-seed", 7, "--steps", 6400, "--episodes", 5]
     row = result("study", "--env", "pendulum", *short, "-o", tmp_path)["architectures"][0]
