@@ -98,6 +98,16 @@ void add_notes(Analysis& analysis, Measurement& found) {
   }
 }
 
+/// A trace of responses alone is usual. One that lacks only some states has more likely misspelt them.
+void note_missing_states(const Program& program, const Trace& trace, Measurement& found) {
+  std::vector<std::string> missing = program.used_variables();
+  const std::size_t present = std::erase_if(missing, [&](const std::string& name) { return trace.has(name); });
+  if (present == 0 || missing.empty()) return;
+  found.notes.push_back(
+      fmt::format("The trace has no column for {}, so path accuracy, containment and joint share are not measured.",
+                  abridge(missing)));
+}
+
 }  // namespace
 
 std::size_t Measurement::informative_count() const {
@@ -140,6 +150,7 @@ Measurement measure(Analysis& analysis, const FilteredTrace& opened, const Measu
   found.unused = UnusedResponses::of(program, opened.trace.columns());
   found.has_steps = opened.trace.has(kStepColumn);
   add_notes(analysis, found);
+  note_missing_states(program, opened.trace, found);
   if (options.returns && opened.trace.has(kRewardColumn) && !found.score.scan.no_returns.empty()) {
     found.notes.push_back(fmt::format("The return is undefined: {}.", found.score.scan.no_returns));
   }

@@ -214,3 +214,11 @@ def test_episodes_that_break_a_conclusion_are_counted_apart():
     assert {int(entry["episode"]): entry["violating_steps"] for entry in found} == dict(breaking)
     text = run(*command, code=1).stdout
     assert "match in 50 of 50" in text and f"broken in {len(breaking)} of 50" in text and 0 < len(breaking) < 50
+
+
+def test_a_trace_that_lacks_only_some_states_says_what_is_not_measured(tmp_path):
+    misspelt = result(*check(save(STEPS.rename(columns={"theta_dot": "Theta Dot"}), tmp_path / "a.csv")))
+    assert misspelt["metrics"]["containment"] is None
+    assert any("no column for theta_dot" in note for note in misspelt["notes"])
+    responses_alone = result(*check(save(STEPS[NEURONS], tmp_path / "b.csv")))
+    assert not any("no column" in note for note in responses_alone["notes"])
