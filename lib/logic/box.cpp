@@ -129,10 +129,17 @@ void Box::intersect(const Box& other) {
 }
 
 bool Box::meets(const Box& other) const {
-  return !empty_ && !other.empty_ && std::ranges::all_of(sides_, [&](const auto& entry) {
-    const auto found = other.sides_.find(entry.first);
-    return found == other.sides_.end() || found->second.meets(entry.second);
-  });
+  if (empty_ || other.empty_) return false;
+  // Every pair of rules comes here, so the two are walked together, in the order of their names, without a search.
+  auto own = sides_.begin();
+  auto theirs = other.sides_.begin();
+  while (own != sides_.end() && theirs != other.sides_.end()) {
+    const int order = own->first.compare(theirs->first);
+    if (order == 0 && !own->second.meets(theirs->second)) return false;
+    if (order <= 0) ++own;
+    if (order >= 0) ++theirs;
+  }
+  return true;
 }
 
 Formula Box::to_formula(std::span<const std::string> order, const Box& domain) const {
