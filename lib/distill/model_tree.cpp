@@ -13,6 +13,7 @@
 #include "lib/support/interrupt.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/random.hpp"
+#include "lib/support/spacing.hpp"
 
 namespace lpcheck {
 namespace {
@@ -58,12 +59,6 @@ std::vector<Spread> spreads_of(const Rows& rows) {
     if (!(deviation > 1e-9 * std::abs(mean))) deviation = 1;
   }
   return spreads;
-}
-
-std::vector<std::size_t> evenly_thinned(const std::vector<std::size_t>& rows, std::size_t most) {
-  std::vector<std::size_t> kept(std::min(rows.size(), most));
-  for (std::size_t i = 0; i < kept.size(); ++i) kept[i] = rows[i * rows.size() / kept.size()];
-  return kept;
 }
 
 Rational rounded_to(double value, double unit) {

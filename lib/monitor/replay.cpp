@@ -11,6 +11,7 @@
 
 #include "lib/support/extremes.hpp"
 #include "lib/support/parallel.hpp"
+#include "lib/support/spacing.hpp"
 
 namespace lpcheck {
 namespace {
@@ -47,11 +48,11 @@ std::size_t keep_differing_steps(Replay& replay) {
     }
     if (error > kReplayTolerance * kReplayTolerance * size + 1e-12) differing.push_back(row);
   }
-  const std::size_t kept = std::min(differing.size(), kMostReplayedSteps);
+  const std::vector<std::size_t> kept = evenly_thinned(differing, kMostReplayedSteps);
   for (ReplayColumns* columns : {&replay.states, &replay.responses}) {
     for (std::vector<double>& column : *columns) {
-      for (std::size_t i = 0; i < kept; ++i) column[i] = column[differing[i * differing.size() / kept]];
-      column.resize(kept);
+      for (std::size_t i = 0; i < kept.size(); ++i) column[i] = column[kept[i]];
+      column.resize(kept.size());
     }
   }
   return differing.size();

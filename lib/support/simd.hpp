@@ -72,4 +72,15 @@ template <typename Body>
   return simd::run_portably(body);
 }
 
+/// Calls `take(lane, i)` for each i below `count`, dealing them to the lanes in turn. Running results that are kept for
+/// each lane fill the vectors and need not wait for each other, and are the same for every instruction set.
+template <std::size_t kLanes, typename Take>
+void for_each_in_lanes(std::size_t count, const Take& take) {
+  std::size_t done = 0;
+  for (; done + kLanes <= count; done += kLanes) {
+    for (std::size_t lane = 0; lane < kLanes; ++lane) take(lane, done + lane);
+  }
+  for (std::size_t lane = 0; done + lane < count; ++lane) take(lane, done + lane);
+}
+
 }  // namespace lpcheck

@@ -4,6 +4,7 @@
 
 #include "lib/support/interrupt.hpp"
 #include "lib/support/parallel.hpp"
+#include "lib/support/spacing.hpp"
 
 namespace lpcheck {
 namespace {
@@ -58,8 +59,7 @@ std::array<Steps, 2> Steps::halves() const {
 
 Steps Steps::thinned_to(std::size_t most) const {
   Steps kept;
-  const std::size_t count = std::min(most, size());
-  for (std::size_t i = 0; i < count; ++i) kept.append_step(*this, i * size() / count);
+  for (const std::size_t step : evenly_spaced(size(), most)) kept.append_step(*this, step);
   return kept;
 }
 

@@ -33,14 +33,10 @@ void Adam::step(std::span<const double> gradient, double rate, double clip) {
     const double slope = gradient[i];
     return trainable[i] != 0 ? slope : 0;
   };
-  // Several sums side by side need not wait for each other.
   const double squares = with_widest_vectors([=, count = weights_.size()](auto /*vector_bytes*/) {
-    std::array<double, 4> sums{};
-    std::size_t done = 0;
-    for (; done + sums.size() <= count; done += sums.size()) {
-      for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += slope_at(done + i) * slope_at(done + i);
-    }
-    for (std::size_t i = 0; done + i < count; ++i) sums[i] += slope_at(done + i) * slope_at(done + i);
+    constexpr std::size_t kLanes = 4;
+    std::array<double, kLanes> sums{};
+    for_each_in_lanes<kLanes>(count, [&](std::size_t lane, std::size_t i) { sums[lane] += slope_at(i) * slope_at(i); });
     return std::accumulate(sums.begin(), sums.end(), 0.0);
   });
   if (!std::isfinite(squares)) refuse("training diverged: a gradient is not finite; try a lower learning rate");

@@ -22,19 +22,14 @@ ResponseSummary::ResponseSummary(std::span<const double> responses, FixedPoint f
   // Measured from one of the responses, the squares lose few digits when the mean is taken out of them.
   const double origin = responses.front();
   const auto [total, squares] = with_widest_vectors([=](auto /*vector_bytes*/) {
-    // There are as many running sums for every instruction set, so all give the same bits.
     constexpr std::size_t kLanes = 32;
     std::array<double, kLanes> lane_totals{};
     std::array<double, kLanes> lane_squares{};
-    const auto add = [&](std::size_t lane, double response) {
-      lane_totals[lane] += response - origin;
-      lane_squares[lane] += (response - origin) * (response - origin);
-    };
-    std::size_t done = 0;
-    for (; done + kLanes <= responses.size(); done += kLanes) {
-      for (std::size_t lane = 0; lane < kLanes; ++lane) add(lane, responses[done + lane]);
-    }
-    for (std::size_t lane = 0; done + lane < responses.size(); ++lane) add(lane, responses[done + lane]);
+    for_each_in_lanes<kLanes>(responses.size(), [&](std::size_t lane, std::size_t i) {
+      const double distance = responses[i] - origin;
+      lane_totals[lane] += distance;
+      lane_squares[lane] += distance * distance;
+    });
     return std::pair(std::accumulate(lane_totals.begin(), lane_totals.end(), 0.0),
                      std::accumulate(lane_squares.begin(), lane_squares.end(), 0.0));
   });

@@ -154,11 +154,11 @@ void StepLines::append_json(const StepExplanation& step, std::string& out) const
   append_json_formula(out, found.clash ? &found.clash->text : nullptr);
   out.append(R"(,"dropped":[)").append(found.joint ? listed(found.joint->dropped, rule_names_, ",") : "").append("],");
   if (step.contains_state) {
-    out.append(R"("culprits":[)").append(listed(step.culprits, owners_, ",")).append(R"(],"contains_state":)");
-    out += truth_text(step.contains_state, "null");
+    out.append(R"("culprits":[)").append(listed(step.culprits, owners_, ",")).append("]");
   } else {
-    out += R"("culprits":null,"contains_state":null)";
+    out += R"("culprits":null)";
   }
+  out.append(R"(,"contains_state":)").append(truth_text(step.contains_state, "null"));
   if (step.driven) append_json_drivers(step, *step.driven, out);
   out.append(R"(,"conflicting_pairs":)").append(fmt::format_int(step.conflicting_pairs).c_str());
   out.append(R"(,"proved_best":)").append(truth_text(found.proved_best(), "null")).append("}\n");
