@@ -9,6 +9,7 @@ import pytest
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
+from selenium.webdriver.support.wait import WebDriverWait
 from support import POLICIES, ROOT, STATES, result, run, trace, write
 from support.networks import forward, record_wide_layer
 
@@ -21,6 +22,11 @@ def open_report(browser, folder, program, source, *options, code=0):
     assert browser.get_log("browser") == []
 
 
+def once_drawn(browser, condition):
+    """A picture is drawn when the browser tells the page that it is near the screen, a frame or two after a click."""
+    return WebDriverWait(browser, timeout=60, poll_frequency=0.02).until(lambda _: condition())
+
+
 @pytest.mark.parametrize("task", STATES)
 def test_choosing_a_rule_highlights_its_steps(task, browser, tmp_path):
     open_report(browser, tmp_path, POLICIES / f"{task}.lp", trace(task, "test"))
@@ -28,6 +34,7 @@ def test_choosing_a_rule_highlights_its_steps(task, browser, tmp_path):
     sampled, picture = int(portrait.get_attribute("data-highlighted")), portrait.screenshot_as_png
     rule = browser.find_elements(By.CLASS_NAME, "rule")[1]
     rule.click()
+    once_drawn(browser, lambda: int(portrait.get_attribute("data-highlighted")) != sampled)
     support = float(rule.find_elements(By.TAG_NAME, "td")[2].text.rstrip("%")) / 100
     assert int(portrait.get_attribute("data-highlighted")) / sampled == pytest.approx(support, abs=0.02)
     assert portrait.screenshot_as_png != picture and browser.get_log("browser") == []
@@ -85,7 +92,8 @@ def test_neurons_are_ranked_sorted_and_searched(browser, wide, tmp_path):
         search.send_keys(Keys.CONTROL, "a", Keys.NULL, text)
         assert listed(browser) == names and not browser.find_element(By.ID, "more").is_displayed()
     browser.find_elements(By.CSS_SELECTOR, "#leaders button")[5].click()
-    assert listed(browser) == [ranked[5]] and browser.find_element(By.CSS_SELECTOR, "canvas[data-highlighted]")
+    assert listed(browser) == [ranked[5]]
+    assert once_drawn(browser, lambda: browser.find_elements(By.CSS_SELECTOR, "canvas[data-highlighted]"))
     state = browser.find_element(By.CSS_SELECTOR, "#states button")
     state.click()
     users = sum(entry["states"].get(state.text, 0) >= 0.05 for entry in found["ranking"])
