@@ -24,7 +24,7 @@ Signal without_softmax(Signal actions) {
 
 PolicyFile in_task(PolicyFile file, const Task& task) {
   const Binding bound = bind_to_task(file, task);
-  file.binding.guesses = bound.guesses;
+  file.binding.assumptions = bound.assumptions;
   file.binding.cautions = bound.cautions;
   file.policy.environment = task.name;
   return file;

@@ -161,9 +161,9 @@ ProgramFile with_rules(ProgramFile specification, const ProgramFile& rules) {
 }
 
 void require_settled(const Binding& binding) {
-  if (binding.guesses.empty()) return;
+  if (open_among(binding.assumptions).empty()) return;
   std::string message = "the binding is ambiguous, and nothing is verified on a guess. Confirm or change each choice:";
-  for (const Binding::Guess& guess : binding.guesses) message += "\n  " + guess.message;
+  for (const Assumption& guess : open_among(binding.assumptions)) message += "\n  " + guess.message;
   throw InputError(message);
 }
 

@@ -94,10 +94,10 @@ void feed_in_order(Binding& binding, const StateNames& sources) {
 
 void warn_of_model_order(Binding& binding, const StateNames& unnamed_inputs) {
   if (unnamed_inputs.size() < 2 || binding.input_order == Binding::InputOrder::kGiven) return;
-  binding.guess("--inputs",
-                fmt::format("the inputs {} are joined in the model's order, since no states are named after "
-                            "them; set the order with --inputs",
-                            abridge(unnamed_inputs)));
+  binding.assume(Assumption::Kind::kInputOrder, "--inputs",
+                 fmt::format("the inputs {} are joined in the model's order, since no states are named after "
+                             "them; set the order with --inputs",
+                             abridge(unnamed_inputs)));
 }
 
 StateNames input_names(const Binding& binding) {
@@ -116,7 +116,7 @@ std::string inputs_taken(const PolicyFile& file) {
 
 /// A size that does not fit often comes from a wrong guess, which the message then names.
 std::string with_guesses(const PolicyFile& file, std::string message) {
-  for (const Binding::Guess& guess : file.binding.guesses) message += "\n  " + guess.message;
+  for (const Assumption& guess : file.binding.assumptions) message += "\n  " + guess.message;
   return message;
 }
 
@@ -172,9 +172,10 @@ void settle_numbered_states(Binding& binding, StateNames& states) {
   if (numbered(states.front()).value_or(NumberedName()).stem == "feature") {
     states = in_numeric_order(states);
   } else {
-    binding.guess("--state", fmt::format("the states are fed in the order {}, which is not that of their numbers; set "
-                                         "the order with --state",
-                                         abridge(states)));
+    binding.assume(Assumption::Kind::kStateOrder, "--state",
+                   fmt::format("the states are fed in the order {}, which is not that of their numbers; set "
+                               "the order with --state",
+                               abridge(states)));
   }
 }
 
@@ -275,11 +276,12 @@ Binding bind_to_task(const PolicyFile& file, const Task& task) {
   if (!task.camera && sources.size() == task.observations) feed_in_order(binding, sources);
   warn_of_model_order(binding, input_names(binding));
   if (binding.squashed && !task.discrete && task.action_limit != 1) {
-    binding.guess("--action-scale",
-                  fmt::format("the action comes from a tanh, so it lies in -1 to 1, but {0} takes -{1} to {1}. It is "
-                              "used as it is; --action-scale {1} scales it, as Stable-Baselines3's SAC and TD3 do, and "
-                              "--action-scale 1 confirms it",
-                              task.name, task.action_limit));
+    binding.assume(
+        Assumption::Kind::kActionScale, "--action-scale",
+        fmt::format("the action comes from a tanh, so it lies in -1 to 1, but {0} takes -{1} to {1}. It is "
+                    "used as it is; --action-scale {1} scales it, as Stable-Baselines3's SAC and TD3 do, and "
+                    "--action-scale 1 confirms it",
+                    task.name, task.action_limit));
   }
   const auto model_of = [](const std::map<std::string, std::string>& settings) {
     return settings.contains("model") ? settings.at("model") : "";

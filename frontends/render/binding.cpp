@@ -22,7 +22,7 @@ const char* input_order_name(Binding::InputOrder order) {
 std::string guess_mark(const Binding& binding, std::initializer_list<std::string_view> flags) {
   std::vector<std::string> guessed;
   for (const std::string_view flag : flags) {
-    if (std::ranges::count(binding.guesses, flag, &Binding::Guess::flag) > 0) guessed.emplace_back(flag);
+    if (std::ranges::count(binding.assumptions, flag, &Assumption::flag) > 0) guessed.emplace_back(flag);
   }
   return guessed.empty() ? "" : " (a guess; see " + join(guessed, " and ") + ")";
 }
@@ -74,7 +74,7 @@ Json binding_json(const Binding& bound) {
   };
   const auto scale = [](const Binding::Range& each) { return Json::array({each.low, each.high}); };
   const auto pair = [](const Binding::Memory& each) { return Json{{"input", each.input}, {"output", each.output}}; };
-  const auto guess = [](const Binding::Guess& each) { return Json{{"flag", each.flag}, {"message", each.message}}; };
+  const auto guess = [](const Assumption& each) { return Json{{"flag", each.flag}, {"message", each.message}}; };
   return {{"policy", bound.policy},
           {"inputs", json::each(bound.inputs, input)},
           {"input_order", input_order_name(bound.input_order)},
@@ -86,7 +86,7 @@ Json binding_json(const Binding& bound) {
           {"memory", json::each(bound.memory, pair)},
           {"layer", bound.layer},
           {"neurons", bound.neurons},
-          {"guesses", json::each(bound.guesses, guess)},
+          {"guesses", json::each(bound.assumptions, guess)},
           {"warnings", bound.warnings()}};
 }
 

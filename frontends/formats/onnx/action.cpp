@@ -130,9 +130,10 @@ std::string choose_action(const OnnxWiring& wiring, const std::vector<OnnxPort>&
     const bool is_scaled_back = has_word(sole, {"postprocess", "postprocessed", "denormalize", "denormalized",
                                                 "unnormalize", "unnormalized", "rescale", "rescaled"});
     if (names_a_critic(sole) || (names_a_distribution(sole) && !is_scaled_back))
-      binding.guess("--action", fmt::format("{} is taken as the action, being the only output; --action names another "
-                                            "tensor, or confirms this one",
-                                            quote(sole)));
+      binding.assume(Assumption::Kind::kAction, "--action",
+                     fmt::format("{} is taken as the action, being the only output; --action names another "
+                                 "tensor, or confirms this one",
+                                 quote(sole)));
     return sole;
   }
 
@@ -157,13 +158,15 @@ std::string choose_action(const OnnxWiring& wiring, const std::vector<OnnxPort>&
     if (name != action && merit.evidence() == best.evidence()) rivals.push_back(quote(name));
   }
   if (!rivals.empty()) {
-    binding.guess("--action", fmt::format("output {} is taken as the action, but nothing tells it from {}; choose with "
-                                          "--action",
-                                          quote(action), abridge(rivals)));
+    binding.assume(Assumption::Kind::kAction, "--action",
+                   fmt::format("output {} is taken as the action, but nothing tells it from {}; choose with "
+                               "--action",
+                               quote(action), abridge(rivals)));
   } else if (!best.not_a_by_product) {
-    binding.guess("--action", fmt::format("output {} is taken as the action, although it is not computed as actions "
-                                          "usually are; choose with --action",
-                                          quote(action)));
+    binding.assume(Assumption::Kind::kAction, "--action",
+                   fmt::format("output {} is taken as the action, although it is not computed as actions "
+                               "usually are; choose with --action",
+                               quote(action)));
   }
   return action;
 }

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "lib/support/assumption.hpp"
+
 namespace lpcheck {
 
 /// The user's overrides of what lpcheck would choose in a network. Each is the text of the flag of its name.
@@ -50,12 +52,6 @@ struct Binding {
     double low = -1;
     double high = 1;
   };
-  /// A choice that the file does not settle.
-  struct Guess {
-    std::string flag;
-    /// It says what was chosen, and how the flag overrides that.
-    std::string message;
-  };
 
   std::string policy;
   /// In the order in which they are joined into the graph's input.
@@ -74,16 +70,17 @@ struct Binding {
   std::string layer;
   std::size_t neurons = 0;
 
-  std::vector<Guess> guesses;
-  /// What else the user should know of the network.
+  /// The choices that the file does not settle.
+  std::vector<Assumption> assumptions;
+  /// What else the user should know of the network. None of it could alter a verdict.
   std::vector<std::string> cautions;
 
-  void guess(std::string flag, const std::string& message) {
-    guesses.push_back({std::move(flag), policy + ": " + message});
+  void assume(Assumption::Kind kind, std::string flag, const std::string& message) {
+    assumptions.push_back({kind, std::move(flag), policy + ": " + message});
   }
   [[nodiscard]] std::vector<std::string> warnings() const {
     std::vector<std::string> all = cautions;
-    for (const Guess& each : guesses) all.push_back(each.message);
+    for (const Assumption& each : open_among(assumptions)) all.push_back(each.message);
     return all;
   }
 };

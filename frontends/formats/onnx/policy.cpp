@@ -153,10 +153,10 @@ class OnnxBinder {
     for (const MemoryPair& pair : plan_.memory) {
       binding_.memory.push_back({pair.input.name, pair.output});
       if (pair.weak_evidence.empty()) continue;
-      binding_.guess("--memory",
-                     fmt::format("output {} is taken to feed input {} at the next step, since {}; set the pairs with "
-                                 "--memory INPUT=OUTPUT,..., or give --memory none",
-                                 quote(pair.output), quote(pair.input.name), pair.weak_evidence));
+      binding_.assume(Assumption::Kind::kMemory, "--memory",
+                      fmt::format("output {} is taken to feed input {} at the next step, since {}; set the pairs with "
+                                  "--memory INPUT=OUTPUT,..., or give --memory none",
+                                  quote(pair.output), quote(pair.input.name), pair.weak_evidence));
     }
   }
 
@@ -182,10 +182,10 @@ class OnnxBinder {
       const std::optional<std::string> source = possible_feedback(wiring_, input, spare_outputs_, action_.tensor);
       if (!source || options_.memory || needed_inputs_.size() == 1) continue;
       if (input.name == wiring_.inputs().front().name && *source != action_.tensor) continue;
-      binding_.guess("--memory",
-                     fmt::format("input {} is taken as part of the observation; if output {} feeds it at "
-                                 "the next step, give --memory '{}={}', and otherwise --memory none",
-                                 quote(input.name), quote(*source), printable(input.name), printable(*source)));
+      binding_.assume(Assumption::Kind::kMemory, "--memory",
+                      fmt::format("input {} is taken as part of the observation; if output {} feeds it at "
+                                  "the next step, give --memory '{}={}', and otherwise --memory none",
+                                  quote(input.name), quote(*source), printable(input.name), printable(*source)));
     }
     if (plan_.observations.empty()) refuse("{} depends on no observation", quote(action_.tensor));
   }
@@ -278,10 +278,10 @@ class OnnxBinder {
     if (single && (!trial || std::ranges::all_of(plan_.wanted, has_one_row))) return std::move(*single);
     // The batch's size is written into the model, so every row gets the state, and the first is read.
     plan_.copies = batch;
-    binding_.guess("--no-batch",
-                   fmt::format("its {} rows are taken for a batch, and the first is read; if together they "
-                               "are one observation, give --no-batch",
-                               batch));
+    binding_.assume(Assumption::Kind::kAxis, "--no-batch",
+                    fmt::format("its {} rows are taken for a batch, and the first is read; if together they "
+                                "are one observation, give --no-batch",
+                                batch));
     return lower(plan_);
   }
 

@@ -87,9 +87,9 @@ BoundInputs bind_to_log(const NetworkRequest& network, const Trace& trace) {
   // If none fits, inputs may still find their states by name; or else this says what does not fit.
   BoundInputs bound = bind_inputs(file, fitting == guesses.end() ? guesses.front() : *fitting, mapping);
   if (bound.binding.input_order != Binding::InputOrder::kNamed) {
-    bound.binding.guess("--state",
-                        fmt::format("its inputs are taken to be {}, in the order of {}; set them with --state",
-                                    abridge(bound.map.states, 6), trace.name()));
+    bound.binding.assume(Assumption::Kind::kStateOrder, "--state",
+                         fmt::format("its inputs are taken to be {}, in the order of {}; set them with --state",
+                                     abridge(bound.map.states, 6), trace.name()));
   }
   return bound;
 }

@@ -24,8 +24,8 @@ void place_in_environment(NetworkRequest& network, const Program& program, const
     seen.observations = file.policy.graph.inputs();
   // What feeds each input is settled later.
   const Binding in_task = bind_to_task(file, seen);
-  for (const Binding::Guess& guess : std::span(in_task.guesses).subspan(file.binding.guesses.size())) {
-    if (guess.flag != "--inputs") file.binding.guesses.push_back(guess);
+  for (const Assumption& guess : std::span(in_task.assumptions).subspan(file.binding.assumptions.size())) {
+    if (guess.flag != "--inputs") file.binding.assumptions.push_back(guess);
   }
   file.policy.environment = task.name;
 }

@@ -68,7 +68,15 @@ JobResult Job::execute(const Console& console) {
     inputs.emplace();
     protect_inputs(console);
   }
-  return run(console);
+  const AssumptionLog assumed;
+  JobResult result = run(console);
+  const bool judges = std::ranges::count(split("check report run verify certify query diff monitor repair", ' '),
+                                         description_.name) > 0;
+  for (const Assumption& open : open_among(assumed.all())) {
+    if (judges) result.status = worse(result.status, Status::kUndecided);
+    if (std::ranges::count(result.warnings, open.message) == 0) result.warnings.push_back(open.message);
+  }
+  return result;
 }
 
 std::string wrote_line(const std::optional<std::string>& path) {

@@ -11,10 +11,6 @@ namespace {
 
 constexpr std::size_t kMostHistory = 1'000'000;
 
-void narrow(TraceSource& source, const std::string& formula) {
-  source.where = source.where ? fmt::format("({}) and ({})", *source.where, formula) : formula;
-}
-
 }  // namespace
 
 Option& ProgramOption::declare(Options& options, const std::string& name, std::string placeholder, std::string help) {
@@ -38,23 +34,6 @@ Option& PolicyOption::declare(Options& options, std::string help) {
       {"policy", "POLICY", std::move(help), Type::kPolicy, [this](const Argument& value) { value_ = value; }});
   declare_binding(options);
   return policy;
-}
-
-void PolicyOption::declare_binding(Options& options) {
-  using Type = Option::Type;
-  options.add("layer", "TENSOR", binding_.layer,
-              "The layer to interpret (default: the last hidden one on the way to the action)");
-  options.add("action", "TENSOR", binding_.action,
-              "The ONNX tensor that is the action; also 'TENSOR[0:3]' or 'argmax(TENSOR)'");
-  options.add("action-scale", "LOW:HIGH", binding_.action_scale, "What an output of -1 to 1 stands for, such as -2:2")
-      .as(Type::kRanges);
-  options
-      .add("inputs", "NAMES", binding_.inputs,
-           "The ONNX inputs in the order of the states (default: by name, or the model's order)")
-      .as(Type::kList);
-  options.add("memory", "IN=OUT,...", binding_.memory, "Which ONNX outputs feed which inputs at the next step, or none")
-      .as(Type::kMapping);
-  options.flag("no-batch", binding_.no_batch, "Take the inputs' fixed first dimension as part of one observation");
 }
 
 void PolicyOption::declare_states(Options& options) {
@@ -83,6 +62,7 @@ std::optional<NetworkRequest> PolicyOption::load() const {
   }
   NetworkRequest request = request_for(*value_);
   request.history = history_;
+  AssumptionLog::note(request.policy.binding.assumptions);
   return request;
 }
 
@@ -97,10 +77,11 @@ std::optional<NetworkRequest> PolicyOption::load_for(const std::optional<std::st
   PolicyOption of_mean = *this;
   of_mean.binding_.action = fmt::format("[0:{}]", task.actions);
   NetworkRequest mean = of_mean.load().value();
-  mean.policy.binding.guess(
-      "--action", fmt::format("it has twice the outputs that {} needs, which are taken as a mean and its spread; "
-                              "--action '{}' confirms that, and another --action overrides it",
-                              task.name, *of_mean.binding_.action));
+  mean.policy.binding.assume(
+      Assumption::Kind::kAction, "--action",
+      fmt::format("it has twice the outputs that {} needs, which are taken as a mean and its spread; "
+                  "--action '{}' confirms that, and another --action overrides it",
+                  task.name, *of_mean.binding_.action));
   return mean;
 }
 
@@ -127,62 +108,6 @@ void EpisodeOptions::declare(Options& options) {
               "For driving, what it has not been trained on: " + join(condition_names(), ", "));
   options.add("episodes", "N", plan.episodes, "How many episodes");
   options.add("seed", "N", plan.seed, "The seed of their starts");
-}
-
-Option& add_trace(Options& options, TraceSource& source, std::string help, Sharded sharded) {
-  const auto set = [&options, &source, sharded](const Argument& value) {
-    if (const auto* path = std::get_if<std::string>(&value)) {
-      if (!source.tables.empty() || source.shard_count > 0) refuse("files cannot be added to a trace in memory");
-      return source.files.paths.push_back(*path);
-    }
-    TraceSource given = std::get<TraceSource>(value);
-    if (source.given()) refuse("--trace: give several files as one trace");
-    if (given.shard_count > 0 && sharded == Sharded::kRefused)
-      refuse("only extract, check and metrics take a trace of shards");
-    // Its own filter then overrides a configuration file's, as a flag does.
-    if (given.where) options.find("where")->is_given = true;
-    if (source.where) narrow(given, *source.where);
-    given.files.drop_missing = given.files.drop_missing || source.files.drop_missing;
-    if (source.files.decimal_mark) given.files.decimal_mark = source.files.decimal_mark;
-    if (source.files.hold) given.files.hold = source.files.hold;
-    if (source.files.episode_flags) given.files.episode_flags = source.files.episode_flags;
-    if (source.files.time_axis) given.files.time_axis = source.files.time_axis;
-    if (source.files.steps_at) given.files.steps_at = source.files.steps_at;
-    source = std::move(given);
-  };
-  Option& trace =
-      options.add({"trace", "TRACE", std::move(help) + "; several files or a glob are one trace, - is standard input",
-                   Option::Type::kTrace, set});
-  add_where(options, source);
-  options.flag("drop-missing", source.files.drop_missing, "Leave out rows with an empty or NaN value in a used column");
-  options
-      .add_text("decimal", "MARK", "The trace's decimal mark, where numbers such as 1,234 are ambiguous",
-                [&source](const std::string& mark) { source.files.decimal_mark = mark == "comma" ? ',' : '.'; })
-      .one_of({"point", "comma"});
-  options
-      .add("hold", "COLS", source.files.hold,
-           "Fill these columns' gaps with their last value, for topics logged at different rates")
-      .as(Option::Type::kList);
-  options
-      .add("episode-flags", "COLS", source.files.episode_flags,
-           "The columns that mark episodes' ends or starts, or none (default: done, truncated and the like)")
-      .as(Option::Type::kList);
-  const auto set_time_axis = [&source](const std::string& axis) {
-    if (axis != "0" && axis != "1") refuse("--time-axis is 0 or 1, not {}", quote(axis));
-    source.files.time_axis = axis == "0" ? 0 : 1;
-  };
-  options.add_text("time-axis", "AXIS", "Which axis of arrays from several environments is time: 0 or 1", set_time_axis)
-      .as(Option::Type::kNumber);
-  options.add("steps-at", "TOPIC", source.files.steps_at,
-              "In a ROS bag, make a step of each message of this topic; the others hold their last value");
-  return trace.repeated();
-}
-
-void add_where(Options& options, TraceSource& source) {
-  options
-      .add_text("where", "FORMULA", "Use only the steps that satisfy this, such as 'step >= 50'; may repeat",
-                [&source](const std::string& formula) { narrow(source, formula); })
-      .repeated();
 }
 
 Option& add_observation(Options& options, StateMapping& mapping) {

@@ -38,7 +38,7 @@ std::string setting_line(const Option& option) {
 std::string states_text(const BoundInputs& inputs) {
   std::vector<std::string> names = inputs.map.states;
   for (std::string& name : names) name = name.find(',') == std::string::npos ? name : '"' + name + '"';
-  const bool is_guess = std::ranges::count(inputs.binding.guesses, "--state", &Binding::Guess::flag) > 0;
+  const bool is_guess = std::ranges::count(inputs.binding.assumptions, "--state", &Assumption::flag) > 0;
   return fmt::format(
       "{}state = {}\n",
       is_guess ? "# A guess from the log's columns. Check that the network takes them in this order.\n" : "",
