@@ -74,7 +74,7 @@ void store(const State& state, stored::State* out) {
   store(state.source, out->mutable_source());
 }
 
-void store(const Assumption& assumption, stored::Assumption* out) {
+void store(const AssumeLine& assumption, stored::Assumption* out) {
   store(assumption.formula, out->mutable_formula());
   store(assumption.source, out->mutable_source());
 }
@@ -160,7 +160,7 @@ Formula load(const stored::Formula& in) {
 
 State load(const stored::State& in) { return {in.name(), load(in.range()), load(in.source())}; }
 
-Assumption load(const stored::Assumption& in) { return {load(in.formula()), load(in.source())}; }
+AssumeLine load(const stored::Assumption& in) { return {load(in.formula()), load(in.source())}; }
 
 Rule load(const stored::Rule& in) {
   return {in.label(), load(in.formula()), load_all<Meta>(in.meta()), load(in.source())};
@@ -212,7 +212,7 @@ Program decode_program(std::string_view bytes, std::string_view file) {
   const stored::Program& in = message.program();
   try {
     Program program{load_all<State>(in.states()),
-                    load_all<Assumption>(in.assumptions()),
+                    load_all<AssumeLine>(in.assumptions()),
                     load_all<Neuron>(in.neurons()),
                     load_all<Meta>(in.meta()),
                     load(in.heading()),

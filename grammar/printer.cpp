@@ -36,7 +36,7 @@ class ProgramPrinter {
       const std::string range = state.range == Interval{} ? "" : " in " + print(state.range);
       statement(state.source, "", "state " + print_name(state.name) + range);
     }
-    for (const Assumption& assumption : program.assumptions) {
+    for (const AssumeLine& assumption : program.assumptions) {
       statement(assumption.source, "", "assume " + print(assumption.formula));
     }
     as_written(program.statements);

@@ -65,7 +65,7 @@ Formula Program::domain() const {
   for (const State& state : states) {
     if (state.range != Interval{}) parts.push_back(state.range.to_formula(state.name));
   }
-  for (const Assumption& assumption : assumptions) parts.push_back(assumption.formula);
+  for (const AssumeLine& assumption : assumptions) parts.push_back(assumption.formula);
   return conjunction(std::move(parts));
 }
 

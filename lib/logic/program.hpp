@@ -37,10 +37,10 @@ struct State {
   bool operator==(const State&) const = default;
 };
 
-struct Assumption {
+struct AssumeLine {
   Formula formula;
   Source source;
-  bool operator==(const Assumption&) const = default;
+  bool operator==(const AssumeLine&) const = default;
 };
 
 struct Rule {
@@ -92,7 +92,7 @@ struct RuleRef {
 
 struct Program {
   std::vector<State> states;  ///< empty when the variables are implicit
-  std::vector<Assumption> assumptions;
+  std::vector<AssumeLine> assumptions;
   std::vector<Neuron> neurons;
   std::vector<Meta> meta;
   Source heading;  ///< the comments that open the file, and the one on its `format` line

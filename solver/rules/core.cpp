@@ -48,7 +48,7 @@ Core domain_clauses(const Program& program) {
     add_conjuncts(state.range.to_formula(state.name), {.origin = Clause::Origin::kRange, .line = state.source.line},
                   clauses);
   }
-  for (const Assumption& assumption : program.assumptions) {
+  for (const AssumeLine& assumption : program.assumptions) {
     add_conjuncts(assumption.formula, {.origin = Clause::Origin::kAssumption, .line = assumption.source.line}, clauses);
   }
   return clauses;
