@@ -16,6 +16,7 @@ lpcheck_component(lib/difference HOT PUBLIC lpcheck_search PRIVATE Eigen3::Eigen
 lpcheck_component(lib/reach HOT PUBLIC lpcheck_bounds PRIVATE Boost::headers Eigen3::Eigen)
 lpcheck_component(lib/env PUBLIC lpcheck_support)
 lpcheck_component(lib/train HOT PUBLIC lpcheck_policy lpcheck_env lpcheck_tree)
+lpcheck_component(lib/model PUBLIC lpcheck_train lpcheck_trace)
 lpcheck_component(lib/repair HOT PUBLIC lpcheck_train lpcheck_bounds)
 lpcheck_component(lib/distill HOT PUBLIC lpcheck_train lpcheck_logic PRIVATE Eigen3::Eigen)
 

@@ -85,7 +85,7 @@ class CompletionJob : public Job {
     std::string script = shell_ == "fish" ? fish_completion(jobs_) : bash_completion(jobs_);
     if (shell_ == "zsh")
       script.insert(0, "autoload -Uz compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\n");
-    return {Status::kPass, {{"text", [script] { return script; }}}};
+    return {{.status = Status::kPass, .judges = false, .text = [script](TextStyle /*style*/) { return script; }}};
   }
 
   const Jobs& jobs_;

@@ -41,7 +41,11 @@ int dispatch(std::span<const std::string> arguments) {
 
   const JobResult result = execute_in_time(*job, format);
   for (const std::string& warning : result.warnings) tell("lpcheck: warning: " + warning + '\n');
-  const std::string text = result.formats.at(result.formats.contains(format) ? format : "text")();
+  // The text has them too, which is enough if it goes where the warnings go.
+  if (format != "text" || !(result.is_aside || streams_are_one())) {
+    for (const Assumption& open : open_among(result.assumptions)) tell("lpcheck: warning: " + open.message + '\n');
+  }
+  const std::string text = result.render(format, terminal_console(format).colour && !result.is_aside);
   if (result.is_aside) {
     tell(text);
   } else {

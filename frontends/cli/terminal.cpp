@@ -1,5 +1,6 @@
 #include "frontends/cli/terminal.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -58,6 +59,13 @@ void emit(std::string_view text) {
 void stop_emitting() { std::ignore = emitting.try_lock_for(std::chrono::seconds(1)); }
 
 void tell(std::string_view text) { std::ignore = std::fwrite(text.data(), 1, text.size(), stderr); }
+
+bool streams_are_one() {
+  struct stat output {};
+  struct stat errors {};
+  return fstat(STDOUT_FILENO, &output) == 0 && fstat(STDERR_FILENO, &errors) == 0 && output.st_dev == errors.st_dev &&
+         output.st_ino == errors.st_ino;
+}
 
 Console terminal_console(const std::string& format) {
   return {format,         use_colour(),   emit, [](const std::string& line) { tell(line + '\n'); },

@@ -14,6 +14,8 @@ void emit(std::string_view text);
 void stop_emitting();
 /// To standard error.
 void tell(std::string_view text);
+/// Whether standard output and standard error lead to the same place, such as one terminal.
+bool streams_are_one();
 /// Prints to the process's own streams.
 Console terminal_console(const std::string& format);
 

@@ -28,7 +28,9 @@ Watchdog::Watchdog(std::optional<double> timeout, bool json, bool is_aside) {
     if (done.stop_requested()) return;
     stop_emitting();
     if (json && !is_aside)
-      fmt::print("{{\n  \"schema_version\": 1,\n  \"status\": \"undecided\",\n  \"verdict\": \"unknown\"\n}}\n");
+      fmt::print(
+          "{{\n  \"schema_version\": 1,\n  \"status\": \"undecided\",\n  \"verdict\": \"unknown\",\n  \"assumptions\": "
+          "[]\n}}\n");
     fmt::print(json || is_aside ? stderr : stdout, "UNDECIDED: --timeout {} ran out before the command was done\n",
                seconds);
     std::ignore = std::fflush(stdout);

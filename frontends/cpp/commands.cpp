@@ -71,9 +71,10 @@ Result run_command(const std::string& command, const std::vector<Argument>& argu
     JobResult done = job->execute({.note = progress});
 
     Result result{public_status(done.status), {}};
-    for (const auto& [format, render] : done.formats) result.formats[format] = render();
+    for (const std::string& format : done.formats()) result.formats[format] = done.render(format);
     if (done.program) result.program = Access::program(std::move(*done.program));
     std::ranges::transform(done.warnings, std::back_inserter(result.warnings), with_keywords);
+    for (const Assumption& open : open_among(done.assumptions)) result.warnings.push_back(with_keywords(open.message));
     return result;
   });
 }

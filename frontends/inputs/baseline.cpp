@@ -28,6 +28,14 @@ bool states_can_be_the_same(const Baseline& baseline, const Program& program) {
          std::ranges::any_of(now, [&](const std::string& name) { return before.contains(name); });
 }
 
+/// What `run` stored with 0.1 has its choice of the held-out steps at the end of the filter.
+std::optional<std::string> users_filter(const std::optional<std::string>& stored) {
+  constexpr std::string_view kHeldOut = " and held_out >= 1";
+  if (!stored || stored == "held_out >= 1") return std::nullopt;
+  if (!stored->ends_with(kHeldOut)) return stored;
+  return stored->substr(0, stored->size() - kHeldOut.size());
+}
+
 }  // namespace
 
 Baseline load_comparable_baseline(const std::string& path, const Program& program,
@@ -43,7 +51,8 @@ Baseline load_comparable_baseline(const std::string& path, const Program& progra
     refuse("{}: the baseline was measured with {} and this run with {}, so their rates cannot be compared",
            baseline.name, before, now);
   };
-  if (baseline.where != where) {
+  const std::optional<std::string> earlier = users_filter(baseline.where);
+  if (baseline.where != where && earlier != where && (!where || earlier != '(' + *where + ')')) {
     const auto shown = [](const std::optional<std::string>& filter) {
       return filter ? "--where " + quote(*filter) : "no --where";
     };

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <regex>
 
+#include "frontends/inputs/input_binding.hpp"
+#include "frontends/inputs/logs/log_evidence.hpp"
 #include "grammar/names.hpp"
 #include "grammar/observe.hpp"
 #include "grammar/printer.hpp"
@@ -35,17 +38,7 @@ Box bounding_box(const Formula& flat) {
   return whole.value_or(Box());
 }
 
-/// A premise that no state meets is vacuous in any box, so it is given the smallest.
-Box stated_ranges(const Formula& premise, const std::vector<std::string>& states, const Box& declared) {
-  Box stated = bounding_box(flattened(premise));
-  if (!stated.empty()) return stated;
-  stated = {};
-  for (const std::string& name : states) {
-    const Bound anywhere{declared.side(name).simple_point()};
-    stated.intersect(name, {anywhere, anywhere});
-  }
-  return stated;
-}
+constexpr std::size_t kLongestPlace = 1000;
 
 /// Runs `step`, and puts a line of the file before any error that does not start with one.
 template <typename Step>
@@ -53,7 +46,11 @@ void at_line(const std::string& file, std::size_t line, const Step& step) {
   try {
     step();
   } catch (const InputError& error) {
-    if (std::string_view(error.what()).starts_with(file + ':')) throw;
+    // A fault of a log has its own place.
+    static const std::regex kPlaced(R"([^ ]*:\d+: .*)");
+    const std::string start = std::string(error.what()).substr(0, kLongestPlace);
+    if (start.starts_with(file + ':') || std::regex_search(start, kPlaced, std::regex_constants::match_continuous))
+      throw;
     refuse("{}:{}: {}", file, line, error.what());
   }
 }
@@ -63,8 +60,7 @@ bool is_numbered_output(const std::string& name, const Binding& binding) {
          std::ranges::count(numbered_names("z", binding.neurons), name) > 0;
 }
 
-/// A name that could be a state or an output, or a state that only seems to feed the network, would give a verdict
-/// about something other than what was meant.
+/// A name that could be a state or an output would give a verdict about something other than what was meant.
 void require_plain_states(const ProgramFile& file, const std::vector<Requirement>& requirements, const Scope& scope) {
   for (const Requirement& requirement : requirements) {
     for (const std::string& name : requirement.variables()) {
@@ -73,16 +69,6 @@ void require_plain_states(const ProgramFile& file, const std::vector<Requirement
              file.name, requirement.line(), name, name.starts_with('a') ? "an action" : "a response",
              scope.binding.policy);
     }
-  }
-  const std::vector<std::string> declared = file.program.variables();
-  const auto undeclared = std::ranges::find_if(
-      scope.states, [&](const std::string& name) { return std::ranges::count(declared, name) == 0; });
-  if (undeclared == scope.states.end()) return;
-  const std::vector<std::string> fed = parse_observation(scope.inputs, {}).states;
-  for (const State& state : file.program.states) {
-    if (std::ranges::count(fed, state.name) > 0) continue;
-    refuse("{}:{}: {} does not feed {}, which takes the undeclared {}; rename the state, or add an observe line",
-           file.name, state.source.line, print_name(state.name), scope.binding.policy, print_name(*undeclared));
   }
 }
 
@@ -95,10 +81,16 @@ void require_columns(const Trace& trace, const std::vector<std::string>& names, 
   }
 }
 
+bool names_rules(const Requirement& requirement) {
+  const auto is_rule = [](const syntax::Token& token) { return token.op == syntax::Op::kRuleOf; };
+  return std::ranges::any_of(requirement.premise, is_rule) || std::ranges::any_of(requirement.conclusion, is_rule);
+}
+
 BoundRequirement bound_to_names(const Requirement& requirement, const std::vector<std::string>& names,
                                 const ProgramFile& file) {
   const auto [premise, conclusion] = resolve(requirement, names, file.program, file.name);
-  return {requirement.name, requirement.text, requirement.line(), {premise, conclusion}};
+  return {requirement.name,        requirement.text, requirement.line(), {premise, conclusion}, {}, {},
+          names_rules(requirement)};
 }
 
 void require_count(const VnnLibFile& file, const std::vector<std::size_t>& lines, std::size_t wanted,
@@ -127,6 +119,18 @@ Network stored_network(const VnnLibFile& file, const PolicyFile& policy) {
 }
 
 }  // namespace
+
+/// A premise that no state meets is vacuous in any box, so it is given the smallest.
+Box stated_ranges(const Formula& premise, const std::vector<std::string>& states, const Box& declared) {
+  Box stated = bounding_box(flattened(premise));
+  if (!stated.empty()) return stated;
+  stated = {};
+  for (const std::string& name : states) {
+    const Bound anywhere{declared.side(name).simple_point()};
+    stated.intersect(name, {anywhere, anywhere});
+  }
+  return stated;
+}
 
 NetworkProblem BoundRequirements::problem_of(const BoundRequirement& requirement) const {
   const StateBox box(states, requirement.box);
@@ -160,38 +164,28 @@ ProgramFile with_rules(ProgramFile specification, const ProgramFile& rules) {
   return specification;
 }
 
-void require_settled(const Binding& binding) {
-  if (open_among(binding.assumptions).empty()) return;
-  std::string message = "the binding is ambiguous, and nothing is verified on a guess. Confirm or change each choice:";
-  for (const Assumption& guess : open_among(binding.assumptions)) message += "\n  " + guess.message;
-  throw InputError(message);
-}
-
 BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<Requirement>& requirements,
-                                    const NetworkRequest& request, const Trace* trace) {
-  // Rules take the states themselves, so the requirements of their teacher serve for them as they are.
-  if (const Statement* observe = only_statement(file.program, "observe", file.name);
-      observe != nullptr && request.policy.rules) {
-    ProgramFile unobserved = file;
-    std::erase(unobserved.program.statements, *observe);
-    return bind_requirements(unobserved, requirements, request, trace);
-  }
+                                    const NetworkRequest& request, const Trace* trace, const BoundInputs* inputs) {
   const Program& program = file.program;
   std::optional<NetworkProblemBuilder> builder;
+  const auto names_of_all = NetworkProblemBuilder::Names::kWithActions;
+  std::optional<BoundInputs> own;
   at_line(file.name, program.states.empty() ? requirements.at(0).line() : program.states.back().source.line, [&] {
-    builder.emplace(file, request, NetworkProblemBuilder::Names::kWithActions, Deadline(kSecondsForNetwork),
-                    NetworkProblemBuilder::Memory::kAllowed);
+    if (inputs == nullptr) own = bind_policy(request, {&file, trace, BindingContext::Comparison::kEveryStep});
+    builder.emplace(file, request, inputs != nullptr ? *inputs : *own, trace, names_of_all,
+                    Deadline(kSecondsForNetwork));
   });
-  require_settled(builder->scope().binding);
+  if (own) require_recorded_responses(*own);
   require_plain_states(file, requirements, builder->scope());
 
   BoundRequirements bound{.domain = program.domain(), .states = builder->scope().states};
   const std::vector<std::string> names = builder->names();
   for (const Requirement& requirement : requirements)
     bound.requirements.push_back(bound_to_names(requirement, names, file));
-  if (trace != nullptr) builder->compare(*trace);
+
   for (BoundRequirement& requirement : bound.requirements) {
     at_line(file.name, requirement.line, [&] {
+      builder->require_meant_actions(requirement.claim.sought());
       const Scope scope = builder->scope_over(stated_ranges(requirement.claim.premise, bound.states, program.ranges()));
       requirement.box = scope.box;
       requirement.ranges_from_trace = scope.ranges_from_trace;
@@ -227,11 +221,10 @@ BoundRequirements bind_property(const VnnLibFile& file, const std::optional<Netw
 
   if (request->mapping.states || request->mapping.observation || request->box)
     refuse("{} gives the inputs and their ranges itself, so it takes no --state, --observation or --box", file.name);
-  require_settled(request->policy.binding);
-  bound.network = stored_network(file, request->policy);
-  const BoundInputs inputs = bind_inputs(request->policy, bound.states, {.observation = join(bound.states, ",")});
-  require_settled(inputs.binding);
 
+  bound.network = stored_network(file, request->policy);
+  const BoundInputs inputs = feed_expressions(request->policy, bound.states, join(bound.states, ","));
+  AssumptionLog::note(inputs.binding.assumptions);
   requirement.box = stated_ranges(property.claim.premise, bound.states, {});
   for (std::size_t i = 0; i < bound.states.size(); ++i) {
     const Interval side = requirement.box.side(bound.states[i]);

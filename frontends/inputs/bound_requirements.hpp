@@ -22,6 +22,8 @@ struct BoundRequirement {
   /// With a network: the ranges of the states, and those of them that are only as far as the trace went.
   Box box;
   std::vector<std::string> ranges_from_trace;
+  /// Whether it is about rules, and so can fail whatever the network does.
+  bool names_rules = false;
 };
 
 struct BoundRequirements {
@@ -41,16 +43,17 @@ struct BoundRequirements {
 /// The specification with the neurons of `rules`. It also takes their states and their observation, if it has none.
 ProgramFile with_rules(ProgramFile specification, const ProgramFile& rules);
 
-/// Refuses a binding that holds a guess, since a proof about the wrong tensors says nothing of the robot.
-void require_settled(const Binding& binding);
-
-/// The trace may be null.
+/// The trace may be null, and so may `inputs`, if the policy is not bound yet.
 BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<Requirement>& requirements,
-                                    const NetworkRequest& request, const Trace* trace);
+                                    const NetworkRequest& request, const Trace* trace,
+                                    const BoundInputs* inputs = nullptr);
 BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<Requirement>& requirements,
                                     const Trace& trace);
 /// Without a network, the trace must have the columns `X_i` and `Y_j`.
 BoundRequirements bind_property(const VnnLibFile& file, const std::optional<NetworkRequest>& request,
                                 const Trace* trace);
+
+/// A box that holds every state that meets the premise.
+Box stated_ranges(const Formula& premise, const std::vector<std::string>& states, const Box& declared);
 
 }  // namespace lpcheck

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <set>
 
-#include "frontends/inputs/state_mapping.hpp"
+#include "frontends/inputs/input_binding.hpp"
 #include "grammar/lexemes.hpp"
 #include "grammar/names.hpp"
 #include "lib/logic/rule_policy.hpp"
@@ -51,13 +51,6 @@ StateNames in_numeric_order(StateNames names) {
   return names;
 }
 
-/// Whether the state is the input itself or a part of it, as `pos`, `pos2` and `pos_x` are of `pos`.
-bool is_named_after(const std::string& state, const std::string& input) {
-  const std::string name = lower_case(state);
-  return name.starts_with(lower_case(input)) &&
-         (name.size() == input.size() || std::isalpha(static_cast<unsigned char>(name[input.size()])) == 0);
-}
-
 /// For each input, the states that are named after it, if they are just as many as it takes; otherwise none.
 std::vector<StateNames> states_by_name(const std::vector<Binding::Input>& inputs, const StateNames& states) {
   std::vector<StateNames> groups(inputs.size());
@@ -92,18 +85,18 @@ void feed_in_order(Binding& binding, const StateNames& sources) {
   }
 }
 
-void warn_of_model_order(Binding& binding, const StateNames& unnamed_inputs) {
-  if (unnamed_inputs.size() < 2 || binding.input_order == Binding::InputOrder::kGiven) return;
-  binding.assume(Assumption::Kind::kInputOrder, "--inputs",
-                 fmt::format("the inputs {} are joined in the model's order, since no states are named after "
-                             "them; set the order with --inputs",
-                             abridge(unnamed_inputs)));
-}
-
 StateNames input_names(const Binding& binding) {
   StateNames names;
   for (const Binding::Input& input : binding.inputs) names.push_back(input.name);
   return names;
+}
+
+void assume_model_order(Binding& binding, const StateNames& unnamed_inputs) {
+  if (unnamed_inputs.size() < 2 || binding.input_order == Binding::InputOrder::kGiven) return;
+  binding.assume(Assumption::Kind::kInputOrder, "--inputs",
+                 fmt::format("the inputs {} are joined in the model's order, since no states are named after "
+                             "them; confirm or change that with --inputs {}",
+                             abridge(unnamed_inputs), shell_word(join(input_names(binding), ","))));
 }
 
 /// As `3 inputs`, or `5 inputs (obs 3, goal 2)`.
@@ -116,7 +109,7 @@ std::string inputs_taken(const PolicyFile& file) {
 
 /// A size that does not fit often comes from a wrong guess, which the message then names.
 std::string with_guesses(const PolicyFile& file, std::string message) {
-  for (const Assumption& guess : file.binding.assumptions) message += "\n  " + guess.message;
+  for (const Assumption& guess : open_among(file.binding.assumptions)) message += "\n  " + guess.message;
   return message;
 }
 
@@ -143,16 +136,6 @@ StateNames expressions_of(std::string_view text) {
   return expressions;
 }
 
-BoundInputs bind_expressions(const PolicyFile& file, StateNames states, const std::string& observation) {
-  BoundInputs bound{parse_observation(observation, std::move(states)), observation, file.binding};
-  const std::size_t given = bound.map.graph.width(bound.map.observation);
-  if (given != file.policy.graph.inputs()) refuse_states(file, bound.map.states, given);
-  if (const StateNames sources = expressions_of(observation); sources.size() == given)
-    feed_in_order(bound.binding, sources);
-  warn_of_model_order(bound.binding, input_names(bound.binding));
-  return bound;
-}
-
 /// Fills in each input's states, and gives those that are left over.
 StateNames feed_by_name(Binding& binding, StateNames states, bool order_is_given) {
   const std::vector<StateNames> groups = states_by_name(binding.inputs, states);
@@ -166,7 +149,7 @@ StateNames feed_by_name(Binding& binding, StateNames states, bool order_is_given
   return states;
 }
 
-/// scikit-learn's feature_3 is input 3 wherever it stands. Other numbers may mean anything, so they only get a warning.
+/// scikit-learn's feature_3 is input 3 wherever it stands. Other numbers may mean anything, so their order is a guess.
 void settle_numbered_states(Binding& binding, StateNames& states) {
   if (states.empty() || !is_numbered_series(states) || states == in_numeric_order(states)) return;
   if (numbered(states.front()).value_or(NumberedName()).stem == "feature") {
@@ -179,36 +162,11 @@ void settle_numbered_states(Binding& binding, StateNames& states) {
   }
 }
 
-BoundInputs bind_states(const PolicyFile& file, const StateNames& states, bool order_is_given) {
-  Binding binding = file.binding;
-  const bool by_name = binding.input_order != Binding::InputOrder::kGiven && known_task(file.policy) == nullptr;
-  StateNames rest = by_name ? feed_by_name(binding, states, order_is_given) : states;
-
-  StateNames unnamed;
-  std::size_t open_width = 0;
-  for (const Binding::Input& input : binding.inputs) {
-    if (!input.fed_by.empty()) continue;
-    unnamed.push_back(input.name);
-    open_width += input.width;
-  }
-  if (unnamed.empty() && !order_is_given) rest.clear();
-  if (rest.size() != open_width) refuse_states(file, states, states.size());
-  if (!order_is_given) settle_numbered_states(binding, rest);
-  feed_in_order(binding, rest);
-  warn_of_model_order(binding, unnamed);
-
-  StateNames sources;
-  for (const Binding::Input& input : binding.inputs)
-    sources.insert(sources.end(), input.fed_by.begin(), input.fed_by.end());
-  return {{sources, Graph(sources.size())}, join(sources, ","), binding};
-}
-
-/// Rules name their states, so no order and no observation applies to them.
-BoundInputs bind_rules(const PolicyFile& file) {
-  const StateNames& states = file.policy.states;
+/// The states feed the network as they are.
+BoundInputs taking(const StateNames& states, Binding binding) {
   StateNames written;
   for (const std::string& name : states) written.push_back(print_name(name));
-  return {{states, Graph(states.size())}, join(written, ","), file.binding};
+  return {{.states = states, .observer = Graph(states.size())}, join(written, ","), std::move(binding)};
 }
 
 void require_states_of_task(const PolicyFile& file, const Task& task) {
@@ -237,6 +195,35 @@ void require_fitting_action(const PolicyFile& file, const Task& task) {
                       : "")));
 }
 
+void require_fit(const PolicyFile& file, const Task& task, bool is_observed_otherwise) {
+  if (file.rules) return require_states_of_task(file, task);
+  if (!is_observed_otherwise && task.observations != file.policy.graph.inputs()) {
+    throw InputError(with_guesses(file, fmt::format("{} takes {}, but {} gives {}", file.name, inputs_taken(file),
+                                                    task.name, task.observations)));
+  }
+  require_fitting_action(file, task);
+}
+
+/// What acting in the task takes for granted.
+void assume_task(const PolicyFile& file, const Task& task, Binding& binding) {
+  const bool is_assumed =
+      std::ranges::count(binding.assumptions, Assumption::Kind::kActionScale, &Assumption::kind) > 0;
+  if (binding.squashed && !task.discrete && task.action_limit != 1 && !is_assumed) {
+    binding.assume(
+        Assumption::Kind::kActionScale, "--action-scale",
+        fmt::format("the action comes from a tanh, so it lies in -1 to 1, but {0} takes -{1} to {1}. It is "
+                    "used as it is; --action-scale {1} scales it, as Stable-Baselines3's SAC and TD3 do, and "
+                    "--action-scale 1 confirms it",
+                    task.name, task.action_limit));
+  }
+  // The user names the task or its model wherever they are not the policy's own, so this is no guess.
+  const auto model_of = [](const std::map<std::string, std::string>& settings) {
+    return settings.contains("model") ? settings.at("model") : "";
+  };
+  if (!file.rules && file.policy.environment == task.name && model_of(file.policy.provenance) != model_of(task.variant))
+    binding.cautions.push_back(fmt::format("{} was trained on another model than this", file.name));
+}
+
 }  // namespace
 
 const Task* known_task(const Policy& policy) {
@@ -248,46 +235,75 @@ bool sees_images(const Policy& policy) {
   return task != nullptr && task->camera;
 }
 
-BoundInputs bind_inputs(const PolicyFile& file, std::vector<std::string> states, const StateMapping& mapping) {
-  if (file.rules) {
-    if (const Task* task = known_task(file.policy)) require_states_of_task(file, *task);
-    return bind_rules(file);
+bool is_named_after(const std::string& state, const std::string& input) {
+  const std::string name = lower_case(state);
+  return name.starts_with(lower_case(input)) &&
+         (name.size() == input.size() || std::isalpha(static_cast<unsigned char>(name[input.size()])) == 0);
+}
+
+bool counts_up(const StateNames& names) { return is_numbered_series(names) && names == in_numeric_order(names); }
+
+BoundInputs feed_states(const PolicyFile& file, const StateNames& states, bool order_is_given) {
+  Binding binding = file.binding;
+  const bool by_name = binding.input_order != Binding::InputOrder::kGiven && known_task(file.policy) == nullptr;
+  StateNames rest = by_name ? feed_by_name(binding, states, order_is_given) : states;
+
+  StateNames unnamed;
+  std::size_t open_width = 0;
+  for (const Binding::Input& input : binding.inputs) {
+    if (!input.fed_by.empty()) continue;
+    unnamed.push_back(input.name);
+    open_width += input.width;
   }
-  if (mapping.observation) return bind_expressions(file, std::move(states), *mapping.observation);
-  const Task* task = known_task(file.policy);
-  if (task != nullptr && !task->observation_map.empty() && std::ranges::is_permutation(states, task->state_names))
-    return bind_expressions(file, std::move(states), task->observation_map);
-  return bind_states(file, states, mapping.states.has_value());
+  if (unnamed.empty() && !order_is_given) rest.clear();
+  if (rest.size() != open_width) refuse_states(file, states, states.size());
+  if (!order_is_given) settle_numbered_states(binding, rest);
+  feed_in_order(binding, rest);
+  assume_model_order(binding, unnamed);
+
+  StateNames sources;
+  for (const Binding::Input& input : binding.inputs)
+    sources.insert(sources.end(), input.fed_by.begin(), input.fed_by.end());
+  return taking(sources, binding);
+}
+
+BoundInputs feed_expressions(const PolicyFile& file, StateNames states, const std::string& observation) {
+  ObservationMap map = parse_observation(observation, std::move(states));
+  const std::size_t given = map.graph.width(map.observation);
+  if (given != file.policy.graph.inputs()) refuse_states(file, map.states, given);
+  BoundInputs bound{{.states = map.states, .observer = std::move(map.graph), .observation = map.observation},
+                    observation,
+                    file.binding};
+  if (const StateNames sources = expressions_of(observation); sources.size() == given)
+    feed_in_order(bound.binding, sources);
+  assume_model_order(bound.binding, input_names(bound.binding));
+  return bound;
+}
+
+BoundInputs feed_rules(const PolicyFile& file) {
+  if (const Task* task = known_task(file.policy)) require_states_of_task(file, *task);
+  return taking(file.policy.states, file.binding);
+}
+
+PolicyFile in_task(PolicyFile file, const Task& task, bool is_observed_otherwise) {
+  require_fit(file, task, is_observed_otherwise);
+  assume_task(file, task, file.binding);
+  if (file.policy.environment.empty()) file.policy.is_clipped_by_task = false;
+  file.policy.environment = task.name;
+  return file;
 }
 
 Binding bind_to_task(const PolicyFile& file, const Task& task) {
-  if (file.rules) {
-    require_states_of_task(file, task);
-    return file.binding;
-  }
-  if (task.observations != file.policy.graph.inputs()) {
-    throw InputError(with_guesses(file, fmt::format("{} takes {}, but {} gives {}", file.name, inputs_taken(file),
-                                                    task.name, task.observations)));
-  }
-  require_fitting_action(file, task);
-
+  require_fit(file, task, false);
   Binding binding = file.binding;
-  const StateNames sources = task.observation_map.empty() ? task.state_names : expressions_of(task.observation_map);
-  if (!task.camera && sources.size() == task.observations) feed_in_order(binding, sources);
-  warn_of_model_order(binding, input_names(binding));
-  if (binding.squashed && !task.discrete && task.action_limit != 1) {
-    binding.assume(
-        Assumption::Kind::kActionScale, "--action-scale",
-        fmt::format("the action comes from a tanh, so it lies in -1 to 1, but {0} takes -{1} to {1}. It is "
-                    "used as it is; --action-scale {1} scales it, as Stable-Baselines3's SAC and TD3 do, and "
-                    "--action-scale 1 confirms it",
-                    task.name, task.action_limit));
+  assume_task(file, task, binding);
+  if (!file.rules) {
+    const StateNames sources = task.observation_map.empty() ? task.state_names : expressions_of(task.observation_map);
+    if (!task.camera && sources.size() == task.observations) feed_in_order(binding, sources);
+    assume_model_order(binding, input_names(binding));
   }
-  const auto model_of = [](const std::map<std::string, std::string>& settings) {
-    return settings.contains("model") ? settings.at("model") : "";
-  };
-  if (file.policy.environment == task.name && model_of(file.policy.provenance) != model_of(task.variant))
-    binding.cautions.push_back(fmt::format("{} was trained on another model than this", file.name));
+  AssumptionLog::note(binding.assumptions);
+  note_kept_open(file.name, file.policy.provenance);
   return binding;
 }
 

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "frontends/inputs/acting_policy.hpp"
+#include "frontends/inputs/logs/log_evidence.hpp"
 #include "grammar/names.hpp"
-#include "grammar/observe.hpp"
 #include "grammar/printer.hpp"
 #include "lib/bounds/elements.hpp"
 #include "lib/network/composition.hpp"
@@ -15,51 +14,22 @@
 namespace lpcheck {
 namespace {
 
-/// The states that feed the network, in order; none if the observation names them. A wrong order would prove things
-/// about another network, so the variables of a program without `state` lines, which have none, are never taken.
-std::vector<std::string> input_states(const ProgramFile& file, const NetworkRequest& request, const BoxOption& box) {
-  const Program& program = file.program;
-  if (request.mapping.states) return split_list(*request.mapping.states);
-  if (request.mapping.observation) return {};
-  if (const Task* task = known_task(request.policy.policy)) return task->state_names;
-  const std::size_t inputs = request.policy.policy.graph.inputs();
-  const bool has_order = !program.states.empty() || (program.variables().size() == 1 && inputs == 1);
-  if (has_order && (program.variables().size() == inputs || box.names().size() != inputs)) return program.variables();
-  if (box.names().size() != inputs) {
-    refuse("{} has no state lines, so the order of the network's inputs is not known; give --state or --observation",
-           file.name);
-  }
-  return box.names();
-}
-
-/// The file's `observe` line stands in for `--observation`.
-BoundInputs bind_to_program(const ProgramFile& file, const NetworkRequest& request, const BoxOption& box) {
-  const std::optional<ObserveLine> observe = read_observe(file.program, file.name);
-  if (!observe || request.mapping.observation)
-    return bind_inputs(request.policy, input_states(file, request, box), request.mapping);
-  require_fitting_observation(*observe, file, request);
-  const std::vector<std::string> declared =
-      file.program.states.empty() ? std::vector<std::string>() : file.program.variables();
-  return bind_inputs(request.policy, declared, {.observation = observe->expressions});
-}
-
-void require_function_of_state(const PolicyFile& file, NetworkProblemBuilder::Memory memory) {
-  if (file.policy.graph.is_recurrent() && memory == NetworkProblemBuilder::Memory::kRefused) {
+BoundInputs bind_for_proof(const ProgramFile& file, const NetworkRequest& request, const Trace* trace,
+                           NetworkProblemBuilder::Memory memory) {
+  const PolicyFile& policy = request.policy;
+  if (policy.policy.graph.is_recurrent() && memory == NetworkProblemBuilder::Memory::kRefused) {
     std::vector<std::string> inputs;
-    for (const Binding::Memory& pair : file.binding.memory) inputs.push_back(pair.input);
+    for (const Binding::Memory& pair : policy.binding.memory) inputs.push_back(pair.input);
     refuse(
         "{} is recurrent: its responses depend on earlier steps as well as on the state, so nothing about them can be "
         "proved over a box of states; check it on a trace{}",
-        file.name,
-        file.policy.environment.empty() ? ". If its memory (" + abridge(inputs) + ") is state, give --memory none"
-                                        : "");
+        policy.name,
+        policy.policy.environment.empty() ? ". If its memory (" + abridge(inputs) + ") is state, give --memory none"
+                                          : "");
   }
-  if (sees_images(file.policy)) {
-    refuse(
-        "{} sees images, which the state alone does not give, so nothing about it can be proved over a box of states; "
-        "check it on a trace",
-        file.name);
-  }
+  BoundInputs bound = bind_policy(request, {&file, trace, BindingContext::Comparison::kEveryStep});
+  require_recorded_responses(bound);
+  return bound;
 }
 
 Box usual_ranges(const Policy& policy) {
@@ -84,106 +54,115 @@ constexpr double kLeastSecondsToSetUp = 1;
 
 }  // namespace
 
-void require_fitting_observation(const ObserveLine& observe, const ProgramFile& file, const NetworkRequest& request) {
-  if (const std::size_t inputs = request.policy.policy.graph.inputs(); observe.inputs != inputs) {
-    refuse("{}:{}: this observes {}, but {} takes {}", file.name, observe.line, counted(observe.inputs, "value"),
-           request.policy.name, counted(inputs, "input"));
-  }
-  if (request.mapping.states)
-    refuse("{}:{}: this line gives the network's inputs, and so does --state; leave one out", file.name, observe.line);
+Box extent_in(const Trace& trace, const std::vector<std::string>& states) {
+  std::vector<Enclosure> sides(states.size(), {kInfinity, -kInfinity});
+  trace.scan({states}, [&](const Batch& batch) {
+    return [&] {
+      for (std::size_t s = 0; s < states.size(); ++s) {
+        const auto [low, high] = std::ranges::minmax(std::span(batch.columns[s]).first(batch.rows));
+        sides[s] = {std::min(sides[s].low, low), std::max(sides[s].high, high)};
+      }
+    };
+  });
+  Box extent;
+  for (std::size_t s = 0; s < states.size(); ++s)
+    extent.intersect(states[s],
+                     {Bound{Rational::of_decimal(sides[s].low)}, Bound{Rational::of_decimal(sides[s].high)}});
+  return extent;
 }
 
-std::vector<std::string> Scope::warnings() const {
-  std::vector<std::string> all = binding.warnings();
-  if (!reproduction) return all;
-  for (const ActionComparison::Mismatch& mismatch : reproduction->actions.mismatches)
-    all.push_back(describe(mismatch, binding));
-  return all;
+void require_no_score_as_choice(const Formula& formula, const Graph& graph,
+                                const std::map<std::string, ValueId>& actions, const Binding& binding) {
+  for_each_atom(formula, [&](const Atom& atom) {
+    const std::optional<Threshold> test = as_threshold(atom);
+    const bool is_exact = atom.relation == Relation::kEqual || atom.relation == Relation::kNotEqual;
+    if (!test || !is_exact || test->value.floor() != test->value || !actions.contains(test->variable)) return;
+    if (has_plateaus(graph, actions.at(test->variable))) return;
+    refuse(
+        "{} is compared with {} as a choice would be, but it is a real number that {} gives; for the choice, give "
+        "--action {}",
+        test->variable, test->value.to_string(), binding.policy,
+        shell_word(actions.size() > 1 ? "argmax(" + binding.action + ")" : binding.action + ">0"));
+  });
 }
 
-NetworkProblemBuilder::NetworkProblemBuilder(const ProgramFile& file, const NetworkRequest& request, Names names,
-                                             const Deadline& deadline, Memory memory)
-    : file_(file), request_(request), box_option_(request.box.value_or("")) {
-  require_function_of_state(request.policy, memory);
+NetworkProblemBuilder::NetworkProblemBuilder(const ProgramFile& file, const NetworkRequest& request, const Trace* trace,
+                                             Names names, const Deadline& deadline, Memory memory)
+    : NetworkProblemBuilder(file, request, bind_for_proof(file, request, trace, memory), trace, names, deadline) {}
+
+NetworkProblemBuilder::NetworkProblemBuilder(const ProgramFile& file, const NetworkRequest& request, BoundInputs bound,
+                                             const Trace* trace, Names names, const Deadline& deadline)
+    : file_(file), request_(request), box_option_(request.box.value_or("")), bound_(std::move(bound)), trace_(trace) {
   if (!file.program.assumptions.empty())
     require_states(solver_.emplace(std::max(deadline.seconds_left() / 2, kLeastSecondsToSetUp)), file);
-  BoundInputs inputs = bind_to_program(file, request, box_option_);
-  map_ = std::move(inputs.map);
-  scope_ = {.binding = std::move(inputs.binding), .inputs = inputs.text, .states = map_.states};
+  scope_ = {.binding = bound_.binding,
+            .inputs = bound_.text,
+            .states = bound_.states,
+            .reproduction = bound_.reproduction,
+            .notes = bound_.notes};
   for (const std::string& name : file.program.variables()) {
-    if (std::ranges::count(map_.states, name) == 0) scope_.states.push_back(name);
+    if (std::ranges::count(bound_.states, name) == 0) scope_.states.push_back(name);
   }
   box_option_.require_among(scope_.states);
-  name_responses(names);
+  if (box_option_.accepts_trace() && trace == nullptr) refuse("--box trace needs --trace");
+  if (trace != nullptr && !bound_.reproduction && !request.disowns_log())
+    scope_.notes.push_back(
+        fmt::format("{} has no responses or actions, so the network was not compared with it.", trace->name()));
   build_network(names);
 }
 
-/// z3 is the layer's neuron 3. Neurons with other names are taken in order, if there are as many as the layer has.
-void NetworkProblemBuilder::name_responses(Names names) {
-  const Binding& binding = scope_.binding;
-  const std::vector<std::string> own = file_.program.neuron_names();
-  const std::vector<std::string> numbered = numbered_names("z", binding.neurons);
-  const bool by_number =
-      std::ranges::all_of(own, [&](const auto& name) { return std::ranges::count(numbered, name) > 0; });
-  if (!by_number && own.size() != binding.neurons) {
-    refuse("{} has the neurons {}, but layer {} of {} has {}; name the layer that it was extracted from with --layer",
-           file_.name, abridge(own), quote(binding.layer), binding.policy, abridge(numbered));
-  }
-  if (!by_number) scope_.notes.push_back(fmt::format("{} are taken as the layer's neurons, in order.", abridge(own)));
-  if (!own.empty() && own.size() < binding.neurons) {
-    scope_.notes.push_back(
-        fmt::format("The program has {} of the layer's {}. If it is from another layer, give --layer.", own.size(),
-                    counted(binding.neurons, "neuron")));
-  }
-  for (std::size_t n = 0; n < binding.neurons; ++n) {
-    const std::string& name = by_number ? numbered[n] : own[n];
-    const bool in_program = std::ranges::count(own, name) > 0;
-    const bool is_state = std::ranges::count(scope_.states, name) > 0;
-    if (in_program && is_state) refuse("{} names both a state and a neuron; rename one", quote(name));
-    if (in_program || (names == Names::kWithActions && !is_state)) responses_.push_back({name, n});
-  }
-}
-
 void NetworkProblemBuilder::build_network(Names names) {
-  const Policy& policy = request_.policy.policy;
-  Graph& graph = network_.graph = Graph(scope_.states.size(), policy.graph.memory());
   for (ValueId id = 0; id < scope_.states.size(); ++id) {
     if (!network_.names.emplace(scope_.states[id], id).second)
       refuse("--state: {} comes twice", quote(scope_.states[id]));
   }
-  std::vector<ValueId> states;
-  for (const std::string& name : map_.states) states.push_back(network_.names.at(name));
-
-  // An observation of constants alone reads no state, and the memory is the one node without elements.
-  const NodeId mapped_states = states.empty() ? Graph::kMemoryNode : graph.gather(Graph::kInputNode, states);
-  const NodeId observation = Subgraph(graph, map_.graph).apply(mapped_states)[map_.observation];
-  const Inlined inlined =
-      Subgraph(graph, policy.graph)
-          .apply(observation, policy.graph.is_recurrent() ? std::optional(Graph::kMemoryNode) : std::nullopt);
-  if (graph.is_recurrent()) graph.set_next_memory(inlined[policy.graph.next_memory()]);
-  std::vector<ValueId> wanted;
-  for (const NamedOutput& response : responses_) {
-    wanted.push_back(graph.value_of(inlined[policy.layer().neurons[response.position].back()]));
-    network_.names[response.name] = wanted.back();
+  PolicyGraph policy = bound_.graph_over(scope_.states);
+  const Graph& graph = network_.graph = std::move(policy.graph);
+  const std::vector<std::string> own = file_.program.neuron_names();
+  std::vector<std::string> responses = numbered_names("z", policy.responses.size());
+  for (std::size_t n = 0; n < own.size(); ++n) {
+    if (network_.names.contains(own[n])) refuse("{} names both a state and a neuron; rename one", quote(own[n]));
+    if (bound_.neuron_positions[n]) responses[*bound_.neuron_positions[n]] = own[n];
   }
-  std::span<const ValueId> actions;
-  if (names == Names::kWithActions)
-    actions = graph.values_of(task_actions(policy, {&graph, inlined[policy.action]}).node);
-  wanted.insert(wanted.end(), actions.begin(), actions.end());
+
+  std::vector<ValueId> wanted;
+  const auto name_output = [&](const std::string& name, Slot slot) {
+    if (names == Names::kOfProgram && std::ranges::count(own, name) == 0) return true;
+    wanted.push_back(graph.value_of(slot));
+    return network_.names.emplace(name, wanted.back()).second;
+  };
+  for (std::size_t n = 0; n < responses.size(); ++n) name_output(responses[n], policy.responses[n]);
+  for (std::size_t a = 0; a < policy.actions.size(); ++a) {
+    const std::string name = fmt::format("a{}", a);
+    if (!name_output(name, policy.actions[a])) {
+      scope_.notes.push_back(fmt::format("{} is the program's own name here, not an action.", name));
+    } else if (network_.names.contains(name)) {
+      actions_.push_back(name);
+    }
+  }
   try {
     require_boundable_step(graph, wanted);
   } catch (const InputError& error) {
     refuse("{}: {}", request_.policy.name, error.what());
   }
+}
 
-  const std::vector<std::string> action_names = numbered_names("a", actions.size());
-  for (std::size_t a = 0; a < actions.size(); ++a) {
-    if (network_.names.emplace(action_names[a], actions[a]).second) {
-      names_actions_ = true;
-    } else {
-      scope_.notes.push_back(fmt::format("{} is the program's own name here, not an action.", action_names[a]));
-    }
-  }
+void NetworkProblemBuilder::require_meant_actions(const Formula& formula) {
+  const PolicyFile& policy = request_.policy;
+  if (policy.rules || (policy.onnx && policy.onnx->options.action && bound_.action_width() == 1)) return;
+  std::map<std::string, ValueId> actions;
+  for (const std::string& name : actions_) actions[name] = network_.names.at(name);
+  require_no_score_as_choice(formula, network_.graph, actions, scope_.binding);
+  if (!scope_.reproduction || !scope_.reproduction->as_choice || (policy.onnx && policy.onnx->options.action)) return;
+  for_each_atom(formula, [&](const Atom& atom) {
+    if (as_threshold(atom).value_or(Threshold()).variable != "a0") return;
+    AssumptionLog::note(
+        {Assumption::Kind::kAction, "--action",
+         fmt::format("{}: a0 is taken as its first score, although in {} the action is the choice; --action {} "
+                     "makes a0 the choice, and --action {} confirms the score",
+                     policy.name, trace_->name(), shell_word("argmax(" + scope_.binding.action + ")"),
+                     shell_word(scope_.binding.action))});
+  });
 }
 
 std::vector<std::string> NetworkProblemBuilder::names() const {
@@ -192,25 +171,23 @@ std::vector<std::string> NetworkProblemBuilder::names() const {
   return all;
 }
 
-void NetworkProblemBuilder::compare(const Trace& trace) {
-  const StateEvaluator evaluator(request_.policy.policy, map_);
-  const std::vector<std::string> own = file_.program.neuron_names();
-  std::vector<NamedOutput> compared = responses_;
-  std::erase_if(compared, [&](const NamedOutput& response) {
-    return std::ranges::count(own, response.name) == 0 && !trace.has(response.name);
-  });
-  const Reproduction& found =
-      scope_.reproduction.emplace(compare_with_trace(evaluator, scope_.binding, scope_.states, compared, trace));
-  if (!found.absent.empty()) {
-    scope_.notes.push_back(fmt::format("{} lacks {}, so the network was not compared with it there.", trace.name(),
-                                       abridge(found.absent)));
-  }
-  if (found.actions.as_choice && names_actions_) {
-    scope_.notes.push_back(
-        fmt::format("In {}, a0 is the choice; in a formula it is the first score. --action 'argmax({})' makes it the "
-                    "choice there too.",
-                    trace.name(), printable(scope_.binding.action)));
-  }
+Interval NetworkProblemBuilder::extent_of(const std::string& state) {
+  if (!extent_) extent_ = extent_in(*trace_, scope_.states);
+  return extent_->side(state);
+}
+
+/// A robot that stood still gives a box in which anything can be proved.
+void NetworkProblemBuilder::assume_ranges(const Scope& scope) const {
+  constexpr std::size_t kMostRangesShown = 4;
+  std::vector<std::string> ranges;
+  for (const std::string& name : scope.ranges_from_trace)
+    ranges.push_back(print_name(name) + " in " + print(scope.box.side(name)));
+  AssumptionLog::note(
+      {Assumption::Kind::kRange, "--box",
+       fmt::format("{}: the box is only this log's extent, with {}; give the true ranges with state lines "
+                   "or --box, or accept these with --box trace",
+                   trace_->name(), abridge(ranges, kMostRangesShown)),
+       box_option_.accepts_trace()});
 }
 
 Scope NetworkProblemBuilder::scope_over(const Box& stated) {
@@ -226,15 +203,17 @@ Scope NetworkProblemBuilder::scope_over(const Box& stated) {
     Interval narrowed = side;
     if (!network_.graph.is_recurrent()) narrowed.intersect(stated.side(name));
     if (!side.length() && narrowed.length()) side = narrowed;
-    if (!side.length() && scope.reproduction) {
-      side.intersect(scope.reproduction->extent.side(name));
+    if (!side.length() && trace_ != nullptr) {
+      side.intersect(extent_of(name));
       scope.ranges_from_trace.push_back(name);
     }
     if (!side.length() && usual.side(name).length()) side.intersect(usual.side(name));
 
     if (!side.length()) {
-      refuse("{} has no range; give it one in {}, with --box '{}=LOW:HIGH', or take its extent from --trace",
-             print_name(name), file_.name, printable(name));
+      refuse(
+          "{} has no range; give it one in {}, with --box '{}=LOW:HIGH', or take its extent with --trace LOG --box "
+          "trace",
+          print_name(name), file_.name, printable(name));
     }
     if (side.empty()) {
       refuse("the box has no value of {} within its range in {}, {}", print_name(name), file_.name,
@@ -244,6 +223,7 @@ Scope NetworkProblemBuilder::scope_over(const Box& stated) {
       refuse("the range of {} goes beyond {}", print_name(name), kLargestValue);
     scope.box.intersect(name, side);
   }
+  if (!scope.ranges_from_trace.empty()) assume_ranges(scope);
   if (!solver_) return scope;
   const Verdict inhabited = solver_->check(conjunction({program.domain(), scope.box.to_formula(scope.states)}));
   if (inhabited == Verdict::kUnsat) refuse("no state of the box satisfies the assumptions of {}", file_.name);
@@ -253,8 +233,7 @@ Scope NetworkProblemBuilder::scope_over(const Box& stated) {
   return scope;
 }
 
-ScopedProblem NetworkProblemBuilder::over_box(const Box& stated, const Trace* trace) && {
-  if (trace != nullptr) compare(*trace);
+ScopedProblem NetworkProblemBuilder::over_box(const Box& stated) && {
   scope_ = scope_over(stated);
   const StateBox box(scope_.states, scope_.box);
   return {{std::move(network_), box, box.simplified(file_.program.domain())}, std::move(scope_)};

@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "frontends/inputs/analysis.hpp"
-#include "frontends/inputs/reproduction.hpp"
-#include "grammar/observe.hpp"
+#include "frontends/inputs/binder.hpp"
 #include "lib/support/deadline.hpp"
 #include "solver/network/problem.hpp"
 
@@ -14,18 +13,6 @@ namespace lpcheck {
 
 /// Halving boxes need never end, so proofs about a network have a timeout even if the user gives none.
 inline constexpr double kSecondsForNetwork = 60;
-
-struct NetworkRequest {
-  PolicyFile policy;
-  StateMapping mapping;
-  /// As BoxOption reads it.
-  std::optional<std::string> box;
-  /// Limits what is said of a recurrent policy to so many steps after a reset.
-  std::optional<std::size_t> history;
-};
-
-/// Throws an InputError if the line does not fit the network, or if `--state` gives the inputs too.
-void require_fitting_observation(const ObserveLine& observe, const ProgramFile& file, const NetworkRequest& request);
 
 /// The histories that proofs about a recurrent policy are for.
 struct MemoryScope {
@@ -47,9 +34,6 @@ struct Scope {
   std::optional<Reproduction> reproduction;
   std::vector<std::string> notes;
   std::optional<MemoryScope> memory;
-
-  /// The binding's, and one for each recorded action that the network does not reproduce.
-  [[nodiscard]] std::vector<std::string> warnings() const;
 };
 
 /// A policy tied to a program's states and neurons over a box, and how it was tied.
@@ -58,6 +42,13 @@ struct ScopedProblem {
   Scope scope;
 };
 
+/// The least and the greatest value of each of these columns.
+Box extent_in(const Trace& trace, const std::vector<std::string>& states);
+/// Throws an InputError if a formula tests one of these actions for being a whole number that it could meet only by
+/// chance. That is meant for a choice, and would be proved of a score.
+void require_no_score_as_choice(const Formula& formula, const Graph& graph,
+                                const std::map<std::string, ValueId>& actions, const Binding& binding);
+
 /// Makes a problem in two steps, since a question must be read over the network's names before it can narrow the box.
 /// Its arguments must outlive it.
 class NetworkProblemBuilder {
@@ -65,39 +56,45 @@ class NetworkProblemBuilder {
   enum class Names : std::uint8_t { kOfProgram, kWithActions };
   /// If memory is allowed, a recurrent policy gives a recurrent graph, which only solver/recurrent may be asked about.
   enum class Memory : std::uint8_t { kRefused, kAllowed };
-  /// It is an InputError if the policy sees images.
-  NetworkProblemBuilder(const ProgramFile& file, const NetworkRequest& request, Names names, const Deadline& deadline,
-                        Memory memory = Memory::kRefused);
+  /// Binds the policy. The trace may be null. It is an InputError if the network does not reproduce its responses.
+  NetworkProblemBuilder(const ProgramFile& file, const NetworkRequest& request, const Trace* trace, Names names,
+                        const Deadline& deadline, Memory memory = Memory::kRefused);
+  /// For a policy that is bound already.
+  NetworkProblemBuilder(const ProgramFile& file, const NetworkRequest& request, BoundInputs bound, const Trace* trace,
+                        Names names, const Deadline& deadline);
 
   /// What formulas may mention.
   [[nodiscard]] std::vector<std::string> names() const;
 
   /// A state's range is the first there is of: that of `--box` within the program's own, the program's own, the one
-  /// that a question has `stated`, the trace's extent, and that of the policy's task. The trace may be null. It is an
-  /// InputError if the network does not reproduce its responses. A question says nothing of the steps that a recurrent
-  /// policy saw before, so it then gives no range.
-  ScopedProblem over_box(const Box& stated, const Trace* trace) &&;
+  /// that a question has `stated`, the trace's extent, and that of the policy's task. The trace's is an assumption. A
+  /// question says nothing of the steps that a recurrent policy saw before, so it then gives no range.
+  ScopedProblem over_box(const Box& stated) &&;
 
-  /// The same in parts, for several questions that each have their own box.
-  void compare(const Trace& trace);
+  /// The scope alone, for several questions that each have their own box.
   [[nodiscard]] Scope scope_over(const Box& stated);
   /// Without a box.
   [[nodiscard]] const Scope& scope() const { return scope_; }
   [[nodiscard]] const Network& network() const { return network_; }
+  [[nodiscard]] const BoundInputs& bound() const { return bound_; }
+  /// Throws an InputError if the formula compares a real-valued action as if it were a choice.
+  void require_meant_actions(const Formula& formula);
 
  private:
-  void name_responses(Names names);
   void build_network(Names names);
+  [[nodiscard]] Interval extent_of(const std::string& state);
+  void assume_ranges(const Scope& scope) const;
 
   const ProgramFile& file_;
   const NetworkRequest& request_;
   /// Only for a program with assumptions, since starting Z3 takes longer than many a proof.
   std::optional<Solver> solver_;
   BoxOption box_option_;
-  ObservationMap map_;
+  BoundInputs bound_;
+  const Trace* trace_;
+  std::optional<Box> extent_;
   Network network_;
-  std::vector<NamedOutput> responses_;
-  bool names_actions_ = false;
+  std::vector<std::string> actions_;
   Scope scope_;
 };
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <set>
 
-#include "frontends/inputs/state_recorder.hpp"
 #include "frontends/io/read_files.hpp"
+#include "lib/model/runner.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/numbers.hpp"
 #include "lib/support/parallel.hpp"
@@ -24,59 +24,48 @@ std::vector<std::string> recorded_columns(const Policy& policy, std::vector<std:
   return columns;
 }
 
-void require_no_camera(const PolicyFile& file) {
-  if (sees_images(file.policy))
-    refuse("{} sees through a camera, so states alone cannot drive it; leave out --trace and --sample", file.name);
-}
+/// The responses and then the actions, at given states.
+struct Recorder {
+  explicit Recorder(const BoundPolicy& policy)
+      : network(policy.graph_over(policy.states)), runner(network.graph, outputs_of(network)) {}
 
-std::vector<std::string> columns_for_states(const Policy& policy, const BoundInputs& inputs,
-                                            const std::vector<std::string>& kept) {
-  const Task* task = known_task(policy);
-  std::vector<std::string> columns =
-      recorded_columns(policy, inputs.map.states, task != nullptr && task->discrete ? 1 : inputs.binding.action_width);
-  columns.insert(columns.end(), kept.begin(), kept.end());
-  return columns;
-}
+  static std::vector<Slot> outputs_of(const PolicyGraph& network) {
+    std::vector<Slot> slots = network.responses;
+    slots.insert(slots.end(), network.actions.begin(), network.actions.end());
+    return slots;
+  }
 
-/// Turns a trace's batches into rows, and follows each episode's steps and memory from one batch to the next.
-class EpisodeFollower {
- public:
-  /// The first columns are the states, and any other is the step.
-  EpisodeFollower(std::size_t states, bool recurrent) : states_(states), recurrent_(recurrent) {}
-
-  /// Takes the batch's texts. `memories` gets each row's.
-  std::vector<RecordedRow> rows_of(Batch& batch, std::vector<std::vector<double>*>& memories) {
-    std::vector<RecordedRow> rows;
-    const auto add_run = [&](const EpisodeRun& run, const std::string& label) {
-      Course& course = courses_[run.episode];
-      for (std::size_t row = run.begin; row < run.end; ++row) {
-        const bool has_step = batch.columns.size() > states_;
-        const double step = has_step ? batch.columns.back()[row] : course.last_step.value_or(-1) + 1;
-        if (recurrent_ && course.last_step >= step)
-          refuse("{}: the step goes backwards within an episode, which a recurrent policy cannot follow",
-                 batch.where(row));
-        course.last_step = step;
-        RecordedRow& added = rows.emplace_back(RecordedRow{label, step, std::vector<double>(states_)});
-        for (std::size_t s = 0; s < states_; ++s) added.given[s] = batch.columns[s][row];
-        if (!batch.texts.empty()) added.texts = std::move(batch.texts[row]);
-        memories.push_back(&course.memory);
-      }
-    };
-    if (batch.runs.empty()) add_run({0, batch.rows, 0}, "0");
-    for (std::size_t r = 0; r < batch.runs.size(); ++r) add_run(batch.runs[r], batch.labels[r]);
+  /// The first columns are the states.
+  [[nodiscard]] std::vector<RecordedRow> rows_of(const Columns& columns, const Columns& outputs,
+                                                 std::size_t count) const {
+    std::vector<RecordedRow> rows(count);
+    std::vector<double> values(outputs.size());
+    for (std::size_t row = 0; row < count; ++row) {
+      rows[row].given.resize(network.graph.inputs());
+      for (std::size_t s = 0; s < network.graph.inputs(); ++s) rows[row].given[s] = columns[s][row];
+      for (std::size_t c = 0; c < outputs.size(); ++c) values[c] = outputs[c][row];
+      rows[row].add_computed(values);
+    }
     return rows;
   }
 
- private:
-  struct Course {
-    std::vector<double> memory;
-    std::optional<double> last_step;
-  };
-
-  std::size_t states_;
-  bool recurrent_;
-  std::map<std::size_t, Course> courses_;
+  PolicyGraph network;
+  Runner runner;
 };
+
+/// Gives each row its episode, and its step: the log's own, or else counted in `taken`.
+void number_rows(Batch& batch, std::optional<std::size_t> step_column, std::map<std::size_t, double>& taken,
+                 std::vector<RecordedRow>& rows) {
+  const std::vector<EpisodeRun> runs = episode_runs(batch);
+  for (std::size_t r = 0; r < runs.size(); ++r) {
+    double& next_step = taken[runs[r].episode];
+    for (std::size_t row = runs[r].begin; row < runs[r].end; ++row) {
+      rows[row].episode = batch.labels.empty() ? "0" : batch.labels[r];
+      rows[row].step = step_column ? batch.columns[*step_column][row] : next_step++;
+      if (!batch.texts.empty()) rows[row].texts = std::move(batch.texts[row]);
+    }
+  }
+}
 
 /// Whether `record` writes such a column anew, or it is a nameless index.
 bool is_rewritten(const std::string& column) {
@@ -110,13 +99,6 @@ bool can_pass_on_cells(const Trace& trace) {
 
 }  // namespace
 
-std::vector<std::string> default_states(const Policy& policy, const Trace& trace) {
-  if (const Task* task = known_task(policy)) return task->state_names;
-  std::vector<std::string> names = trace.columns();
-  std::erase_if(names, [](const std::string& name) { return is_rewritten(name) || lower_case(name) == kRewardColumn; });
-  return names;
-}
-
 Task task_for(const PolicyFile& file, const std::optional<std::string>& name, const std::optional<std::string>& model) {
   if (!name && file.policy.environment.empty())
     refuse("{}: the file does not say its environment; give --env ({})", file.name, abridge(task_names()));
@@ -149,83 +131,74 @@ RecordSummary record_episodes(const PolicyFile& file, const Task& task, const Ep
   return summary;
 }
 
-RecordSummary record_states(const PolicyFile& file, const TraceSource& source, const StateMapping& mapping,
-                            RecordSink& sink) {
-  require_no_camera(file);
-  const Trace trace = open_trace(source, Program(), Passes::kOne).trace;
-  const bool recurrent = file.policy.graph.is_recurrent();
-  if (recurrent && (source.where || source.files.drop_missing))
-    refuse("{} is recurrent, so it must see every step: leave out --where and --drop-missing", file.name);
-  BoundInputs inputs = bind_inputs(file,
-                                   mapping.states        ? trace.match(*mapping.states, "--state")
-                                   : mapping.observation ? std::vector<std::string>()
-                                                         : default_states(file.policy, trace),
-                                   mapping);
-  const std::vector<std::string>& states = inputs.map.states;
-  std::vector<std::size_t> kept = kept_columns(trace, states);
+RecordSummary record_states(const NetworkRequest& network, const TraceSource& source, RecordSink& sink) {
+  const Trace trace = open_log(network.policy, source);
+  BoundInputs bound = bind_policy(network, {.log = &trace, .takes_any_driver = true});
+  std::vector<std::size_t> kept = kept_columns(trace, bound.states);
   if (!kept.empty() && !can_pass_on_cells(trace)) {
-    inputs.binding.cautions.push_back(fmt::format("the files of the trace have different columns, so {} are left out",
-                                                  abridge(picked(trace.columns(), kept))));
+    bound.binding.cautions.push_back(fmt::format("the files of the trace have different columns, so {} are left out",
+                                                 abridge(picked(trace.columns(), kept))));
     kept.clear();
   }
-  sink.begin(columns_for_states(file.policy, inputs, picked(trace.columns(), kept)));
-  ScanRequest request{.columns = states, .texts = kept};
-  if (trace.has(kStepColumn)) request.columns.push_back(kStepColumn);
+  std::vector<std::string> columns = recorded_columns(network.policy.policy, bound.states, bound.action_width());
+  // What another driver earned is no return of this policy's.
+  const bool has_other_driver =
+      network.disowns_log() || (bound.reproduction && !bound.reproduction->actions_differing.empty());
+  for (const std::string& name : picked(trace.columns(), kept))
+    columns.push_back(has_other_driver && lower_case(name) == kRewardColumn ? "recorded_" + name : name);
+  // The header comes first, and must keep what the reader has to assume.
+  for (const std::shared_ptr<Table>& table : trace.tables()) AssumptionLog::note(table->assumptions());
+  if (trace.drops_missing()) trace.scan({bound.states}, [](const Batch& /*batch*/) { return [] {}; });
+  sink.begin(columns);
 
-  StateRecorder recorder(file.policy, inputs.map, known_task(file.policy));
-  EpisodeFollower follower(states.size(), recurrent);
-  const auto record_batch = [&](Batch& batch) {
-    std::vector<std::vector<double>*> memories;
-    std::vector<RecordedRow> rows = follower.rows_of(batch, memories);
-    recorder.evaluate(rows, memories);
-    sink.add(rows);
-  };
-  const ScanSummary scan =
-      trace.scan(request, [&](Batch& batch) { return [&] { run_isolated([&] { record_batch(batch); }); }; });
-  return {inputs.binding, scan.steps, scan.dropped_rows, states};
+  const Recorder recorder(bound);
+  ScanRequest request{.texts = kept};
+  TraceRun run(recorder.runner, trace, bound.states, request.columns);
+  std::optional<std::size_t> step_column;
+  if (trace.has(kStepColumn)) step_column = place_columns({&kStepColumn, 1}, request.columns).front();
+  std::map<std::size_t, double> taken;
+  const ScanSummary scan = trace.scan(request, [&](Batch& batch) {
+    return run.visit(batch, [&](const Columns& outputs) {
+      return [&, rows = recorder.rows_of(batch.columns, outputs, batch.rows)]() mutable {
+        number_rows(batch, step_column, taken, rows);
+        run_isolated([&] { sink.add(rows); });
+      };
+    });
+  });
+  return {bound.binding, scan.steps, scan.dropped_rows, bound.states, {}, bound.reproduction};
 }
 
-RecordSummary record_samples(const PolicyFile& file, const SamplePlan& plan, const StateMapping& mapping,
-                             RecordSink& sink) {
-  const Task* task = known_task(file.policy);
-  require_no_camera(file);
-  if (plan.count == 0) refuse("--sample must be at least 1");
-  if (!plan.box && task == nullptr) refuse("--sample needs --box, such as 'x=-1:1,y=0:2', or '-1:1' for every input");
-  const BoxOption box(plan.box ? *plan.box : task->state_box);
-  std::vector<std::string> states;
-  if (mapping.states) {
-    states = split_list(*mapping.states);
-  } else if (!box.covers_all()) {
-    states = box.names();
-  } else if (!mapping.observation) {
-    states = task != nullptr ? task->state_names : numbered_names("s", file.policy.graph.inputs());
-  }
-  const BoundInputs inputs = bind_inputs(file, states, mapping);
-  sink.begin(columns_for_states(file.policy, inputs, {}));
-  states = inputs.map.states;
-  box.require_among(states);
+RecordSummary record_samples(const NetworkRequest& network, std::uint64_t count, std::uint64_t seed, RecordSink& sink) {
+  const Task* task = known_task(network.policy.policy);
+  if (count == 0) refuse("--sample must be at least 1");
+  if (!network.box && task == nullptr)
+    refuse("--sample needs --box, such as 'x=-1:1,y=0:2', or '-1:1' for every input");
+  const BoundInputs bound = bind_policy(network);
+  sink.begin(recorded_columns(network.policy.policy, bound.states, bound.action_width()));
+
+  const BoxOption box(network.box ? *network.box : task->state_box);
+  box.require_among(bound.states);
   std::vector<std::pair<double, double>> ranges;
-  for (const std::string& name : states) {
+  for (const std::string& name : bound.states) {
     const std::optional<Interval> range = box.range(name);
     if (!range) refuse("--box has no range for {}", quote(name));
     ranges.emplace_back(range->low->value.to_double(), range->high->value.to_double());
   }
-  Random random(plan.seed);
-  StateRecorder recorder(file.policy, inputs.map, task);
-  for (std::uint64_t first = 0; first < plan.count; first += kSliceRows) {
-    std::vector<RecordedRow> rows(std::min<std::uint64_t>(kSliceRows, plan.count - first));
-    std::vector<std::vector<double>> fresh(rows.size());
-    std::vector<std::vector<double>*> memories;
-    for (std::size_t r = 0; r < rows.size(); ++r) {
-      rows[r].episode = std::to_string(first + r);
-      for (const auto& [low, high] : ranges)
-        rows[r].given.push_back(std::clamp(widen_by_decimal(static_cast<float>(random.uniform(low, high))), low, high));
-      memories.push_back(&fresh[r]);
+  Random random(seed);
+  const Recorder recorder(bound);
+  for (std::uint64_t first = 0; first < count; first += kSliceRows) {
+    const std::size_t size = std::min<std::uint64_t>(kSliceRows, count - first);
+    Columns states(ranges.size());
+    for (std::size_t at = 0; at < size * ranges.size(); ++at) {
+      const auto [low, high] = ranges[at % ranges.size()];
+      states[at % ranges.size()].push_back(
+          std::clamp(widen_by_decimal(static_cast<float>(random.uniform(low, high))), low, high));
     }
-    recorder.evaluate(rows, memories);
+    std::vector<RecordedRow> rows = recorder.rows_of(states, recorder.runner.at(states, size), size);
+    for (std::size_t r = 0; r < size; ++r) rows[r].episode = std::to_string(first + r);
     sink.add(rows);
   }
-  return {inputs.binding, plan.count, 0, states};
+  return {bound.binding, count, 0, bound.states};
 }
 
 }  // namespace lpcheck

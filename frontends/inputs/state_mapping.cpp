@@ -12,7 +12,8 @@ namespace lpcheck {
 
 BoxOption::BoxOption(const std::string& text) {
   for (const std::string& part : split(text, ',')) {
-    if (trim(part).empty()) continue;
+    accepts_trace_ = accepts_trace_ || trim(part) == "trace";
+    if (trim(part).empty() || trim(part) == "trace") continue;
     const std::size_t equals = part.rfind('=');
     const std::vector<std::string> ends = split(part.substr(equals + 1), ':');
     if (ends.size() != 2 && (ends.size() != 1 || equals == std::string::npos))

@@ -18,6 +18,12 @@ class Shards;
 using ShardRunner = std::function<void(const std::vector<std::string>& jobs,
                                        const std::function<void(const std::string& answer)>& accept)>;
 
+/// The rows at which a column has a value.
+struct TracePart {
+  std::string column;
+  double value = 0;
+};
+
 /// Which steps to read.
 struct TraceSource {
   TraceFiles files;
@@ -28,6 +34,8 @@ struct TraceSource {
   /// If other processes read the steps: how many shards they hold, and how to reach them.
   std::size_t shard_count = 0;
   ShardRunner shard_runner;
+  /// A further choice of steps, which lpcheck made itself and which results do not show as a filter.
+  std::optional<TracePart> part;
 
   [[nodiscard]] bool given() const { return !files.paths.empty() || !tables.empty() || shard_count > 0; }
 };

@@ -31,6 +31,13 @@ void ReadFiles::note(const std::string& path) {
   if (const auto identity = file_identity(path, STDIN_FILENO)) innermost_read_files->names_.emplace(*identity, path);
 }
 
+std::vector<std::string> ReadFiles::paths() {
+  std::vector<std::string> all;
+  if (innermost_read_files == nullptr) return all;
+  for (const auto& [identity, name] : innermost_read_files->names_) all.push_back(name);
+  return all;
+}
+
 void ReadFiles::protect_from(const std::string& output) {
   if (innermost_read_files == nullptr) return;
   const auto identity = file_identity(output, STDOUT_FILENO);

@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace lpcheck {
 
@@ -22,6 +23,8 @@ class ReadFiles {
   static void note(const std::string& path);
   /// Throws an InputError if writing there would change a noted file. `-` is standard output.
   static void protect_from(const std::string& output);
+  /// Those of the noted files, as they were given.
+  [[nodiscard]] static std::vector<std::string> paths();
 
  private:
   /// Each file's name, as the user gave it.

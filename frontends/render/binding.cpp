@@ -22,7 +22,7 @@ const char* input_order_name(Binding::InputOrder order) {
 std::string guess_mark(const Binding& binding, std::initializer_list<std::string_view> flags) {
   std::vector<std::string> guessed;
   for (const std::string_view flag : flags) {
-    if (std::ranges::count(binding.assumptions, flag, &Assumption::flag) > 0) guessed.emplace_back(flag);
+    if (std::ranges::count(open_among(binding.assumptions), flag, &Assumption::flag) > 0) guessed.emplace_back(flag);
   }
   return guessed.empty() ? "" : " (a guess; see " + join(guessed, " and ") + ")";
 }
@@ -86,7 +86,7 @@ Json binding_json(const Binding& bound) {
           {"memory", json::each(bound.memory, pair)},
           {"layer", bound.layer},
           {"neurons", bound.neurons},
-          {"guesses", json::each(bound.assumptions, guess)},
+          {"guesses", json::each(open_among(bound.assumptions), guess)},
           {"warnings", bound.warnings()}};
 }
 

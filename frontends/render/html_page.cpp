@@ -1,17 +1,28 @@
-#include "frontends/render/html_page.hpp"
+#include "frontends/render/document.hpp"
 
 #include <fmt/format.h>
 
 #include "frontends/render/escaping.hpp"
+#include "frontends/render/json_values.hpp"
 #include "frontends/render/layout.hpp"
 #include "page_assets.hpp"
 
 namespace lpcheck {
 
-std::string to_html(const Page& page) {
+std::string to_html(const Document& document) {
+  const Drawing drawing = document.drawing();
+  Json shown{{"title", document.subject}, {"verdict", document.headline()}, {"data", drawing.data()}};
+  shown["open"] = json::each(open_among(document.assumptions), [](const Assumption& open) { return open.message; });
+  make_storable(document, shown);
+  std::string open;
+  for (const Json& message : shown["open"])
+    open += fmt::format(R"(<p class="note"><strong>Open assumption:</strong> {}</p>)",
+                        escape_markup(message.get<std::string>()));
+  const bool has_badge = drawing.badge && document.status == Status::kPass;
+
   // With no `<` in it, nothing in the data can end its script element.
   std::string data;
-  for (const char c : escape_json_controls(page.data))
+  for (const char c : escape_json_controls(shown["data"].dump(-1, ' ', false, Json::error_handler_t::replace)))
     data += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
   return fmt::format(R"(<!doctype html>
 <html lang="en">
@@ -24,16 +35,17 @@ std::string to_html(const Page& page) {
 <style>{2}</style>
 </head>
 <body>
-<main><header class="{3}"><h1><b>{0}</b> {4}</h1></header></main>
+<main><header class="{3}"><h1><b>{0}</b> {4}</h1>{8}</header></main>
 <noscript>The rest of this report needs JavaScript.</noscript>
 <script id="data" type="application/json">{5}</script>
 <script>{6}{7}</script>
 </body>
 </html>
 )",
-                     page.badge ? escape_markup(*page.badge) : status_badge(page.status, false),
-                     escape_markup(page.title), assets::report_css, page.badge ? "unjudged" : status_name(page.status),
-                     escape_markup(page.verdict), data, assets::plots_js, page.script);
+                     has_badge ? escape_markup(*drawing.badge) : status_badge(document.status, false),
+                     escape_markup(shown["title"].get<std::string>()), assets::report_css,
+                     has_badge ? "unjudged" : status_name(document.status),
+                     escape_markup(shown["verdict"].get<std::string>()), data, assets::plots_js, drawing.script, open);
 }
 
 }  // namespace lpcheck

@@ -8,12 +8,6 @@
 
 namespace lpcheck::json {
 
-std::string document(Status status, const Json& body) {
-  Json whole{{"schema_version", 1}, {"status", status_name(status)}};
-  whole.update(body);
-  return escape_json_controls(whole.dump(2, ' ', false, Json::error_handler_t::replace)) + '\n';
-}
-
 Json box_sides(const std::vector<std::string>& states, const Box& box) {
   Json sides = Json::object();
   for (const std::string& name : states) sides[name] = interval(box.side(name));

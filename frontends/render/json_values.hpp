@@ -24,9 +24,6 @@ Json each(const Items& items, const Convert& convert) {
   return array;
 }
 
-/// Puts the schema's version and the status first, and ends the text with a line break.
-std::string document(Status status, const Json& body);
-
 Json line(std::size_t number);
 Json range(const std::optional<Range>& interval);
 Json formula(const std::optional<Formula>& value);

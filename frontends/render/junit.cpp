@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "frontends/render/ci_formats.hpp"
+#include "frontends/render/document.hpp"
 #include "frontends/render/escaping.hpp"
 #include "lib/support/text.hpp"
 
@@ -16,24 +16,26 @@ std::string xml_lines(std::vector<std::string> lines) {
 
 }  // namespace
 
-std::string junit_report(const std::string& suite, const std::vector<Outcome>& outcomes, const std::string& text) {
-  const std::string name = escape_markup(suite);
-  const std::string counts = fmt::format(R"(tests="{}" failures="{}" errors="{}")", outcomes.size(),
-                                         std::ranges::count(outcomes, Status::kFail, &Outcome::status),
-                                         std::ranges::count(outcomes, Status::kUndecided, &Outcome::status));
+std::string to_junit(const Document& document) {
+  const std::vector<Check> checks = document.all_checks();
+  const std::string text = to_text(document, {.verbose = true});
+  const std::string name = escape_markup(document.subject);
+  const std::string counts = fmt::format(R"(tests="{}" failures="{}" errors="{}")", checks.size(),
+                                         std::ranges::count(checks, Status::kFail, &Check::status),
+                                         std::ranges::count(checks, Status::kUndecided, &Check::status));
   std::string xml = fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"lpcheck\" {0}>\n  <testsuite name=\"{1}\" {0} "
       "skipped=\"0\">\n",
       counts, name);
-  for (const Outcome& outcome : outcomes) {
-    xml += fmt::format(R"(    <testcase name="{0}" classname="{1}">)", escape_markup(outcome.name), name);
-    if (outcome.status != Status::kPass) {
+  for (const Check& check : checks) {
+    const std::vector<std::string> lines = lines_of(check);
+    xml += fmt::format(R"(    <testcase name="{0}" classname="{1}">)", escape_markup(check.name), name);
+    if (check.status != Status::kPass) {
       xml += fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)",
-                         outcome.status == Status::kFail ? "failure" : "error", escape_markup(outcome.name),
-                         outcome.details.empty() ? "undecided" : escape_markup(outcome.details.front()),
-                         xml_lines(outcome.details));
-    } else if (!outcome.details.empty()) {
-      xml += "<system-out>" + xml_lines(outcome.details) + "</system-out>";
+                         check.status == Status::kFail ? "failure" : "error", escape_markup(check.name),
+                         lines.empty() ? "undecided" : escape_markup(lines.front()), xml_lines(lines));
+    } else if (!lines.empty()) {
+      xml += "<system-out>" + xml_lines(lines) + "</system-out>";
     }
     xml += "</testcase>\n";
   }

@@ -4,13 +4,16 @@
 #include <filesystem>
 #include <map>
 
-#include "frontends/render/ci_formats.hpp"
+#include "frontends/render/document.hpp"
 #include "frontends/render/escaping.hpp"
 #include "frontends/render/json_values.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
 namespace {
+
+/// How a file that has no path is named.
+constexpr std::string_view kStandardInput = "standard input";
 
 std::string uri_of(const std::string& path) {
   std::string uri = path.starts_with('/') ? "file://" : "";
@@ -81,9 +84,44 @@ Json sarif_results(std::vector<Alert> alerts) {
   return results;
 }
 
+std::vector<Alert> alerts_of(const Document& document) {
+  std::vector<Alert> alerts;
+  for (const Check& check : document.all_checks()) {
+    alerts.insert(alerts.end(), check.findings.begin(), check.findings.end());
+    if (check.status == Status::kPass || check.reason.empty()) continue;
+    Check unplaced = check;
+    unplaced.place = {};
+    const bool is_requirement = !check.verdict.empty();
+    alerts.push_back({is_requirement ? check.verdict : check.name, true, join(lines_of(unplaced), "\n"),
+                      is_requirement ? check.name : "", check.place});
+  }
+  alerts.insert(alerts.end(), document.remarks.begin(), document.remarks.end());
+  for (const std::vector<std::string>* notes : {&document.warnings, &document.notes}) {
+    for (const std::string& note : *notes) {
+      std::string words = note;
+      std::erase_if(words, [](char c) { return c >= '0' && c <= '9'; });
+      alerts.push_back({"note", false, note, words, {document.subject}});
+    }
+  }
+  for (Alert& alert : alerts) {
+    if (alert.place.path == kStandardInput) alert.place = {document.fallback_file.value_or(alert.place.path)};
+    std::erase_if(alert.related, [](const FileLine& place) { return place.path == kStandardInput; });
+  }
+  return alerts;
+}
+
 }  // namespace
 
-std::string sarif_log(const std::vector<AlertKind>& kinds, std::vector<Alert> alerts) {
+std::string to_sarif(const Document& document) {
+  std::vector<Alert> alerts = alerts_of(document);
+  std::vector<AlertKind> kinds = document.alert_kinds;
+  kinds.insert(kinds.end(),
+               {{"assumption", "An assumption is open", "Nothing passes on what lpcheck guessed, dropped or changed.",
+                 "The message gives the words that settle it."},
+                {"verdict", "The result is no pass", "The message says why.", "Run the same command for its text."},
+                {"note", "Something to know about the result", "It does not change the verdict.",
+                 "The message says what to look at."}});
+
   const auto rule = [](const AlertKind& kind) {
     return Json{{"id", kind.id},
                 {"shortDescription", {{"text", kind.title}}},

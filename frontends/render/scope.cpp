@@ -15,21 +15,6 @@
 namespace lpcheck {
 namespace {
 
-Json recorded_actions(const ActionComparison& actions) {
-  const auto mismatch = [](const ActionComparison::Mismatch& found) {
-    return Json{{"action", found.action},
-                {"steps", found.steps},
-                {"place", found.place},
-                {"recorded", found.recorded},
-                {"computed", found.computed}};
-  };
-  return {{"match", actions.mismatches.empty()},
-          {"compared", actions.compared},
-          {"clipped", actions.clipped},
-          {"as_choice", actions.as_choice},
-          {"mismatches", json::each(actions.mismatches, mismatch)}};
-}
-
 Json memory_json(const MemoryScope& memory) {
   const auto ends = [](Enclosure side) {
     return side.is_bounded() ? Json{{"lower", side.low}, {"upper", side.high}} : Json();
@@ -39,18 +24,36 @@ Json memory_json(const MemoryScope& memory) {
 
 }  // namespace
 
+Json recorded_actions_json(const std::optional<Reproduction>& found) {
+  if (!found || found->compared.actions.empty()) return {};
+  const auto mismatch = [](const Mismatch& each) {
+    return Json{{"action", each.output.name},
+                {"steps", each.steps},
+                {"place", each.place},
+                {"recorded", each.recorded},
+                {"computed", each.computed}};
+  };
+  return {{"match", found->actions_differing.empty()},
+          {"compared", json::each(found->compared.actions, [](const NamedOutput& each) { return each.name; })},
+          {"columns", json::each(found->compared.actions, [](const NamedOutput& each) { return each.column; })},
+          {"clipped", found->clipped},
+          {"as_choice", found->as_choice},
+          {"mismatches", json::each(found->actions_differing, mismatch)}};
+}
+
 void add_reproduction_rows(TextTable& table, const Reproduction& trace) {
   std::vector<std::string> lines;
-  if (!trace.compared.empty()) lines.push_back("responses reproduced at all " + counted(trace.steps, "step"));
-  const ActionComparison& actions = trace.actions;
-  for (const ActionComparison::Mismatch& mismatch : actions.mismatches) {
-    lines.push_back(fmt::format("MISMATCH: {} differs from the network's action at {} of {}", mismatch.action,
-                                with_commas(mismatch.steps), counted(trace.steps, "step")));
+  if (!trace.compared.responses.empty() && trace.responses_differing.empty())
+    lines.push_back("responses reproduced at all " + counted(trace.steps, "step"));
+  for (const Mismatch& mismatch : trace.actions_differing) {
+    lines.push_back(fmt::format("MISMATCH: {} differs from the network's action at {} of {}",
+                                printable(mismatch.output.column), with_commas(mismatch.steps),
+                                counted(trace.steps, "step")));
   }
-  if (!actions.compared.empty() && actions.mismatches.empty()) {
-    lines.push_back(fmt::format("actions reproduced{}", actions.as_choice         ? ", as the highest score"
-                                                        : actions.clipped.empty() ? ""
-                                                                                  : " once clipped"));
+  if (!trace.compared.actions.empty() && trace.actions_differing.empty()) {
+    lines.push_back(fmt::format("actions reproduced{}", trace.as_choice         ? ", as the highest score"
+                                                        : trace.clipped.empty() ? ""
+                                                                                : " once clipped"));
   }
   for (const std::string& line : lines) table.add({&line == lines.data() ? "trace" : "", line});
 }
@@ -111,7 +114,7 @@ std::string bracket_text(Enclosure share) {
 }
 
 Json scope_json(const Scope& scope) {
-  std::vector<std::string> notes = scope.warnings();
+  std::vector<std::string> notes = scope.binding.warnings();
   notes.insert(notes.end(), scope.notes.begin(), scope.notes.end());
   const std::optional<Reproduction>& trace = scope.reproduction;
   return {{"policy", scope.binding.policy},
@@ -119,8 +122,8 @@ Json scope_json(const Scope& scope) {
           {"inputs", scope.inputs},
           {"box", json::box_sides(scope.states, scope.box)},
           {"ranges_from_trace", scope.ranges_from_trace},
-          {"reproduced_steps", trace && !trace->compared.empty() ? Json(trace->steps) : Json()},
-          {"recorded_actions", trace && !trace->actions.compared.empty() ? recorded_actions(trace->actions) : Json()},
+          {"reproduced_steps", trace && !trace->compared.responses.empty() ? Json(trace->steps) : Json()},
+          {"recorded_actions", recorded_actions_json(trace)},
           {"memory", scope.memory ? memory_json(*scope.memory) : Json()},
           {"arithmetic", "real"},
           {"notes", notes}};

@@ -26,6 +26,8 @@ std::string extent_caveat(const Scope& scope);
 std::string scope_notes(const Scope& scope);
 /// As `57.43% to 57.47%`, rounded outwards.
 std::string bracket_text(Enclosure share);
+/// Null if no action was compared.
+Json recorded_actions_json(const std::optional<Reproduction>& found);
 Json scope_json(const Scope& scope);
 
 }  // namespace lpcheck

@@ -30,8 +30,8 @@ struct Policy {
   std::map<std::string, std::string> provenance;
   /// For a policy of rules, the states that it takes by name, in place of an observation.
   std::vector<std::string> states;
-  /// Whether what is proved of its actions is said of them as its environment clips or chooses them.
-  bool has_task_actions = true;
+  /// Whether its actions are clipped to its environment's limits. Those of an imported model are its raw outputs.
+  bool is_clipped_by_task = true;
 
   [[nodiscard]] const Layer& layer() const { return layers.at(interpreted); }
   /// For readers to call last. See lib/network/fusion.hpp.

@@ -54,20 +54,39 @@ std::optional<Assumption::Kind> assumption_kind(std::string_view name) {
   return row == kAssumptionKinds.end() ? std::nullopt : std::optional(row->kind);
 }
 
+std::string stored_name(Assumption::Kind kind) {
+  std::string name = "assumed_" + std::string(name_of(kind));
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+std::optional<Assumption::Kind> stored_kind(std::string_view name) {
+  if (!name.starts_with("assumed_")) return std::nullopt;
+  for (const KindRow& row : kAssumptionKinds) {
+    if (stored_name(row.kind) == name) return row.kind;
+  }
+  return std::nullopt;
+}
+
 std::vector<Assumption> open_among(std::span<const Assumption> assumptions) {
   std::vector<Assumption> open;
   std::ranges::copy_if(assumptions, std::back_inserter(open), [](const Assumption& each) { return !each.settled; });
   return open;
 }
 
-AssumptionLog::AssumptionLog() : outer_(std::exchange(innermost_assumption_log, this)) {}
+AssumptionLog::AssumptionLog(Reach reach) : outer_(std::exchange(innermost_assumption_log, this)), reach_(reach) {}
 
 AssumptionLog::~AssumptionLog() { innermost_assumption_log = outer_; }
 
 void AssumptionLog::note(const Assumption& assumption) {
   for (AssumptionLog* log = innermost_assumption_log; log != nullptr; log = log->outer_) {
     if (std::ranges::count(log->assumptions_, assumption) == 0) log->assumptions_.push_back(assumption);
+    if (log->reach_ == Reach::kKeptApart) return;
   }
+}
+
+std::span<const Assumption> AssumptionLog::so_far() {
+  return innermost_assumption_log != nullptr ? innermost_assumption_log->assumptions_ : std::span<const Assumption>();
 }
 
 void AssumptionLog::note(std::span<const Assumption> assumptions) {

@@ -47,6 +47,9 @@ struct Assumption {
 /// As `state-order`.
 std::string_view name_of(Assumption::Kind kind);
 std::optional<Assumption::Kind> assumption_kind(std::string_view name);
+/// As `assumed_state_order`: the column of a trace, or the key of a program, that keeps one open.
+std::string stored_name(Assumption::Kind kind);
+std::optional<Assumption::Kind> stored_kind(std::string_view name);
 /// The option that most often settles one of this kind.
 std::string_view usual_flag(Assumption::Kind kind);
 
@@ -56,7 +59,10 @@ std::vector<Assumption> open_among(std::span<const Assumption> assumptions);
 /// used, and so no command has to pass it on to its verdict. A log also gets all that the logs within it get.
 class AssumptionLog {
  public:
-  AssumptionLog();
+  /// What is noted in a log that is kept apart reaches no outer one, for work whose result is only evidence.
+  enum class Reach : bool { kOuterLogs, kKeptApart };
+
+  explicit AssumptionLog(Reach reach = Reach::kOuterLogs);
   ~AssumptionLog();
   AssumptionLog(const AssumptionLog&) = delete;
   AssumptionLog& operator=(const AssumptionLog&) = delete;
@@ -65,11 +71,16 @@ class AssumptionLog {
   static void note(const Assumption& assumption);
   static void note(std::span<const Assumption> assumptions);
 
+  /// Those of this thread's innermost log, if it has one.
+  [[nodiscard]] static std::span<const Assumption> so_far();
+  [[nodiscard]] static bool any_open() { return !open_among(so_far()).empty(); }
+
   [[nodiscard]] const std::vector<Assumption>& all() const { return assumptions_; }
 
  private:
   std::vector<Assumption> assumptions_;
   AssumptionLog* outer_;
+  Reach reach_;
 };
 
 }  // namespace lpcheck

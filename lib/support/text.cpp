@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <numeric>
 
 namespace lpcheck {
@@ -165,6 +166,19 @@ std::string suggestion(std::string_view name, std::span<const std::string> candi
     return edit_distance(wanted, lower_case(candidate.substr(0, kComparedBytes)));
   });
   return fmt::format("; did you mean {}?", quote(*nearest));
+}
+
+std::string literal_list(std::vector<std::string> names) {
+  for (std::string& name : names) name = name.find(',') == std::string::npos ? name : '"' + name + '"';
+  return join(names, ",");
+}
+
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+           std::string_view("_-+.,/=:").find(c) != std::string::npos;
+  };
+  return !text.empty() && std::ranges::all_of(text, is_plain) ? text : '\'' + join(split(text, '\''), "'\\''") + '\'';
 }
 
 std::string with_commas(std::uint64_t count) {

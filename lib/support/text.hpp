@@ -43,6 +43,11 @@ std::string printable(std::string_view text);
 /// "; did you mean X?" for the candidate nearest to `name`, or "" when there are no candidates.
 std::string suggestion(std::string_view name, std::span<const std::string> candidates);
 
+/// In single quotes if a shell would need them, so that it can be pasted.
+std::string shell_word(const std::string& text);
+/// The names as a list that split_list() gives back as they are.
+std::string literal_list(std::vector<std::string> names);
+
 /// 1234567 as "1,234,567".
 std::string with_commas(std::uint64_t count);
 /// "1 rule", "2 rules".

@@ -8,6 +8,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "lib/support/assumption.hpp"
+
 namespace lpcheck {
 
 /// What to read from a table, by column position.
@@ -69,6 +71,10 @@ class Table {
   [[nodiscard]] std::vector<std::size_t> positions_of(const std::string& column) const;
   /// What the reader guessed or passed over that could change a result, each as a sentence that names the file.
   [[nodiscard]] virtual std::vector<std::string> notes() const { return {}; }
+  /// What the reader guessed or left out, and that could alter a verdict.
+  [[nodiscard]] virtual std::vector<Assumption> assumptions() const { return {}; }
+  /// The states in which the episodes ended, if the file has them. No action follows them, so they are no steps.
+  [[nodiscard]] virtual std::shared_ptr<Table> last_observations() const { return nullptr; }
   /// Names a place for messages, as `trace.csv:12`. Places count from 0 at the first chunk's start.
   [[nodiscard]] virtual std::string where(std::uint64_t place) const = 0;
   /// Starts a pass over the rows.

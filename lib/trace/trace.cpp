@@ -399,6 +399,13 @@ Trace::Trace(std::vector<std::shared_ptr<Table>> tables, bool drop_missing)
   if (tables_.empty()) refuse("no trace was given");
 }
 
+std::optional<Trace> Trace::last_observations() const {
+  Trace last = *this;
+  std::ranges::transform(tables_, last.tables_.begin(), &Table::last_observations);
+  std::erase(last.tables_, nullptr);
+  return last.tables_.empty() ? std::nullopt : std::optional(std::move(last));
+}
+
 std::string Trace::name() const {
   if (part_) return part_->whole_name;
   const std::string& first = tables_.front()->name();
@@ -415,7 +422,7 @@ ScanSummary Trace::scan(const ScanRequest& request, const Visitor& visit) const 
   Scan pass(*this, request, filter_, drop_missing_, part_ ? part_->first_step : 0);
   for (const auto& table : part_ ? std::span(tables_).last(1) : tables_)
     pass.read(*table, part_ ? part_->one_of_several : tables_.size() > 1, visit);
-  return std::move(pass).finish(*this, !part_);
+  return std::move(pass).finish(*this, !part_ && !request.may_be_empty);
 }
 
 }  // namespace lpcheck

@@ -77,6 +77,8 @@ struct ScanRequest {
   bool live = false;
   /// Also gives the text of these columns, by their positions in the first table.
   std::vector<std::size_t> texts;
+  /// Otherwise it is an error if no step is left.
+  bool may_be_empty = false;
 };
 
 /// Steps of a policy, from one table or several, matched by column name.
@@ -104,6 +106,13 @@ class Trace {
   [[nodiscard]] const std::vector<std::shared_ptr<Table>>& tables() const { return tables_; }
   [[nodiscard]] std::string name() const;
   [[nodiscard]] bool drops_missing() const { return drop_missing_; }
+  [[nodiscard]] Trace dropping_missing() const {
+    Trace lenient = *this;
+    lenient.drop_missing_ = true;
+    return lenient;
+  }
+  /// Those of the tables that have any, under the same filter.
+  [[nodiscard]] std::optional<Trace> last_observations() const;
   /// The column names of the first table.
   [[nodiscard]] const std::vector<std::string>& columns() const { return tables_.front()->columns(); }
   [[nodiscard]] std::vector<std::size_t> all_positions() const;

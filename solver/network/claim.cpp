@@ -12,7 +12,7 @@ namespace lpcheck {
 namespace {
 
 /// The step that breaks a claim by most is better evidence than the first that does.
-void put_worst_first(const Graph& graph, const Cases& violation, const IntervalBox& box, RecordedEvidence& evidence) {
+void put_worst_first(const Graph& graph, const Cases& violation, const IntervalBox& box, ClaimTally& evidence) {
   const std::vector<TraceState>& steps = evidence.witnesses.steps;
   if (steps.empty()) return;
   std::vector<Candidate> candidates;
@@ -23,7 +23,7 @@ void put_worst_first(const Graph& graph, const Cases& violation, const IntervalB
 }
 
 std::optional<LocalProof> prove_locally(const Graph& graph, const Cases& violation, const IntervalBox& box,
-                                        const RecordedEvidence& evidence, const Deadline& deadline) {
+                                        const ClaimTally& evidence, const Deadline& deadline) {
   std::vector<std::vector<double>> centres;
   for (const TraceState& step : evidence.premised.steps) centres.push_back(step.state);
   if (centres.empty()) return std::nullopt;
@@ -48,20 +48,20 @@ std::optional<Enclosure> violated_volume(const NetworkProblem& problem, const St
 
 }  // namespace
 
-ClaimAnswer decide_claim(const NetworkProblem& problem, const Question& claim, const Trace* trace,
+ClaimAnswer decide_claim(const NetworkProblem& problem, const Question& claim, const ClaimTally* recorded,
                          const ClaimGoal& goal, const Deadline& deadline) {
   constexpr std::size_t kOpenBoxesShown = 4;
   const Graph& graph = problem.network.graph;
-  RecordedEvidence evidence = trace != nullptr ? gather_evidence(problem, *trace, claim) : RecordedEvidence();
+  ClaimTally evidence = recorded != nullptr ? *recorded : ClaimTally();
   const std::optional<StateBox> box = problem.box.narrowed_by(claim.premise);
   const std::optional<Cases> violation =
-      box && trace != nullptr ? Cases::of(problem.network, box->enclosure(),
-                                          box->simplified(conjunction({problem.assumed, claim.sought()})))
-                              : std::nullopt;
+      box && recorded != nullptr ? Cases::of(problem.network, box->enclosure(),
+                                             box->simplified(conjunction({problem.assumed, claim.sought()})))
+                                 : std::nullopt;
   if (box && violation) put_worst_first(graph, *violation, box->enclosure(), evidence);
 
   const double share_for_verdict = (goal.gap ? 0.5 : 1) * (evidence.premised.seen > 0 ? 0.7 : 1);
-  ClaimAnswer answer{answer_about_network(problem, claim, evidence, deadline.share(share_for_verdict))};
+  ClaimAnswer answer{answer_about_network(problem, claim, &evidence, deadline.share(share_for_verdict))};
   if (!box || answer.outcome == QueryOutcome::kVacuous) return answer;
   if (answer.outcome == QueryOutcome::kUnknown) {
     answer.partial = {share_outside(*box, answer.undecided), {}};

@@ -43,8 +43,8 @@ struct ClaimAnswer : NetworkAnswer {
 };
 
 /// Decides whether the conclusion holds at every state of the problem that meets the premise. The question is over the
-/// problem's names, and has a conclusion. The trace may be null.
-ClaimAnswer decide_claim(const NetworkProblem& problem, const Question& claim, const Trace* trace,
+/// problem's names, and has a conclusion. The tally may be null.
+ClaimAnswer decide_claim(const NetworkProblem& problem, const Question& claim, const ClaimTally* recorded,
                          const ClaimGoal& goal, const Deadline& deadline);
 
 }  // namespace lpcheck

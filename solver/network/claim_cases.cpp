@@ -35,9 +35,24 @@ std::optional<Enclosure> combined_volume(const std::vector<ClaimAnswer>& answers
   return Enclosure{enclose(low).low, enclose(high).high};
 }
 
+/// The tally's steps that lie in one case, whose premise is a box.
+ClaimTally within(ClaimTally tally, const Formula& premise, const NetworkProblem& problem) {
+  const std::optional<StateBox> box = problem.box.narrowed_by(premise);
+  if (!box) return {};
+  const auto is_outside = [&](const TraceState& step) {
+    return !std::ranges::equal(box->enclosure(), step.state,
+                               [](Enclosure side, double value) { return side.low <= value && value <= side.high; });
+  };
+  for (std::vector<TraceState>* steps : {&tally.first_witnesses, &tally.witnesses.steps, &tally.premised.steps})
+    std::erase_if(*steps, is_outside);
+  tally.premised.seen = tally.premised.steps.size() * tally.premised.stride;
+  return tally;
+}
+
 /// What is known where no case is refuted, and some are unknown.
 void combine_open_cases(const std::vector<ClaimAnswer>& answers, const std::vector<Rational>& shares,
                         ClaimAnswer& whole) {
+  whole.stop = std::ranges::count(answers, Stop::kTimeout, &ClaimAnswer::stop) > 0 ? Stop::kTimeout : Stop::kExhausted;
   PartialProof& partial = whole.partial.emplace();
   for (std::size_t c = 0; c < answers.size(); ++c) {
     const PartialProof part =
@@ -62,10 +77,10 @@ std::vector<Question> cases_of(const NetworkProblem& problem, const Question& cl
   return cases;
 }
 
-ClaimAnswer decide_by_cases(const NetworkProblem& problem, const Question& claim, const Trace* trace,
+ClaimAnswer decide_by_cases(const NetworkProblem& problem, const Question& claim, const ClaimTally* recorded,
                             const ClaimGoal& goal, const Deadline& deadline) {
   const std::vector<Question> cases = cases_of(problem, claim);
-  if (cases.size() == 1) return decide_claim(problem, cases.front(), trace, goal, deadline);
+  if (cases.size() == 1) return decide_claim(problem, cases.front(), recorded, goal, deadline);
 
   // A hard case first gets only its share of the time, so that it cannot hide a counterexample in a later one.
   const double first_round_seconds = deadline.seconds_left() / static_cast<double>(cases.size());
@@ -78,8 +93,9 @@ ClaimAnswer decide_by_cases(const NetworkProblem& problem, const Question& claim
           std::ranges::count(std::span(answers).subspan(c), QueryOutcome::kUnknown, &ClaimAnswer::outcome);
       const Deadline own = deadline.share(1.0 / static_cast<double>(open));
       // The search starts again, so it gets further only with more time than it had.
-      if (is_first_round || own.seconds_left() > first_round_seconds)
-        answers[c] = decide_claim(problem, cases[c], trace, goal, own);
+      if (!is_first_round && own.seconds_left() <= first_round_seconds) continue;
+      const ClaimTally in_case = recorded != nullptr ? within(*recorded, cases[c].premise, problem) : ClaimTally();
+      answers[c] = decide_claim(problem, cases[c], recorded != nullptr ? &in_case : nullptr, goal, own);
     }
   }
 
@@ -92,8 +108,6 @@ ClaimAnswer decide_by_cases(const NetworkProblem& problem, const Question& claim
   } else {
     whole.outcome = with(QueryOutcome::kProved) != answers.end() ? QueryOutcome::kProved : QueryOutcome::kVacuous;
   }
-  whole.recorded_outside = 0;
-  for (const ClaimAnswer& answer : answers) whole.recorded_outside += answer.recorded_outside;
   if (goal.gap) whole.violated_volume = combined_volume(answers, shares);
   return whole;
 }

@@ -11,7 +11,7 @@ namespace lpcheck {
 std::vector<Question> cases_of(const NetworkProblem& problem, const Question& claim);
 
 /// As decide_claim(), case by case.
-ClaimAnswer decide_by_cases(const NetworkProblem& problem, const Question& claim, const Trace* trace,
+ClaimAnswer decide_by_cases(const NetworkProblem& problem, const Question& claim, const ClaimTally* recorded,
                             const ClaimGoal& goal, const Deadline& deadline);
 
 }  // namespace lpcheck

@@ -15,7 +15,7 @@ std::vector<Candidate> as_candidates(const EvenSample& sample) {
 
 class QuestionSearch {
  public:
-  QuestionSearch(const NetworkProblem& problem, const Question& question, const RecordedEvidence& evidence)
+  QuestionSearch(const NetworkProblem& problem, const Question& question, const ClaimTally& evidence)
       : problem_(problem),
         question_(question),
         evidence_(evidence),
@@ -23,9 +23,10 @@ class QuestionSearch {
         search_(problem.network, problem.box, as_candidates(evidence.premised)) {}
 
   NetworkAnswer answer(const Deadline& deadline) && {
-    result_.recorded_outside = evidence_.witnesses_outside;
     take_recorded_witnesses();
-    result_.outcome = decide(deadline);
+    static_cast<Decided&>(result_) = decide(question_, [&](const Formula& formula, Seeking seeking) {
+      return find(conjunction({problem_.assumed, formula}), seeking, deadline);
+    });
     if (!result_.witnesses.empty() && result_.witnesses.size() < question_.witnesses) add_sampled_witnesses(deadline);
     for (const Point& witness : result_.witnesses) {
       auto& outputs = result_.outputs.emplace_back();
@@ -47,25 +48,14 @@ class QuestionSearch {
     }
   }
 
-  QueryOutcome decide(const Deadline& deadline) {
-    const QueryOutcome if_found = question_.conclusion ? QueryOutcome::kRefuted : QueryOutcome::kSat;
-    if (!result_.witnesses.empty()) return if_found;
-    SearchResult found = search_.find(sought_, NetworkSearch::Effort::kUnlimited, deadline);
-    if (found.verdict == Verdict::kSat) {
-      result_.witnesses = {search_.well_inside(sought_, found.witness, deadline)};
-      return if_found;
-    }
-    if (found.verdict == Verdict::kUnknown) {
+  Searched find(const Formula& formula, Seeking seeking, const Deadline& deadline) {
+    if (seeking == Seeking::kWitness && !result_.witnesses.empty()) return {Verdict::kSat};
+    SearchResult found = search_.find(formula, NetworkSearch::Effort::kUnlimited, deadline);
+    if (seeking == Seeking::kWitness) {
+      if (found.verdict == Verdict::kSat) result_.witnesses = {search_.well_inside(formula, found.witness, deadline)};
       result_.undecided = std::move(found.undecided);
-      return QueryOutcome::kUnknown;
     }
-    if (!question_.conclusion) return QueryOutcome::kUnsat;
-    // No counterexample is a proof only if some state satisfies the premise.
-    const Verdict possible =
-        search_.find(conjunction({problem_.assumed, question_.premise}), NetworkSearch::Effort::kUnlimited, deadline)
-            .verdict;
-    if (possible == Verdict::kUnknown) return QueryOutcome::kUnknown;
-    return possible == Verdict::kSat ? QueryOutcome::kProved : QueryOutcome::kVacuous;
+    return {found.verdict, found.is_out_of_time ? Stop::kTimeout : Stop::kExhausted};
   }
 
   void add_sampled_witnesses(const Deadline& deadline) {
@@ -80,7 +70,7 @@ class QuestionSearch {
 
   const NetworkProblem& problem_;
   const Question& question_;
-  const RecordedEvidence& evidence_;
+  const ClaimTally& evidence_;
   Formula sought_;
   NetworkSearch search_;
   NetworkAnswer result_;
@@ -88,20 +78,22 @@ class QuestionSearch {
 
 }  // namespace
 
-NetworkAnswer answer_about_network(const NetworkProblem& problem, const Question& question,
-                                   const RecordedEvidence& evidence, const Deadline& deadline) {
-  NetworkAnswer answer = QuestionSearch(problem, question, evidence).answer(deadline);
+TalliedClaim computed_claim(const NetworkProblem& problem, const Question& question) {
+  return {question.premise, question.sought(),
+          conjunction({problem.box.exact().to_formula(problem.box.names()), problem.assumed}),
+          TalliedClaim::Values::kComputed};
+}
+
+NetworkAnswer answer_about_network(const NetworkProblem& problem, const Question& question, const ClaimTally* recorded,
+                                   const Deadline& deadline) {
+  static const ClaimTally kNothingRecorded;
+  NetworkAnswer answer =
+      QuestionSearch(problem, question, recorded != nullptr ? *recorded : kNothingRecorded).answer(deadline);
   if (question.witnesses == 0) {
     answer.witnesses.clear();
     answer.outputs.clear();
   }
   return answer;
-}
-
-NetworkAnswer answer_about_network(const NetworkProblem& problem, const Question& question, const Trace* trace,
-                                   const Deadline& deadline) {
-  return answer_about_network(
-      problem, question, trace != nullptr ? gather_evidence(problem, *trace, question) : RecordedEvidence(), deadline);
 }
 
 }  // namespace lpcheck

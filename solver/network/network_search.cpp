@@ -197,11 +197,12 @@ SearchResult NetworkSearch::find(const Formula& formula, Effort effort, const De
   if (const std::optional<Cases> cases = Cases::of(network_, sides, rest)) {
     CaseSearch search(network_.graph, *cases, sides, starts_within(sides, attack_starts_), deadline);
     SearchResult result{take_turns(search, *box, rest, replay, effort, deadline)};
+    result.is_out_of_time = !search.exhausted() || deadline.passed();
     if (result.verdict == Verdict::kUnknown) result.undecided = std::move(search).undecided();
     return result;
   }
   BranchAndBound search(network_.graph, *box, event, {.find_states = true});
-  return {take_turns(search, *box, rest, replay, effort, deadline), {sides}};
+  return {take_turns(search, *box, rest, replay, effort, deadline), {sides}, !search.exhausted() || deadline.passed()};
 }
 
 Answer NetworkSearch::find(const Event& event, Effort effort, const Deadline& deadline) const {

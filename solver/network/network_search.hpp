@@ -13,6 +13,8 @@ namespace lpcheck {
 struct SearchResult : Answer {
   /// If the verdict is unknown, boxes that together hold every state that is sought.
   std::vector<IntervalBox> undecided;
+  /// And whether more time might have settled it.
+  bool is_out_of_time = true;
 };
 
 /// Looks for states of a box at which a network does something, or proves that there are none. A witness has been

@@ -71,11 +71,9 @@ class HistorySearch::Induction {
   /// From any memory. False if time ran out.
   bool try_step(const Deadline& deadline) {
     const MemoryRange& memory = search_.memory_;
-    const double seconds = deadline.seconds_left();
-    const QueryOutcome outcome = ask({memory.problem, window_, memory.bounded_sides()}, weaker_, deadline).outcome;
-    if (outcome == QueryOutcome::kUnsat) found_.verdict = Verdict::kUnsat;
-    // A search keeps a little of its time for winding up.
-    if (outcome == QueryOutcome::kUnknown && deadline.seconds_left() <= seconds / 2) return false;
+    const NetworkAnswer answer = ask({memory.problem, window_, memory.bounded_sides()}, weaker_, deadline);
+    if (answer.outcome == QueryOutcome::kUnsat) found_.verdict = Verdict::kUnsat;
+    if (answer.stop == Stop::kTimeout) return false;
     ++window_;
     return true;
   }
@@ -83,12 +81,11 @@ class HistorySearch::Induction {
   /// From a reset. False if it is left unknown.
   bool clear_next(const Deadline& deadline) {
     const Window window(search_.problem_, found_.steps_cleared + 1, std::nullopt);
-    const double seconds = deadline.seconds_left();
     const NetworkAnswer answer = ask(window, formula_, deadline);
     if (answer.outcome == QueryOutcome::kSat) found_ = {Verdict::kSat, window.steps_of(answer.witnesses.at(0))};
     if (answer.outcome == QueryOutcome::kUnsat && ++found_.steps_cleared == search_.most_steps_)
       found_.verdict = Verdict::kUnsat;
-    is_too_tight_ = answer.outcome == QueryOutcome::kUnknown && deadline.seconds_left() > seconds / 2;
+    is_too_tight_ = answer.stop == Stop::kExhausted;
     return answer.outcome != QueryOutcome::kUnknown;
   }
 
@@ -125,20 +122,20 @@ HistoryFinding HistorySearch::find(const Formula& formula, const Deadline& deadl
     const double seconds = 3 * turn > deadline.seconds_left() ? deadline.seconds_left() : turn;
     may_be_settled = may_be_settled && induction.advance(Deadline(seconds));
   }
-  return induction.found();
+  HistoryFinding found = induction.found();
+  found.is_out_of_time = may_be_settled || !attack.is_exhausted();
+  return found;
 }
 
 HistoryAnswer HistorySearch::answer(const Question& question, const History& known, const Deadline& deadline) const {
-  const HistoryFinding sought =
-      known.empty() ? find(question.sought(), deadline) : HistoryFinding{Verdict::kSat, known};
-  if (sought.verdict == Verdict::kUnknown) return {QueryOutcome::kUnknown, sought};
-  const bool is_found = sought.verdict == Verdict::kSat;
-  if (!question.conclusion) return {is_found ? QueryOutcome::kSat : QueryOutcome::kUnsat, sought};
-  if (is_found) return {QueryOutcome::kRefuted, sought};
-  // No counterexample is a proof only if some history meets the premise.
-  const Verdict possible = find(question.premise, deadline).verdict;
-  if (possible == Verdict::kUnknown) return {};
-  return {possible == Verdict::kSat ? QueryOutcome::kProved : QueryOutcome::kVacuous};
+  HistoryFinding sought;
+  const Decided decided = decide(question, [&](const Formula& formula, Seeking seeking) -> Searched {
+    const bool is_known = seeking == Seeking::kWitness && !known.empty();
+    const HistoryFinding found = is_known ? HistoryFinding{Verdict::kSat, known} : find(formula, deadline);
+    if (seeking == Seeking::kWitness) sought = found;
+    return {found.verdict, found.is_out_of_time ? Stop::kTimeout : Stop::kExhausted};
+  });
+  return {decided, sought};
 }
 
 }  // namespace lpcheck::recurrent

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "lib/interpret/judge.hpp"
+#include "solver/decide/decide.hpp"
 #include "solver/recurrent/memory_range.hpp"
 #include "solver/recurrent/windows.hpp"
-#include "solver/z3/question.hpp"
 
 namespace lpcheck::recurrent {
 
@@ -13,10 +13,11 @@ struct HistoryFinding {
   History history;
   /// If it is unknown: no history of up to so many steps satisfies it.
   std::size_t steps_cleared = 0;
+  /// And whether more time might have settled it.
+  bool is_out_of_time = true;
 };
 
-struct HistoryAnswer {
-  QueryOutcome outcome = QueryOutcome::kUnknown;
+struct HistoryAnswer : Decided {
   HistoryFinding sought;
 };
 

@@ -89,19 +89,19 @@ PolicyClaimAnswer decide_on_rules(Solver& solver, const RulePolicy& policy, std:
                                   const Formula& domain, const Question& claim) {
   const Solver::Timer timer(solver);
   RuleSearch search(solver, policy, states, domain);
-  const Answer violation = search.find(claim.sought());
-  if (violation.verdict == Verdict::kUnknown) return {};
-  if (violation.verdict == Verdict::kSat) {
-    const Point outputs = search.outputs_at(violation.witness);
-    Point all = violation.witness;
-    all.insert(outputs.begin(), outputs.end());
-    if (!holds(conjunction({domain, claim.sought()}), all))
-      throw SelfCheckError("the rules do not break a claim at its witness");
-    return {QueryOutcome::kRefuted, violation.witness, outputs};
-  }
-  const Verdict possible = search.find(claim.premise).verdict;
-  if (possible == Verdict::kUnknown) return {};
-  return {possible == Verdict::kSat ? QueryOutcome::kProved : QueryOutcome::kVacuous};
+  Point witness;
+  const Decided decided = decide(claim, [&](const Formula& formula, Seeking seeking) -> Searched {
+    const Answer found = search.find(formula);
+    if (seeking == Seeking::kWitness) witness = found.witness;
+    return {found.verdict};
+  });
+  if (decided.outcome != QueryOutcome::kRefuted && decided.outcome != QueryOutcome::kSat) return {decided};
+  const Point outputs = search.outputs_at(witness);
+  Point all = witness;
+  all.insert(outputs.begin(), outputs.end());
+  if (!holds(conjunction({domain, claim.sought()}), all))
+    throw SelfCheckError("the rules do not break a claim at its witness");
+  return {decided, witness, outputs};
 }
 
 }  // namespace lpcheck

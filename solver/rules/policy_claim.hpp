@@ -3,14 +3,12 @@
 #include <string>
 
 #include "lib/logic/rule_policy.hpp"
-#include "solver/z3/question.hpp"
+#include "solver/decide/decide.hpp"
 #include "solver/z3/solver.hpp"
 
 namespace lpcheck {
 
-struct PolicyClaimAnswer {
-  /// Proved, refuted, vacuous or unknown.
-  QueryOutcome outcome = QueryOutcome::kUnknown;
+struct PolicyClaimAnswer : Decided {
   /// If it is refuted: the states, and the outputs that the solver-free evaluator gives there.
   Point state;
   Point outputs;

@@ -24,29 +24,29 @@ void add_credited_clauses(const Program& program, const Formula& formula, const 
   for (const Formula& operand : formula.operands) add_credited_clauses(program, operand, named, clauses);
 }
 
-QueryOutcome outcome_of(Verdict verdict, const Question& question, bool tests_conclusion) {
-  if (verdict == Verdict::kUnknown) return QueryOutcome::kUnknown;
-  if (verdict == Verdict::kSat) return tests_conclusion ? QueryOutcome::kRefuted : QueryOutcome::kSat;
-  if (tests_conclusion) return QueryOutcome::kProved;
-  return question.conclusion ? QueryOutcome::kVacuous : QueryOutcome::kUnsat;
+Core credited_clauses(const Program& program, const Formula& formula, const std::vector<RuleRef>& named) {
+  Core clauses = domain_clauses(program);
+  add_credited_clauses(program, formula, named, clauses);
+  return clauses;
 }
 
 RuleAnswer answer_about_dense_rules(Solver& solver, const Program& program, const Question& question,
                                     const std::vector<RuleRef>& named) {
   DenseSearch search(solver, program);
-  Core clauses = domain_clauses(program);
-  add_credited_clauses(program, question.premise, named, clauses);
-  DenseSearch::Result found = search.solve(clauses);
-  const bool tests_conclusion = question.conclusion && found.verdict == Verdict::kSat;
-  if (tests_conclusion) {
-    add_credited_clauses(program, negation(*question.conclusion), named, clauses);
-    found = search.solve(clauses);
-  }
-  RuleAnswer answer{.outcome = outcome_of(found.verdict, question, tests_conclusion), .core = found.core};
+  DenseSearch::Result found;
+  const Decided decided = decide(question, [&](const Formula& formula, Seeking seeking) -> Searched {
+    DenseSearch::Result result = search.solve(credited_clauses(program, formula, named));
+    const Verdict verdict = result.verdict;
+    // An empty premise is the better reason why nothing was found.
+    if (seeking == Seeking::kWitness || verdict != Verdict::kSat) found = std::move(result);
+    return {verdict};
+  });
+  RuleAnswer answer{decided};
+  answer.core = found.core;
   for (std::uint64_t seed = 1; found.verdict == Verdict::kSat; ++seed) {
     if (std::ranges::count(answer.witnesses, found.witness) == 0) answer.witnesses.push_back(found.witness);
     if (seed >= question.witnesses) break;
-    found = search.solve(clauses, seed);
+    found = search.solve(credited_clauses(program, question.sought(), named), seed);
   }
   return answer;
 }
@@ -58,23 +58,20 @@ RuleAnswer answer_about_rules(Solver& solver, const Program& program, const Ques
   if (promised_coverage(program) && is_dense(question.sought()))
     return answer_about_dense_rules(solver, program, question, named);
   const Domain domain(program);
-  Formula asked = question.premise;
-  Answer found = solve_readably(solver, domain.with(asked), domain.variables);
-  const bool tests_conclusion = question.conclusion && found.verdict == Verdict::kSat;
-  if (tests_conclusion) {
-    asked = question.sought();
-    found = solve_readably(solver, domain.with(asked), domain.variables);
-  }
-
-  RuleAnswer answer{outcome_of(found.verdict, question, tests_conclusion)};
+  Formula asked;
+  Answer found;
+  RuleAnswer answer{decide(question, [&](const Formula& formula, Seeking seeking) -> Searched {
+    const Answer result = solve_readably(solver, domain.with(formula), domain.variables);
+    if (seeking == Seeking::kWitness || result.verdict != Verdict::kSat)
+      std::tie(asked, found) = std::tie(formula, result);
+    return {result.verdict};
+  })};
   if (found.verdict == Verdict::kSat) {
     answer.witnesses =
         varied_witnesses(solver, domain.with(asked), domain.variables, found.witness, question.witnesses);
     answer.region = describe_region(solver, domain, asked);
   } else if (found.verdict == Verdict::kUnsat) {
-    Core clauses = domain_clauses(program);
-    add_credited_clauses(program, asked, named, clauses);
-    answer.core = minimal_core(solver, std::move(clauses));
+    answer.core = minimal_core(solver, credited_clauses(program, asked, named));
   }
   return answer;
 }

@@ -3,14 +3,13 @@
 #include <optional>
 #include <vector>
 
+#include "solver/decide/decide.hpp"
 #include "solver/rules/core.hpp"
 #include "solver/rules/region.hpp"
-#include "solver/z3/question.hpp"
 
 namespace lpcheck {
 
-struct RuleAnswer {
-  QueryOutcome outcome = QueryOutcome::kUnknown;
+struct RuleAnswer : Decided {
   std::vector<Point> witnesses;
   /// The satisfying states; for a refuted claim, the counterexamples. Nothing for a question about many slabs.
   std::optional<Region> region;

@@ -18,6 +18,15 @@ struct Question {
   [[nodiscard]] Formula sought() const { return conclusion ? conjunction({premise, negation(*conclusion)}) : premise; }
 };
 
+/// Why a search ended.
+enum class Stop : std::uint8_t {
+  kDecided,
+  kTimeout,
+  kExhausted,  ///< with time left, since more would not help: the claim is too tight for the method
+  kInterrupted,
+  kOpenAssumption,  ///< it holds, but only if what lpcheck assumed is right
+};
+
 /// Unknown comes first so that an outcome never set proves nothing.
 enum class QueryOutcome : std::uint8_t {
   kUnknown,

@@ -4,10 +4,14 @@
 # exit: CODE
 # shows: TEXT         in standard output or standard error
 # lacks: TEXT
+
+A case of several files is a folder. Its case.txt has shell commands after `$ `, each followed by those three kinds of
+line. They run in order, in a copy of the folder.
 """
 
 import re
 import shlex
+import shutil
 
 import pytest
 from support import ROOT, run
@@ -20,11 +24,22 @@ def runs():
                 yield pytest.param(path, block, engine, id=f"{path.stem}-{number}{''.join(engine)}")
 
 
+def require_expected(done, block):
+    output = re.sub(" +", " ", done.stdout + done.stderr)
+    assert done.returncode == int(re.search(r"^(?:# )?exit: (\d)", block, re.M)[1]), f"{block}\n{output}"
+    for kind, text in re.findall(r"^(?:# )?(shows|lacks): (.*)", block, re.M):
+        assert (text in output) == (kind == "shows"), f"{kind}: {text}\n{output}"
+
+
 @pytest.mark.parametrize("path, block, engine", runs())
 def test_case(path, block, engine):
     files = {"{}": path, "{csv}": path.with_suffix(".csv")}
     arguments = [files.get(word, word) for word in shlex.split(block.splitlines()[0])]
-    done = run(*arguments, *engine, code=int(re.search(r"^# exit: (\d)", block, re.M)[1]))
-    output = re.sub(" +", " ", done.stdout + done.stderr)
-    for kind, text in re.findall(r"^# (shows|lacks): (.*)", block, re.M):
-        assert (text in output) == (kind == "shows"), f"{kind}: {text}\n{output}"
+    require_expected(run(*arguments, *engine, code=None), block)
+
+
+@pytest.mark.parametrize("case", sorted((ROOT / "tests/cases").glob("*/case.txt")), ids=lambda path: path.parent.name)
+def test_case_of_several_files(case, tmp_path, shell):
+    shutil.copytree(case.parent, tmp_path, dirs_exist_ok=True)
+    for block in case.read_text(encoding="utf-8").split("\n$ ")[1:]:
+        require_expected(shell(block.splitlines()[0], PROJECT=str(ROOT)), block)

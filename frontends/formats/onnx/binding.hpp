@@ -57,6 +57,8 @@ struct Binding {
   /// In the order in which they are joined into the graph's input.
   std::vector<Input> inputs;
   InputOrder input_order = InputOrder::kModel;
+  /// One for each element of the input, if the model's metadata names them.
+  std::vector<std::string> state_names;
   /// The rows of a fixed batch, of which one is used; otherwise 1.
   std::size_t batch = 1;
   /// As `--action` would take it.

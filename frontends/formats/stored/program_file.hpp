@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "frontends/io/input_file.hpp"
@@ -18,6 +19,12 @@ ProgramFile load_program(const std::string& path);
 ProgramFile load_program(InputFile file);
 /// Throws an InputError if it has none, as a file of requirements need not.
 void require_neurons(const ProgramFile& file);
+
+/// Has a program that is being made keep the job's open assumptions, as `meta` lines.
+void keep_open(Program& program);
+/// Notes those that a program keeps, or a policy of rules.
+void note_kept_open(const ProgramFile& file);
+void note_kept_open(const std::string& file, const std::map<std::string, std::string>& meta);
 
 /// Whether the path ends in `.lp` or `.lpb`, or is `-`.
 bool is_program_path(const std::string& path);

@@ -14,8 +14,9 @@ Specification load_specification(const std::string& path) {
     VnnLibProperty property = parse_vnnlib(text, file.name());
     return VnnLibFile{file.name(), std::move(property)};
   }
-  Program program = parse_program(text, file.name());
-  return ProgramFile{file.name(), std::move(program)};
+  ProgramFile loaded{file.name(), parse_program(text, file.name())};
+  note_kept_open(loaded);
+  return loaded;
 }
 
 const std::string& name_of(const Specification& specification) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "frontends/formats/traces/episode_flags.hpp"
+#include "frontends/inputs/logs/log_evidence.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -27,6 +28,13 @@ std::string pattern_of(const std::string& name) {
 
 /// Sets of columns that could be the network's input, likeliest first.
 std::vector<std::vector<std::string>> state_guesses(std::vector<LogSurvey::Column> columns, std::size_t inputs) {
+  // `record` writes the states first, and passes other columns on after the responses.
+  std::vector<std::string> before_responses;
+  for (const LogSurvey::Column& column : columns) {
+    if (is_response_column(column.name)) break;
+    if (!is_bookkeeping_column(column.name)) before_responses.push_back(column.name);
+  }
+  const bool is_recorded = std::ranges::any_of(columns, is_response_column, &LogSurvey::Column::name);
   std::erase_if(columns, [](const LogSurvey::Column& column) { return !may_be_state(column); });
   std::vector<std::string> all;
   std::vector<std::string> without_flags;
@@ -45,6 +53,7 @@ std::vector<std::vector<std::string>> state_guesses(std::vector<LogSurvey::Colum
   }
   if (vectors.size() == 1) guesses.push_back(vectors.front());
   guesses.push_back(without_flags);
+  if (is_recorded) guesses.insert(guesses.begin() + 1, before_responses);
   return guesses;
 }
 
@@ -69,29 +78,26 @@ std::vector<ColumnSeries> column_series(const std::vector<LogSurvey::Column>& co
 bool is_response_column(const std::string& name) { return pattern_of(name) == "z*"; }
 
 bool may_be_state(const LogSurvey::Column& column) {
-  static const std::set<std::string> kOthers{"",          "z*",    "a*",  "action", "action*",    "action_*",
-                                             "action[*]", "index", "env", "env_id", "task_index", "unnamed: *"};
+  static const std::set<std::string> kOthers{"", "z*", "index", "env", "env_id", "task_index", "unnamed: *"};
   return !column.is_text && !kOthers.contains(pattern_of(column.name)) && !is_scalar_column(column.name) &&
-         !is_time_column(column.name) && !lower_case(column.name).starts_with("next_obs");
+         !is_time_column(column.name) && !is_action_column(column.name) && !stored_kind(column.name) &&
+         !lower_case(column.name).starts_with("next_obs");
 }
 
-BoundInputs bind_to_log(const NetworkRequest& network, const Trace& trace) {
-  const PolicyFile& file = network.policy;
-  const StateMapping& mapping = network.mapping;
-  if (mapping.states) return bind_inputs(file, trace.match(*mapping.states, "--state"), mapping);
-  if (mapping.observation) return bind_inputs(file, {}, mapping);
-  if (const Task* task = known_task(file.policy)) return bind_inputs(file, task->state_names, mapping);
+std::vector<std::string> likely_states(const Trace& trace, std::size_t inputs) {
+  const auto guesses = state_guesses(LogSurvey::of(trace).columns, inputs);
+  const auto fitting = std::ranges::find(guesses, inputs, &std::vector<std::string>::size);
+  // If none fits, inputs may still find their states by name.
+  return fitting == guesses.end() ? guesses.front() : *fitting;
+}
 
-  const auto guesses = state_guesses(LogSurvey::of(trace).columns, file.policy.graph.inputs());
-  const auto fitting = std::ranges::find(guesses, file.policy.graph.inputs(), &std::vector<std::string>::size);
-  // If none fits, inputs may still find their states by name; or else this says what does not fit.
-  BoundInputs bound = bind_inputs(file, fitting == guesses.end() ? guesses.front() : *fitting, mapping);
-  if (bound.binding.input_order != Binding::InputOrder::kNamed) {
-    bound.binding.assume(Assumption::Kind::kStateOrder, "--state",
-                         fmt::format("its inputs are taken to be {}, in the order of {}; set them with --state",
-                                     abridge(bound.map.states, 6), trace.name()));
-  }
-  return bound;
+std::string patterns_for(const std::vector<std::string>& states, const Trace& trace) {
+  std::vector<LogSurvey::Column> columns;
+  for (const std::string& name : states) columns.push_back({name});
+  std::vector<std::string> patterns;
+  for (const ColumnSeries& series : column_series(columns)) patterns.push_back(series.pattern);
+  const std::string brief = join(patterns, ",");
+  return trace.match(brief, "--state") == states ? brief : join(states, ",");
 }
 
 }  // namespace lpcheck

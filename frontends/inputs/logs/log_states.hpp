@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "frontends/inputs/logs/log_survey.hpp"
-#include "frontends/inputs/network_problem.hpp"
 
 namespace lpcheck {
 
@@ -22,8 +21,9 @@ bool is_response_column(const std::string& name);
 /// Whether it could be a state: it holds numbers, and is no response, action, time, reward or counter by its name.
 bool may_be_state(const LogSurvey::Column& column);
 
-/// Binds the states that the request names. If it names none, they are the task's, or else a guess from the log's
-/// columns, which the binding then shows. It is an InputError if no guess fits the network.
-BoundInputs bind_to_log(const NetworkRequest& network, const Trace& trace);
+/// The columns that likeliest feed a network of so many inputs. If none fit, all that could be states.
+std::vector<std::string> likely_states(const Trace& trace, std::size_t inputs);
+/// The states as `--state` takes them, with a pattern for each series of columns that they have whole.
+std::string patterns_for(const std::vector<std::string>& states, const Trace& trace);
 
 }  // namespace lpcheck

@@ -1,12 +1,10 @@
 #include "frontends/inputs/loop/loop_binding.hpp"
 
-#include "frontends/inputs/acting_policy.hpp"
+#include <set>
 #include "grammar/names.hpp"
-#include "grammar/observe.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
 #include "lib/bounds/elements.hpp"
-#include "lib/network/composition.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 #include "solver/z3/ranges.hpp"
@@ -19,25 +17,29 @@ void place_in_environment(NetworkRequest& network, const Program& program, const
   const Task& task = find_task(environment);
   if (!file.policy.environment.empty() && file.policy.environment != task.name)
     refuse("--env: {} was trained in {}, not in {}", file.name, printable(file.policy.environment), task.name);
-  Task seen = task;
-  if (network.mapping.observation || network.mapping.states || !statements_of(program, "observe").empty())
-    seen.observations = file.policy.graph.inputs();
-  // What feeds each input is settled later.
-  const Binding in_task = bind_to_task(file, seen);
-  for (const Assumption& guess : std::span(in_task.assumptions).subspan(file.binding.assumptions.size())) {
-    if (guess.flag != "--inputs") file.binding.assumptions.push_back(guess);
+  const bool is_observed_otherwise =
+      network.mapping.observation || network.mapping.states || !statements_of(program, "observe").empty();
+  file = in_task(std::move(file), task, is_observed_otherwise);
+}
+
+bool LoopClaim::depends_on_policy() const {
+  const reach::Plant& plant = loop.plant;
+  std::vector<reach::Expr> reached;
+  for (const std::string& name : variables(property.formula)) reached.push_back(plant.names.at(name));
+  std::set<std::size_t> states;
+  for (std::size_t known = SIZE_MAX; known != states.size();) {
+    known = states.size();
+    for (const std::size_t variable : plant.expressions.variables_of(reached)) {
+      if (variable >= plant.first_output()) return true;
+      if (variable < plant.states() && states.insert(variable).second) reached.push_back(plant.dynamics[variable]);
+    }
   }
-  file.policy.environment = task.name;
+  return false;
 }
 
 LoopBinder::LoopBinder(const ProgramFile& file, std::optional<NetworkRequest> network,
                        const std::optional<std::string>& environment)
     : file_(file) {
-  if (network && sees_images(network->policy.policy)) {
-    refuse(
-        "{} sees images, which the state alone does not give, so no plant can be closed around it; check it on a trace",
-        network->policy.name);
-  }
   std::optional<PlantBlock> plant = read_plant(file.program, file.name);
   const std::string supplier = "--env " + printable(environment.value_or(""));
   const Program bundled = environment ? parse_program(bundled_plant(*environment), supplier) : Program();
@@ -57,12 +59,21 @@ LoopBinder::LoopBinder(const ProgramFile& file, std::optional<NetworkRequest> ne
   scope_.period = plant->period;
   for (const PlantLine& noise : plant->noises) scope_.noises.push_back(noise.name.text);
 
+  std::optional<BoundInputs> inputs;
   if (network) {
     if (environment) place_in_environment(*network, file.program, *environment);
-    build_controller(network->policy);
+    inputs = bind_policy(*network, {.program = &file, .plant_states = scope_.states, .plant_names = plant->names()});
+    scope_.binding = inputs->binding;
+    scope_.inputs = inputs->text;
+    takes_rules_ = network->policy.rules != nullptr;
+    build_controller(*inputs);
   }
   equations_.emplace(*plant, scope_.plant_from ? supplier : file.name, scope_.actions, scope_.responses);
-  if (network) bind_policy(*network, *plant);
+  try {
+    if (inputs) sense(*inputs);
+  } catch (const syntax::Fault& fault) {
+    refuse("{}: the inputs of {}: {}", file.name, inputs->binding.policy, fault.what());
+  }
 
   if (const Statement* line = only_statement(file.program, "start", file.name)) {
     bind_start(*read_start(file.program, file.name, scope_.states), fmt::format("{}:{}", file.name, line->source.line));
@@ -101,32 +112,43 @@ void LoopBinder::bind_start(const Formula& start, const std::string& place) {
   start_.emplace(scope_.states, std::move(box));
 }
 
-void LoopBinder::build_controller(const PolicyFile& file) {
-  const Policy& policy = file.policy;
-  const std::size_t inputs = policy.graph.inputs();
-  scope_.memory = policy.graph.memory();
+/// A lone output may be a probability, which is rounded. It may as well be a logit, whose threshold is zero.
+Signal LoopBinder::as_two_choices(Signal output) {
+  const ValueId value = output.graph->value_of({output.node, 0});
+  Binding& binding = scope_.binding.value();
+  if (!takes_few_values(*output.graph, value)) {
+    binding.assume(Assumption::Kind::kThreshold, "--action",
+                   fmt::format("its one output is taken as a probability, and chooses 1 above 0.5; confirm that with "
+                               "--action {}, or for a logit give --action {}",
+                               shell_word(binding.action + ">0.5"), shell_word(binding.action + ">0")));
+    binding.assumptions.back().settled =
+        output.graph->nodes()[output.graph->slot_of(value).node].op == Operator::kSigmoid;
+    AssumptionLog::note(binding.assumptions.back());
+  }
+  return output.with(Operator::kGreater, 0.5);
+}
+
+void LoopBinder::build_controller(const BoundInputs& policy) {
+  const std::size_t inputs = policy.policy->graph.inputs();
+  scope_.memory = policy.policy->graph.memory();
   Graph& graph = controller_.graph = Graph(inputs + scope_.memory);
   const NodeId observation = graph.slice(Graph::kInputNode, 0, inputs);
   const std::optional<NodeId> memory =
       scope_.memory > 0 ? std::optional(graph.slice(Graph::kInputNode, inputs, scope_.memory)) : std::nullopt;
-  const Inlined step = Subgraph(graph, policy.graph).apply(observation, memory);
-  for (std::uint32_t i = 0; i < scope_.memory; ++i)
-    controller_.next_memory.push_back({step[policy.graph.next_memory()], i});
+  const PolicySignals step = policy.add_to(graph, observation, memory);
+  for (std::uint32_t i = 0; i < scope_.memory; ++i) controller_.next_memory.push_back({*step.next_memory, i});
 
-  Signal actions = task_actions(policy, {&graph, step[policy.action]});
-  // A lone output may be a probability, which the simulator rounds.
-  if (scope_.plant_from && find_task(*scope_.plant_from).discrete) actions = actions.with(Operator::kGreater, 0.5);
+  Signal actions{&graph, step.action};
+  if (scope_.plant_from && find_task(*scope_.plant_from).discrete) actions = as_two_choices(actions);
   scope_.actions = numbered_names("a", actions.width());
   for (std::uint32_t i = 0; i < actions.width(); ++i) slots_[scope_.actions[i]] = {actions.node, i};
-  // As for one step: z3 is the layer's neuron 3, and neurons with other names are taken in order.
-  scope_.responses = numbered_names("z", policy.layers.empty() ? 0 : policy.layer().neurons.size());
-  const std::vector<std::string> own = file_.program.neuron_names();
-  const auto is_numbered = [&](const std::string& name) { return std::ranges::count(scope_.responses, name) > 0; };
-  if (own.size() == scope_.responses.size() && !std::ranges::all_of(own, is_numbered)) scope_.responses = own;
-  for (std::size_t n = 0; n < scope_.responses.size(); ++n) {
-    controller_.recorded.push_back(step[policy.layer().neurons[n].back()]);
-    slots_.emplace(scope_.responses[n], controller_.recorded.back());
+
+  scope_.responses = numbered_names("z", step.responses.size());
+  for (std::size_t n = 0; n < policy.neuron_positions.size(); ++n) {
+    if (policy.neuron_positions[n]) scope_.responses[*policy.neuron_positions[n]] = file_.program.neurons[n].name;
   }
+  controller_.recorded = step.responses;
+  for (std::size_t n = 0; n < step.responses.size(); ++n) slots_.emplace(scope_.responses[n], step.responses[n]);
 
   std::vector<ValueId> wanted;
   for (const auto& [name, slot] : slots_) wanted.push_back(graph.value_of(slot));
@@ -134,35 +156,15 @@ void LoopBinder::build_controller(const PolicyFile& file) {
   try {
     require_boundable(graph, wanted);
   } catch (const InputError& error) {
-    refuse("{}: {}", file.name, error.what());
-  }
-}
-
-void LoopBinder::bind_policy(const NetworkRequest& network, const PlantBlock& plant) {
-  StateMapping mapping = network.mapping;
-  const std::optional<ObserveLine> observe = read_observe(file_.program, file_.name);
-  if (observe && !mapping.observation) {
-    require_fitting_observation(*observe, file_, network);
-    mapping.observation = observe->expressions;
-  }
-  const std::vector<std::string> sources = mapping.observation ? plant.names()
-                                           : mapping.states    ? split_list(*mapping.states)
-                                                               : scope_.states;
-  const BoundInputs inputs = bind_inputs(network.policy, sources, mapping);
-  scope_.binding = inputs.binding;
-  scope_.inputs = inputs.text;
-  try {
-    sense(inputs);
-  } catch (const syntax::Fault& fault) {
-    refuse("{}: the inputs of {}: {}", file_.name, network.policy.name, fault.what());
+    refuse("{}: {}", policy.binding.policy, error.what());
   }
 }
 
 /// The observation is read again as a part of the plant, where its numbers are exact.
 void LoopBinder::sense(const BoundInputs& inputs) {
-  const bool is_plain = inputs.map.observation == Graph::kInputNode;
+  const bool is_plain = inputs.observation == Graph::kInputNode;
   if (is_plain) {
-    for (const std::string& name : inputs.map.states)
+    for (const std::string& name : inputs.states)
       controller_.sensed.push_back(equations_->named({syntax::Op::kName, name}));
   } else {
     StatementReader reader(inputs.text);
@@ -196,6 +198,10 @@ void LoopBinder::check_window(const Timing& timing) const {
 }
 
 LoopClaim LoopBinder::assemble(PlantEquations equations, const Timing& timing, const Formula& formula) const {
+  std::map<std::string, ValueId> actions;
+  for (const std::string& name : scope_.actions) actions[name] = controller_.graph.value_of(slots_.at(name));
+  if (scope_.binding && !takes_rules_) require_no_score_as_choice(formula, controller_.graph, actions, *scope_.binding);
+
   reach::Property property{timing.is_always ? reach::Property::Kind::kAlways : reach::Property::Kind::kEventually,
                            timing.from, timing.to, formula, scope_.states};
   property.shown.insert(property.shown.end(), scope_.actions.begin(), scope_.actions.end());

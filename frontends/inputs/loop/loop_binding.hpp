@@ -33,6 +33,9 @@ struct LoopClaim {
   Formula over_shown;
   /// What stood before `=>`.
   std::optional<Formula> premise;
+
+  /// Whether anything that it names could ever be moved by the policy.
+  [[nodiscard]] bool depends_on_policy() const;
 };
 
 /// Ties a plant, a start and a policy to each other. Whatever does not fit is an InputError that names its place.
@@ -57,8 +60,8 @@ class LoopBinder {
 
  private:
   void bind_start(const Formula& start, const std::string& place);
-  void bind_policy(const NetworkRequest& network, const PlantBlock& plant);
-  void build_controller(const PolicyFile& file);
+  Signal as_two_choices(Signal output);
+  void build_controller(const BoundInputs& policy);
   void sense(const BoundInputs& inputs);
   void check_window(const Timing& timing) const;
   [[nodiscard]] LoopClaim assemble(PlantEquations equations, const Timing& timing, const Formula& formula) const;
@@ -68,12 +71,14 @@ class LoopBinder {
   std::optional<PlantEquations> equations_;
   std::optional<StateBox> start_;
   Formula start_condition_;
+  bool takes_rules_ = false;
   /// Without its outputs, which depend on what a claim names.
   reach::Controller controller_;
   std::map<std::string, Slot> slots_;
 };
 
-/// The policy as it acts in one of our environments, which gives its observation and limits or chooses its action.
+/// The policy as it acts in one of our environments, which gives its observation, and for a discrete task chooses its
+/// action.
 void place_in_environment(NetworkRequest& network, const Program& program, const std::string& environment);
 
 }  // namespace lpcheck

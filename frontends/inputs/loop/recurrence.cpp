@@ -1,6 +1,5 @@
 #include "frontends/inputs/loop/recurrence.hpp"
 
-#include "lib/support/error.hpp"
 #include "solver/recurrent/replay.hpp"
 
 namespace lpcheck {
@@ -21,26 +20,21 @@ recurrent::HistorySearch search_histories(NetworkProblem problem, const NetworkR
 }
 
 RecurrentAnswer answer_after_any_history(const recurrent::HistorySearch& search, const Question& question,
-                                         const Trace* trace, const Deadline& deadline) {
+                                         const ClaimTally* recorded, const Deadline& deadline) {
   RecurrentAnswer answer;
   recurrent::History known;
-  if (trace != nullptr) {
-    answer.recorded = recurrent::follow_episodes(search, question, *trace);
-    known = answer.recorded->witness;
-    if (!known.empty()) answer.evidence.recorded_at = answer.recorded->witness_place;
+  if (recorded != nullptr) {
+    auto [history, place] = recurrent::confirmed_history(search.problem(), question.sought(), *recorded);
+    known = std::move(history);
+    if (!known.empty()) answer.evidence.recorded_at = place;
   }
   recurrent::HistoryAnswer found = search.answer(question, known, deadline);
   const NetworkProblem& problem = search.problem();
-  answer.outcome = found.outcome;
+  static_cast<Decided&>(answer) = found;
   answer.evidence.steps_cleared = found.sought.steps_cleared;
   answer.evidence.values = recurrent::values_along(problem.network, problem.box.names(), found.sought.history);
   answer.evidence.states = std::move(found.sought.history);
   return answer;
-}
-
-void require_every_step(const PolicyFile& policy, const TraceSource& trace) {
-  if (policy.policy.graph.is_recurrent() && (trace.where || trace.files.drop_missing))
-    refuse("{} is recurrent, so it must see every step: leave out --where and --drop-missing", policy.name);
 }
 
 }  // namespace lpcheck

@@ -21,22 +21,16 @@ struct HistoryEvidence {
   [[nodiscard]] std::vector<std::pair<std::string, double>> outputs_in(const Formula& formula) const;
 };
 
-struct RecurrentAnswer {
-  QueryOutcome outcome = QueryOutcome::kUnknown;
+struct RecurrentAnswer : Decided {
   HistoryEvidence evidence;
-  /// With a trace.
-  std::optional<recurrent::RecordedHistories> recorded;
 };
 
 /// Proves the range of the memory, and notes it in the scope.
 recurrent::HistorySearch search_histories(NetworkProblem problem, const NetworkRequest& request, Scope& scope,
                                           const Deadline& deadline);
 
-/// The trace's episodes are tried first; it may be null.
+/// The recorded episodes are tried first; their tally may be null.
 RecurrentAnswer answer_after_any_history(const recurrent::HistorySearch& search, const Question& question,
-                                         const Trace* trace, const Deadline& deadline);
-
-/// It is an InputError if the policy is recurrent and steps of the trace would be left out.
-void require_every_step(const PolicyFile& policy, const TraceSource& trace);
+                                         const ClaimTally* recorded, const Deadline& deadline);
 
 }  // namespace lpcheck

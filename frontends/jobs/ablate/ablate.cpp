@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "frontends/inputs/episodes.hpp"
+#include "frontends/jobs/ablate/action_effects.hpp"
 #include "frontends/jobs/declaration/time_budget.hpp"
 #include "frontends/jobs/reduce/reduce.hpp"
 #include "lib/support/error.hpp"
@@ -48,7 +49,7 @@ std::vector<std::vector<std::size_t>> neuron_sets(const std::vector<std::string>
 }
 
 AblateResult ablate(const PolicyFile& file, const Task& task, const AblateRequest& request) {
-  if (file.rules) refuse("{} is a policy of rules, which has no neuron to silence", file.name);
+  require_neurons_to_silence(file);
   const TimeBudget budget(request.timeout);
   const std::vector<std::string> names = numbered_names("z", file.policy.layer().neurons.size());
   const auto sets = neuron_sets(request.sets, names);

@@ -5,7 +5,9 @@
 #include <numeric>
 
 #include "frontends/jobs/ablate/ablate.hpp"
-#include "frontends/jobs/ablate/replay.hpp"
+#include "lib/model/runner.hpp"
+#include "lib/policy/silencing.hpp"
+#include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -22,7 +24,6 @@ struct EffectSums {
     for (const auto part : {&EffectSums::responses, &EffectSums::actions, &EffectSums::squares, &EffectSums::shifts})
       std::ranges::transform(this->*part, later.*part, (this->*part).begin(), std::plus());
     std::ranges::transform(greatest, later.greatest, greatest.begin(), std::ranges::max);
-    mismatches.merge(later.mismatches);
   }
 
   std::vector<double> responses;
@@ -31,35 +32,24 @@ struct EffectSums {
   // By set, then action.
   std::vector<double> shifts;
   std::vector<double> greatest;
-  ResponseMismatches mismatches;
 };
 
 class EffectPass {
  public:
-  EffectPass(const Policy& policy, const ObservationMap& map, const Trace& trace)
+  EffectPass(const BoundPolicy& policy, const Trace& trace)
       : policy_(policy),
-        task_(known_task(policy)),
-        is_choice_(makes_choices(policy)),
-        split_(policy, map.graph, map.observation),
+        split_(*policy.policy, policy.observer, policy.observation),
         trace_(trace),
-        states_(map.states.size()),
-        columns_(map.states) {
-    const std::vector<std::string> names = numbered_names("z", split_.neurons());
-    for (std::size_t n = 0; n < names.size(); ++n) {
-      if (!trace.has(names[n]) || std::ranges::count(map.states, names[n]) > 0) continue;
-      recorded_.push_back({names[n], n});
-      recorded_columns_.push_back(columns_.size());
-      columns_.push_back(names[n]);
-    }
-    if (policy.graph.is_recurrent() && trace.has(kStepColumn)) columns_.push_back(kStepColumn);
+        columns_(policy.states) {
+    if (policy.is_recurrent() && trace.has(kStepColumn)) step_ = place_columns({&kStepColumn, 1}, columns_).front();
   }
 
   [[nodiscard]] std::pair<EffectSums, ScanSummary> run(const SilencedSets& sets) const {
-    const EffectSums none(split_.neurons(), is_choice_ ? 1 : split_.outputs(), sets.size());
+    const EffectSums none(split_.neurons(), policy_.action_width(), sets.size());
     EffectSums total = none;
-    EpisodeMemories memories(trace_.has(kStepColumn));
+    EpisodeFollower memories;
     std::optional<SilencedCopies> remembering;
-    if (policy_.graph.is_recurrent()) remembering.emplace(split_, sets);
+    if (policy_.is_recurrent()) remembering.emplace(split_, sets);
     const ScanSummary scan = trace_.scan({columns_}, [&](const Batch& batch) -> std::function<void()> {
       // Only steps that share no memory can be run out of order.
       if (remembering) return [&] { add_batch(*remembering, memories, batch, total); };
@@ -72,13 +62,16 @@ class EffectPass {
   }
 
  private:
-  void add_batch(SilencedCopies& copies, EpisodeMemories& memories, const Batch& batch, EffectSums& sums) const {
-    copies.load(std::span(batch.columns).first(states_), batch.rows);
-    for (const EpisodeRun& run : batch.runs.empty() ? std::vector{EpisodeRun{0, batch.rows, 0}} : batch.runs) {
+  void add_batch(SilencedCopies& copies, EpisodeFollower& memories, const Batch& batch, EffectSums& sums) const {
+    copies.load(std::span(batch.columns).first(policy_.states.size()), batch.rows);
+    for (const EpisodeRun& run : episode_runs(batch)) {
       for (std::size_t row = run.begin; row < run.end; ++row) {
-        memories.recall(copies, batch, row, run.episode);
+        if (policy_.is_recurrent()) {
+          memories.enter(run.episode, step_ ? std::optional(batch.columns[*step_][row]) : std::nullopt, copies.memory(),
+                         [&] { return batch.where(row); });
+        }
         copies.step(row);
-        sums.mismatches.compare(copies, recorded_, recorded_columns_, batch, row);
+
         add_step(copies, sums);
       }
     }
@@ -86,62 +79,39 @@ class EffectPass {
 
   void add_step(SilencedCopies& copies, EffectSums& sums) const {
     for (std::size_t n = 0; n < sums.responses.size(); ++n) sums.responses[n] += copies.response(n);
-    const std::vector<double> intact = action_of(task_, copies.intact_output());
+    const std::vector<double> intact = policy_.action_for(copies.intact_output());
     for (std::size_t a = 0; a < intact.size(); ++a) {
       sums.actions[a] += intact[a];
       sums.squares[a] += intact[a] * intact[a];
     }
     for (std::size_t set = 0, at = 0; at < sums.shifts.size(); ++set) {
-      const std::vector<double> silenced = action_of(task_, copies.silenced_output(set));
+      const std::vector<double> silenced = policy_.action_for(copies.silenced_output(set));
       for (std::size_t a = 0; a < intact.size(); ++a, ++at) {
         const double distance = std::abs(silenced[a] - intact[a]);
-        const double shift = is_choice_ ? std::min(distance, 1.0) : distance;
+        const double shift = policy_.makes_choices() ? std::min(distance, 1.0) : distance;
         sums.shifts[at] += shift;
         sums.greatest[at] = std::max(sums.greatest[at], shift);
       }
     }
   }
 
-  const Policy& policy_;
-  const Task* task_;
-  bool is_choice_;
+  const BoundPolicy& policy_;
   SplitPolicy split_;
   const Trace& trace_;
-  std::size_t states_;
-  /// The states, the responses that the trace has, and for a recurrent policy the step.
+  /// The states come first.
   std::vector<std::string> columns_;
-  std::vector<NamedOutput> recorded_;
-  std::vector<std::size_t> recorded_columns_;
+  std::optional<std::size_t> step_;
 };
-
-bool is_response_or_action(const std::string& column) {
-  const std::string name = lower_case(column);
-  return name.size() > 1 && (name[0] == 'z' || name[0] == 'a') &&
-         name.find_first_not_of("0123456789", 1) == std::string::npos;
-}
-
-/// `record` writes the states first, and passes other columns on after the responses.
-std::vector<std::string> state_columns(const Trace& trace, std::size_t inputs) {
-  std::vector<std::string> states;
-  for (const std::string& name : trace.columns()) {
-    if (is_response_or_action(name) && states.size() == inputs) break;
-    if (!name.empty() && !is_response_or_action(name) && !is_bookkeeping_column(name)) states.push_back(name);
-  }
-  return states;
-}
 
 }  // namespace
 
-BoundInputs bind_to_trace(const NetworkRequest& network, const Program& program, const Trace& trace) {
-  const std::optional<std::vector<std::string>> stated = stated_inputs(network, program, &trace);
-  return bind_inputs(network.policy, stated ? *stated : state_columns(trace, network.policy.policy.graph.inputs()),
-                     network.mapping);
+void require_neurons_to_silence(const PolicyFile& file) {
+  if (file.rules) refuse("{} is a policy of rules, which has no neuron to silence", file.name);
 }
 
-ActionEffects action_effects(const PolicyFile& file, const BoundInputs& inputs, const Trace& trace,
-                             const EffectRequest& request) {
+ActionEffects action_effects(const BoundInputs& inputs, const Trace& trace, const EffectRequest& request) {
   const auto members = neuron_sets(request.sets, numbered_names("z", inputs.binding.neurons));
-  const EffectPass pass(file.policy, inputs.map, trace);
+  const EffectPass pass(inputs, trace);
   std::vector<double> held_at(inputs.binding.neurons);
   if (request.at_mean) {
     const auto [intact, scan] = pass.run({});
@@ -156,8 +126,8 @@ ActionEffects action_effects(const PolicyFile& file, const BoundInputs& inputs, 
   const auto steps = static_cast<double>(scan.steps);
   const std::size_t actions = sums.actions.size();
   ActionEffects found{inputs.binding,    trace.name(),    scan.steps,
-                      scan.dropped_rows, request.at_mean, makes_choices(file.policy)};
-  sums.mismatches.report_to(found.binding);
+                      scan.dropped_rows, request.at_mean, inputs.makes_choices()};
+
   for (std::size_t a = 0; a < actions; ++a) {
     const double mean = sums.actions[a] / steps;
     found.deviations.push_back(std::sqrt(std::max(0.0, sums.squares[a] / steps - mean * mean)));

@@ -38,12 +38,10 @@ struct ActionEffects {
   std::vector<Ablation> ablations;
 };
 
-/// The states that feed the policy: those of a flag or of its task, or else the trace's own.
-BoundInputs bind_to_trace(const NetworkRequest& network, const Program& program, const Trace& trace);
+void require_neurons_to_silence(const PolicyFile& file);
 
 /// A recurrent policy's neurons are silent throughout each episode, so its memory carries the loss on. With `at_mean`,
 /// the trace is read twice.
-ActionEffects action_effects(const PolicyFile& file, const BoundInputs& inputs, const Trace& trace,
-                             const EffectRequest& request);
+ActionEffects action_effects(const BoundInputs& inputs, const Trace& trace, const EffectRequest& request);
 
 }  // namespace lpcheck

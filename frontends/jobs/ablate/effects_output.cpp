@@ -73,7 +73,7 @@ std::string to_text(const ActionEffects& found, bool verbose) {
       ablations_table(found, verbose), found.is_choice ? "" : '\n' + actions_table(found, verbose));
 }
 
-std::string json_text(const ActionEffects& found) {
+Json to_json(const ActionEffects& found) {
   const auto entry = [](const ActionEffects::Ablation& ablation) {
     return Json{{"neurons", silenced_names(ablation)},
                 {"held_at", ablation.held_at},
@@ -81,12 +81,9 @@ std::string json_text(const ActionEffects& found) {
                 {"mean_shift", ablation.mean_shift},
                 {"max_shift", ablation.max_shift}};
   };
-  return json::document(Status::kPass, {{"binding", binding_json(found.binding)},
-                                        {"steps", found.steps},
-                                        {"dropped_rows", found.dropped_rows},
-                                        {"actions", numbered_names("a", found.deviations.size())},
-                                        {"action_deviations", found.deviations},
-                                        {"ablations", json::each(found.ablations, entry)}});
+  return Json{{"binding", binding_json(found.binding)}, {"steps", found.steps},
+              {"dropped_rows", found.dropped_rows},     {"actions", numbered_names("a", found.deviations.size())},
+              {"action_deviations", found.deviations},  {"ablations", json::each(found.ablations, entry)}};
 }
 
 }  // namespace lpcheck

@@ -1,7 +1,6 @@
 #include "frontends/io/output_file.hpp"
 #include "frontends/jobs/ablate/output.hpp"
 #include "frontends/jobs/ablate/paths.hpp"
-#include "frontends/jobs/ablate/replay.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
 #include "lib/support/error.hpp"
 
@@ -43,19 +42,19 @@ class AblateJob : public Job {
       if (options().is_given(name)) refuse("--{} is for the closed loop, and does not go with --trace", name);
     }
     const NetworkRequest network = driven_.policy.load_for(driven_.environment).value();
-    require_replayable(network.policy, trace_);
+    require_neurons_to_silence(network.policy);
     const EffectRequest request{request_.sets, held_at_ == "mean"};
-    const Trace trace = open_trace(trace_, Program(), request.at_mean ? Passes::kSeveral : Passes::kOne).trace;
-    const auto found = std::make_shared<ActionEffects>(
-        action_effects(network.policy, bind_to_trace(network, Program(), trace), trace, request));
+    const Trace trace = open_log(network.policy, trace_);
+    const auto found =
+        std::make_shared<ActionEffects>(action_effects(bind_policy(network, {.log = &trace}), trace, request));
     return result_of(found);
   }
 
   template <typename Found>
   [[nodiscard]] JobResult result_of(const std::shared_ptr<Found>& found) const {
-    JobResult result = job_result(
-        found, Status::kPass, [verbose = verbose_](const Found& all) { return to_text(all, verbose); },
-        [](const Found& all) { return json_text(all); });
+    JobResult result = described(
+        found, [verbose = verbose_](const Found& all) { return to_text(all, verbose); },
+        [](const Found& all) { return to_json(all); });
     result.warnings = found->binding.warnings();
     return result;
   }

@@ -59,7 +59,7 @@ std::string to_text(const AblateResult& result, bool verbose) {
       table.text() + more_line(result.ablations.size() - shown.size()));
 }
 
-std::string json_text(const AblateResult& result) {
+Json to_json(const AblateResult& result) {
   const auto entry = [&](const AblateResult::Ablation& ablation) {
     Json rules = Json::object();
     for (const std::string& neuron : ablation.neurons) {
@@ -72,12 +72,12 @@ std::string json_text(const AblateResult& result) {
                 {"change_interval", json::range(ablation.change.interval)},
                 {"rules", rules}};
   };
-  return json::document(Status::kPass, {{"environment", result.task},
-                                        {"binding", binding_json(result.binding)},
-                                        {"episodes", result.episodes},
-                                        {"return", json::or_null(result.intact_return.value)},
-                                        {"return_interval", json::range(result.intact_return.interval)},
-                                        {"ablations", json::each(result.ablations, entry)}});
+  return Json{{"environment", result.task},
+              {"binding", binding_json(result.binding)},
+              {"episodes", result.episodes},
+              {"return", json::or_null(result.intact_return.value)},
+              {"return_interval", json::range(result.intact_return.interval)},
+              {"ablations", json::each(result.ablations, entry)}};
 }
 
 }  // namespace lpcheck

@@ -49,6 +49,7 @@ void decide_status(CertifyResult& result) {
   if (result.limit) {
     if (const std::optional<bool> is_met = result.share_is_at_most(*result.limit))
       result.gate = *is_met ? Status::kPass : Status::kFail;
+    if (AssumptionLog::any_open()) result.gate = worse(result.gate, Status::kUndecided);
     result.status = result.gate;
   } else {
     result.status = result.gap_reached ? Status::kPass : Status::kUndecided;
@@ -67,19 +68,18 @@ CertifyResult certify(const ProgramFile& file, const CertifyRequest& request) {
     if (share && !(*share >= 0 && *share <= 1)) refuse("{} is a share of the box, from 0 to 1; found {}", flag, *share);
   }
   if (request.trace.where && !request.trace.given()) refuse("--where needs --trace");
-  require_every_step(request.network.policy, request.trace);
+
   const double seconds = request.timeout.value_or(kSecondsForNetwork);
   const Deadline deadline(seconds * kShareOfTimeout);
   std::optional<Trace> trace;
-  if (request.trace.given()) trace = open_trace(request.trace, file.program, Passes::kSeveral).trace;
+  if (request.trace.given()) trace = open_log(request.network.policy, request.trace, file.program);
   const Trace* steps = trace ? &*trace : nullptr;
   std::optional<ReachableStates> reachable;
   if (request.plant.applies_to(file.program)) reachable.emplace(file, request, deadline);
   const NetworkRequest& network = reachable ? reachable->network() : request.network;
-  NetworkProblemBuilder builder(file, network, NetworkProblemBuilder::Names::kOfProgram, deadline,
+  NetworkProblemBuilder builder(file, network, steps, NetworkProblemBuilder::Names::kOfProgram, deadline,
                                 NetworkProblemBuilder::Memory::kAllowed);
-  auto [problem, scope] =
-      reachable ? reachable->narrowed(std::move(builder), steps) : std::move(builder).over_box({}, steps);
+  auto [problem, scope] = reachable ? reachable->narrowed(std::move(builder)) : std::move(builder).over_box({});
   require_interpreter(file.program, file.name);
   Analysis analysis(file, {deadline.seconds_left()});
   const std::vector<std::string> allowed = parse_finding_kinds(request.allow);

@@ -15,7 +15,7 @@ class CertifyJob : public Job {
  public:
   CertifyJob()
       : Job({"certify", "Prove how much of a box of states makes a network's rules conflict",
-             "policy.lp --policy policy.onnx --box 'x=-1:1,y=0:2' --max-conflict-volume 0.3"}) {
+             "policy.lp --policy policy.onnx --box 'x=-1:1,y=0:2' --max-conflict-volume 0.3", kVerdictFormats}) {
     program_.declare(options());
     policy_.declare(options(), "A .policy or .onnx file").required();
     policy_.declare_states(options());
@@ -44,15 +44,16 @@ class CertifyJob : public Job {
     request_.plant = plant_.load();
     request_.network = policy_.load().value();
     const auto found = std::make_shared<CertifyResult>(certify(file, request_));
-    const Program proved = proved_program(file.program, found->scope, found->bounds);
+    Program proved = proved_program(file.program, found->scope, found->bounds);
+    keep_open(proved);
     if (output_) save_program(proved, *output_);
 
-    const bool colour = console.colour && output_ != "-";
-    JobResult result = job_result(
-        found, found->status,
-        [colour, pairs = pairs_](const CertifyResult& all) { return to_text(all, colour, pairs); },
-        [pairs = pairs_](const CertifyResult& all) { return json_text(all, pairs); });
-    result.warnings = found->scope.warnings();
+    JobResult result = judged(described(
+                                  found, [pairs = pairs_](const CertifyResult& all) { return to_text(all, pairs); },
+                                  [pairs = pairs_](const CertifyResult& all) { return to_json(all, pairs); }),
+                              found->status, file.name, verdict_sentence(*found));
+    result.repeats_verdict = true;
+    result.warnings = found->scope.binding.warnings();
     // Reading its own text gives each statement its line. The command line has no use for that.
     if (!console.print) result.program = {"proved program", parse_program(print(proved), "proved program")};
     result.is_aside = output_ == "-";

@@ -45,7 +45,7 @@ void add_pairs(Json& body, const CertifyResult& result, std::size_t most) {
 
 }  // namespace
 
-std::string json_text(const CertifyResult& result, std::optional<std::size_t> pairs) {
+Json to_json(const CertifyResult& result, std::optional<std::size_t> pairs) {
   const Program& program = result.file.program;
   Json body{
       {"program", result.file.name},
@@ -74,7 +74,7 @@ std::string json_text(const CertifyResult& result, std::optional<std::size_t> pa
   body["open_questions"] = result.open_questions;
   body["gate"] = result.limit ? Json{{"limit", *result.limit}, {"status", status_name(result.gate)}} : Json();
   body["reachable"] = result.reachable ? reachable_conflicts_json(result, pairs.value_or(kPairsListed)) : Json();
-  return json::document(result.status, body);
+  return body;
 }
 
 }  // namespace lpcheck

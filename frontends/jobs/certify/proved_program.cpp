@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "frontends/io/stored_path.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -10,7 +11,7 @@ Program proved_program(const Program& original, const Scope& scope, const std::v
   Program program{.assumptions = original.assumptions};
   program.heading.comments_above = {
       fmt::format("# Proved of layer {} of {}, in real arithmetic:", quote(scope.binding.layer),
-                  quote(scope.binding.policy)),
+                  quote(stored_path(scope.binding.policy))),
       "# within the domain, a response in a \"when\" interval comes only from states that satisfy its rule.",
       "# Rules of one neuron may overlap. A response that no state gives has no \"when\" line."};
   if (scope.memory) {

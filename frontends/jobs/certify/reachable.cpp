@@ -31,8 +31,8 @@ ReachableStates::ReachableStates(const ProgramFile& file, const CertifyRequest& 
   if (request.plant.environment) place_in_environment(network_, file.program, *request.plant.environment);
 }
 
-ScopedProblem ReachableStates::narrowed(NetworkProblemBuilder&& builder, const Trace* trace) const {
-  ScopedProblem scoped = std::move(builder).over_box(box_.value_or(Box()), trace);
+ScopedProblem ReachableStates::narrowed(NetworkProblemBuilder&& builder) const {
+  ScopedProblem scoped = std::move(builder).over_box(box_.value_or(Box()));
   if (!box_) return scoped;
   for (const std::string& name : scoped.scope.states) scoped.scope.box.intersect(name, box_->side(name));
   if (scoped.scope.box.empty()) refuse("no state of the box of {} can be reached from the start", file_.name);

@@ -34,7 +34,7 @@ class ReachableStates {
   /// With the inputs and actions that it has in the loop, so that both proofs are about one network.
   [[nodiscard]] const NetworkRequest& network() const { return network_; }
   /// The problem over the part of its box that may be reached.
-  [[nodiscard]] ScopedProblem narrowed(NetworkProblemBuilder&& builder, const Trace* trace) const;
+  [[nodiscard]] ScopedProblem narrowed(NetworkProblemBuilder&& builder) const;
   void add_conflicts(CertifyResult& result, const Deadline& deadline) const;
 
  private:

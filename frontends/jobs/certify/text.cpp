@@ -109,7 +109,7 @@ std::string conclusion_of(const CertifyResult& result) {
                              result.gap.value_or(0));
   }
   return fmt::format(
-      fmt::runtime(result.gate == Status::kPass
+      fmt::runtime(result.share_is_at_most(*result.limit).value_or(false)
                        ? "the share of conflicts is proved to be at most {}"
                        : "the share of conflicts may be on either side of {} (raise --timeout, or narrow --box)"),
       *result.limit);
@@ -117,7 +117,7 @@ std::string conclusion_of(const CertifyResult& result) {
 
 }  // namespace
 
-std::string to_text(const CertifyResult& result, bool colour, std::optional<std::size_t> pairs) {
+std::string to_text(const CertifyResult& result, std::optional<std::size_t> pairs) {
   std::string text = program_heading(result.file) + '\n' + scope_text(result.scope) + volume_text(result) +
                      (result.reachable ? reachable_conflicts_text : clashes_text)(result, pairs.value_or(kPairsShown)) +
                      bounds_text(result);
@@ -125,10 +125,12 @@ std::string to_text(const CertifyResult& result, bool colour, std::optional<std:
     text += fmt::format("\n{}: {}{}: {}\n", place_of(result.file, finding.line), finding.kind,
                         finding.allowed ? " (allowed)" : "", finding.message);
   }
-  const std::string history_limit =
-      result.scope.memory && result.scope.memory->history ? history_caveat(result.scope) : "";
-  return fmt::format("{}{}\n{}: {}\n", text, scope_notes(result.scope), status_badge(result.status, colour),
-                     conclusion_of(result) + history_limit + extent_caveat(result.scope));
+  return text + scope_notes(result.scope);
+}
+
+std::string verdict_sentence(const CertifyResult& result) {
+  const bool is_limited = result.scope.memory && result.scope.memory->history;
+  return conclusion_of(result) + (is_limited ? history_caveat(result.scope) : "") + extent_caveat(result.scope);
 }
 
 }  // namespace lpcheck

@@ -4,6 +4,7 @@
 
 #include "frontends/inputs/baseline.hpp"
 #include "frontends/jobs/check/proofs.hpp"
+#include "lib/support/assumption.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -30,7 +31,7 @@ void require_few_empty_rows(const ScanSummary& scan) {
 }
 
 void check_trace(Analysis& analysis, const FilteredTrace& opened, const CheckRequest& request, bool all_measures,
-                 CheckResult& result) {
+                 bool can_conflict, CheckResult& result) {
   const Program& program = analysis.program();
   const GateLimits& limits = request.gates;
   std::optional<Baseline> baseline;
@@ -51,7 +52,7 @@ void check_trace(Analysis& analysis, const FilteredTrace& opened, const CheckReq
   const Measurement& found = result.measurement.emplace(measure(analysis, opened, options));
   if (!limits.empty() && !limits.has("max-dropped-share") && !opened.trace.drops_missing())
     require_few_empty_rows(found.score.scan);
-  std::ranges::move(findings_of(program, found, limits), std::back_inserter(result.findings));
+  std::ranges::move(findings_of(program, found, limits, can_conflict), std::back_inserter(result.findings));
   result.gates = evaluate_gates(limits, {program, found, baseline});
   result.notes.insert(result.notes.end(), found.notes.begin(), found.notes.end());
   result.undecided += found.score.total.unknown;
@@ -78,17 +79,22 @@ CheckResult check(Analysis& analysis, const std::optional<FilteredTrace>& trace,
   result.findings = findings_of(analysis.program(), result.partitions);
   result.undecided = result.pairs.unknown.size();
   for (const Partition& partition : result.partitions) result.undecided += partition.undecided;
-  if (can_never_conflict(judge))
+  result.findings.insert(result.findings.end(), request.findings.begin(), request.findings.end());
+  const bool can_conflict = !can_never_conflict(judge);
+  if (!can_conflict)
     result.notes.emplace_back(
         "No rules of different neurons could ever conflict, so the conflict rate is 0 on any trace.");
-  if (trace) check_trace(analysis, *trace, request, all_measures, result);
+  if (trace) check_trace(analysis, *trace, request, all_measures, can_conflict, result);
 
   result.status = result.undecided > 0 ? Status::kUndecided : Status::kPass;
   for (Finding& finding : result.findings) {
     finding.allowed = std::ranges::count(allowed, finding.kind) > 0;
     if (!finding.allowed) result.status = Status::kFail;
   }
-  for (const GateResult& gate : result.gates) result.status = worse(result.status, gate.status);
+  for (GateResult& gate : result.gates) {
+    if (AssumptionLog::any_open()) gate.status = worse(gate.status, Status::kUndecided);
+    result.status = worse(result.status, gate.status);
+  }
   if (request.proofs) {
     const std::size_t count = write_proofs(judge, result.partitions,
                                            result.measurement ? &result.measurement->score : nullptr, *request.proofs);

@@ -22,6 +22,8 @@ struct CheckRequest {
   std::uint64_t seed = 0;
   /// A directory to hold each obligation as an SMT-LIB script.
   std::optional<std::string> proofs;
+  /// What the caller has found already.
+  std::vector<Finding> findings;
 };
 
 struct CheckResult {

@@ -20,11 +20,23 @@ bool rewards_wide_rules(const Program& program, const GateLimits& gates) {
 }
 
 /// Why the gates would pass whatever the policy does, if they would.
-std::optional<std::string> vacuity(const Program& program, const Measurement& found, const GateLimits& gates) {
+std::optional<std::string> vacuity(const Program& program, const Measurement& found, const GateLimits& gates,
+                                   bool can_conflict) {
   if (const std::size_t informative = found.informative_count();
       gates.judge(Gate::Judges::kConflicts) && informative < 2) {
     return fmt::format("{} of {} infers two or more rules, so a low conflict rate says nothing",
                        informative == 0 ? "none" : "only one", counted(program.neurons.size(), "neuron"));
+  }
+  if (gates.judge(Gate::Judges::kConflicts)) {
+    if (!can_conflict) return "no rules of different neurons could ever conflict, so a low conflict rate says nothing";
+    // A dead neuron has nothing to explain.
+    const auto varying = static_cast<std::size_t>(
+        std::ranges::count_if(found.score.neurons, [](const auto& neuron) { return neuron.lowest < neuron.highest; }));
+    if (2 * found.informative_count() < varying) {
+      return fmt::format(
+          "only {} of the {} that vary infer two or more rules, so a low conflict rate says nothing of most",
+          found.informative_count(), counted(varying, "neuron"));
+    }
   }
   if (!rewards_wide_rules(program, gates) || !found.says_nothing()) return std::nullopt;
   return fmt::format(
@@ -82,7 +94,8 @@ bool is_looked_for(const FindingKind& kind, const Program& program, const GateLi
   return true;
 }
 
-std::vector<Finding> findings_of(const Program& program, const Measurement& measurement, const GateLimits& gates) {
+std::vector<Finding> findings_of(const Program& program, const Measurement& measurement, const GateLimits& gates,
+                                 bool can_conflict) {
   std::vector<Finding> findings;
   for (std::size_t n = 0; n < program.neurons.size(); ++n) {
     const auto& [steps, first_place] = measurement.score.neurons[n].uncovered;
@@ -103,7 +116,8 @@ std::vector<Finding> findings_of(const Program& program, const Measurement& meas
                         .line = domain.front().line,
                         .steps = steps});
   }
-  if (const auto reason = vacuity(program, measurement, gates)) findings.push_back({kVacuousFinding.name, *reason});
+  if (const auto reason = vacuity(program, measurement, gates, can_conflict))
+    findings.push_back({kVacuousFinding.name, *reason});
   if (const UnusedResponses& unused = measurement.unused;
       is_looked_for(kUnusedResponsesFinding, program, gates) && unused.any() && !unused.intended) {
     findings.push_back({kUnusedResponsesFinding.name,

@@ -40,6 +40,10 @@ inline constexpr FindingKind kVacuousFinding{
 inline constexpr FindingKind kUnusedResponsesFinding{
     "unused-responses", "The gates judge a program that covers only part of its layer",
     "See whether the program's file was cut short, and extract it again."};
+/// Only `run` looks for it, and it cannot be allowed.
+inline constexpr FindingKind kMismatchFinding{
+    "mismatch", "The policy does not give the actions that the log has",
+    "Check the policy's file and its binding. If another policy drove the log, give --action-columns none."};
 inline constexpr std::array kFindingKinds{kUnsatisfiableFinding,  kOverlapFinding,     kGapFinding,
                                           kUncoveredFinding,      kOutOfDomainFinding, kVacuousFinding,
                                           kUnusedResponsesFinding};
@@ -61,7 +65,8 @@ std::vector<Finding> findings_of(const Program& program, const std::vector<Parti
 /// Some findings are about what a gate would overlook, and are looked for only under such a gate. Overlaps and gaps are
 /// not looked for among calibrated rules.
 bool is_looked_for(const FindingKind& kind, const Program& program, const GateLimits& gates);
-std::vector<Finding> findings_of(const Program& program, const Measurement& measurement, const GateLimits& gates);
+std::vector<Finding> findings_of(const Program& program, const Measurement& measurement, const GateLimits& gates,
+                                 bool can_conflict);
 
 /// Splits comma-separated lists of kinds. An unknown kind is an InputError.
 std::vector<std::string> parse_finding_kinds(const std::vector<std::string>& lists);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "frontends/jobs/check/output.hpp"
 #include "frontends/jobs/declaration/project.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
@@ -34,7 +33,10 @@ void GatedJob::add_gate_options() {
 CheckRequest GatedJob::gated_request() const {
   CheckRequest placed = request;
   if (!config()) return placed;
-  const auto sets_a_gate = [](const std::string& key) { return is_gate_option(key) || key == "requirements"; };
+  // To `check`, findings are a gate of their own, which `allow` sets. The rules that `run` fits have none.
+  const auto sets_a_gate = [&](const std::string& key) {
+    return key == "requirements" || (is_gate_option(key) && (key != "allow" || description().name != "run"));
+  };
   // An emptied file would otherwise let everything pass. A project's need not hold gates for every command.
   const bool needs_gates = !has_found_project() || description().name == "run";
   const bool has_own_gates =
@@ -46,16 +48,17 @@ CheckRequest GatedJob::gated_request() const {
     const auto option = std::ranges::find(options().all(), gate->name, &Option::name);
     if (option->config_line) file.lines[gate] = *option->config_line;
   }
+  if (has_found_project() && description().name == "check" && !request.trace.given() && !file.lines.empty()) {
+    std::vector<std::string> names;
+    for (const auto& [gate, line] : file.lines) names.emplace_back(gate->name);
+    std::erase_if(placed.gates, [&](const auto& entry) { return file.lines.contains(entry.first); });
+    if (std::ranges::count(config_keys(), "baseline") > 0) placed.baseline.reset();
+    placed.findings.push_back(
+        {kVacuousFinding.name, fmt::format("{} sets {}, which cannot be evaluated without steps; give --trace, or "
+                                           "--config none to check the rules alone",
+                                           printable(*config()), join(names, ", "))});
+  }
   return placed;
-}
-
-JobResult check_result(const std::shared_ptr<const CheckResult>& found, const Console& console, bool verbose) {
-  return {found->status,
-          {{"text", [found, colour = console.colour, verbose] { return to_text(*found, colour, verbose); }},
-           {"json", [found] { return json_text(*found); }},
-           {"junit", [found] { return to_junit(*found); }},
-           {"sarif", [found] { return to_sarif(*found); }},
-           {"markdown", [found] { return to_markdown(*found); }}}};
 }
 
 }  // namespace lpcheck

@@ -19,7 +19,4 @@ class GatedJob : public Job {
   CheckRequest request;
 };
 
-/// In every format of `check`.
-JobResult check_result(const std::shared_ptr<const CheckResult>& found, const Console& console, bool verbose = false);
-
 }  // namespace lpcheck

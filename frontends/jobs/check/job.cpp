@@ -1,4 +1,5 @@
 #include "frontends/jobs/check/gated_job.hpp"
+#include "frontends/jobs/check/output.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
 
 namespace lpcheck {
@@ -7,10 +8,8 @@ namespace {
 class CheckJob : public GatedJob {
  public:
   CheckJob()
-      : GatedJob({"check",
-                  "Verify a program's rules, and gate it on a trace",
-                  "policy.lp --trace test.csv --max-conflict-rate 0.2",
-                  {"text", "json", "junit", "sarif", "markdown"}}) {
+      : GatedJob({"check", "Verify a program's rules, and gate it on a trace",
+                  "policy.lp --trace test.csv --max-conflict-rate 0.2", kVerdictFormats}) {
     program_.declare(options());
     add_trace(options(), request.trace, "Steps to measure the conflict rate on", Sharded::kAccepted);
     add_gate_options();
@@ -24,8 +23,8 @@ class CheckJob : public GatedJob {
   [[nodiscard]] std::optional<double> time_limit() const override { return request.solver.timeout; }
 
  private:
-  JobResult run(const Console& console) override {
-    return check_result(std::make_shared<CheckResult>(check(program_.load(), gated_request())), console, verbose_);
+  JobResult run(const Console& /*console*/) override {
+    return {document_of(std::make_shared<const CheckResult>(check(program_.load(), gated_request())), verbose_)};
   }
 
   ProgramOption program_;

@@ -77,7 +77,7 @@ Json findings_json(const Program& program, const std::vector<Finding>& all) {
   });
 }
 
-Json check_json(const CheckResult& result) {
+Json to_json(const CheckResult& result) {
   const Program& program = result.file.program;
   Json body{{"program", result.file.name},
             {"declared_states", declared_states(program)},
@@ -102,7 +102,5 @@ Json check_json(const CheckResult& result) {
   body["notes"] = result.notes;
   return body;
 }
-
-std::string json_text(const CheckResult& result) { return json::document(result.status, check_json(result)); }
 
 }  // namespace lpcheck

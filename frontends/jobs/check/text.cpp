@@ -159,19 +159,17 @@ std::vector<std::string> culprit_shares(const Program& program, const Conflict& 
   return shares;
 }
 
-std::string to_text(const CheckResult& result, bool colour, bool verbose) {
+std::string to_text(const CheckResult& result, TextStyle style) {
   const Program& program = result.file.program;
-  const bool summarised = is_summarised(program, verbose);
-  const std::string verdict = fmt::format("{}: {}\n", status_badge(result.status, colour), verdict_sentence(result));
-  std::string text = is_summarised(program, false) ? verdict + '\n' : "";
-  text += summarised ? rules_summary(result) : rules_section(result, !result.measurement);
+  const bool summarised = is_summarised(program, style.verbose);
+  std::string text = summarised ? rules_summary(result) : rules_section(result, !result.measurement);
   if (result.measurement)
     text += measures_section(*result.measurement) + conflicts_section(program, *result.measurement, summarised);
   text += findings_section(result, summarised);
   if (!result.gates.empty()) text += "\nGates\n";
   for (const GateResult& gate : result.gates)
-    text += fmt::format("  {}  {}\n", status_badge(gate.status, colour), gate.message);
-  return fmt::format("{}{}{}\n{}", text, notes_text(result.notes), advice_section(result.gates), verdict);
+    text += fmt::format("  {}  {}\n", status_badge(gate.status, style.colour), gate.message);
+  return text + advice_section(result.gates);
 }
 
 }  // namespace lpcheck

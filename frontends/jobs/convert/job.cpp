@@ -35,7 +35,7 @@ class ConvertJob : public Job {
                                              : Import{input_.load_with_or_without_neurons()};
     const auto found = std::make_shared<ConvertResult>(convert(std::move(import), output, solver_));
 
-    JobResult result = job_result(found, found->status);
+    JobResult result = described(found, found->status);
     result.warnings = found->warnings;
     result.program = found->file;
     result.is_aside = output == "-";

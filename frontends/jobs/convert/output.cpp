@@ -20,14 +20,11 @@ std::string to_text(const ConvertResult& result) {
       result.status == Status::kPass ? "" : "; the solver ran out of time, so some state their status as unknown");
 }
 
-std::string json_text(const ConvertResult& result) {
+Json to_json(const ConvertResult& result) {
   const Program& program = result.file.program;
-  return json::document(result.status, {{"input", result.file.name},
-                                        {"output", result.output},
-                                        {"neurons", program.neurons.size()},
-                                        {"rules", program.rule_refs().size()},
-                                        {"obligations", result.obligations},
-                                        {"warnings", result.warnings}});
+  return Json{{"input", result.file.name},         {"output", result.output},
+              {"neurons", program.neurons.size()}, {"rules", program.rule_refs().size()},
+              {"obligations", result.obligations}, {"warnings", result.warnings}};
 }
 
 }  // namespace lpcheck

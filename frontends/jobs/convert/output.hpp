@@ -3,10 +3,11 @@
 #include <string>
 
 #include "frontends/jobs/convert/convert.hpp"
+#include "frontends/render/json.hpp"
 
 namespace lpcheck {
 
 std::string to_text(const ConvertResult& result);
-std::string json_text(const ConvertResult& result);
+Json to_json(const ConvertResult& result);
 
 }  // namespace lpcheck

@@ -15,7 +15,7 @@ void require_type(const Setting& setting, const Setting::Value& value, const Opt
   const auto require = [&](bool holds, std::string_view what) {
     if (!holds) refuse("{}: {} must be {}", value.place, printable(setting.key), what);
   };
-  const bool is_list = option.type == Type::kList || option.type == Type::kRanges;
+  const bool is_list = option.type == Type::kList || option.type == Type::kRanges || option.type == Type::kMapping;
   const bool fits_array = !setting.is_array || is_list || option.repeats;
   if (option.type == Type::kFlag) {
     require(fits_array && value.type == Setting::Type::kBoolean, "true or false");

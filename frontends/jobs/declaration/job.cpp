@@ -29,9 +29,10 @@ void Job::settle_options(Option::Need least) {
   if (looks && std::filesystem::exists(kProjectFile, ignored)) config_ = kProjectFile;
   if (config_ == "none") config_.reset();
   if (config_) {
-    config_keys_ = is_project_file(*config_) ? apply_project(*config_, description_.name, is_named, options_)
+    config_keys_ = is_project_file(*config_) ? apply_project(*config_, description_.name, options_)
                                              : apply_config(*config_, options_);
     has_found_project_ = !is_named;
+    if (has_found_project_) borrowed_filter_ = borrowed_filter(description_.name, options_);
   }
   for (const Option& option : options_.all()) {
     if (!option.is_given && option.need >= least)
@@ -69,13 +70,52 @@ JobResult Job::execute(const Console& console) {
     protect_inputs(console);
   }
   const AssumptionLog assumed;
+  if (borrowed_filter_) AssumptionLog::note(*borrowed_filter_);
   JobResult result = run(console);
-  const bool judges = std::ranges::count(split("check report run verify certify query diff monitor repair", ' '),
-                                         description_.name) > 0;
-  for (const Assumption& open : open_among(assumed.all())) {
-    if (judges) result.status = worse(result.status, Status::kUndecided);
-    if (std::ranges::count(result.warnings, open.message) == 0) result.warnings.push_back(open.message);
+  conclude(result);
+  if (result.page) {
+    result.page->write(to_html(result));
+    result.page->commit();
   }
+  return result;
+}
+
+void Job::conclude(Document& document) const {
+  document.rest_on(AssumptionLog::so_far());
+  for (const Option& option : options_.all()) {
+    if (option.names_an_input() || option.type == Option::Type::kOutput)
+      document.paths.insert(document.paths.end(), option.texts.begin(), option.texts.end());
+  }
+  std::ranges::copy(ReadFiles::paths(), std::back_inserter(document.paths));
+  // A folder's path is the start of its files'.
+  std::ranges::sort(document.paths, std::greater(), &std::string::size);
+  const auto is_assumed = [&](const std::string& warning) {
+    return std::ranges::count(document.assumptions, warning, &Assumption::message) > 0;
+  };
+  std::erase_if(document.warnings, is_assumed);
+}
+
+std::vector<std::string> JobResult::formats() const {
+  std::vector<std::string> names = judges ? kVerdictFormats : std::vector<std::string>{"text", "json"};
+  if (drawing) names.emplace_back("html");
+  for (const auto& [name, printer] : other_formats) names.push_back(name);
+  return names;
+}
+
+std::string JobResult::render(const std::string& format, bool colour) const {
+  if (other_formats.contains(format)) return other_formats.at(format)();
+  if (format == "json" && json) return to_json(*this);
+  if (format == "junit") return to_junit(*this);
+  if (format == "sarif") return to_sarif(*this);
+  if (format == "markdown") return to_markdown(*this);
+  return format == "html" ? to_html(*this) : to_text(*this, {.colour = colour});
+}
+
+JobResult judged(JobResult result, Status status, std::string subject, std::string verdict) {
+  result.judges = true;
+  result.status = status;
+  result.subject = std::move(subject);
+  result.verdict = std::move(verdict);
   return result;
 }
 

@@ -8,7 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "frontends/io/output_file.hpp"
 #include "frontends/jobs/declaration/options.hpp"
+#include "frontends/render/document.hpp"
+#include "frontends/render/json_values.hpp"
 
 namespace lpcheck {
 
@@ -27,38 +30,44 @@ struct Console {
   std::function<std::shared_ptr<const std::atomic<bool>>()> catch_interrupt;
 };
 
-struct JobResult {
-  Status status = Status::kUndecided;
-  /// By `--format`. Each is made only if it is wanted.
-  std::map<std::string, std::function<std::string()>> formats;
-  std::vector<std::string> warnings;
+struct JobResult : Document {
+  /// What only this command can print, by `--format`.
+  std::map<std::string, std::function<std::string()>> other_formats;
+  /// Where its page is to go, once the verdict is final.
+  std::shared_ptr<OutputFile> page;
   /// One that the job made.
   std::optional<ProgramFile> program;
   /// The job has printed something else on standard output, so the result belongs on standard error.
   bool is_aside = false;
+
+  [[nodiscard]] std::vector<std::string> formats() const;
+  /// A format that it lacks gives its text.
+  [[nodiscard]] std::string render(const std::string& format, bool colour = false) const;
 };
 
-/// A result with `text` and `json`, whose formats share what was found.
+/// A result that judges nothing, whose formats share what was found.
 template <typename Found, typename Text, typename ToJson>
-JobResult job_result(const std::shared_ptr<Found>& found, Status status, Text text, ToJson json) {
-  return {status, {{"text", [found, text] { return text(*found); }}, {"json", [found, json] { return json(*found); }}}};
+JobResult described(const std::shared_ptr<Found>& found, Text text, ToJson json) {
+  return {{.status = Status::kPass,
+           .judges = false,
+           .text = [found, text](TextStyle /*style*/) { return text(*found); },
+           .json = [found, json] { return json(*found); }}};
 }
 
-/// The same, for what has its own to_text() and json_text().
+/// The same, for what has its own to_text() and to_json(). Its status says whether the work could be done.
 template <typename Found>
-JobResult job_result(const std::shared_ptr<Found>& found, Status status) {
-  return job_result(
-      found, status, [](const Found& result) { return to_text(result); },
-      [](const Found& result) { return json_text(result); });
+JobResult described(const std::shared_ptr<Found>& found, Status status = Status::kPass) {
+  JobResult result = described(
+      found, [](const Found& all) { return to_text(all); }, [](const Found& all) { return to_json(all); });
+  result.status = status;
+  return result;
 }
 
-/// The same, for what has a status of its own, and a text that may be coloured.
-template <typename Found>
-JobResult coloured_result(const std::shared_ptr<Found>& found, bool colour) {
-  return job_result(
-      found, found->status, [colour](const Found& result) { return to_text(result, colour); },
-      [](const Found& result) { return json_text(result); });
-}
+/// The result as a verdict on the file `subject`.
+JobResult judged(JobResult result, Status status, std::string subject, std::string verdict = "");
+
+/// The formats of a command that judges.
+inline const std::vector<std::string> kVerdictFormats{"text", "json", "junit", "sarif", "markdown"};
 
 /// A command. Its constructor declares its options, and run() finds their members filled in. The command line, Python
 /// and C++ are all derived from that.
@@ -92,11 +101,15 @@ class Job {
   /// Whether standard output holds a file or a stream of steps, so that whatever else is said belongs on standard
   /// error.
   [[nodiscard]] virtual bool takes_standard_output() const;
-  /// Runs it within its threads, and keeps it from replacing its inputs.
+  /// Runs it within its threads, keeps it from replacing its inputs, and withholds a pass that rests on an open
+  /// assumption.
   [[nodiscard]] JobResult execute(const Console& console);
 
  protected:
   [[nodiscard]] virtual JobResult run(const Console& console) = 0;
+
+  /// What the job has assumed and read so far, for a document that it stores itself.
+  void conclude(Document& document) const;
 
   [[nodiscard]] const std::optional<std::string>& config() const { return config_; }
   [[nodiscard]] const std::vector<std::string>& config_keys() const { return config_keys_; }
@@ -112,6 +125,7 @@ class Job {
   std::vector<std::string> config_keys_;
   bool has_found_project_ = false;
   std::optional<std::uint64_t> threads_;
+  std::optional<Assumption> borrowed_filter_;
 };
 
 /// As `Wrote policy.lp` on a line; nothing for no path, or for standard output.

@@ -24,9 +24,8 @@ bool is_coverage_option(const std::string& name) { return is_among(name, {"cover
 /// Which of a project's keys one command takes. The policy and the log are settled first, since others go with them.
 class ProjectLoan {
  public:
-  ProjectLoan(const std::string& command, bool is_named, const Options& options)
+  ProjectLoan(const std::string& command, const Options& options)
       : command_(command),
-        is_named_(is_named),
         options_(options),
         had_trace_(options.is_given("trace")),
         had_coverage_(options.is_given("coverage")),
@@ -50,7 +49,8 @@ class ProjectLoan {
 
   [[nodiscard]] bool takes_for_run(const std::string& key) const {
     if (key == "env") return !had_trace_;
-    return !has_other_steps() || !(is_among(key, {"trace", "test", "state", "observation"}) || is_reading_option(key));
+    return !has_other_steps() ||
+           !(is_among(key, {"trace", "test", "state", "observation", "action-columns"}) || is_reading_option(key));
   }
 
   [[nodiscard]] bool has_policy() const {
@@ -78,16 +78,19 @@ class ProjectLoan {
       return is_among(command_, {"record", "ablate", "repair", "distill"}) && !has_trace && !has_other_steps();
     if (is_among(key, {"state", "observation"})) return fits_rules || (has_policy() && !options_.is_given("env"));
     if (is_binding_option(key)) return has_policy();
+    if (key == "action-columns") return has_policy() && has_trace;
+    if (key == "box") return is_among(command_, {"verify", "certify", "repair"});
+    if (key == "min-return" && is_among(command_, {"repair", "distill"})) return true;
+    if (key == "max-conflict-rate" && command_ == "repair") return true;
     if (is_among(key, {"where", "drop-missing", "decimal"})) return has_trace;
     if (is_reading_option(key)) return has_trace && (reads_plain_log() || command_ == "monitor");
-    if (is_gate_option(key)) return checks && (has_trace || is_named_);
+    if (is_gate_option(key)) return checks;
     if (key == "neurons" || is_tree_option(key)) return fits_rules;
     if (is_coverage_option(key)) return command_ == "extract";
     return key == "threads" || (checks && is_among(key, {"timeout", "engine", "top"}));
   }
 
   const std::string& command_;
-  bool is_named_;
   const Options& options_;
   /// What the caller gave.
   bool had_trace_;
@@ -116,14 +119,37 @@ bool is_gate_option(const std::string& name) {
   return name == "baseline" || name == "allow" || std::ranges::count(all_gates(), name, &Gate::name) > 0;
 }
 
-std::vector<std::string> apply_project(const std::string& path, const std::string& command, bool is_named,
-                                       Options& options) {
+std::optional<Assumption> borrowed_filter(const std::string& command, Options& options) {
+  const Option* where = options.find("where");
+  const Option* trace = options.find("trace");
+  if (command == "run" || where == nullptr || !where->config_line || trace == nullptr || trace->config_line)
+    return std::nullopt;
+  const auto is_of_project = [](const std::string& path) {
+    std::error_code ignored;
+    return std::ranges::any_of(load_config(kProjectFile), [&](const Setting& setting) {
+      return is_among(setting.name, {"trace", "test"}) &&
+             std::ranges::any_of(setting.values, [&](const Setting::Value& value) {
+               return std::filesystem::equivalent(value.text, path, ignored);
+             });
+    });
+  };
+  if (std::ranges::all_of(trace->texts, is_of_project)) return std::nullopt;
+  return Assumption{
+      Assumption::Kind::kFilter, "--where",
+      fmt::format("{}:{}: this filter is for the project's own log, and leaves out steps of {} too; confirm it "
+                  "with --where {}, or keep every step with --where true",
+                  kProjectFile, *where->config_line, printable(abridge(trace->texts, 2)),
+                  shell_word(join(where->texts, ") and (").insert(0, where->texts.size() > 1 ? "(" : "") +
+                             (where->texts.size() > 1 ? ")" : "")))};
+}
+
+std::vector<std::string> apply_project(const std::string& path, const std::string& command, Options& options) {
   std::vector<std::string> keys = make_job("run")->options().names();
   std::erase(keys, "config");
   keys.emplace_back("neurons");
   std::vector<Setting> settings = load_config(path);
   std::ranges::stable_sort(settings, {}, settling_order);
-  const ProjectLoan loan(command, is_named, options);
+  const ProjectLoan loan(command, options);
   std::vector<std::string> applied;
   for (const Setting& setting : settings) {
     if (std::ranges::count(keys, setting.name) == 0)

@@ -18,8 +18,9 @@ bool is_reading_option(const std::string& name);
 bool is_gate_option(const std::string& name);
 
 /// Sets the options that the command borrows and the caller has not given, and gives their keys. A key that `run` lacks
-/// is an InputError. With `is_named`, the caller chose the file, so its gates apply even if they cannot be met.
-std::vector<std::string> apply_project(const std::string& path, const std::string& command, bool is_named,
-                                       Options& options);
+/// is an InputError.
+std::vector<std::string> apply_project(const std::string& path, const std::string& command, Options& options);
+/// Set if the project in the working folder has lent its filter to another log than its own.
+std::optional<Assumption> borrowed_filter(const std::string& command, Options& options);
 
 }  // namespace lpcheck

@@ -25,7 +25,9 @@ ProgramFile ProgramOption::load() const {
 }
 
 ProgramFile ProgramOption::load_with_or_without_neurons() const {
-  return path() != nullptr ? load_program(*path()) : std::get<ProgramFile>(value_.value());
+  if (path() != nullptr) return load_program(*path());
+  note_kept_open(std::get<ProgramFile>(value_.value()));
+  return std::get<ProgramFile>(*value_);
 }
 
 Option& PolicyOption::declare(Options& options, std::string help) {
@@ -33,7 +35,20 @@ Option& PolicyOption::declare(Options& options, std::string help) {
   Option& policy = options.add(
       {"policy", "POLICY", std::move(help), Type::kPolicy, [this](const Argument& value) { value_ = value; }});
   declare_binding(options);
+  declare_action_columns(options);
   return policy;
+}
+
+void PolicyOption::declare_action_columns(Options& options) {
+  options
+      .add("action-columns", "COLS", action_columns_,
+           "The log's columns with this policy's actions; none if another policy drove it, or unlogged if this one did "
+           "(default: by their usual names)")
+      .as(Option::Type::kList);
+}
+
+void PolicyOption::declare_box(Options& options, const std::string& help) {
+  box_option_ = &options.add("box", "x=LOW:HIGH,...", box, help).as(Option::Type::kMapping);
 }
 
 void PolicyOption::declare_states(Options& options) {
@@ -41,8 +56,7 @@ void PolicyOption::declare_states(Options& options) {
       .add("state", "NAMES", mapping.states, "The states in the order of the network's inputs (default: the program's)")
       .as(Option::Type::kList);
   add_observation(options, mapping);
-  options.add("box", "x=LOW:HIGH,...", box, "The states' ranges (default: the program's, or else the trace's extent)")
-      .as(Option::Type::kMapping);
+  declare_box(options, "The states' ranges (default: the program's); trace accepts the log's extent for the others");
 }
 
 void PolicyOption::declare_history(Options& options) {
@@ -62,7 +76,7 @@ std::optional<NetworkRequest> PolicyOption::load() const {
   }
   NetworkRequest request = request_for(*value_);
   request.history = history_;
-  AssumptionLog::note(request.policy.binding.assumptions);
+
   return request;
 }
 
@@ -86,8 +100,7 @@ std::optional<NetworkRequest> PolicyOption::load_for(const std::optional<std::st
 }
 
 NetworkRequest PolicyOption::request_for(const Argument& value) const {
-  if (const auto* path = std::get_if<std::string>(&value))
-    return NetworkRequest{load_policy(*path, binding_), mapping, box};
+  if (const auto* path = std::get_if<std::string>(&value)) return request_for(load_policy(*path, binding_));
 
   NetworkRequest request = std::get<NetworkRequest>(value);
   if (binding_.layer || binding_.any_for_onnx())
@@ -96,7 +109,20 @@ NetworkRequest PolicyOption::request_for(const Argument& value) const {
   if (mapping.states) request.mapping.states = mapping.states;
   if (mapping.observation) request.mapping.observation = mapping.observation;
   if (box) request.box = box;
+  complete(request);
   return request;
+}
+
+NetworkRequest PolicyOption::request_for(PolicyFile file) const {
+  NetworkRequest request{std::move(file), mapping, box};
+  complete(request);
+  return request;
+}
+
+void PolicyOption::complete(NetworkRequest& request) const {
+  request.action_columns = action_columns_;
+  request.is_layer_named = binding_.layer || (request.policy.onnx && request.policy.onnx->options.layer);
+  request.box_gives_order = box_option_ == nullptr || !box_option_->config_line;
 }
 
 void EpisodeOptions::declare(Options& options) {

@@ -36,6 +36,8 @@ class PolicyOption {
   Option& declare(Options& options, std::string help);
   /// Those options alone, for a job that takes its policies otherwise.
   void declare_binding(Options& options);
+  void declare_action_columns(Options& options);
+  void declare_box(Options& options, const std::string& help);
   /// `state`, `observation` and `box`, for proofs over a program's states.
   void declare_states(Options& options);
   /// `history`, for proofs that take a recurrent policy.
@@ -48,14 +50,19 @@ class PolicyOption {
   [[nodiscard]] std::optional<NetworkRequest> load_for(const std::optional<std::string>& environment) const;
   /// For a path, or a network that a caller of the library holds.
   [[nodiscard]] NetworkRequest request_for(const Argument& value) const;
+  [[nodiscard]] NetworkRequest request_for(PolicyFile file) const;
   [[nodiscard]] const BindingOptions& binding() const { return binding_; }
 
   StateMapping mapping;
   std::optional<std::string> box;
 
  private:
+  void complete(NetworkRequest& request) const;
+
   std::optional<Argument> value_;
   BindingOptions binding_;
+  std::optional<std::string> action_columns_;
+  const Option* box_option_ = nullptr;
   std::optional<std::size_t> history_;
 };
 

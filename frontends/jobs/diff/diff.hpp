@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include "frontends/inputs/analysis.hpp"
 #include "solver/rules/comparison.hpp"
 
@@ -9,7 +10,10 @@ struct DiffResult {
   ProgramFile before;
   ProgramFile after;
   Comparison comparison;
-  /// Passes when the domains are equal and every neuron has an equivalent.
+
+  /// The requirements, plants and other statements that only the old one has, and only the new.
+  std::array<std::vector<std::string>, 2> own_statements;
+  /// Passes when the domains and the statements are equal, and every neuron has an equivalent.
   Status status = Status::kUndecided;
 };
 

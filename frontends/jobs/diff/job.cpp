@@ -14,7 +14,7 @@ class DiffJob : public Job {
  public:
   DiffJob()
       : Job({"diff", "Compare two policies by their actions, or two programs by their rules",
-             "old.onnx new.onnx --trace steps.csv --max-action-gap 0.1"}) {
+             "old.onnx new.onnx --trace steps.csv --max-action-gap 0.1", kVerdictFormats}) {
     declare_side("old", "OLD", "A policy (.policy, .onnx or distilled rules) or a program (.lp or .lpb)", sides_[0]);
     declare_side("new", "NEW", "Another of the same kind", sides_[1]);
     add_trace(options(), request_.trace, "States at which to compare policies; for programs, the old one's steps");
@@ -31,6 +31,7 @@ class DiffJob : public Job {
     options().find("box")->help =
         "The states over which to prove how far the actions differ (default without a trace: the task's)";
     policy_.declare_binding(options());
+    policy_.declare_action_columns(options());
     options().add("new-action", "TENSOR", new_action_, "--action for NEW, if that differs");
     options().add("max-action-gap", "G", request_.max_action_gap,
                   "Fail if an action differs by more; for choices, if they differ at a larger share of the states");
@@ -60,8 +61,9 @@ class DiffJob : public Job {
   }
 
   [[nodiscard]] Side side_of(const ProgramFile& file) const {
+    note_kept_open(file);
     if (!has_policy_block(file.program)) return file;
-    return NetworkRequest{policy_of(file), policy_.mapping, policy_.box};
+    return policy_.request_for(policy_of(file));
   }
 
   [[nodiscard]] Side load(std::size_t side) const {
@@ -75,7 +77,7 @@ class DiffJob : public Job {
     BindingOptions binding =
         is_own_policy_file(file) ? BindingOptions{.layer = policy_.binding().layer} : policy_.binding();
     if (side == 1 && new_action_) binding.action = new_action_;
-    return NetworkRequest{load_policy(std::move(file), *path, binding), policy_.mapping, policy_.box};
+    return policy_.request_for(load_policy(std::move(file), *path, binding));
   }
 
   void refuse_options(std::initializer_list<const char*> names, std::string_view compared) const {
@@ -84,22 +86,21 @@ class DiffJob : public Job {
     }
   }
 
-  JobResult run(const Console& console) override {
+  JobResult run(const Console& /*console*/) override {
     Side before = load(0);
     Side after = load(1);
     if (before.index() != after.index()) refuse("one is a program and the other a policy; diff compares two of a kind");
     if (const auto* program = std::get_if<ProgramFile>(&before))
-      return of_programs(*program, std::get<ProgramFile>(after), console.colour);
-
+      return of_programs(*program, std::get<ProgramFile>(after));
     refuse_options({"new-trace"}, "policies, which are compared at the same states");
     const auto found = std::make_shared<PolicyDiff>(diff_policies(
         {std::get<NetworkRequest>(std::move(before)), std::get<NetworkRequest>(std::move(after))}, request_));
-    JobResult result = coloured_result(found, console.colour);
+    JobResult result = judged(described(found), found->status, found->bindings[1].policy, verdict_sentence(*found));
     result.warnings = found->warnings();
     return result;
   }
 
-  JobResult of_programs(const ProgramFile& before, const ProgramFile& after, bool colour) {
+  JobResult of_programs(const ProgramFile& before, const ProgramFile& after) {
     refuse_options({"env", "state", "observation", "box", "layer", "action", "action-scale", "inputs", "memory",
                     "no-batch", "new-action", "max-action-gap", "gap"},
                    "programs");
@@ -107,7 +108,7 @@ class DiffJob : public Job {
     if (!trace.given()) {
       if (new_trace_.given() || trace.where) refuse("--new-trace and --where need --trace");
       const auto found = std::make_shared<DiffResult>(diff(before, after, request_.timeout));
-      return job_result(found, found->status);
+      return judged(described(found), found->status, after.name);
     }
     if (!new_trace_.given() && trace.files.paths.size() == 2) {
       new_trace_.files.paths = {trace.files.paths.back()};
@@ -119,7 +120,8 @@ class DiffJob : public Job {
       new_trace_.files = files;
     }
     if (!new_trace_.where) new_trace_.where = trace.where;
-    return coloured_result(std::make_shared<RefitDiff>(diff_on_traces(before, after, trace, new_trace_)), colour);
+    const auto found = std::make_shared<RefitDiff>(diff_on_traces(before, after, trace, new_trace_));
+    return judged(described(found), found->status, after.name, verdict_sentence(*found));
   }
 
   std::array<Argument, 2> sides_;

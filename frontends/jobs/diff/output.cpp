@@ -101,12 +101,16 @@ std::string to_text(const DiffResult& result) {
     text += fmt::format("The domains differ: {} is only in the {} one.\n", print(domains.witness),
                         holds(result.before.program.domain(), domains.witness) ? "old" : "new");
   }
+  for (std::size_t side = 0; side < 2; ++side) {
+    for (const std::string& line : result.own_statements.at(side))
+      text += fmt::format("Only in the {} one: {}\n", side == 0 ? "old" : "new", printable(line));
+  }
   if (result.status == Status::kPass) return text + "No change: the two programs cut the same regions.\n";
   return text + (result.status == Status::kFail ? "The programs differ.\n"
                                                 : "UNDECIDED: the solver ran out of time (raise --timeout).\n");
 }
 
-std::string json_text(const DiffResult& result) {
+Json to_json(const DiffResult& result) {
   const Answer& domains = result.comparison.domains_differ;
   Json body{{"equivalent", result.status == Status::kUndecided ? Json() : Json(result.status == Status::kPass)},
             {"old", result.before.name},
@@ -114,9 +118,10 @@ std::string json_text(const DiffResult& result) {
             {"same_domain", domains.verdict == Verdict::kUnknown ? Json() : Json(domains.verdict == Verdict::kUnsat)}};
   json::add_point(body, "domain_witness",
                   domains.verdict == Verdict::kSat ? std::optional(domains.witness) : std::nullopt);
+  body["statements"] = {{"only_old", result.own_statements[0]}, {"only_new", result.own_statements[1]}};
   body["neurons"] =
       json::each(result.comparison.matches, [&](const NeuronMatch& match) { return match_json(result, match); });
-  return json::document(result.status, body);
+  return body;
 }
 
 }  // namespace lpcheck

@@ -16,6 +16,8 @@ constexpr std::size_t kStatesForRegions = 8192;
 
 Box box_for(const PolicyPair& pair, const BoxOption& given) {
   given.require_among(pair.states);
+  if (given.accepts_trace())
+    refuse("diff proves a gap only over ranges that --box states; a trace is measured without --box");
   const BoxOption usual(pair.task != nullptr ? pair.task->state_box : "");
   Box box;
   for (const std::string& name : pair.states) {
@@ -29,7 +31,7 @@ Box box_for(const PolicyPair& pair, const BoxOption& given) {
 }
 
 /// The limit is the decimal that was typed, which a double may lie just above or below.
-Status judged(Enclosure gap, double limit) {
+Status judge_gap(Enclosure gap, double limit) {
   const Enclosure exact = enclose(Rational::of_decimal(limit));
   return gap.high <= exact.low ? Status::kPass : gap.low > exact.low ? Status::kFail : Status::kUndecided;
 }
@@ -50,13 +52,13 @@ void compare_on_box(const PolicyPair& pair, const PolicyDiffRequest& request, co
   }
   const StateBox box(pair.states, diff.box.value_or(Box()));
   GapGoal goal{[&](Enclosure gap) {
-    if (request.max_action_gap && judged(gap, *request.max_action_gap) == Status::kUndecided) return false;
+    if (request.max_action_gap && judge_gap(gap, *request.max_action_gap) == Status::kUndecided) return false;
     return (request.max_action_gap && !request.gap) || is_narrow(gap, diff.discrete, request.gap);
   }};
   if (diff.recorded && !diff.recorded->state.empty()) goal.hints = {diff.recorded->state};
   const Enclosure gap = diff.bracket.emplace(bracket_gap(pair.networks, box, goal, deadline)).gap;
   const bool is_precise = request.gap ? gap.width() <= *request.gap : is_narrow(gap, diff.discrete, request.gap);
-  diff.status = request.max_action_gap ? judged(gap, *request.max_action_gap)
+  diff.status = request.max_action_gap ? judge_gap(gap, *request.max_action_gap)
                 : is_precise           ? Status::kPass
                                        : Status::kUndecided;
 }
@@ -69,7 +71,7 @@ std::optional<double> PolicyDiff::recorded_gap() const {
 }
 
 bool PolicyDiff::rests_on_proof() const {
-  return bracket && (status != Status::kFail || judged(bracket->gap, limit.value_or(0)) == Status::kFail);
+  return bracket && (status != Status::kFail || judge_gap(bracket->gap, limit.value_or(0)) == Status::kFail);
 }
 
 std::vector<std::string> PolicyDiff::warnings() const {
@@ -88,12 +90,15 @@ PolicyDiff diff_policies(std::array<NetworkRequest, 2> policies, const PolicyDif
   const std::optional<std::string> box_text = policies[0].box ? policies[0].box : policies[1].box;
   const BoxOption box(box_text.value_or(""));
   std::optional<Trace> trace;
-  if (request.trace.given()) trace = open_trace(request.trace, Program(), Passes::kOne).trace;
+  for (NetworkRequest& each : policies) {
+    each.box = box_text;
+    require_every_step(each.policy, request.trace);
+  }
+  if (request.trace.given()) trace = open_log(policies[0].policy, request.trace);
   if (trace && !box_text && request.gap) refuse("--gap is the width of a bracket over a box; give --box");
 
-  const PolicyPair pair =
-      pair_policies(std::move(policies), request.environment ? &find_task(*request.environment) : nullptr,
-                    trace ? &*trace : nullptr, box);
+  const PolicyPair pair = pair_policies(
+      std::move(policies), request.environment ? &find_task(*request.environment) : nullptr, trace ? &*trace : nullptr);
   if (!trace && !box_text && pair.task == nullptr)
     refuse("give the states on which to compare the two policies, with --trace, --box or --env");
   if (pair.networks.discrete && request.max_action_gap > 1)
@@ -104,8 +109,6 @@ PolicyDiff diff_policies(std::array<NetworkRequest, 2> policies, const PolicyDif
   if (box_text || !trace) diff.box = box_for(pair, box);
 
   if (trace) {
-    if (pair.networks.graph.is_recurrent() && (request.trace.where || request.trace.files.drop_missing))
-      refuse("a recurrent policy must see every step: leave out --where and --drop-missing");
     const RecordedGaps& recorded = diff.recorded.emplace(measure_gaps(pair, *trace));
     diff.regions = find_gap_regions(pair.states, recorded.sampled_states, recorded.sampled_gaps);
   } else if (!pair.networks.graph.is_recurrent()) {
@@ -116,6 +119,8 @@ PolicyDiff diff_policies(std::array<NetworkRequest, 2> policies, const PolicyDif
   // Where the gap is this small, the regions would only describe rounding.
   if (diff.bracket && diff.bracket->gap.high <= kNegligibleGap && !trace) diff.regions.clear();
   if (request.max_action_gap && diff.recorded_gap() > request.max_action_gap) diff.status = Status::kFail;
+  diff.is_withheld = diff.status == Status::kPass && AssumptionLog::any_open();
+  if (diff.is_withheld) diff.status = Status::kUndecided;
   return diff;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "frontends/jobs/diff/recorded_gaps.hpp"
+#include "frontends/render/json.hpp"
 #include "lib/difference/gap_bracket.hpp"
 
 namespace lpcheck {
@@ -35,6 +36,9 @@ struct PolicyDiff {
   /// Among the trace's steps or, without one, among uniform states of the box.
   std::vector<GapRegion> regions;
 
+  /// It would have passed, but for an open assumption.
+  bool is_withheld = false;
+
   /// The largest on the trace; for choices, the share of its steps at which they differ.
   [[nodiscard]] std::optional<double> recorded_gap() const;
   /// Whether the status rests on the box's bracket, and not just on recorded steps.
@@ -45,7 +49,9 @@ struct PolicyDiff {
 /// The box is that of the requests or, without a trace, the task's.
 PolicyDiff diff_policies(std::array<NetworkRequest, 2> policies, const PolicyDiffRequest& request);
 
-std::string to_text(const PolicyDiff& diff, bool colour);
-std::string json_text(const PolicyDiff& diff);
+/// Empty if there is no limit and nothing is undecided.
+std::string verdict_sentence(const PolicyDiff& diff);
+std::string to_text(const PolicyDiff& diff);
+Json to_json(const PolicyDiff& diff);
 
 }  // namespace lpcheck

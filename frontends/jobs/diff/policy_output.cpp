@@ -46,22 +46,11 @@ std::string recorded_sentence(const PolicyDiff& diff, const RecordedGaps& record
                      steps);
 }
 
-std::string diff_verdict(const PolicyDiff& diff, bool colour) {
+std::string gap_figures(const PolicyDiff& diff) {
   std::string text;
-  if (diff.limit) {
-    const char* relation = diff.status == Status::kPass   ? "is met"
-                           : diff.status == Status::kFail ? "is exceeded"
-                                                          : "is neither proved nor refuted";
-    const char* evidence = diff.status == Status::kUndecided ? " (raise --timeout, or shrink the box)"
-                           : diff.rests_on_proof()           ? ", proved on the box"
-                           : diff.status == Status::kPass    ? ", as measured on the trace; nothing is proved"
-                                                             : ", as measured on the trace";
-    text = fmt::format("{}: --max-action-gap {} {}{}\n", status_badge(diff.status, colour), *diff.limit, relation,
-                       evidence);
-  } else if (diff.status == Status::kUndecided) {
-    text = status_badge(diff.status, colour) + ": the bracket is still wide (raise --timeout, or shrink the box)\n";
-  }
-  if (diff.bracket) text += "Proved: " + bracket_sentence(diff, *diff.bracket) + ".\n";
+  if (diff.bracket)
+    text += (diff.is_withheld ? "If the assumptions are right, " : "Proved: ") + bracket_sentence(diff, *diff.bracket) +
+            ".\n";
   if (diff.recorded) text += "Measured: " + recorded_sentence(diff, *diff.recorded) + ".\n";
   return text;
 }
@@ -167,12 +156,23 @@ Json recorded_gaps_json(const RecordedGaps& recorded) {
 
 }  // namespace
 
-std::string to_text(const PolicyDiff& diff, bool colour) {
-  return diff_verdict(diff, colour) + (diff.recorded && !diff.discrete ? action_gap_table(*diff.recorded) : "") +
+std::string verdict_sentence(const PolicyDiff& diff) {
+  const bool is_open = diff.status == Status::kUndecided && !diff.is_withheld;
+  if (!diff.limit) return is_open ? "the bracket is still wide (raise --timeout, or shrink the box)" : "";
+  const std::string limit = fmt::format("--max-action-gap {}", *diff.limit);
+  if (diff.is_withheld) return limit + " is met only if the open assumptions are right";
+  if (is_open) return limit + " is neither proved nor refuted (raise --timeout, or shrink the box)";
+  const bool is_met = diff.status == Status::kPass;
+  const char* measured = is_met ? ", as measured on the trace; nothing is proved" : ", as measured on the trace";
+  return limit + (is_met ? " is met" : " is exceeded") + (diff.rests_on_proof() ? ", proved on the box" : measured);
+}
+
+std::string to_text(const PolicyDiff& diff) {
+  return gap_figures(diff) + (diff.recorded && !diff.discrete ? action_gap_table(*diff.recorded) : "") +
          gap_region_table(diff) + gap_witness_text(diff) + pair_scope_text(diff) + notes_text(policy_diff_notes(diff));
 }
 
-std::string json_text(const PolicyDiff& diff) {
+Json to_json(const PolicyDiff& diff) {
   const char* verdict = diff.status == Status::kUndecided ? "unknown"
                         : diff.status == Status::kFail    ? "refuted"
                         : diff.rests_on_proof()           ? "proved"
@@ -200,7 +200,7 @@ std::string json_text(const PolicyDiff& diff) {
   body["box"] = diff.box ? json::box_sides(diff.states, *diff.box) : Json();
   body["bindings"] = {{"old", binding_json(diff.bindings[0])}, {"new", binding_json(diff.bindings[1])}};
   body["notes"] = policy_diff_notes(diff);
-  return json::document(diff.status, body);
+  return body;
 }
 
 }  // namespace lpcheck

@@ -32,23 +32,38 @@ void make_comparable(PolicyPair& pair) {
   }
 }
 
+/// A log is driven by one policy. If that is one of the two, it says nothing against the other, and settles the order
+/// of the states for both.
+void share_evidence(const BoundInputs& driver, BoundInputs& other) {
+  if (!driver.reproduction || !driver.reproduction->matches()) return;
+  std::vector<Assumption>& assumed = other.binding.assumptions;
+  std::erase_if(assumed, [](const Assumption& each) { return each.kind == Assumption::Kind::kDriver; });
+  const std::vector<Assumption> open = open_among(driver.binding.assumptions);
+  if (driver.text != other.text || std::ranges::count(open, Assumption::Kind::kStateOrder, &Assumption::kind) > 0)
+    return;
+  for (Assumption& each : assumed) each.settled = each.settled || each.kind == Assumption::Kind::kStateOrder;
+}
+
 }  // namespace
 
-PolicyPair pair_policies(std::array<NetworkRequest, 2> policies, const Task* task, const Trace* trace,
-                         const BoxOption& box) {
+PolicyPair pair_policies(std::array<NetworkRequest, 2> policies, const Task* task, const Trace* trace) {
   PolicyPair pair{.task = task != nullptr ? task : shared_task(policies[0].policy, policies[1].policy)};
-  std::array<ObservationMap, 2> maps;
+  std::array<BoundInputs, 2> bound;
   for (std::size_t i = 0; i < 2; ++i) {
     NetworkRequest& request = policies[i];
     if (pair.task != nullptr && known_task(request.policy.policy) != pair.task)
       request.policy = in_task(std::move(request.policy), *pair.task);
-    BoundInputs inputs = bind_to_known_states(request.policy, request.mapping, trace, box);
-    std::ranges::copy_if(inputs.map.states, std::back_inserter(pair.states),
+    const AssumptionLog apart(AssumptionLog::Reach::kKeptApart);
+    bound[i] = bind_policy(request, {.log = trace});
+    std::ranges::copy_if(bound[i].states, std::back_inserter(pair.states),
                          [&](const std::string& name) { return std::ranges::count(pair.states, name) == 0; });
-    maps[i] = std::move(inputs.map);
-    pair.bindings[i] = std::move(inputs.binding);
   }
-
+  for (std::size_t i = 0; i < 2; ++i) {
+    share_evidence(bound[1 - i], bound[i]);
+    pair.bindings[i] = bound[i].binding;
+    AssumptionLog::note(bound[i].binding.assumptions);
+    note_kept_open(policies[i].policy.name, policies[i].policy.policy.provenance);
+  }
   Graph& graph = pair.networks.graph =
       Graph(pair.states.size(), policies[0].policy.policy.graph.memory() + policies[1].policy.policy.graph.memory());
   std::vector<NodeId> next_memory;
@@ -57,10 +72,9 @@ PolicyPair pair_policies(std::array<NetworkRequest, 2> policies, const Task* tas
     std::optional<NodeId> memory;
     if (policy.graph.is_recurrent()) memory = graph.slice(Graph::kMemoryNode, first_memory, policy.graph.memory());
     first_memory += policy.graph.memory();
-    const Inlined inlined = apply_to_states(graph, pair.states, policy, maps[i], memory);
-    if (memory) next_memory.push_back(inlined[policy.graph.next_memory()]);
-    (i == 0 ? pair.networks.old_action : pair.networks.new_action) =
-        task_actions(policy, {&graph, inlined[policy.action]}).node;
+    const PolicySignals signals = bound[i].add_to(graph, pair.states, memory);
+    if (signals.next_memory) next_memory.push_back(*signals.next_memory);
+    (i == 0 ? pair.networks.old_action : pair.networks.new_action) = signals.action;
   }
   if (!next_memory.empty()) graph.set_next_memory(graph.concat(next_memory));
   make_comparable(pair);

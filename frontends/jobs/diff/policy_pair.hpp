@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "frontends/inputs/acting_policy.hpp"
 #include "frontends/inputs/network_problem.hpp"
 #include "lib/difference/network_pair.hpp"
 
@@ -23,7 +22,6 @@ struct PolicyPair {
 
 /// A task that only one of them knows, or `task` if it is not null, holds for both. The trace may be null. It is an
 /// InputError if their actions cannot be compared.
-PolicyPair pair_policies(std::array<NetworkRequest, 2> policies, const Task* task, const Trace* trace,
-                         const BoxOption& box);
+PolicyPair pair_policies(std::array<NetworkRequest, 2> policies, const Task* task, const Trace* trace);
 
 }  // namespace lpcheck

@@ -3,59 +3,12 @@
 #include <algorithm>
 #include <map>
 
-#include "lib/support/error.hpp"
+#include "lib/model/runner.hpp"
 
 namespace lpcheck {
 namespace {
 
 using GapRows = std::vector<std::vector<double>>;
-
-/// Runs a pair with memory one step at a time.
-class EpisodeFollower {
- public:
-  explicit EpisodeFollower(const NetworkPair& pair)
-      : pair_(pair), tape_(pair.graph, std::array{pair.old_action, pair.new_action}, 1) {}
-
-  /// If the trace numbers its steps, they are the batch's last column.
-  GapRows gaps(const Batch& batch, const StateRows& states) {
-    GapRows found;
-    for (const EpisodeRun& run : batch.runs.empty() ? std::vector<EpisodeRun>{{0, batch.rows, 0}} : batch.runs) {
-      Course& course = courses_[run.episode];
-      course.memory.resize(pair_.graph.memory());
-      for (std::size_t row = run.begin; row < run.end; ++row) {
-        if (batch.columns.size() > pair_.graph.inputs()) {
-          if (course.last_step >= batch.columns.back()[row])
-            refuse("{}: the step goes backwards within an episode, which a recurrent policy cannot follow",
-                   batch.where(row));
-          course.last_step = batch.columns.back()[row];
-        }
-        found.push_back(step(states[row], course.memory));
-      }
-    }
-    return found;
-  }
-
- private:
-  struct Course {
-    std::vector<double> memory;
-    std::optional<double> last_step;
-  };
-
-  std::vector<double> step(const std::vector<double>& state, std::vector<double>& memory) {
-    std::ranges::copy(state, tape_.values(Graph::kInputNode).begin());
-    std::ranges::copy(memory, tape_.values(Graph::kMemoryNode).begin());
-    tape_.forward();
-    std::vector<double> gaps;
-    for (std::size_t a = 0; a < pair_.actions(); ++a)
-      gaps.push_back(pair_.gap(tape_.values(pair_.old_action)[a], tape_.values(pair_.new_action)[a]));
-    std::ranges::copy(tape_.values(pair_.graph.next_memory()), memory.begin());
-    return gaps;
-  }
-
-  const NetworkPair& pair_;
-  Tape<double> tape_;
-  std::map<std::size_t, Course> courses_;
-};
 
 class GapTally {
  public:
@@ -119,23 +72,28 @@ class GapTally {
 }  // namespace
 
 RecordedGaps measure_gaps(const PolicyPair& pair, const Trace& trace) {
-  std::vector<std::string> columns = pair.states;
-  std::optional<EpisodeFollower> follower;
-  if (pair.networks.graph.is_recurrent()) {
-    follower.emplace(pair.networks);
-    if (trace.has(kStepColumn)) columns.push_back(kStepColumn);
+  const NetworkPair& networks = pair.networks;
+  std::vector<Slot> actions;
+  for (const NodeId side : {networks.old_action, networks.new_action}) {
+    for (std::uint32_t a = 0; a < networks.actions(); ++a) actions.push_back({side, a});
   }
-  GapTally tally(pair.networks.actions());
+  const Runner runner(networks.graph, actions);
+  std::vector<std::string> columns;
+  TraceRun run(runner, trace, pair.states, columns);
+  GapTally tally(networks.actions());
   ScanSummary scan = trace.scan({.columns = columns}, [&](const Batch& batch) {
-    StateRows states(batch.rows);
-    for (std::size_t row = 0; row < batch.rows; ++row) {
-      for (std::size_t s = 0; s < pair.states.size(); ++s) states[row].push_back(batch.columns[s][row]);
-    }
-    GapRows gaps = follower ? GapRows() : GapEvaluator(pair.networks).gaps(states);
-    return [&, states = std::move(states), gaps = std::move(gaps)]() mutable {
-      if (follower) gaps = follower->gaps(batch, states);
-      for (std::size_t row = 0; row < batch.rows; ++row) tally.add(batch, row, states[row], gaps[row]);
-    };
+    return run.visit(batch, [&](const Columns& outputs) {
+      return [&] {
+        std::vector<double> state(pair.states.size());
+        std::vector<double> gaps(networks.actions());
+        for (std::size_t row = 0; row < batch.rows; ++row) {
+          for (std::size_t s = 0; s < state.size(); ++s) state[s] = batch.columns[s][row];
+          for (std::size_t a = 0; a < gaps.size(); ++a)
+            gaps[a] = networks.gap(outputs[a][row], outputs[gaps.size() + a][row]);
+          tally.add(batch, row, state, gaps);
+        }
+      };
+    });
   });
   return std::move(tally).finish(trace.name(), std::move(scan));
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "frontends/inputs/analysis.hpp"
+#include "frontends/render/json.hpp"
 #include "lib/difference/refit_noise.hpp"
 
 /// Two programs compared on traces, which tells a real change from the noise of refitting.
@@ -37,7 +38,8 @@ struct RefitDiff {
 RefitDiff diff_on_traces(const ProgramFile& before, const ProgramFile& after, const TraceSource& trace,
                          const TraceSource& new_trace);
 
-std::string to_text(const RefitDiff& diff, bool colour);
-std::string json_text(const RefitDiff& diff);
+std::string verdict_sentence(const RefitDiff& diff);
+std::string to_text(const RefitDiff& diff);
+Json to_json(const RefitDiff& diff);
 
 }  // namespace lpcheck

@@ -70,12 +70,16 @@ std::vector<NeuronChange> real_changes(const RefitDiff& diff) {
 
 }  // namespace
 
-std::string to_text(const RefitDiff& diff, bool colour) {
+std::string verdict_sentence(const RefitDiff& diff) {
+  const std::size_t changed = real_changes(diff).size();
+  return fmt::format("{} of {} changed by more than the noise of refitting",
+                     changed == 0 ? "none" : with_commas(changed), counted(diff.neurons.size(), "neuron"));
+}
+
+std::string to_text(const RefitDiff& diff) {
   constexpr std::size_t kMostChangesShown = 12;
   const std::vector<NeuronChange> changed = real_changes(diff);
-  std::string text =
-      fmt::format("{}: {} of {} changed by more than the noise of refitting\n", status_badge(diff.status, colour),
-                  changed.empty() ? "none" : with_commas(changed.size()), counted(diff.neurons.size(), "neuron"));
+  std::string text;
   if (!changed.empty()) {
     TextTable table("ll");
     for (const NeuronChange& neuron : std::span(changed).first(std::min(changed.size(), kMostChangesShown)))
@@ -91,14 +95,14 @@ std::string to_text(const RefitDiff& diff, bool colour) {
   return text + '\n' + sources.text() + notes_text(diff.notes);
 }
 
-std::string json_text(const RefitDiff& diff) {
-  return json::document(diff.status, {{"old", diff.before.name},
-                                      {"new", diff.after.name},
-                                      {"traces", diff.traces},
-                                      {"same_states", diff.same_states},
-                                      {"changed", real_changes(diff).size()},
-                                      {"neurons", json::each(diff.neurons, neuron_change_json)},
-                                      {"notes", diff.notes}});
+Json to_json(const RefitDiff& diff) {
+  return Json{{"old", diff.before.name},
+              {"new", diff.after.name},
+              {"traces", diff.traces},
+              {"same_states", diff.same_states},
+              {"changed", real_changes(diff).size()},
+              {"neurons", json::each(diff.neurons, neuron_change_json)},
+              {"notes", diff.notes}};
 }
 
 }  // namespace lpcheck

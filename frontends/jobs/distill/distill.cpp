@@ -9,6 +9,8 @@
 
 #include "frontends/formats/stored/rule_policy_file.hpp"
 #include "frontends/io/output_file.hpp"
+#include "frontends/io/stored_path.hpp"
+#include "frontends/jobs/learning/round_file.hpp"
 #include "frontends/render/layout.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
@@ -39,9 +41,11 @@ class Distiller {
   }
 
   DistillResult run() && {
-    // An output that cannot be written is found before the work is done.
+    // Without a gate nothing can fail, and the output is replaced as any other is.
+    std::optional<RoundFile> guarded;
+    if (request_.output && request_.min_return) guarded.emplace(*request_.output);
     if (request_.output) std::ignore = OutputFile(*request_.output);
-    DistillResult result{.output = request_.output,
+    DistillResult result{.output = guarded ? guarded->path() : request_.output,
                          .binding = source_.binding(),
                          .source = source_.name(),
                          .discrete = actions_.discrete,
@@ -52,6 +56,10 @@ class Distiller {
     measure(result);
     const bool earns_too_little = request_.min_return && !(mean_return_of(result.returns) >= *request_.min_return);
     result.status = earns_too_little ? Status::kFail : Status::kPass;
+    if (!guarded) return result;
+    if (!earns_too_little && !AssumptionLog::any_open()) guarded->promote();
+    result.output = guarded->path();
+    if (!guarded->note().empty()) result.notes.push_back(guarded->note());
     return result;
   }
 
@@ -68,7 +76,10 @@ class Distiller {
   /// As its text reads back.
   [[nodiscard]] ProgramFile file_of(const RulePolicy& policy) const {
     Program program = program_of(policy);
-    program.meta.push_back({"teacher", request_.network.policy.name});
+    program.meta.push_back({"teacher", stored_path(request_.network.policy.name)});
+    if (!source_.observation().empty() && source_.observation() != join(policy.states, ","))
+      program.meta.push_back({"observation", source_.observation()});
+    keep_open(program);
     const Simulator* simulator = source_.simulator();
     const Task* task = simulator == nullptr ? known_task(teacher_) : simulator->is_callers ? nullptr : &simulator->task;
     if (task != nullptr && task->state_names == policy.states) {
@@ -117,7 +128,7 @@ class Distiller {
       const double earned = mean_return_of(source_.steps(student, kChoosing).returns);
       const bool is_best = round == 1 || earned > best;
       if (is_best) {
-        if (request_.output) save_program(file.program, *request_.output);
+        if (result.output) save_program(file.program, *result.output);
         best = earned;
         result.file = file;
         result.best_round = round;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "frontends/jobs/learning/step_source.hpp"
+#include "frontends/render/document.hpp"
 #include "lib/distill/model_tree.hpp"
 
 namespace lpcheck {
@@ -55,7 +56,7 @@ struct DistillResult {
 /// Each round that does better than those before it is saved at once, so an interrupted run leaves its best.
 DistillResult distill(DistillRequest request);
 
-std::string to_text(const DistillResult& result, bool colour);
-std::string json_text(const DistillResult& result);
+/// It judges only if there is a least return.
+Document document_of(const std::shared_ptr<const DistillResult>& found);
 
 }  // namespace lpcheck

@@ -8,7 +8,7 @@ class DistillJob : public Job {
  public:
   DistillJob()
       : Job({"distill", "Turn a whole policy into rules that give its actions",
-             "policy.onnx --env pendulum --leaves 16 -o rules.lp"}) {
+             "policy.onnx --env pendulum --leaves 16 -o rules.lp", kVerdictFormats}) {
     learning_.declare(options(), "The teacher: a feed-forward .policy or .onnx file");
     add_output(options(), "OUT.lp", request_.output, "The rules, which any command takes as a policy")
         .required(Option::Need::kOnCommandLine);
@@ -29,8 +29,7 @@ class DistillJob : public Job {
     request_.note = console.note;
 
     const auto found = std::make_shared<DistillResult>(distill(request_));
-    JobResult result = coloured_result(found, console.colour);
-    result.warnings = found->warnings;
+    JobResult result{document_of(found)};
     result.program = found->file;
     return result;
   }

@@ -16,7 +16,7 @@ SplitPolicy split_for_drivers(const PolicyFile& file, const std::optional<BoundI
   // One neuron seldom changes a choice, but each moves the scores behind it.
   Policy policy = file.policy;
   if (ends_in_argmax(policy)) policy.action = policy.graph.nodes()[policy.action].operands.front();
-  if (inputs) return {policy, inputs->map.graph, inputs->map.observation};
+  if (inputs) return {policy, inputs->observer, inputs->observation};
   if (!responses_decide_action(policy)) {
     refuse("the action of {} depends on more than the responses of layer {}; give the state too", file.name,
            quote(file.binding.layer));
@@ -31,6 +31,13 @@ std::vector<std::vector<Silenced>> each_at_zero(std::size_t neurons) {
   return sets;
 }
 
+std::vector<double> finite_output(std::vector<double> output) {
+  for (const double value : output) {
+    if (!std::isfinite(value)) refuse("the policy gives {}; check --observation and the states", value);
+  }
+  return output;
+}
+
 /// Networks compute in float32, so further digits would be noise.
 double float32_digits(double value) {
   const bool fits = std::abs(value) <= std::numeric_limits<float>::max();
@@ -40,10 +47,10 @@ double float32_digits(double value) {
 }  // namespace
 
 DriverFinder::DriverFinder(const ProgramFile& file, const PolicyFile& policy, const std::optional<BoundInputs>& inputs)
-    : task_(known_task(policy.policy)),
+    : acting_(acting_policy(policy)),
       ends_in_argmax_(ends_in_argmax(policy.policy)),
       binding_(inputs ? inputs->binding : policy.binding),
-      states_(inputs ? inputs->map.states : std::vector<std::string>()),
+      states_(inputs ? inputs->states : std::vector<std::string>()),
       positions_(layer_positions(file, binding_)),
       names_(numbered_names("z", binding_.neurons)),
       neurons_(binding_.neurons),
@@ -56,22 +63,20 @@ DriverFinder::DriverFinder(const ProgramFile& file, const PolicyFile& policy, co
     neurons_[*position] = n;
   }
   const auto missing = static_cast<std::size_t>(std::ranges::count(neurons_, std::optional<std::size_t>()));
-  if (missing == 0) return;
+  if (missing == 0 || inputs) return;
   const std::string shortfall = fmt::format("{} has {} of the {} of layer {}", file.name, neurons_.size() - missing,
                                             counted(neurons_.size(), "neuron"), quote(binding_.layer));
-  if (!inputs) refuse("{}, so its responses do not decide the action; give the state too", shortfall);
-  binding_.cautions.push_back(shortfall + ". If it is from another layer, give --layer");
+  refuse("{}, so its responses do not decide the action; give the state too", shortfall);
 }
 
 DrivenAction DriverFinder::step(std::size_t row, std::size_t count) {
   copies_.step(row);
   copies_.share_intact_memory();
-  const std::vector<double> output = copies_.intact_output();
+  const std::vector<double> output = finite_output(copies_.intact_output());
   const auto choice = static_cast<double>(std::ranges::max_element(output) - output.begin());
-  DrivenAction found{action_of(task_, ends_in_argmax_ ? std::vector{choice} : output), output};
+  DrivenAction found{acting_.action_for(ends_in_argmax_ ? std::vector{choice} : output), output};
   for (std::size_t n = 0; n < names_.size(); ++n) {
-    DrivenAction::Driver driver{names_[n], neurons_[n], copies_.response(n),
-                                action_of(nullptr, copies_.silenced_output(n))};
+    DrivenAction::Driver driver{names_[n], neurons_[n], copies_.response(n), finite_output(copies_.silenced_output(n))};
     for (std::size_t a = 0; a < output.size(); ++a) {
       driver.shifts[a] = output[a] - driver.shifts[a];
       driver.effect += std::abs(driver.shifts[a]) / static_cast<double>(output.size());
@@ -94,15 +99,6 @@ DrivenAction DriverFinder::step(std::size_t row, std::size_t count) {
     driver.effect = float32_digits(driver.effect);
   }
   return found;
-}
-
-BoundInputs bind_to_program(const NetworkRequest& network, const ProgramFile& file, const Trace* trace) {
-  const std::optional<std::vector<std::string>> states = stated_inputs(network, file.program, trace);
-  if (!states) {
-    refuse("{} has no state lines, so the order of the network's inputs is not known; give --state or --observation",
-           file.name);
-  }
-  return bind_inputs(network.policy, *states, network.mapping);
 }
 
 }  // namespace lpcheck

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "frontends/jobs/ablate/replay.hpp"
+#include "frontends/inputs/binder.hpp"
+#include "lib/policy/silencing.hpp"
 
 namespace lpcheck {
 
@@ -49,7 +50,8 @@ class DriverFinder {
   [[nodiscard]] DrivenAction step(std::size_t row, std::size_t count);
 
  private:
-  const Task* task_;
+  /// Only for what an output stands for.
+  BoundPolicy acting_;
   bool ends_in_argmax_;
   Binding binding_;
   std::vector<std::string> states_;
@@ -60,8 +62,5 @@ class DriverFinder {
   SplitPolicy split_;
   SilencedCopies copies_;
 };
-
-/// Ties a policy to a program's states. The trace may be null. It is an InputError if their order is not known.
-BoundInputs bind_to_program(const NetworkRequest& network, const ProgramFile& file, const Trace* trace);
 
 }  // namespace lpcheck

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "frontends/inputs/assignments.hpp"
+#include "frontends/jobs/ablate/action_effects.hpp"
 #include "grammar/printer.hpp"
 #include "lib/interpret/calibration.hpp"
 #include "lib/support/cache.hpp"
@@ -74,8 +75,8 @@ Point read_step(const ExplainRequest& request, ExplainResult& result) {
   const bool is_mapped = request.network->mapping.states || request.network->mapping.observation;
   std::optional<BoundInputs> inputs;
   if (request.state && (is_mapped || !request.responses || !sees_images(policy.policy))) {
-    require_replayable(policy, {});
-    inputs = bind_to_program(*request.network, result.file, nullptr);
+    require_neurons_to_silence(policy);
+    inputs = bind_policy(*request.network, {&result.file});
   }
   DriverFinder finder(result.file, policy, inputs);
   if (request.state) result.state = read_state(*request.state, program, finder.states());

@@ -49,9 +49,10 @@ class ExplainJob : public Job {
     request_.network = policy_.load();
     if (trace_.given()) return explain_steps(file, console);
     const auto found = std::make_shared<ExplainResult>(explain(file, request_));
-    JobResult result = job_result(
-        found, found->explanation.status, [shown = shown_](const ExplainResult& all) { return to_text(all, shown); },
-        [](const ExplainResult& all) { return json_text(all); });
+    JobResult result = judged(described(
+                                  found, [shown = shown_](const ExplainResult& all) { return to_text(all, shown); },
+                                  [](const ExplainResult& all) { return to_json(all); }),
+                              found->explanation.status, file.name);
     if (found->binding) result.warnings = found->binding->warnings();
     return result;
   }
@@ -72,12 +73,15 @@ class ExplainJob : public Job {
         explain_trace(explainer, trace_, request_.network, shown_.drivers,
                       {[&](const StepExplanation& step) { lines.append(step, *pending); }, flush});
 
-    JobResult result{.status = summary.status, .is_aside = true};
+    JobResult result{
+        {.status = summary.status,
+         .subject = file.name,
+         .text = [summary, resolved = request_.resolve](TextStyle /*style*/) { return to_text(summary, resolved); }}};
+    result.is_aside = true;
     if (summary.binding) result.warnings = summary.binding->warnings();
-    result.formats["text"] = [summary, resolved = request_.resolve] { return to_text(summary, resolved); };
     if (console.print) return result;
-    result.formats["json"] = [summary] { return json_text(summary); };
-    result.formats["jsonl"] = [pending] { return std::move(*pending); };
+    result.json = [summary] { return to_json(summary); };
+    result.other_formats["jsonl"] = [pending] { return std::move(*pending); };
     return result;
   }
 

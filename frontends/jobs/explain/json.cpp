@@ -19,7 +19,7 @@ Json driver_json(const ExplainResult& result, const DrivenAction::Driver& driver
 
 }  // namespace
 
-std::string json_text(const ExplainResult& result) {
+Json to_json(const ExplainResult& result) {
   const Program& program = result.file.program;
   const Explanation& found = result.explanation;
   const Interpreter numbering(program);
@@ -34,29 +34,28 @@ std::string json_text(const ExplainResult& result) {
         {"holding", result.state ? json::each(view.holding, [&](std::size_t rule) { return labels[rule]; }) : Json()}};
   });
   const auto driver = [&](const DrivenAction::Driver& one) { return driver_json(result, one); };
-  return json::document(found.status,
-                        {{"verdict", found.word()},
-                         {"neurons", neurons},
-                         {"joint", found.joint ? Json(found.joint->text) : Json()},
-                         {"conflict", json::rules(program, found.clash ? found.clash->rules : RuleSet())},
-                         {"core", found.clash ? json::core(program, found.clash->core) : Json()},
-                         {"dropped", json::rules(program, found.joint ? found.joint->dropped : RuleSet())},
-                         {"proved_best", json::or_null(found.proved_best())},
-                         {"culprits", result.state ? json::rules(program, result.culprits) : Json()},
-                         {"broken", result.state ? json::rules(program, result.broken) : Json()},
-                         {"binding", result.binding ? binding_json(*result.binding) : Json()},
-                         {"action", result.driven ? Json(result.driven->action) : Json()},
-                         {"output", result.driven ? Json(result.driven->output) : Json()},
-                         {"drivers", result.driven ? json::each(result.driven->drivers, driver) : Json()}});
+  return Json{{"verdict", found.word()},
+              {"neurons", neurons},
+              {"joint", found.joint ? Json(found.joint->text) : Json()},
+              {"conflict", json::rules(program, found.clash ? found.clash->rules : RuleSet())},
+              {"core", found.clash ? json::core(program, found.clash->core) : Json()},
+              {"dropped", json::rules(program, found.joint ? found.joint->dropped : RuleSet())},
+              {"proved_best", json::or_null(found.proved_best())},
+              {"culprits", result.state ? json::rules(program, result.culprits) : Json()},
+              {"broken", result.state ? json::rules(program, result.broken) : Json()},
+              {"binding", result.binding ? binding_json(*result.binding) : Json()},
+              {"action", result.driven ? Json(result.driven->action) : Json()},
+              {"output", result.driven ? Json(result.driven->output) : Json()},
+              {"drivers", result.driven ? json::each(result.driven->drivers, driver) : Json()}};
 }
 
-std::string json_text(const ExplainSummary& summary) {
-  return json::document(summary.status, {{"steps", summary.steps},
-                                         {"conflicting_steps", summary.conflicts},
-                                         {"unknown_steps", summary.undecided},
-                                         {"steps_not_proved_best", summary.not_proved_best},
-                                         {"dropped_rows", summary.dropped_rows},
-                                         {"binding", summary.binding ? binding_json(*summary.binding) : Json()}});
+Json to_json(const ExplainSummary& summary) {
+  return Json{{"steps", summary.steps},
+              {"conflicting_steps", summary.conflicts},
+              {"unknown_steps", summary.undecided},
+              {"steps_not_proved_best", summary.not_proved_best},
+              {"dropped_rows", summary.dropped_rows},
+              {"binding", summary.binding ? binding_json(*summary.binding) : Json()}};
 }
 
 }  // namespace lpcheck

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "frontends/jobs/explain/steps.hpp"
+#include "frontends/render/json.hpp"
 
 namespace lpcheck {
 
@@ -13,8 +14,8 @@ struct ExplainDetail {
 };
 
 std::string to_text(const ExplainResult& result, const ExplainDetail& detail);
-std::string json_text(const ExplainResult& result);
+Json to_json(const ExplainResult& result);
 std::string to_text(const ExplainSummary& summary, bool resolved);
-std::string json_text(const ExplainSummary& summary);
+Json to_json(const ExplainSummary& summary);
 
 }  // namespace lpcheck

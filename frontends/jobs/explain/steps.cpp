@@ -1,6 +1,9 @@
 #include "frontends/jobs/explain/steps.hpp"
 
 #include <algorithm>
+#include "frontends/inputs/logs/log_evidence.hpp"
+#include "frontends/jobs/ablate/action_effects.hpp"
+#include "lib/model/runner.hpp"
 
 namespace lpcheck {
 namespace {
@@ -11,58 +14,61 @@ class StepDrivers {
   /// The first columns are the program's neurons. This appends the states that it needs.
   StepDrivers(const ProgramFile& file, const NetworkRequest& network, const Trace& trace, std::size_t count,
               std::vector<std::string>& columns)
-      : finder_(file, network.policy, inputs_in(trace, file, network)),
+      : context_{&file, &trace, BindingContext::Comparison::kByCaller, true},
+        inputs_(inputs_in(network, context_)),
+        finder_(file, network.policy, inputs_),
         count_(count),
-        first_state_(columns.size()),
-        memories_(trace.has(kStepColumn)) {
+        first_state_(columns.size()) {
     std::ranges::copy(finder_.states(), std::back_inserter(columns));
-    for (std::size_t n = 0; n < finder_.positions().size(); ++n) {
-      const std::optional<std::size_t> position = finder_.positions()[n];
-      if (!position) continue;
-      neurons_.push_back({columns[n], *position});
-      neuron_columns_.push_back(n);
-    }
+    if (!inputs_) return;
+    evidence_.emplace(*inputs_, network, context_, true, columns);
+    if (inputs_->is_recurrent() && trace.has(kStepColumn)) step_ = place_columns({&kStepColumn, 1}, columns).front();
   }
+
+  [[nodiscard]] bool reads_states() const { return inputs_.has_value(); }
 
   void load(const Batch& batch) {
     finder_.copies().load(std::span(batch.columns).subspan(first_state_, finder_.states().size()), batch.rows);
+    if (evidence_) evidence_->visit(batch)();
   }
 
   [[nodiscard]] DrivenAction step(const Batch& batch, std::size_t row, std::size_t episode) {
     SilencedCopies& copies = finder_.copies();
-    if (finder_.states().empty()) {
-      for (std::size_t i = 0; i < neurons_.size(); ++i)
-        copies.impose(neurons_[i].position, batch.columns[neuron_columns_[i]][row]);
-    } else {
-      memories_.recall(copies, batch, row, episode);
+    for (std::size_t n = 0; !inputs_ && n < finder_.positions().size(); ++n) {
+      if (const std::optional<std::size_t> position = finder_.positions()[n])
+        copies.impose(*position, batch.columns[n][row]);
     }
-    DrivenAction driven = finder_.step(row, count_);
-    mismatches_.compare(copies, neurons_, neuron_columns_, batch, row);
-    return driven;
+    if (inputs_ && inputs_->is_recurrent()) {
+      memories_.enter(episode, step_ ? std::optional(batch.columns[*step_][row]) : std::nullopt, copies.memory(),
+                      [&] { return batch.where(row); });
+    }
+    return finder_.step(row, count_);
   }
 
-  [[nodiscard]] Binding binding() const {
-    Binding bound = finder_.binding();
-    mismatches_.report_to(bound);
-    return bound;
+  /// After the pass.
+  [[nodiscard]] Binding binding() {
+    if (evidence_) evidence_->conclude();
+    return inputs_ ? inputs_->binding : finder_.binding();
   }
 
  private:
-  static std::optional<BoundInputs> inputs_in(const Trace& trace, const ProgramFile& file,
-                                              const NetworkRequest& network) {
+  static std::optional<BoundInputs> inputs_in(const NetworkRequest& network, const BindingContext& context) {
     const bool is_mapped = network.mapping.states || network.mapping.observation;
-    if (!is_mapped && (sees_images(network.policy.policy) || !trace.has_all(file.program.variables())))
+    if (!is_mapped &&
+        (sees_images(network.policy.policy) || !context.log->has_all(context.program->program.variables())))
       return std::nullopt;
-    return bind_to_program(network, file, &trace);
+    require_neurons_to_silence(network.policy);
+    return bind_policy(network, context);
   }
 
+  BindingContext context_;
+  std::optional<BoundInputs> inputs_;
   DriverFinder finder_;
   std::size_t count_;
   std::size_t first_state_;
-  std::vector<NamedOutput> neurons_;
-  std::vector<std::size_t> neuron_columns_;
-  EpisodeMemories memories_;
-  ResponseMismatches mismatches_;
+  std::optional<std::size_t> step_;
+  std::optional<LogEvidence> evidence_;
+  EpisodeFollower memories_;
 };
 
 /// Turns batches of a trace into explained steps.
@@ -111,13 +117,13 @@ class StepExplainer {
     for (const std::string& name : used) {
       if (summary_.has_states && std::ranges::count(columns, name) == 0) columns.push_back(name);
     }
-    if (has_step_) columns.push_back(kStepColumn);
+    if (has_step_) step_column_ = place_columns({&kStepColumn, 1}, columns).front();
     return columns;
   }
 
   void explain_step(const Batch& batch, const std::vector<Bits>& truth, std::size_t row) {
     step_.row = batch.first_step + row;
-    if (has_step_) step_.step = batch.columns.back()[row];
+    if (has_step_) step_.step = batch.columns[step_column_][row];
     interpreter_.joint_program(batch.columns, row, step_.rules);
     const auto broken = [&](RuleNumber rule) { return !truth[rule_predicate_[rule]].test(row); };
     const bool all_hold = summary_.has_states && std::ranges::none_of(step_.rules, broken);
@@ -148,6 +154,7 @@ class StepExplainer {
   Interpreter interpreter_;
   ExplainSummary summary_;
   bool has_step_;
+  std::size_t step_column_ = 0;
   std::vector<std::string> columns_;
   Predicates predicates_;
   std::vector<std::size_t> rule_predicate_;
@@ -165,9 +172,8 @@ ExplainSummary explain_trace(Explainer& explainer, const TraceSource& source,
   std::vector<std::string> columns = analysis.program().neuron_names();
   if (!network) return StepExplainer(explainer, trace, columns, nullptr, sink).run(trace);
 
-  const std::size_t responses = columns.size();
   StepDrivers followed(analysis.file(), *network, trace, drivers, columns);
-  if (columns.size() > responses) require_replayable(network->policy, source);
+  if (followed.reads_states()) require_every_step(network->policy, source);
   return StepExplainer(explainer, trace, columns, &followed, sink).run(trace);
 }
 

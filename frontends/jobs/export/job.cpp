@@ -32,12 +32,12 @@ class ExportJob : public Job {
                          printable(abridge(policy.rules->states)), wrote_line(output));
     };
     const auto document = [output](const PolicyFile& policy) {
-      return json::document(Status::kPass, {{"input", policy.name},
-                                            {"output", printable(output)},
-                                            {"leaves", policy.rules->rules.size()},
-                                            {"states", policy.rules->states}});
+      return Json{{"input", policy.name},
+                  {"output", printable(output)},
+                  {"leaves", policy.rules->rules.size()},
+                  {"states", policy.rules->states}};
     };
-    return job_result(file, Status::kPass, text, document);
+    return described(file, text, document);
   }
 
   ProgramOption rules_;

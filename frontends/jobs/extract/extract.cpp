@@ -101,6 +101,7 @@ ExtractResult extract(const ExtractRequest& request) {
   Program& program = result.extraction.program;
   if (opened.where) program.meta.push_back({"where", *opened.where});
   state_neuron_count(program, opened.trace.columns());
+  keep_open(program);
   // Reading its own text gives each statement the line that it will have in the file.
   program = parse_program(print(program), "the extracted program");
   Solver solver(budget.seconds_left());

@@ -35,8 +35,8 @@ class ExtractJob : public Job {
                                                                  : extract(request_));
     if (output_) save_program(found->extraction.program, *output_);
 
-    JobResult result = job_result(found, Status::kPass);
-    result.formats["text"] = [found, wrote = wrote_line(output_), verbose = verbose_] {
+    JobResult result = described(found);
+    result.text = [found, wrote = wrote_line(output_), verbose = verbose_](TextStyle /*style*/) {
       return to_text(*found, verbose) + wrote;
     };
     result.warnings = found->warnings;

@@ -136,7 +136,7 @@ std::string to_text(const ExtractResult& result, bool verbose) {
   return text + (is_summarised(program, verbose) ? fit_summary(result) : every_rule(result));
 }
 
-std::string json_text(const ExtractResult& result) {
+Json to_json(const ExtractResult& result) {
   static constexpr std::array kKinds{"explained", "dead", "unexplained"};
   const Program& program = result.extraction.program;
   Json neurons = Json::array();
@@ -159,14 +159,14 @@ std::string json_text(const ExtractResult& result) {
                        {"r2", json::or_null(fit.r2)},
                        {"rules", rules}});
   }
-  return json::document(Status::kPass, {{"trace", result.trace_name},
-                                        {"steps", result.extraction.steps},
-                                        {"dropped_rows", result.dropped_rows},
-                                        {"states", program.variables()},
-                                        {"size", program.size()},
-                                        {"calibration", calibration_json(result.calibration)},
-                                        {"neurons", neurons},
-                                        {"warnings", result.warnings}});
+  return Json{{"trace", result.trace_name},
+              {"steps", result.extraction.steps},
+              {"dropped_rows", result.dropped_rows},
+              {"states", program.variables()},
+              {"size", program.size()},
+              {"calibration", calibration_json(result.calibration)},
+              {"neurons", neurons},
+              {"warnings", result.warnings}};
 }
 
 }  // namespace lpcheck

@@ -2,7 +2,7 @@
 #include <filesystem>
 
 #include "frontends/formats/stored/specification_file.hpp"
-#include "frontends/inputs/logs/log_states.hpp"
+#include "frontends/inputs/bound_requirements.hpp"
 #include "frontends/io/output_file.hpp"
 #include "frontends/jobs/declaration/project.hpp"
 #include "frontends/jobs/init/project_text.hpp"
@@ -20,6 +20,23 @@ struct StartedProject {
 };
 
 bool is_taken(const std::string& path) { return std::filesystem::exists(std::filesystem::symlink_status(path)); }
+
+/// The log's extent, for the states to which the requirements give no range.
+Box missing_ranges(const ProgramFile& requirements, const BoundInputs& inputs, const Trace& trace) {
+  const Program& program = requirements.program;
+  const auto is_of_step = [](const Requirement& each) { return !each.timing; };
+  if (std::ranges::none_of(read_requirements(program, requirements.name), is_of_step)) return {};
+  std::vector<std::string> unbounded = inputs.states;
+  std::erase_if(unbounded, [&](const std::string& name) { return program.ranges().side(name).length().has_value(); });
+  if (unbounded.empty()) return {};
+  // A premise that bounds a state keeps its own range, and a box would narrow it.
+  for (const Requirement& each : read_requirements(program, requirements.name)) {
+    if (!is_of_step(each)) continue;
+    const Box stated = stated_ranges(resolve(each, each.variables(), program, requirements.name).premise, {}, {});
+    std::erase_if(unbounded, [&](const std::string& name) { return stated.side(name).length().has_value(); });
+  }
+  return unbounded.empty() ? Box() : extent_in(trace, unbounded);
+}
 
 class InitJob : public Job {
  public:
@@ -44,12 +61,16 @@ class InitJob : public Job {
     // A trace that Python gives is no text.
     options().find("trace")->texts = log_.trace.files.paths;
 
+    const NetworkRequest network = policy_.load().value();
+    std::optional<Specification> specification;
+    if (log_.requirements) specification = load_specification(*log_.requirements);
+    const ProgramFile* requirements = specification ? std::get_if<ProgramFile>(&*specification) : nullptr;
     const Trace trace = open_trace(log_.trace, Program(), Passes::kSeveral).trace;
-    const BoundInputs inputs = bind_to_log(policy_.load().value(), trace);
-    trace.require(inputs.map.states);
-    if (!log_.test.empty()) open_trace(log_.test_source(), Program(), Passes::kOne).trace.require(inputs.map.states);
-    if (log_.requirements) load_specification(*log_.requirements);
-    const std::string text = project_text(options(), inputs, LogSurvey::of_episodes(trace));
+    const BoundInputs inputs = bind_policy(network, {requirements, &trace});
+    trace.require(inputs.states);
+    if (!log_.test.empty()) open_trace(log_.test_source(), Program(), Passes::kOne).trace.require(inputs.states);
+    const Box ranges = requirements != nullptr && !network.box ? missing_ranges(*requirements, inputs, trace) : Box();
+    const std::string text = project_text(options(), inputs, ranges, LogSurvey::of_episodes(trace));
 
     const auto started = std::make_shared<StartedProject>(StartedProject{{kProjectFile}, inputs.binding});
     std::vector<std::string> warnings = inputs.binding.warnings();
@@ -60,9 +81,9 @@ class InitJob : public Job {
                          binding_text(project.binding));
     };
     const auto to_json = [](const StartedProject& project) {
-      return json::document(Status::kPass, {{"files", project.files}, {"binding", binding_json(project.binding)}});
+      return Json{{"files", project.files}, {"binding", binding_json(project.binding)}};
     };
-    JobResult result = job_result(started, Status::kPass, to_text, to_json);
+    JobResult result = described(started, to_text, to_json);
     result.warnings = std::move(warnings);
     return result;
   }

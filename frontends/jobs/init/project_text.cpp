@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "frontends/inputs/logs/held_out.hpp"
+#include "frontends/io/stored_path.hpp"
 #include "frontends/jobs/declaration/project.hpp"
 #include "lib/support/error.hpp"
 
@@ -29,20 +30,37 @@ std::string toml_array(const std::vector<std::string>& items) {
 
 std::string setting_line(const Option& option) {
   const bool is_bare = option.type == Option::Type::kFlag || option.type == Option::Type::kNumber;
+  std::vector<std::string> texts = option.texts;
+  if (option.names_an_input()) std::ranges::transform(texts, texts.begin(), path_from_here);
   return fmt::format("{} = {}\n", option.name,
-                     option.texts.size() > 1 ? toml_array(option.texts)
-                     : is_bare               ? option.texts.front()
-                                             : toml_string(option.texts.front()));
+                     texts.size() > 1 ? toml_array(texts)
+                     : is_bare        ? texts.front()
+                                      : toml_string(texts.front()));
 }
 
+/// A key counts as the user's word, so a guess is written as a comment.
 std::string states_text(const BoundInputs& inputs) {
-  std::vector<std::string> names = inputs.map.states;
-  for (std::string& name : names) name = name.find(',') == std::string::npos ? name : '"' + name + '"';
-  const bool is_guess = std::ranges::count(inputs.binding.assumptions, "--state", &Assumption::flag) > 0;
+  if (inputs.follows_observe_line) return "";
+  std::vector<std::string> names = inputs.states;
+  for (std::string& name : names) name = literal_list({name});
+  const std::string line = fmt::format("state = {}", toml_array(names));
+  if (std::ranges::count(open_among(inputs.binding.assumptions), "--state", &Assumption::flag) == 0) return line + '\n';
   return fmt::format(
-      "{}state = {}\n",
-      is_guess ? "# A guess from the log's columns. Check that the network takes them in this order.\n" : "",
-      toml_array(names));
+      "# A guess, on which nothing passes. Put them in the order in which the network takes them, and remove the #.\n# "
+      "{}\n",
+      join(split(line, '\n'), "\n# "));
+}
+
+std::string box_text(const Box& ranges) {
+  std::vector<std::string> sides;
+  for (const auto& [name, side] : ranges.sides())
+    sides.push_back(
+        fmt::format("{}={}:{}", name, side.low.value().value.to_string(), side.high.value().value.to_string()));
+  if (sides.empty()) return "";
+  return fmt::format(
+      "# Only as far as the log went. Proofs say nothing beyond these, so widen them to the robot's true ranges.\nbox "
+      "= {}\n",
+      toml_array(sides));
 }
 
 /// Calibrated rules mean something at any width, so they are chosen wherever there are steps enough. With the least
@@ -77,7 +95,7 @@ std::string method_and_gates(const LogSurvey& log, bool has_test, std::size_t st
 
 }  // namespace
 
-std::string project_text(const Options& given, const BoundInputs& inputs, const LogSurvey& log) {
+std::string project_text(const Options& given, const BoundInputs& inputs, const Box& ranges, const LogSurvey& log) {
   std::string text =
       "# `lpcheck run` checks all of this, and other commands borrow from it. Keys are the flags of run.\n";
   const auto add_given = [&](const std::function<bool(const std::string&)>& wanted) {
@@ -88,11 +106,13 @@ std::string project_text(const Options& given, const BoundInputs& inputs, const 
   add_given([](const std::string& name) { return name == "policy" || (is_binding_option(name) && name != "state"); });
   text += states_text(inputs) + '\n';
   add_given([](const std::string& name) {
-    return is_reading_option(name) || name == "trace" || name == "test" || name == "where" || name == "requirements";
+    return is_reading_option(name) || name == "trace" || name == "test" || name == "where" ||
+           name == "action-columns" || name == "requirements" || name == "box";
   });
+  text += box_text(ranges);
   if (!given.is_given("test")) text += "# test = \"other.csv\"  # without it, a quarter of the trace is held out\n";
   if (!given.is_given("requirements")) text += "# requirements = \"requirements.lp\"\n";
-  text += "output = \"results\"\n" + method_and_gates(log, given.is_given("test"), inputs.map.states.size());
+  text += "output = \"results\"\n" + method_and_gates(log, given.is_given("test"), inputs.states.size());
   if (given.is_given("drop-missing")) text += "max-dropped-share = 0.05\n";
   return text;
 }

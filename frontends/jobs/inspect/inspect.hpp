@@ -28,7 +28,4 @@ Inspection inspect_program(const ProgramFile& file, const std::string& argument)
 Inspection inspect_trees(const std::string& path, const std::string& argument);
 Inspection inspect_property(const VnnLibFile& file, const std::string& argument);
 
-/// Quoted for a shell, if it needs to be.
-std::string shell_word(const std::string& text);
-
 }  // namespace lpcheck

@@ -68,9 +68,9 @@ class InspectJob : public Job {
       Json body{{"kind", all.kind}};
       body.update(all.json);
       body["next"] = all.next;
-      return json::document(Status::kPass, body);
+      return body;
     };
-    JobResult result = job_result(found, Status::kPass, text, json);
+    JobResult result = described(found, text, json);
     result.warnings = found->warnings;
     return result;
   }
@@ -89,7 +89,7 @@ class InspectJob : public Job {
     const FileKind kind = paths.empty() ? FileKind::kLog : kind_of_file(paths.front());
     if (kind == FileKind::kLog) return inspect_log(log_, argument + reading_flags(), verbose_);
     if (paths.size() > 1) refuse("{} is no log, so it must be inspected by itself", printable(paths.front()));
-    if (kind == FileKind::kPolicy) return inspect_policy(policy_.request_for(paths.front()).policy, argument);
+    if (kind == FileKind::kPolicy) return inspect_policy(policy_.request_for(Argument(paths.front())).policy, argument);
     if (kind == FileKind::kTrees) return inspect_trees(paths.front(), argument);
     const Specification specification = load_specification(paths.front());
     const auto* program = std::get_if<ProgramFile>(&specification);
@@ -113,14 +113,6 @@ class InspectJob : public Job {
 };
 
 }  // namespace
-
-std::string shell_word(const std::string& text) {
-  const auto is_plain = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
-           std::string_view("_-+.,/=:").find(c) != std::string::npos;
-  };
-  return !text.empty() && std::ranges::all_of(text, is_plain) ? text : '\'' + join(split(text, '\''), "'\\''") + '\'';
-}
 
 std::unique_ptr<Job> inspect_job() { return std::make_unique<InspectJob>(); }
 

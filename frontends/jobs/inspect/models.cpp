@@ -45,7 +45,8 @@ Inspection program_contents(const ProgramFile& file, const std::string& kind, st
 
 Inspection inspect_policy(const PolicyFile& file, const std::string& argument) {
   Inspection found{"policy", layers_text(file), {{"file", file.name}}, {}, file.binding.warnings()};
-  found.json.update(Json::parse(layers_json(file)));
+  found.json.update(layers_json(file));
+  AssumptionLog::note(file.binding.assumptions);
   const Task* task = known_task(file.policy);
   if (task != nullptr) {
     found.text += fmt::format("It was trained in {}, whose states are {}.\n", task->name, abridge(task->state_names));

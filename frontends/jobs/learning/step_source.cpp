@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "frontends/inputs/acting_policy.hpp"
+#include "frontends/inputs/logs/log_evidence.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -44,7 +44,7 @@ Steps states_of(const Trace& trace, const std::vector<std::string>& names, std::
 }  // namespace
 
 StepSource::StepSource(NetworkRequest& request, std::optional<Simulator> simulator, const TraceSource& trace,
-                       std::optional<std::size_t> episodes, std::uint64_t seed)
+                       std::optional<std::size_t> episodes, std::uint64_t seed, const ProgramFile* specification)
     : simulator_(std::move(simulator)), seed_(seed) {
   PolicyFile& file = request.policy;
   if (file.rules)
@@ -54,7 +54,7 @@ StepSource::StepSource(NetworkRequest& request, std::optional<Simulator> simulat
            file.name);
   if (episodes == 0) refuse("--episodes must be at least 1");
   if (!simulator_) {
-    read_trace(request, trace);
+    read_trace(request, trace, specification);
     return;
   }
   const Task& task = simulator_->task;
@@ -68,17 +68,19 @@ StepSource::StepSource(NetworkRequest& request, std::optional<Simulator> simulat
   state_names_ = task.state_names;
 }
 
-void StepSource::read_trace(const NetworkRequest& request, const TraceSource& source) {
-  const Trace trace = open_trace(source, Program(), Passes::kOne).trace;
-  const BoundInputs inputs = bind_to_known_states(request.policy, request.mapping, &trace, BoxOption(""));
+void StepSource::read_trace(const NetworkRequest& request, const TraceSource& source,
+                            const ProgramFile* specification) {
+  const Trace trace = open_log(request.policy, source);
+  const BoundInputs inputs = bind_policy(request, {specification, &trace});
+  require_recorded_responses(inputs);
   name_ = trace.name();
-  state_names_ = inputs.map.states;
+  state_names_ = inputs.states;
   binding_ = inputs.binding;
+  observation_ = inputs.text;
   Steps all = states_of(trace, state_names_, notes_);
   if (all.size() < 10 * kTraceParts)
     refuse("{} has {}, too few to learn from and to test on", name_, counted(all.size(), "step"));
-  all.observations =
-      evaluate_slots(inputs.map.graph, slots_of_node(inputs.map.graph, inputs.map.observation), all.states);
+  all.observations = evaluate_slots(inputs.observer, slots_of_node(inputs.observer, inputs.observation), all.states);
 
   const bool has_episodes = std::ranges::max(all.episodes) + 1 >= kTraceParts;
   if (!has_episodes)

@@ -22,9 +22,10 @@ class StepSource {
   };
 
   /// With a simulator the trace is not used. The policy is given the simulator's task, if that is a bundled one.
-  /// `episodes` are those of one draw, by default as many as judge a policy of the task.
+  /// `episodes` are those of one draw, by default as many as judge a policy of the task. `specification` may say what
+  /// feeds the policy.
   StepSource(NetworkRequest& request, std::optional<Simulator> simulator, const TraceSource& trace,
-             std::optional<std::size_t> episodes, std::uint64_t seed);
+             std::optional<std::size_t> episodes, std::uint64_t seed, const ProgramFile* specification = nullptr);
 
   /// Null for a trace.
   [[nodiscard]] const Simulator* simulator() const { return simulator_ ? &*simulator_ : nullptr; }
@@ -32,6 +33,8 @@ class StepSource {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::vector<std::string>& state_names() const { return state_names_; }
   [[nodiscard]] const Binding& binding() const { return binding_; }
+  /// How a trace's states feed the policy, as `--observation` would take it.
+  [[nodiscard]] const std::string& observation() const { return observation_; }
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
   /// Each round of training has other starts. A trace gives the same steps, whoever drives.
@@ -41,7 +44,7 @@ class StepSource {
   }
 
  private:
-  void read_trace(const NetworkRequest& request, const TraceSource& source);
+  void read_trace(const NetworkRequest& request, const TraceSource& source, const ProgramFile* specification);
   [[nodiscard]] EpisodePlan plan(Use use, std::size_t round) const;
   [[nodiscard]] const Steps& recorded(Use use) const;
 
@@ -51,6 +54,7 @@ class StepSource {
   std::string name_;
   std::vector<std::string> state_names_;
   Binding binding_;
+  std::string observation_;
   std::vector<std::string> notes_;
   /// Of a trace: three fifths of its episodes to train on, a fifth to choose by, and a fifth to report on.
   std::array<Steps, 3> parts_;

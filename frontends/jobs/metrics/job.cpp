@@ -20,8 +20,8 @@ class MetricsJob : public Job {
  private:
   JobResult run(const Console& /*console*/) override {
     const auto found = std::make_shared<MetricsResult>(metrics(program_.load(), trace_, solver_, seed_));
-    JobResult result = job_result(found, found->status());
-    result.formats["text"] = [found, all = every_episode_, verbose = verbose_] {
+    JobResult result = described(found, found->status());
+    result.text = [found, all = every_episode_, verbose = verbose_](TextStyle /*style*/) {
       return to_text(*found, all, verbose);
     };
     return result;

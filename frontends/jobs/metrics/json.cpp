@@ -99,14 +99,14 @@ void add_measurement(Json& body, const Measurement& found) {
   body["intervals"] = intervals;
 }
 
-std::string json_text(const MetricsResult& result) {
+Json to_json(const MetricsResult& result) {
   Json body{{"program", result.file.name}, {"declared_states", declared_states(result.file.program)}};
   add_measurement(body, result.measurement);
   body["metrics"]["size"] = result.file.program.size();
   body["neurons"] = measured_neurons(result.file.program, result.measurement);
   body["episodes"] = measured_episodes(result.measurement.score);
   body["notes"] = result.measurement.notes;
-  return json::document(result.status(), body);
+  return body;
 }
 
 }  // namespace lpcheck

@@ -10,7 +10,7 @@ namespace lpcheck {
 
 /// Unless `verbose`, a wide layer or a calibrated program is summarised.
 std::string to_text(const MetricsResult& result, bool every_episode = false, bool verbose = false);
-std::string json_text(const MetricsResult& result);
+Json to_json(const MetricsResult& result);
 
 // What check and report show of a measurement too.
 

@@ -8,6 +8,7 @@
 #include "frontends/jobs/monitor/output.hpp"
 #include "frontends/render/escaping.hpp"
 #include "lib/support/error.hpp"
+#include "monitor_script.hpp"
 
 namespace lpcheck {
 namespace {
@@ -29,7 +30,7 @@ class MonitorJob : public Job {
  public:
   MonitorJob()
       : Job({"monitor", "Say whether a robot has changed since its rules were calibrated, and why",
-             "calibrated.lp --trace today.csv --policy policy.onnx"}) {
+             "calibrated.lp --trace today.csv --policy policy.onnx", kVerdictFormats}) {
     program_.declare(options());
     add_trace(options(), request_.trace, "The steps to score; a pipe's alarms are printed as they come").required();
     policy_.declare(
@@ -59,18 +60,17 @@ class MonitorJob : public Job {
     request_.network = policy_.load();
     request_.is_live = std::ranges::any_of(request_.trace.files.paths, is_live_source);
     // Opened first, so that a path that cannot be written does not cost a run that cannot be repeated.
-    std::optional<OutputFile> page;
-    if (page_) page.emplace(*page_);
-
+    const std::shared_ptr<OutputFile> page = page_ ? std::make_shared<OutputFile>(*page_) : nullptr;
     const auto found = std::make_shared<MonitorResult>(watch(file, console));
-    if (page) {
-      page->write(to_html(*found));
-      page->commit();
-    }
-    const auto text = [colour = console.colour, verbose = verbose_, wrote = wrote_line(scores_) + wrote_line(page_)](
-                          const MonitorResult& result) { return to_text(result, colour, verbose) + wrote; };
-    JobResult result =
-        job_result(found, found->status(), text, [](const MonitorResult& run) { return json_text(run); });
+
+    const auto text = [verbose = verbose_, wrote = wrote_line(scores_) + wrote_line(page_)](const MonitorResult& run) {
+      return to_text(run, verbose) + wrote;
+    };
+    JobResult result = judged(described(found, text, [](const MonitorResult& run) { return to_json(run); }),
+                              found->status(), found->trace_name, verdict_sentence(*found));
+    result.notes = found->notes;
+    result.page = page;
+    result.drawing = [found]() -> Drawing { return {[found] { return page_data(*found); }, assets::timeline_js}; };
     if (found->binding) result.warnings = found->binding->warnings();
     result.is_aside = takes_standard_output();
     return result;

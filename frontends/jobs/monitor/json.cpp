@@ -4,11 +4,9 @@
 
 #include "frontends/jobs/monitor/output.hpp"
 #include "frontends/render/binding.hpp"
-#include "frontends/render/html_page.hpp"
 #include "frontends/render/json_values.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/numbers.hpp"
-#include "monitor_script.hpp"
 
 namespace lpcheck {
 namespace {
@@ -113,9 +111,9 @@ Json monitor_json(const MonitorResult& result) {
 
 }  // namespace
 
-std::string json_text(const MonitorResult& result) { return json::document(result.status(), monitor_json(result)); }
+Json to_json(const MonitorResult& result) { return monitor_json(result); }
 
-std::string to_html(const MonitorResult& result) {
+Json page_data(const MonitorResult& result) {
   const BriefFormulas brief(result.file.program);
   Json data = monitor_json(result);
   for (std::size_t i = 0; i < result.suspects.size(); ++i) data["suspects"][i]["text"] = describe(result.suspects[i]);
@@ -124,8 +122,7 @@ std::string to_html(const MonitorResult& result) {
   if (result.forecast) data["event"]["text"] = forecast_sentence(result);
   if (result.binding) data["binding"] = binding_text(*result.binding);
   data["timeline"] = timeline_json(result, brief);
-  return to_html(Page{result.status(), result.trace_name, verdict_sentence(result),
-                      data.dump(-1, ' ', false, Json::error_handler_t::replace), assets::timeline_js});
+  return data;
 }
 
 }  // namespace lpcheck

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "frontends/inputs/logs/log_evidence.hpp"
 #include "frontends/inputs/logs/policy_responses.hpp"
-#include "frontends/jobs/explain/drivers.hpp"
 #include "frontends/jobs/monitor/suspects.hpp"
 #include "lib/interpret/conformal.hpp"
 #include "lib/support/error.hpp"
@@ -15,10 +15,11 @@ namespace {
 /// Scores a trace's batches in parallel, and adds their steps to the result in order.
 class MonitorPass {
  public:
-  MonitorPass(const MonitorRequest& request, const Trace& trace, const MonitorSink& sink, MonitorResult& result)
+  MonitorPass(const MonitorRequest& request, const Trace& trace, const BoundInputs* replayed, const MonitorSink& sink,
+              MonitorResult& result)
       : sink_(sink),
         result_(result),
-        suspects_(result.file, request.network),
+        suspects_(result.file, replayed),
         columns_(result.file.program.neuron_names()),
         broken_(result.scorer.bounds().size()) {
     choose_state_columns(trace);
@@ -34,9 +35,16 @@ class MonitorPass {
     if (!result.has_states) find_conflicting_pairs();
   }
 
-  void run(const Trace& trace, bool is_live) {
+  [[nodiscard]] std::vector<std::string>& columns() { return columns_; }
+
+  /// `evidence` may be null.
+  void run(const Trace& trace, bool is_live, LogEvidence* evidence) {
     result_.scan = trace.scan({.columns = columns_, .live = is_live}, [&](const Batch& batch) {
-      return [&, scores = result_.has_states ? score_states(batch) : count_conflicts(batch)] { add(batch, scores); };
+      return [&, scores = result_.has_states ? score_states(batch) : count_conflicts(batch),
+              compare = evidence != nullptr ? evidence->visit(batch) : nullptr] {
+        if (compare) compare();
+        add(batch, scores);
+      };
     });
     if (forecaster_) result_.forecast = std::move(*forecaster_).finish();
     if (!result_.has_states) result_.mean_conflicting_pairs = score_sum_ / static_cast<double>(result_.scan.steps);
@@ -216,25 +224,49 @@ MonitorOutcome judge_alarms(const MonitorResult& result) {
   return MonitorOutcome::kWithinChance;
 }
 
-/// Tells whether the trace has responses of its own. A log of states alone gets the policy's.
-std::pair<Trace, bool> open_monitored_trace(const ProgramFile& file, const MonitorRequest& request) {
-  const TraceSource& source = request.trace;
-  const Passes passes = request.is_live ? Passes::kLive : Passes::kOne;
-  if (!request.network) return {open_trace(source, file.program, passes).trace, true};
-  const Trace log = open_trace({source.files, {}, source.tables}, file.program, passes).trace;
-  const std::vector<std::string> neurons = file.program.neuron_names();
-  const bool has_responses = std::ranges::any_of(neurons, [&](const std::string& name) { return log.has(name); });
-  TraceSource opened{source.files.applied(), source.where, log.tables()};
-  if (!has_responses) {
-    const PolicyFile& policy = request.network->policy;
-    if (neurons != numbered_names("z", policy.binding.neurons)) {
-      refuse("{} has the neurons {}, but layer {} of {} has {}; name the layer that it was extracted from with --layer",
-             file.name, abridge(neurons, 4), quote(policy.binding.layer), policy.name, policy.binding.neurons);
+/// The steps to score, and the policy at their states.
+struct MonitoredLog {
+  MonitoredLog(const ProgramFile& file, const MonitorRequest& request)
+      : passes(request.is_live ? Passes::kLive : Passes::kOne),
+        log(open_trace({request.trace.files, {}, request.trace.tables}, file.program, passes).trace),
+        context{&file, &log, BindingContext::Comparison::kByCaller} {
+    const std::vector<std::string> neurons = file.program.neuron_names();
+    has_responses =
+        !request.network || std::ranges::any_of(neurons, [&](const std::string& name) { return log.has(name); });
+    TraceSource source{request.trace.files.applied(), request.trace.where, log.tables()};
+    if (request.network) bind(file, *request.network);
+    if (!has_responses) {
+      if (neurons != numbered_names("z", policy->binding.neurons)) {
+        refuse(
+            "{} has the neurons {}, but layer {} of {} has {}; name the layer that it was extracted from with --layer",
+            file.name, abridge(neurons, 4), quote(policy->binding.layer), policy->binding.policy,
+            policy->binding.neurons);
+      }
+      source.tables = with_responses(log, *policy);
     }
-    opened.tables = with_responses(log, policy, bind_to_program(*request.network, file, nullptr).map);
+    steps = open_trace(source, file.program, passes).trace;
   }
-  return {open_trace(opened, file.program, passes).trace, has_responses};
-}
+
+  void bind(const ProgramFile& file, const NetworkRequest& network) {
+    const Policy& own = network.policy.policy;
+    if (has_responses && (sees_images(own) || own.graph.is_recurrent())) {
+      notes.push_back(fmt::format("{} {}, so single steps cannot be replayed and no sensor is named.",
+                                  network.policy.name, sees_images(own) ? "sees images" : "is recurrent"));
+      if (sees_images(own) || !log.has_all(file.program.variables())) return;
+    }
+    policy = bind_policy(network, context);
+    notes.insert(notes.end(), policy->notes.begin(), policy->notes.end());
+  }
+
+  Passes passes;
+  Trace log;
+  BindingContext context;
+  /// A log of states alone gets the policy's.
+  bool has_responses = true;
+  std::optional<BoundInputs> policy;
+  std::optional<Trace> steps;
+  std::vector<std::string> notes;
+};
 
 }  // namespace
 
@@ -250,15 +282,20 @@ MonitorResult monitor(const ProgramFile& file, const MonitorRequest& request, co
                        .event = request.event,
                        .horizon = request.horizon};
   if (!request.blocks && result.promise) result.block_steps = result.promise->block_steps;
-  const auto [trace, has_own_responses] = open_monitored_trace(file, request);
+  MonitoredLog opened(file, request);
+  const Trace& trace = opened.steps.value();
   result.trace_name = trace.name();
-
   // Responses that the policy has just given need no replay through it.
-  const MonitorRequest unreplayed{.event = request.event, .horizon = request.horizon};
-  MonitorPass pass(has_own_responses ? request : unreplayed, trace, sink, result);
-  pass.run(trace, request.is_live);
+  MonitorPass pass(request, trace, opened.has_responses && opened.policy ? &*opened.policy : nullptr, sink, result);
+  std::optional<LogEvidence> evidence;
+  const bool skips_steps = request.trace.where || request.trace.files.drop_missing;
+  if (opened.policy && !(opened.policy->is_recurrent() && skips_steps))
+    evidence.emplace(*opened.policy, *request.network, opened.context, false, pass.columns());
+  pass.run(trace, request.is_live, evidence ? &*evidence : nullptr);
+  if (evidence) evidence->conclude();
   result.notes = result.scan.notes;
-  if (!has_own_responses)
+  result.notes.insert(result.notes.end(), opened.notes.begin(), opened.notes.end());
+  if (!opened.has_responses)
     result.notes.emplace_back(
         "The log has no responses, so they are the policy's, and no sensor or neuron can be named.");
   weigh_episodes(result);
@@ -270,7 +307,14 @@ MonitorResult monitor(const ProgramFile& file, const MonitorRequest& request, co
   if (request.trace.where)
     result.notes.emplace_back("The promise is for steps like those of the calibration; --where may pick others.");
   pass.suspects().conclude(result);
-  if (!has_own_responses) result.binding = bind_to_program(request.network.value(), file, nullptr).binding;
+  if (request.network) result.binding = opened.policy ? opened.policy->binding : request.network->policy.binding;
+  if (result.unexplained_replay && !request.network->disowns_log()) {
+    AssumptionLog::note(
+        {Assumption::Kind::kDriver, "--action-columns",
+         fmt::format("{}: {}. Check the weights, --layer, --state and any normaliser; if another policy "
+                     "drove the log, give --action-columns none",
+                     trace.name(), *result.unexplained_replay)});
+  }
   return result;
 }
 

@@ -105,6 +105,8 @@ struct MonitorResult {
 
   /// Likeliest first.
   std::vector<Suspect> suspects;
+  /// Set if replay finds other responses than the log's, and no cause.
+  std::optional<std::string> unexplained_replay;
   std::optional<Binding> binding;
   std::vector<std::string> notes;
 

@@ -4,6 +4,7 @@
 
 #include "frontends/jobs/monitor/monitor.hpp"
 #include "frontends/render/brief.hpp"
+#include "frontends/render/json.hpp"
 
 namespace lpcheck {
 
@@ -16,8 +17,9 @@ std::string forecast_sentence(const MonitorResult& result);
 /// As `Alarm in episode 3 at step 17: ...`, on a line.
 std::string alarm_line(const MonitorResult& run, const BriefFormulas& brief, const MonitoredStep& step);
 
-std::string to_text(const MonitorResult& result, bool colour, bool verbose);
-std::string json_text(const MonitorResult& result);
-std::string to_html(const MonitorResult& result);
+std::string to_text(const MonitorResult& result, bool verbose);
+Json to_json(const MonitorResult& result);
+/// What timeline.js draws.
+Json page_data(const MonitorResult& result);
 
 }  // namespace lpcheck

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "frontends/jobs/ablate/replay.hpp"
-#include "frontends/jobs/explain/drivers.hpp"
 #include "lib/interpret/state_statistics.hpp"
 #include "lib/monitor/replay.hpp"
 #include "lib/support/error.hpp"
@@ -31,36 +29,20 @@ double spread_of_state(std::optional<double> stored, const std::vector<double>& 
 
 }  // namespace
 
-SuspectSearch::SuspectSearch(const ProgramFile& file, const std::optional<NetworkRequest>& network)
+SuspectSearch::SuspectSearch(const ProgramFile& file, const BoundInputs* policy)
     : file_(file),
       response_ranges_(file.program.neurons.size(), {HUGE_VAL, -HUGE_VAL}),
       alarms_by_state_(file.program.variables().size()) {
-  if (!network) return;
-  const PolicyFile& policy = network->policy;
-  if (!policy.policy.graph.is_recurrent() && !sees_images(policy.policy)) {
-    bind(*network);
-    return;
+  if (policy == nullptr || policy->is_recurrent()) return;
+  inputs_ = policy->states;
+  network_ = policy->graph_over(inputs_);
+  std::vector<Slot> responses;
+  for (const std::optional<std::size_t> position : policy->neuron_positions) {
+    const std::string& name = file.program.neurons[responses.size()].name;
+    if (!position) refuse("{}: {} is an action, and --policy replays only the neurons of a layer", file.name, name);
+    responses.push_back(network_.responses[*position]);
   }
-  binding_ = policy.binding;
-  notes_.push_back(fmt::format("{} {}, so single steps cannot be replayed and no sensor is named.", policy.name,
-                               sees_images(policy.policy) ? "sees images" : "is recurrent"));
-}
-
-void SuspectSearch::bind(const NetworkRequest& network) {
-  BoundInputs bound = bind_to_program(network, file_, nullptr);
-  const Binding& binding = binding_.emplace(std::move(bound.binding));
-  inputs_ = bound.map.states;
-  evaluator_.emplace(network.policy.policy, std::move(bound.map));
-
-  const std::vector<std::string> own = file_.program.neuron_names();
-  bool is_by_name = true;
-  for (const std::optional<std::size_t> position : layer_positions(file_, binding)) {
-    const std::string& name = own[layer_positions_.size()];
-    if (!position) refuse("{}: {} is an action, and --policy replays only the neurons of a layer", file_.name, name);
-    is_by_name = is_by_name && name == fmt::format("z{}", *position);
-    layer_positions_.push_back(*position);
-  }
-  if (!is_by_name) notes_.push_back(fmt::format("{} are taken as the layer's neurons, in order.", abridge(own)));
+  runner_.emplace(network_.graph, responses);
 }
 
 void SuspectSearch::add_responses(const Batch& batch) {
@@ -89,8 +71,6 @@ void SuspectSearch::offer(Sample& sample, const Batch& batch, std::size_t row) {
 }
 
 void SuspectSearch::conclude(MonitorResult& result) const {
-  result.binding = binding_;
-  result.notes.insert(result.notes.end(), notes_.begin(), notes_.end());
   if (!input_columns_.empty()) {
     blame_by_replay(result);
     // Rules can be blind to a fault that replay is sure of.
@@ -113,12 +93,7 @@ void SuspectSearch::blame_by_replay(MonitorResult& result) const {
     replay.states.push_back(sampled_column(rows, program.neurons.size() + s));
     replay.spreads.push_back(spread_of_state(statistics.spread(inputs_[s]), replay.states.back()));
   }
-  replay.network = [this](const Replay::Columns& states) {
-    Replay::Columns layer = evaluator_->evaluate(states, states.front().size()).responses;
-    Replay::Columns responses;
-    for (const std::size_t position : layer_positions_) responses.push_back(std::move(layer[position]));
-    return responses;
-  };
+  replay.network = [this](const Replay::Columns& states) { return runner_->at(states, states.front().size()); };
 
   const ReplayFindings found = explain_by_replay(std::move(replay));
   for (const SensorFault& fault : found.sensors)
@@ -127,10 +102,10 @@ void SuspectSearch::blame_by_replay(MonitorResult& result) const {
     result.suspects.push_back({Suspect::Kind::kNeuron, program.neurons[n].name});
   if (!result.suspects.empty()) return;
   if (found.differing_steps > 0) {
-    result.notes.push_back(fmt::format(
-        "The network does not give the recorded responses at {} of {} replayed, and no one sensor or dead neuron "
-        "explains it. Check the weights, the layer, the inputs and any normaliser.",
-        found.differing_steps, counted(rows.size(), "step")));
+    result.unexplained_replay = fmt::format(
+        "the network does not give the recorded responses at {} of {} replayed, and no one sensor or dead neuron "
+        "explains it",
+        found.differing_steps, counted(rows.size(), "step"));
   } else if (result.status() == Status::kFail) {
     result.notes.push_back(fmt::format(
         "The network gives the recorded responses at all {} replayed, so the change is in the recorded states.",

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "frontends/inputs/state_evaluator.hpp"
 #include "frontends/jobs/monitor/monitor.hpp"
+#include "lib/model/runner.hpp"
 #include "lib/support/random.hpp"
 
 namespace lpcheck {
@@ -13,8 +13,8 @@ namespace lpcheck {
 /// Gathers evidence on the cause of a change as the steps go by, in constant memory. Its arguments must outlive it.
 class SuspectSearch {
  public:
-  /// It is an InputError if the network does not fit the program.
-  SuspectSearch(const ProgramFile& file, const std::optional<NetworkRequest>& network);
+  /// Steps are replayed through `policy`, unless that is null or recurrent.
+  SuspectSearch(const ProgramFile& file, const BoundInputs* policy);
 
   /// The states that feed the network; none if there is none to replay.
   [[nodiscard]] const std::vector<std::string>& inputs() const { return inputs_; }
@@ -24,7 +24,7 @@ class SuspectSearch {
   void add_responses(const Batch& batch);
   /// `leading_state` is the one that did most to raise an alarm.
   void add_step(const Batch& batch, std::size_t row, bool alarms, std::optional<std::size_t> leading_state);
-  /// Sets the suspects and the binding, once the rules' verdict is in. A fault that replay finds fails the run.
+  /// Sets the suspects, once the rules' verdict is in. A fault that replay finds fails the run.
   void conclude(MonitorResult& result) const;
 
  private:
@@ -34,20 +34,17 @@ class SuspectSearch {
     std::uint64_t offered = 0;
   };
 
-  void bind(const NetworkRequest& network);
   void offer(Sample& sample, const Batch& batch, std::size_t row);
   void blame_by_replay(MonitorResult& result) const;
   void blame_still_neurons(MonitorResult& result) const;
   void blame_states(MonitorResult& result) const;
 
   const ProgramFile& file_;
-  std::optional<Binding> binding_;
-  std::optional<StateEvaluator> evaluator_;
+  PolicyGraph network_;
+  /// It gives the responses of the program's neurons.
+  std::optional<Runner> runner_;
   std::vector<std::string> inputs_;
   std::vector<std::size_t> input_columns_;
-  /// Of each of the program's neurons.
-  std::vector<std::size_t> layer_positions_;
-  std::vector<std::string> notes_;
 
   Random random_{0};
   Sample alarming_;

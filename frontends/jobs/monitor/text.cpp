@@ -126,11 +126,10 @@ std::string alarm_line(const MonitorResult& run, const BriefFormulas& brief, con
                      run.has_states ? "score" : "conflicting pairs", step.score.value, cause);
 }
 
-std::string to_text(const MonitorResult& result, bool colour, bool verbose) {
+std::string to_text(const MonitorResult& result, bool verbose) {
   const BriefFormulas brief(result.file.program);
   const std::size_t most = verbose ? SIZE_MAX : 3;
-  std::string text =
-      fmt::format("{}: {}\n{}", status_badge(result.status(), colour), verdict_sentence(result), run_figures(result));
+  std::string text = run_figures(result);
   text += listing("Suspects", TextTable("lll"), result.suspects, most, [](const Suspect& suspect) {
     return std::vector{std::string(suspect.kind_name()), print_name(suspect.name), describe(suspect)};
   });
@@ -139,7 +138,7 @@ std::string to_text(const MonitorResult& result, bool colour, bool verbose) {
   });
   text += alarmed_episodes_text(result, most);
   if (result.status() == Status::kFail) text += "\nAn alarm means change since the calibration, not harm.\n";
-  return text + notes_text(result.notes);
+  return text;
 }
 
 }  // namespace lpcheck

@@ -14,7 +14,7 @@ class QueryJob : public Job {
  public:
   QueryJob()
       : Job({"query", "Ask which states satisfy a formula over rules and variables",
-             "policy.lp 'z0[1] and not z3[2] and theta > -1'"}) {
+             "policy.lp 'z0[1] and not z3[2] and theta > -1'", kVerdictFormats}) {
     program_.declare(options());
     options().add("formula", "FORMULA", request_.formula, "z0[1] stands for rule 1 of neuron z0").positional();
     options().add("implies", "FORMULA", request_.implies,
@@ -45,10 +45,10 @@ class QueryJob : public Job {
     const auto found = std::make_shared<QueryResult>(query(program_.load(), request_));
     if (rows) rows->commit();
 
-    JobResult result = job_result(found, found->status());
+    JobResult result = judged(described(found), found->status(), found->file.name);
     if (found->reachable && found->reachable->scope.binding)
       result.warnings = found->reachable->scope.binding->warnings();
-    if (found->scope) result.warnings = found->scope->warnings();
+    if (found->scope) result.warnings = found->scope->binding.warnings();
     result.is_aside = rows_ == "-";
     return result;
   }

@@ -63,7 +63,7 @@ Json matches_json(const Matches& matches) {
 
 }  // namespace
 
-std::string json_text(const QueryResult& result) {
+Json to_json(const QueryResult& result) {
   const Program& program = result.file.program;
   Json body{{"verdict", verdict_word(result.outcome)}};
   json::add_point(body, "witness", result.witnesses.empty() ? std::nullopt : std::optional(result.witnesses.front()));
@@ -89,7 +89,7 @@ std::string json_text(const QueryResult& result) {
     body["trajectory"] = history_json(result.scope.value().states, result.history->states, result.history->values);
   if (result.history && result.outcome == QueryOutcome::kUnknown) body["steps_cleared"] = result.history->steps_cleared;
   if (result.reachable) add_reachable_keys(body, *result.reachable);
-  return json::document(result.status(), body);
+  return body;
 }
 
 }  // namespace lpcheck

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontends/inputs/logs/log_evidence.hpp"
 #include "frontends/inputs/loop/recurrence.hpp"
 #include "frontends/jobs/query/reachable.hpp"
 #include "grammar/parser.hpp"
@@ -50,36 +51,24 @@ QueryResult query_rules(const ProgramFile& file, const QueryRequest& request) {
   return result;
 }
 
-/// A pass about actions that the robot did not take would be about another policy.
-void require_matching_actions(const QueryResult& result, const Scope& scope) {
-  if (!scope.reproduction) return;
-  const std::vector<std::string> named = variables(conjunction(result.formulas));
-  for (const ActionComparison::Mismatch& mismatch : scope.reproduction->actions.mismatches) {
-    if (std::ranges::count(named, mismatch.action) > 0)
-      refuse("{}. So nothing is proved about that action", describe(mismatch, scope.binding));
-  }
-}
-
-QueryResult ask_feed_forward(const ScopedProblem& scoped, const Question& question, const Trace* trace,
+QueryResult ask_feed_forward(const ScopedProblem& scoped, const Question& question, const ClaimTally* recorded,
                              const Deadline& deadline) {
-  const NetworkAnswer answer = answer_about_network(scoped.problem, question, trace, deadline);
+  const NetworkAnswer answer = answer_about_network(scoped.problem, question, recorded, deadline);
   return {.outcome = answer.outcome,
           .witnesses = answer.witnesses,
           .recorded_at = answer.recorded_at,
-          .breaking_outside = answer.recorded_outside,
+
           .scope = scoped.scope,
           .outputs = answer.outputs};
 }
 
 QueryResult ask_recurrent(const ScopedProblem& scoped, const NetworkRequest& network, const Question& question,
-                          const Trace* trace, const Deadline& deadline) {
+                          const ClaimTally* recorded, const Deadline& deadline) {
   Scope scope = scoped.scope;
   const recurrent::HistorySearch search = search_histories(scoped.problem, network, scope, deadline.share(0.3));
-  const auto [outcome, evidence, recorded] = answer_after_any_history(search, question, trace, deadline);
-  QueryResult result{.outcome = outcome,
-                     .breaking_outside = recorded ? recorded->sought_outside : 0,
-                     .scope = scope,
-                     .history = std::make_shared<HistoryEvidence>(evidence)};
+  const RecurrentAnswer answer = answer_after_any_history(search, question, recorded, deadline);
+  const HistoryEvidence& evidence = answer.evidence;
+  QueryResult result{.outcome = answer.outcome, .scope = scope, .history = std::make_shared<HistoryEvidence>(evidence)};
   if (evidence.states.empty() || question.witnesses == 0) return result;
   result.witnesses = {evidence.states.back()};
   result.outputs = {evidence.outputs_in(question.sought())};
@@ -92,23 +81,42 @@ QueryResult query_network(const ProgramFile& file, const QueryRequest& request) 
   const bool is_recurrent = network.policy.policy.graph.is_recurrent();
   const bool is_limited = is_recurrent && network.history;
   if (is_limited && request.rows) refuse("--rows takes steps at any time after a reset; leave out --history");
-  require_every_step(network.policy, request.trace);
+
   const Deadline deadline(request.timeout.value_or(kSecondsForNetwork));
   std::optional<Trace> trace;
-  if (request.trace.given()) trace = open_trace(request.trace, file.program, Passes::kSeveral).trace;
+  if (request.trace.given()) trace = open_log(network.policy, request.trace, file.program);
   const Trace* steps = trace ? &*trace : nullptr;
 
-  NetworkProblemBuilder builder(file, network, NetworkProblemBuilder::Names::kWithActions, deadline,
+  NetworkProblemBuilder builder(file, network, steps, NetworkProblemBuilder::Names::kWithActions, deadline,
                                 NetworkProblemBuilder::Memory::kAllowed);
   const auto [question, rules, formulas] = parse_question(file.program, request, builder.names());
   const Box stated = Box::implied_by(question.premise);
-  const ScopedProblem scoped = std::move(builder).over_box(stated.empty() ? Box() : stated, steps);
+  builder.require_meant_actions(question.sought());
+  // A state that is found is a witness in any box.
+  std::optional<AssumptionLog> of_box(std::in_place, AssumptionLog::Reach::kKeptApart);
+  const ScopedProblem scoped = std::move(builder).over_box(stated.empty() ? Box() : stated);
+  const std::vector<Assumption> ranges = of_box->all();
+  of_box.reset();
   const Scope& scope = scoped.scope;
-  QueryResult result = is_recurrent ? ask_recurrent(scoped, network, question, steps, deadline)
-                                    : ask_feed_forward(scoped, question, steps, deadline);
+  std::optional<ClaimTally> tally;
+  if (trace) {
+    tally = tally_claims(*trace, {scope.states,
+                                  {computed_claim(scoped.problem, question)},
+                                  &scoped.problem.network,
+                                  network.history,
+                                  2 * question.witnesses})
+                .claims.front();
+  }
+  const ClaimTally* recorded = tally ? &*tally : nullptr;
+
+  QueryResult result = is_recurrent ? ask_recurrent(scoped, network, question, recorded, deadline)
+                                    : ask_feed_forward(scoped, question, recorded, deadline);
+  if (result.outcome != QueryOutcome::kSat) AssumptionLog::note(ranges);
+  result.breaking_outside = tally ? tally->sought_outside : 0;
   result.file = file;
   result.formulas = formulas;
-  if (result.status() == Status::kPass) require_matching_actions(result, scope);
+  if (result.status() == Status::kPass)
+    require_recorded_actions(scope.reproduction, scope.binding, question.sought(), "");
 
   if (trace && !is_limited && (request.rows || trace->has_all(variables(question.sought())))) {
     const Formula domain = conjunction({file.program.domain(), scope.box.to_formula(scope.states)});
@@ -129,12 +137,16 @@ QueryResult query(const ProgramFile& file, const QueryRequest& request) {
   if (!request.trace.given() && (request.rows || request.trace.where)) refuse("--rows and --where need --trace");
   // A program's own plant counts only with a policy, so that its rules can still be asked about by themselves.
   const Program no_statements;
-  if (request.plant.applies_to(request.network ? file.program : no_statements)) return query_reachable(file, request);
-  QueryResult result = request.network ? query_network(file, request) : query_rules(file, request);
+  QueryResult result = request.plant.applies_to(request.network ? file.program : no_statements)
+                           ? query_reachable(file, request)
+                       : request.network ? query_network(file, request)
+                                         : query_rules(file, request);
   // A proof holds only within its domain and for exact values. Steps that break its conclusion show that the robot does
   // not keep to those, so the claim must not pass.
   const bool is_broken = result.breaking_outside > 0 || (result.matches && result.matches->violating > 0);
   if (result.outcome == QueryOutcome::kProved && is_broken) result.outcome = QueryOutcome::kContradicted;
+  result.is_withheld = result.outcome == QueryOutcome::kProved && AssumptionLog::any_open();
+  if (result.is_withheld) result.outcome = QueryOutcome::kUnknown;
   return result;
 }
 

@@ -35,6 +35,8 @@ struct QueryResult {
   ProgramFile file;
   std::vector<Formula> formulas;  ///< the query, then any conclusion
   Outcome outcome = Outcome::kUnknown;
+  /// It is unknown only because an assumption is open.
+  bool is_withheld = false;
   /// The satisfying states; for a refuted claim, the counterexamples.
   std::optional<Region> region;
   std::vector<Point> witnesses;

@@ -10,6 +10,7 @@
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
+#include "solver/decide/decide.hpp"
 
 namespace lpcheck {
 namespace {
@@ -42,19 +43,16 @@ QueryResult query_reachable(const ProgramFile& file, const QueryRequest& request
   Question question{parse_query(request.formula, file.program, "the query", names).formula};
   if (request.implies) question.conclusion = parse_query(*request.implies, file.program, "--implies", names).formula;
 
-  const Reaching sought = reachability.reaches(question.sought(), deadline);
+  Reaching sought;
   QueryResult result{.file = file};
+  result.outcome = decide(question, [&](const Formula& formula, Seeking seeking) -> Searched {
+                     const Reaching found = reachability.reaches(formula, deadline);
+                     if (seeking == Seeking::kWitness) sought = found;
+                     return {found.verdict};
+                   }).outcome;
   result.reachable =
       std::make_shared<ReachableQuery>(ReachableQuery{reachability.scope(), reachability.horizon(), sought});
-  if (sought.trajectory) {
-    result.outcome = request.implies ? QueryOutcome::kRefuted : QueryOutcome::kSat;
-    result.witnesses = {sought.trajectory->start};
-  } else if (sought.verdict == Verdict::kUnsat && !request.implies) {
-    result.outcome = QueryOutcome::kUnsat;
-  } else if (sought.verdict == Verdict::kUnsat) {
-    const bool is_vacuous = reachability.reaches(question.premise, deadline).verdict == Verdict::kUnsat;
-    result.outcome = is_vacuous ? QueryOutcome::kVacuous : QueryOutcome::kProved;
-  }
+  if (sought.trajectory) result.witnesses = {sought.trajectory->start};
   return result;
 }
 

@@ -128,6 +128,9 @@ std::string query_history_text(const QueryResult& result) {
 }  // namespace
 
 std::string to_text(const QueryResult& result) {
+  if (result.is_withheld)
+    return "unknown: it holds only if the open assumptions are right\n" +
+           (result.scope ? scope_text(*result.scope) : "");
   if (result.reachable) return reachable_query_text(result);
   const Program& program = result.file.program;
   const ReadableThresholds readable(program, result.formulas);

@@ -30,26 +30,26 @@ class RecordJob : public Job {
     NetworkRequest network = driven_.policy.load_for(driven_.environment).value();
     if (lists_layers_) {
       const auto file = std::make_shared<PolicyFile>(std::move(network.policy));
-      JobResult result = job_result(file, Status::kPass, layers_text, layers_json);
-      result.warnings = file->binding.warnings();
+      JobResult result = described(file, layers_text, layers_json);
+      result.warnings = file->binding.cautions;
+      AssumptionLog::note(file->binding.assumptions);
       return result;
     }
 
-    CsvSink sink(*output_);
+    CsvSink sink(*output_, CsvSink::Assumptions::kKeptOpen);
     const auto summary = std::make_shared<RecordSummary>(record(network, sink));
     sink.commit();
-    JobResult result = job_result(
-        summary, Status::kPass, [path = *output_](const RecordSummary& all) { return to_text(all, path); },
-        [path = *output_](const RecordSummary& all) { return json_text(all, path); });
+    JobResult result = described(
+        summary, [path = *output_](const RecordSummary& all) { return to_text(all, path); },
+        [path = *output_](const RecordSummary& all) { return to_json(all, path); });
     result.warnings = summary->binding.warnings();
     result.is_aside = output_ == "-";
     return result;
   }
 
   [[nodiscard]] RecordSummary record(const NetworkRequest& network, RecordSink& sink) const {
-    if (trace_.given()) return record_states(network.policy, trace_, network.mapping, sink);
-    if (samples_)
-      return record_samples(network.policy, {*samples_, network.box, driven_.plan.seed}, network.mapping, sink);
+    if (trace_.given()) return record_states(network, trace_, sink);
+    if (samples_) return record_samples(network, *samples_, driven_.plan.seed, sink);
     return record_episodes(network.policy, driven_.task_for(network.policy), driven_.plan, sink);
   }
 

@@ -7,6 +7,7 @@
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/layout.hpp"
 #include "frontends/render/phrases.hpp"
+#include "frontends/render/scope.hpp"
 #include "lib/support/number_lists.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/text.hpp"
@@ -14,7 +15,13 @@
 namespace lpcheck {
 
 void CsvSink::begin(const std::vector<std::string>& columns) {
-  file_.write(kEpisodeColumn + ',' + kStepColumn + ',' + csv_line(columns));
+  std::vector<std::string> all = columns;
+  for (const Assumption& open : open_among(AssumptionLog::so_far())) {
+    if (assumptions_ == Assumptions::kLeftOut || std::ranges::count(all, stored_name(open.kind)) > 0) continue;
+    all.push_back(stored_name(open.kind));
+    marks_.emplace_back("1");
+  }
+  file_.write(kEpisodeColumn + ',' + kStepColumn + ',' + csv_line(all));
 }
 
 void CsvSink::add(std::span<const RecordedRow> rows) {
@@ -28,7 +35,9 @@ void CsvSink::add(std::span<const RecordedRow> rows) {
       append_each_after_comma(text, std::span(&row.step, 1));
       append_each_after_comma(text, row.given);
       append_each_after_comma(text, row.computed);
-      text += row.texts.empty() ? "\n" : ',' + csv_line(row.texts);
+      for (const std::string& cell : row.texts) append_csv_cell(text += ',', cell);
+      for (const std::string& mark : marks_) text += ',' + mark;
+      text += '\n';
     }
   });
   for (const std::string& text : pieces) file_.write(text);
@@ -46,19 +55,18 @@ std::string layers_text(const PolicyFile& file) {
                      table.text());
 }
 
-std::string layers_json(const PolicyFile& file) {
+Json layers_json(const PolicyFile& file) {
   const Policy& policy = file.policy;
-  return json::document(Status::kPass,
-                        {{"inputs", policy.graph.inputs()},
-                         {"outputs", policy.graph.width(policy.action)},
-                         {"recurrent", policy.graph.is_recurrent()},
-                         {"layer", policy.layer().name},
-                         {"layers", json::each(policy.layers,
-                                               [](const Layer& layer) {
-                                                 return Json{{"name", layer.name}, {"neurons", layer.neurons.size()}};
-                                               })},
-                         {"settings", policy.provenance},
-                         {"binding", binding_json(file.binding)}});
+  return Json{{"inputs", policy.graph.inputs()},
+              {"outputs", policy.graph.width(policy.action)},
+              {"recurrent", policy.graph.is_recurrent()},
+              {"layer", policy.layer().name},
+              {"layers", json::each(policy.layers,
+                                    [](const Layer& layer) {
+                                      return Json{{"name", layer.name}, {"neurons", layer.neurons.size()}};
+                                    })},
+              {"settings", policy.provenance},
+              {"binding", binding_json(file.binding)}};
 }
 
 std::string to_text(const RecordSummary& summary, const std::string& path) {
@@ -72,16 +80,17 @@ std::string to_text(const RecordSummary& summary, const std::string& path) {
   return text + '\n' + binding_text(summary.binding);
 }
 
-std::string json_text(const RecordSummary& summary, const std::string& path) {
-  return json::document(Status::kPass, {{"output", path},
-                                        {"binding", binding_json(summary.binding)},
-                                        {"layer", summary.binding.layer},
-                                        {"neurons", summary.binding.neurons},
-                                        {"states", summary.states},
-                                        {"steps", summary.steps},
-                                        {"dropped_rows", summary.dropped_rows},
-                                        {"return", json::or_null(mean_of(summary.returns, std::nullopt).value)},
-                                        {"warnings", summary.binding.warnings()}});
+Json to_json(const RecordSummary& summary, const std::string& path) {
+  return Json{{"output", path},
+              {"binding", binding_json(summary.binding)},
+              {"layer", summary.binding.layer},
+              {"neurons", summary.binding.neurons},
+              {"states", summary.states},
+              {"steps", summary.steps},
+              {"dropped_rows", summary.dropped_rows},
+              {"return", json::or_null(mean_of(summary.returns, std::nullopt).value)},
+              {"recorded_actions", recorded_actions_json(summary.reproduction)},
+              {"warnings", summary.binding.warnings()}};
 }
 
 }  // namespace lpcheck

@@ -25,7 +25,7 @@ class ReduceJob : public Job {
   JobResult run(const Console& /*console*/) override {
     if (output_) require_program_path(*output_);
     const auto found = std::make_shared<ReduceResult>(reduce(program_.load(), digits_, solver_));
-    JobResult result = job_result(found, found->status);
+    JobResult result = described(found, found->status);
     if (found->status != Status::kPass) return result;
 
     result.program = {"reduced program", found->program};
@@ -33,7 +33,7 @@ class ReduceJob : public Job {
       save_program(found->program, *output_);
     } else {
       // As a comment, the summary leaves the text a valid program.
-      result.formats["text"] = [found] {
+      result.text = [found](TextStyle /*style*/) {
         return print(found->program) + "\n# " + join(split(trim(to_text(*found)), '\n'), "\n# ") + '\n';
       };
     }

@@ -38,23 +38,21 @@ std::string to_text(const ReduceResult& result) {
          " Nothing was written.\n";
 }
 
-std::string json_text(const ReduceResult& result) {
+Json to_json(const ReduceResult& result) {
   const bool done = result.status == Status::kPass;
   const Program& original = result.original.program;
-  return json::document(
-      result.status,
-      {{"size_before", original.size()},
-       {"size_after", done ? Json(result.program.size()) : Json()},
-       {"digits", json::or_null(result.digits)},
-       {"digits_needed", json::or_null(result.digits_needed)},
-       {"losses", json::each(result.losses,
-                             [&](const ReduceResult::Loss& loss) {
-                               return Json{
-                                   {"rules",
-                                    json::each(loss.rules, [&](RuleRef rule) { return json::rule(original, rule); })},
-                                   {"message", loss.effect}};
-                             })},
-       {"program", done ? Json(print(result.program)) : Json()}});
+  return Json{{"size_before", original.size()},
+              {"size_after", done ? Json(result.program.size()) : Json()},
+              {"digits", json::or_null(result.digits)},
+              {"digits_needed", json::or_null(result.digits_needed)},
+              {"losses",
+               json::each(result.losses,
+                          [&](const ReduceResult::Loss& loss) {
+                            return Json{{"rules", json::each(loss.rules,
+                                                             [&](RuleRef rule) { return json::rule(original, rule); })},
+                                        {"message", loss.effect}};
+                          })},
+              {"program", done ? Json(print(result.program)) : Json()}};
 }
 
 }  // namespace lpcheck

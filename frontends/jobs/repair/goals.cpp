@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "frontends/jobs/repair/repair.hpp"
 #include "frontends/render/layout.hpp"
@@ -8,6 +9,9 @@
 
 namespace lpcheck {
 namespace {
+
+/// The share of its return that a policy may lose, unless the user gives a least return.
+constexpr double kMostReturnLost = 0.1;
 
 Status pass_if(bool is_met) { return is_met ? Status::kPass : Status::kFail; }
 
@@ -28,6 +32,15 @@ void add_rule_goals(double limit, const RuleAssessment& rules, const RuleAssessm
 
 }  // namespace
 
+/// Of the mean or of the median, whichever is more: a few falls of the original can hide a slower gait in the mean.
+double share_of_return_lost(const PolicyAssessment& now, const PolicyAssessment& before) {
+  const auto lost = [](std::optional<double> earned, std::optional<double> earlier) {
+    return (earlier.value_or(0) - earned.value_or(0)) / std::max(std::abs(earlier.value_or(0)), 1e-9);
+  };
+  return std::max(lost(now.mean_return(), before.mean_return()),
+                  lost(median_of(now.returns), median_of(before.returns)));
+}
+
 std::vector<GoalCheck> check_goals(const RepairGoals& goals, const PolicyReport& report,
                                    const PolicyAssessment& before) {
   std::vector<GoalCheck> checks;
@@ -45,6 +58,11 @@ std::vector<GoalCheck> check_goals(const RepairGoals& goals, const PolicyReport&
     checks.push_back({"min_return", pass_if(earned >= goals.min_return),
                       fmt::format("return {}, {} {}", decimals(earned, 1),
                                   earned >= goals.min_return ? "at least" : "below", *goals.min_return)});
+  } else if (const double lost = share_of_return_lost(report.measured, before); lost > kMostReturnLost) {
+    checks.push_back({"return", Status::kFail,
+                      fmt::format("the return has fallen by {}, to {}; --min-return {} allows that", percent(lost),
+                                  decimals(report.measured.mean_return(), 1),
+                                  std::floor(report.measured.mean_return().value_or(0)))});
   }
   return checks;
 }

@@ -10,21 +10,20 @@ class RepairJob : public Job {
  public:
   RepairJob()
       : Job({"repair", "Fine-tune a policy until its requirements are proved, or its rules agree",
-             "policy.onnx --env pendulum --require requirements.lp -o repaired.onnx"}) {
+             "policy.onnx --env pendulum --require requirements.lp -o repaired.onnx", kVerdictFormats}) {
     learning_.declare(options(), "A feed-forward .policy or .onnx file");
     add_output(options(), "OUT", output_, "The repaired .policy or .onnx file").required();
     specification_.declare(options(), "require", "SPEC.lp", "Requirements that verify must prove");
     options().add("max-conflict-rate", "R", request_.goals.max_conflict_rate,
                   "The most that rules fitted afresh may conflict");
     options().add("min-return", "R", request_.goals.min_return,
-                  "The least mean return that the repaired policy may earn");
+                  "The least mean return that the repaired policy may earn (default: it may lose a tenth)");
     options().add("rounds", "N", request_.rounds, "The most rounds of training");
     options().add("learning-rate", "R", request_.learning_rate,
                   "Adam's first rate in each round (default: by the network's size)");
-    options()
-        .add("box", "x=LOW:HIGH,...", learning_.policy.box,
-             "The states' ranges (default: the requirements', the trace's extent, or the task's)")
-        .as(Option::Type::kMapping);
+    learning_.policy.declare_box(
+        options(),
+        "The states' ranges (default: the requirements' or the task's); trace accepts the log's extent for the others");
     add_tree_options(options(), request_.extraction);
     add_timeout(options(), timeout_,
                 fmt::format("For the last proof of each requirement (default: {})", kSecondsForNetwork));
@@ -44,10 +43,7 @@ class RepairJob : public Job {
     if (request_.simulator && !options().is_given("ccp-alpha"))
       request_.extraction.tree.alpha = request_.simulator->task.ccp_alpha.value_or(request_.extraction.tree.alpha);
 
-    const auto found = std::make_shared<RepairResult>(repair(request_));
-    JobResult result = coloured_result(found, console.colour);
-    result.warnings = found->warnings;
-    return result;
+    return {document_of(std::make_shared<const RepairResult>(repair(request_)))};
   }
 
   LearningOptions learning_;

@@ -24,14 +24,13 @@ std::vector<const RequirementResult*> contradicting(const RepairResult& result) 
   return core;
 }
 
-std::string contradiction_text(const RepairResult& result, const Contradiction& contradiction, bool colour) {
+std::string contradiction_text(const RepairResult& result, const Contradiction& contradiction) {
   constexpr std::size_t kMostStatesShown = 8;
   TextTable table("lll");
   for (const RequirementResult* requirement : contradicting(result))
     table.add({print_name(requirement->name), fmt::format("line {}", requirement->line), printable(requirement->text)});
   return fmt::format(
-      "{}: no policy can meet these requirements, so nothing was trained or written\n\nAt {}, no action meets {}:\n{}",
-      status_badge(result.status, colour), abridge(split_list(print(contradiction.state)), kMostStatesShown),
+      "\nAt {}, no action meets {}:\n{}", abridge(split_list(print(contradiction.state)), kMostStatesShown),
       contradiction.core.size() > 1 ? "all of these" : "this one within the action's limits", table.text());
 }
 
@@ -108,16 +107,19 @@ Json repaired_requirements_json(const RepairResult& result) {
   return list;
 }
 
-}  // namespace
-
-std::string to_text(const RepairResult& result, bool colour) {
-  if (result.contradiction || !result.after)
-    return contradiction_text(result, result.contradiction.value_or(Contradiction()), colour);
-  const PolicyReport& after = *result.after;
+std::string repair_verdict(const RepairResult& result) {
+  if (!result.after) return "no policy can meet these requirements, so nothing was trained or written";
   std::vector<std::string> decisive;
   for (const GoalCheck& goal : result.goals) {
     if (goal.status != Status::kPass || result.status == Status::kPass) decisive.push_back(goal.text);
   }
+  const std::optional<VerifyResult>& verified = result.after->verified;
+  return join(decisive, "; ") + (verified && verified->scope ? extent_caveat(*verified->scope) : "");
+}
+
+std::string repair_text(const RepairResult& result) {
+  if (!result.after) return contradiction_text(result, result.contradiction.value_or(Contradiction()));
+  const PolicyReport& after = *result.after;
   const std::string steps =
       after.measured.returns.empty()
           ? fmt::format("{} of {} that were held out", counted(after.measured.steps, "step"), result.source)
@@ -127,15 +129,13 @@ std::string to_text(const RepairResult& result, bool colour) {
       : result.status == Status::kFail
           ? "It is the best of those rounds, and does not meet the goals. More --rounds or another --seed may.\n"
           : "No counterexample is known, but a proof is lacking. Raise --timeout, or shrink the box.\n";
-  return fmt::format(
-      "{}: {}{}\n\n{}\nMeasured on {}.\nWrote {}, {}.\n{}\n{}{}", status_badge(result.status, colour),
-      join(decisive, "; "), after.verified && after.verified->scope ? extent_caveat(*after.verified->scope) : "",
-      before_and_after(result, after), steps, result.output,
-      result.rounds == 0 ? "with the weights unchanged" : "after " + counted(result.rounds, "round"), advice,
-      after.verified ? subject_text(*after.verified, false) : binding_text(result.binding), notes_text(result.notes));
+  return fmt::format("\n{}\nMeasured on {}.\nWrote {}, {}.\n{}\n{}", before_and_after(result, after), steps,
+                     result.output,
+                     result.rounds == 0 ? "with the weights unchanged" : "after " + counted(result.rounds, "round"),
+                     advice, after.verified ? subject_text(*after.verified, false) : binding_text(result.binding));
 }
 
-std::string json_text(const RepairResult& result) {
+Json repair_json(const RepairResult& result) {
   Json contradiction;
   if (result.contradiction) {
     contradiction["core"] =
@@ -145,18 +145,33 @@ std::string json_text(const RepairResult& result) {
   const auto goal = [](const GoalCheck& check) {
     return Json{{"name", check.name}, {"status", status_name(check.status)}, {"text", check.text}};
   };
-  return json::document(result.status, {{"policy", result.binding.policy},
-                                        {"output", result.after ? Json(result.output) : Json()},
-                                        {"source", result.source},
-                                        {"rounds", result.rounds},
-                                        {"goals", json::each(result.goals, goal)},
-                                        {"before", policy_report_json(result.before)},
-                                        {"after", result.after ? policy_report_json(*result.after) : Json()},
-                                        {"requirements", repaired_requirements_json(result)},
-                                        {"contradiction", contradiction},
-                                        {"binding", binding_json(result.binding)},
-                                        {"warnings", result.warnings},
-                                        {"notes", result.notes}});
+  return Json{{"policy", result.binding.policy},
+              {"output", result.after ? Json(result.output) : Json()},
+              {"source", result.source},
+              {"rounds", result.rounds},
+              {"goals", json::each(result.goals, goal)},
+              {"before", policy_report_json(result.before)},
+              {"after", result.after ? policy_report_json(*result.after) : Json()},
+              {"requirements", repaired_requirements_json(result)},
+              {"contradiction", contradiction},
+              {"binding", binding_json(result.binding)},
+              {"warnings", result.warnings},
+              {"notes", result.notes}};
+}
+
+}  // namespace
+
+Document document_of(const std::shared_ptr<const RepairResult>& found) {
+  Document document{.status = found->status,
+                    .subject = found->binding.policy,
+                    .verdict = repair_verdict(*found),
+                    .notes = found->notes,
+                    .warnings = found->warnings,
+                    .text = [found](TextStyle /*style*/) { return repair_text(*found); },
+                    .json = [found] { return repair_json(*found); }};
+  for (const GoalCheck& goal : found->goals)
+    document.checks.push_back({goal.name, goal.status, goal.text, {document.subject}});
+  return document;
 }
 
 }  // namespace lpcheck

@@ -39,7 +39,7 @@ PolicyFile PolicyWriter::read(const std::string& bytes) const {
   PolicyFile file =
       read_policy(bytes, printable(output_), std::nullopt, onnx_ ? original_.onnx->options : BindingOptions());
   file.policy.environment = original_.policy.environment;
-  file.policy.has_task_actions = original_.policy.has_task_actions;
+  file.policy.is_clipped_by_task = original_.policy.is_clipped_by_task;
   // An old format spells its activations out, and reading it adds their limits to the weights.
   if (file.policy.graph.nodes().size() != original_.policy.graph.nodes().size() ||
       file.policy.graph.weights().size() < trainable_.size()) {

@@ -9,6 +9,7 @@
 
 #include "frontends/io/output_file.hpp"
 #include "frontends/jobs/certify/certify.hpp"
+#include "frontends/jobs/learning/round_file.hpp"
 #include "frontends/jobs/repair/policy_writer.hpp"
 #include "frontends/render/layout.hpp"
 #include "lib/support/error.hpp"
@@ -20,10 +21,10 @@ namespace {
 
 /// A round's proof only steers the training, so it gets less time than the last.
 constexpr double kSecondsForRound = 10;
-/// Shares of the return. The first two are no reason for another round, and the third is warned of.
+/// Shares of the return. The first two are no reason for another round.
 constexpr double kTolerableLoss = 0.01;
 constexpr double kLossForFewerConflicts = 0.03;
-constexpr double kAlarmingLoss = 0.1;
+
 constexpr double kRuinousLoss = 0.25;
 /// Other episodes give another rate, so rounds aim this far below the limit.
 constexpr double kShareOfConflictLimit = 0.7;
@@ -36,35 +37,24 @@ Status status_of(const std::vector<GoalCheck>& checks) {
   return all;
 }
 
-/// Of the mean or of the median, whichever is more: a few falls of the original can hide a slower gait in the mean.
-double share_of_return_lost(const PolicyAssessment& now, const PolicyAssessment& before) {
-  const auto lost = [](std::optional<double> earned, std::optional<double> earlier) {
-    return (earlier.value_or(0) - earned.value_or(0)) / std::max(std::abs(earlier.value_or(0)), 1e-9);
-  };
-  return std::max(lost(now.mean_return(), before.mean_return()),
-                  lost(median_of(now.returns), median_of(before.returns)));
-}
-
-StepSource source_for(RepairRequest& request) {
-  NetworkRequest network = request.network;
-  if (request.goals.specification && !request.simulator)
-    network.mapping = mapping_with(*request.goals.specification, network.mapping, network.policy.policy.graph.inputs());
-  StepSource source(network, request.simulator, request.trace, request.episodes, request.seed);
-  request.network.policy = std::move(network.policy);
-  return source;
+/// Training could not make up for a wrong guess, and the proofs that steer it would all be withheld.
+void require_settled() {
+  const std::vector<Assumption> open = open_among(AssumptionLog::so_far());
+  if (!open.empty()) refuse("{}; until then nothing can be repaired", open.front().message);
 }
 
 class Repairer {
  public:
   explicit Repairer(RepairRequest request)
       : request_(std::move(request)),
-        source_(source_for(request_)),
+        source_(request_.network, request_.simulator, request_.trace, request_.episodes, request_.seed,
+                request_.goals.specification ? &*request_.goals.specification : nullptr),
         original_(request_.network.policy),
         writer_(original_, request_.output),
         actions_(ActionSpace::of(original_.policy, source_.simulator(), known_task(original_.policy))),
         assess_{original_.policy, actions_, source_.state_names(), request_.extraction} {
     // An ONNX model does not say its task, so `verify` will see its outputs unclipped, and so must these proofs.
-    request_.network.policy.policy.has_task_actions = actions_.discrete || !has_extension(request_.output, ".onnx");
+    request_.network.policy.policy.is_clipped_by_task = !has_extension(request_.output, ".onnx");
     if (request_.goals.specification) requirements_.emplace(*request_.goals.specification, request_.network, source_);
   }
 
@@ -75,6 +65,7 @@ class Repairer {
                         .output = printable(request_.output),
                         .warnings = source_.binding().warnings(),
                         .notes = source_.notes()};
+    require_settled();
     if (requirements_) {
       result.contradiction = requirements_->contradiction();
       result.before.verified = requirements_->verify(original_, result.contradiction ? 0 : seconds_for_round(),
@@ -82,11 +73,10 @@ class Repairer {
       if (result.contradiction) return result;
       require_premises(*result.before.verified);
     }
-    // An output that cannot be written is found before the work is done.
-    std::ignore = OutputFile(request_.output);
-    result.rounds = train(result.before.verified);
+    RoundFile output(request_.output);
+    result.rounds = train(result.before.verified, output.path());
 
-    InputFile file(request_.output);
+    InputFile file(output.path());
     const PolicyFile saved = writer_.read(read_all(file.bytes(), limits::kNetworkBytes, file.name()));
     measure_for_report(original_, result.before);
     PolicyReport& after = result.after.emplace();
@@ -94,9 +84,9 @@ class Repairer {
     if (requirements_) after.verified = requirements_->verify(saved, request_.timeout, VerifyRequest::Detail::kRegion);
     result.goals = check_goals(request_.goals, after, result.before.measured);
     result.status = status_of(result.goals);
-    if (const double lost = share_of_return_lost(after.measured, result.before.measured); lost > kAlarmingLoss)
-      result.warnings.push_back(
-          fmt::format("the return has fallen by {}; --min-return makes it a goal", percent(lost)));
+    if (result.status == Status::kPass && !AssumptionLog::any_open()) output.promote();
+    result.output = printable(output.path());
+    if (!output.note().empty()) result.notes.push_back(output.note());
     if (requirements_ && actions_.discrete && saved.onnx && saved.binding.action_width > 1) {
       result.notes.push_back(fmt::format("a0 is the choice here. To verify {} so, give --action 'argmax({})'.",
                                          result.output, printable(saved.binding.action)));
@@ -136,6 +126,9 @@ class Repairer {
   static void require_premises(const VerifyResult& verified) {
     for (const RequirementResult& found : verified.requirements) {
       if (found.verdict != RequirementVerdict::kVacuous) continue;
+      if (found.holds_of_any_policy)
+        refuse("{}:{}: {} holds of every policy, so it is no goal", verified.specification, found.line,
+               quote(found.name));
       refuse("{}:{}: no state meets the premise of {}, so no repair can prove it", verified.specification, found.line,
              quote(found.name));
     }
@@ -199,7 +192,7 @@ class Repairer {
   }
 
   /// Gives the number of rounds.
-  std::size_t train(const std::optional<VerifyResult>& verified) {
+  std::size_t train(const std::optional<VerifyResult>& verified, const std::string& path) {
     using enum StepSource::Use;
     constexpr std::size_t kRoundsRemembered = 4;
     constexpr std::size_t kRoundsOfPatience = 4;
@@ -210,7 +203,7 @@ class Repairer {
     Standing standing = standing_of(report, before);
     FineTuner tuner(original_.policy, actions_, writer_.trainable(), request_.seed);
     if (standing.is_enough()) {
-      write_file(request_.output, writer_.bytes_with(tuner.weights()));
+      write_file(path, writer_.bytes_with(tuner.weights()));
       return 0;
     }
 
@@ -244,7 +237,7 @@ class Repairer {
       standing = standing_of(report, before);
       const bool is_best = !best || standing < *best;
       if (is_best) {
-        write_file(request_.output, bytes);
+        write_file(path, bytes);
         best = standing;
         best_round = round;
       }
@@ -285,10 +278,13 @@ class Repairer {
     constexpr std::size_t kMostCertifiedStates = 4;
     const Steps fitted_on = source_.steps(file.policy, StepSource::Use::kFittingRules);
     report.measured = assess_(file.policy, source_.steps(file.policy, StepSource::Use::kReporting), &fitted_on);
-    const bool has_box = known_task(file.policy) != nullptr || request_.network.box;
+    const bool has_box =
+        request_.network.box ? !BoxOption(*request_.network.box).accepts_trace() : known_task(file.policy) != nullptr;
     if (!request_.goals.max_conflict_rate || !report.measured.rules || !has_box ||
         source_.state_names().size() > kMostCertifiedStates)
       return;
+    // The figure is only reported.
+    const AssumptionLog apart(AssumptionLog::Reach::kKeptApart);
     report.conflict_volume = certify({"the refitted rules", report.measured.rules->program},
                                      {.network = {file, request_.network.mapping, request_.network.box},
                                       .gap = 0.005,

@@ -7,6 +7,7 @@
 
 #include "frontends/jobs/repair/assessment.hpp"
 #include "frontends/jobs/repair/requirement_goal.hpp"
+#include "frontends/render/document.hpp"
 
 namespace lpcheck {
 
@@ -77,7 +78,8 @@ RepairResult repair(RepairRequest request);
 std::vector<GoalCheck> check_goals(const RepairGoals& goals, const PolicyReport& report,
                                    const PolicyAssessment& before);
 
-std::string to_text(const RepairResult& result, bool colour);
-std::string json_text(const RepairResult& result);
+double share_of_return_lost(const PolicyAssessment& now, const PolicyAssessment& before);
+
+Document document_of(const std::shared_ptr<const RepairResult>& found);
 
 }  // namespace lpcheck

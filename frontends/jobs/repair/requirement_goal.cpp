@@ -32,16 +32,6 @@ Formula reach_of_output(const Graph& graph, const std::string& name, ValueId val
 
 }  // namespace
 
-StateMapping mapping_with(const ProgramFile& specification, StateMapping mapping, std::size_t inputs) {
-  if (mapping.states || mapping.observation) return mapping;
-  if (const std::optional<ObserveLine> observe = read_observe(specification.program, specification.name)) {
-    mapping.observation = observe->expressions;
-  } else if (specification.program.states.size() == inputs) {
-    mapping.states = join(specification.program.variables(), ",");
-  }
-  return mapping;
-}
-
 RequirementGoal::RequirementGoal(ProgramFile specification, NetworkRequest original, const StepSource& source)
     : specification_(std::move(specification)), original_(std::move(original)), source_(source) {
   const std::vector<Requirement> requirements = read_requirements(specification_.program, specification_.name);
@@ -60,19 +50,25 @@ RequirementGoal::RequirementGoal(ProgramFile specification, NetworkRequest origi
     refuse("{} gives scores, so a0 in {} would be the first score and not the choice; give --action 'argmax({})'",
            original_.policy.name, specification_.name, printable(original_.policy.binding.action));
   }
-  const StateMapping stated = mapping_with(specification_, original_.mapping, policy.graph.inputs());
-  if (!stated.states && !stated.observation && known_task(policy) == nullptr)
-    original_.mapping.states = join(source.state_names(), ",");
+  // The source has bound the states already, with the log as its evidence.
+  const bool observes = read_observe(specification_.program, specification_.name).has_value();
+  const bool declares = specification_.program.states.size() == policy.graph.inputs();
+  if (!original_.mapping.observation && !observes &&
+      (simulator == nullptr || (!declares && known_task(policy) == nullptr)))
+    original_.mapping.states = simulator == nullptr || !original_.mapping.states ? literal_list(source.state_names())
+                                                                                 : original_.mapping.states;
 
   std::optional<Trace> trace;
   if (simulator == nullptr) {
-    // Without its actions, which are those of the old policy.
     Steps all;
     using enum StepSource::Use;
     for (const StepSource::Use use : {kTraining, kChoosing, kReporting}) all.append(source.steps(policy, use));
     recorded_ = as_trace(source.name(), source.state_names(), all);
     trace = open_trace(recorded_, Program(), Passes::kSeveral).trace;
   }
+  original_.action_columns.reset();
+  // What the log has settled need not be settled again for each round's weights.
+  if (simulator == nullptr) original_.policy.binding.assumptions = source.binding().assumptions;
   bound_ = bind_requirements(specification_, requirements, original_, trace ? &*trace : nullptr);
 }
 
@@ -82,10 +78,11 @@ const Network& RequirementGoal::network() const {
 }
 
 VerifyResult RequirementGoal::verify(const PolicyFile& policy, double timeout, VerifyRequest::Detail detail) const {
-  return lpcheck::verify(specification_, {.network = NetworkRequest{policy, original_.mapping, original_.box},
-                                          .trace = recorded_,
-                                          .timeout = timeout,
-                                          .detail = detail});
+  NetworkRequest network = original_;
+  network.policy = policy;
+  network.policy.binding.assumptions = original_.policy.binding.assumptions;
+  return lpcheck::verify(specification_,
+                         {.network = std::move(network), .trace = recorded_, .timeout = timeout, .detail = detail});
 }
 
 std::optional<Contradiction> RequirementGoal::contradiction() const {

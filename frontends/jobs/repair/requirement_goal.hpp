@@ -11,9 +11,6 @@
 
 namespace lpcheck {
 
-/// The mapping with what the specification says of the network's inputs, unless it says that itself.
-StateMapping mapping_with(const ProgramFile& specification, StateMapping mapping, std::size_t inputs);
-
 /// A specification as something to train towards. The source must outlive it.
 class RequirementGoal {
  public:
@@ -40,7 +37,8 @@ class RequirementGoal {
   ProgramFile specification_;
   NetworkRequest original_;
   const StepSource& source_;
-  /// A trace's states, whose extent is the range of any state that has none.
+  /// A trace's states, whose extent is the range of any state that has none. Its actions are the old policy's, and are
+  /// left out.
   TraceSource recorded_;
   BoundRequirements bound_;
 };

@@ -14,8 +14,8 @@ namespace {
 class ReportJob : public GatedJob {
  public:
   ReportJob()
-      : GatedJob(
-            {"report", "Write a check, with pictures, as one HTML page", "policy.lp --trace test.csv -o report.html"}) {
+      : GatedJob({"report", "Write a check, with pictures, as one HTML page",
+                  "policy.lp --trace test.csv -o report.html", kVerdictFormats}) {
     program_.declare(options());
     add_output(options(), "OUT.html", output_, "The page to write").required(Option::Need::kOnCommandLine);
     add_trace(options(), request.trace, "Steps to measure and draw").required();
@@ -31,16 +31,15 @@ class ReportJob : public GatedJob {
   [[nodiscard]] std::optional<double> time_limit() const override { return request.solver.timeout; }
 
  private:
-  JobResult run(const Console& console) override {
-    const auto found = std::make_shared<ReportResult>(report(program_.load(), gated_request(), policy_.load()));
-    if (output_) write_file(*output_, to_html(*found));
-
-    JobResult result = report_result(found, console);
+  JobResult run(const Console& /*console*/) override {
+    const auto found = std::make_shared<const ReportResult>(report(program_.load(), gated_request(), policy_.load()));
+    JobResult result{document_of(found)};
     if (output_) {
+      result.page = std::make_shared<OutputFile>(*output_);
       // The page has the rest.
-      result.formats["text"] = [found, wrote = wrote_line(output_), colour = console.colour] {
-        return fmt::format("{}{}{}: {}\n", wrote, found->binding ? binding_text(*found->binding) : "",
-                           status_badge(found->check.status, colour), verdict_sentence(found->check));
+      result.repeats_verdict = false;
+      result.text = [found, wrote = wrote_line(output_), whole = result.text](TextStyle style) {
+        return style.verbose ? whole(style) : (found->binding ? binding_text(*found->binding) : "") + wrote;
       };
     }
     result.is_aside = output_ == "-";

@@ -13,8 +13,8 @@ Judgement judgement_of(const CheckResult& check) {
   Judgement judgement;
   for (const GateResult& gate : check.gates) judgement.judged.push_back(fmt::format("the {}", gate.gate->measure));
   std::vector<std::string> absent;
-  for (const Outcome& outcome : outcomes_of(check)) {
-    if (outcome.status == Status::kPass && outcome.details.empty()) absent.push_back(outcome.name);
+  for (const Check& each : checks_of(check)) {
+    if (each.status == Status::kPass && lines_of(each).empty()) absent.push_back(each.name);
   }
   if (!absent.empty()) judgement.judged.push_back("faults that were looked for and not found: " + join(absent, ", "));
   if (!check.measurement) return judgement;

@@ -7,14 +7,13 @@
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
 
-#include "frontends/jobs/check/gated_job.hpp"
 #include "frontends/jobs/check/output.hpp"
 #include "frontends/jobs/metrics/output.hpp"
 #include "frontends/jobs/report/judgement.hpp"
 #include "frontends/jobs/report/shapes.hpp"
 #include "frontends/render/binding.hpp"
+#include "frontends/render/document.hpp"
 #include "frontends/render/escaping.hpp"
-#include "frontends/render/html_page.hpp"
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/layout.hpp"
 #include "frontends/render/phrases.hpp"
@@ -203,8 +202,8 @@ Json page_data(const ReportResult& result, const Measurement& found) {
   const BriefFormulas brief(program);
   const Judgement judgement = judgement_of(check);
   const std::vector<RuleRef> refs = program.rule_refs();
-  const auto outcome = [](const Outcome& item) {
-    return Json{{"name", item.name}, {"status", status_name(item.status)}, {"details", item.details}};
+  const auto outcome = [](const Check& item) {
+    return Json{{"name", item.name}, {"status", status_name(item.status)}, {"details", lines_of(item)}};
   };
   const auto measure = [](const MeasureRow& row) {
     return Json::array(
@@ -224,12 +223,10 @@ Json page_data(const ReportResult& result, const Measurement& found) {
                 {"states", packed_columns(stretch.steps, portrait.variables.size(), &Portrait::Step::state, 5)},
                 {"conflicts", each(stretch.steps, neurons)}};
   };
-  return {{"status", status_name(check.status)},
-          {"verdict", verdict_sentence(check)},
-          {"headings", Json::array({program_heading(check.file), trace_heading(found)})},
+  return {{"headings", Json::array({program_heading(check.file), trace_heading(found)})},
           {"binding",
            result.binding ? split(std::string(trim(binding_text(*result.binding))), '\n') : std::vector<std::string>()},
-          {"outcomes", each(outcomes_of(check), outcome)},
+          {"outcomes", each(checks_of(check), outcome)},
           {"notes", check.notes},
           {"steps", found.score.total.steps},
           {"resampled", found.score.resamples_episodes() ? "episodes" : "blocks of steps"},
@@ -257,18 +254,8 @@ Json page_data(const ReportResult& result, const Measurement& found) {
           {"proof", result.proved ? page_proof(*result.proved, portrait.variables) : Json()}};
 }
 
-}  // namespace
-
-std::string to_html(const ReportResult& result) {
-  const CheckResult& check = result.check;
-  const Json data = page_data(result, check.measurement.value_or(Measurement()));
-  const std::string script = fmt::format("{}{}", assets::neurons_js, assets::page_js);
-  return to_html(Page{check.status, check.file.name, verdict_sentence(check),
-                      data.dump(-1, ' ', false, Json::error_handler_t::replace), script, judgement_of(check).badge});
-}
-
-std::string json_text(const ReportResult& result) {
-  Json body = check_json(result.check);
+Json report_json(const ReportResult& result) {
+  Json body = to_json(result.check);
   body["binding"] = result.binding ? binding_json(*result.binding) : Json();
   body["ranked_by"] = basis_name(result.ranking.basis);
   body["ranking"] = each(result.ranking.entries, [&](const Ranking::Entry& entry) {
@@ -280,19 +267,24 @@ std::string json_text(const ReportResult& result) {
                 {"conflicts", entry.conflicts},
                 {"states", states}};
   });
-  return json::document(result.check.status, body);
+  return body;
 }
 
-JobResult report_result(const std::shared_ptr<const ReportResult>& found, const Console& console) {
-  JobResult result = check_result({found, &found->check}, console);
-  result.formats["json"] = [found] { return json_text(*found); };
-  result.formats["html"] = [found] { return to_html(*found); };
-  if (!found->binding) return result;
-  result.formats["text"] = [found, check = result.formats["text"]] {
-    return binding_text(*found->binding) + '\n' + check();
+}  // namespace
+
+Document document_of(const std::shared_ptr<const ReportResult>& found) {
+  Document document = document_of(std::shared_ptr<const CheckResult>(found, &found->check));
+  document.json = [found] { return report_json(*found); };
+  document.drawing = [found]() -> Drawing {
+    return {[found] { return page_data(*found, found->check.measurement.value()); },
+            fmt::format("{}{}", assets::neurons_js, assets::page_js), judgement_of(found->check).badge};
   };
-  result.warnings = found->proved ? found->proved->scope.warnings() : found->binding->warnings();
-  return result;
+  if (!found->binding) return document;
+  document.text = [found, check = document.text](TextStyle style) {
+    return binding_text(*found->binding) + '\n' + check(style);
+  };
+  document.warnings = found->binding->warnings();
+  return document;
 }
 
 }  // namespace lpcheck

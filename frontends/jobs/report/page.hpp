@@ -2,15 +2,12 @@
 
 #include <string>
 
-#include "frontends/jobs/declaration/job.hpp"
 #include "frontends/jobs/report/report.hpp"
+#include "frontends/render/document.hpp"
 
 namespace lpcheck {
 
-std::string to_html(const ReportResult& result);
-/// That of its check, with the ranking of the neurons and the binding of any network.
-std::string json_text(const ReportResult& result);
-/// In every format of `check`, and as `html`.
-JobResult report_result(const std::shared_ptr<const ReportResult>& found, const Console& console);
+/// That of its check, with a page, the ranking of the neurons and the binding of any network.
+Document document_of(const std::shared_ptr<const ReportResult>& found);
 
 }  // namespace lpcheck

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <map>
 
-#include "frontends/jobs/ablate/replay.hpp"
 #include "lib/support/numbers.hpp"
 
 namespace lpcheck {

@@ -1,7 +1,7 @@
 #include "frontends/jobs/report/report.hpp"
 
 #include "frontends/inputs/recording.hpp"
-#include "frontends/jobs/ablate/replay.hpp"
+#include "frontends/jobs/ablate/action_effects.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck {
@@ -15,34 +15,23 @@ void add_gallery(const NetworkRequest& network, std::uint64_t seed, ReportResult
   result.gallery = typical_frames(result.check.file, network.policy, task, seed);
 }
 
-/// A proof may take the order of the states from `--box`, and the effects must be about the same network.
-BoundInputs inputs_as_in(const Scope& scope, const NetworkRequest& network, const Program& program,
-                         const Trace& trace) {
-  const Policy& policy = network.policy.policy;
-  if (network.mapping.observation || known_task(policy) != nullptr) return bind_to_trace(network, program, trace);
-  std::vector<std::string> states = scope.states;
-  states.resize(policy.graph.inputs());
-  return bind_inputs(network.policy, states, network.mapping);
-}
-
 /// Gives the effect of each neuron, and adds the binding and what can be proved.
 ActionEffects add_network(Analysis& analysis, const NetworkRequest& network, const Trace& trace,
                           const std::optional<Deadline>& deadline, ReportResult& result) {
   // At zero, a neuron that never varies would seem to matter.
   const EffectRequest at_mean{.at_mean = true};
-  const Program& program = analysis.program();
   // Nothing can be proved of a recurrent policy, and calibrated rules are not judged by their conflicts.
   if (!network.box && (network.policy.policy.graph.is_recurrent() || result.portrait.is_calibrated)) {
-    ActionEffects effects = action_effects(network.policy, bind_to_trace(network, program, trace), trace, at_mean);
-    result.binding = effects.binding;
-    return effects;
+    const BoundInputs bound = bind_policy(network, {&analysis.file(), &trace});
+    result.binding = bound.binding;
+    return action_effects(bound, trace, at_mean);
   }
   constexpr double kPictureSeconds = 10;
   const auto time_left = [&] { return Deadline(deadline ? deadline->seconds_left() : kPictureSeconds); };
-  const auto [problem, scope] =
-      NetworkProblemBuilder(analysis.file(), network, NetworkProblemBuilder::Names::kOfProgram, time_left())
-          .over_box({}, &trace);
-  ActionEffects effects = action_effects(network.policy, inputs_as_in(scope, network, program, trace), trace, at_mean);
+  NetworkProblemBuilder builder(analysis.file(), network, &trace, NetworkProblemBuilder::Names::kOfProgram,
+                                time_left());
+  ActionEffects effects = action_effects(builder.bound(), trace, at_mean);
+  const auto [problem, scope] = std::move(builder).over_box({});
   // The proof comes last, since it takes whatever time is left.
   result.proved = {prove_conflict_regions(analysis.judge(), problem, kDefaultGap, time_left()), scope};
   result.binding = scope.binding;
@@ -63,11 +52,14 @@ ReportResult report(const ProgramFile& file, const CheckRequest& request,
   const Score& score = result.check.measurement->score;
   result.portrait = draw_portrait(file.program, trace, score, analysis.judge());
 
+  // The network is only drawn, and no verdict rests on it.
+  const AssumptionLog apart(AssumptionLog::Reach::kKeptApart);
   std::optional<ActionEffects> effects;
   if (network && sees_images(network->policy.policy)) {
     add_gallery(*network, request.seed, result);
   } else if (network) {
-    require_replayable(network->policy, request.trace);
+    require_neurons_to_silence(network->policy);
+    require_every_step(network->policy, request.trace);
     effects = add_network(analysis, *network, trace, deadline, result);
   }
   result.ranking = rank_neurons(file, score, result.portrait, effects);

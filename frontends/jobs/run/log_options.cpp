@@ -15,6 +15,7 @@ Option& LogOptions::declare(Options& options, PolicyOption& policy) {
       .as(Option::Type::kList);
   add_observation(options, policy.mapping);
   options.add("requirements", "SPEC.lp", requirements, "Requirements to verify too").as(Option::Type::kPath);
+  policy.declare_box(options, "Ranges for the requirements' states; trace accepts the log's extent");
   return log;
 }
 

@@ -2,21 +2,13 @@
 #include <algorithm>
 
 #include "frontends/inputs/logs/held_out.hpp"
-#include "frontends/inputs/logs/log_states.hpp"
+#include "frontends/inputs/logs/log_evidence.hpp"
 #include "frontends/inputs/logs/policy_responses.hpp"
-#include "frontends/jobs/declaration/time_budget.hpp"
 #include "frontends/jobs/run/pipeline.hpp"
-#include "grammar/printer.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck {
 namespace {
-
-/// Names that `--state` takes as they are.
-std::string literal_list(std::vector<std::string> names) {
-  for (std::string& name : names) name = name.find(',') == std::string::npos ? name : '"' + name + '"';
-  return join(names, ",");
-}
 
 /// Rules fitted on the steps that they are checked on would pass too easily.
 void require_other_files(const TraceSource& fitting, const TraceSource& test) {
@@ -31,93 +23,88 @@ void require_other_files(const TraceSource& fitting, const TraceSource& test) {
   }
 }
 
-class LogDriver {
- public:
-  LogDriver(const NetworkRequest& network, const LogOptions& logs)
-      : network_(network),
-        logs_(logs),
-        trace_(open_trace({logs.trace.files, {}, logs.trace.tables}, Program(), Passes::kSeveral).trace),
-        inputs_(bind_to_log(network, trace_)) {
-    if (logs.test.empty()) {
-      hold_out();
-    } else {
-      require_other_files(logs.trace, logs.test_source());
-      const Trace test = logs.test_source().files.open(Passes::kSeveral);
-      fitting_ = driven(trace_, {});
-      test_ = driven(test, {});
-      compare_actions(test);
-    }
-  }
+bool is_mismatched(const std::optional<Reproduction>& found) { return found && !found->actions_differing.empty(); }
 
-  [[nodiscard]] const BoundInputs& inputs() const { return inputs_; }
-  [[nodiscard]] const TraceSource& fitting() const { return fitting_; }
-  [[nodiscard]] const TraceSource& test() const { return test_; }
-  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+}  // namespace
 
- private:
-  void hold_out() {
-    const HeldOutSplit split(LogSurvey::of_episodes(trace_));
-    const Trace marked(split.marked(trace_));
+LogPipeline::LogPipeline(const NetworkRequest& network, const LogOptions& logs, const ProgramFile* specification)
+    : network_(network), logs_(logs) {
+  const Trace trace = open_trace({logs.trace.files, {}, logs.trace.tables}, Program(), Passes::kSeveral).trace;
+  BindingContext context{specification, &trace, BindingContext::Comparison::kEveryStep};
+  bound_ = bind_policy(network, context);
+  trace.require(bound_.states);
+  on_test_ = bound_.reproduction;
+  if (trace.has("z0"))
+    notes_.push_back(fmt::format("The responses are those of {}, not the log's.", network.policy.name));
+  if (logs.test.empty()) {
+    const HeldOutSplit split(LogSurvey::of_episodes(trace));
+    const Trace marked(split.marked(trace));
     fitting_ = driven(marked, TracePart{kHeldOutColumn, 0});
     test_ = driven(marked, TracePart{kHeldOutColumn, 1});
     notes_.push_back(fmt::format("The rules are checked on {}, and fitted on the rest; --test gives another log.",
                                  split.description()));
-    compare_actions(trace_);
+    return;
   }
+  require_other_files(logs.trace, logs.test_source());
+  const Trace test = logs.test_source().files.open(Passes::kSeveral);
+  test.require(bound_.states);
+  fitting_ = driven(trace, {});
+  test_ = driven(test, {});
+  BoundInputs again = bound_;
+  again.reproduction.reset();
+  context.log = &test;
+  compare_with_log(again, network, context);
+  on_test_ = again.reproduction;
+}
 
-  [[nodiscard]] TraceSource driven(const Trace& trace, const std::optional<TracePart>& part) const {
-    std::optional<std::string> where = logs_.trace.where;
-    if (part) {
-      const std::string in_part = fmt::format("{} {} {}", part->column, part->value > 0 ? ">=" : "<=", part->value);
-      where = where ? fmt::format("({}) and {}", *where, in_part) : in_part;
-    }
-    return {logs_.trace.files.applied(), where, with_responses(trace, network_.policy, inputs_.map, part)};
+TraceSource LogPipeline::driven(const Trace& trace, const std::optional<TracePart>& part) const {
+  return {.files = logs_.trace.files.applied(),
+          .where = logs_.trace.where,
+          .tables = with_responses(trace, bound_, part),
+          .part = part};
+}
+
+/// Rules that hold of any network can pass on a log that this one did not drive, and so can that log's return.
+void LogPipeline::require_driver(CheckRequest& check) const {
+  const bool gates_return = check.gates.has("min-return");
+  const std::optional<Reproduction>& first = is_mismatched(bound_.reproduction) ? bound_.reproduction : on_test_;
+  if (is_mismatched(first)) {
+    std::erase_if(check.gates, [](const auto& gate) { return gate.first->name == "min-return"; });
+    check.findings.push_back(
+        {kMismatchFinding.name,
+         describe(*first, bound_.binding) +
+             (gates_return ? ". --min-return is refused, since that log's return is not this policy's" : "")});
+    return;
   }
+  if (!gates_return || (on_test_ && on_test_->matches() && (on_test_->actions_vary || on_test_->responses_vary)))
+    return;
+  if (network_.disowns_log())
+    refuse(
+        "--min-return would gate the return of another policy, since --action-columns none says that one drove the "
+        "log");
+  AssumptionLog::note(
+      {Assumption::Kind::kDriver, "--action-columns",
+       fmt::format("{}: --min-return takes the log's return to be this policy's, but the log has no actions to show "
+                   "that; name them with --action-columns, or confirm it with --action-columns unlogged",
+                   network_.policy.name),
+       network_.vouches_for_log()});
+}
 
-  /// A log's own actions are the only evidence that the states feed the network as they did on the robot.
-  void compare_actions(const Trace& trace) {
-    const PolicyFile& file = network_.policy;
-    if (trace.has("z0")) notes_.push_back(fmt::format("The responses are those of {}, not the log's.", file.name));
-    if (!trace.has("a0") || file.policy.graph.is_recurrent()) return;
-    const Reproduction found = compare_with_trace(StateEvaluator(file.policy, inputs_.map), inputs_.binding,
-                                                  inputs_.map.states, {}, Trace(trace.tables(), true));
-    if (found.actions.mismatches.empty()) return;
-    inputs_.binding.cautions.push_back(describe(found.actions.mismatches.front(), inputs_.binding));
-  }
-
-  const NetworkRequest& network_;
-  const LogOptions& logs_;
-  Trace trace_;
-  BoundInputs inputs_;
-  TraceSource fitting_;
-  TraceSource test_;
-  std::vector<std::string> notes_;
-};
-
-}  // namespace
-
-PipelineResult run_on_log(const NetworkRequest& network, const LogOptions& logs, const PipelineRequest& request,
-                          RunDirectory& directory) {
-  const TimeBudget budget(request.check.solver.timeout);
-  const LogDriver driver(network, logs);
-  const BoundInputs& inputs = driver.inputs();
-  ExtractResult fitted = extract({driver.fitting(), literal_list(inputs.map.states),
-                                  join(numbered_names("z", inputs.binding.neurons), ","), request.extraction,
-                                  budget.seconds_left(0.25), request.calibration});
-  const ProgramFile program{printable(directory.path("program.lp")), fitted.extraction.program};
-  directory.write_text("program.lp", print(program.program));
-
+PipelineResult LogPipeline::run(const PipelineRequest& request, const std::string& name) const {
   CheckRequest check = request.check;
-  check.trace = driver.test();
-  check.solver.timeout = budget.seconds_left();
-  ReportResult checked = report(program, check);
-  checked.binding = inputs.binding;
-  std::vector<std::string>& notes = checked.check.notes;
-  notes.insert(notes.begin(), driver.notes().begin(), driver.notes().end());
-  if (check.gates.has("min-return"))
-    notes.emplace_back("The return is the log's own. It says nothing of a policy that did not drive that log.");
-  write_results(checked, directory);
-  return {std::move(fitted), std::move(checked)};
+  check.trace = test_;
+  require_driver(check);
+  PipelineResult found = fit_and_check({.trace = fitting_,
+                                        .states = literal_list(bound_.states),
+                                        .neurons = join(numbered_names("z", bound_.binding.neurons), ","),
+                                        .options = request.extraction,
+                                        .calibration = request.calibration},
+                                       name, check);
+  found.is_from_log = true;
+  found.report.binding = bound_.binding;
+  std::vector<std::string>& notes = found.report.check.notes;
+  notes.insert(notes.begin(), notes_.begin(), notes_.end());
+  return found;
 }
 
 }  // namespace lpcheck

@@ -1,14 +1,15 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 
-#include "frontends/jobs/declaration/job.hpp"
 #include "frontends/jobs/run/pipeline.hpp"
 
 namespace lpcheck {
 
-/// In every format of `report`. With requirements, each has both results, and the worse status.
-JobResult run_result(const std::shared_ptr<const PipelineResult>& found, const std::string& wrote,
-                     const Console& console);
+/// That of `report`, which is `rules`, with that of any `requirements` taken in.
+Document run_document(const std::shared_ptr<const PipelineResult>& found, const Document& rules,
+                      const std::optional<Document>& requirements, const std::string& wrote);
 
 }  // namespace lpcheck

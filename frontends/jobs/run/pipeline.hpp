@@ -1,13 +1,15 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "frontends/inputs/recording.hpp"
 #include "frontends/jobs/extract/extract.hpp"
 #include "frontends/jobs/report/report.hpp"
 #include "frontends/jobs/run/log_options.hpp"
 #include "frontends/jobs/run/run_directory.hpp"
-#include "frontends/jobs/verify/verify.hpp"
 
 namespace lpcheck {
 
@@ -22,18 +24,39 @@ struct PipelineRequest {
 struct PipelineResult {
   ExtractResult fitted;
   ReportResult report;
-  std::optional<VerifyResult> verified;
   bool is_from_log = false;
 };
 
-/// Records episodes, extracts a program from them and checks it on those of the next seed. Each step's result is
-/// written to the directory.
+/// Records episodes into the directory, extracts a program from them and checks it on those of the next seed.
 PipelineResult run_pipeline(const PolicyFile& file, const Task& task, const PipelineRequest& request,
                             RunDirectory& directory);
-/// The same from a robot's log: the policy responds to its states, and the program is checked on other steps.
-PipelineResult run_on_log(const NetworkRequest& network, const LogOptions& logs, const PipelineRequest& request,
-                          RunDirectory& directory);
-/// The check, the measures and the report.
-void write_results(const ReportResult& checked, RunDirectory& directory);
+
+/// A policy on a robot's logs: it responds to their states, and its rules are checked on other steps than they were
+/// fitted on. Its arguments must outlive it.
+class LogPipeline {
+ public:
+  /// Opens the logs and binds the policy, with every recorded action as evidence. `specification` may be null.
+  LogPipeline(const NetworkRequest& network, const LogOptions& logs, const ProgramFile* specification);
+
+  [[nodiscard]] const BoundInputs& bound() const { return bound_; }
+  /// `name` is the one that the program will have.
+  [[nodiscard]] PipelineResult run(const PipelineRequest& request, const std::string& name) const;
+
+ private:
+  [[nodiscard]] TraceSource driven(const Trace& trace, const std::optional<TracePart>& part) const;
+  void require_driver(CheckRequest& check) const;
+
+  const NetworkRequest& network_;
+  const LogOptions& logs_;
+  BoundInputs bound_;
+  /// What the log that the rules are checked on shows of the policy.
+  std::optional<Reproduction> on_test_;
+  TraceSource fitting_;
+  TraceSource test_;
+  std::vector<std::string> notes_;
+};
+
+/// The steps that both pipelines share.
+PipelineResult fit_and_check(const ExtractRequest& fitting, const std::string& name, CheckRequest check);
 
 }  // namespace lpcheck

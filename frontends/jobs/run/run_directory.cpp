@@ -1,5 +1,6 @@
 #include "frontends/jobs/run/run_directory.hpp"
 
+#include <sys/file.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -32,26 +33,45 @@ std::string checksum_of(const std::string& path) {
 }  // namespace
 
 RunDirectory::RunDirectory(std::string directory) : directory_(std::move(directory)) {
-  namespace fs = std::filesystem;
   make_directory(directory_);
+  lock();
   read_list();
-  const bool is_unlisted_run = checksums_.empty() && holds_unlisted_run();
-  for (const std::string name : kFiles) {
-    ReadFiles::protect_from(path(name));
-    const fs::file_status status = fs::symlink_status(path(name));
-    if (!fs::exists(status)) continue;
-    const auto listed = checksums_.find(name);
-    const bool is_ours = fs::is_regular_file(status) &&
-                         (is_unlisted_run || (listed != checksums_.end() &&
-                                              (listed->second.empty() || listed->second == checksum_of(path(name)))));
-    if (!is_ours) {
-      refuse("{}: run would replace this file, which {}; move it, or choose another folder with --output",
-             printable(path(name)), listed == checksums_.end() ? "it did not write" : "has changed since it wrote it");
-    }
+  for (const char* name : kVerdictFiles) require_ours(name);
+  for (const char* name : kOtherFiles) require_ours(name);
+  for (const char* name : kVerdictFiles) remove(name);
+}
+
+void RunDirectory::lock() {
+  handle_.reset(opendir(directory_.c_str()));
+  if (!handle_) refuse("{}: cannot open: {}", printable(directory_), std::generic_category().message(errno));
+  // A file system without locks is no reason to stop.
+  if (flock(dirfd(handle_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    refuse("{}: another run is writing to this folder; wait for it, or choose another with --output",
+           printable(directory_));
+}
+
+void RunDirectory::require_ours(const std::string& name) const {
+  namespace fs = std::filesystem;
+  ReadFiles::protect_from(path(name));
+  const fs::file_status status = fs::symlink_status(path(name));
+  if (!fs::exists(status)) return;
+  const auto listed = checksums_.find(name);
+  if (fs::is_regular_file(status) && listed != checksums_.end() &&
+      (listed->second.empty() || listed->second == checksum_of(path(name))))
+    return;
+  refuse("{}: run would replace this file, which {}; move it, or choose another folder with --output",
+         printable(path(name)), listed == checksums_.end() ? "it did not write" : "has changed since it wrote it");
+}
+
+void RunDirectory::remove(const std::string& name) {
+  std::filesystem::remove(path(name));
+  if (checksums_.erase(name) > 0) write_list();
+}
+
+void RunDirectory::remove_leftovers() {
+  for (const char* name : kOtherFiles) {
+    if (!written_.contains(name)) remove(name);
   }
-  std::for_each(kFiles.rbegin(), kFiles.rend(), [&](const char* name) { fs::remove(path(name)); });
-  checksums_.clear();
-  write_list();
 }
 
 std::string RunDirectory::path(const std::string& name) const {
@@ -65,10 +85,13 @@ void RunDirectory::write(const std::string& name, const std::function<void(const
   try {
     writer(path(name));
   } catch (...) {
+    // An earlier run's file is still there, if there was one.
     checksums_.erase(name);
+    if (std::filesystem::exists(path(name))) checksums_[name] = checksum_of(path(name));
     write_list();
     throw;
   }
+  written_.insert(name);
   checksums_[name] = checksum_of(path(name));
   write_list();
 }
@@ -79,33 +102,14 @@ void RunDirectory::write_text(const std::string& name, const std::string& text) 
 
 void RunDirectory::read_list() {
   const nlohmann::json list = nlohmann::json::parse(std::ifstream(path(kListName)), nullptr, false);
-  for (const char* name : kFiles) {
-    if (list.contains(name) && list[name].is_string()) checksums_[name] = list[name];
+  if (!list.is_object()) return;
+  for (const auto& [name, checksum] : list.items()) {
+    if (checksum.is_string()) checksums_[name] = checksum;
   }
 }
 
 void RunDirectory::write_list() const {
   write_file(path(kListName), nlohmann::json(checksums_).dump(2) + '\n', Durability::kLazy);
-}
-
-/// Version 0.1 kept no list. Its folder has all the files but those of requirements, none changed after a later one was
-/// written, and a check of that program on that trace.
-bool RunDirectory::holds_unlisted_run() const {
-  std::vector<std::filesystem::file_time_type> times;
-  for (const std::string name : kFiles) {
-    if (name.starts_with("verify")) {
-      if (std::filesystem::exists(path(name))) return false;
-      continue;
-    }
-    if (!std::filesystem::is_regular_file(path(name))) return false;
-    times.push_back(std::filesystem::last_write_time(path(name)));
-  }
-  const nlohmann::json check = nlohmann::json::parse(std::ifstream(path("check.json")), nullptr, false);
-  const auto names = [&](const char* pointer, std::string_view file) {
-    const nlohmann::json::json_pointer at(pointer);
-    return check.contains(at) && check[at].is_string() && check[at].get<std::string>().ends_with(file);
-  };
-  return std::ranges::is_sorted(times) && names("/program", "/program.lp") && names("/trace/name", "/test.csv");
 }
 
 }  // namespace lpcheck

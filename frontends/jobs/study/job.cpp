@@ -43,7 +43,7 @@ class StudyJob : public Job {
       };
     }
     const auto found = std::make_shared<StudyResult>(study(task, request_));
-    return job_result(found, found->status);
+    return described(found, found->status);
   }
 
   TrainingOptions training_;

@@ -42,7 +42,7 @@ std::string to_text(const StudyResult& result) {
       counted(result.calibration_episodes, "episode"));
 }
 
-std::string json_text(const StudyResult& result) {
+Json to_json(const StudyResult& result) {
   const auto entry = [&](const StudyResult::Row& row) {
     Json measures{{"architecture", row.architecture}, {"return", spread_json(row.returns)}};
     measures.update(summary_json(row.summary));
@@ -56,13 +56,13 @@ std::string json_text(const StudyResult& result) {
       harder[result.conditions[c]] = spread_json(row.harder_returns[c]);
     return measures;
   };
-  return json::document(result.status, {{"environment", result.task},
-                                        {"seeds", result.seeds},
-                                        {"first_seed", result.first_seed},
-                                        {"episodes", result.episodes},
-                                        {"coverage", result.coverage},
-                                        {"calibration_episodes", result.calibration_episodes},
-                                        {"architectures", json::each(result.rows, entry)}});
+  return Json{{"environment", result.task},
+              {"seeds", result.seeds},
+              {"first_seed", result.first_seed},
+              {"episodes", result.episodes},
+              {"coverage", result.coverage},
+              {"calibration_episodes", result.calibration_episodes},
+              {"architectures", json::each(result.rows, entry)}};
 }
 
 }  // namespace lpcheck

@@ -3,10 +3,11 @@
 #include <string>
 
 #include "frontends/jobs/study/study.hpp"
+#include "frontends/render/json.hpp"
 
 namespace lpcheck {
 
 std::string to_text(const StudyResult& result);
-std::string json_text(const StudyResult& result);
+Json to_json(const StudyResult& result);
 
 }  // namespace lpcheck

@@ -26,7 +26,7 @@ class SweepJob : public Job {
   JobResult run(const Console& console) override {
     if (console.note) request_.progress = [&](const std::string& trace) { console.note("fitting " + trace); };
     const auto found = std::make_shared<SweepResult>(sweep(request_));
-    JobResult result = job_result(found, found->status);
+    JobResult result = described(found, found->status);
     if (found->status == Status::kUndecided)
       result.warnings = {"the solver ran out of time; undecided steps count as conflicts"};
     return result;

@@ -53,7 +53,7 @@ std::string to_text(const SweepResult& result) {
   return text + "\nRanking, best first\n" + rankings.text();
 }
 
-std::string json_text(const SweepResult& result) {
+Json to_json(const SweepResult& result) {
   Json rankings = Json::object();
   for (std::size_t m = 0; m < kSummaryMeasures.size(); ++m) {
     const SweepResult::Ranking& ranking = result.rankings.at(m);
@@ -64,20 +64,18 @@ std::string json_text(const SweepResult& result) {
                                                          {"beyond_spread", ranking.beyond_spread},
                                                          {"orders", json::each(ranking.orders, names)}};
   }
-  return json::document(
-      result.status,
-      {{"refits", result.refits},
-       {"settings", json::each(result.settings,
-                               [](const SweepResult::Setting& setting) {
-                                 return Json{{"ccp_alpha", setting.alpha}, {"min_leaf", setting.min_leaf}};
-                               })},
-       {"groups", json::each(result.groups,
-                             [](const SweepResult::Group& group) {
-                               return Json{{"name", group.name},
-                                           {"traces", group.traces},
-                                           {"by_setting", json::each(group.by_setting, summary_json)}};
-                             })},
-       {"rankings", rankings}});
+  return Json{{"refits", result.refits},
+              {"settings", json::each(result.settings,
+                                      [](const SweepResult::Setting& setting) {
+                                        return Json{{"ccp_alpha", setting.alpha}, {"min_leaf", setting.min_leaf}};
+                                      })},
+              {"groups", json::each(result.groups,
+                                    [](const SweepResult::Group& group) {
+                                      return Json{{"name", group.name},
+                                                  {"traces", group.traces},
+                                                  {"by_setting", json::each(group.by_setting, summary_json)}};
+                                    })},
+              {"rankings", rankings}};
 }
 
 }  // namespace lpcheck

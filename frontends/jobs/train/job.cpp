@@ -42,9 +42,8 @@ class TrainJob : public Job {
 
     const PolicyFile file = own_policy(printable(request_.output), train(task, request_));
     const Estimate mean_return = mean_of(episode_returns(file.policy, task, evaluation), 0);
-    return job_result(std::make_shared<TrainedPolicy>(TrainedPolicy{
-                          request_.output, file.policy, bind_to_task(file, task), evaluation.episodes, mean_return}),
-                      Status::kPass);
+    return described(std::make_shared<TrainedPolicy>(
+        TrainedPolicy{request_.output, file.policy, bind_to_task(file, task), evaluation.episodes, mean_return}));
   }
 
   void show(const TrainingProgress& progress, const Console& console) {

@@ -14,14 +14,14 @@ std::string to_text(const TrainedPolicy& trained) {
                      counted(trained.episodes, "fresh episode"), with_interval(trained.mean_return));
 }
 
-std::string json_text(const TrainedPolicy& trained) {
-  return json::document(Status::kPass, {{"output", trained.path},
-                                        {"environment", trained.policy.environment},
-                                        {"binding", binding_json(trained.binding)},
-                                        {"settings", trained.policy.provenance},
-                                        {"episodes", trained.episodes},
-                                        {"return", json::or_null(trained.mean_return.value)},
-                                        {"return_interval", json::range(trained.mean_return.interval)}});
+Json to_json(const TrainedPolicy& trained) {
+  return Json{{"output", trained.path},
+              {"environment", trained.policy.environment},
+              {"binding", binding_json(trained.binding)},
+              {"settings", trained.policy.provenance},
+              {"episodes", trained.episodes},
+              {"return", json::or_null(trained.mean_return.value)},
+              {"return_interval", json::range(trained.mean_return.interval)}};
 }
 
 }  // namespace lpcheck

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "frontends/formats/stored/policy_file.hpp"
+#include "frontends/render/json.hpp"
 #include "lib/metrics/bootstrap.hpp"
 
 namespace lpcheck {
@@ -16,6 +17,6 @@ struct TrainedPolicy {
 };
 
 std::string to_text(const TrainedPolicy& trained);
-std::string json_text(const TrainedPolicy& trained);
+Json to_json(const TrainedPolicy& trained);
 
 }  // namespace lpcheck

@@ -23,16 +23,23 @@ class TrajectoryDecider {
     reach::Settings settings = until(deadline);
     settings.wants_picture = request_.detail == VerifyRequest::Detail::kStates;
     if (request_.note) settings.on_progress = teller(requirement.name);
-    found.decision = reach::decide(found.claim->loop, found.claim->property, settings);
-    found.was_interrupted = found.decision.was_stopped && is_interrupted();
-    requirement.ran_out_of_time = found.decision.was_stopped && !found.was_interrupted;
-    if (const std::optional<reach::Counterexample>& counterexample = found.decision.counterexample) {
-      requirement.verdict = RequirementVerdict::kRefuted;
-      requirement.witness = {counterexample->start};
-    } else if (found.decision.is_proved) {
-      requirement.verdict =
-          is_vacuous(*found.claim, deadline) ? RequirementVerdict::kVacuous : RequirementVerdict::kProved;
-    }
+    // Here a formula is about whole trajectories, and the claim's property stands for it.
+    const LoopClaim& claim = *found.claim;
+    requirement.take(
+        lpcheck::decide({constant(true), constant(true)}, [&](const Formula& /*formula*/, Seeking seeking) {
+          if (seeking == Seeking::kWitness)
+            return searched(found.decision = reach::decide(claim.loop, claim.property, settings));
+          if (!claim.premise) return Searched{Verdict::kSat};
+          reach::Property never = claim.property;
+          never.formula = negation(*claim.premise);
+          return searched(reach::decide(claim.loop, never, until(deadline)));
+        }));
+    if (found.decision.counterexample) requirement.witness = {found.decision.counterexample->start};
+    if (requirement.verdict != RequirementVerdict::kProved) return;
+    requirement.holds_of_any_policy = (request_.network && !claim.depends_on_policy()) ||
+                                      could_be_broken({constant(true), claim.property.formula}, constant(true),
+                                                      Deadline(kSecondsForNetwork)) == Verdict::kUnsat;
+    if (requirement.holds_of_any_policy) requirement.verdict = RequirementVerdict::kVacuous;
   }
 
  private:
@@ -42,12 +49,10 @@ class TrajectoryDecider {
     return {[this, deadline] { return deadline.passed() || is_interrupted(); }};
   }
 
-  /// Whether no trajectory ever meets the premise.
-  [[nodiscard]] bool is_vacuous(const LoopClaim& claim, const Deadline& deadline) const {
-    if (!claim.premise) return false;
-    reach::Property never = claim.property;
-    never.formula = negation(*claim.premise);
-    return reach::decide(claim.loop, never, until(deadline)).is_proved;
+  [[nodiscard]] Searched searched(const reach::Decision& decision) const {
+    if (decision.counterexample || decision.is_proved) return {decision.is_proved ? Verdict::kUnsat : Verdict::kSat};
+    if (!decision.was_stopped) return {Verdict::kUnknown, Stop::kExhausted};
+    return {Verdict::kUnknown, is_interrupted() ? Stop::kInterrupted : Stop::kTimeout};
   }
 
   /// A line after two seconds, and then one every five.
@@ -72,7 +77,7 @@ std::vector<RequirementResult> bind_trajectory_requirements(const ProgramFile& f
                                                             const VerifyRequest& request, VerifyResult& result) {
   if (requirements.empty()) return {};
   const LoopBinder binder(file, request.network, request.environment);
-  if (binder.scope().binding) require_settled(*binder.scope().binding);
+
   result.loop_scope = binder.scope();
   std::vector<RequirementResult> bound;
   for (const Requirement& requirement : requirements) {

@@ -13,7 +13,6 @@ struct LoopResult {
   /// Nothing if no state satisfies the start.
   std::optional<LoopClaim> claim;
   reach::Decision decision;
-  bool was_interrupted = false;
 };
 
 /// Binds them all, so that whatever is wrong with one is found before any is decided.
@@ -28,7 +27,7 @@ std::vector<LabelledLine> trajectory_details(const LoopScope& scope, const Requi
                                              bool verbose);
 
 /// Sets `trajectory`, and the other keys that only such a requirement has.
-void add_trajectory_keys(Json& entry, const LoopScope& scope, const LoopResult& found);
+void add_trajectory_keys(Json& entry, const LoopScope& scope, const RequirementResult& requirement);
 /// What trajectories.js draws.
 Json tube_picture(const LoopScope& scope, const LoopResult& found);
 /// A trace with an episode for each counterexample, and a row for each of its control instants.

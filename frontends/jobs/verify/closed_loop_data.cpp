@@ -92,7 +92,8 @@ class TubeWriter {
 
 }  // namespace
 
-void add_trajectory_keys(Json& entry, const LoopScope& scope, const LoopResult& found) {
+void add_trajectory_keys(Json& entry, const LoopScope& scope, const RequirementResult& requirement) {
+  const LoopResult& found = *requirement.loop;
   if (!found.claim) return;
   const reach::Decision& decision = found.decision;
   const reach::Property& property = found.claim->property;
@@ -108,7 +109,7 @@ void add_trajectory_keys(Json& entry, const LoopScope& scope, const LoopResult& 
                               {"simulations", decision.progress.simulations}};
   loop["time_reached"] = is_unknown ? Json(decision.progress.reached) : Json();
   loop["obstacle"] = is_unknown ? Json(obstacle_name(decision.obstacle)) : Json();
-  loop["interrupted"] = found.was_interrupted;
+  loop["interrupted"] = requirement.stop == Stop::kInterrupted;
   loop["invariant"] = nullptr;
   for (std::size_t i = 0; decision.invariant && i < scope.states.size(); ++i)
     loop["invariant"][scope.states[i]] = {(*decision.invariant)[i].low, (*decision.invariant)[i].high};

@@ -33,11 +33,11 @@ std::string obstacle_text(reach::Ending obstacle) {
 
 std::string advice(const RequirementResult& requirement) {
   const LoopResult& found = *requirement.loop;
-  if (found.was_interrupted) return "it was interrupted; run it again for longer";
+  if (requirement.stop == Stop::kInterrupted) return "it was interrupted; run it again for longer";
   if (found.decision.obstacle == reach::Ending::kUndefined)
     return "keep each divisor away from zero, as with max(x, 0.001)";
   if (!found.claim->loop.plant.noises.empty()) return "narrow the noise, which is never split, or shorten the window";
-  if (requirement.ran_out_of_time) return "raise --timeout, narrow the start or shorten the window";
+  if (requirement.stop == Stop::kTimeout) return "raise --timeout, narrow the start or shorten the window";
   return found.claim->property.to
              ? "even a single start was not settled; leave the formula a margin, or shorten the window"
              : "even a single start was not settled; leave the formula a margin, or give a window";
@@ -81,6 +81,8 @@ std::string trajectory_reason(const LoopScope& scope, const RequirementResult& r
   const reach::Property& property = found.claim->property;
   const bool is_always = property.kind == reach::Property::Kind::kAlways;
   const std::string window = window_text(scope, property);
+  if (found.decision.is_proved && requirement.verdict == RequirementVerdict::kUnknown)
+    return "no trajectory breaks it, but none was shown to meet the premise " + window;
   if (requirement.verdict == RequirementVerdict::kVacuous) return "no trajectory meets the premise " + window;
   if (requirement.verdict == RequirementVerdict::kProved) {
     if (is_always) return "it holds on every trajectory, " + window;
@@ -107,7 +109,7 @@ std::vector<LabelledLine> trajectory_details(const LoopScope& scope, const Requi
       box.intersect(scope.states[i], decimals_around((*decision.invariant)[i]));
     lines.push_back({"comes back to", ranges_text(scope.states, box, verbose)});
   }
-  if (requirement.verdict != RequirementVerdict::kUnknown) return lines;
+  if (requirement.verdict != RequirementVerdict::kUnknown || decision.is_proved) return lines;
   const bool is_always = found.claim->property.kind == reach::Property::Kind::kAlways;
   const std::string reached = time_text(scope, decision.progress.reached);
   lines.push_back({"reached", is_always ? "no trajectory breaks it before " + reached

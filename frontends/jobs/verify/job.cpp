@@ -63,8 +63,7 @@ class VerifyJob : public Job {
     const bool has_result_file = std::holds_alternative<VnnLibFile>(specification) && request_.network;
     if (console.format == "vnncomp" && !has_result_file) refuse("--format vnncomp is for a VNN-LIB file with --policy");
     // They are opened first, so that a bad path does not cost the work.
-    std::optional<OutputFile> output;
-    if (output_) output.emplace(*output_);
+    const std::shared_ptr<OutputFile> output = output_ ? std::make_shared<OutputFile>(*output_) : nullptr;
     std::optional<OutputFile> violations;
     if (violations_) violations.emplace(*violations_);
     std::optional<OutputFile> proofs;
@@ -73,8 +72,8 @@ class VerifyJob : public Job {
     if (trajectory_) trajectory.emplace(*trajectory_);
 
     const auto found = std::make_shared<const VerifyResult>(verify(specification, request_));
-    if (output) {
-      output->write(writes_page(console) ? to_html(*found) : to_vnncomp(*found));
+    if (output && !writes_page(console)) {
+      output->write(to_vnncomp(*found));
       output->commit();
     }
     if (proofs) {
@@ -95,19 +94,13 @@ class VerifyJob : public Job {
       trajectory->commit();
     }
 
-    const auto text = [found, colour = console.colour, verbose = verbose_,
-                       wrote = wrote_line(output_) + wrote_line(proofs_) + wrote_line(violations_) +
-                               wrote_line(trajectory_)] { return to_text(*found, colour, verbose) + wrote; };
-    JobResult result{found->status(),
-                     {{"text", text},
-                      {"json", [found] { return json_text(*found); }},
-                      {"junit", [found] { return to_junit(*found); }},
-                      {"sarif", [found] { return to_sarif(*found); }},
-                      {"markdown", [found] { return to_markdown(*found); }},
-                      {"html", [found] { return to_html(*found); }}}};
-    if (has_result_file) result.formats["vnncomp"] = [found] { return to_vnncomp(*found); };
-    if (found->binding() != nullptr) result.warnings = found->binding()->warnings();
-    if (found->scope) result.warnings = found->scope->warnings();
+    JobResult result{document_of(found, verbose_)};
+    result.text = [text = result.text, wrote = wrote_line(output_) + wrote_line(proofs_) + wrote_line(violations_) +
+                                               wrote_line(trajectory_)](TextStyle style) {
+      return text(style) + wrote;
+    };
+    if (writes_page(console)) result.page = output;
+    if (has_result_file) result.other_formats["vnncomp"] = [found] { return to_vnncomp(*found); };
     result.is_aside = takes_standard_output();
     return result;
   }

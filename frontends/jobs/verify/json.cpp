@@ -89,11 +89,11 @@ Json requirement_json(const VerifyResult& result, const RequirementResult& requi
     if (!history->states.empty()) entry["trajectory"] = history_json(result.states, history->states, history->values);
     if (requirement.verdict == RequirementVerdict::kUnknown) entry["steps_cleared"] = history->steps_cleared;
   }
-  if (requirement.loop) add_trajectory_keys(entry, *result.loop_scope, *requirement.loop);
+  if (requirement.loop) add_trajectory_keys(entry, *result.loop_scope, requirement);
   return entry;
 }
 
-std::string json_text(const VerifyResult& result) {
+Json to_json(const VerifyResult& result) {
   Json body{{"specification", result.specification}, {"summary", verdict_sentence(result)}};
   body["requirements"] =
       json::each(result.requirements, [&](const RequirementResult& each) { return requirement_json(result, each); });
@@ -106,7 +106,7 @@ std::string json_text(const VerifyResult& result) {
     body["trace"] = {
         {"name", *result.trace_name}, {"steps", result.scan.steps}, {"dropped_rows", result.scan.dropped_rows}};
   body["notes"] = verify_notes(result);
-  return json::document(result.status(), body);
+  return body;
 }
 
 }  // namespace lpcheck

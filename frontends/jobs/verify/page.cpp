@@ -6,7 +6,7 @@
 #include "frontends/jobs/verify/closed_loop.hpp"
 #include "frontends/jobs/verify/output.hpp"
 #include "frontends/jobs/verify/wording.hpp"
-#include "frontends/render/html_page.hpp"
+#include "frontends/render/document.hpp"
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/layout.hpp"
 #include "lib/support/text.hpp"
@@ -115,14 +115,15 @@ Json page_entry(const VerifyResult& result, const RequirementResult& requirement
 
 }  // namespace
 
-std::string to_html(const VerifyResult& result) {
-  Json data{{"specification", result.specification}, {"notes", verify_notes(result)}};
-  data["requirements"] =
-      json::each(result.requirements, [&](const RequirementResult& each) { return page_entry(result, each); });
-  data["subject"] = subject_text(result, true);
-  return to_html(Page{result.status(), result.specification, verdict_sentence(result),
-                      data.dump(-1, ' ', false, Json::error_handler_t::replace),
-                      std::string(assets::trajectories_js) + assets::requirements_js});
+Drawing drawing_of(const std::shared_ptr<const VerifyResult>& found) {
+  const auto data = [found] {
+    const auto entry = [&](const RequirementResult& each) { return page_entry(*found, each); };
+    return Json{{"specification", found->specification},
+                {"notes", verify_notes(*found)},
+                {"requirements", json::each(found->requirements, entry)},
+                {"subject", subject_text(*found, true)}};
+  };
+  return {data, std::string(assets::trajectories_js) + assets::requirements_js};
 }
 
 }  // namespace lpcheck

@@ -85,12 +85,13 @@ ProofReport check_proof(const ProofFile& file, const std::string& requirement, c
   });
 }
 
-QueryOutcome outcome_by(const ProofReport& checked, const NetworkProblem& problem, const Question& claim,
+Decided decide_by_proof(const ProofReport& checked, const NetworkProblem& problem, const Question& claim,
                         const Deadline& deadline) {
-  if (checked.outcome != ProofReport::Outcome::kChecked) return QueryOutcome::kUnknown;
-  const QueryOutcome premise = answer_about_network(problem, {claim.premise}, nullptr, deadline).outcome;
-  if (premise == QueryOutcome::kSat) return QueryOutcome::kProved;
-  return premise == QueryOutcome::kUnsat ? QueryOutcome::kVacuous : QueryOutcome::kUnknown;
+  return decide(claim, [&](const Formula& formula, Seeking seeking) -> Searched {
+    const bool is_checked = checked.outcome == ProofReport::Outcome::kChecked;
+    if (seeking == Seeking::kWitness) return {is_checked ? Verdict::kUnsat : Verdict::kUnknown, Stop::kExhausted};
+    return answer_about_network(problem, {formula}, nullptr, deadline).as_search();
+  });
 }
 
 }  // namespace lpcheck

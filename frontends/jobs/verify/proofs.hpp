@@ -33,7 +33,7 @@ ProofReport check_proof(const ProofFile& file, const std::string& requirement, c
                         const Question& claim, const Deadline& deadline);
 
 /// Proved, vacuous or unknown. A proof shows that there is no counterexample, and a state must still meet the premise.
-QueryOutcome outcome_by(const ProofReport& checked, const NetworkProblem& problem, const Question& claim,
+Decided decide_by_proof(const ProofReport& checked, const NetworkProblem& problem, const Question& claim,
                         const Deadline& deadline);
 
 }  // namespace lpcheck

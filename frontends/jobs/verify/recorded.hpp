@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "frontends/inputs/bound_requirements.hpp"
+#include "lib/model/claim_tally.hpp"
 #include "solver/network/refutation/deep_witness.hpp"
 
 namespace lpcheck {
@@ -21,16 +22,26 @@ struct RecordedSteps {
   std::vector<Counterexample> examples;
 };
 
-struct TraceCheck {
-  std::string name;
-  ScanSummary scan;
-  /// For each requirement; nothing if the trace lacks a column that it names.
-  std::vector<std::optional<RecordedSteps>> requirements;
+/// What the logs show of one requirement.
+struct RecordedRequirement {
+  /// By the values as they were recorded, exactly. Nothing if the logs lack a column that it names.
+  std::optional<RecordedSteps> as_recorded;
+  /// By the network at the recorded states, in floating point.
+  std::optional<RecordedSteps> by_network;
+  /// The states from which to search.
+  std::optional<ClaimTally> evidence;
 };
 
-/// Checks the values as they were recorded, exactly and in one pass.
-TraceCheck check_on_trace(const BoundRequirements& bound, const Trace& trace);
-/// Runs the network on the recorded states, in floating point.
-RecordedSteps check_at_recorded_states(const NetworkProblem& problem, const Question& claim, const Trace& trace);
+struct RecordedRequirements {
+  std::vector<std::string> names;
+  /// Of all the logs together.
+  ScanSummary scan;
+  std::vector<RecordedRequirement> requirements;
+};
+
+/// One pass over each log serves all the requirements. Those that name only states are also checked on any last
+/// observations, at which no action was taken. `network` may be null.
+RecordedRequirements check_on_logs(const BoundRequirements& bound, std::span<const Trace> logs,
+                                   const NetworkRequest* network);
 
 }  // namespace lpcheck

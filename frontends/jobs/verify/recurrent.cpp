@@ -7,35 +7,13 @@
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
-namespace {
-
-RecordedSteps steps_by_network(const recurrent::RecordedHistories& recorded, const std::vector<std::string>& states) {
-  RecordedSteps steps{true, recorded.meeting, recorded.sought, recorded.sought_outside};
-  if (recorded.sought == 0) return steps;
-  Counterexample& first = steps.examples.emplace_back(Counterexample{.recorded_at = recorded.first_place});
-  for (const auto& [name, value] : recorded.first_values) {
-    if (std::ranges::count(states, name) > 0) {
-      first.state[name] = Rational::of_decimal(value);
-    } else {
-      first.outputs.emplace_back(name, value);
-    }
-  }
-  return steps;
-}
-
-}  // namespace
-
-void decide_after_any_history(const recurrent::HistorySearch& search, const Trace* trace, const Deadline& deadline,
-                              RequirementResult& found) {
-  RecurrentAnswer answer = answer_after_any_history(search, found.claim, trace, deadline);
-  found.verdict = requirement_verdict(answer.outcome);
+void decide_after_any_history(const recurrent::HistorySearch& search, const ClaimTally* recorded,
+                              const Deadline& deadline, RequirementResult& found) {
+  RecurrentAnswer answer = answer_after_any_history(search, found.claim, recorded, deadline);
+  found.take(answer);
   const HistoryEvidence& evidence = *(found.history = std::make_shared<HistoryEvidence>(std::move(answer.evidence)));
   if (!evidence.states.empty())
     found.witness = {evidence.states.back(), evidence.outputs_in(found.claim.sought()), evidence.recorded_at};
-  // The check of the recorded values knows nothing of what came before a step, or of how long ago the reset was.
-  const bool is_broken_as_recorded = found.recorded && found.recorded->breaking > 0 && !search.most_steps();
-  if (answer.recorded && (answer.recorded->sought > 0 || !is_broken_as_recorded))
-    found.recorded = steps_by_network(*answer.recorded, search.problem().box.names());
 }
 
 void add_history_lines(const VerifyResult& result, const RequirementResult& requirement, bool verbose,

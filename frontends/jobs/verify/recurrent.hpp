@@ -6,9 +6,9 @@
 /// The requirements about one step of a recurrent policy.
 namespace lpcheck {
 
-/// Sets the verdict and what it rests on. The trace may be null.
-void decide_after_any_history(const recurrent::HistorySearch& search, const Trace* trace, const Deadline& deadline,
-                              RequirementResult& found);
+/// Sets the verdict and what it rests on. The tally may be null.
+void decide_after_any_history(const recurrent::HistorySearch& search, const ClaimTally* recorded,
+                              const Deadline& deadline, RequirementResult& found);
 
 /// What requirement_details() says of its history.
 void add_history_lines(const VerifyResult& result, const RequirementResult& requirement, bool verbose,

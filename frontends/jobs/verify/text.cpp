@@ -35,6 +35,7 @@ std::string details_text(const VerifyResult& result, bool verbose) {
   std::string text;
   std::size_t detailed = 0;
   for (const RequirementResult& requirement : result.requirements) {
+    if (requirement.stop == Stop::kOpenAssumption) continue;
     if (!verbose && (requirement.status() == Status::kPass || ++detailed > kMostDetailed)) continue;
     TextTable table("ll");
     for (const auto& [label, line] : requirement_details(result, requirement, verbose)) table.add({label, line});
@@ -66,10 +67,9 @@ std::string subject_text(const VerifyResult& result, bool verbose) {
   return table.text();
 }
 
-std::string to_text(const VerifyResult& result, bool colour, bool verbose) {
-  return fmt::format("{}: {}\n{}{}\n{}{}", status_badge(result.status(), colour), verdict_sentence(result),
-                     verdict_table(result, verbose), details_text(result, verbose), subject_text(result, verbose),
-                     notes_text(verify_notes(result)));
+std::string to_text(const VerifyResult& result, bool verbose) {
+  return fmt::format("{}{}\n{}", verdict_table(result, verbose), details_text(result, verbose),
+                     subject_text(result, verbose));
 }
 
 }  // namespace lpcheck

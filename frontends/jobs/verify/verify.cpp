@@ -2,14 +2,19 @@
 
 #include <algorithm>
 
+#include "frontends/inputs/logs/log_evidence.hpp"
 #include "frontends/jobs/verify/closed_loop.hpp"
 #include "frontends/jobs/verify/recurrent.hpp"
 #include "lib/support/error.hpp"
+#include "lib/train/action_space.hpp"
 #include "solver/network/claim_cases.hpp"
 #include "solver/rules/policy_claim.hpp"
 
 namespace lpcheck {
 namespace {
+
+/// Whether a requirement could fail at all is a small question of linear arithmetic, but Z3 must start for it.
+constexpr double kLeastSecondsForVacuity = 1;
 
 /// The region is an aid to the verdict, and gets a small part of a second unless it is to be drawn. VNN-LIB files are
 /// run by the hundred, and get less still.
@@ -32,21 +37,48 @@ void judge_on_trace(RequirementResult& found) {
 /// keep to those, so the requirement must not pass.
 void heed_recorded_steps(RequirementResult& found) {
   if (found.verdict == RequirementVerdict::kRefuted || !found.recorded || found.recorded->breaking == 0) return;
+  // Within the box, a replay has the last word on the network's values.
+  if (found.recorded->is_by_network && found.recorded->breaking_outside == 0 && !found.proof) return;
   found.is_refuted_by_trace_alone = true;
   found.holds_in_box = found.verdict != RequirementVerdict::kUnknown;
   found.verdict = RequirementVerdict::kRefuted;
   found.witness = found.recorded->examples.front();
 }
 
-/// A pass about actions that the robot did not take would be about another policy.
-void require_recorded_actions(const RequirementResult& found, const VerifyResult& result) {
-  if (found.verdict != RequirementVerdict::kProved || !result.scope->reproduction) return;
-  const std::vector<std::string> named = variables(found.claim.sought());
-  for (const ActionComparison::Mismatch& mismatch : result.scope->reproduction->actions.mismatches) {
-    if (std::ranges::count(named, mismatch.action) == 0) continue;
-    refuse("{}:{}: nothing is proved about {}, since {}", result.specification, found.line, mismatch.action,
-           describe(mismatch, result.scope->binding));
+/// The recorded values count for more than the network's, unless only the network's break it.
+std::optional<RecordedSteps> steps_to_show(RecordedRequirement& recorded) {
+  const auto breaks = [](const std::optional<RecordedSteps>& steps) { return steps && steps->breaking > 0; };
+  const bool prefers_network = !recorded.as_recorded || (breaks(recorded.by_network) && !breaks(recorded.as_recorded));
+  return std::move(prefers_network ? recorded.by_network : recorded.as_recorded);
+}
+
+/// What is known of the actions whatever the weights: a choice is one of so many.
+Formula possible_choices(const Network& network, const Question& claim) {
+  std::vector<Formula> known;
+  for (const std::string& name : variables(claim.sought())) {
+    std::vector<Formula> choices;
+    for (std::size_t c = 0; !network.is_state(name) && c < score_slots(network.graph, network.names.at(name)).size();
+         ++c)
+      choices.push_back(comparison(name, Relation::kEqual, Rational::of_count(c)));
+    if (!choices.empty()) known.push_back(disjunction(std::move(choices)));
   }
+  return conjunction(std::move(known));
+}
+
+/// A requirement that no policy could break says nothing of this one. One about the states alone can still fail on a
+/// log, where the robot may leave the box, and is then only as good as that log.
+void require_breakable(const BoundRequirements& bound, const Deadline& deadline, RequirementResult& found) {
+  if (found.status() != Status::kPass || found.names_rules) return;
+  const Formula choices = bound.network ? possible_choices(*bound.network, found.claim) : constant(true);
+  const Formula box = bound.network ? conjunction({bound.domain, found.box.to_formula(bound.states)}) : constant(true);
+  Verdict breakable = could_be_broken(found.claim, conjunction({box, choices}), deadline);
+  if (breakable == Verdict::kUnsat && bound.network && found.recorded && found.recorded->meeting > 0) {
+    breakable = could_be_broken(found.claim, choices, deadline);
+    found.verdict = RequirementVerdict::kObserved;
+  }
+  if (breakable == Verdict::kUnknown) found.take({QueryOutcome::kUnknown, Stop::kTimeout});
+  found.holds_of_any_policy = breakable == Verdict::kUnsat;
+  if (found.holds_of_any_policy) found.verdict = RequirementVerdict::kVacuous;
 }
 
 std::vector<double> outputs_at(const PolicyFile& file, const std::vector<double>& inputs) {
@@ -59,7 +91,7 @@ std::vector<double> outputs_at(const PolicyFile& file, const std::vector<double>
 ClaimAnswer answer_by_proof(const NetworkProblem& problem, const ProofFile& proofs, const Deadline& deadline,
                             RequirementResult& found) {
   found.proof = check_proof(proofs, found.name, problem, found.claim, deadline);
-  return {{outcome_by(*found.proof, problem, found.claim, deadline)}};
+  return {{decide_by_proof(*found.proof, problem, found.claim, deadline)}};
 }
 
 /// Where proofs are checked, nothing passes on the word of the search.
@@ -72,19 +104,11 @@ void note_missing_proof(const VerifyRequest& request, RequirementResult& found) 
 /// Rules are linear arithmetic, so Z3 decides a claim about them exactly. Bounds only add the volume.
 ClaimAnswer answer_about_rules(const PolicyFile& file, const NetworkProblem& problem, const Question& claim,
                                std::optional<double> gap, const Deadline& deadline) {
-  RulePolicy rules = *file.rules;
-  if (const Task* task = known_task(file.policy)) {
-    const Rational limit = Rational::of_decimal(task->action_limit);
-    for (Interval& limits : rules.limits) {
-      limits = {Bound{limits.low ? std::clamp(limits.low->value, -limit, limit) : -limit},
-                Bound{limits.high ? std::clamp(limits.high->value, -limit, limit) : limit}};
-    }
-  }
   const std::vector<std::string>& states = problem.box.names();
   Solver solver(deadline.seconds_left());
   const PolicyClaimAnswer exact = decide_on_rules(
-      solver, rules, states, conjunction({problem.assumed, problem.box.exact().to_formula(states)}), claim);
-  ClaimAnswer answer{{exact.outcome}};
+      solver, *file.rules, states, conjunction({problem.assumed, problem.box.exact().to_formula(states)}), claim);
+  ClaimAnswer answer{{{exact.outcome, exact.stop}}};
   if (gap) answer.violated_volume = decide_by_cases(problem, claim, nullptr, {gap}, deadline).violated_volume;
   if (exact.outcome != QueryOutcome::kRefuted) return answer;
   answer.witnesses = {exact.state};
@@ -95,19 +119,17 @@ ClaimAnswer answer_about_rules(const PolicyFile& file, const NetworkProblem& pro
   return answer;
 }
 
-void decide_on_network(const NetworkProblem& problem, const Trace* trace, const VerifyRequest& request, bool is_vnnlib,
-                       RequirementResult& found) {
+void decide_on_network(const NetworkProblem& problem, const ClaimTally* evidence, const VerifyRequest& request,
+                       bool is_vnnlib, RequirementResult& found) {
   const Deadline deadline(request.timeout);
   const PolicyFile& policy = request.network->policy;
   const bool is_exact = policy.rules && problem.network.names.contains("z0");
   const ClaimAnswer answer = request.proofs ? answer_by_proof(problem, *request.proofs, deadline, found)
                              : is_exact     ? answer_about_rules(policy, problem, found.claim, request.gap, deadline)
-                                            : decide_by_cases(problem, found.claim, trace, {request.gap}, deadline);
+                                            : decide_by_cases(problem, found.claim, evidence, {request.gap}, deadline);
   if (request.makes_proofs && (answer.outcome == QueryOutcome::kProved || answer.outcome == QueryOutcome::kVacuous))
     found.proof = make_proof(found.name, problem, found.claim, Deadline(request.timeout));
-  // The search keeps a little of its time for winding up.
-  found.ran_out_of_time = deadline.seconds_left() <= request.timeout / 2;
-  found.verdict = requirement_verdict(answer.outcome);
+  found.take(answer);
   found.partial = answer.partial;
   found.local = answer.local;
   found.violated_volume = answer.violated_volume;
@@ -119,26 +141,18 @@ void decide_on_network(const NetworkProblem& problem, const Trace* trace, const 
     if (request.detail != VerifyRequest::Detail::kWitness)
       found.region = failing_region(problem, found.claim, found.witness->state, region_effort(request, is_vnnlib));
   }
-  // Running a robot's network on a whole log takes seconds, so it is done again only where it is needed.
-  const bool needs_steps = is_refuted ? request.detail == VerifyRequest::Detail::kStates && !found.recorded
-                                      : (answer.recorded_outside > 0 || request.proofs || is_exact) &&
-                                            !(found.recorded && found.recorded->breaking > 0);
-  if (trace != nullptr && needs_steps) found.recorded = check_at_recorded_states(problem, found.claim, *trace);
   heed_recorded_steps(found);
   if (is_vnnlib && found.witness)
     found.all_outputs = outputs_at(request.network->policy, coordinates_of(problem.box, found.witness->state));
 }
 
-void decide_all(const BoundRequirements& bound, const Trace* trace, const VerifyRequest& request,
+void decide_all(const BoundRequirements& bound, std::span<const Trace> logs, const VerifyRequest& request,
                 VerifyResult& result) {
   result.states = bound.states;
   result.scope = bound.scope;
-  TraceCheck on_trace{.requirements = std::vector<std::optional<RecordedSteps>>(bound.requirements.size())};
-  if (trace != nullptr) {
-    on_trace = check_on_trace(bound, *trace);
-    result.trace_name = on_trace.name;
-    result.scan = on_trace.scan;
-  }
+  RecordedRequirements recorded = check_on_logs(bound, logs, request.network ? &*request.network : nullptr);
+  if (!logs.empty()) result.trace_name = join(recorded.names, " and ");
+  result.scan = recorded.scan;
   std::optional<recurrent::HistorySearch> histories;
   if (bound.network && bound.network->graph.is_recurrent()) {
     if (request.gap) refuse("--gap is for a policy without memory, and {} is recurrent", request.network->policy.name);
@@ -148,25 +162,49 @@ void decide_all(const BoundRequirements& bound, const Trace* trace, const Verify
   }
   for (std::size_t r = 0; r < bound.requirements.size(); ++r) {
     RequirementResult& found = result.requirements.emplace_back(RequirementResult{bound.requirements[r]});
-    found.recorded = std::move(on_trace.requirements[r]);
+    RecordedRequirement& own = recorded.requirements[r];
+    // The check of the recorded values knows nothing of how long ago a reset was.
+    if (histories && histories->most_steps()) own.as_recorded.reset();
+    found.recorded = steps_to_show(own);
+    const ClaimTally* evidence = own.evidence ? &*own.evidence : nullptr;
     if (histories) {
-      decide_after_any_history(*histories, trace, Deadline(request.timeout), found);
+      decide_after_any_history(*histories, evidence, Deadline(request.timeout), found);
       heed_recorded_steps(found);
-      require_recorded_actions(found, result);
     } else if (bound.network) {
-      decide_on_network(bound.problem_of(found), trace, request, result.is_vnnlib, found);
-      require_recorded_actions(found, result);
+      decide_on_network(bound.problem_of(found), evidence, request, result.is_vnnlib, found);
     } else {
       judge_on_trace(found);
+    }
+    require_breakable(bound, Deadline(std::max(request.timeout, kLeastSecondsForVacuity)), found);
+    // A pass about actions that the robot did not take would be about another policy.
+    if (found.status() == Status::kPass && result.scope && request.bound == nullptr) {
+      require_recorded_actions(result.scope->reproduction, result.scope->binding, found.claim.sought(),
+                               fmt::format("{}:{}: ", result.specification, found.line));
     }
     if (found.recorded && found.recorded->breaking > 0)
       found.first_recorded_violation = found.recorded->examples.front().recorded_at;
   }
 }
 
-std::optional<Trace> open_steps(const VerifyRequest& request, const Program& program) {
-  if (!request.trace.given()) return std::nullopt;
-  return open_trace(request.trace, program, request.network ? Passes::kSeveral : Passes::kOne).trace;
+std::vector<Trace> open_logs(const VerifyRequest& request, const Program& program) {
+  std::vector<Trace> logs;
+  for (const TraceSource* source : {&request.trace, &request.test}) {
+    if (!source->given()) continue;
+    logs.push_back(request.network ? open_log(request.network->policy, *source, program)
+                                   : open_trace(*source, program, Passes::kOne).trace);
+  }
+  return logs;
+}
+
+/// What holds only if lpcheck guessed right is not known to hold.
+void withhold_passes(VerifyResult& result) {
+  const std::vector<Assumption> open = open_among(AssumptionLog::so_far());
+  const auto of_ranges =
+      static_cast<std::size_t>(std::ranges::count(open, Assumption::Kind::kRange, &Assumption::kind));
+  for (RequirementResult& found : result.requirements) {
+    const bool rests_on_one = open.size() > of_ranges || (of_ranges > 0 && !found.ranges_from_trace.empty());
+    if (rests_on_one && found.status() == Status::kPass) found.take({QueryOutcome::kUnknown, Stop::kOpenAssumption});
+  }
 }
 
 void require_subject(const VerifyRequest& request) {
@@ -177,14 +215,14 @@ void require_subject(const VerifyRequest& request) {
 void verify_steps(const ProgramFile& file, const std::vector<Requirement>& requirements, VerifyRequest request,
                   VerifyResult& result) {
   require_subject(request);
-  if (request.network) require_every_step(request.network->policy, request.trace);
+
   if (request.network && request.environment)
     place_in_environment(*request.network, file.program, *request.environment);
-  const std::optional<Trace> trace = open_steps(request, file.program);
-  const Trace* steps = trace ? &*trace : nullptr;
-  decide_all(request.network ? bind_requirements(file, requirements, *request.network, steps)
-                             : bind_requirements(file, requirements, trace.value()),
-             steps, request, result);
+  const std::vector<Trace> logs = open_logs(request, file.program);
+  const Trace* steps = logs.empty() ? nullptr : logs.data();
+  decide_all(request.network ? bind_requirements(file, requirements, *request.network, steps, request.bound)
+                             : bind_requirements(file, requirements, logs.at(0)),
+             logs, request, result);
 }
 
 void verify_program(const ProgramFile& written, const VerifyRequest& request, VerifyResult& result) {
@@ -209,18 +247,19 @@ void verify_property(const VnnLibFile& file, const VerifyRequest& request, Verif
   require_subject(request);
   if (request.environment) refuse("{} is VNN-LIB, which speaks of no --env", file.name);
   if (request.rules) refuse("{} is VNN-LIB, which cannot name the rules of --program", file.name);
-  const std::optional<Trace> trace = open_steps(request, {});
-  const Trace* steps = trace ? &*trace : nullptr;
+  const std::vector<Trace> logs = open_logs(request, {});
   result.is_vnnlib = true;
-  decide_all(bind_property(file, request.network, steps), steps, request, result);
+  decide_all(bind_property(file, request.network, logs.empty() ? nullptr : logs.data()), logs, request, result);
 }
 
 }  // namespace
 
-RequirementVerdict requirement_verdict(QueryOutcome outcome) {
-  if (outcome == QueryOutcome::kProved) return RequirementVerdict::kProved;
-  if (outcome == QueryOutcome::kRefuted) return RequirementVerdict::kRefuted;
-  return outcome == QueryOutcome::kVacuous ? RequirementVerdict::kVacuous : RequirementVerdict::kUnknown;
+void RequirementResult::take(const Decided& decided) {
+  stop = decided.stop;
+  verdict = RequirementVerdict::kUnknown;
+  if (decided.outcome == QueryOutcome::kProved) verdict = RequirementVerdict::kProved;
+  if (decided.outcome == QueryOutcome::kRefuted) verdict = RequirementVerdict::kRefuted;
+  if (decided.outcome == QueryOutcome::kVacuous) verdict = RequirementVerdict::kVacuous;
 }
 
 Status RequirementResult::status() const {
@@ -256,6 +295,7 @@ VerifyResult verify(const Specification& specification, const VerifyRequest& req
     verify_property(std::get<VnnLibFile>(specification), request, result);
   }
   for (RequirementResult& found : result.requirements) note_missing_proof(request, found);
+  withhold_passes(result);
   return result;
 }
 

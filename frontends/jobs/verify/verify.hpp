@@ -25,6 +25,10 @@ struct VerifyRequest {
   /// A requirement about one step needs at least one of these two.
   std::optional<NetworkRequest> network;
   TraceSource trace;
+  /// Another log to check them on.
+  TraceSource test;
+  /// Set if the network is bound already, with the trace as its evidence.
+  const BoundInputs* bound = nullptr;
   /// The rules that requirements may name, if the specification has none.
   std::optional<ProgramFile> rules;
   bool makes_proofs = false;
@@ -44,8 +48,6 @@ struct VerifyRequest {
 /// Unknown comes first so that a verdict never set proves nothing.
 enum class RequirementVerdict : std::uint8_t { kUnknown, kProved, kRefuted, kVacuous, kObserved };
 
-RequirementVerdict requirement_verdict(QueryOutcome outcome);
-
 struct HistoryEvidence;
 struct LoopResult;
 
@@ -61,8 +63,9 @@ struct RequirementResult : BoundRequirement {
   std::optional<RecordedSteps> recorded;
   /// The place of a recorded state that breaks it, if one is known.
   std::optional<std::string> first_recorded_violation;
-  /// If it is unknown. One that is so with time left is too tight for rounding to settle.
-  bool ran_out_of_time = false;
+  Stop stop = Stop::kDecided;
+  /// If it is vacuous: no policy could break it. Otherwise nothing meets its premise.
+  bool holds_of_any_policy = false;
   std::optional<PartialProof> partial;
   std::optional<LocalProof> local;
   /// If proofs are made or checked.
@@ -76,6 +79,7 @@ struct RequirementResult : BoundRequirement {
   /// Set if it is about one step of a recurrent policy. A witness is then the last state of a history.
   std::shared_ptr<HistoryEvidence> history;
 
+  void take(const Decided& decided);
   [[nodiscard]] Status status() const;
 };
 

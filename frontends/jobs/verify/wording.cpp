@@ -139,6 +139,8 @@ std::string refutation_reason(const VerifyResult& result, const RequirementResul
 }
 
 std::string reason_apart_from_proof(const VerifyResult& result, const RequirementResult& requirement) {
+  if (requirement.holds_of_any_policy) return "it holds whatever the policy does, so it could never fail";
+  if (requirement.stop == Stop::kOpenAssumption) return "it holds only if the open assumptions are right";
   if (requirement.loop) return trajectory_reason(*result.loop_scope, requirement);
   const std::string caveat =
       (result.scope ? history_caveat(*result.scope) : "") + trace_extent_caveat(result, requirement.ranges_from_trace);
@@ -205,13 +207,15 @@ std::string verdict_sentence(const VerifyResult& result) {
 
 std::string verdict_reason(const VerifyResult& result, const RequirementResult& requirement) {
   if (!requirement.proof) return reason_apart_from_proof(result, requirement);
-  if (requirement.verdict == RequirementVerdict::kUnknown) return requirement.proof->phrase();
+  if (requirement.verdict == RequirementVerdict::kUnknown && requirement.stop != Stop::kOpenAssumption)
+    return requirement.proof->phrase();
   return reason_apart_from_proof(result, requirement) + "; " + requirement.proof->phrase();
 }
 
 std::vector<LabelledLine> requirement_details(const VerifyResult& result, const RequirementResult& requirement,
                                               bool verbose) {
   if (requirement.loop) return trajectory_details(*result.loop_scope, requirement, verbose);
+  if (requirement.stop == Stop::kOpenAssumption) return {};
   std::vector<LabelledLine> lines;
   if (result.scope && common_box(result) == nullptr)
     lines.push_back({"box", ranges_text(result.states, requirement.box, verbose)});
@@ -242,7 +246,7 @@ std::vector<LabelledLine> requirement_details(const VerifyResult& result, const 
   else if (requirement.history)
     lines.push_back({"next", "give --history, narrow the ranges, raise --timeout, or state it of a closed loop"});
   else
-    lines.push_back({"next", requirement.ran_out_of_time
+    lines.push_back({"next", requirement.stop == Stop::kTimeout
                                  ? "raise --timeout, or narrow the premise"
                                  : "it may be too tight for rounding to settle; leave the conclusion a margin"});
   return lines;

@@ -17,7 +17,11 @@ using Kinds = RandomNetwork::Layers;
 
 ClaimAnswer decided(const Network& network, const StateBox& box, const Formula& premise, const Formula& conclusion,
                     double seconds = 600, const Trace* trace = nullptr, const ClaimGoal& goal = {}) {
-  return decide_claim({network, box, constant(true)}, {premise, conclusion}, trace, goal, Deadline(seconds));
+  const NetworkProblem problem{network, box, constant(true)};
+  const Question claim{premise, conclusion};
+  if (trace == nullptr) return decide_claim(problem, claim, nullptr, goal, Deadline(seconds));
+  const Tallies recorded = tally_claims(*trace, {box.names(), {computed_claim(problem, claim)}, &network});
+  return decide_claim(problem, claim, recorded.claims.data(), goal, Deadline(seconds));
 }
 
 /// Some sides are a single number.

@@ -1,0 +1,50 @@
+#include "solver/decide/decide.hpp"
+
+#include <algorithm>
+
+#include "lib/logic/box.hpp"
+#include "lib/support/random.hpp"
+#include "solver/z3/solver.hpp"
+
+namespace lpcheck {
+
+namespace {
+
+/// Starting Z3 takes longer than many a proof, and a few far-flung values break nearly every claim.
+bool is_met_by_chance(const Formula& formula) {
+  constexpr int kTries = 64;
+  constexpr std::uint64_t kFar = 1'000'000;
+  const Box box = Box::implied_by(formula);
+  if (box.empty()) return false;
+  const std::vector<std::string> names = variables(formula);
+  Random random(0);
+  for (int tried = 0; tried < kTries; ++tried) {
+    Point point;
+    for (const std::string& name : names) {
+      const Rational far = Rational::of_count(random.below(2 * kFar)) - Rational::of_count(kFar);
+      point[name] = box.side(name).contains(far) ? far : box.side(name).simple_point();
+    }
+    if (holds(formula, point)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Verdict could_be_broken(const Question& claim, const Formula& domain, const Deadline& deadline) {
+  const Formula broken = flattened(conjunction({domain, claim.sought()}));
+  return is_met_by_chance(broken) ? Verdict::kSat : Solver(deadline.seconds_left()).check(broken);
+}
+
+Decided decide(const Question& question, const Finder& find) {
+  using enum QueryOutcome;
+  const Searched witness = find(question.sought(), Seeking::kWitness);
+  if (witness.verdict == Verdict::kUnknown) return {kUnknown, witness.stop};
+  if (witness.verdict == Verdict::kSat) return {question.conclusion ? kRefuted : kSat};
+  if (!question.conclusion) return {kUnsat};
+  const Searched premise = find(question.premise, Seeking::kPremise);
+  if (premise.verdict == Verdict::kUnknown) return {kUnknown, premise.stop};
+  return {premise.verdict == Verdict::kSat ? kProved : kVacuous};
+}
+
+}  // namespace lpcheck
