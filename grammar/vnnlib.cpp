@@ -115,6 +115,7 @@ class VnnLibReader {
   void command() {
     words_.expect("(");
     const Word name = words_.take();
+    require_one_query(name);
     if (name.text == "declare-const" || name.text == "declare-fun") {
       declare(words_.take());
       if (name.text == "declare-fun") {
@@ -134,6 +135,25 @@ class VnnLibReader {
       words_.fail_at(name, "declare-const or assert");
     }
     words_.expect(")");
+  }
+
+  /// In SMT-LIB, a query is about the assertions that stand when it is asked. A file has one verdict, so it may ask
+  /// once, about all that it asserts.
+  void require_one_query(const Word& command) {
+    static const std::set<std::string_view> kOfSeveralQueries{"push", "pop", "reset", "reset-assertions",
+                                                              "check-sat-assuming"};
+    if (kOfSeveralQueries.contains(command.text)) {
+      words_.fail(command,
+                  fmt::format("({}) is for several queries, and a property is one; write each in a file of its own",
+                              command.text));
+    }
+    if (query_end_ && command.text != "get-model" && command.text != "exit" && !command.text.empty()) {
+      words_.fail(command,
+                  fmt::format("the query ended with ({}) on line {}, so this is no part of it; move it above that, or "
+                              "to a file of its own",
+                              query_end_->text, query_end_->line));
+    }
+    if (!query_end_ && (command.text == "check-sat" || command.text == "exit")) query_end_ = command;
   }
 
   void declare(const Word& name) {
@@ -241,6 +261,7 @@ class VnnLibReader {
   std::set<std::string_view> names_;
   std::vector<Formula> assertions_;
   bool has_named_output_ = false;
+  std::optional<Word> query_end_;
   VnnLibProperty property_;
 };
 
