@@ -1,6 +1,7 @@
 #include "grammar/expression.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "grammar/names.hpp"
 #include "lib/support/error.hpp"
@@ -12,6 +13,9 @@ namespace {
 
 using Kind = Formula::Kind;
 using Spelling = Formula::Spelling;
+
+constexpr std::string_view kWhereNonlinear =
+    "functions and powers are for observations, plants and requirements about trajectories";
 
 struct Value {
   std::size_t offset = 0;
@@ -47,8 +51,14 @@ class Evaluator {
   explicit Evaluator(const Scope& scope) : scope_(scope) {}
 
   Value run(std::span<const Token> tokens) {
-    if (const auto call = std::ranges::find(tokens, Op::kCall, &Token::op); call != tokens.end()) {
-      throw Fault(call->offset, "functions are not linear arithmetic; multiplication is written out with *");
+    for (const Token& token : tokens) {
+      if (token.op == Op::kCall)
+        throw Fault(token.offset, fmt::format("{} is not linear; {}", token.text, kWhereNonlinear));
+      if (token.op == Op::kPower) {
+        throw Fault(token.offset, fmt::format("a power is not linear{}; {}",
+                                              token.text == "^" ? ", and ^ means \"and\" only between formulas" : "",
+                                              kWhereNonlinear));
+      }
     }
     for (std::size_t i = 0; i < tokens.size(); ++i) {
       if (i + 2 < tokens.size() && tokens[i + 2].op == Op::kRuleOf) {
@@ -163,7 +173,6 @@ class Evaluator {
   }
 
   static void connect(const Token& token, Value& left, Value right) {
-    if (token.text == "^" && !right.is_formula) throw Fault(token.offset, "^ means \"and\"; a power is not linear");
     need_formula(left);
     need_formula(right);
     if (left.made_by != token.op) {
@@ -196,6 +205,44 @@ Formula to_formula(std::span<const Token> tokens, const Scope& scope) {
   Value value = Evaluator(scope).run(tokens);
   Evaluator::need_formula(value);
   return std::move(value.formula);
+}
+
+Formula to_formula(std::span<const Token> tokens, const Scope& scope,
+                   const std::function<std::string(std::span<const Token> part)>& name_part) {
+  struct Operand {
+    std::size_t first_token;
+    std::size_t first_linear;
+    bool varies = false;
+    bool is_formula = false;
+  };
+  std::vector<Operand> stack;
+  Tokens linear;
+  std::map<std::size_t, std::span<const Token>> parts;  // by the offset of their operator
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    const Token& token = tokens[i];
+    const std::span<const Operand> operands = std::span(stack).last(operand_count(token));
+    Operand made = operands.empty() ? Operand{i, linear.size()} : operands.front();
+    made.varies = token.op == Op::kName || std::ranges::any_of(operands, &Operand::varies);
+    made.is_formula = std::ranges::any_of(operands, &Operand::is_formula);
+    const bool is_nonlinear = token.op == Op::kCall || token.op == Op::kPower ||
+                              (token.op == Op::kDivide && operands[1].varies) ||
+                              (token.op == Op::kMultiply && operands[0].varies && operands[1].varies);
+    if (is_nonlinear && made.is_formula)
+      throw Fault(token.offset, "this takes numbers, not formulas; join formulas with \"and\" or \"or\"");
+    if (is_nonlinear) {
+      parts[token.offset] = tokens.subspan(made.first_token, i + 1 - made.first_token);
+      linear.resize(made.first_linear);
+      made.varies = true;
+    }
+    linear.push_back(is_nonlinear ? Token{Op::kName, "", token.offset} : token);
+    made.is_formula |= is_logic(token.op);
+    stack.resize(stack.size() - operands.size());
+    stack.push_back(made);
+  }
+  const auto variable = [&](const Token& token) {
+    return parts.contains(token.offset) ? name_part(parts.at(token.offset)) : scope.variable(token);
+  };
+  return to_formula(linear, {variable, scope.rule});
 }
 
 Linear to_linear(std::span<const Token> tokens, const Scope& scope) {

@@ -17,6 +17,9 @@ struct Scope {
 };
 
 Formula to_formula(std::span<const Token> tokens, const Scope& scope);
+/// A formula in which each part that is not linear is a variable, whose name `name_part` gives.
+Formula to_formula(std::span<const Token> tokens, const Scope& scope,
+                   const std::function<std::string(std::span<const Token> part)>& name_part);
 Linear to_linear(std::span<const Token> tokens, const Scope& scope);
 Rational to_number(std::span<const Token> tokens);
 /// A label's text; an integer loses its leading zeros.

@@ -60,7 +60,7 @@ Length number(std::string_view text, std::string_view /*unused*/) {
 }
 
 Length infinity(std::string_view text, std::string_view /*unused*/) {
-  std::size_t sign = one_of(text, "- − – +").value_or(0);
+  std::size_t sign = one_of(text, kSigns).value_or(0);
   sign += spaces(text.substr(sign));
   const Length word = one_of(text.substr(sign), "inf Inf INF infinity Infinity ∞");
   return word ? Length(sign + *word) : std::nullopt;

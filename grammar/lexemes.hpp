@@ -10,6 +10,9 @@ namespace lpcheck::lexemes {
 using Length = std::optional<std::size_t>;
 using Matcher = Length (*)(std::string_view text, std::string_view spellings);
 
+inline constexpr std::string_view kSigns = "- − – +";
+inline constexpr std::string_view kComparisons = "<= >= == != < > ≤ ≥ ≠";
+
 /// The first of the space-separated spellings that matches. A word must end where the spelling does.
 Length one_of(std::string_view text, std::string_view spellings);
 Length integer(std::string_view text, std::string_view /*unused*/ = {});

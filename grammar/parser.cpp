@@ -7,6 +7,7 @@
 #include "grammar/expression.hpp"
 #include "grammar/lexemes.hpp"
 #include "grammar/names.hpp"
+#include "grammar/printer.hpp"
 #include "grammar/statements.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
@@ -34,6 +35,27 @@ void check_encoding(std::string_view line) {
   std::size_t offset = 0;
   while (const auto point = first_code_point(line.substr(offset))) offset += point->bytes;
   if (offset < line.size()) throw Fault(offset, "this is not UTF-8; save the file as UTF-8");
+}
+
+bool has_number_on_the_left(const Formula& formula) {
+  return formula.kind == Formula::Kind::kAtom ? formula.atom.left.terms.empty()
+                                              : std::ranges::any_of(formula.operands, has_number_on_the_left);
+}
+
+void spell_and_as_a_word(Formula& formula) {
+  if (formula.kind == Formula::Kind::kAnd && formula.spelling == Formula::Spelling::kPaper)
+    formula.spelling = Formula::Spelling::kPlain;
+  for (Formula& operand : formula.operands) spell_and_as_a_word(operand);
+}
+
+/// Printing normalises arithmetic, so `0 <= x ^ 1 + 1 <= y` would come out with an ambiguous `^`, and not read back.
+void keep_readable(Formula& formula, Tokens tokens) {
+  if (!has_number_on_the_left(formula) || std::ranges::count(tokens, "^", &Token::text) == 0) return;
+  try {
+    syntax::read_expression(print(formula));
+  } catch (const Fault&) {
+    spell_and_as_a_word(formula);
+  }
 }
 
 /// Builds a program line by line. References may come before what they name, so they are resolved later: rule
@@ -166,10 +188,13 @@ class ProgramBuilder {
   }
 
   Formula formula(Tokens tokens) {
-    return syntax::to_formula(tokens, {.variable = [&](const Token& token) {
-                                if (used_.emplace(token.text, line_).second) first_uses_.push_back({token, line_});
-                                return token.text;
-                              }});
+    const auto variable = [&](const Token& token) {
+      if (used_.emplace(token.text, line_).second) first_uses_.push_back({token, line_});
+      return token.text;
+    };
+    Formula read = syntax::to_formula(tokens, {variable});
+    keep_readable(read, tokens);
+    return read;
   }
 
   void add_meta(Tokens parts, const Source& source) {

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
+#include "grammar/expression.hpp"
 #include "grammar/lexemes.hpp"
 #include "grammar/names.hpp"
-#include "grammar/plant/equation.hpp"
 
 namespace lpcheck {
 namespace {
@@ -53,7 +54,7 @@ std::optional<Timing> read_timing(StatementReader& reader, const Program& progra
 
 void read_claim(StatementReader& reader, const Program& program, Requirement& requirement) {
   requirement.timing = read_timing(reader, program);
-  const auto formula = [&] { return requirement.timing ? syntax::read_nonlinear_formula(reader) : reader.formula(); };
+  const auto formula = [&] { return requirement.timing ? reader.nonlinear_formula() : reader.formula(); };
   requirement.conclusion = formula();
   if (const std::size_t arrow = reader.offset(); reader.accept(kImplies)) {
     if (requirement.timing && !requirement.timing->is_always)
@@ -99,11 +100,13 @@ std::vector<Requirement> read_requirements(const Program& program, std::string_v
 void check_requirements(const Program& program, std::string_view file) { read_requirements(program, file); }
 
 Implication resolve(const Requirement& requirement, std::span<const std::string> variables, const Program& rules,
-                    std::string_view file) {
+                    std::string_view file, std::string_view source_of_rules) {
   syntax::Scope scope = syntax::scope_of(variables, rules);
   if (rules.neurons.empty()) {
-    scope.rule = [](const syntax::Token& neuron, const syntax::Token& /*label*/) -> Formula {
-      throw syntax::Fault(neuron.offset, "this names a rule, but the file has no neurons; give them with --program");
+    scope.rule = [source_of_rules](const syntax::Token& neuron, const syntax::Token& /*label*/) -> Formula {
+      throw syntax::Fault(
+          neuron.offset,
+          fmt::format("this names a rule, but the file has no neurons; give them with {}", source_of_rules));
     };
   }
   Implication implication;

@@ -27,7 +27,7 @@ struct Requirement {
   /// Empty if there is no `=>`.
   std::vector<syntax::Token> premise;
   std::vector<syntax::Token> conclusion;
-  /// Nothing for a requirement about one step. With it, the tokens are those of grammar/plant/equation.hpp.
+  /// Nothing for a requirement about one step. With it, the formulas need not be linear.
   std::optional<Timing> timing;
 
   [[nodiscard]] std::size_t line() const { return statement.source.line; }
@@ -45,8 +45,8 @@ struct Implication {
 };
 
 /// The requirement over `variables`, with the formula of a rule of `rules` in place of each `z0[1]`. Any other name is
-/// an InputError that shows the line.
+/// an InputError that shows the line. `source_of_rules` is what the user can give rules with, if there are none.
 Implication resolve(const Requirement& requirement, std::span<const std::string> variables, const Program& rules,
-                    std::string_view file);
+                    std::string_view file, std::string_view source_of_rules);
 
 }  // namespace lpcheck

@@ -4,10 +4,11 @@
 #include <array>
 
 #include "grammar/expression.hpp"
+#include "grammar/functions.hpp"
 #include "grammar/lexemes.hpp"
 #include "grammar/names.hpp"
-#include "grammar/observe.hpp"
-#include "grammar/plant/plant.hpp"
+#include "grammar/observation.hpp"
+#include "grammar/plant.hpp"
 #include "grammar/requirement.hpp"
 #include "grammar/rule_policy/policy_block.hpp"
 #include "lib/support/error.hpp"
@@ -86,6 +87,12 @@ void StatementReader::expect_end() const {
 }
 
 Interval StatementReader::interval() { return syntax::to_interval(part(syntax::Part::kInterval)); }
+
+syntax::Tokens StatementReader::expression() {
+  Tokens tokens = part(syntax::Part::kExpression);
+  syntax::require_arithmetic(tokens);
+  return tokens;
+}
 
 std::size_t StatementReader::offset() const { return offset_ + lexemes::spaces(text_.substr(offset_)); }
 

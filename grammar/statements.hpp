@@ -35,7 +35,7 @@ std::pair<std::string, std::string> code_and_comment(std::string_view line);
 /// Reads a statement from left to right, starting with its keyword. What it cannot read is a syntax::Fault.
 class StatementReader {
  public:
-  using Tokens = std::vector<syntax::Token>;
+  using Tokens = syntax::Tokens;
 
   explicit StatementReader(std::string_view text) : text_(text) {}
 
@@ -49,8 +49,11 @@ class StatementReader {
   syntax::Token label() { return part(syntax::Part::kLabel).front(); }
   Interval interval();
   /// Each takes as much as it can, and gives it in postfix order.
-  Tokens formula() { return part(syntax::Part::kFormula); }
-  Tokens arithmetic() { return part(syntax::Part::kArithmetic); }
+  Tokens formula() { return part(syntax::Part::kLinearFormula); }
+  Tokens arithmetic() { return part(syntax::Part::kLinearSum); }
+  /// The same where powers, products and functions are welcome.
+  Tokens nonlinear_formula() { return part(syntax::Part::kFormula); }
+  Tokens expression();
 
   /// Of the next thing to read.
   [[nodiscard]] std::size_t offset() const;

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <boost/spirit/home/x3.hpp>
-#include <initializer_list>
 
+#include "grammar/caret.hpp"
+#include "grammar/functions.hpp"
 #include "grammar/lexemes.hpp"
 #include "grammar/names.hpp"
 #include "lib/support/limits.hpp"
@@ -19,12 +21,15 @@ namespace x3 = boost::spirit::x3;
 constexpr std::size_t kMostNesting = 2 * limits::kFormulaDepth + 2;
 
 struct Reading {
-  const char* line;
+  std::string_view line;
+  bool is_linear;
+  CaretReader carets{line, is_linear};
   std::vector<Token> tokens;
-  std::vector<Token> waiting;  ///< operators whose right operand is still being read
-  std::size_t nesting = 0;
+  std::vector<Token> waiting;          ///< operators whose right operand is still being read
+  std::vector<std::size_t> arguments;  ///< how many each open call has had
+  std::size_t enclosing = 0;           ///< the waiting operators that can nest without end
 
-  [[nodiscard]] std::size_t offset(const char* place) const { return static_cast<std::size_t>(place - line); }
+  [[nodiscard]] std::size_t offset(const char* place) const { return static_cast<std::size_t>(place - line.data()); }
 };
 
 template <typename Context>
@@ -84,7 +89,7 @@ struct Missing : x3::parser<Missing> {
              Attribute& /*unused*/) const {
     const char* place = first + lexemes::spaces({first, last});
     const Reading& state = reading(context);
-    throw Fault(state.offset(place), lexemes::unexpected(expected, {state.line, place}, {place, last}));
+    throw Fault(state.offset(place), lexemes::unexpected(expected, {state.line.data(), place}, {place, last}));
   }
 };
 
@@ -93,17 +98,63 @@ constexpr auto need(const Parser& parser, std::string_view expected) {
   return parser | Missing(expected);
 }
 
-constexpr auto kEnter = [](auto& context) {
-  Reading& state = reading(context);
-  if (++state.nesting > kMostNesting) {
+bool encloses(Op op) {
+  return op == Op::kGroup || op == Op::kCall || op == Op::kNegate || op == Op::kNot || op == Op::kPower;
+}
+
+void enter(Reading& state) {
+  if (encloses(state.waiting.back().op)) ++state.enclosing;
+  if (state.is_linear ? state.waiting.size() > kMostNesting : state.enclosing > limits::kFormulaDepth)
     throw Fault(state.waiting.back().offset, fmt::format("nested more than {} deep", limits::kFormulaDepth));
-  }
-};
-constexpr auto kLeave = [](auto& context) {
-  Reading& state = reading(context);
-  --state.nesting;
+}
+
+void leave(Reading& state) {
+  if (encloses(state.waiting.back().op)) --state.enclosing;
   state.tokens.push_back(std::move(state.waiting.back()));
   state.waiting.pop_back();
+}
+
+/// The name that was read as an operand turns out to be a function's.
+void open_call(Reading& state) {
+  Token& call = state.waiting.emplace_back(std::move(state.tokens.back()));
+  state.tokens.pop_back();
+  call.op = Op::kCall;
+  function_of(call);
+  state.arguments.push_back(0);
+  enter(state);
+}
+
+void close_call(Reading& state) {
+  const Token& call = state.waiting.back();
+  if (const std::size_t arity = function_of(call).arity; state.arguments.back() != arity)
+    throw Fault(call.offset, fmt::format("{} takes {}", call.text, counted(arity, "argument")));
+  state.arguments.pop_back();
+  leave(state);
+}
+
+constexpr auto kEnter = [](auto& context) { enter(reading(context)); };
+constexpr auto kLeave = [](auto& context) { leave(reading(context)); };
+constexpr auto kOpenCall = [](auto& context) { open_call(reading(context)); };
+constexpr auto kCountArgument = [](auto& context) { ++reading(context).arguments.back(); };
+constexpr auto kCloseCall = [](auto& context) { close_call(reading(context)); };
+
+[[noreturn]] void refuse_caret(const Reading& state, std::size_t caret);
+
+/// A lookahead for `**`, or for a `^` that does not mean "and".
+struct BeforePower : x3::parser<BeforePower> {
+  using attribute_type = x3::unused_type;
+  static constexpr bool has_attribute = false;
+
+  template <typename Context, typename RuleContext, typename Attribute>
+  bool parse(const char*& first, const char* last, const Context& context, RuleContext& /*unused*/,
+             Attribute& /*unused*/) const {
+    const char* place = first + lexemes::spaces({first, last});
+    if (place == last || *place != '^') return place != last && *place == '*';
+    Reading& state = reading(context);
+    const Caret meaning = state.carets.meaning(state.offset(place), state.tokens, state.waiting);
+    if (meaning == Caret::kAmbiguous) refuse_caret(state, state.offset(place));
+    return meaning == Caret::kPower;
+  }
 };
 
 /// Parses an operator and then its operand, and emits them in postfix order.
@@ -126,15 +177,19 @@ const x3::rule<struct Factor> factor;
 
 const auto group = need(disjunction, "a formula or a number") >> need(skip(")"), "\")\"");
 const auto rule_of = need(label, "a rule's label") >> need(skip("]"), "\"]\"");
+const auto call = skip("(")[kOpenCall] >> need(sum, kValue)[kCountArgument] % skip(",") >>
+                  need(skip(")"), "\")\"")[kCloseCall];
 const auto primary = number | token(Op::kTrue, "true None") | token(Op::kFalse, "false conflict") |
                      applied(Op::kGroup, "(", group, kFormula) |
-                     (name >> -(applied(Op::kRuleOf, "[", rule_of, "") | applied(Op::kCall, "(", group, "")));
-const auto factor_def = applied(Op::kNegate, "- − – +", factor, kValue) | primary;
+                     (name >> -(applied(Op::kRuleOf, "[", rule_of, "") | call));
+// As on paper, -x^2 is -(x^2), and x^y^z is x^(y^z).
+const auto factor_def = applied(Op::kNegate, lexemes::kSigns, factor, kValue) |
+                        (primary >> -(BeforePower() >> applied(Op::kPower, "^ **", factor, kValue)));
 const auto product = factor >>
                      *(applied(Op::kMultiply, "* × ·", factor, kValue) | applied(Op::kDivide, "/", factor, kValue));
 const auto sum_def = product >>
                      *(applied(Op::kAdd, "+", product, kValue) | applied(Op::kSubtract, "- − –", product, kValue));
-const auto chain = sum >> *applied(Op::kCompare, "<= >= == != < > ≤ ≥ ≠", sum, kValue);
+const auto chain = sum >> *applied(Op::kCompare, lexemes::kComparisons, sum, kValue);
 const auto negation_def = applied(Op::kNot, "not ! ¬", negation, kFormula) | chain;
 const auto conjunction = negation >> *applied(Op::kAnd, "and && & ^ ∧", negation, kFormula);
 const auto disjunction_def = conjunction >> *applied(Op::kOr, "or || | ∨", conjunction, kFormula);
@@ -161,8 +216,8 @@ const auto statement =
 const auto line_end = token(Op::kComment, lexemes::comment) | Terminal(lexemes::end, "");
 
 template <typename Parser>
-std::vector<Token> read_from(std::string_view line, std::size_t& offset, const Parser& parser) {
-  Reading state{line.data()};
+std::vector<Token> read_from(std::string_view line, std::size_t& offset, const Parser& parser, bool is_linear = true) {
+  Reading state{line, is_linear};
   const char* first = line.data() + offset;
   x3::parse(first, line.data() + line.size(), x3::with<Reading>(state)[parser]);
   offset = state.offset(first);
@@ -175,7 +230,46 @@ std::vector<Token> read(std::string_view line, const Parser& parser) {
   return read_from(line, offset, parser);
 }
 
+/// Where the last operand of the tokens begins in the line.
+std::size_t start_of_operand(std::span<const Token> tokens) {
+  std::size_t start = tokens.back().offset;
+  for (std::size_t wanted = 1; wanted > 0; tokens = tokens.first(tokens.size() - 1)) {
+    wanted = wanted + operand_count(tokens.back()) - 1;
+    start = std::min(start, tokens.back().offset);
+  }
+  return start;
+}
+
+void refuse_caret(const Reading& state, std::size_t caret) {
+  constexpr std::size_t kLongestRespelt = 160;
+  const std::string_view line = state.line;
+  const std::size_t start = start_of_operand(state.tokens);
+  std::size_t end = caret + 1;
+  read_from(line, end, factor);
+  const auto respelt = [&](std::string_view open, std::string_view sign, std::string_view close) {
+    const bool is_whole = line.size() <= kLongestRespelt;
+    return printable(trim(fmt::format(
+        "{}{}{}{}{}{}{}", is_whole ? line.substr(0, start) : "... ", open, trim(line.substr(start, caret - start)),
+        sign, trim(line.substr(caret + 1, end - caret - 1)), close, is_whole ? line.substr(end) : " ...")));
+  };
+  throw Fault(caret,
+              fmt::format("this ^ could mean \"and\" or a power; for \"and\" write `{}`; {} `{}`{}",
+                          respelt("", " and ", ""), state.is_linear ? "the power" : "for a power write",
+                          respelt("(", "^", ")"), state.is_linear ? " is not linear, as this formula must be" : ""));
+}
+
 }  // namespace
+
+bool is_logic(Op op) {
+  return op == Op::kCompare || op == Op::kAnd || op == Op::kOr || op == Op::kNot || op == Op::kTrue ||
+         op == Op::kFalse || op == Op::kRuleOf;
+}
+
+std::size_t operand_count(const Token& token) {
+  if (token.op == Op::kCall) return function_of(token).arity;
+  if (token.op == Op::kNegate || token.op == Op::kNot || token.op == Op::kGroup) return 1;
+  return token.op == Op::kNumber || token.op == Op::kName || token.op == Op::kTrue || token.op == Op::kFalse ? 0 : 2;
+}
 
 std::vector<Token> read_statement(std::string_view line) {
   return read(line,
@@ -187,19 +281,17 @@ std::vector<Token> read_expression(std::string_view line) {
   return read(line, formula >> need(Terminal(lexemes::end, ""), "the end of the formula"));
 }
 
-std::vector<Token> read_expressions(std::string_view line) {
-  return read(line, need(sum, kValue) % skip(",") >> need(Terminal(lexemes::end, ""), "a comma or the end"));
-}
-
 std::vector<Token> read_part(Part part, std::string_view line, std::size_t& offset) {
   switch (part) {
     case Part::kName: return read_from(line, offset, need(name, "a name"));
     case Part::kLabel: return read_from(line, offset, need(label, "a label"));
     case Part::kInterval: return read_from(line, offset, interval);
-    case Part::kFormula: return read_from(line, offset, formula);
-    case Part::kArithmetic: break;
+    case Part::kLinearFormula:
+    case Part::kFormula: return read_from(line, offset, formula, part == Part::kLinearFormula);
+    case Part::kLinearSum:
+    case Part::kExpression: break;
   }
-  return read_from(line, offset, need(sum, kValue));
+  return read_from(line, offset, need(sum, kValue), part == Part::kLinearSum);
 }
 
 std::string describe(const Fault& fault, std::string_view file, std::size_t line_number, std::string_view line) {

@@ -19,12 +19,13 @@ enum class Op : std::uint8_t {
   kInfinity,
   // Operators, after their operands
   kRuleOf,
-  kCall,
+  kCall,  ///< its text is the name of a function of grammar/functions.hpp
   kNegate,
   kAdd,
   kSubtract,
   kMultiply,
   kDivide,
+  kPower,
   kCompare,
   kNot,
   kAnd,
@@ -50,6 +51,12 @@ struct Token {
   std::size_t offset;  ///< in bytes from the start of the line
 };
 
+using Tokens = std::vector<Token>;
+
+/// Whether it gives a formula.
+bool is_logic(Op op);
+std::size_t operand_count(const Token& token);
+
 /// A fault at a place in the current line. The caller adds the file, the line and the caret.
 class Fault : public std::runtime_error {
  public:
@@ -64,10 +71,10 @@ class Fault : public std::runtime_error {
 std::vector<Token> read_statement(std::string_view line);
 /// Arithmetic and logic share one grammar, so that the parser never backtracks at a parenthesis.
 std::vector<Token> read_expression(std::string_view line);
-/// Several, separated by commas.
-std::vector<Token> read_expressions(std::string_view line);
 
-enum class Part : std::uint8_t { kName, kLabel, kInterval, kFormula, kArithmetic };
+/// All expressions have one grammar. A part that is linear is read with that in mind where `^` could be a power, and is
+/// held to it by the second stage.
+enum class Part : std::uint8_t { kName, kLabel, kInterval, kLinearFormula, kLinearSum, kFormula, kExpression };
 /// Reads one part of a statement from `offset` on, and moves that past it.
 std::vector<Token> read_part(Part part, std::string_view line, std::size_t& offset);
 

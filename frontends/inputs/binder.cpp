@@ -6,7 +6,7 @@
 #include "frontends/inputs/logs/log_evidence.hpp"
 #include "frontends/inputs/logs/log_states.hpp"
 #include "grammar/names.hpp"
-#include "grammar/observe.hpp"
+#include "grammar/observation.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 

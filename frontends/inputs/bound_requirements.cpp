@@ -7,7 +7,7 @@
 #include "frontends/inputs/input_binding.hpp"
 #include "frontends/inputs/logs/log_evidence.hpp"
 #include "grammar/names.hpp"
-#include "grammar/observe.hpp"
+#include "grammar/observation.hpp"
 #include "grammar/printer.hpp"
 #include "lib/bounds/elements.hpp"
 #include "lib/support/error.hpp"
@@ -88,7 +88,7 @@ bool names_rules(const Requirement& requirement) {
 
 BoundRequirement bound_to_names(const Requirement& requirement, const std::vector<std::string>& names,
                                 const ProgramFile& file) {
-  const auto [premise, conclusion] = resolve(requirement, names, file.program, file.name);
+  const auto [premise, conclusion] = resolve(requirement, names, file.program, file.name, "--program");
   return {requirement.name,        requirement.text, requirement.line(), {premise, conclusion}, {}, {},
           names_rules(requirement)};
 }

@@ -18,7 +18,7 @@ void resolve_statements(const Program& program) {
   std::vector<std::string> known = program.variables();
   known.insert(known.end(), actions.begin(), actions.end());
   for (const Requirement& requirement : read_requirements(program, "input")) {
-    if (!requirement.timing) attempt([&] { resolve(requirement, known, program, "input"); });
+    if (!requirement.timing) attempt([&] { resolve(requirement, known, program, "input", "a program"); });
   }
   if (const std::optional<PlantBlock> plant = read_plant(program, "input")) {
     attempt([&] { const PlantEquations equations(*plant, "input", actions, {"z0"}); });

@@ -39,7 +39,8 @@ std::string odd_formula(int depth) {
     case 3: return "(" + sum() + " < " + sum() + ")";
     case 4: return one_of({"not ", "!", "¬"}) + odd_formula(depth - 1);
     case 5: return "(" + odd_formula(depth - 1) + ")";
-    default: return odd_formula(depth - 1) + one_of({" and ", " ^ ", " ∧ ", " or ", " || "}) + odd_formula(depth - 1);
+    case 6: return odd_formula(depth - 1) + " ^ (" + odd_formula(depth - 1) + ")";
+    default: return odd_formula(depth - 1) + one_of({" and ", " ∧ ", " or ", " || "}) + odd_formula(depth - 1);
   }
 }
 
@@ -91,8 +92,9 @@ TEST(Grammar, NamesTheCauseOfEachError) {
                                                                {"x <= inf", "finite"},
                                                                {"x < 0,5", "point"},
                                                                {"x", "expected a comparison"},
-                                                               {"x^2 < 1", "expected"},
-                                                               {"sin(x) < 1", "functions"},
+                                                               {"x^2 < 1", ":2:5: a power is not linear"},
+                                                               {"sin(x) < 1", ":2:4: sin is not linear"},
+                                                               {"x(y + 1) < 1", "written out"},
                                                                {"(x < 1", "\")\""},
                                                                {"x < 1 AND y < 1", "lower case"},
                                                                {"z[0]", "only a query"},

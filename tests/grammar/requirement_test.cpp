@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "grammar/binary.hpp"
-#include "grammar/observe.hpp"
+#include "grammar/observation.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"
@@ -15,7 +15,8 @@ namespace {
 std::string resolved(const std::string& text) {
   const Program program = parse_program(text, "spec.lp");
   const std::vector<std::string> variables{"x", "y", "a0"};
-  const Implication claim = resolve(read_requirements(program, "spec.lp").at(0), variables, program, "spec.lp");
+  const Implication claim =
+      resolve(read_requirements(program, "spec.lp").at(0), variables, program, "spec.lp", "--program");
   return print(claim.premise) + " => " + print(claim.conclusion);
 }
 
@@ -62,6 +63,12 @@ TEST(Requirements, StorageKeepsThemAndTheirLines) {
   EXPECT_EQ(read_requirements(stored, "spec.lpb").at(0).line(), 3U);
   EXPECT_EQ(read_requirements(stored, "spec.lpb").at(0).name, "a\u009B");
   EXPECT_EQ(read_observe(stored, "spec.lpb").value().inputs, 2U);
+}
+
+TEST(Observation, KeepsTheTextOfEachInput) {
+  const ObservationMap map = parse_observation(" clip(x, 0, 1) ,max(\"a,b\",max),x ^ 2", {});
+  EXPECT_THAT(map.expressions, testing::ElementsAre("clip(x, 0, 1)", "max(\"a,b\",max)", "x ^ 2"));
+  EXPECT_THAT(map.states, testing::ElementsAre("x", "a,b", "max"));
 }
 
 }  // namespace

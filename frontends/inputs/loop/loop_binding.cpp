@@ -169,7 +169,7 @@ void LoopBinder::sense(const BoundInputs& inputs) {
   } else {
     StatementReader reader(inputs.text);
     do {
-      controller_.sensed.push_back(equations_->expression(syntax::read_equation_side(reader)));
+      controller_.sensed.push_back(equations_->expression(reader.expression()));
     } while (reader.accept(","));
     reader.expect_end();
   }

@@ -1,5 +1,6 @@
 #include "frontends/inputs/loop/plant_equations.hpp"
 
+#include "grammar/functions.hpp"
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
 #include "lib/env/environment.hpp"
@@ -32,6 +33,37 @@ plant {
 }
 start -0.05 <= x <= 0.05 and -0.05 <= x_dot <= 0.05 and -0.05 <= theta <= 0.05 and -0.05 <= theta_dot <= 0.05
 )";
+
+class PlantAlgebra final : public syntax::Algebra {
+ public:
+  PlantAlgebra(PlantEquations& names, reach::Expressions& expressions) : names_(names), expressions_(expressions) {}
+
+  Value number(const Rational& value) override { return expressions_.number(value); }
+  Value variable(const syntax::Token& name) override { return names_.named(name); }
+  Value apply(Operator function, Value operand) override { return expressions_.apply(function, operand); }
+  Value power(Value base, Value exponent) override { return expressions_.power(base, exponent); }
+  Value wrap(Value angle) override { return expressions_.wrap(angle); }
+
+  Value apply(Operator op, Value left, Value right) override {
+    switch (op) {
+      case Operator::kAdd: return expressions_.add(left, right);
+      case Operator::kSubtract: return expressions_.subtract(left, right);
+      case Operator::kMultiply: return expressions_.multiply(left, right);
+      case Operator::kDivide: return expressions_.divide(left, right);
+      case Operator::kMin: return expressions_.min(left, right);
+      case Operator::kMax: return expressions_.max(left, right);
+      default: throw SelfCheckError("a function is defined by an operation that plants lack");
+    }
+  }
+
+  [[nodiscard]] std::optional<Rational> constant(Value value) const override {
+    return expressions_.is_number(value) ? std::optional(expressions_[value].number) : std::nullopt;
+  }
+
+ private:
+  PlantEquations& names_;
+  reach::Expressions& expressions_;
+};
 
 }  // namespace
 
@@ -96,49 +128,9 @@ reach::Expr PlantEquations::named(const syntax::Token& name) {
   throw syntax::Fault(name.offset, fmt::format("unknown name {}{}", quote(name.text), suggestion(name.text, known)));
 }
 
-reach::Expr PlantEquations::call(const std::string& function, std::span<const reach::Expr> arguments) {
-  static const std::map<std::string, Operator> kElementary{
-      {"sin", Operator::kSin}, {"cos", Operator::kCos},   {"tanh", Operator::kTanh}, {"exp", Operator::kExp},
-      {"log", Operator::kLog}, {"sqrt", Operator::kSqrt}, {"abs", Operator::kAbs}};
-  reach::Expressions& expressions = plant_.expressions;
-  if (function == "^") return expressions.power(arguments[0], arguments[1]);
-  if (function == "min") return expressions.min(arguments[0], arguments[1]);
-  if (function == "max") return expressions.max(arguments[0], arguments[1]);
-  if (function == "clip") return expressions.min(expressions.max(arguments[0], arguments[1]), arguments[2]);
-  if (function == "wrap") return expressions.wrap(arguments[0]);
-  if (function != "tan") return expressions.apply(kElementary.at(function), arguments[0]);
-  const reach::Expr sine = expressions.apply(Operator::kSin, arguments[0]);
-  return expressions.divide(sine, expressions.apply(Operator::kCos, arguments[0]));
-}
-
-reach::Expr PlantEquations::operation(const syntax::Token& token, std::span<const reach::Expr> operands) {
-  using syntax::Op;
-  reach::Expressions& expressions = plant_.expressions;
-  switch (token.op) {
-    case Op::kNumber: return expressions.number(syntax::to_number({&token, 1}));
-    case Op::kName: return named(token);
-    case Op::kNegate: return token.text == "+" ? operands[0] : expressions.negate(operands[0]);
-    case Op::kAdd: return expressions.add(operands[0], operands[1]);
-    case Op::kSubtract: return expressions.subtract(operands[0], operands[1]);
-    case Op::kMultiply: return expressions.multiply(operands[0], operands[1]);
-    case Op::kDivide:
-      if (operands[1] == expressions.number(0)) throw syntax::Fault(token.offset, "this divides by zero");
-      return expressions.divide(operands[0], operands[1]);
-    case Op::kCall: return call(token.text, operands);
-    case Op::kGroup: return operands[0];
-    default: throw syntax::Fault(token.offset, "expected arithmetic here, without comparisons or logic");
-  }
-}
-
 reach::Expr PlantEquations::expression(std::span<const syntax::Token> tokens) {
-  std::vector<reach::Expr> stack;
-  for (const syntax::Token& token : tokens) {
-    const std::size_t count = syntax::operand_count(token);
-    const reach::Expr made = operation(token, std::span(stack).last(count));
-    stack.resize(stack.size() - count);
-    stack.push_back(made);
-  }
-  return stack.back();
+  PlantAlgebra algebra(*this, plant_.expressions);
+  return syntax::compile(tokens, algebra);
 }
 
 std::string PlantEquations::name_part(std::span<const syntax::Token> part, std::string_view line) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "grammar/plant/plant.hpp"
+#include "grammar/plant.hpp"
 #include "lib/reach/closed_loop.hpp"
 
 namespace lpcheck {
@@ -27,8 +27,6 @@ class PlantEquations {
  private:
   std::string define(std::string name, reach::Expr value);
   reach::Expr add_output(const std::string& name);
-  reach::Expr operation(const syntax::Token& token, std::span<const reach::Expr> operands);
-  reach::Expr call(const std::string& function, std::span<const reach::Expr> arguments);
 
   reach::Plant plant_;
   std::vector<std::string> outputs_;

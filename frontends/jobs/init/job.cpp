@@ -32,7 +32,8 @@ Box missing_ranges(const ProgramFile& requirements, const BoundInputs& inputs, c
   // A premise that bounds a state keeps its own range, and a box would narrow it.
   for (const Requirement& each : read_requirements(program, requirements.name)) {
     if (!is_of_step(each)) continue;
-    const Box stated = stated_ranges(resolve(each, each.variables(), program, requirements.name).premise, {}, {});
+    const Box stated =
+        stated_ranges(resolve(each, each.variables(), program, requirements.name, "--program").premise, {}, {});
     std::erase_if(unbounded, [&](const std::string& name) { return stated.side(name).length().has_value(); });
   }
   return unbounded.empty() ? Box() : extent_in(trace, unbounded);

@@ -4,7 +4,7 @@
 
 #include "frontends/jobs/repair/assessment.hpp"
 #include "grammar/names.hpp"
-#include "grammar/observe.hpp"
+#include "grammar/observation.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 

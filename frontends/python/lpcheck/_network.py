@@ -41,6 +41,7 @@ class Network:
         self._policy = policy.SerializeToString() if hasattr(policy, "SerializeToString") else policy
         if not is_path(self._policy) and not isinstance(self._policy, bytes):
             raise TypeError(f"a policy is a path or an ONNX model, not {type(policy).__name__}; see Network.from_torch")
+        observation = observation if observation is None or isinstance(observation, str) else ",".join(observation)
         state, observation = (None if names is None else listed(names) for names in (state, observation))
         self._options = layer, action, state, observation, None if box is None else assignments(box)
         order = None if inputs is None else listed(inputs)

@@ -47,7 +47,7 @@ def _native_values(option: Declaration, value: Any) -> list[Any]:
     convert: Mapping[str, Callable[[Any], Any]] = {
         "flag": lambda given: "true" if given else "false",
         "text": str,
-        "list": listed,
+        "list": ",".join if option["name"] == "observation" and not isinstance(value, str) else listed,
         "mapping": assignments,
         "ranges": ranges,
         "path": os.fsencode,

@@ -1,8 +1,9 @@
-#include "grammar/plant/plant.hpp"
+#include "grammar/plant.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "grammar/lexemes.hpp"
 #include "grammar/names.hpp"
@@ -48,7 +49,7 @@ class PlantReader {
     if (reader.accept("let")) {
       PlantLine& line = plant_.lets.emplace_back(define(reader, statement));
       reader.expect("=");
-      line.value = syntax::read_equation_side(reader);
+      line.value = reader.expression();
     } else if (reader.accept("noise")) {
       PlantLine& line = plant_.noises.emplace_back(define(reader, statement));
       reader.expect("in ∈");
@@ -84,7 +85,7 @@ class PlantReader {
     if (!program_.states.empty()) syntax::index_of(program_.variables(), line.name.text, line.name, "undeclared state");
     if (is_differential) reader.expect(kPrimes);
     reader.expect("=");
-    line.value = syntax::read_equation_side(reader);
+    line.value = reader.expression();
   }
 
   void finish(std::size_t place) {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "grammar/plant/equation.hpp"
+#include "grammar/expression.hpp"
+#include "grammar/statements.hpp"
 
 /// `plant { ... }` and `start FORMULA`.
 namespace lpcheck {
