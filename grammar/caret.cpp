@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "grammar/lexemes.hpp"
+#include "grammar/names.hpp"
 
 namespace lpcheck::syntax {
 namespace {
@@ -38,6 +39,12 @@ bool starts_with_exponent(std::string_view text) {
   return !is_apart || !lexemes::one_of(text.substr(*length), "* /");
 }
 
+bool has_name_since(std::size_t start, std::span<const Token> read) {
+  const auto found = std::find_if(read.rbegin(), read.rend(),
+                                  [&](const Token& token) { return token.op == Op::kName || token.offset < start; });
+  return found != read.rend() && found->offset >= start;
+}
+
 bool ends_with_formula(std::span<const Token> read) {
   return is_logic(std::find_if(read.rbegin(), read.rend(), [](const Token& t) { return t.op != Op::kGroup; })->op);
 }
@@ -54,11 +61,15 @@ Caret CaretReader::meaning(std::size_t caret, std::span<const Token> read, std::
     return is_logic(token.op) || token.op == Op::kGroup || token.op == Op::kCall;
   });
   if (above == waiting.rend() || above->op != Op::kCompare) return Caret::kPower;
+  const std::size_t start = above + 1 == waiting.rend() ? 0 : (above + 1)->offset;
+  // The usual `x <= 1 ^ y <= 2` of a rule needs no look ahead.
+  if (is_linear_ && is_spaced(caret, 1) && identifier_length(after_spaces(line_.substr(caret + 1))) > 0 &&
+      has_name_since(start, read))
+    return Caret::kAnd;
   Ahead& ahead = ahead_[above->offset];
   if (ahead.end <= caret) ahead = look_ahead(caret);
   if (ahead.has_formula) return ahead.last_caret == caret ? Caret::kAnd : Caret::kPower;
   if (ahead.comparison.empty()) return Caret::kPower;
-  const std::size_t start = above + 1 == waiting.rend() ? 0 : (above + 1)->offset;
   return between_comparisons(caret, read, *above, start, ahead);
 }
 
@@ -76,10 +87,7 @@ Caret CaretReader::between_comparisons(std::size_t caret, std::span<const Token>
     const bool has_rival = (is_tight ? ahead.last_caret : ahead.last_spaced_caret) > caret;
     return is_chain || binds_tighter || has_rival ? Caret::kAmbiguous : Caret::kAnd;
   }
-  const auto name = std::find_if(read.rbegin(), read.rend(),
-                                 [&](const Token& token) { return token.op == Op::kName || token.offset < start; });
-  const bool only_numbers_precede = name == read.rend() || name->offset < start;
-  const bool suggests_power = raises_to_number || only_numbers_follow || only_numbers_precede ||
+  const bool suggests_power = raises_to_number || only_numbers_follow || !has_name_since(start, read) ||
                               (binds_tighter && !(base.op == Op::kNumber && is_zero_or_one(base.text)));
   return is_chain && suggests_power ? Caret::kAmbiguous : Caret::kAnd;
 }
@@ -94,16 +102,15 @@ CaretReader::Ahead CaretReader::look_ahead(std::size_t caret) const {
     // After a comparison, its other side tells whether it compares only numbers.
     const bool is_first_side = ahead.comparison.empty();
     if (is_first_side) ahead.end = at;
-    lexemes::Length length = lexemes::number(rest);
-    if (length) {
-      at += *length;
-    } else if ((length = lexemes::name(rest))) {
+    if (const auto number = lexemes::number(rest)) {
+      at += *number;
+    } else if (const auto name = lexemes::name(rest)) {
       ahead.last_name = at;
-      at += *length;
-    } else if ((length = one_of(rest, lexemes::kComparisons)) && depth == 0) {
-      if (is_first_side) ahead.comparison = rest.substr(0, *length);
-      at += *length;
-    } else if (length || one_of(rest, "[ not ! ¬ true None false conflict")) {
+      at += *name;
+    } else if (const auto comparison = one_of(rest, lexemes::kComparisons); comparison && depth == 0) {
+      if (is_first_side) ahead.comparison = rest.substr(0, *comparison);
+      at += *comparison;
+    } else if (comparison || one_of(rest, "[ not ! ¬ true None false conflict")) {
       ahead.has_formula = is_first_side;
       return ahead;
     } else if (rest.starts_with('^') && depth == 0) {
@@ -111,10 +118,10 @@ CaretReader::Ahead CaretReader::look_ahead(std::size_t caret) const {
       if (is_first_side) ahead.last_caret = at;
       if (is_first_side && is_spaced(at, 1)) ahead.last_spaced_caret = at;
       ++at;
-    } else if ((length = one_of(rest, depth > 0 ? "( ) , ^ + - − – * × · /" : "( + - − – * × · /"))) {
+    } else if (const auto sign = one_of(rest, depth > 0 ? "( ) , ^ + - − – * × · /" : "( + - − – * × · /")) {
       if (rest.starts_with('(')) ++depth;
       if (rest.starts_with(')')) --depth;
-      at += *length;
+      at += *sign;
     } else {
       return ahead;
     }

@@ -156,4 +156,4 @@ def test_a_list_of_expressions_may_hold_commas(tmp_path):
     config = write(tmp_path / "options.toml", f"observation = {texts}\n")
     assert verdicts(tmp_path, spec, "--policy", policy, "--config", config) == ["proved"]
     for given in ({"policy": policy, "observation": texts}, {"policy": lpcheck.Network(policy, observation=texts)}):
-        assert lpcheck.verify(tmp_path / "a.lp", **given).requirements[0].verdict == "proved"
+        assert lpcheck.verify(tmp_path / "a.lp", **given)["requirements"][0]["verdict"] == "proved"
