@@ -28,15 +28,14 @@ OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard 
   ReadFiles::protect_from(path);
   struct stat existing {};
   const bool exists = stat(path.c_str(), &existing) == 0;
-  if (path == "-" || path == "/dev/stdout") {
+  if (is_standard_output(path)) {
     descriptor_ = dup(STDOUT_FILENO);
   } else if (exists && !S_ISREG(existing.st_mode)) {
     descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
     if (exists && access(path.c_str(), W_OK) != 0) fail();
     // Replacing a link's target keeps the link.
-    std::error_code error;
-    target_ = fs::weakly_canonical(fs::absolute(path, error), error).string();
+    target_ = written_path(path);
     if (target_.empty()) refuse("{}: not a usable path for a file", quote(path));
 #ifdef O_TMPFILE
     if (access("/proc/self/fd", X_OK) == 0) {

@@ -6,6 +6,7 @@
 #include "frontends/io/read_files.hpp"
 #include "frontends/jobs/declaration/config.hpp"
 #include "frontends/jobs/declaration/project.hpp"
+#include "frontends/jobs/declaration/project_files.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/text.hpp"
@@ -48,14 +49,22 @@ bool Job::takes_standard_output() const {
 }
 
 /// Refusing now spares the work. Files that only turn up later, such as external weights, are caught when they are.
-void Job::protect_inputs(const Console& console) const {
+void Job::protect_inputs(ReadFiles& files, const Console& console) const {
   if (config_) ReadFiles::note(*config_);
+  std::vector<std::string> outputs;
   for (const Option& option : options_.all()) {
     if (option.names_an_input()) std::ranges::for_each(option.texts, ReadFiles::note);
+    if (option.type != Option::Type::kOutput) continue;
+    for (const std::string& path : option.texts) {
+      files.claim(path, option.flag());
+      outputs.push_back(path);
+    }
   }
-  for (const Option& option : options_.all()) {
-    if (option.type == Option::Type::kOutput) std::ranges::for_each(option.texts, ReadFiles::protect_from);
+  if (!outputs.empty()) {
+    for (const ProjectFile& file : project_files(config_, outputs)) files.keep(file.path, file.why);
   }
+  if (console.print) files.claim_for_result();
+  std::ranges::for_each(outputs, ReadFiles::protect_from);
   if (console.print) ReadFiles::protect_from("-");
 }
 
@@ -64,11 +73,8 @@ JobResult Job::execute(const Console& console) {
     console.note(fmt::format("From {}: {}", kProjectFile, join(config_keys_, ", ")));
   std::optional<ThreadLimit> limit;
   if (threads_) limit.emplace(*threads_);
-  std::optional<ReadFiles> inputs;
-  if (!description_.works_in_place) {
-    inputs.emplace();
-    protect_inputs(console);
-  }
+  ReadFiles files(description_.works_in_place);
+  protect_inputs(files, console);
   const AssumptionLog assumed;
   if (borrowed_filter_) AssumptionLog::note(*borrowed_filter_);
   JobResult result = run(console);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "frontends/io/output_file.hpp"
+#include "frontends/io/read_files.hpp"
 #include "frontends/jobs/declaration/options.hpp"
 #include "frontends/render/document.hpp"
 #include "frontends/render/json_values.hpp"
@@ -79,7 +80,7 @@ class Job {
     /// Arguments for the command line.
     std::string example;
     std::vector<std::string> formats = {"text", "json"};
-    /// Whether it may write over a file that it has read.
+    /// Whether it may write over a file that it has read, unless that is a project's.
     bool works_in_place = false;
   };
 
@@ -101,8 +102,8 @@ class Job {
   /// Whether standard output holds a file or a stream of steps, so that whatever else is said belongs on standard
   /// error.
   [[nodiscard]] virtual bool takes_standard_output() const;
-  /// Runs it within its threads, keeps it from replacing its inputs, and withholds a pass that rests on an open
-  /// assumption.
+  /// Runs it within its threads, keeps its outputs from replacing its inputs, a project's files or each other, and
+  /// withholds a pass that rests on an open assumption.
   [[nodiscard]] JobResult execute(const Console& console);
 
  protected:
@@ -117,7 +118,7 @@ class Job {
   [[nodiscard]] bool has_found_project() const { return has_found_project_; }
 
  private:
-  void protect_inputs(const Console& console) const;
+  void protect_inputs(ReadFiles& files, const Console& console) const;
 
   Description description_;
   Options options_;

@@ -55,7 +55,6 @@ class MonitorJob : public Job {
  private:
   JobResult run(const Console& console) override {
     if (options().is_given("horizon") && !request_.event) refuse("--horizon needs --event");
-    if (scores_ && scores_ == page_) refuse("--scores and --output both name {}", quote(*page_));
     const ProgramFile file = program_.load();
     request_.network = policy_.load();
     request_.is_live = std::ranges::any_of(request_.trace.files.paths, is_live_source);

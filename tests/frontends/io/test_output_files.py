@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shlex
 import shutil
 import signal
 import subprocess
@@ -108,3 +109,76 @@ def test_reduce_and_convert_work_in_place(tmp_path):
     run("reduce", program, "-o", program)
     run("convert", program, "-o", program)
     assert "0: x <= 1\n" in program.read_text()
+
+
+VERIFY = f"lpcheck verify {shlex.quote(str(POLICY.with_name('requirements.lp')))} --policy {shlex.quote(str(POLICY))}"
+RECORD = f"lpcheck record {shlex.quote(str(POLICY))} --env pendulum --episodes 1"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"{VERIFY} -o new --proofs ./folder/../new",
+        f"{VERIFY} --violations folder/new --trajectory $PWD/to-folder/new",
+        f"{VERIFY} -o new --violations to-new",
+        f"{VERIFY} -o to-to-new --violations to-new",
+        f"{VERIFY} -o old --proofs hard",
+        f"{VERIFY} --violations - --proofs -",
+        f"{VERIFY} --violations - --proofs /dev/stdout > /dev/null",
+        f"{VERIFY} --violations - --proofs old >> old",
+        f"{VERIFY} --violations hard >> old",
+        "lpcheck monitor p.lp --trace t.csv --scores new -o ./new",
+    ],
+    ids=lambda script: script.removeprefix(VERIFY),
+)
+def test_no_output_replaces_another(script, shell, tmp_path):
+    shell("mkdir folder; ln -s folder to-folder; ln -s new to-new; ln -s to-new to-to-new; echo a > old; ln old hard")
+    before = contents(tmp_path)
+    done = shell(script)
+    assert done.returncode == 2 and "would be lost" in done.stderr and contents(tmp_path) == before
+
+
+def test_outputs_may_share_a_device_and_follow_a_link_to_a_new_file(shell, tmp_path):
+    (tmp_path / "link").symlink_to("new.csv")
+    assert shell(f"{VERIFY} -o /dev/null --proofs /dev/null --violations link > /dev/null").returncode == 1
+    assert (tmp_path / "link").is_symlink() and (tmp_path / "new.csv").read_text().startswith("requirement,")
+
+
+@pytest.fixture
+def project(tmp_path):
+    """None of its files is opened, so they need not be what they are called."""
+    for name in ["a.policy", "logs/1.csv", "bag/0.db3", "out/train.csv", "spec.lp", "old.json", "robot.xml", "x"]:
+        (tmp_path / "p" / name).parent.mkdir(parents=True, exist_ok=True)
+        write(tmp_path / "p" / name, "neuron z0 {\n0: true\n}\n")
+    settings = 'policy = "a.policy"\ntrace = ["absent*.csv", "logs/*.csv", "bag", "later.csv"]\n'
+    settings += 'test = "out/train.csv"\nrequirements = "spec.lp"\nmodel = "robot.xml"\nstate = "x"\n'
+    settings += '[gates]\nbaseline = "old.json"\n'
+    return write(tmp_path / "p/lpcheck.toml", settings).parent
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        *(f"{RECORD} -o p/{name}" for name in ["lpcheck.toml", "logs/1.csv", "bag/0.db3", "old.json", "robot.xml"]),
+        f"cd p; {RECORD} --config none -o out/train.csv",
+        f"cd p/logs; {RECORD} -o ../spec.lp",
+        f"ln -s p/spec.lp link; {RECORD} -o link",
+        f"ln p/spec.lp hard; cd p; {RECORD} --config none -o ../hard",
+        f"lpcheck run {shlex.quote(str(POLICY))} --env pendulum -o p/out",
+        "cd p; lpcheck reduce spec.lp -o spec.lp",
+        "cd p; lpcheck train --env pendulum --arch fc --steps 1 -o a.policy",
+    ],
+    ids=lambda script: script.replace(RECORD, "record")[-40:],
+)
+def test_no_output_replaces_a_file_of_a_project(script, project, shell):
+    before = {path: path.read_bytes() for path in project.rglob("*") if path.is_file()}
+    done = shell(script)
+    assert done.returncode == 2 and "would replace this file, which" in done.stderr
+    assert {path: path.read_bytes() for path in before} == before and "lpcheck.toml" in done.stderr
+
+
+def test_what_a_project_does_not_hold_may_be_written(project, shell):
+    assert shell(f"for name in x later.csv logs/2.csv; do {RECORD} -o p/$name; done").returncode == 0
+    assert shell("cd p; lpcheck check spec.lp --config none --format json > old.json").returncode == 0
+    write(project / "lpcheck.toml", "not TOML")
+    assert shell(f"cd p; {RECORD} --config none -o x").returncode == 0
