@@ -1,9 +1,12 @@
 #include "frontends/cli/command_line.hpp"
 
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <map>
 
+#include "frontends/cli/help.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -54,19 +57,37 @@ void accept_expanded_globs(CLI::App& app, Option& trace) {
   app.add_option_function<std::vector<std::string>>("TRACE", add_all, "")->group("");
 }
 
+/// An example and the usual options come first, since most commands have dozens.
+std::string command_help(const CLI::App& command, const Job& job) {
+  constexpr std::size_t kFlagColumns = 34;
+  CLI::Formatter formatter;
+  formatter.column_width(kFlagColumns);
+  std::vector<const CLI::Option*> others =
+      command.get_options([](const CLI::Option* each) { return each->nonpositional(); });
+  std::vector<const CLI::Option*> usual;
+  for (const std::string& name : usual_options(job)) {
+    usual.push_back(command.get_option("--" + name));
+    std::erase(others, usual.back());
+  }
+  const Job::Description& about = job.description();
+  std::string usage = "lpcheck " + about.name;
+  for (const Option& option : job.options().all()) {
+    if (option.is_positional) usage += ' ' + option.placeholder + (option.repeats ? "..." : "");
+  }
+  return fmt::format("{}\n\nExample: lpcheck {} {}\nUsage:   {} [OPTIONS]\n{}{}{}", about.summary, about.name,
+                     about.example, usage, formatter.make_positionals(&command),
+                     usual.empty() ? "" : formatter.make_group("Usual options", false, usual),
+                     formatter.make_group(usual.empty() ? "Options" : "More options", false, others));
+}
+
 std::unique_ptr<CLI::App> parser_for(const Jobs& jobs) {
-  auto app =
-      std::make_unique<CLI::App>("Extracts the logic inside a neural control policy and checks it with Z3.", "lpcheck");
+  auto app = std::make_unique<CLI::App>("", "lpcheck");
   app->set_version_flag("--version", "lpcheck " LPCHECK_VERSION);
   app->require_subcommand(1);
-  app->footer(
-      "Exit codes: 0 all holds, 1 a finding or a missed gate, 2 bad usage or input, 3 undecided within the budget.\n"
-      "lpcheck COMMAND --help shows a command's options.");
-  app->get_formatter()->column_width(34);
+  app->formatter_fn([&jobs](const auto&... /*unused*/) { return general_help(jobs); });
   for (const auto& job : jobs) {
-    const Job::Description& about = job->description();
-    CLI::App& command = *app->add_subcommand(about.name, about.summary);
-    command.footer("Example: lpcheck " + about.name + " " + about.example);
+    CLI::App& command = *app->add_subcommand(job->description().name);
+    command.formatter_fn([&job](const CLI::App* self, const auto&... /*unused*/) { return command_help(*self, *job); });
     for (Option& option : job->options().all()) declare(command, option);
     if (Option* trace = job->options().find("trace"); trace != nullptr && !trace->is_positional)
       accept_expanded_globs(command, *trace);
@@ -102,8 +123,6 @@ std::vector<std::string> flags_of(const Option& option) {
   if (option.is_positional) return {};
   return option.name == "output" ? std::vector<std::string>{"-o", option.flag()} : std::vector{option.flag()};
 }
-
-std::string general_help(const Jobs& jobs) { return parser_for(jobs)->help(); }
 
 Job* parse_command_line(std::span<const std::string> arguments, const Jobs& jobs) {
   Job* chosen = nullptr;

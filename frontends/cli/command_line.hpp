@@ -17,6 +17,5 @@ std::vector<std::string> flags_of(const Option& option);
 /// Assigns the arguments to the options of the job that they name, and gives that job. If they only ask for help or the
 /// version, it prints that and gives null.
 Job* parse_command_line(std::span<const std::string> arguments, const Jobs& jobs);
-std::string general_help(const Jobs& jobs);
 
 }  // namespace lpcheck::cli

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "frontends/cli/completion.hpp"
+#include "frontends/cli/help.hpp"
 #include "frontends/cli/memory.hpp"
 #include "frontends/cli/terminal.hpp"
 #include "frontends/cli/watchdog.hpp"

@@ -8,7 +8,7 @@
 
 namespace lpcheck {
 
-/// A fresh one of each, in the order of the help.
+/// A fresh one of each, in the order in which the help lists those that are in no group.
 std::vector<std::unique_ptr<Job>> all_jobs();
 /// A fresh one. An unknown name is an InputError.
 std::unique_ptr<Job> make_job(const std::string& name);
