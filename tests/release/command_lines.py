@@ -39,6 +39,29 @@ def read(path):
     return lines
 
 
+def offered(executable):
+    """By command, each flag and choice that bash completes, as the words that use it."""
+    script = subprocess.run([executable, "completion", "bash"], capture_output=True, text=True, check=True).stdout
+    walk = """
+        ask() { COMP_WORDS=(lpcheck "$@"); COMP_CWORD=$#; COMPREPLY=(); _lpcheck; }
+        ask ""
+        for command in "${COMPREPLY[@]}"; do
+          [[ $command == -* ]] && continue
+          ask "$command" -
+          for flag in "${COMPREPLY[@]}"; do
+            echo "$command $flag"
+            ask "$command" "$flag" ""
+            for choice in "${COMPREPLY[@]}"; do echo "$command $flag $choice"; done
+          done
+        done"""
+    lines = subprocess.run(["bash"], input=script + walk, capture_output=True, text=True, check=True).stdout
+    usages = {}
+    for line in sorted(lines.splitlines()):
+        command, usage = line.split(" ", 1)
+        usages.setdefault(command, []).append(usage)
+    return usages
+
+
 def json_facts(value, path):
     """Each key at every depth, with its type. A null says only that the key is there."""
     yield from (f"{path}: {kind}" for kind in ["present", *TYPES[type(value)]])
@@ -68,6 +91,7 @@ def run(executable, line):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(shutil.copytree(HERE / "inputs", Path(scratch) / "work"))
         (folder / "examples").symlink_to(ROOT / "examples")
+        (folder / "stored").symlink_to(HERE / "89f12d4/stored")
         (folder / "policies").symlink_to(ROOT / "tests/data/policies")
         given = set(folder.iterdir())
         done = subprocess.run(

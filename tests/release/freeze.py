@@ -1,86 +1,90 @@
-"""Freezes a release's interface: `python3 tests/release/freeze.py NAME BUILD`, where BUILD is that release's build.
+"""Freezes what a release's manual shows: `python3 tests/release/freeze.py NAME SOURCE`.
 
-tests/release/NAME/commands.txt must use each flag and choice that no earlier snapshot uses; this lists those that it
-lacks. A client.py or client.cpp in that folder, for what the release added, is run by the tests as well.
+SOURCE is a checkout of that release, in which `./dev test` has built `build`. tests/release/NAME/commands.txt holds
+command lines for what the release added, and may use only flags that its manual names. A client.py or client.cpp in
+that folder is run by the tests as well, and a store.sh is run now, to write samples of the stored formats.
 """
 
 import json
+import os
 import pickle
-import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 import command_lines
 import python_names
 from command_lines import HERE
+from manual import Manual
 
 
-def offered(executable):
-    """Each command, flag and choice that bash completes, as the words that use it."""
-    script = subprocess.run([executable, "completion", "bash"], capture_output=True, text=True, check=True).stdout
-
-    def completions(*typed):
-        ask = f'COMP_WORDS=(lpcheck {shlex.join(typed)}); COMP_CWORD={len(typed)}; _lpcheck; echo "${{COMPREPLY[@]}}"'
-        return subprocess.run(["bash", "-c", script + ask], capture_output=True, text=True, check=True).stdout.split()
-
-    for command in (word for word in completions("") if not word.startswith("-")):
-        yield from ((command, choice) for choice in completions(command, ""))
-        for flag in set(completions(command, "-")) - {"--help"}:
-            yield command, flag
-            yield from ((command, flag, choice) for choice in completions(command, flag, ""))
+def write(path: Path, document: Any) -> None:
+    path.write_text(json.dumps(document, indent=1, sort_keys=True) + "\n", "utf-8")
 
 
-def used(commands):
-    """The same, of the lines that were accepted."""
-    for name, command in commands.items():
-        for words in (shlex.split(line) for line, code in command["exit_codes"].items() if code != 2):
-            yield from ((name, word) for word in words)
-            yield from ((name, *pair) for pair in zip(words, words[1:]))
+def flags_used(commands: dict[str, Any]) -> set[str]:
+    accepted = [line for command in commands.values() for line, code in command["exit_codes"].items() if code != 2]
+    words = {word.split("=")[0] for line in accepted for word in shlex.split(line)[1:]}
+    return {word for word in words if word.startswith("--") or word == "-o"}
 
 
-def sample_objects(lpcheck):
-    policy = (command_lines.ROOT / "examples/pendulum/policy.onnx").read_bytes()
-    trace = lpcheck.Trace({"x": [-1.0, -0.5, 0.5, 1.0], "z": [[-1, -1], [-1, 1], [1, 1], [1, 1]]}, state="x")
-    program = lpcheck.parse((HERE / "inputs/signs.lp").read_text("utf-8"), "signs")
-    options = {"observation": "cos(theta),sin(theta),theta_dot", "box": {"theta": (0.1, 0.3), "theta_dot": (0, 2)}}
-    return {
-        "program": program,
-        "extracted": lpcheck.extract(trace),
-        "result": lpcheck.check(program, trace, max_conflict_rate=0.1),
-        "trace": trace.where("x < 1"),
-        "file_trace": lpcheck.Trace("signs.csv", where="episode == 1"),
-        "network": lpcheck.Network(policy, **options),
-        "file_network": lpcheck.Network("../../../examples/pendulum/policy.onnx", **options),
-    }
-
-
-def write(path, document):
-    # An entry on each line keeps the file readable.
-    text = json.dumps(document, indent=1, sort_keys=True)
-    path.write_text(re.sub(r'\{\s+"default"[^{}]*\}', lambda entry: " ".join(entry[0].split()), text) + "\n", "utf-8")
-
-
-def freeze(folder, build):
-    executable = build / "bin/lpcheck"
+def freeze_commands(folder: Path, executable: Path, manual: Manual) -> None:
     commands = command_lines.observe(executable, command_lines.read(folder / "commands.txt"))
-    earlier = [json.loads(path.read_text("utf-8")) for path in HERE.glob("*/commands.json") if path.parent != folder]
-    unused = set(offered(executable)).difference(*map(used, [commands, *earlier]))
     for command in commands.values():
         for line, message in command.pop("messages").items():
             if command["exit_codes"][line] == 2:
                 print(f"Frozen as a refusal: lpcheck {line}\n  {message}")
-        command["outputs"] = {place: " ".join(sorted(qualities)) for place, qualities in command["outputs"].items()}
-    if unused:
-        sys.exit("No accepted line of commands.txt uses:\n" + "\n".join(sorted(map(" ".join, unused))))
-
-    sys.path.insert(0, str(build / "python"))
-    import lpcheck
-
+        command["outputs"] = {
+            place: " ".join(sorted(filter(manual.names_quality, qualities)))
+            for place, qualities in command["outputs"].items()
+            if manual.names_place(place)
+        }
+    offers = {
+        command: [usage for usage in usages if all(map(manual.names_word, usage.split()))]
+        for command, usages in command_lines.offered(executable).items()
+    }
+    if unnamed := flags_used(commands) - manual.flags:
+        sys.exit("The manual does not name " + ", ".join(sorted(unnamed)))
     write(folder / "commands.json", commands)
-    write(folder / "python.json", python_names.observe(lpcheck))
-    (folder / "objects.pickle").write_bytes(pickle.dumps(sample_objects(lpcheck)))
+    write(folder / "flags.json", {command: ", ".join(usages) for command, usages in offers.items()})
+
+
+def freeze_python(folder: Path, lpcheck: Any, manual: Manual) -> None:
+    def is_named(keyword: str) -> bool:
+        return manual.names_word(keyword) or manual.names_word("--" + keyword.replace("_", "-"))
+
+    names = python_names.observe(lpcheck)
+    # Users get results and programs from functions.
+    names |= {made: [] for made in ("Program", "Recording", "Result")}
+    named = filter(manual.names_python, names)
+    write(folder / "python.json", {name: " ".join(filter(is_named, names[name])) for name in named})
+
+    trace = lpcheck.Trace({"x": [-1.0, -0.5, 0.5, 1.0], "z": [[-1, -1], [-1, 1], [1, 1], [1, 1]]}, state="x")
+    program = lpcheck.parse((HERE / "inputs/signs.lp").read_text("utf-8"))
+    result = lpcheck.check(program, trace, max_conflict_rate=0.1)
+    objects = {"program": program, "extracted": lpcheck.extract(trace), "result": result}
+    (folder / "objects.pickle").write_bytes(pickle.dumps(objects))
+
+
+def store_samples(folder: Path, executable: Path) -> None:
+    stored = folder / "stored"
+    shutil.rmtree(stored, ignore_errors=True)
+    stored.mkdir()
+    path = f"{executable.parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path}
+    subprocess.run(["bash", "../store.sh"], cwd=stored, env=environment, stdout=subprocess.DEVNULL, check=True)
+
+
+def freeze(folder: Path, source: Path) -> None:
+    executable, manual = source / "build/bin/lpcheck", Manual(source)
+    if (folder / "store.sh").exists():
+        store_samples(folder, executable)
+    freeze_commands(folder, executable, manual)
+    sys.path.insert(0, str(source / "build/python"))
+    freeze_python(folder, __import__("lpcheck"), manual)
 
 
 if __name__ == "__main__":

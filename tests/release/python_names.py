@@ -1,76 +1,34 @@
-"""The public names of the Python package, and the ways in which each can be called."""
+"""The public names of the Python package, and the keywords that each takes."""
 
 import inspect
+from collections.abc import Iterator
+from typing import Any
 
-#: Methods that stand for syntax, such as `result["trace"]`, or that a notebook calls.
-PROTOCOLS = {"__getitem__", "__contains__", "__bool__", "_repr_html_"}
-#: Users get these from functions; their constructors take private values.
-NOT_CONSTRUCTED = {"Program"}
-
-
-def parameters(function):
-    """Those with names. What `**options` takes cannot be seen here, so the frozen client passes each."""
-    found = {}
-    for position, parameter in enumerate(inspect.signature(function).parameters.values()):
-        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD) or parameter.name == "self":
-            continue
-        found[parameter.name] = {
-            "position": None if parameter.kind == parameter.KEYWORD_ONLY else position,
-            "keyword": parameter.kind != parameter.POSITIONAL_ONLY,
-            "default": None if parameter.default is parameter.empty else repr(parameter.default),
-        }
-    return found
+Names = dict[str, list[str]]
 
 
-def members(name, kind):
-    for member in dir(kind):
-        if not member.startswith("_") or member in PROTOCOLS:
-            value = getattr(kind, member)
-            is_method = callable(value) and not member.startswith("_")
-            yield f"{name}.{member}", {"parameters": parameters(value)} if is_method else {}
+def keywords(function: Any) -> list[str]:
+    """What `**options` takes cannot be seen here, and nor can what goes by position. The frozen client passes those."""
+    if not callable(function) or (inspect.isclass(function) and issubclass(function, BaseException)):
+        return []
+    parameters = inspect.signature(function).parameters.values()
+    return sorted({p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)} - {"self"})
 
 
-def observe(package):
-    names = {}
+def public(package: Any) -> Iterator[tuple[str, Any]]:
     for name in package.__all__:
         value = getattr(package, name)
-        if not inspect.isclass(value):
-            names[name] = {"parameters": parameters(value)} if callable(value) else {}
-            continue
-        bases = value.__mro__[1:-1]
-        public = [base for base in bases if base.__module__ == "builtins" or base.__name__ in package.__all__]
-        names[name] = {"bases": [base.__name__ for base in public]}
-        if not issubclass(value, BaseException):
-            names[name] |= {} if name in NOT_CONSTRUCTED else {"parameters": parameters(value)}
-            names |= members(name, value)
-    return names
+        yield name, value
+        if inspect.isclass(value) and not issubclass(value, BaseException):
+            yield from ((f"{name}.{member}", getattr(value, member)) for member in dir(value) if member[0] != "_")
 
 
-def parameter_losses(released, observed):
-    for name, old in released.items():
-        if name not in observed:
-            yield f"{name} is gone"
-            continue
-        new = observed[name]
-        if old["position"] is not None and new["position"] != old["position"]:
-            yield f"{name} is no longer at position {old['position']}"
-        if old["keyword"] and not new["keyword"]:
-            yield f"{name} is no longer a keyword"
-        if old["default"] is not None and new["default"] != old["default"]:
-            yield f"{name} no longer defaults to {old['default']}"
-    yield from (f"{name} is newly required" for name in observed.keys() - released if observed[name]["default"] is None)
+def observe(package: Any) -> Names:
+    return {name: keywords(value) for name, value in public(package)}
 
 
-def losses(released, observed):
-    lost = []
-    for name, old in released.items():
-        if name not in observed:
-            lost.append(f"{name} is gone")
-            continue
-        new = observed[name]
-        lost += [f"{name} is no longer a {base}" for base in old.get("bases", []) if base not in new.get("bases", [])]
-        if "parameters" in old and "parameters" not in new:
-            lost.append(f"{name} can no longer be called")
-        elif "parameters" in old:
-            lost += [f"{name}: {loss}" for loss in parameter_losses(old["parameters"], new["parameters"])]
+def losses(released: Names, observed: Names) -> list[str]:
+    lost = [f"{name} is gone" for name in released if name not in observed]
+    for name in released.keys() & observed:
+        lost += [f"{name} no longer takes {keyword}" for keyword in released[name] if keyword not in observed[name]]
     return lost

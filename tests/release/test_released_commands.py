@@ -1,4 +1,4 @@
-"""What users of each release typed still works, and its output has all that it had."""
+"""What each release's manual lets users type still works, and its output has every key that the manual names."""
 
 import json
 import shlex
@@ -9,7 +9,7 @@ from command_lines import HERE, needs_mujoco
 from support import LPCHECK, run
 
 SNAPSHOTS = {path.parent.name: json.loads(path.read_text("utf-8")) for path in sorted(HERE.glob("*/commands.json"))}
-FIRST = SNAPSHOTS["5df79bc"]
+FIRST = SNAPSHOTS["89f12d4"]
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +30,13 @@ def test_nothing_of_a_command_is_lost(release, name, has_mujoco):
     assert losses(LPCHECK, name, released | {"exit_codes": codes}) == []
 
 
+@pytest.mark.parametrize("release", SNAPSHOTS)
+def test_each_command_keeps_its_flags_and_choices(release):
+    released, offered = json.loads((HERE / release / "flags.json").read_text("utf-8")), command_lines.offered(LPCHECK)
+    lost = {name: set(usages.split(", ")) - set(offered.get(name, [])) for name, usages in released.items()}
+    assert {name: usages for name, usages in lost.items() if usages} == {}
+
+
 def altered(tmp_path, script):
     """The command, behind a shell script in which it is `real`."""
     path = tmp_path / "lpcheck"
@@ -44,13 +51,11 @@ def altered(tmp_path, script):
         ("reduce", 'real "${@/#--digits/--places}"', "exit 2, not 0"),
         ("convert", 'real "${@/#-o/-O}"', "exit 2, not 0"),
         ("convert", 'real "${@/#z3/smt}"', "exit 2, not 0"),
-        ("diff", '[[ $* == *--threads* ]] || exit 2; real "$@"', "exit 2, not 0"),
-        ("diff", 'real "$@" || exit 1', "exit 1, not 3"),
-        ("diff", """real "$@" | sed 's/"variable"/"state"/'""", "thresholds[].variable is gone"),
-        ("diff", """real "$@" | sed 's/"same_domain": [tf][a-z]*/"same_domain": 1/'""", "no longer boolean"),
-        ("diff", """real "$@" | sed 's/"added"/"new"/'""", "verdict is no longer =added"),
+        ("reduce", 'real "$@" || exit 1', "exit 1, not 3"),
+        ("reduce", """real "$@" | sed 's/"size_after"/"size"/'""", "size_after is gone"),
+        ("reduce", """real "$@" | sed 's/"size_after": [0-9]*/"size_after": true/'""", "no longer integer"),
+        ("reduce", """real "$@" | sed 's/"undecided"/"open"/'""", "status is no longer =undecided"),
         ("explain", """real "$@" | sed '1s/^row,/line,/'""", "csv column row is gone"),
-        ("explain", """real "$@" | sed 's/"row":\\([0-9]*\\)/"row":\\1.5/'""", "row is no longer integer"),
         ("convert", 'real "$@" && rm -f out.smt2', "file out.smt2 is gone"),
     ],
     ids=lambda value: value[:24],

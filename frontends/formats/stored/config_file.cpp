@@ -47,10 +47,12 @@ void add_settings(const toml::table& table, const std::string& path, std::vector
     Setting setting{std::string(key.str()), lower_case(key.str()), key.source().begin.line,
                     place_in(path, key.source())};
     std::ranges::replace(setting.name, '_', '-');
-    if (value.is_table() && (setting.name == "gates" || setting.name == "gate" || setting.name == "check")) {
+    if (value.is_table() && setting.name == "gates") {
       add_settings(*value.as_table(), path, settings);
       continue;
     }
+    if (value.is_table() && !value.as_table()->is_inline())
+      refuse("{}: unknown table {}; keys stand at the top, or under [gates]", setting.place, quote(setting.key));
     if (std::ranges::count(settings, setting.name, &Setting::name) > 0)
       refuse("{}: {} is set twice", setting.place, printable(setting.name));
     setting.is_array = value.is_array();

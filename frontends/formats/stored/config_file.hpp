@@ -28,8 +28,8 @@ struct Setting {
   bool is_array = false;
 };
 
-/// Reads TOML. Keys stand at the top, or in a table named gates, gate or check. A key that is set twice, in any
-/// spelling, is an InputError.
+/// Reads TOML. Keys stand at the top, or in the table named gates. A key that is set twice, in any spelling,
+/// is an InputError.
 std::vector<Setting> load_config(const std::string& path);
 
 }  // namespace lpcheck

@@ -41,7 +41,3 @@ __all__ = [
     "threads",
 ]
 __all__ += commands.__all__
-
-# Pickles then name the package, and keep opening if its private modules are rearranged.
-for _class in (Network, Program, Recording, Result, Trace):
-    _class.__module__ = __name__

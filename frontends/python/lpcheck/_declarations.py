@@ -27,25 +27,12 @@ _ANNOTATIONS = {
     "program or policy": "Program | Network | Path",
 }
 
-# The arguments that may be given by position. Released ones must stay callable as they were.
-_BY_POSITION = {
-    "extract": ["trace", "state", "neurons"],
-    "check": ["program", "trace"],
-    "report": ["program", "trace"],
-    "metrics": ["program", "trace"],
-    "explain": ["program", "response"],
-    "certify": ["program", "policy", "trace"],
-    "verify": ["spec", "policy", "trace"],
-}
-_NONE_BY_DEFAULT = {
-    "extract": {"state", "neurons", "max-depth", "min-leaf", "ccp-alpha"},
-    "check": {"top"},
-}
-
 #: The package's own `record` drives Gymnasium environments, so the command of that name is only in `commands`.
 SHADOWED = {"record"}
 #: These also take a PyTorch model as the policy, and a function as the state.
 LEARNING = {"repair", "distill"}
+#: A trace in Python can know these itself, so `extract` does not require them.
+KNOWN_TO_TRACES = {"state", "neurons"}
 
 
 def keyword(option: Declaration) -> str:
@@ -53,7 +40,7 @@ def keyword(option: Declaration) -> str:
 
 
 def _default(command: str, option: Declaration) -> Any:
-    if option["name"] in _NONE_BY_DEFAULT.get(command, ()):
+    if command == "extract" and option["name"] in KNOWN_TO_TRACES:
         return None
     if option["required"]:
         return inspect.Parameter.empty
@@ -73,9 +60,16 @@ def _annotation(option: Declaration, default: Any) -> str:
     return text + (" | None" if default is None and text != "Any" else "")
 
 
+def _by_position(options: list[Declaration]) -> list[str]:
+    """A command's arguments, the options that it requires, and then what else it works on."""
+    inputs = [option for option in options if option["name"] in ("policy", "trace", "response")]
+    chosen = [o for o in options if o["positional"]] + [o for o in options if o["required"]] + inputs
+    return list(dict.fromkeys(option["name"] for option in chosen))
+
+
 def signature(command: Declaration) -> inspect.Signature:
     options = {option["name"]: option for option in command["options"]}
-    leading = _BY_POSITION.get(command["name"], [name for name in options if options[name]["positional"]])
+    leading = _by_position(command["options"])
     parameters = []
     for name in [*leading, *(name for name in options if name not in leading)]:
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD if name in leading else inspect.Parameter.KEYWORD_ONLY

@@ -20,9 +20,6 @@ class Network:
     inputs to outputs, and `action_scale` may be a limit, `(low, high)` or a Gymnasium `Box`.
     """
 
-    #: For a network that was pickled before these options were there.
-    _roles: tuple[str | None, str | None, str | None, bool] = None, None, None, False
-
     def __init__(
         self,
         policy: Any,

@@ -31,6 +31,7 @@ def test_a_list_of_numbers(tmp_path):
         ('drop-missing = "yes"', "drop-missing must be true or false"),
         ('engine = "cvc5"', "engine: expected one of auto, z3"),
         ('program = "other.lp"', 'unknown key "program"'),
+        ("[check]\nmin-return = 1", 'c.toml:2:2: unknown table "check"; keys stand at the top, or under [gates]'),
     ],
 )
 def test_messages_name_the_key_as_it_is_written(line, message, tmp_path):
