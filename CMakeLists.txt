@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(lpcheck VERSION 0.1.0 LANGUAGES C CXX
+project(lpcheck VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Verification of the logic inside neural control policies")
 
 find_package(rapidcheck QUIET)
@@ -12,9 +12,9 @@ option(LPCHECK_WERROR "Treat compiler warnings as errors" OFF)
 option(LPCHECK_MUJOCO "Build the HalfCheetah task where MuJoCo is installed" ON)
 
 include(GNUInstallDirs)
-include(.cmake/Compiler.cmake)
-include(.cmake/Dependencies.cmake)
-include(.cmake/Components.cmake)
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Components.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(grammar)
@@ -22,7 +22,7 @@ add_subdirectory(solver)
 add_subdirectory(frontends)
 
 if(NOT SKBUILD)
-  include(.cmake/Install.cmake)
+  include(cmake/Install.cmake)
 endif()
 if(LPCHECK_TESTS)
   enable_testing()

@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_program(LPCHECK_PYTHON python3 HINTS /usr/bin DOC "A Python with pytest, scikit-learn, z3py, onnx and selenium")
 include(GoogleTest)
-include(${PROJECT_SOURCE_DIR}/.cmake/Testing.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/Testing.cmake)
 
 # Helpers and tests must be compiled alike to share one precompiled header.
 set(CMAKE_POSITION_INDEPENDENT_CODE OFF)

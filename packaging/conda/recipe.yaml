@@ -1,7 +1,7 @@
 # For rattler-build. `./dev conda` builds and tests it.
 package:
   name: lpcheck
-  version: 0.1.0
+  version: 0.2.0
 
 source:
   path: ../..
