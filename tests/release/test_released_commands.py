@@ -9,6 +9,7 @@ from command_lines import HERE, needs_mujoco
 from support import LPCHECK, run
 
 SNAPSHOTS = {path.parent.name: json.loads(path.read_text("utf-8")) for path in sorted(HERE.glob("*/commands.json"))}
+CHANGED = {line[2:]: int(line[0]) for path in HERE.glob("*/changed.txt") for line in command_lines.read(path)}
 FIRST = SNAPSHOTS["89f12d4"]
 
 
@@ -26,7 +27,8 @@ def losses(executable, name, released):
 @pytest.mark.parametrize("release, name", [(release, name) for release in SNAPSHOTS for name in SNAPSHOTS[release]])
 def test_nothing_of_a_command_is_lost(release, name, has_mujoco):
     released = SNAPSHOTS[release][name]
-    codes = {line: code for line, code in released["exit_codes"].items() if has_mujoco or not needs_mujoco(line)}
+    lines = (line for line in released["exit_codes"] if has_mujoco or not needs_mujoco(line))
+    codes = {line: CHANGED.get(line, released["exit_codes"][line]) for line in lines}
     assert losses(LPCHECK, name, released | {"exit_codes": codes}) == []
 
 

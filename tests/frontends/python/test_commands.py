@@ -85,12 +85,13 @@ def test_objects_stand_in_for_files(tmp_path):
     assert lpcheck.diff(program, lpcheck.reduce(program).program)["equivalent"]
     in_memory, of_file = (lpcheck.sweep(source, refits=0, **COLUMNS)["groups"][0] for source in (steps, STEPS))
     assert in_memory["by_setting"] == of_file["by_setting"]
-    lpcheck.commands.record(lpcheck.Network(POLICY), trace=steps, output=tmp_path / "out.csv")
+    driver = lpcheck.Network(POLICY.with_name("policy.onnx"), observation="cos(theta),sin(theta),theta_dot")
+    lpcheck.commands.record(driver, trace=steps, output=tmp_path / "out.csv")
     assert pd.read_csv(tmp_path / "out.csv").reward.equals(steps.reward)
     silenced = lpcheck.ablate(POLICY, episodes=2, neurons=[["z0", "z1"], "z2"])["ablations"]
     assert [entry["neurons"] for entry in silenced] == [["z0", "z1"], ["z2"]]
     effects = lpcheck.ablate(POLICY, trace=steps[["theta", "theta_dot"]])["ablations"]
-    with pytest.warns(UserWarning, match="does not reproduce"):
+    with pytest.warns(UserWarning, match="recorded action does not match"):
         assert lpcheck.ablate(POLICY, trace=steps)["ablations"] == effects
     drivers = lpcheck.explain(program, at={"theta": 0.1, "theta_dot": 0}, policy=lpcheck.Network(POLICY))["drivers"]
     assert sorted(driver["neuron"] for driver in drivers) == ["z0", "z1", "z2", "z3"]
