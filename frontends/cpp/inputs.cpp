@@ -14,7 +14,8 @@ TraceSource source_with(const TraceOptions& options, std::vector<std::string> pa
     throw Error("the decimal mark is a point or a comma");
   if (options.time_axis > 1U) throw Error("the time axis is 0 or 1");
   return {{std::move(paths), options.drop_missing, options.decimal_mark, options.hold, options.episode_flags,
-           options.time_axis, options.steps_at},
+           options.time_axis, options.steps_at, options.episode_column, options.max_age, options.max_dropped_share,
+           options.last_episode},
           options.where};
 }
 

@@ -147,8 +147,7 @@ RecordSummary record_states(const NetworkRequest& network, const TraceSource& so
   for (const std::string& name : picked(trace.columns(), kept))
     columns.push_back(has_other_driver && lower_case(name) == kRewardColumn ? "recorded_" + name : name);
   // The header comes first, and must keep what the reader has to assume.
-  for (const std::shared_ptr<Table>& table : trace.tables()) AssumptionLog::note(table->assumptions());
-  if (trace.drops_missing()) trace.scan({bound.states}, [](const Batch& /*batch*/) { return [] {}; });
+  trace.note_assumptions(bound.states);
   sink.begin(columns);
 
   const Recorder recorder(bound);

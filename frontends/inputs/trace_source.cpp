@@ -7,9 +7,7 @@
 namespace lpcheck {
 
 FilteredTrace open_trace(const TraceSource& source, const Program& program, Passes passes) {
-  const std::shared_ptr<Shards> shards =
-      source.shard_count > 0 ? std::make_shared<Shards>(source.shard_count, source.shard_runner, source.where)
-                             : nullptr;
+  const std::shared_ptr<Shards> shards = source.shard_count > 0 ? std::make_shared<Shards>(source) : nullptr;
   const std::vector<std::shared_ptr<Table>>& tables = shards ? shards->headers() : source.tables;
   FilteredTrace opened{.trace = tables.empty() ? source.files.open(passes)
                                                : (shards ? source.files.applied() : source.files).trace_of(tables),

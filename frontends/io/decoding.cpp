@@ -53,38 +53,17 @@ class GzipReader : protobuf_io::CopyingInputStream {
   bool checksum_passed_ = false;
 };
 
-/// iconv, from one encoding to UTF-8.
-class Transcoder {
- public:
-  explicit Transcoder(const char* encoding) : iconv_(iconv_open("UTF-8", encoding)) {
-    if (reinterpret_cast<std::intptr_t>(iconv_) == -1)
-      throw std::system_error(errno, std::generic_category(), encoding);
-  }
-  ~Transcoder() { iconv_close(iconv_); }
-  Transcoder(const Transcoder&) = delete;
-  Transcoder& operator=(const Transcoder&) = delete;
-
-  /// Converts `input`, leaving in it the start of a character that is cut off. False if it is malformed.
-  bool convert(std::string& input, std::string& output) {
-    output.resize(2 * input.size());  // UTF-8 is at most twice as long as Latin-1 or UTF-16
-    char* from = input.data();
-    char* to = output.data();
-    std::size_t unread = input.size();
-    std::size_t room = output.size();
-    const bool valid = iconv(iconv_, &from, &unread, &to, &room) != static_cast<std::size_t>(-1) || errno == EINVAL;
-    input.erase(0, input.size() - unread);
-    output.resize(output.size() - room);
-    return valid;
-  }
-
- private:
-  iconv_t iconv_;
-};
-
+/// UTF-16 with its byte-order mark, which iconv reads.
 class Utf16Reader {
  public:
-  Utf16Reader(ByteStream source, const char* encoding, std::string name)
-      : source_(std::move(source)), transcoder_(encoding), name_(std::move(name)) {}
+  Utf16Reader(ByteStream source, std::string name)
+      : source_(std::move(source)), name_(std::move(name)), iconv_(iconv_open("UTF-8", "UTF-16")) {
+    if (reinterpret_cast<std::intptr_t>(iconv_) == -1)
+      throw std::system_error(errno, std::generic_category(), "UTF-16");
+  }
+  ~Utf16Reader() { iconv_close(iconv_); }
+  Utf16Reader(const Utf16Reader&) = delete;
+  Utf16Reader& operator=(const Utf16Reader&) = delete;
 
   /// The next piece, which may be empty; nothing at the end.
   std::optional<std::string_view> next() {
@@ -92,14 +71,22 @@ class Utf16Reader {
       if (!raw_.empty()) refuse("{}: the UTF-16 text ends in the middle of a character", name_);
       return std::nullopt;
     }
-    if (!transcoder_.convert(raw_, text_)) refuse("{}: the UTF-16 text is corrupt", name_);
-    return text_;
+    text_.resize(2 * raw_.size());  // UTF-8 is less than twice as long
+    char* from = raw_.data();
+    char* to = text_.data();
+    std::size_t unread = raw_.size();
+    std::size_t room = text_.size();
+    // The start of a character that is cut off stays for the next piece.
+    if (iconv(iconv_, &from, &unread, &to, &room) == static_cast<std::size_t>(-1) && errno != EINVAL)
+      refuse("{}: the UTF-16 text is corrupt", name_);
+    raw_.erase(0, raw_.size() - unread);
+    return std::string_view(text_).substr(0, text_.size() - room);
   }
 
  private:
   ByteStream source_;
-  Transcoder transcoder_;
   std::string name_;
+  iconv_t iconv_;
   std::string raw_;
   std::string text_;
 };
@@ -148,24 +135,14 @@ class LineLimit {
   std::uint64_t line_start_ = 0;
 };
 
-/// iconv's name for the kind of UTF-16 that starts with these bytes, or null. iconv reads a byte-order mark itself.
-/// Python's `utf-16-le` and `utf-16-be` write none, and show only in the zero bytes of two ASCII characters.
-const char* utf16_encoding(std::string_view head) {
-  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) return "UTF-16";
-  if (head.size() < 4) return nullptr;
-  if (head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0) return "UTF-16LE";
-  if (head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0) return "UTF-16BE";
-  return nullptr;
-}
-
 ByteStream decoded(ByteStream bytes, const std::string& name) {
   std::string head = first_bytes(bytes);
   if (head.starts_with("\x1F\x8B")) {
     bytes = stream_of_pieces(std::make_shared<GzipReader>(prepend(head, std::move(bytes)), name));
     head = first_bytes(bytes);
   }
-  if (const char* encoding = utf16_encoding(head)) {
-    return stream_of_pieces(std::make_shared<Utf16Reader>(prepend(head, std::move(bytes)), encoding, name));
+  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
+    return stream_of_pieces(std::make_shared<Utf16Reader>(prepend(head, std::move(bytes)), name));
   }
   return prepend(head.substr(head.starts_with("\xEF\xBB\xBF") ? 3 : 0), std::move(bytes));
 }
@@ -179,13 +156,6 @@ ByteStream as_text(ByteStream bytes, const std::string& name) {
 std::string read_text_file(const std::string& path, std::size_t limit) {
   InputFile file(path);
   return read_all(as_text(file.bytes(), file.name()), limit, file.name());
-}
-
-std::string to_utf8(std::string text) {
-  if (is_utf8(text)) return text;
-  std::string converted;
-  Transcoder("ISO-8859-1").convert(text, converted);
-  return converted;
 }
 
 }  // namespace lpcheck

@@ -127,7 +127,11 @@ void bind_inputs(py::module_& module) {
       .def_readwrite("hold", &TraceOptions::hold)
       .def_readwrite("episode_flags", &TraceOptions::episode_flags)
       .def_readwrite("time_axis", &TraceOptions::time_axis)
-      .def_readwrite("steps_at", &TraceOptions::steps_at);
+      .def_readwrite("steps_at", &TraceOptions::steps_at)
+      .def_readwrite("episode_column", &TraceOptions::episode_column)
+      .def_readwrite("max_age", &TraceOptions::max_age)
+      .def_readwrite("max_dropped_share", &TraceOptions::max_dropped_share)
+      .def_readwrite("last_episode", &TraceOptions::last_episode);
   py::class_<Trace>(module, "Trace")
       .def_static("from_files", &Trace::from_files)
       .def_static("from_columns", &trace_of_columns)

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "frontends/formats/traces/fields.hpp"
-#include "frontends/io/decoding.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -56,7 +55,7 @@ std::string escape_json_controls(std::string_view json) { return printable_lines
 
 void append_csv_cell(std::string& line, std::string_view text) {
   std::string shown;
-  if (!is_plain_ascii(text)) text = shown = printable_lines(to_utf8(std::string(text)));
+  if (!is_plain_ascii(text)) text = shown = printable_lines(text);
   const bool runs = !text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos &&
                     read_field(text, {}).kind == ParsedField::Kind::kText;
   const auto is_special = [](char c) {

@@ -60,6 +60,8 @@ void Score::append(Score later) {
   if (scan.empty_rows == 0) scan.first_empty_row = later.scan.first_empty_row;
   scan.empty_rows += later.scan.empty_rows;
   std::ranges::move(later.scan.notes, std::back_inserter(scan.notes));
+  std::ranges::move(later.scan.assumptions, std::back_inserter(scan.assumptions));
+  std::ranges::move(later.scan.return_assumptions, std::back_inserter(scan.return_assumptions));
   std::ranges::move(later.scan.episodes, std::back_inserter(scan.episodes));
   if (scan.no_returns.empty()) scan.no_returns = later.scan.no_returns;
   if (!scan.no_returns.empty()) {

@@ -36,7 +36,7 @@ constexpr auto kAssumptionKinds = [] {
       {kTimeAxis, "time-axis", "--time-axis"},
       {kEpisodes, "episodes", "--episode-column"},
       {kLeftOut, "left-out", "--max-dropped-share"},
-      {kHeldValue, "held-value", "--hold"},
+      {kHeldValue, "held-value", "--max-age"},
       {kFilter, "filter", "--where"},
   });
 }();

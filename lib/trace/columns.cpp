@@ -59,6 +59,20 @@ std::vector<std::string> columns_matching(const Table& table, const std::string&
   return columns_in_glob(table, literal);
 }
 
+/// The columns that there are, and why one that the user expects may not be among them.
+std::string columns_on_offer(const Table& table) {
+  constexpr std::size_t kMostLeftOut = 4;
+  std::string text = fmt::format("(the columns are {})", abridge(table.columns()));
+  if (const auto odd = std::ranges::find_if_not(table.columns(), is_utf8); odd != table.columns().end())
+    text += fmt::format("; the name {} is not UTF-8, so save the file as UTF-8", quote(*odd));
+  if (const std::vector<std::string> left_out = table.left_out(); !left_out.empty())
+    text += "; left out: " + abridge(left_out, kMostLeftOut);
+  for (const Assumption& assumption : open_among(table.assumptions())) {
+    if (assumption.kind == Assumption::Kind::kTimeAxis) text += ". " + assumption.message;
+  }
+  return text;
+}
+
 }  // namespace
 
 bool is_bookkeeping_column(const std::string& column) {
@@ -72,8 +86,8 @@ std::vector<std::size_t> locate_columns(const Table& table, std::span<const std:
   for (const std::string& name : names) {
     const std::vector<std::size_t> found = table.positions_of(name);
     if (found.empty()) {
-      refuse("{}: no column {}{} (the columns are {})", table.name(), quote(name), suggestion(name, table.columns()),
-             abridge(table.columns()));
+      refuse("{}: no column {}{} {}", table.name(), quote(name), suggestion(name, table.columns()),
+             columns_on_offer(table));
     }
     if (found.size() > 1) {
       refuse("{}: columns {} and {} are both named {}; rename one", table.name(), found[0] + 1, found[1] + 1,
@@ -88,7 +102,10 @@ std::vector<std::size_t> locate_columns(const Table& table, std::span<const std:
 }
 
 bool Trace::has(const std::string& column) const {
-  return std::ranges::none_of(tables_, [&](const auto& table) { return table->positions_of(column).empty(); });
+  return std::ranges::all_of(tables_, [&](const auto& table) {
+    const std::vector<std::size_t> positions = table->positions_of(column);
+    return !positions.empty() && !table->repeats_last_step(positions.front());
+  });
 }
 
 bool Trace::has_all(std::span<const std::string> columns) const {
@@ -107,8 +124,8 @@ std::vector<std::string> Trace::match(const std::string& patterns, std::string_v
   for (const std::string& pattern : names_one_column ? std::vector{patterns} : split_patterns(patterns)) {
     const std::vector<std::string> found = columns_matching(table, pattern);
     if (found.empty()) {
-      refuse("{}: no column matches {} of {}{} (the columns are {})", table.name(), quote(pattern), option,
-             suggestion(pattern, table.columns()), abridge(table.columns()));
+      refuse("{}: no column matches {} of {}{} {}", table.name(), quote(pattern), option,
+             suggestion(pattern, table.columns()), columns_on_offer(table));
     }
     std::ranges::copy_if(found, std::back_inserter(names),
                          [&](const std::string& name) { return taken.insert(name).second; });

@@ -140,10 +140,11 @@ std::optional<std::string> EpisodeLedger::fault() const {
   return late_start();
 }
 
-std::optional<std::string> EpisodeLedger::odd_lengths() const {
-  const auto is_one_step = [](const Entry& entry) { return entry.rows == 1; };
-  if (episodes_.size() > 1 && std::ranges::all_of(episodes_, is_one_step))
-    return "every episode has one step, so its return is a single reward";
+bool EpisodeLedger::has_only_single_steps() const {
+  return episodes_.size() > 1 && std::ranges::all_of(episodes_, [](const Entry& entry) { return entry.rows == 1; });
+}
+
+std::optional<std::string> EpisodeLedger::short_last_episode() const {
   if (episodes_.size() < 3) return std::nullopt;
   const std::uint64_t usual = episodes_.front().rows;
   const Entry& last = episodes_.back();

@@ -27,8 +27,10 @@ class EpisodeLedger {
 
   /// Why some episode is not, or may not be, exactly one whole episode; nothing if there is no sign of that.
   [[nodiscard]] std::optional<std::string> fault() const;
-  /// A warning about suspicious lengths: every episode has one step, or only the last is shorter than the rest.
-  [[nodiscard]] std::optional<std::string> odd_lengths() const;
+  /// Whether there are several episodes, of one step each.
+  [[nodiscard]] bool has_only_single_steps() const;
+  /// A warning, if the episodes have one length but for the last, which is shorter.
+  [[nodiscard]] std::optional<std::string> short_last_episode() const;
 
  private:
   static constexpr double kInfinity = std::numeric_limits<double>::infinity();

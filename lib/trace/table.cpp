@@ -52,7 +52,7 @@ Chunk slice_chunk(std::size_t begin, std::size_t end, const Selection& selection
   for (const std::size_t column : selection.numbers) {
     for (double& value : chunk.columns.emplace_back(slice(column, begin, end))) {
       if (std::isfinite(value)) continue;
-      value = std::numeric_limits<double>::quiet_NaN();
+      value = std::isinf(value) ? kInfiniteValue : std::numeric_limits<double>::quiet_NaN();
       chunk.has_missing = true;
     }
   }

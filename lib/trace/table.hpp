@@ -1,9 +1,12 @@
 #pragma once
 
+#include <bit>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -12,12 +15,21 @@
 
 namespace lpcheck {
 
+/// The NaN that stands for an infinite value. Like any other it is missing, but it is no gap that may be filled.
+inline constexpr std::uint64_t kInfiniteValueBits = 0x7FF8000000000001;
+inline constexpr double kInfiniteValue = std::bit_cast<double>(kInfiniteValueBits);
+inline bool is_gap(double value) {
+  return std::isnan(value) && std::bit_cast<std::uint64_t>(value) != kInfiniteValueBits;
+}
+
 /// What to read from a table, by column position.
 struct Selection {
   std::vector<std::size_t> numbers;
   std::optional<std::size_t> episode;  ///< read as text, since episodes may have names
   /// Further columns to pass on as they are written.
   std::vector<std::size_t> texts;
+  /// Text among the numbers is then a missing value, and no fault.
+  bool tolerates_text = false;
 };
 
 /// Neighbouring rows of one episode.
@@ -45,6 +57,14 @@ struct Chunk {
   std::vector<Fault> damaged_rows;
   /// The labels of episodes, here or earlier, whose start or end is known not to be in the table.
   std::vector<std::string> partial_episodes;
+  /// The table has shown which of its episodes ended, so the others are not cut short.
+  bool knows_episode_ends = false;
+  /// The first text that was tolerated among the numbers.
+  std::optional<Fault> tolerated_text;
+  /// What only the rows show: that a value was held for too long, say.
+  std::vector<Assumption> assumptions;
+  /// Names that turn up here, too late to be columns.
+  std::set<std::string> late_columns;
   /// The lines (or rows) that the chunk spans.
   std::uint64_t span = 0;
   bool has_missing = false;
@@ -69,8 +89,14 @@ class Table {
   [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
   /// The positions of the columns of that name. An exact name wins; otherwise letter case may differ.
   [[nodiscard]] std::vector<std::size_t> positions_of(const std::string& column) const;
-  /// What the reader guessed or passed over that could change a result, each as a sentence that names the file.
+  /// How the file was read, where that is not plain, each as a sentence that names the file.
   [[nodiscard]] virtual std::vector<std::string> notes() const { return {}; }
+  /// The parts of the file that give no column, each as its name and, in parentheses, the reason.
+  [[nodiscard]] virtual std::vector<std::string> left_out() const { return {}; }
+  /// Whether it fills gaps with earlier values, so that its chunks may bring assumptions of their own.
+  [[nodiscard]] virtual bool holds_values() const { return false; }
+  /// In a table of last observations: whether the column has no value there, and repeats the last step's for a filter.
+  [[nodiscard]] virtual bool repeats_last_step(std::size_t /*column*/) const { return false; }
   /// What the reader guessed or left out, and that could alter a verdict.
   [[nodiscard]] virtual std::vector<Assumption> assumptions() const { return {}; }
   /// The states in which the episodes ended, if the file has them. No action follows them, so they are no steps.
@@ -84,6 +110,26 @@ class Table {
   std::string name_;
   std::vector<std::string> columns_;
   std::unordered_map<std::string, std::vector<std::size_t>> by_lower_case_;
+};
+
+/// Another table with columns added or changed. It passes on all that the other says of its file.
+class DerivedTable : public Table {
+ public:
+  DerivedTable(std::shared_ptr<Table> source, std::vector<std::string> columns)
+      : Table(source->name(), std::move(columns)), source_(std::move(source)) {}
+
+  [[nodiscard]] std::vector<std::string> notes() const override { return source_->notes(); }
+  [[nodiscard]] std::vector<std::string> left_out() const override { return source_->left_out(); }
+  [[nodiscard]] bool holds_values() const override { return source_->holds_values(); }
+  [[nodiscard]] std::vector<Assumption> assumptions() const override { return source_->assumptions(); }
+  [[nodiscard]] std::shared_ptr<Table> last_observations() const override { return source_->last_observations(); }
+  [[nodiscard]] std::string where(std::uint64_t place) const override { return source_->where(place); }
+
+ protected:
+  [[nodiscard]] Table& source() const { return *source_; }
+
+ private:
+  std::shared_ptr<Table> source_;
 };
 
 /// A table whose columns are already in memory.

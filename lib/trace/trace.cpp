@@ -34,8 +34,9 @@ void keep_only(std::vector<T>& values, const Bits& kept) {
 class Scan {
  public:
   Scan(const Trace& trace, const ScanRequest& request, const std::optional<Formula>& filter, bool drop_missing,
-       std::uint64_t first_step)
+       const TraceAssurances& assurances, std::uint64_t first_step)
       : request_(request),
+        assurances_(assurances),
         all_columns_(trace.columns()),
         names_(request.columns),
         drop_missing_(drop_missing),
@@ -56,6 +57,10 @@ class Scan {
       names_.push_back(kRewardColumn);
     }
     trace.require(names_);
+    for (const std::string& name : names_) {
+      if (!is_utf8(name))
+        refuse("{}: the name of column {} is not UTF-8; save the file as UTF-8", trace.name(), quote(name));
+    }
   }
 
   void read(Table& table, bool one_of_several, const Trace::Visitor& visit) {
@@ -121,7 +126,7 @@ class Scan {
           "{}. It was left out{}.", losses_.first_damage,
           losses_.damaged_rows > 1 ? ", with " + counted(losses_.damaged_rows - 1, "more damaged line") : ""));
     }
-    if (summary_.no_returns.empty()) judge_episodes();
+    if (summary_.no_returns.empty()) judge_episodes(one_of_several, rows_ - rows_before);
     if (summary_.no_returns.empty()) pass_over_partial_episodes();
   }
 
@@ -133,6 +138,10 @@ class Scan {
                    "with their last value"
                  : "none satisfies --where");
     }
+    if (summary_.no_returns.empty() && lone_episodes_.size() > 1 && lone_episodes_.size() == summary_.episodes.size()) {
+      if (assurances_.last_episode == LastEpisode::kCut) summary_.episodes.back().total_reward = kNoValue;
+      doubt_lengths(lone_episodes_, trace.name());
+    }
     if (!summary_.no_returns.empty()) {
       for (Episode& episode : summary_.episodes) episode.total_reward = kNoValue;
     }
@@ -140,6 +149,8 @@ class Scan {
   }
 
  private:
+  using LastEpisode = TraceAssurances::LastEpisode;
+
   struct Item {
     Table::Parser parser;
     Chunk chunk;
@@ -176,6 +187,7 @@ class Scan {
     std::uint64_t last_row_place = 0;
     std::optional<std::size_t> last_episode;
     bool is_interleaved = false;
+    bool knows_episode_ends = false;
     std::set<std::size_t> partial_episodes;
   };
 
@@ -246,6 +258,8 @@ class Scan {
     batch.first_step = first_step_ + std::exchange(summary_.steps, summary_.steps + batch.rows);
     summary_.dropped_rows += item.dropped_rows;
     summary_.dropped_steps += item.dropped_steps;
+    std::ranges::copy(chunk.assumptions, std::back_inserter(summary_.assumptions));
+    losses_.knows_episode_ends = losses_.knows_episode_ends || chunk.knows_episode_ends;
     count_empty_rows(item);
     count_damaged_rows(item);
     rows_ += chunk.places.size();
@@ -333,17 +347,38 @@ class Scan {
   }
 
   /// Decides whether the sums of the table's rewards are returns.
-  void judge_episodes() {
+  void judge_episodes(bool one_of_several, std::uint64_t rows) {
     // If the `step` column shows no gap inside any episode, one empty row may separate each episode from the next.
     if (empty_rows_.before_last_row > (reads_steps() ? ledger_.size() : 0)) {
       summary_.no_returns = fmt::format("{}: this is the first of {}, which may be steps whose rewards are missing",
                                         empty_rows_.first_place, counted(empty_rows_.all, "empty row"));
     } else if (const auto fault = ledger_.fault()) {
       summary_.no_returns = fmt::format("{}: {}", table_->name(), *fault);
-    } else if (const auto oddity = ledger_.odd_lengths();
-               oddity && losses_.partial_episodes.empty() && losses_.damaged_rows == 0) {
-      summary_.notes.push_back(fmt::format("{}: {}.", table_->name(), *oddity));
+    } else if (losses_.partial_episodes.empty() && losses_.damaged_rows == 0) {
+      if (one_of_several && ledger_.size() == 1) {
+        const std::string& label = summary_.episodes.back().label;
+        if (!losses_.knows_episode_ends) lone_episodes_.add_rows(lone_episodes_.find_or_add(label, label), rows);
+        return;
+      }
+      if (assurances_.last_episode == LastEpisode::kCut) losses_.partial_episodes.insert(summary_.episodes.size() - 1);
+      doubt_lengths(ledger_, table_->name());
     }
+  }
+
+  /// Leaving a short last episode out would be a guess too: it may be the one in which the robot fell.
+  void doubt_lengths(const EpisodeLedger& ledger, const std::string& name) {
+    const auto doubt = [&](const char* flag, const std::string& oddity, const char* remedy) {
+      summary_.notes.push_back(fmt::format("{}: {}.", name, oddity));
+      summary_.return_assumptions.push_back(
+          {Assumption::Kind::kEpisodes, flag, fmt::format("{}: {}; {}", name, oddity, remedy)});
+    };
+    if (ledger.has_only_single_steps() && !assurances_.names_episodes) {
+      doubt("--episode-column", "every episode has one step, so its return is a single reward",
+            "say what marks the episodes with --episode-column NAME or --episode-flags COLS");
+    }
+    if (assurances_.last_episode != LastEpisode::kUnknown || losses_.knows_episode_ends) return;
+    if (const auto oddity = ledger.short_last_episode())
+      doubt("--last-episode", *oddity, "leave it out with --last-episode cut, or count it with --last-episode whole");
   }
 
   void give_up_returns(const Batch& batch, std::uint64_t place, const std::string& column) {
@@ -370,6 +405,7 @@ class Scan {
   }
 
   const ScanRequest& request_;
+  const TraceAssurances& assurances_;
   const std::vector<std::string>& all_columns_;
   /// The requested columns, then the filter's, and after `needed_` the reward and the step, which may be missing.
   std::vector<std::string> names_;
@@ -387,6 +423,8 @@ class Scan {
   std::uint64_t rows_ = 0;
   std::size_t first_episode_ = 0;
   EpisodeLedger ledger_;
+  /// Those of the files that are one episode each.
+  EpisodeLedger lone_episodes_;
   EmptyRows empty_rows_;
   Losses losses_;
   ScanSummary summary_;
@@ -394,16 +432,9 @@ class Scan {
 
 }  // namespace
 
-Trace::Trace(std::vector<std::shared_ptr<Table>> tables, bool drop_missing)
-    : tables_(std::move(tables)), drop_missing_(drop_missing) {
+Trace::Trace(std::vector<std::shared_ptr<Table>> tables, bool drop_missing, TraceAssurances assurances)
+    : tables_(std::move(tables)), drop_missing_(drop_missing), assurances_(assurances) {
   if (tables_.empty()) refuse("no trace was given");
-}
-
-std::optional<Trace> Trace::last_observations() const {
-  Trace last = *this;
-  std::ranges::transform(tables_, last.tables_.begin(), &Table::last_observations);
-  std::erase(last.tables_, nullptr);
-  return last.tables_.empty() ? std::nullopt : std::optional(std::move(last));
 }
 
 std::string Trace::name() const {
@@ -419,10 +450,14 @@ std::vector<std::size_t> Trace::all_positions() const {
 }
 
 ScanSummary Trace::scan(const ScanRequest& request, const Visitor& visit) const {
-  Scan pass(*this, request, filter_, drop_missing_, part_ ? part_->first_step : 0);
+  AssumptionLog::note(assumptions());
+  Scan pass(*this, request, filter_, drop_missing_, assurances_, part_ ? part_->first_step : 0);
   for (const auto& table : part_ ? std::span(tables_).last(1) : tables_)
     pass.read(*table, part_ ? part_->one_of_several : tables_.size() > 1, visit);
-  return std::move(pass).finish(*this, !part_ && !request.may_be_empty);
+  ScanSummary summary = std::move(pass).finish(*this, !part_ && !request.may_be_empty && !may_be_empty_);
+  AssumptionLog::note(summary.assumptions);
+  if (!part_ && judges_dropped_steps_) note_dropped_steps(summary, name(), assurances_.dropped_share);
+  return summary;
 }
 
 }  // namespace lpcheck

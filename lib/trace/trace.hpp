@@ -63,12 +63,30 @@ struct ScanSummary {
   std::string no_returns;
   /// What the readers guessed, and what else a reader of the result should know about the rows.
   std::vector<std::string> notes;
+  /// What the rows showed that had to be assumed. The scan has noted it.
+  std::vector<Assumption> assumptions;
+  /// What only the returns rest on. Whoever judges a return must note it.
+  std::vector<Assumption> return_assumptions;
 
   /// The share of the steps that were lost to missing values.
   [[nodiscard]] double dropped_share() const {
     return dropped_steps == 0 ? 0 : static_cast<double>(dropped_steps) / static_cast<double>(dropped_steps + steps);
   }
 };
+
+/// What the user has said of a trace, which a scan would otherwise have to assume.
+struct TraceAssurances {
+  enum class LastEpisode : std::uint8_t { kUnknown, kWhole, kCut };
+
+  /// The share of the steps that may be dropped.
+  std::optional<double> dropped_share;
+  LastEpisode last_episode = LastEpisode::kUnknown;
+  /// The columns that mark the episodes were named.
+  bool names_episodes = false;
+};
+
+/// Notes an assumption if the scan dropped more steps than a verdict may overlook unasked, or than are allowed.
+void note_dropped_steps(const ScanSummary& scan, const std::string& trace_name, std::optional<double> allowed_share);
 
 struct ScanRequest {
   std::vector<std::string> columns;
@@ -88,7 +106,8 @@ class Trace {
   using Visitor = std::function<std::function<void()>(Batch& batch)>;
 
   /// With `drop_missing`, a row that lacks a needed value is counted and left out instead of being an error.
-  explicit Trace(std::vector<std::shared_ptr<Table>> tables, bool drop_missing = false);
+  explicit Trace(std::vector<std::shared_ptr<Table>> tables, bool drop_missing = false,
+                 TraceAssurances assurances = {});
 
   /// Keeps only the steps that satisfy a formula over the columns.
   void set_filter(Formula filter) { filter_ = std::move(filter); }
@@ -106,12 +125,18 @@ class Trace {
   [[nodiscard]] const std::vector<std::shared_ptr<Table>>& tables() const { return tables_; }
   [[nodiscard]] std::string name() const;
   [[nodiscard]] bool drops_missing() const { return drop_missing_; }
+  /// For a pass that only gathers evidence, so that what it drops alters no verdict.
   [[nodiscard]] Trace dropping_missing() const {
     Trace lenient = *this;
     lenient.drop_missing_ = true;
+    lenient.judges_dropped_steps_ = false;
     return lenient;
   }
-  /// Those of the tables that have any, under the same filter.
+  /// What the readers assumed before any row was read, and what was still open when a file was recorded.
+  [[nodiscard]] std::vector<Assumption> assumptions() const;
+  /// Notes all that a scan of these columns would. It reads the rows only if they could add something.
+  void note_assumptions(const std::vector<std::string>& columns) const;
+  /// Those of the tables that have any, under the same filter. There may be none that pass it.
   [[nodiscard]] std::optional<Trace> last_observations() const;
   /// The column names of the first table.
   [[nodiscard]] const std::vector<std::string>& columns() const { return tables_.front()->columns(); }
@@ -126,11 +151,15 @@ class Trace {
   [[nodiscard]] std::vector<std::string> match(const std::string& patterns, std::string_view option) const;
 
   /// One pass over all steps, in memory that does not grow with their number. A trace without steps is an error.
+  /// It notes what was assumed in this thread's AssumptionLog.
   ScanSummary scan(const ScanRequest& request, const Visitor& visit) const;
 
  private:
   std::vector<std::shared_ptr<Table>> tables_;
   bool drop_missing_;
+  TraceAssurances assurances_;
+  bool judges_dropped_steps_ = true;
+  bool may_be_empty_ = false;
   std::optional<Formula> filter_;
   std::optional<Part> part_;
 };

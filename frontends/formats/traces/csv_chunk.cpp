@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "frontends/formats/traces/csv_scan.hpp"
 #include "frontends/formats/traces/vector_fields.hpp"
@@ -56,12 +57,8 @@ class CsvChunkParser {
     } else if (record.stray_quote) {
       fail("text follows a closing quote; inside a quoted field, write a quote as \"\"");
     } else if (record.is_comment) {
-      const auto could_be_used = [&](std::size_t column) {
-        return read_field(record.fields[column], layout_.decimal).kind != ParsedField::Kind::kText;
-      };
-      if (fits && width_ > 1 && std::ranges::all_of(selection_.numbers, could_be_used)) {
-        fail("this line starts with # but has the fields of a row; remove the line, or quote its first field");
-      }
+      if (is_row_behind_hash(record, fits))
+        leave_out("this line starts with # but has the fields of a row; remove the line, or quote its first field");
     } else if (record.is_blank()) {
       // A blank line is layout. Empty fields are how pandas writes a row of NaNs.
       if (written > 1 || text.starts_with('"')) chunk_.empty_rows.push_back(static_cast<std::uint32_t>(chunk_.span));
@@ -80,6 +77,21 @@ class CsvChunkParser {
     }
     chunk_.span += record.lines;
     return record.bytes;
+  }
+
+  /// Whether a line that starts with # is a row all the same, as one is whose first cell is a spreadsheet's `#DIV/0!`.
+  [[nodiscard]] bool is_row_behind_hash(const Record& record, bool fits) const {
+    const std::string& first = record.fields.front();
+    const bool is_error =
+        first == "N/A" || (first.size() > 1 && (first.ends_with('!') || first.ends_with('?')) &&
+                           first.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ/0") == first.size() - 1);
+    if (!fits || is_error) return fits;
+    const auto could_be_used = [&](std::size_t column) {
+      return read_field(record.fields[column], layout_.decimal).kind != ParsedField::Kind::kText;
+    };
+    const auto is_first_or_usable = [&](std::size_t column) { return column == 0 || could_be_used(column); };
+    if (width_ == 1 || !std::ranges::all_of(selection_.numbers, is_first_or_usable)) return false;
+    return std::ranges::any_of(std::views::iota(std::size_t{0}, layout_.columns.size()), could_be_used);
   }
 
   /// For a line without a line break: whether it lacks fields, or ends in what is only the start of a number. A line
@@ -115,11 +127,15 @@ class CsvChunkParser {
   void add_row(const std::vector<std::string>& fields) {
     for (std::size_t c = 0; c < selection_.numbers.size(); ++c) {
       const std::size_t column = selection_.numbers[c];
-      const ParsedField parsed = read_field(fields[column], layout_.decimal);
+      ParsedField parsed = read_field(fields[column], layout_.decimal);
       if (parsed.kind != ParsedField::Kind::kNumber && parsed.kind != ParsedField::Kind::kMissing) {
-        for (std::vector<double>& values : chunk_.columns) values.resize(chunk_.places.size());
-        fail(field_complaint(parsed, layout_.columns[column], fields[column]));
-        return;
+        std::string complaint = field_complaint(parsed, layout_.columns[column], fields[column]);
+        if (!selection_.tolerates_text) {
+          for (std::vector<double>& values : chunk_.columns) values.resize(chunk_.places.size());
+          return fail(std::move(complaint));
+        }
+        if (!chunk_.tolerated_text) chunk_.tolerated_text = {chunk_.span, std::move(complaint)};
+        parsed = {ParsedField::Kind::kMissing, kInfiniteValue};
       }
       chunk_.has_missing = chunk_.has_missing || parsed.kind == ParsedField::Kind::kMissing;
       chunk_.columns[c].push_back(parsed.value);

@@ -11,7 +11,6 @@
 #include "frontends/formats/traces/episode_flags.hpp"
 #include "frontends/formats/traces/records.hpp"
 #include "frontends/formats/traces/vector_fields.hpp"
-#include "frontends/io/decoding.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
 #include "lib/support/text.hpp"
@@ -92,7 +91,9 @@ class Reading {
                     first_data_ != nullptr,
                     units_ != nullptr,
                     header_->counts_columns()};
-    for (const std::string& field : header_->record.fields) found.columns.push_back(to_utf8(field));
+    found.columns = header_->record.fields;
+    found.title_lines = static_cast<std::size_t>(
+        std::count_if(lines_.data(), header_, [](const SampleLine& line) { return line.is_row(); }));
     // A separator that ends only the header does not make a column.
     while (found.columns.size() > width_ && found.columns.back().empty()) found.columns.pop_back();
     spread_vectors(found);

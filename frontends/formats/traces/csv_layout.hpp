@@ -25,6 +25,8 @@ struct CsvLayout {
   bool is_numbered = false;
   /// For each field of a row, how many columns its vector fills, or 0 for a single value. Empty without any vector.
   std::vector<std::size_t> vector_lengths;
+  /// The lines above the header that are neither blank nor comments.
+  std::size_t title_lines = 0;
 
   [[nodiscard]] std::size_t fields() const { return vector_lengths.empty() ? columns.size() : vector_lengths.size(); }
 };

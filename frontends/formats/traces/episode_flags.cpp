@@ -28,7 +28,7 @@ class EpisodeCounter {
 
   /// The flags come last. Any column holds the place of the episode's number.
   [[nodiscard]] Selection source_selection() const {
-    Selection selection{wanted_.numbers, flags_.environment, wanted_.texts};
+    Selection selection{wanted_.numbers, flags_.environment, wanted_.texts, wanted_.tolerates_text};
     selection.numbers.insert(selection.numbers.end(), flags_.ends.begin(), flags_.ends.end());
     selection.numbers.insert(selection.numbers.end(), flags_.starts.begin(), flags_.starts.end());
     const std::size_t stand_in = selection.numbers.back();
@@ -66,6 +66,7 @@ class EpisodeCounter {
     Chunk chunk{.columns = std::vector<std::vector<double>>(wanted_.numbers.size())};
     if (!wanted_.episode) return chunk;
     chunk.partial_episodes = begun_earlier_;
+    chunk.knows_episode_ends = !flags_.ends.empty();
     for (const auto& [name, lane] : lanes_) {
       if (lane.episode && !lane.has_ended && (!flags_.ends.empty() || lanes_.size() > 1))
         chunk.partial_episodes.push_back(label_of(*lane.episode));
@@ -111,15 +112,12 @@ std::vector<std::string> with_episode_column(std::vector<std::string> columns) {
   return columns;
 }
 
-class FlaggedTable : public Table {
+class FlaggedTable : public DerivedTable {
  public:
-  FlaggedTable(std::shared_ptr<Table> source, FlagColumns flags, bool gaps_are_unset)
-      : Table(source->name(), with_episode_column(source->columns())),
-        source_(std::move(source)),
+  FlaggedTable(const std::shared_ptr<Table>& table, FlagColumns flags, bool gaps_are_unset)
+      : DerivedTable(table, with_episode_column(table->columns())),
         flags_(std::move(flags)),
         gaps_are_unset_(gaps_are_unset) {}
-
-  [[nodiscard]] std::string where(std::uint64_t place) const override { return source_->where(place); }
 
   [[nodiscard]] std::vector<std::string> notes() const override {
     std::vector<std::string> parts;
@@ -128,7 +126,7 @@ class FlaggedTable : public Table {
       for (const std::size_t column : *flags) names.push_back(quote(columns()[column]));
       if (!names.empty()) parts.push_back(fmt::format("{} where {} is set", verb, join(names, " or ")));
     }
-    std::vector<std::string> notes = source_->notes();
+    std::vector<std::string> notes = source().notes();
     notes.push_back(fmt::format("{}: episodes {}{} (see --episode-flags).", name(), join(parts, " and "),
                                 flags_.environment ? ", apart for each " + quote(columns()[*flags_.environment]) : ""));
     return notes;
@@ -136,16 +134,15 @@ class FlaggedTable : public Table {
 
   [[nodiscard]] Reader open(const Selection& selection) override {
     const auto counter = std::make_shared<EpisodeCounter>(flags_, selection, columns().size() - 1, gaps_are_unset_);
-    return [counter, source = source_->open(counter->source_selection()), has_ended = false]() mutable -> Parser {
+    return [counter, reader = source().open(counter->source_selection()), has_ended = false]() mutable -> Parser {
       if (has_ended) return {};
-      const Parser parser = source();
+      const Parser parser = reader();
       has_ended = !parser;
       return parsed_already(has_ended ? counter->last_chunk() : counter->numbered(parser()));
     };
   }
 
  private:
-  std::shared_ptr<Table> source_;
   FlagColumns flags_;
   bool gaps_are_unset_;
 };
@@ -186,8 +183,16 @@ std::optional<EpisodeFlag> episode_flag(const std::string& column) {
 
 bool is_scalar_column(const std::string& column) { return is_bookkeeping_column(column) || episode_flag(column); }
 
+std::optional<std::size_t> environment_column(const Table& table) {
+  for (const char* name : {"env_index", "env_idx", "env_id", "env"}) {
+    if (const std::vector<std::size_t> columns = table.positions_of(name); !columns.empty()) return columns.front();
+  }
+  return std::nullopt;
+}
+
 std::shared_ptr<Table> with_episodes_from_flags(const std::shared_ptr<Table>& table,
-                                                const std::optional<std::string>& flags, bool gaps_are_unset) {
+                                                const std::optional<std::string>& flags, bool gaps_are_unset,
+                                                std::optional<std::size_t> runs) {
   if (flags == "none") return table;
   if (!table->positions_of(kEpisodeColumn).empty()) {
     if (flags) refuse("{}: it has episodes already, so it takes no --episode-flags", table->name());
@@ -195,10 +200,8 @@ std::shared_ptr<Table> with_episodes_from_flags(const std::shared_ptr<Table>& ta
   }
   FlagColumns found = flags ? named_flags(*table, *flags) : usual_flags(*table);
   if (found.ends.empty() && found.starts.empty()) return table;
-  for (const char* name : {"env", "env_id", "env_idx", "env_index"}) {
-    if (const std::vector<std::size_t> columns = table->positions_of(name); !columns.empty())
-      found.environment = columns.front();
-  }
+  found.environment = environment_column(*table);
+  if (!found.environment) found.environment = runs;
   return std::make_shared<FlaggedTable>(table, std::move(found), gaps_are_unset);
 }
 

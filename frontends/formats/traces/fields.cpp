@@ -9,6 +9,7 @@
 
 #include "lib/support/limits.hpp"
 #include "lib/support/text.hpp"
+#include "lib/trace/table.hpp"
 
 namespace lpcheck {
 namespace {
@@ -70,9 +71,8 @@ bool settle_marks(std::string& number, DecimalMark decimal, char& evident_mark) 
 
 ParsedField read_field(std::string_view text, DecimalMark decimal) {
   // Those with digits or parentheses are how Microsoft's C library prints a NaN or an infinity.
-  static constexpr std::array<std::string_view, 14> kMissing{"nan",       "inf",    "infinity", "na",    "n/a",
-                                                             "#n/a",      "<na>",   "null",     "none",  "nan(ind)",
-                                                             "nan(snan)", "1.#ind", "1.#qnan",  "1.#inf"};
+  static constexpr std::array<std::string_view, 11> kMissing{
+      "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "nan(ind)", "nan(snan)", "1.#ind", "1.#qnan"};
   if (text.size() > limits::kDigits) return {};
   std::string number = plain_spelling(text);
   if (number == "true" || number == "false") return {FieldKind::kNumber, number == "true" ? 1.0 : 0.0};
@@ -81,6 +81,7 @@ ParsedField read_field(std::string_view text, DecimalMark decimal) {
   if (text.empty() || std::ranges::count(kMissing, number) > 0) {
     return {FieldKind::kMissing, std::numeric_limits<double>::quiet_NaN()};
   }
+  if (number == "inf" || number == "infinity" || number == "1.#inf") return {FieldKind::kMissing, kInfiniteValue};
   if (number.find_first_of("0123456789.,") != 0) return {};
   ParsedField parsed{FieldKind::kNumber};
   if (!settle_marks(number, decimal, parsed.evident_mark)) return {FieldKind::kAmbiguous};

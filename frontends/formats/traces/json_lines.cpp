@@ -16,6 +16,9 @@ namespace {
 
 using Json = nlohmann::json;
 
+/// Of one chunk. Enough to list, and a bound for a file whose every line has new keys.
+constexpr std::size_t kMostLateColumns = 256;
+
 struct Field {
   std::string column;
   std::string text;
@@ -84,7 +87,7 @@ class Flattener : public nlohmann::json_sax<Json> {
 };
 
 /// Python writes NaN and Infinity bare, which JSON does not allow.
-std::string with_nulls(std::string_view line) {
+std::string without_bare_words(std::string_view line) {
   std::string text;
   for (bool in_string = false; !line.empty();) {
     std::size_t length = in_string && line.front() == '\\' ? 2 : 1;
@@ -93,7 +96,7 @@ std::string with_nulls(std::string_view line) {
       if (!in_string && line.starts_with(word)) std::tie(is_missing, length) = std::pair(true, word.size());
     }
     in_string = in_string != (line.front() == '"');
-    text += is_missing ? "null" : line.substr(0, length);
+    text += !is_missing ? line.substr(0, length) : line.starts_with("NaN") ? "null" : "\"inf\"";
     line.remove_prefix(std::min(length, line.size()));
   }
   return text;
@@ -103,7 +106,7 @@ Flattener flatten_line(std::string_view line) {
   Flattener flattener;
   if (Json::sax_parse(line, &flattener)) return flattener;
   flattener = {};
-  if (!Json::sax_parse(with_nulls(line), &flattener) && flattener.problem.empty())
+  if (!Json::sax_parse(without_bare_words(line), &flattener) && flattener.problem.empty())
     flattener.problem = "expected a JSON object";
   return flattener;
 }
@@ -121,12 +124,18 @@ std::uint32_t for_each_line(std::string_view text, const Visit& visit) {
 }
 
 /// Gives the complaint, or "" once the row is added.
-std::string add_row(std::string_view line, const std::vector<std::string>& columns, const Selection& selection,
-                    Chunk& chunk) {
+std::string add_row(std::string_view line, std::uint32_t place, const std::set<std::string_view>& known,
+                    const std::vector<std::string>& columns, const Selection& selection, Chunk& chunk) {
   const Flattener object = flatten_line(line);
   if (!object.problem.empty()) return object.problem;
   std::multimap<std::string_view, std::string_view> by_column;
   for (const Field& field : object.fields) by_column.emplace(field.column, field.text);
+  if (!std::ranges::equal(object.fields, columns, {}, &Field::column)) {
+    for (const Field& field : object.fields) {
+      if (!known.contains(field.column) && chunk.late_columns.size() < kMostLateColumns)
+        chunk.late_columns.insert(field.column);
+    }
+  }
   std::string complaint;
   const auto text_of = [&](std::size_t column) {
     if (by_column.count(columns[column]) > 1) complaint = fmt::format("key {} appears twice", quote(columns[column]));
@@ -136,9 +145,11 @@ std::string add_row(std::string_view line, const std::vector<std::string>& colum
   std::vector<double> values;
   for (const std::size_t column : selection.numbers) {
     const ParsedField parsed = read_field(text_of(column), {});
-    if (parsed.kind != ParsedField::Kind::kNumber && parsed.kind != ParsedField::Kind::kMissing)
-      return field_complaint(parsed, columns[column], text_of(column));
-    values.push_back(parsed.value);
+    const bool is_readable = parsed.kind == ParsedField::Kind::kNumber || parsed.kind == ParsedField::Kind::kMissing;
+    if (!is_readable && !selection.tolerates_text) return field_complaint(parsed, columns[column], text_of(column));
+    if (!is_readable && !chunk.tolerated_text)
+      chunk.tolerated_text = {place, field_complaint(parsed, columns[column], text_of(column))};
+    values.push_back(is_readable ? parsed.value : kInfiniteValue);
   }
   const std::string_view label = selection.episode ? text_of(*selection.episode) : "";
   if (!complaint.empty()) return complaint;
@@ -183,6 +194,7 @@ std::vector<std::string> columns_of(std::string_view sample, const std::string& 
 Chunk parse_block(const TextBlock& block, const std::vector<std::string>& columns, const Selection& selection) {
   Chunk chunk;
   chunk.columns.resize(selection.numbers.size());
+  const std::set<std::string_view> known(columns.begin(), columns.end());
   const auto unfinished_line = block.ends_unfinished ? std::ranges::count(block.text, '\n') - 1 : -1;
   chunk.span = for_each_line(block.text, [&](std::string_view line, std::uint32_t number) {
     if (line.find('\0') != std::string_view::npos) {
@@ -193,7 +205,7 @@ Chunk parse_block(const TextBlock& block, const std::vector<std::string>& column
       chunk.damaged_rows.push_back({number, "not valid JSON: the last line is cut short"});
       return true;
     }
-    if (const std::string complaint = add_row(line, columns, selection, chunk); !complaint.empty()) {
+    if (const std::string complaint = add_row(line, number, known, columns, selection, chunk); !complaint.empty()) {
       chunk.fault = {number, complaint};
       return false;
     }

@@ -4,11 +4,13 @@
 #include <utility>
 
 #include "frontends/formats/traces/csv_chunk.hpp"
+#include "frontends/formats/traces/episode_flags.hpp"
 #include "frontends/formats/traces/json_lines.hpp"
 #include "frontends/io/decoding.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
 #include "lib/support/text.hpp"
+#include "lib/trace/trace.hpp"
 
 namespace lpcheck {
 namespace {
@@ -51,7 +53,7 @@ TextFormat detect_format(const ByteStream& stream, std::string& sample, const st
     if (is_binary(sample)) {
       refuse(
           "{}: this is not a trace that lpcheck reads (delimited text, JSON Lines, NumPy, HDF5, Parquet, a ROS bag or "
-          "MCAP)",
+          "MCAP); text must be UTF-8, or UTF-16 with a byte-order mark",
           name);
     }
     if (const std::string_view start = trim(sample); start.starts_with('[') && trim(start.substr(1)).starts_with('{')) {
@@ -81,12 +83,13 @@ TextFormat detect_format(const ByteStream& stream, std::string& sample, const st
 
 class TextTable : public Table {
  public:
-  TextTable(const std::string& name, TextFormat format, std::function<ByteStream()> reopen, ByteStream pipe, bool live)
+  TextTable(const std::string& name, TextFormat format, std::function<ByteStream()> reopen, ByteStream pipe,
+            const TextOptions& options)
       : Table(name, format.layout.columns),
         format_(std::move(format)),
         reopen_(std::move(reopen)),
         pipe_(std::move(pipe)),
-        live_(live) {}
+        options_(options) {}
 
   [[nodiscard]] std::string where(std::uint64_t place) const override {
     return fmt::format("{}:{}", name(), format_.layout.body_line + place + 1);
@@ -102,6 +105,11 @@ class TextTable : public Table {
                         format_.layout.body_line)};
   }
 
+  [[nodiscard]] std::vector<std::string> left_out() const override {
+    if (format_.layout.title_lines == 0) return {};
+    return {counted(format_.layout.title_lines, "line") + " (above the header)"};
+  }
+
   [[nodiscard]] Reader open(const Selection& selection) override {
     if (!pipe_ && !reopen_) refuse("{}: a pipe can be read only once", name());
     ByteStream stream = pipe_ ? std::exchange(pipe_, {}) : as_text(reopen_(), name());
@@ -113,22 +121,36 @@ class TextTable : public Table {
     const std::size_t block_bytes = std::clamp<std::size_t>(columns().size() * 20480, 256U << 10U, 8U << 20U);
     const auto blocks =
         std::make_shared<BlockReader>(prepend(std::move(head), std::move(stream)), name(),
-                                      format_.is_json ? '\0' : format_.layout.separator, block_bytes, live_);
+                                      format_.is_json ? '\0' : format_.layout.separator, block_bytes, options_.live);
     return [this, blocks, selection]() -> Parser {
       TextBlock block = blocks->next();
       if (block.text.empty()) return {};
       return [this, block = std::move(block), selection] {
-        return format_.is_json ? json_lines::parse_block(block, columns(), selection)
+        return format_.is_json ? with_late_flags(json_lines::parse_block(block, columns(), selection))
                                : parse_csv_block(block, format_.layout, selection);
       };
     };
   }
 
  private:
+  /// Some loggers write `done` only where it is set, which may be past the lines that decide the columns.
+  [[nodiscard]] Chunk with_late_flags(Chunk chunk) const {
+    if (options_.names_episodes || !positions_of(kEpisodeColumn).empty()) return chunk;
+    for (const std::string& key : chunk.late_columns) {
+      if (!episode_flag(key) && lower_case(key) != kEpisodeColumn) continue;
+      chunk.assumptions.push_back(
+          {Assumption::Kind::kEpisodes, "--episode-flags",
+           fmt::format("{}: the key {} marks episodes, but comes too late to be a column; write it on every line, or "
+                       "go without it with --episode-flags none",
+                       name(), quote(key))});
+    }
+    return chunk;
+  }
+
   TextFormat format_;
   std::function<ByteStream()> reopen_;
   ByteStream pipe_;
-  bool live_;
+  TextOptions options_;
 };
 
 }  // namespace
@@ -140,7 +162,7 @@ std::shared_ptr<Table> open_text_table(ByteStream first, std::function<ByteStrea
   TextFormat format = detect_format(stream, sample, name, options);
   // Letting go of a file's stream closes it, so a trace may have more files than a process may keep open.
   ByteStream pipe = reopen ? ByteStream() : prepend(std::move(sample), std::move(stream));
-  return std::make_shared<TextTable>(name, std::move(format), std::move(reopen), std::move(pipe), options.live);
+  return std::make_shared<TextTable>(name, std::move(format), std::move(reopen), std::move(pipe), options);
 }
 
 }  // namespace lpcheck

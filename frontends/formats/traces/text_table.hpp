@@ -13,6 +13,8 @@ struct TextOptions {
   std::optional<char> decimal_mark;
   /// Answer each line of a pipe as it comes, and so judge the layout by its first row alone.
   bool live = false;
+  /// The user has said what marks the episodes.
+  bool names_episodes = false;
 };
 
 /// A table of delimited text or JSON Lines, in any encoding that as_text() reads. It is judged by the start of

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <set>
 
-#include "frontends/formats/traces/episode_flags.hpp"
+#include "frontends/formats/traces/episode_columns.hpp"
 #include "frontends/formats/traces/held_values.hpp"
 #include "frontends/formats/traces/numpy/npz_table.hpp"
 #include "frontends/formats/traces/python/python_table.hpp"
@@ -46,11 +46,11 @@ std::shared_ptr<Table> open_table(const std::string& path, Passes passes, const 
     file.make_rereadable();
     reopen = [file] { return file; };
   }
-  if (is_archive) return open_npz_table(reopen, options.time_axis);
+  if (is_archive) return open_npz_table(reopen, options);
   std::function<ByteStream()> restart;
   if (reopen) restart = [reopen] { return reopen().bytes(); };
   return open_text_table(file.bytes(), restart, file.name(),
-                         {options.decimal_mark, passes == Passes::kLive && !reopen});
+                         {options.decimal_mark, passes == Passes::kLive && !reopen, options.names_episodes()});
 }
 
 }  // namespace
@@ -78,11 +78,18 @@ Trace TraceFiles::open(Passes passes) const {
 }
 
 Trace TraceFiles::trace_of(std::vector<std::shared_ptr<Table>> tables) const {
+  using enum TraceAssurances::LastEpisode;
+  if (last_episode && last_episode != "whole" && last_episode != "cut")
+    refuse("--last-episode is whole or cut, not {}", quote(*last_episode));
+  if (max_dropped_share && !(*max_dropped_share >= 0 && *max_dropped_share <= 1))
+    refuse("--max-dropped-share is a share, from 0 to 1");
   for (std::shared_ptr<Table>& table : tables) {
-    table = with_episodes_from_flags(table, episode_flags, hold.has_value());
-    if (hold) table = with_held_values(table, *hold);
+    if (!is_applied) table = with_episodes(table, *this);
+    if (!is_applied && hold) table = with_held_values(table, *hold, max_age);
+    if (tables.size() > 1) table = as_own_episode(table);
   }
-  return Trace(std::move(tables), drop_missing);
+  const TraceAssurances::LastEpisode last = last_episode == "cut" ? kCut : kWhole;
+  return Trace(std::move(tables), drop_missing, {max_dropped_share, last_episode ? last : kUnknown, names_episodes()});
 }
 
 }  // namespace lpcheck

@@ -24,13 +24,29 @@ struct TraceFiles {
   std::optional<std::string> hold;
   /// The columns that mark where episodes end or start, or `none`.
   std::optional<std::string> episode_flags;
-  /// Of NumPy arrays that have an axis of environments too.
+  /// Of arrays that have an axis of environments too, or that have a column for each step.
   std::optional<std::size_t> time_axis;
   /// The topic of a bag whose messages are the steps. Other topics hold their last value.
   std::optional<std::string> steps_at;
+  /// The column that labels the episodes, or `none`.
+  std::optional<std::string> episode_column;
+  /// For how many steps a value may be held. After that it is missing.
+  std::optional<std::uint64_t> max_age;
+  std::optional<double> max_dropped_share;
+  /// `whole` or `cut`.
+  std::optional<std::string> last_episode;
+  /// The tables have their episodes and held values already.
+  bool is_applied = false;
+
+  [[nodiscard]] bool names_episodes() const { return episode_column || episode_flags; }
 
   /// For tables that these options have been applied to already.
-  [[nodiscard]] TraceFiles applied() const { return {.drop_missing = drop_missing, .episode_flags = "none"}; }
+  [[nodiscard]] TraceFiles applied() const {
+    TraceFiles same = *this;
+    same.paths.clear();
+    same.is_applied = true;
+    return same;
+  }
 
   /// The paths with each glob replaced by its files, in order of name. No file may come twice.
   [[nodiscard]] std::vector<std::string> expanded() const;

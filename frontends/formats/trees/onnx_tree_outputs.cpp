@@ -4,8 +4,8 @@
 #include <cmath>
 #include <set>
 
-#include "frontends/io/decoding.hpp"
 #include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
 
 namespace lpcheck::foreign {
 
@@ -30,7 +30,7 @@ TreeOutputs::TreeOutputs(const onnx::NodeProto& ensemble)
     refuse("the lists of the leaves' values differ in length");
   for (const std::int64_t label : tree_ids(ensemble, "classlabels_int64s")) labels_.push_back(std::to_string(label));
   if (const auto* names = onnx_model::attribute(ensemble, "classlabels_strings")) {
-    for (const std::string& label : names->strings()) labels_.push_back(to_utf8(label));
+    for (const std::string& label : names->strings()) labels_.push_back(printable(label));
   }
   one_score_for_two_classes_ = labels_.size() == 2 && std::set(outputs.begin(), outputs.end()).size() == 1;
   for (std::size_t i = 0; i < trees.size(); ++i)
@@ -62,7 +62,7 @@ std::vector<Meta> TreeOutputs::of_ensemble() const {
 
 std::string TreeOutputs::text_attribute(const std::string& name, const std::string& usual) const {
   const auto* found = onnx_model::attribute(ensemble_, name);
-  return found == nullptr ? usual : to_utf8(found->s());
+  return found == nullptr ? usual : printable(found->s());
 }
 
 std::vector<Meta> TreeOutputs::entries(const std::string& prefix, const Scores& scores) const {

@@ -5,6 +5,7 @@
 #include "grammar/binary.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
+#include "lib/support/text.hpp"
 
 namespace lpcheck {
 
@@ -25,7 +26,8 @@ Import load_program_or_trees(const std::string& path, const std::string& states)
     return foreign::read_onnx_trees(read_all(file.bytes(), limits::kNetworkBytes, file.name()), file.name(), names);
   }
   if (!is_encoded_program(file.peek(32)) && !has_extension(path, ".lpb")) {
-    const std::string text = to_utf8(read_all(as_text(file.bytes(), file.name()), limits::kProgramBytes, file.name()));
+    const std::string text = read_all(as_text(file.bytes(), file.name()), limits::kProgramBytes, file.name());
+    if (!is_utf8(text)) refuse("{}: the text is not UTF-8; save it as UTF-8", file.name());
     if (foreign::is_printed_tree(text)) return foreign::read_printed_trees(text, file.name(), names);
     if (foreign::is_graphviz_tree(text)) return foreign::read_graphviz_trees(text, file.name(), names);
     if (foreign::is_tree_frame(text)) return foreign::read_tree_frame(text, file.name(), names);

@@ -27,7 +27,7 @@ class ColumnComputer {
         needs_(computed.needs.size()),
         compute_(computed.start()),
         wanted_(std::move(wanted)),
-        read_{computed.needs, wanted_.episode} {
+        read_{computed.needs, wanted_.episode, {}, wanted_.tolerates_text} {
     for (const std::size_t column : wanted_.numbers) {
       if (column < own_columns_ && std::ranges::count(read_.numbers, column) == 0) read_.numbers.push_back(column);
     }
@@ -79,24 +79,19 @@ class ColumnComputer {
   Selection read_;
 };
 
-class ComputedTable : public Table {
+class ComputedTable : public DerivedTable {
  public:
-  ComputedTable(std::shared_ptr<Table> source, ComputedColumns computed)
-      : Table(source->name(), with_new_names(source->columns(), computed.names)),
-        source_(std::move(source)),
-        computed_(std::move(computed)) {}
-
-  [[nodiscard]] std::string where(std::uint64_t place) const override { return source_->where(place); }
-  [[nodiscard]] std::vector<std::string> notes() const override { return source_->notes(); }
+  ComputedTable(const std::shared_ptr<Table>& table, ComputedColumns computed)
+      : DerivedTable(table, with_new_names(table->columns(), computed.names)), computed_(std::move(computed)) {}
 
   [[nodiscard]] Reader open(const Selection& selection) override {
-    const auto is_computed = [&](std::size_t column) { return column >= source_->columns().size(); };
+    const auto is_computed = [&](std::size_t column) { return column >= source().columns().size(); };
     if (std::ranges::none_of(selection.numbers, is_computed) && std::ranges::none_of(selection.texts, is_computed))
-      return source_->open(selection);
-    const auto computer = std::make_shared<const ColumnComputer>(*source_, computed_, selection);
-    return [computer, source = source_->open(computer->source_selection()), in_order = computed_.in_order,
+      return source().open(selection);
+    const auto computer = std::make_shared<const ColumnComputer>(source(), computed_, selection);
+    return [computer, reader = source().open(computer->source_selection()), in_order = computed_.in_order,
             place = std::uint64_t{0}]() mutable -> Parser {
-      Parser parser = source();
+      Parser parser = reader();
       if (!parser) return {};
       if (!in_order) return [computer, parser = std::move(parser)] { return computer->completed(parser(), 0); };
       Chunk chunk = parser();
@@ -106,7 +101,6 @@ class ComputedTable : public Table {
   }
 
  private:
-  std::shared_ptr<Table> source_;
   ComputedColumns computed_;
 };
 

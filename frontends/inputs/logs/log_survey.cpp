@@ -48,11 +48,13 @@ class TableSurveyor {
       read_.push_back(c);
       selection_.numbers.push_back(positions.front());
     }
+    selection_.tolerates_text = true;
     if (survey.has_episodes) selection_.episode = locate_columns(table, {&kEpisodeColumn, 1}).front();
   }
 
   void run() {
     std::ranges::move(table_.notes(), std::back_inserter(survey_.notes));
+    std::ranges::for_each(table_.left_out(), [&](const std::string& part) { leave_out(part); });
     const Table::Reader reader = table_.open(selection_);
     while (const Table::Parser parser = reader()) {
       InterruptScope::poll();
@@ -70,7 +72,17 @@ class TableSurveyor {
   }
 
  private:
+  void leave_out(const std::string& part) {
+    if (std::ranges::count(survey_.left_out, part) == 0) survey_.left_out.push_back(part);
+  }
+
   void add(const Chunk& chunk) {
+    for (const std::string& column : chunk.late_columns)
+      leave_out(printable(column) + " (it comes too late to be a column)");
+    std::ranges::copy(chunk.assumptions, std::back_inserter(survey_.assumptions));
+    if (chunk.tolerated_text && !std::exchange(has_stray_text_, true))
+      survey_.gaps.push_back(
+          fmt::format("{}: {}.", table_.where(place_ + chunk.tolerated_text->place), chunk.tolerated_text->cause));
     survey_.rows += chunk.places.size();
     for (std::size_t c = 0; c < read_.size(); ++c) add_values(chunk.columns[c], survey_.columns[read_[c]]);
     for_each_episode_run(chunk, [&](const std::string& name, std::size_t begin, std::size_t end) {
@@ -150,6 +162,7 @@ class TableSurveyor {
   std::vector<double> last_times_;
   LogSurvey::Clock clock_;
   std::uint64_t strides_ = 0;
+  bool has_stray_text_ = false;
   std::uint64_t damaged_rows_ = 0;
   std::string first_damage_;
   std::uint64_t empty_rows_ = 0;
@@ -157,7 +170,10 @@ class TableSurveyor {
 };
 
 LogSurvey survey_of_columns(const Trace& trace, std::vector<LogSurvey::Column> columns) {
-  LogSurvey survey{.name = trace.name(), .columns = std::move(columns), .has_episodes = trace.has(kEpisodeColumn)};
+  LogSurvey survey{.name = trace.name(),
+                   .columns = std::move(columns),
+                   .has_episodes = trace.has(kEpisodeColumn),
+                   .assumptions = trace.assumptions()};
   for (std::size_t t = 0; t < trace.tables().size(); ++t) TableSurveyor(*trace.tables()[t], t, survey).run();
   return survey;
 }
@@ -165,7 +181,16 @@ LogSurvey survey_of_columns(const Trace& trace, std::vector<LogSurvey::Column> c
 }  // namespace
 
 LogSurvey LogSurvey::of(const Trace& trace) {
-  return survey_of_columns(trace, classified_columns(*trace.tables().front()));
+  LogSurvey survey = survey_of_columns(trace, classified_columns(*trace.tables().front()));
+  std::set<std::string> partial;
+  for (const auto& table : trace.tables()) {
+    if (table->columns() != trace.columns())
+      std::ranges::copy_if(table->columns(), std::inserter(partial, partial.end()), [&](const std::string& column) {
+        return trace.tables().front()->positions_of(column).empty();
+      });
+  }
+  for (const std::string& column : partial) survey.left_out.push_back(printable(column) + " (the first file lacks it)");
+  return survey;
 }
 
 LogSurvey LogSurvey::of_episodes(const Trace& trace) { return survey_of_columns(trace, {}); }

@@ -47,6 +47,9 @@ struct LogSurvey {
   /// Signs that steps are lost, each with its place.
   std::vector<std::string> gaps;
   std::vector<std::string> notes;
+  /// The parts of the files that give no column, each with the reason.
+  std::vector<std::string> left_out;
+  std::vector<Assumption> assumptions;
 
   static LogSurvey of(const Trace& trace);
   /// With the episodes and rows alone, which is quicker.

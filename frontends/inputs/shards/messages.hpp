@@ -10,9 +10,10 @@ namespace lpcheck {
 
 using Message = nlohmann::json;
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Assumption, kind, flag, message, settled)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Episode, label, total_reward)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScanSummary, steps, dropped_rows, dropped_steps, empty_rows, first_empty_row,
-                                   episodes, no_returns, notes)
+                                   episodes, no_returns, notes, assumptions, return_assumptions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Occurrences, steps, first_place)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RuleTally, inferred, holds, correct, conjuncts_held, conflicts_inside)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NeuronTally, uncovered, lowest, highest, conflicting_steps, conflicting_pairs)

@@ -44,12 +44,14 @@ struct Shards::Exchange {
   }
 };
 
-Shards::Shards(std::size_t count, ShardRunner runner, std::optional<std::string> where)
-    : runner_(std::move(runner)), where_(std::move(where)) {
+Shards::Shards(const TraceSource& source)
+    : runner_(source.shard_runner), where_(source.where), max_dropped_share_(source.files.max_dropped_share) {
+  const std::size_t count = source.shard_count;
   if (count == 0) refuse("no trace was given");
   Exchange::run(runner_, std::vector(count, encoded({{"job", "header"}})), [&](std::size_t, const Message& answer) {
     if (answer["version"] != LPCHECK_VERSION)
       refuse("a worker has lpcheck {}, and this is {}", answer["version"].dump(), LPCHECK_VERSION);
+    AssumptionLog::note(answer["assumptions"].get<std::vector<Assumption>>());
     const std::vector<std::string> columns = answer["columns"];
     headers_.push_back(
         std::make_shared<MemoryTable>(answer["name"], columns, std::vector<std::vector<double>>(columns.size())));
@@ -76,6 +78,8 @@ Score Shards::score(const ProgramFile& file, const SolverOptions& solver, bool w
   };
   Score whole = scored(std::vector<std::uint64_t>(headers_.size()));
   if (whole.total.steps == 0) refuse("{}: no steps are left", Trace(headers_).name());
+  AssumptionLog::note(whole.scan.assumptions);
+  note_dropped_steps(whole.scan, Trace(headers_).name(), max_dropped_share_);
   // Without episodes, intervals come from blocks of steps, and a shard's place among those is known only now.
   return whole.resamples_episodes() || headers_.size() == 1 ? whole : scored(std::vector(first_step_));
 }

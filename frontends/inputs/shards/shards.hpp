@@ -14,8 +14,8 @@ namespace lpcheck {
 /// the tables as the files of one trace.
 class Shards {
  public:
-  /// Asks each shard for its name and columns.
-  Shards(std::size_t count, ShardRunner runner, std::optional<std::string> where);
+  /// Asks each shard for its name and columns, and notes what its reader assumed.
+  explicit Shards(const TraceSource& source);
 
   /// The shards' names and columns, without rows.
   [[nodiscard]] const std::vector<std::shared_ptr<Table>>& headers() const { return headers_; }
@@ -35,6 +35,7 @@ class Shards {
 
   ShardRunner runner_;
   std::optional<std::string> where_;
+  std::optional<double> max_dropped_share_;
   std::vector<std::shared_ptr<Table>> headers_;
   /// For each shard and then the end: the steps, and the episodes, of those before it.
   std::vector<std::uint64_t> first_step_;

@@ -12,7 +12,7 @@ namespace {
 
 Trace shard_within_whole(const TraceSource& shard, const Message& job, const Program& program) {
   TraceSource source{.files = shard.files.applied()};
-  for (const Message& layout : job.at("layouts")) {
+  for (const Message& layout : job.at("several") == true ? job.at("layouts") : Message::array()) {
     const std::vector<std::string> columns = layout[1];
     source.tables.push_back(
         std::make_shared<MemoryTable>(layout[0], columns, std::vector<std::vector<double>>(columns.size())));
@@ -61,7 +61,10 @@ Message answer_to(const TraceSource& shard, const Message& job) {
   if (kind == "header") {
     const Trace trace = open_trace(shard, Program(), Passes::kOne).trace;
     if (trace.tables().size() != 1) refuse("{}: a shard is one file or table", trace.name());
-    return {{"version", LPCHECK_VERSION}, {"name", trace.name()}, {"columns", trace.columns()}};
+    return {{"version", LPCHECK_VERSION},
+            {"name", trace.name()},
+            {"columns", trace.columns()},
+            {"assumptions", trace.assumptions()}};
   }
   ProgramFile file;
   if (job.contains("program")) {

@@ -11,10 +11,14 @@ namespace lpcheck {
 void GatedJob::add_gate_options() {
   for (const Gate& gate : all_gates()) {
     const std::string name(gate.name);
-    const auto set = [this, &gate, name](const std::string& text) {
+    // The gate on dropped rows is also an option of the trace, which must get the value too.
+    const Option* shared = options().find(name);
+    const auto set = [this, &gate, name, also = shared != nullptr ? shared->set : nullptr](const std::string& text) {
       read_value(text, "--" + name, request.gates[&gate]);
       gate.require_limit(request.gates[&gate]);
+      if (also) also(text);
     };
+    options().all().remove_if([&](const Option& option) { return option.name == name; });
     options()
         .add_text(name, gate.limit == Gate::Limit::kCount ? "N" : "R",
                   fmt::format("Fail if the {} is {} this", gate.measure, gate.is_maximum() ? "above" : "below"), set)

@@ -93,6 +93,7 @@ Gauge episode_return(const GateInputs& inputs) {
     refuse("min-return cannot be evaluated: {}{}{}", scan.no_returns, scan.notes.empty() ? "" : "\n",
            join(scan.notes, "\n"));
   }
+  AssumptionLog::note(scan.return_assumptions);
   Gauge gauge = certain(Rational::of_decimal(*mean.value), mean.interval);
   gauge.remark = scope_of_return(inputs.measurement);
   return gauge;

@@ -83,6 +83,7 @@ class ProjectLoan {
     if (key == "min-return" && is_among(command_, {"repair", "distill"})) return true;
     if (key == "max-conflict-rate" && command_ == "repair") return true;
     if (is_among(key, {"where", "drop-missing", "decimal"})) return has_trace;
+    if (key == "max-dropped-share") return has_trace || checks;
     if (is_reading_option(key)) return has_trace && (reads_plain_log() || command_ == "monitor");
     if (is_gate_option(key)) return checks;
     if (key == "neurons" || is_tree_option(key)) return fits_rules;
@@ -112,7 +113,8 @@ bool is_binding_option(const std::string& name) {
 }
 
 bool is_reading_option(const std::string& name) {
-  return is_among(name, {"drop-missing", "decimal", "hold", "episode-flags", "time-axis", "steps-at"});
+  return is_among(name, {"drop-missing", "decimal", "hold", "episode-flags", "time-axis", "steps-at", "episode-column",
+                         "last-episode", "max-age"});
 }
 
 bool is_gate_option(const std::string& name) {

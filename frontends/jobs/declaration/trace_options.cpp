@@ -27,11 +27,12 @@ Option& add_trace(Options& options, TraceSource& source, std::string help, Shard
     if (given.where) options.find("where")->is_given = true;
     if (source.where) narrow(given, *source.where);
     given.files.drop_missing = given.files.drop_missing || source.files.drop_missing;
-    if (source.files.decimal_mark) given.files.decimal_mark = source.files.decimal_mark;
-    if (source.files.hold) given.files.hold = source.files.hold;
-    if (source.files.episode_flags) given.files.episode_flags = source.files.episode_flags;
-    if (source.files.time_axis) given.files.time_axis = source.files.time_axis;
-    if (source.files.steps_at) given.files.steps_at = source.files.steps_at;
+    const auto keep_set = [&](auto... member) {
+      ((given.files.*member = source.files.*member ? source.files.*member : given.files.*member), ...);
+    };
+    keep_set(&TraceFiles::decimal_mark, &TraceFiles::hold, &TraceFiles::episode_flags, &TraceFiles::time_axis,
+             &TraceFiles::steps_at, &TraceFiles::episode_column, &TraceFiles::max_age, &TraceFiles::max_dropped_share,
+             &TraceFiles::last_episode);
     source = std::move(given);
   };
   Option& trace =
@@ -39,6 +40,8 @@ Option& add_trace(Options& options, TraceSource& source, std::string help, Shard
                    Option::Type::kTrace, set});
   add_where(options, source);
   options.flag("drop-missing", source.files.drop_missing, "Leave out rows with an empty or NaN value in a used column");
+  options.add("max-dropped-share", "R", source.files.max_dropped_share,
+              "The share of the rows that may be left out of a pass (default: 0.1)");
   options
       .add_text("decimal", "MARK", "The trace's decimal mark, where numbers such as 1,234 are ambiguous",
                 [&source](const std::string& mark) { source.files.decimal_mark = mark == "comma" ? ',' : '.'; })
@@ -47,6 +50,14 @@ Option& add_trace(Options& options, TraceSource& source, std::string help, Shard
       .add("hold", "COLS", source.files.hold,
            "Fill these columns' gaps with their last value, for topics logged at different rates")
       .as(Option::Type::kList);
+  options.add("max-age", "STEPS", source.files.max_age,
+              "Hold a value for at most so many steps; after that it is missing");
+  options.add("episode-column", "NAME", source.files.episode_column,
+              "The column that labels the episodes, or none (default: episode, eps_id and the like)");
+  options
+      .add("last-episode", "STATE", source.files.last_episode,
+           "Whether the log's last episode ran to its end, and so has a return")
+      .one_of({"whole", "cut"});
   options
       .add("episode-flags", "COLS", source.files.episode_flags,
            "The columns that mark episodes' ends or starts, or none (default: done, truncated and the like)")
@@ -55,7 +66,7 @@ Option& add_trace(Options& options, TraceSource& source, std::string help, Shard
     if (axis != "0" && axis != "1") refuse("--time-axis is 0 or 1, not {}", quote(axis));
     source.files.time_axis = axis == "0" ? 0 : 1;
   };
-  options.add_text("time-axis", "AXIS", "Which axis of arrays from several environments is time: 0 or 1", set_time_axis)
+  options.add_text("time-axis", "AXIS", "Which axis of the arrays is time: 0 or 1", set_time_axis)
       .as(Option::Type::kNumber);
   options.add("steps-at", "TOPIC", source.files.steps_at,
               "In a ROS bag, make a step of each message of this topic; the others hold their last value");

@@ -73,7 +73,7 @@ std::string columns_text(const LogSurvey& survey, bool verbose) {
 
 std::string episodes_text(const LogSurvey& survey) {
   if (!survey.has_episodes || survey.episodes.empty())
-    return "none are marked, by an episode column or by flags such as done (see --episode-flags)";
+    return "none are marked, by labels or by flags such as done (see --episode-column, --episode-flags)";
   const auto [shortest, longest] = std::ranges::minmax(survey.episodes, {}, &LogSurvey::Episode::rows);
   return fmt::format("{} of {}{}", with_commas(survey.episodes.size()),
                      shortest.rows == longest.rows ? "" : with_commas(shortest.rows) + " to ",
@@ -88,11 +88,12 @@ std::optional<double> return_of_log(const Trace& trace, LogSurvey& survey) {
                                         [](const LogSurvey::Column& column) { return lower_case(column.name); });
   if (reward == survey.columns.end() || reward->low > reward->high) return std::nullopt;
   const ScanSummary scan =
-      Trace(trace.tables(), true).scan({.returns = true}, [](Batch& /*batch*/) { return std::function<void()>(); });
+      trace.dropping_missing().scan({.returns = true}, [](Batch& /*batch*/) { return std::function<void()>(); });
   if (!scan.no_returns.empty()) {
     survey.gaps.push_back(scan.no_returns + ", so there is no return.");
     return std::nullopt;
   }
+  std::ranges::copy(scan.return_assumptions, std::back_inserter(survey.assumptions));
   std::vector<double> returns;
   for (const Episode& episode : scan.episodes) returns.push_back(episode.total_reward);
   return mean_of(returns, std::nullopt).value;
@@ -144,9 +145,9 @@ Json survey_json(const LogSurvey& survey, std::optional<double> mean_return) {
   Json clock;
   if (const auto& time = survey.clock)
     clock = {{"column", time->column}, {"mean_stride", time->mean_stride}, {"longest_stride", time->longest_stride}};
-  return {{"file", survey.name},  {"rows", survey.rows},  {"columns", json::each(survey.columns, column_json)},
-          {"episodes", episodes}, {"time", clock},        {"return", json::or_null(mean_return)},
-          {"gaps", survey.gaps},  {"notes", survey.notes}};
+  return {{"file", survey.name},  {"rows", survey.rows},   {"columns", json::each(survey.columns, column_json)},
+          {"episodes", episodes}, {"time", clock},         {"return", json::or_null(mean_return)},
+          {"gaps", survey.gaps},  {"notes", survey.notes}, {"left_out", survey.left_out}};
 }
 
 }  // namespace
@@ -155,6 +156,7 @@ Inspection inspect_log(const TraceSource& source, const std::string& argument, b
   const Trace trace = open_trace(source, Program(), Passes::kSeveral).trace;
   LogSurvey survey = LogSurvey::of(trace);
   const std::optional<double> mean_return = return_of_log(trace, survey);
+  AssumptionLog::note(survey.assumptions);
 
   TextTable table("ll");
   table.add({"episodes", episodes_text(survey)});
@@ -169,6 +171,11 @@ Inspection inspect_log(const TraceSource& source, const std::string& argument, b
   constexpr std::size_t kMostGaps = 5;
   for (std::size_t g = 0; g < survey.gaps.size() && (verbose || g < kMostGaps); ++g)
     table.add({g == 0 ? "gaps" : "", survey.gaps[g]});
+  constexpr std::size_t kMostLeftOut = 8;
+  const std::size_t listed = verbose ? survey.left_out.size() : std::min(survey.left_out.size(), kMostLeftOut);
+  for (std::size_t part = 0; part < listed; ++part) table.add({part == 0 ? "left out" : "", survey.left_out[part]});
+  if (listed < survey.left_out.size())
+    table.add({"", fmt::format("and {} more; see --verbose", with_commas(survey.left_out.size() - listed))});
   std::vector<std::string> notes = survey.notes;
   if (!verbose) notes.resize(std::min(notes.size(), kMostGaps));
   return {"log",

@@ -27,6 +27,10 @@ class TraceOptions:
     episode_flags: str | None
     time_axis: int | None
     steps_at: str | None
+    episode_column: str | None
+    max_age: int | None
+    max_dropped_share: float | None
+    last_episode: str | None
 
 class Trace:
     @staticmethod

@@ -3,7 +3,7 @@ from typing import Any
 
 from . import _core
 from ._text import Names
-from ._trace import DecimalMark, Trace, is_path
+from ._trace import DecimalMark, LastEpisode, Trace, is_path
 
 
 def _run_job(shard: Any, number: int, job: bytes, reading: dict[str, Any]) -> bytes:
@@ -31,10 +31,15 @@ class Shards(Trace):
         episode_flags: Names | None = None,
         time_axis: int | None = None,
         steps_at: str | None = None,
+        episode_column: str | None = None,
+        max_age: int | None = None,
+        max_dropped_share: float | None = None,
+        last_episode: LastEpisode | None = None,
     ) -> None:
         import distributed
 
         super().__init__([], where=where, drop_missing=drop_missing, decimal=decimal, state=state, neurons=neurons)
+        self._max_dropped_share = max_dropped_share
         self._reading = dict(
             drop_missing=drop_missing,
             decimal=decimal,
@@ -42,6 +47,9 @@ class Shards(Trace):
             episode_flags=episode_flags,
             time_axis=time_axis,
             steps_at=steps_at,
+            episode_column=episode_column,
+            max_age=max_age,
+            last_episode=last_episode,
         )
         self._client = client or distributed.get_client()
         given: Iterable[Any] = (

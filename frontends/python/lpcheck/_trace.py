@@ -11,6 +11,7 @@ from ._text import Names, listed
 
 Array = np.ndarray[Any, Any]
 DecimalMark = Literal["point", "comma"]
+LastEpisode = Literal["whole", "cut"]
 #: As in an `.npz` trace.
 _PREFIXES = {"states": "s", "responses": "z", "actions": "a"}
 
@@ -39,11 +40,13 @@ def _as_array(values: Any) -> Array:
     return array
 
 
-def columns_of(table: Any) -> list[tuple[str, Array]]:
+def columns_of(table: Any, time_axis: int | None = None) -> list[tuple[str, Array]]:
     """A matrix `z` becomes the columns z0, z1, ..."""
     columns = []
     for name, values in _named_arrays(table):
         array = _as_array(values)
+        if time_axis == 1 and array.ndim == 2:
+            array = array.T
         if array.ndim == 1 or (array.shape[1:] == (1,) and name in ("episode", "step", "reward")):
             columns.append((name, array.reshape(-1)))
         elif array.ndim == 2:
@@ -60,8 +63,9 @@ def _has_long_integers(values: Array) -> bool:
     return values.dtype.kind in "iu" and bool((np.abs(values.astype(float)) >= 2**53).any())
 
 
-def _native_column(name: str, values: Array) -> tuple[str, Array, bool, list[str]]:
-    long_ids = name.lower() == "episode" and _has_long_integers(values)
+def _native_column(name: str, values: Array, episode_column: str | None) -> tuple[str, Array, bool, list[str]]:
+    is_label = name.lower() == "episode" or name.lower().endswith("id") or name == episode_column
+    long_ids = is_label and _has_long_integers(values)
     if values.dtype.kind in "fiub" and not long_ids:
         return name, values, values.dtype in (np.float16, np.float32), []
     if values.dtype == object and not long_ids and not any(isinstance(value, (str, bytes)) for value in values):
@@ -90,6 +94,10 @@ class Trace:
     _episode_flags: str | None = None
     _time_axis: int | None = None
     _steps_at: str | None = None
+    _episode_column: str | None = None
+    _max_age: int | None = None
+    _max_dropped_share: float | None = None
+    _last_episode: LastEpisode | None = None
 
     def __init__(
         self,
@@ -105,16 +113,22 @@ class Trace:
         episode_flags: Names | None = None,
         time_axis: int | None = None,
         steps_at: str | None = None,
+        episode_column: str | None = None,
+        max_age: int | None = None,
+        max_dropped_share: float | None = None,
+        last_episode: LastEpisode | None = None,
     ) -> None:
         if decimal not in (None, "point", "comma"):
             raise Error(f"decimal is 'point' or 'comma', not {decimal!r}")
         source = list(source) if isinstance(source, Iterator) else source
         sources = source if isinstance(source, Sequence) and not is_path(source) else [source]
         self._paths = [os.fsencode(path) for path in sources] if all(map(is_path, sources)) else None
-        self._columns = [] if self._paths is not None else columns_of(source)
+        self._columns = [] if self._paths is not None else columns_of(source, time_axis)
         self._where, self._drop_missing, self._decimal = where, drop_missing, decimal
         self._hold, self._episode_flags = (None if names is None else listed(names) for names in (hold, episode_flags))
         self._time_axis, self._steps_at = time_axis, steps_at
+        self._episode_column, self._last_episode = episode_column, last_episode
+        self._max_age, self._max_dropped_share = max_age, max_dropped_share
         self.name = name
         given: Any = getattr(source, "keys", list)()
         self.state = listed(state) if state is not None else "s[0-9]*" if "states" in given else None
@@ -141,14 +155,16 @@ class Trace:
         options.where, options.drop_missing = self._where, self._drop_missing
         options.decimal_mark = self._decimal and {"point": ".", "comma": ","}[self._decimal]
         options.hold, options.episode_flags, options.time_axis = self._hold, self._episode_flags, self._time_axis
-        options.steps_at = self._steps_at
+        options.steps_at, options.episode_column = self._steps_at, self._episode_column
+        options.max_age, options.max_dropped_share = self._max_age, self._max_dropped_share
+        options.last_episode = self._last_episode
         return options
 
     def _native(self) -> _core.Trace:
         if self._paths is not None:
             return _core.Trace.from_files(self._paths, self._options())
         return _core.Trace.from_columns(
-            [_native_column(*column) for column in self._columns], self.name, self._options()
+            [_native_column(*column, self._episode_column) for column in self._columns], self.name, self._options()
         )
 
     def __repr__(self) -> str:

@@ -40,20 +40,19 @@ TEST(Decoding, ReadsEachEncodingHoweverItIsCut) {
   const std::string text = "a,θ😀\n";
   const std::string little = "a\0,\0\xB8\x03\x3D\xD8\x00\xDE\n\0"s;
   const std::string big = "\0a\0,\x03\xB8\xD8\x3D\xDE\x00\0\n"s;
-  for (const std::string& bytes : {text, "\xEF\xBB\xBF" + text, little, "\xFF\xFE" + little, big, "\xFE\xFF" + big}) {
+  for (const std::string& bytes : {text, "\xEF\xBB\xBF" + text, "\xFF\xFE" + little, "\xFE\xFF" + big}) {
     for (const std::size_t bytes_per_read : {1U, 3U, 100U}) {
       EXPECT_EQ(decode(bytes, bytes_per_read), text);
       EXPECT_EQ(decode(gzip_pieces({bytes})[0], bytes_per_read), text);
     }
   }
-  EXPECT_EQ(to_utf8("\xB5\xE9\xFF"), "µéÿ");
-  EXPECT_EQ(to_utf8("µéÿ"), "µéÿ");
+  for (const std::string& other : {"a,\xB5\xE9\n"s, little}) EXPECT_EQ(decode(other), other);
 }
 
 TEST(Decoding, RefusesBrokenUtf16) {
-  EXPECT_THAT([] { decode("a\0b\0c"s); }, is_refused("middle of a character"));
-  EXPECT_THAT([] { decode("a\0b\0\x3D\xD8"s); }, is_refused("middle of a character"));
-  EXPECT_THAT([] { decode("a\0b\0\x3D\xD8z\0"s); }, is_refused("corrupt"));
+  EXPECT_THAT([] { decode("\xFF\xFE"s + "a\0b\0c"s); }, is_refused("middle of a character"));
+  EXPECT_THAT([] { decode("\xFF\xFE"s + "a\0b\0\x3D\xD8"s); }, is_refused("middle of a character"));
+  EXPECT_THAT([] { decode("\xFF\xFE"s + "a\0b\0\x3D\xD8z\0"s); }, is_refused("corrupt"));
 }
 
 TEST(Decoding, GzipIsWholeOnlyAtTheEndOfAMember) {

@@ -30,10 +30,18 @@ struct TraceOptions {
   std::optional<std::string> hold = {};
   /// The columns that mark where episodes end or start, or `none`. By default `done`, `truncated` and the like.
   std::optional<std::string> episode_flags = {};
-  /// Which axis of NumPy arrays from several environments is time: 0 or 1.
+  /// Which axis of the arrays is time: 0 or 1.
   std::optional<std::size_t> time_axis = {};
   /// The topic of a ROS bag whose messages are the steps. Other topics hold their last value.
   std::optional<std::string> steps_at = {};
+  /// The column that labels the episodes, or `none`. By default `episode`, `eps_id` and the like.
+  std::optional<std::string> episode_column = {};
+  /// For how many steps a value may be held. After that it is missing.
+  std::optional<std::size_t> max_age = {};
+  /// The share of the rows that may be left out of a pass. By default a tenth.
+  std::optional<double> max_dropped_share = {};
+  /// `whole` or `cut`: whether the last episode ran to its end, and so has a return.
+  std::optional<std::string> last_episode = {};
 };
 
 /// Has `shard.run_job(jobs[i])` called for each shard i, anywhere and any number of times, and gives one answer for

@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "frontends/formats/float16.hpp"
-#include "frontends/io/decoding.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/numbers.hpp"
 #include "lib/support/text.hpp"
@@ -115,13 +114,13 @@ std::string NpyHeader::text(const char* item) const {
     const std::uint64_t bits = unsigned_at(item, item_bytes, big_endian);
     return kind == 'i' ? std::to_string(sign_extended(bits, item_bytes)) : std::to_string(bits);
   }
-  if (kind == 'S') return to_utf8({item, strnlen(item, item_bytes)});
+  if (kind == 'S') return {item, strnlen(item, item_bytes)};
   std::string result;
   for (std::size_t at = 0; at < item_bytes; at += 4) {
     const auto point = static_cast<char32_t>(unsigned_at(item + at, 4, big_endian));
     if (point != 0) append_utf8(result, point <= 0x10FFFF ? point : U'?');
   }
-  return to_utf8(result);
+  return result;
 }
 
 std::string NpyHeader::to_c_order(const std::string& data) const {

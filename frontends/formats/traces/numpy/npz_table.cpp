@@ -11,19 +11,23 @@
 namespace lpcheck {
 namespace {
 
-/// The array's items, without the last entry along an axis that has one too many.
-ByteStream steps_of(const NumpyArchive& archive, const NumpyLayout::Array& array) {
-  if (!array.fit.longer_axis) return archive.items(array.name);
-  const std::vector<std::size_t>& shape = array.header.shape;
-  std::size_t entry_bytes = array.header.item_bytes;
-  for (std::size_t axis = *array.fit.longer_axis + 1; axis < shape.size(); ++axis) entry_bytes *= shape[axis];
-  const std::size_t kept_bytes = (shape[*array.fit.longer_axis] - 1) * entry_bytes;
-  return [items = archive.items(array.name), place = archive.place(array.name), entry_bytes, kept_bytes,
-          left = kept_bytes](std::span<char> buffer) mutable {
-    if (left == 0) {
-      read_exactly(items, entry_bytes, place);
-      left = kept_bytes;
+enum class NpzRows : bool { kSteps, kLastObservations };
+
+/// The bytes to pass over, and then those to keep.
+struct Stretch {
+  std::size_t skipped = 0;
+  std::size_t kept = 0;
+};
+
+ByteStream stretches_of(ByteStream items, std::vector<Stretch> stretches, std::string place) {
+  return [items = std::move(items), stretches = std::move(stretches), place = std::move(place), next = std::size_t{0},
+          left = std::size_t{0}](std::span<char> buffer) mutable {
+    constexpr std::size_t kPieceBytes = std::size_t{1} << 20U;
+    for (; left == 0 && next < stretches.size(); left = stretches[next++].kept) {
+      for (std::size_t skipped = stretches[next].skipped; skipped > 0;)
+        skipped -= read_exactly(items, std::min(skipped, kPieceBytes), place).size();
     }
+    if (left == 0) return items(buffer);
     const std::size_t count = items(buffer.first(std::min(buffer.size(), left)));
     left -= count;
     return count;
@@ -32,14 +36,34 @@ ByteStream steps_of(const NumpyArchive& archive, const NumpyLayout::Array& array
 
 class NpzTable : public Table {
  public:
-  NpzTable(const std::string& name, NumpyLayout layout, std::function<InputFile()> reopen)
-      : Table(name, layout.names), layout_(std::move(layout)), reopen_(std::move(reopen)) {}
+  NpzTable(const std::string& name, NumpyLayout layout, std::function<InputFile()> reopen, NpzRows kind)
+      : Table(name, layout.names), layout_(std::move(layout)), reopen_(std::move(reopen)), kind_(kind) {
+    const std::vector<std::size_t>& steps = layout_.steps_shape;
+    if (steps.size() == 2) (layout_.time_axis == 0 ? rows_at_once_ : runs_) = steps[1 - layout_.time_axis];
+    if (!layout_.episode_ends.empty()) runs_ = layout_.episode_ends.size();
+    rows_ = kind == NpzRows::kSteps ? layout_.rows() : runs_ * rows_at_once_;
+  }
 
   [[nodiscard]] std::string where(std::uint64_t place) const override {
-    return fmt::format("{}, row {}", name(), place);
+    return fmt::format("{}, {} {}", name(), kind_ == NpzRows::kSteps ? "row" : "last observation", place);
   }
 
   [[nodiscard]] std::vector<std::string> notes() const override { return layout_.notes; }
+  [[nodiscard]] std::vector<std::string> left_out() const override { return layout_.left_out; }
+  [[nodiscard]] std::vector<Assumption> assumptions() const override { return layout_.assumptions; }
+
+  [[nodiscard]] std::shared_ptr<Table> last_observations() const override {
+    const auto is_longer = [](const NumpyLayout::Array& array) { return array.fit.longer_axis.has_value(); };
+    if (kind_ != NpzRows::kSteps || layout_.rows() == 0 || std::ranges::none_of(layout_.arrays, is_longer))
+      return nullptr;
+    return std::make_shared<NpzTable>(name(), layout_, reopen_, NpzRows::kLastObservations);
+  }
+
+  [[nodiscard]] bool repeats_last_step(std::size_t position) const override {
+    const NumpyLayout::Column& column = layout_.columns[position];
+    if (kind_ == NpzRows::kSteps || column.kind == NumpyLayout::Column::Kind::kLane) return false;
+    return column.kind == NumpyLayout::Column::Kind::kTime || !layout_.arrays[column.array].fit.longer_axis;
+  }
 
   [[nodiscard]] Reader open(const Selection& selection) override {
     for (const std::size_t position : selection.numbers) {
@@ -47,7 +71,7 @@ class NpzTable : public Table {
       if (column.kind == NumpyLayout::Column::Kind::kStored && layout_.arrays[column.array].header.holds_text())
         refuse("{}: column {} holds text where numbers are needed", name(), quote(columns()[position]));
     }
-    const NumpyArchive archive(reopen_());
+    const NumpyArchive archive(reopen_(), layout_.is_transposed);
     std::vector<std::size_t> wanted = selection.numbers;
     wanted.insert(wanted.end(), selection.texts.begin(), selection.texts.end());
     if (selection.episode) wanted.push_back(*selection.episode);
@@ -56,16 +80,16 @@ class NpzTable : public Table {
       const NumpyLayout::Column& column = layout_.columns[position];
       if (column.kind != NumpyLayout::Column::Kind::kStored || streams.contains(column.array)) continue;
       const NumpyLayout::Array& array = layout_.arrays[column.array];
-      streams[column.array] = {steps_of(archive, array), archive.place(array.name)};
+      streams[column.array] = {items_of(archive, array), archive.place(array.name)};
     }
     return [this, selection, streams = std::move(streams), next = std::size_t{0}]() mutable -> Parser {
-      const std::size_t begin = std::exchange(next, std::min(layout_.rows(), next + kSliceRows));
+      const std::size_t begin = std::exchange(next, std::min(rows_, next + kSliceRows));
       std::map<std::size_t, std::string> data;
       for (const auto& [index, source] : streams) {
         const NumpyLayout::Array& array = layout_.arrays[index];
         data[index] =
             read_exactly(source.first, (next - begin) * array.fit.width * array.header.item_bytes, source.second);
-        if (next == layout_.rows()) expect_end(source.first, source.second);
+        if (next == rows_) expect_end(source.first, source.second);
       }
       if (begin == next) return {};
       return [this, selection, data = std::move(data), begin, end = next] {
@@ -82,16 +106,45 @@ class NpzTable : public Table {
   }
 
  private:
+  [[nodiscard]] std::size_t steps_of_run(std::size_t run) const {
+    const std::vector<std::size_t>& ends = layout_.episode_ends;
+    return ends.empty() ? layout_.steps_shape[layout_.time_axis] : ends[run] - (run == 0 ? 0 : ends[run - 1]);
+  }
+
+  /// Those of the array's items that belong to this table's rows.
+  [[nodiscard]] ByteStream items_of(const NumpyArchive& archive, const NumpyLayout::Array& array) const {
+    if (kind_ == NpzRows::kSteps && !array.fit.longer_axis) return archive.items(array.name);
+    const std::size_t entry = rows_at_once_ * array.fit.width * array.header.item_bytes;
+    const std::size_t extra = array.fit.longer_axis ? entry : 0;
+    std::vector<Stretch> stretches;
+    for (std::size_t run = 0; run < runs_; ++run) {
+      const std::size_t steps = steps_of_run(run) * entry;
+      stretches.push_back(kind_ == NpzRows::kSteps ? Stretch{run == 0 ? 0 : extra, steps}
+                                                   : Stretch{steps + extra - entry, entry});
+    }
+    if (kind_ == NpzRows::kSteps) stretches.push_back({extra, 0});
+    return stretches_of(archive.items(array.name), std::move(stretches), archive.place(array.name));
+  }
+
+  /// A row's environment or listed episode, and its step there.
+  [[nodiscard]] std::pair<std::size_t, std::size_t> lane_and_step(std::size_t row) const {
+    if (kind_ == NpzRows::kLastObservations) return {row, steps_of_run(row / rows_at_once_) - 1};
+    if (const std::vector<std::size_t>& ends = layout_.episode_ends; !ends.empty()) {
+      const auto episode = static_cast<std::size_t>(std::ranges::upper_bound(ends, row) - ends.begin());
+      return {episode, row + steps_of_run(episode) - ends[episode]};
+    }
+    const std::size_t length = layout_.steps_shape.back();
+    return layout_.time_axis == 0 ? std::pair(row % length, row / length) : std::pair(row / length, row % length);
+  }
+
   [[nodiscard]] std::vector<double> values(const NumpyLayout::Column& column,
                                            const std::map<std::size_t, std::string>& data, std::size_t begin,
                                            std::size_t end) const {
     std::vector<double> numbers(end - begin);
-    const std::size_t length = layout_.steps_shape.back();
     for (std::size_t row = begin; row < end; ++row) {
       if (column.kind != NumpyLayout::Column::Kind::kStored) {
-        const bool is_first_axis = (column.kind == NumpyLayout::Column::Kind::kTime) == (layout_.time_axis == 0);
-        const std::size_t count = is_first_axis ? row / length : row % length;
-        numbers[row - begin] = static_cast<double>(count);
+        const auto [lane, step] = lane_and_step(row);
+        numbers[row - begin] = static_cast<double>(column.kind == NumpyLayout::Column::Kind::kLane ? lane : step);
         continue;
       }
       const NumpyLayout::Array& array = layout_.arrays[column.array];
@@ -115,13 +168,18 @@ class NpzTable : public Table {
 
   NumpyLayout layout_;
   std::function<InputFile()> reopen_;
+  NpzRows kind_;
+  /// The file holds so many runs of consecutive times, and so many rows at each time.
+  std::size_t runs_ = 1;
+  std::size_t rows_at_once_ = 1;
+  std::size_t rows_ = 0;
 };
 
 }  // namespace
 
-std::shared_ptr<Table> open_npz_table(const std::function<InputFile()>& reopen, std::optional<std::size_t> time_axis) {
-  const NumpyArchive archive(reopen());
-  return std::make_shared<NpzTable>(archive.name(), NumpyLayout::of(archive, time_axis), reopen);
+std::shared_ptr<Table> open_npz_table(const std::function<InputFile()>& reopen, const TraceFiles& options) {
+  const InputFile file = reopen();
+  return std::make_shared<NpzTable>(file.name(), NumpyLayout::of(file, options), reopen, NpzRows::kSteps);
 }
 
 }  // namespace lpcheck

@@ -9,7 +9,7 @@
 
 namespace lpcheck {
 
-NumpyArchive::NumpyArchive(InputFile file) : name_(file.name()) {
+NumpyArchive::NumpyArchive(InputFile file, bool is_transposed) : name_(file.name()), is_transposed_(is_transposed) {
   if (file.peek(4).starts_with("\x93NUM")) {
     sole_array_ = std::move(file);
     return;
@@ -54,9 +54,18 @@ ByteStream NumpyArchive::open(const std::string& array) const {
   };
 }
 
+NpyHeader NumpyArchive::read_header(const ByteStream& stream, const std::string& array) const {
+  NpyHeader header = NpyHeader::read(stream, place(array));
+  if (is_transposed_ && header.shape.size() == 2) {
+    std::swap(header.shape[0], header.shape[1]);
+    header.fortran_order = !header.fortran_order;
+  }
+  return header;
+}
+
 ByteStream NumpyArchive::items(const std::string& array) const {
   ByteStream stream = open(array);
-  const NpyHeader found = NpyHeader::read(stream, place(array));
+  const NpyHeader found = read_header(stream, array);
   if (!found.fortran_order) return stream;
   const std::size_t bytes = found.items() * found.item_bytes;
   if (bytes > limits::kArrayBytes)

@@ -1,6 +1,7 @@
 """HDF5: a group for each episode, as Minari and robomimic write them, or arrays with a row for each step."""
 
 import collections
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -18,6 +19,13 @@ NAME_LISTS = {"states": "state_names", "responses": "neuron_names", "actions": "
 BOOKKEEPING = r"(episode|step|reward)s?"
 FLAGS = r"(done|terminated|terminal|termination|truncated|truncation|timeout|time_out|episode_start)s?|is_(last|first)"
 OBSERVATIONS = r"(state|response|ob|observation)s?(\..*)?"
+EPISODE_GROUPS = r"(?:ep|eps|episode|demo|traj|trajectory|rollout|run|trial|seq|sequence|take)?[_ -]?(\d+)(?:[_ .-].*)?"
+#: Arrays that show where episodes start or end.
+MARKERS = rf"{FLAGS}|episodes?|(ep|traj).*(ends|starts|lengths|lens|indices|ids)"
+LABELS = r"episodes?|(ep|traj|trial|rollout|run|demo).*(id|idx|index|num|number)"
+ONE_EACH = f"{FLAGS}|{LABELS}"
+#: What an array with a usual name counts for, as a sign of the number of steps.
+WEIGHT_OF_USUAL_NAME = 4
 
 
 class Stored(NamedTuple):
@@ -27,10 +35,15 @@ class Stored(NamedTuple):
     field: str | None
     shape: tuple[int, ...]
     dtype: Any
+    is_transposed: bool = False
+
+    def transposed(self) -> "Stored":
+        is_matrix = self.dataset.ndim == len(self.shape) == 2
+        return self._replace(shape=self.shape[::-1], is_transposed=True) if is_matrix else self
 
     def read(self, where: tuple[Any, ...]) -> Array:
         source = self.dataset.fields(self.field) if self.field else self.dataset
-        values: Array = source[where]
+        values: Array = source[(slice(None), *where)].T if self.is_transposed else source[where]
         if h5py.check_string_dtype(self.dtype):
             return values.astype(bytes)
         return values.astype(float) if values.dtype.itemsize > 8 else values
@@ -59,17 +72,104 @@ def stored_in(group: Any) -> dict[str, Stored]:
     return found
 
 
-def episode_groups(file: Any) -> list[Course]:
-    """Groups named as episode_0 or demo_12 are, at the top or one level down."""
-    for parent in [file, *(item for item in file.values() if isinstance(item, h5py.Group))]:
-        groups = [name for name in parent if parent.get(name, getclass=True) is h5py.Group]
-        matches = [re.fullmatch(r"(?:ep|episode|demo|traj|trajectory|rollout|run)?[_-]?(\d+)", g, re.I) for g in groups]
-        numbered = sorted((int(match[1]), match[0]) for match in matches if match)
-        if len(dict(numbered)) < len(numbered):
-            raise ValueError(f"two groups in {parent.name} have the same episode number")
-        if numbered:
-            return [Course(number, parent[name]) for number, name in numbered]
-    return []
+def unread_in(group: Any) -> list[str]:
+    """Single values and links, which stored_in() passes over."""
+    groups = {"": group}
+    group.visititems(lambda path, item: groups.update({path + ".": item} if isinstance(item, h5py.Group) else {}))
+    found = []
+    for path, each in groups.items():
+        for name in each:
+            if not isinstance(each.get(name, getlink=True), h5py.HardLink):
+                found.append(f"{path.replace('/', '.')}{name} (it is a link)")
+            elif isinstance(each[name], h5py.Dataset) and not each[name].shape:
+                found.append(f"{path.replace('/', '.')}{name} (it is a single value)")
+    return found
+
+
+def subgroups(group: Any) -> list[str]:
+    return [name for name in group if isinstance(group.get(name), h5py.Group)]
+
+
+class EpisodeSearch:
+    """Finds the groups that are named as episode_0 or demo_12 are, at any depth, and others with the same arrays."""
+
+    def __init__(self, file: Any) -> None:
+        self._numbered: list[Course] = []
+        self._others: list[Any] = []
+        self._seen = {file.id}
+        self._walk(file)
+        self.is_renumbered = False
+        self.courses: list[Course] = []
+        #: The datasets that belong to no episode.
+        self.outside: list[str] = []
+        if not self._numbered:
+            return
+        self._numbered.sort(key=lambda course: course.number)
+        usual = {(name, len(array.shape)) for name, array in stored_in(self._numbered[0].group).items()}
+        groups = [course.group for course in self._numbered]
+        for group in self._others:
+            own = {(name, len(array.shape)) for name, array in stored_in(group).items()}
+            if 2 * len(own & usual) > len(usual) and not any(group.name.startswith(f"{g.name}/") for g in groups):
+                groups.append(group)
+        self.is_renumbered = len({course.number for course in self._numbered}) < len(groups)
+        if self.is_renumbered:
+            groups.sort(key=lambda group: [int(x) if x.isdigit() else x for x in re.split(r"(\d+)", group.name)])
+        self.courses = [Course(*entry) for entry in enumerate(groups)] if self.is_renumbered else self._numbered
+        inside = tuple(f"{group.name}/" for group in groups)
+        self.outside = [
+            f"{group.name}/{name}".lstrip("/")
+            for group in [file, *self._others]
+            if not f"{group.name}/".startswith(inside)
+            for name in group
+            if not isinstance(group.get(name), h5py.Group)
+        ]
+
+    def _walk(self, parent: Any) -> None:
+        for name in subgroups(parent):
+            group = parent[name]
+            if group.id in self._seen:
+                continue
+            self._seen.add(group.id)
+            match = re.fullmatch(EPISODE_GROUPS, name, re.I)
+            if match and not self._holds_episodes(group):
+                self._numbered.append(Course(int(match[1]), group))
+            else:
+                self._others.append(group)
+                self._walk(group)
+
+    @staticmethod
+    def _holds_episodes(group: Any) -> bool:
+        """As run_0 does if it has the groups episode_0 and episode_1."""
+        return any(
+            not name.isdigit() and re.fullmatch(EPISODE_GROUPS, name, re.I) and isinstance(group.get(name), h5py.Group)
+            for name in group
+        )
+
+
+def guess_matrix_time_axis(arrays: dict[str, Stored]) -> tuple[int, bool]:
+    """Whether a step is a row of each matrix (0) or a column (1), and whether the shapes show it."""
+    numeric = {name: array.shape for name, array in arrays.items() if array.dtype.kind in "fiub"}
+    wide = [name for name, shape in numeric.items() if len(shape) == 2 and shape[1] > shape[0]]
+    if not wide:
+        return 0, True
+    widest = max(wide, key=lambda name: math.prod(numeric[name]))
+    rows, columns = numeric[widest]
+    votes = [0, 0]
+    for name, array in arrays.items():
+        shape = array.shape
+        if name == widest or math.prod(shape) <= 1 or len(shape) > 2:
+            continue
+        if name in numeric and (shape[0] >= columns if len(shape) == 2 else shape[0] > columns + 1):
+            return 0, True
+        has_rows, has_columns = abs(shape[0] - rows) <= 1, abs(shape[-1] - columns) <= 1
+        if has_rows and has_columns:
+            has_rows, has_columns = shape[0] == rows, shape[-1] == columns
+        if has_rows != has_columns:
+            is_usual = re.fullmatch(rf"actions?|t|time.*|.*_names|{BOOKKEEPING}|{FLAGS}|{OBSERVATIONS}", name, re.I)
+            # A list of names is as long as the axis that is not time.
+            votes[has_columns != name.endswith("_names")] += WEIGHT_OF_USUAL_NAME if is_usual else len(shape)
+    # One vector as long as a row may as well hold limits or means.
+    return int(votes[1] > max(votes[0], 1)), votes[0] > votes[1]
 
 
 def steps_in(lengths: dict[str, int]) -> int:
@@ -90,13 +190,22 @@ class Log:
         #: For each column, its array and its place in a row. The counting columns have no array.
         self._sources: list[tuple[str | None, int]] = []
         self._widths: dict[str, int] = {}
+        self.assumptions: list[str] = []
+        self.late_columns: set[str] = set()
+        self._options = options
         file = h5py.File(self.files[0], "r")
-        episodes = episode_groups(file)
-        self._time_axis = None if episodes else options["time_axis"]
+        search = EpisodeSearch(file)
+        episodes = search.courses
         self._courses = episodes or [Course(0, file)]
-        arrays = stored_in(self._courses[0].group)
-        if not episodes:
-            self._find_lanes(arrays)
+        self.left_out = unread_in(self._courses[0].group) + [f"{name} (it is in no episode)" for name in search.outside]
+        if search.is_renumbered:
+            names = ", ".join(course.group.name for course in episodes[:3])
+            self.notes.append(f"its groups have no distinct numbers, so episodes are counted from 0: {names}, ...")
+        self._is_transposed = False
+        self._time_axis: int | None = None
+        self._find_time_axis(bool(episodes))
+        arrays = self._arrays_of(self._courses[0])
+        self._known = set(arrays)
         self._add_columns(arrays)
         resets = not episodes and any(re.fullmatch(FLAGS, name, re.I) for name in self.columns)
         counting = ["env"] if resets else ["episode", "step"]
@@ -104,6 +213,60 @@ class Log:
             if name not in self.columns:
                 self.columns.append(name)
                 self._sources.append((None, 0))
+        if not (options["names_episodes"] or resets or "episode" in self.columns):
+            self._doubt_episodes(arrays)
+        self.traits = ["last observations"] if self._longer_in(arrays) or len(episodes) > 1 else []
+        if options["last"]:
+            self._keep_last_observations()
+
+    def _arrays_of(self, course: Course) -> dict[str, Stored]:
+        arrays = stored_in(course.group)
+        return {name: array.transposed() for name, array in arrays.items()} if self._is_transposed else arrays
+
+    def _find_time_axis(self, has_groups: bool) -> None:
+        given = self._options["time_axis"]
+        arrays = stored_in(self._courses[0].group)
+        if not has_groups and any(len(array.shape) == 3 for array in arrays.values()):
+            self._time_axis = given
+            return self._find_lanes(arrays)
+        axis, is_evident = guess_matrix_time_axis(arrays) if given is None else (given, True)
+        if not is_evident and has_groups:
+            # Episodes differ in their length, and not in their width.
+            last = stored_in(self._courses[-1].group)
+            pairs = [(a.shape, last[n].shape) for n, a in arrays.items() if n in last and len(a.shape) == 2]
+            differing = {k for one, other in pairs for k in (0, -1) if one[k] != other[k]}
+            if len(differing) == 1:
+                axis, is_evident = -differing.pop(), True
+        self._is_transposed = axis == 1
+        if not is_evident:
+            self.assumptions.append(
+                f"time-axis: each {'column' if axis else 'row'} of its arrays was taken for a step; confirm it with "
+                f"--time-axis {axis}, or give --time-axis {1 - axis}"
+            )
+
+    def _doubt_episodes(self, arrays: dict[str, Stored]) -> None:
+        for name, array in arrays.items():
+            is_marker = re.fullmatch(MARKERS, name.split(".")[-1], re.I) and math.prod(array.shape) > 1
+            if is_marker and name not in self._widths:
+                return self.assumptions.append(
+                    f'episodes: {name} may mark episodes, but does not fit the steps; save an array "episode" with a '
+                    "label for each step, or go without with --episode-column none"
+                )
+
+    def _longer_in(self, arrays: dict[str, Stored]) -> set[str]:
+        lengths = {name: self._step_shape(arrays[name])[0] for name in self._widths if name in arrays}
+        steps = steps_in(lengths) if lengths else 0
+        return {name for name, length in lengths.items() if length == steps + 1}
+
+    def _keep_last_observations(self) -> None:
+        """Each course that has any then gives one row: the last of each array."""
+        longer = [self._longer_in(self._arrays_of(course)) for course in self._courses]
+        self._courses = [course for course, names in zip(self._courses, longer) if names]
+        observed = set().union(*longer)
+        self.repeated_columns = [
+            column for column, source in zip(self.columns, self._sources) if source[0] not in observed
+        ]
+        self.columns, self.traits = self.columns if observed else [], []
 
     def _find_lanes(self, arrays: dict[str, Stored]) -> None:
         shapes = [a.shape for name, a in arrays.items() if len(a.shape) == 3 and re.fullmatch(OBSERVATIONS, name, re.I)]
@@ -113,8 +276,6 @@ class Log:
                 raise ValueError("its arrays have three axes; say which is time with --time-axis 0 or --time-axis 1")
             return
         shapes = shapes or [array.shape for array in arrays.values() if len(array.shape) == 3]
-        if not shapes:
-            raise ValueError("--time-axis is for arrays of T×E×D or E×T×D, and it has none")
         self._courses = [Course(e, self._courses[0].group, e) for e in range(shapes[0][1 - self._time_axis])]
 
     def _step_shape(self, array: Stored) -> tuple[int, ...]:
@@ -132,21 +293,28 @@ class Log:
             raise ValueError("no dataset holds numbers for each step")
         steps = steps_in(lengths)
         passed_over = []
+        labels = self._options["episode_column"]
         for name, shape in shapes.items():
             width = int(np.prod(shape[1:]))
             is_row = width == max(shape[1:], default=1) and width <= MOST_WIDTH
-            is_readable = name in lengths or (is_text[name] and name == "episode" and bool(shape))
+            is_label = name == labels or re.fullmatch(LABELS, name, re.I)
+            is_readable = bool(shape) and (name in lengths or (is_text[name] and is_label))
             if is_readable and shape[0] in (steps, steps + 1) and is_row:
                 self._widths[name] = width
                 self.columns += self._names(name, width, len(shape) > 1, arrays)
                 self._sources += [(name, index) for index in range(width)]
             elif not is_text[name]:
                 passed_over.append(name)
+                self.left_out.append(f"{name} (its shape, {arrays[name].shape}, is no row of numbers for each step)")
+            elif not name.endswith("_names"):
+                self.left_out.append(f"{name} (it holds text)")
         longer = [name for name in self._widths if shapes[name][0] > steps]
         if longer:
-            self.notes.append(f"the last row of {', '.join(longer)} was left out, since other arrays have one fewer.")
-        if passed_over:
-            self.notes.append(f"{', '.join(passed_over[:8])}: not read, for want of a row of numbers for each step.")
+            self.notes.append(
+                f"the last row of {', '.join(longer)} follows the last action, so it is a last observation and no step."
+            )
+        if usual := [name for name in passed_over if re.fullmatch(rf"act.*|{BOOKKEEPING}|{FLAGS}", name, re.I)]:
+            self.notes.append(f"{', '.join(usual)}: not read, for want of a row of numbers for each step.")
 
     @staticmethod
     def _names(name: str, width: int, is_matrix: bool, arrays: dict[str, Stored]) -> list[str]:
@@ -155,7 +323,7 @@ class Log:
             return [text.decode() for text in names.read((slice(None),))]
         if width == 1 and re.fullmatch(BOOKKEEPING, name):
             return [name.removesuffix("s")]
-        if (not is_matrix and name not in SHORT_NAMES) or (width == 1 and re.fullmatch(FLAGS, name, re.I)):
+        if (not is_matrix and name not in SHORT_NAMES) or (width == 1 and re.fullmatch(ONE_EACH, name, re.I)):
             return [name]
         return [f"{SHORT_NAMES.get(name, name)}{index}" for index in range(width)]
 
@@ -176,11 +344,13 @@ class Log:
         used = {name for _, name, _ in sources if name}
         block_rows = max(1, min(8192, BLOCK_VALUES // max(1, sum(self._widths[name] for name in used))))
         for course in self._courses:
-            arrays = stored_in(course.group)
+            arrays = self._arrays_of(course)
+            self.late_columns |= set(arrays) - self._known
             steps = self._steps_of(course, arrays, used)
-            for begin in range(0, steps, block_rows):
+            is_last = self._options["last"]
+            for begin in [steps - 1] if is_last else range(0, steps, block_rows):
                 rows = np.arange(begin, min(steps, begin + block_rows))
-                where: tuple[Any, ...] = (slice(begin, begin + len(rows)),)
+                where: tuple[Any, ...] = (slice(-1, None) if is_last else slice(begin, begin + len(rows)),)
                 if course.lane is not None:
                     where = (*where, course.lane) if self._time_axis == 0 else (course.lane, *where)
                 values = {name: arrays[name].read(where).reshape(len(rows), -1) for name in used}

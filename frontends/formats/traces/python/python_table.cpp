@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "frontends/formats/traces/python/reader_process.hpp"
+#include "frontends/formats/traces/serial_reader.hpp"
 #include "frontends/io/read_files.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
@@ -22,22 +23,78 @@ constexpr PythonFormat kBagFormat{"a ROS bag or MCAP", "rosbags", assets::bag_lo
 /// How to start the reader of one log.
 struct ReaderCommand {
   std::string python;
-  std::vector<std::string> arguments;
+  const char* script;
+  std::string path;
+  nlohmann::json options;
+
+  [[nodiscard]] std::vector<std::string> arguments(const char* task) const {
+    return {script, path, options.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace), task};
+  }
+};
+
+std::vector<Assumption> next_assumptions(ReaderProcess& process, const std::string& name) {
+  std::vector<Assumption> all;
+  for (const std::string& text : process.next_array().texts()) {
+    const std::size_t colon = text.find(':');
+    const Assumption::Kind kind = assumption_kind(text.substr(0, colon)).value_or(Assumption::Kind::kLeftOut);
+    all.push_back({kind, std::string(usual_flag(kind)), name + printable(text.substr(std::min(colon, text.size())))});
+  }
+  return all;
+}
+
+/// The message `D` of serve.py.
+struct LogDescription {
+  LogDescription(ReaderProcess& process, const std::string& name)
+      : columns(process.next_array().texts()),
+        notes(process.next_array().texts()),
+        files(process.next_array().texts()),
+        left_out(process.next_array().texts()),
+        assumptions(next_assumptions(process, name)),
+        traits(process.next_array().texts()),
+        repeated_columns(process.next_array().texts()) {
+    for (std::string& note : notes) note = fmt::format("{}: {}", name, printable(note));
+    for (std::string& part : left_out) part = printable(part);
+  }
+
+  [[nodiscard]] bool has_trait(std::string_view trait) const { return std::ranges::count(traits, trait) > 0; }
+
+  std::vector<std::string> columns;
+  std::vector<std::string> notes;
+  std::vector<std::string> files;
+  std::vector<std::string> left_out;
+  std::vector<Assumption> assumptions;
+  std::vector<std::string> traits;
+  std::vector<std::string> repeated_columns;
 };
 
 class PythonTable : public Table {
  public:
-  PythonTable(const std::string& name, std::vector<std::string> columns, std::vector<std::string> notes,
-              ReaderCommand command)
-      : Table(name, std::move(columns)), notes_(std::move(notes)), command_(std::move(command)) {
-    for (std::string& note : notes_) note = fmt::format("{}: {}", name, printable(note));
-  }
+  PythonTable(const std::string& name, LogDescription log, ReaderCommand command)
+      : Table(name, log.columns), log_(std::move(log)), command_(std::move(command)) {}
 
   [[nodiscard]] std::string where(std::uint64_t place) const override {
-    return fmt::format("{}, row {}", name(), place);
+    return fmt::format("{}, {} {}", name(), command_.options["last"] == true ? "last observation" : "row", place);
   }
 
-  [[nodiscard]] std::vector<std::string> notes() const override { return notes_; }
+  [[nodiscard]] std::vector<std::string> notes() const override { return log_.notes; }
+  [[nodiscard]] std::vector<std::string> left_out() const override { return log_.left_out; }
+  [[nodiscard]] std::vector<Assumption> assumptions() const override { return log_.assumptions; }
+  [[nodiscard]] bool holds_values() const override { return log_.has_trait("holds values"); }
+  [[nodiscard]] bool repeats_last_step(std::size_t column) const override {
+    return std::ranges::count(log_.repeated_columns, columns()[column]) > 0;
+  }
+
+  /// Only a look at every episode shows whether there are any, so that is put off until they are asked for.
+  [[nodiscard]] std::shared_ptr<Table> last_observations() const override {
+    if (!log_.has_trait("last observations")) return nullptr;
+    ReaderCommand command = command_;
+    command.options["last"] = true;
+    ReaderProcess process(command.python, command.arguments("describe"), name());
+    if (process.next_message() != 'D') refuse("{}: its reader can no longer be started", name());
+    LogDescription last(process, name());
+    if (last.columns.empty()) return nullptr;
+    return std::make_shared<PythonTable>(name(), std::move(last), std::move(command));
+  }
 
   [[nodiscard]] Reader open(const Selection& selection) override {
     Block empty;
@@ -45,14 +102,22 @@ class PythonTable : public Table {
     for (const std::size_t column : selection.texts) empty[column];
     // Even if no column is wanted, one must count the rows.
     if (selection.episode || empty.empty()) empty[selection.episode.value_or(0)];
-    std::vector<std::string> arguments = command_.arguments;
-    arguments.emplace_back("read");
+    ReaderCommand command = command_;
+    // A column that is only passed on as text has no say in a verdict.
+    if (holds_values() && !selection.texts.empty()) command.options["judged"] = selection.numbers;
+    std::vector<std::string> arguments = command.arguments("read");
     for (const auto& entry : empty) arguments.push_back(std::to_string(entry.first));
 
     const auto process = std::make_shared<ReaderProcess>(command_.python, arguments, name());
     return [this, process, selection, empty, has_ended = false]() mutable -> Parser {
-      has_ended = has_ended || process->next_message() == 'Z';
       if (has_ended) return {};
+      has_ended = process->next_message() == 'Z';
+      if (has_ended) {
+        Chunk last{.columns = std::vector<std::vector<double>>(selection.numbers.size())};
+        for (const std::string& column : process->next_array().texts()) last.late_columns.insert(column);
+        last.assumptions = next_assumptions(*process, name());
+        return parsed_already(std::move(last));
+      }
       Block block = empty;
       for (auto& entry : block) entry.second = process->next_array();
       return [this, selection, block = std::move(block)] { return chunk_of(block, selection); };
@@ -76,17 +141,20 @@ class PythonTable : public Table {
     return slice_chunk(0, block.begin()->second.header.items(), selection, numbers, texts);
   }
 
-  std::vector<std::string> notes_;
+  LogDescription log_;
   ReaderCommand command_;
 };
 
-std::string options_for_reader(const TraceFiles& options) {
-  nlohmann::json all{{"time_axis", nullptr},
-                     {"steps_at", nullptr},
-                     {"has_episode_flags", options.episode_flags.value_or("none") != "none"}};
-  if (options.time_axis) all["time_axis"] = *options.time_axis;
-  if (options.steps_at) all["steps_at"] = *options.steps_at;
-  return all.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+nlohmann::json options_for_reader(const TraceFiles& options) {
+  const auto or_null = [](const auto& value) { return value ? nlohmann::json(*value) : nlohmann::json(); };
+  return {{"time_axis", or_null(options.time_axis)},
+          {"steps_at", or_null(options.steps_at)},
+          {"max_age", or_null(options.max_age)},
+          {"episode_column", or_null(options.episode_column)},
+          {"names_episodes", options.names_episodes()},
+          {"has_episode_flags", options.episode_flags.value_or("none") != "none"},
+          {"fills_gaps", options.hold.has_value()},
+          {"last", false}};
 }
 
 }  // namespace
@@ -114,23 +182,20 @@ const PythonFormat* python_format_of_folder(const std::string& path) {
 std::shared_ptr<Table> open_python_table(const std::string& path, const PythonFormat& format,
                                          const TraceFiles& options) {
   const std::string name = printable(path);
-  const std::vector<std::string> arguments{format.script, path, options_for_reader(options)};
-  std::vector<std::string> describing = arguments;
-  describing.emplace_back("describe");
   std::vector<std::string> failures;
   for (const std::string& python : python_candidates()) {
-    ReaderProcess process(python, describing, name);
+    ReaderCommand command{python, format.script, path, options_for_reader(options)};
+    ReaderProcess process(python, command.arguments("describe"), name);
     if (!process.has_started() || process.next_message() == 'M') {
       failures.push_back(python + ": " +
                          (process.has_started() ? join(process.next_array().texts(), " ") : "it cannot be run"));
       continue;
     }
-    std::vector<std::string> columns = process.next_array().texts();
-    if (columns.empty()) refuse("{}: it has no column of numbers", name);
-    if (columns.size() > limits::kColumns) refuse("{}: more than {} columns", name, limits::kColumns);
-    std::vector<std::string> notes = process.next_array().texts();
-    std::ranges::for_each(process.next_array().texts(), ReadFiles::note);
-    return std::make_shared<PythonTable>(name, std::move(columns), std::move(notes), ReaderCommand{python, arguments});
+    LogDescription log(process, name);
+    if (log.columns.empty()) refuse("{}: it has no column of numbers", name);
+    if (log.columns.size() > limits::kColumns) refuse("{}: more than {} columns", name, limits::kColumns);
+    std::ranges::for_each(log.files, ReadFiles::note);
+    return std::make_shared<PythonTable>(name, std::move(log), std::move(command));
   }
   refuse(
       "{}: this is {}, which lpcheck reads with Python's {}. Install that, as with pip install {}, or set "

@@ -24,6 +24,31 @@ std::string& preferred_python() {
   return path;
 }
 
+/// This process's environment, but one in which Python does not look for modules in the working folder, where a file
+/// such as signal.py would be run in place of a library.
+std::vector<std::string> isolated_environment() {
+  constexpr std::string_view kModulePath = "PYTHONPATH=";
+  std::vector<std::string> settings{"PYTHONSAFEPATH=1"};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    std::string& setting = settings.emplace_back(*entry);
+    if (!setting.starts_with(kModulePath)) continue;
+    std::vector<std::string> folders = split(setting.substr(kModulePath.size()), ':');
+    std::erase_if(folders, [](const std::string& folder) {
+      std::error_code ignored;
+      return folder.empty() || std::filesystem::equivalent(folder, ".", ignored);
+    });
+    setting = std::string(kModulePath) + join(folders, ":");
+  }
+  return settings;
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 }  // namespace
 
 void prefer_python(const std::string& path) { preferred_python() = path; }
@@ -58,9 +83,7 @@ ReaderProcess::ReaderProcess(const std::string& python, const std::vector<std::s
     : name_(std::move(name)) {
   std::vector<std::string> words{python, "-c", assets::serve_py};
   words.insert(words.end(), arguments.begin(), arguments.end());
-  std::vector<char*> pointers;
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
+  std::vector<std::string> environment = isolated_environment();
 
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) refuse("{}: cannot make a pipe: {}", name_, std::strerror(errno));
@@ -69,7 +92,9 @@ ReaderProcess::ReaderProcess(const std::string& python, const std::vector<std::s
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   pid_t process = 0;
-  if (posix_spawnp(&process, python.c_str(), &actions, nullptr, pointers.data(), environ) == 0) process_ = process;
+  if (posix_spawnp(&process, python.c_str(), &actions, nullptr, pointers_to(words).data(),
+                   pointers_to(environment).data()) == 0)
+    process_ = process;
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
 }

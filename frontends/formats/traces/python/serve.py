@@ -1,19 +1,27 @@
 """Passes a log's columns to lpcheck, which runs this text with `python -c`.
 
 The arguments are the text of one format's reader, the log's path, the options as JSON, and then either `describe` or
-`read` and the positions of the columns. A reader has a class `Log` with `columns`, `notes`, `files` and `blocks()`, and
-raises ValueError for bad input.
+`read` and the positions of the columns. A reader has a class `Log` with `blocks()` and the lists that
+`DESCRIPTION` and `FINDINGS` name, of which it may lack some. It raises ValueError for bad input.
 
-Each message is a letter and then arrays in NumPy's format: `D` with the columns, the notes and the files; `B` with a
-block of rows of each column; `M` with a missing module; `E` with an error; `Z` alone at the end.
+Each message is a letter and then arrays in NumPy's format: `D` with the description; `B` with a block of rows of each
+column; `M` with a missing module; `E` with an error; `Z` at the end, with what the rows showed.
 """
 
-import io
-import json
-import os
-import signal
 import sys
-from typing import Any, BinaryIO
+
+# Before Python 3.11 nothing else keeps a file in the working folder from standing in for a library.
+sys.path[:] = [folder for folder in sys.path if folder]
+
+import io  # noqa: E402
+import json  # noqa: E402
+import os  # noqa: E402
+import signal  # noqa: E402
+from typing import Any, BinaryIO  # noqa: E402
+
+#: An assumption is its kind, a colon and its message. The traits are `holds values` and `last observations`.
+DESCRIPTION = ("columns", "notes", "files", "left_out", "assumptions", "traits", "repeated_columns")
+FINDINGS = ("late_columns", "late_assumptions")
 
 
 def send_texts(out: BinaryIO, letter: bytes, *lists: list[str]) -> None:
@@ -34,19 +42,17 @@ def serve(out: BinaryIO, reader: str, path: str, options: str, task: str, *posit
     exec(reader, names)
     log = names["Log"](path, json.loads(options))
     if task == "describe":
-        return send_texts(out, b"D", log.columns, log.notes, log.files)
+        return send_texts(out, b"D", *(getattr(log, name, []) for name in DESCRIPTION))
     for block in log.blocks([int(position) for position in positions]):
         # NumPy would seek in a real file, which a pipe cannot do.
         message = io.BytesIO()
         for column in block:
             np.save(message, np.ascontiguousarray(column), allow_pickle=False)
         out.write(b"B" + message.getvalue())
-    out.write(b"Z")
+    send_texts(out, b"Z", *(sorted(getattr(log, name, [])) for name in FINDINGS))
 
 
 def main() -> None:
-    # A file beside the log must not stand in for a library.
-    sys.path[:] = [folder for folder in sys.path if folder]
     # lpcheck reports an interruption itself, and closes the pipe once it has read enough.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)

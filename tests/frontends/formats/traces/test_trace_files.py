@@ -39,7 +39,7 @@ def save_npz(path, save=np.savez, dtype="<f4", order="C", shape=(-1,)):
     [
         lambda path: STEPS.to_csv(path, sep=";", decimal=",", encoding="utf-8-sig", lineterminator="\r\n"),
         lambda path: STEPS.to_csv(path, sep="\t", encoding="utf-16", compression="gzip"),
-        lambda path: STEPS.rename(columns=str.upper).to_csv(path, quoting=1, encoding="utf-16-be"),
+        lambda path: STEPS.rename(columns=str.upper).to_csv(path, quoting=1, encoding="utf-16"),
         lambda path: STEPS.assign(episode="run " + STEPS.episode.astype(str)).to_csv(path),
         lambda path: STEPS.sort_values(["step", "episode"]).to_csv(path),
         lambda path: np.savetxt(path, STEPS, header=" ".join(STEPS.columns)),
