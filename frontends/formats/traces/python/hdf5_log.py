@@ -49,7 +49,7 @@ class Stored(NamedTuple):
         return values.astype(float) if values.dtype.itemsize > 8 else values
 
 
-class Course(NamedTuple):
+class Rollout(NamedTuple):
     """Consecutive steps: an episode's group, or one environment of a vectorised rollout."""
 
     number: int
@@ -86,56 +86,59 @@ def unread_in(group: Any) -> list[str]:
     return found
 
 
-def subgroups(group: Any) -> list[str]:
-    return [name for name in group if isinstance(group.get(name), h5py.Group)]
+def widths_in(group: Any) -> set[tuple[str, tuple[int, ...]]]:
+    return {(name, array.shape[1:]) for name, array in stored_in(group).items()}
 
 
 class EpisodeSearch:
     """Finds the groups that are named as episode_0 or demo_12 are, at any depth, and others with the same arrays."""
 
     def __init__(self, file: Any) -> None:
-        self._numbered: list[Course] = []
+        self._numbered: list[Rollout] = []
         self._others: list[Any] = []
         self._seen = {file.id}
-        self._walk(file)
-        self.is_renumbered = False
-        self.courses: list[Course] = []
-        #: The datasets that belong to no episode.
-        self.outside: list[str] = []
-        if not self._numbered:
-            return
-        self._numbered.sort(key=lambda course: course.number)
-        usual = {(name, len(array.shape)) for name, array in stored_in(self._numbered[0].group).items()}
-        groups = [course.group for course in self._numbered]
-        for group in self._others:
-            own = {(name, len(array.shape)) for name, array in stored_in(group).items()}
-            if 2 * len(own & usual) > len(usual) and not any(group.name.startswith(f"{g.name}/") for g in groups):
-                groups.append(group)
-        self.is_renumbered = len({course.number for course in self._numbered}) < len(groups)
+        self._datasets: list[str] = []
+        self._has_own_arrays = any(getattr(file.get(name), "shape", None) for name in file)
+        self._walk(file, 0)
+        self._numbered.sort(key=lambda rollout: rollout.number)
+        groups = [rollout.group for rollout in self._numbered]
+        groups += self._alike(groups[0]) if groups else []
+        self.is_renumbered = len({rollout.number for rollout in self._numbered}) < len(groups)
         if self.is_renumbered:
             groups.sort(key=lambda group: [int(x) if x.isdigit() else x for x in re.split(r"(\d+)", group.name)])
-        self.courses = [Course(*entry) for entry in enumerate(groups)] if self.is_renumbered else self._numbered
+        self.rollouts = [Rollout(*entry) for entry in enumerate(groups)] if self.is_renumbered else self._numbered
         inside = tuple(f"{group.name}/" for group in groups)
-        self.outside = [
-            f"{group.name}/{name}".lstrip("/")
-            for group in [file, *self._others]
-            if not f"{group.name}/".startswith(inside)
-            for name in group
-            if not isinstance(group.get(name), h5py.Group)
-        ]
+        #: The datasets that belong to no episode.
+        self.outside = [path[1:] for path in self._datasets if groups and not path.startswith(inside)]
 
-    def _walk(self, parent: Any) -> None:
-        for name in subgroups(parent):
-            group = parent[name]
-            if group.id in self._seen:
-                continue
-            self._seen.add(group.id)
-            match = re.fullmatch(EPISODE_GROUPS, name, re.I)
-            if match and not self._holds_episodes(group):
-                self._numbered.append(Course(int(match[1]), group))
-            else:
-                self._others.append(group)
-                self._walk(group)
+    def _walk(self, parent: Any, depth: int) -> bool:
+        """Whether it holds episodes."""
+        known = len(self._numbered)
+        for name in parent:
+            group = parent.get(name)
+            if not isinstance(group, h5py.Group):
+                self._datasets.append(f"{parent.name.rstrip('/')}/{name}")
+            elif group.id not in self._seen:
+                self._seen.add(group.id)
+                # Deep in a file that has arrays of its own, a bare number is a leg's or a camera's.
+                is_part = depth > 1 and name[0].isdigit() and self._has_own_arrays
+                match = None if is_part else re.fullmatch(EPISODE_GROUPS, name, re.I)
+                if match and not self._holds_episodes(group):
+                    self._numbered.append(Rollout(int(match[1]), group))
+                elif not self._walk(group, depth + 1):
+                    self._others.append(group)
+        return len(self._numbered) > known
+
+    def _alike(self, episode: Any) -> list[Any]:
+        """The other groups that have one of its matrices, or most of its arrays. The outermost come first."""
+        usual = widths_in(episode)
+        found: list[Any] = []
+        for group in reversed(self._others):
+            shared = widths_in(group) & usual
+            is_alike = 2 * len(shared) > len(usual) or any(width for _, width in shared)
+            if is_alike and not any(group.name.startswith(f"{outer.name}/") for outer in found):
+                found.append(group)
+        return found
 
     @staticmethod
     def _holds_episodes(group: Any) -> bool:
@@ -195,16 +198,17 @@ class Log:
         self._options = options
         file = h5py.File(self.files[0], "r")
         search = EpisodeSearch(file)
-        episodes = search.courses
-        self._courses = episodes or [Course(0, file)]
-        self.left_out = unread_in(self._courses[0].group) + [f"{name} (it is in no episode)" for name in search.outside]
+        episodes = search.rollouts
+        self._rollouts = episodes or [Rollout(0, file)]
+        self.left_out = unread_in(self._rollouts[0].group)
+        self.left_out += [f"{name} (it is in no episode)" for name in search.outside]
         if search.is_renumbered:
-            names = ", ".join(course.group.name for course in episodes[:3])
+            names = ", ".join(rollout.group.name for rollout in episodes[:3])
             self.notes.append(f"its groups have no distinct numbers, so episodes are counted from 0: {names}, ...")
         self._is_transposed = False
         self._time_axis: int | None = None
         self._find_time_axis(bool(episodes))
-        arrays = self._arrays_of(self._courses[0])
+        arrays = self._arrays_of(self._rollouts[0])
         self._known = set(arrays)
         self._add_columns(arrays)
         resets = not episodes and any(re.fullmatch(FLAGS, name, re.I) for name in self.columns)
@@ -219,20 +223,20 @@ class Log:
         if options["last"]:
             self._keep_last_observations()
 
-    def _arrays_of(self, course: Course) -> dict[str, Stored]:
-        arrays = stored_in(course.group)
+    def _arrays_of(self, rollout: Rollout) -> dict[str, Stored]:
+        arrays = stored_in(rollout.group)
         return {name: array.transposed() for name, array in arrays.items()} if self._is_transposed else arrays
 
     def _find_time_axis(self, has_groups: bool) -> None:
         given = self._options["time_axis"]
-        arrays = stored_in(self._courses[0].group)
+        arrays = stored_in(self._rollouts[0].group)
         if not has_groups and any(len(array.shape) == 3 for array in arrays.values()):
             self._time_axis = given
             return self._find_lanes(arrays)
         axis, is_evident = guess_matrix_time_axis(arrays) if given is None else (given, True)
         if not is_evident and has_groups:
             # Episodes differ in their length, and not in their width.
-            last = stored_in(self._courses[-1].group)
+            last = stored_in(self._rollouts[-1].group)
             pairs = [(a.shape, last[n].shape) for n, a in arrays.items() if n in last and len(a.shape) == 2]
             differing = {k for one, other in pairs for k in (0, -1) if one[k] != other[k]}
             if len(differing) == 1:
@@ -259,9 +263,9 @@ class Log:
         return {name for name, length in lengths.items() if length == steps + 1}
 
     def _keep_last_observations(self) -> None:
-        """Each course that has any then gives one row: the last of each array."""
-        longer = [self._longer_in(self._arrays_of(course)) for course in self._courses]
-        self._courses = [course for course, names in zip(self._courses, longer) if names]
+        """Each rollout that has any then gives one row: the last of each array."""
+        longer = [self._longer_in(self._arrays_of(rollout)) for rollout in self._rollouts]
+        self._rollouts = [rollout for rollout, names in zip(self._rollouts, longer) if names]
         observed = set().union(*longer)
         self.repeated_columns = [
             column for column, source in zip(self.columns, self._sources) if source[0] not in observed
@@ -276,13 +280,13 @@ class Log:
                 raise ValueError("its arrays have three axes; say which is time with --time-axis 0 or --time-axis 1")
             return
         shapes = shapes or [array.shape for array in arrays.values() if len(array.shape) == 3]
-        self._courses = [Course(e, self._courses[0].group, e) for e in range(shapes[0][1 - self._time_axis])]
+        self._rollouts = [Rollout(e, self._rollouts[0].group, e) for e in range(shapes[0][1 - self._time_axis])]
 
     def _step_shape(self, array: Stored) -> tuple[int, ...]:
         """With time first, and without the axis of environments. Empty if it does not have that axis."""
         if self._time_axis is None:
             return array.shape
-        has_lanes = len(array.shape) > 1 and array.shape[1 - self._time_axis] == len(self._courses)
+        has_lanes = len(array.shape) > 1 and array.shape[1 - self._time_axis] == len(self._rollouts)
         return (array.shape[self._time_axis], *array.shape[2:]) if has_lanes else ()
 
     def _add_columns(self, arrays: dict[str, Stored]) -> None:
@@ -327,15 +331,15 @@ class Log:
             return [name]
         return [f"{SHORT_NAMES.get(name, name)}{index}" for index in range(width)]
 
-    def _steps_of(self, course: Course, arrays: dict[str, Stored], used: set[str]) -> int:
+    def _steps_of(self, rollout: Rollout, arrays: dict[str, Stored], used: set[str]) -> int:
         shapes = {name: self._step_shape(arrays[name]) for name in self._widths if name in arrays}
         if not shapes or used - set(shapes):
-            raise ValueError(f"{course.group.name} lacks {min((used or set(self._widths)) - set(shapes))}")
+            raise ValueError(f"{rollout.group.name} lacks {min((used or set(self._widths)) - set(shapes))}")
         steps = steps_in({name: shape[0] for name, shape in shapes.items()})
         for name in used:
             if shapes[name][0] not in (steps, steps + 1) or np.prod(shapes[name][1:]) != self._widths[name]:
                 raise ValueError(
-                    f"{course.group.name}: {name} has the shape {shapes[name]}, not ({steps}, {self._widths[name]})"
+                    f"{rollout.group.name}: {name} has the shape {shapes[name]}, not ({steps}, {self._widths[name]})"
                 )
         return steps
 
@@ -343,16 +347,16 @@ class Log:
         sources = [(self.columns[position], *self._sources[position]) for position in wanted]
         used = {name for _, name, _ in sources if name}
         block_rows = max(1, min(8192, BLOCK_VALUES // max(1, sum(self._widths[name] for name in used))))
-        for course in self._courses:
-            arrays = self._arrays_of(course)
+        for rollout in self._rollouts:
+            arrays = self._arrays_of(rollout)
             self.late_columns |= set(arrays) - self._known
-            steps = self._steps_of(course, arrays, used)
+            steps = self._steps_of(rollout, arrays, used)
             is_last = self._options["last"]
             for begin in [steps - 1] if is_last else range(0, steps, block_rows):
                 rows = np.arange(begin, min(steps, begin + block_rows))
                 where: tuple[Any, ...] = (slice(-1, None) if is_last else slice(begin, begin + len(rows)),)
-                if course.lane is not None:
-                    where = (*where, course.lane) if self._time_axis == 0 else (course.lane, *where)
+                if rollout.lane is not None:
+                    where = (*where, rollout.lane) if self._time_axis == 0 else (rollout.lane, *where)
                 values = {name: arrays[name].read(where).reshape(len(rows), -1) for name in used}
-                label = np.full(len(rows), course.number)
+                label = np.full(len(rows), rollout.number)
                 yield [values[name][:, i] if name else rows if title == "step" else label for title, name, i in sources]

@@ -15,6 +15,7 @@ Array = np.ndarray[Any, Any]
 BLOCK_VALUES = 1 << 19
 #: A larger matrix is an image or a map.
 MOST_WIDTH = 4096
+SURVEYED_ROWS = 256
 LEROBOT_NAMES = {"episode_index": "episode", "frame_index": "step", "next.reward": "reward"}
 #: As in an `.npz` trace.
 SHORT_NAMES = {"states": "s", "responses": "z", "actions": "a"}
@@ -145,13 +146,23 @@ class Log:
         width = math.prod(shape)
         if width == 0 or (depth > 1 and width > MOST_WIDTH):
             return self.left_out.append(f"{name} (it has {width:,} numbers for each step)")
+        if depth > 1 and self._is_ragged(Leaf(path, shape)):
+            return self.left_out.append(f"{name} (its lists differ in length)")
         numbered = [f"{SHORT_NAMES.get(name, name)}{index}" for index in range(width)]
         self.columns += [name] if width == 1 and name in ONE_FOR_A_STEP else numbered
         self._sources += [(Leaf(path, shape), index) for index in range(width)]
 
+    def _is_ragged(self, leaf: Leaf) -> bool:
+        """As a list of contacts is, judged by the first rows."""
+        try:
+            as_matrix(next(self._first.iter_batches(SURVEYED_ROWS, columns=[leaf.path[0]])), leaf, 0)
+        except ValueError:
+            return True
+        return False
+
     def _shape(self, path: tuple[str, ...], depth: int) -> tuple[int, ...]:
         """That of the first row that has numbers."""
-        for batch in self._first.iter_batches(256, columns=[path[0]]):
+        for batch in self._first.iter_batches(SURVEYED_ROWS, columns=[path[0]]):
             values, shape = values_at(batch, path), []
             for _ in range(depth):
                 shape.append(next(filter(None, pc.list_value_length(values).to_pylist()), 0))

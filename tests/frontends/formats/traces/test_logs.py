@@ -1,6 +1,5 @@
 """Logs as people save them, against what pandas and NumPy make of the same files."""
 
-import io
 import os
 import sys
 
@@ -8,16 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from support import ROOT, refusal, result, run, write
+from support.logs import ANY, rows_of
 
 CASES = ROOT / "tests/data/cases"
-ANY = CASES / "log-done-column/z.lp"
+DROP_ANY = ["--drop-missing", "--max-dropped-share", 1]
 RANDOM = np.random.default_rng(0)
-
-
-def rows_of(path, *options):
-    """As lpcheck reads them."""
-    text = run("query", ANY, "true", "--trace", path, "--rows", "-", *options).stdout
-    return pd.read_csv(io.StringIO(text), float_precision="round_trip")
 
 
 def returns_of(path, *options):
@@ -169,7 +163,7 @@ def test_rows_may_lack_unused_columns_only(tmp_path):
     assert rows_of(path)[["x", "z0"]].equals(pd.read_csv(path)[["x", "z0"]])
     path = write(tmp_path / "log.csv", "x,z0,note\n1,2,start\n3\n5,6,\n7,8,end\n")
     assert "log.csv:3: 1 field, expected 3" in refusal("metrics", ANY, "--trace", path)
-    assert list(rows_of(path, "--drop-missing", "--where", "z0 > 0").z0) == [2, 6, 8]
+    assert list(rows_of(path, *DROP_ANY, "--where", "z0 > 0").z0) == [2, 6, 8]
 
 
 LINES = {
@@ -179,16 +173,16 @@ LINES = {
 
 
 @pytest.mark.parametrize("form", LINES)
-@pytest.mark.parametrize("tail", ["", "\0" * 5000])
+@pytest.mark.parametrize("tail", ["", "\0" * 5000], ids=["bare", "nul"])
 def test_a_line_that_a_power_loss_cut_is_never_a_step_or_part_of_a_return(form, tail, tmp_path):
     whole = "".join(LINES[form])
     path = write(tmp_path / "log", whole[: whole.rindex(".25") + 2] + tail)
     assert f"log:{len(LINES[form])}: " in refusal("metrics", ANY, "--trace", path)
-    returns, notes = returns_of(path, "--drop-missing")
+    returns, notes = returns_of(path, *DROP_ANY)
     assert returns == [-2, -2, None] and f"log:{len(LINES[form])}: " in notes
 
     path = write(tmp_path / "log", whole.replace("2.25", "2\0\0\0"))
-    assert result("check", ANY, "--trace", path, "--drop-missing")["trace"]["dropped_rows"] == 1
+    assert result("check", ANY, "--trace", path, *DROP_ANY)["trace"]["dropped_rows"] == 1
     assert "rewards may be missing" in refusal("check", ANY, "--trace", path, "--drop-missing", "--min-return", -9)
 
 
@@ -198,7 +192,7 @@ def test_held_values_are_those_of_pandas(tmp_path):
     steps.to_csv(path := tmp_path / "log.csv", index=False)
     for hold, columns in {"*": ["x", "z0"], "x": ["x"]}.items():
         expected = steps.assign(**steps.groupby("episode")[columns].ffill()).dropna().query("x > z0")
-        found = result("query", ANY, "true", "--trace", path, "--hold", hold, "--drop-missing", "--where", "x > z0")
+        found = result("query", ANY, "true", "--trace", path, "--hold", hold, *DROP_ANY, "--where", "x > z0")
         assert found["trace"]["steps"] == len(expected)
     assert "count twice" in refusal("metrics", ANY, "--trace", path, "--hold", "x,reward")
 
