@@ -75,7 +75,8 @@ def test_a_sum_over_part_of_an_episode_is_no_return(change, cause, tmp_path):
     ],
 )
 def test_whole_episodes_keep_their_return(change, tmp_path):
-    found = result(*check(save(change(STEPS), tmp_path / "t.csv"), "--min-return", -300, "--drop-missing"))
+    options = ["--min-return", -300, "--drop-missing", "--max-dropped-share", 0.5]
+    found = result(*check(save(change(STEPS), tmp_path / "t.csv"), *options))
     assert found["gates"][0]["value"] == pytest.approx(RETURN)
 
 
@@ -85,13 +86,13 @@ def test_a_return_says_what_it_is_of(tmp_path):
     unnumbered = save(STEPS.drop(columns="step"), tmp_path / "t.csv")
     assert "without a step column" in run(*check(unnumbered, "--min-return", -300)).stdout
     cut = save(STEPS[:-150], tmp_path / "t.csv")
-    assert "49, has 50 steps and every other has 200" in run(*check(cut, "--min-return", -300)).stdout
+    assert "49, has 50 steps and every other has 200" in run(*check(cut, "--min-return", -300), code=3).stdout
     halves = [save(STEPS[:4100], tmp_path / "a.csv"), save(STEPS[4100:], tmp_path / "b.csv")]
     assert "b.csv: episode 20 starts at step 100" in refusal(*check(*halves, "--min-return", -300))
     save(STEPS[:4100].drop(columns="step"), halves[0])
     assert "b.csv: episode 20 starts at step 100" in refusal(*check(*halves, "--min-return", -300))
     firsts = save(STEPS[STEPS.step == 0], tmp_path / "t.csv")
-    assert "every episode has one step" in run(*check(firsts, "--min-return", -300)).stdout
+    assert "every episode has one step" in run(*check(firsts, "--min-return", -300), code=3).stdout
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "npz"])
@@ -125,7 +126,7 @@ def test_the_axes_of_an_archive_and_arrays_that_are_passed_over(tmp_path):
     command = ["check", folder / "z.lp", "--min-return", 5, "--trace"]
     assert result(*command, folder / "n1.npz")["gates"][0]["value"] == 40
     np.savez(tmp_path / "t.npz", responses=np.ones((40, 8, 1)), rewards=np.ones((40, 8)))
-    assert "40 episodes of 8 steps. If time is their first axis" in run(*command, tmp_path / "t.npz").stdout
+    assert "40 episodes of 8 steps, but nothing shows" in run(*command, tmp_path / "t.npz", code=3).stdout
     np.savez(tmp_path / "t.npz", responses=np.ones((2, 1)), reward=[1, 2], episode=np.array(["a", "b"], object))
     assert '"episode": it was not read' in refusal(*command, tmp_path / "t.npz")
 
@@ -134,11 +135,12 @@ def test_empty_rows_are_counted_and_many_stop_a_gate(tmp_path):
     source = save(blanked(STEPS, STEPS.index >= 400), tmp_path / "t.csv")
     assert "t.csv:402: this is the first of 9,600 empty rows" in refusal(*check(source, "--max-conflict-rate", 1))
     for options in [[], ["--max-conflict-rate", 1, "--drop-missing"]]:
-        assert "96.0% of the rows (9,600)" in run(*check(source, *options)).stdout.splitlines()[-1]
+        assert "96.0% of the rows (9,600)" in run(*check(source, *options), code=3).stdout.splitlines()[-1]
     found = result(*check(source, "--max-dropped-share", 0.5), code=1)["trace"]
     assert (found["empty_rows"], found["dropped_rows"], found["dropped_share"]) == (9600, 9600, 0.96)
-    for count in [1, 3000]:
-        assert result(*check(save(blanked(STEPS, STEPS.index < count), source)))["trace"]["empty_rows"] == count
+    for count, code in [(1, 0), (3000, 3)]:
+        found = result(*check(save(blanked(STEPS, STEPS.index < count), source)), code=code)
+        assert found["trace"]["empty_rows"] == count
 
 
 def test_the_gate_on_dropped_rows(tmp_path):
@@ -147,7 +149,7 @@ def test_the_gate_on_dropped_rows(tmp_path):
     found = result(*command, "--max-dropped-share", 0.04)
     assert found["gates"][0]["value"] == 0.04 and not found["findings"]
     run(*command, "--config", write(tmp_path / "g.toml", "max-dropped-share = 0.0399"), code=1)
-    assert result(*command, "--where", "step < 10")["trace"]["dropped_share"] == 0.8
+    assert result(*command, "--where", "step < 10", code=3)["trace"]["dropped_share"] == 0.8
     assert result(*command, "--where", "step >= 10")["trace"]["dropped_share"] == 0
     assert result(*command, "--where", "z1 > -9")["trace"]["dropped_share"] == 0.04
 
