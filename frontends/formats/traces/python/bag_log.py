@@ -2,6 +2,7 @@
 
 import atexit
 import dataclasses
+import functools
 import itertools
 import math
 import operator
@@ -11,7 +12,7 @@ import statistics
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from rosbags.highlevel import AnyReader
@@ -29,7 +30,7 @@ EPISODE_TOPIC = "/episode"
 UNREAD_TOPICS = {"/rosout", "/rosout_agg", "/parameter_events", "/diagnostics", "/events/write_split"}
 #: Its frames are published once, and hold for good.
 STATIC_TOPIC = "/tf_static"
-UNREAD_FIELDS = ("header", "layout", "structure_needs_at_least_one_member")
+UNREAD_FIELDS = ("header", "layout", "child_frame_id", "structure_needs_at_least_one_member")
 #: Lists of strings that name the entries of the lists beside them.
 NAME_LISTS = ("name", "names", "joint_names", "interface_names")
 #: A sensor that has been silent for so many of its usual periods has probably stopped.
@@ -58,6 +59,13 @@ def name_of_entry(entry: Any) -> str:
 
 def frame_of(message: Any) -> str:
     return str(getattr(message, "child_frame_id", "") or getattr(getattr(message, "header", None), "frame_id", ""))
+
+
+@functools.cache
+def fields_of(kind: type) -> tuple[list[str], list[str]]:
+    """Those to read, and those of them that may be lists of names. Constants are the fields that have defaults."""
+    fields = [field.name for field in dataclasses.fields(kind) if field.default is dataclasses.MISSING]
+    return [field for field in fields if field not in UNREAD_FIELDS], [field for field in NAME_LISTS if field in fields]
 
 
 class Numbers:
@@ -96,24 +104,14 @@ class Numbers:
                 self._add(item, column, path, [] if is_labelled else labels)
 
     def _add_fields(self, message: Any, name: str, path: tuple[str, ...], labels: list[str]) -> None:
-        # Constants are the fields that have defaults.
-        fields = [field.name for field in dataclasses.fields(message) if field.default is dataclasses.MISSING]
-        fields = [field for field in fields if field not in UNREAD_FIELDS]
-        for field in NAME_LISTS:
-            names = getattr(message, field, None)
+        fields, name_lists = fields_of(message.__class__)
+        for field in name_lists:
+            names = getattr(message, field)
             if isinstance(names, list) and all(isinstance(each, str) for each in names):
-                labels = names
-                fields.remove(field)
+                labels, fields = names, [other for other in fields if other != field]
         for field in fields:
-            if field != "child_frame_id":
-                column = name if fields == ["data"] and not labels else f"{name}/{field}"
-                self._add(getattr(message, field), column, (*path, field), labels)
-
-
-class Held(NamedTuple):
-    value: Any
-    time: int
-    step: int
+            column = name if fields == ["data"] and not labels else f"{name}/{field}"
+            self._add(getattr(message, field), column, (*path, field), labels)
 
 
 def has_float32(store: Any, kind: str, path: tuple[str, ...]) -> bool:
@@ -222,10 +220,11 @@ class Log:
     def _values(self, connection: Any, data: bytes, positional: list[str]) -> dict[str, Any]:
         """An entry that is known only by its position is gone once a message lacks it. One with a name is not."""
         values = self._numbers(self._reader.deserialize(data, connection.msgtype), connection.topic).values
-        self.late_columns |= values.keys() - self._topics.keys()
+        if not values.keys() <= self._topics.keys():
+            self.late_columns |= values.keys() - self._topics.keys()
         if self._options["fills_gaps"]:
             values = {key: self._absent if value != value else value for key, value in values.items()}
-        return dict.fromkeys(positional, self._absent) | values
+        return dict.fromkeys(positional, self._absent) | values if positional else values
 
     def _messages(self, keys: list[str]) -> Iterator[tuple[int, dict[str, Any], list[dict[str, Any]]]]:
         """At each time, the values of topics that make no steps, and a row for each turn of those that do."""
@@ -253,21 +252,23 @@ class Log:
         start, max_age = self._reader.start_time, self._options["max_age"]
         lasting = {key for key in keys if self._topics[key] in (EPISODE_TOPIC, STATIC_TOPIC)}
         holdable = set(keys) if self._options["steps_at"] else {EPISODE_TOPIC}
-        held: dict[str, Held] = {}
+        #: By column: the last value, with its time and step.
+        held: dict[str, tuple[Any, int, int]] = {}
         #: By topic: the most steps for which a value was held, if that was too long.
         stale: dict[str, int] = {}
         step = 0
         for time, others, rows in self._messages(keys):
-            held.update((key, Held(others[key], time, step - 1)) for key in others.keys() & holdable)
+            for key in others.keys() & holdable:
+                held[key] = others[key], time, step - 1
             for row in rows:
-                held.update((key, Held(row[key], time, step)) for key in row.keys() & holdable)
+                for key in row.keys() & holdable:
+                    held[key] = row[key], time, step
                 for key in held.keys() - row.keys():
-                    last = held[key]
-                    row[key], age = last.value, step - last.step
-                    if key in lasting or not math.isfinite(last.value):
+                    row[key], last_time, last_step = held[key]
+                    if key in lasting or not math.isfinite(row[key]):
                         continue
-                    patience = MOST_SILENT_PERIODS * self._periods[key]
-                    is_silent = age > MOST_SILENT_PERIODS and time - last.time > patience
+                    age, patience = step - last_step, MOST_SILENT_PERIODS * self._periods[key]
+                    is_silent = age > MOST_SILENT_PERIODS and time - last_time > patience
                     if max_age is None and is_silent and key in judged:
                         stale[self._topics[key]] = max(age, stale.get(self._topics[key], 0))
                     elif is_silent if max_age is None else age > max_age:
