@@ -103,7 +103,7 @@ void require_count(const VnnLibFile& file, const std::vector<std::size_t>& lines
 /// The model as it is stored, with no task's clipping or choice.
 Network stored_network(const VnnLibFile& file, const PolicyFile& policy) {
   const Graph& graph = policy.policy.graph;
-  if (graph.is_recurrent()) refuse("{} is recurrent, and VNN-LIB speaks of one step; give --memory none", policy.name);
+  if (graph.is_recurrent()) refuse("{} is recurrent, and VNN-LIB speaks of one step", policy.name);
   const std::span<const ValueId> outputs = graph.values_of(policy.policy.action);
   require_count(file, file.property.input_lines, graph.inputs(), "input", policy.name);
   require_count(file, file.property.output_lines, outputs.size(), "output", policy.name);
@@ -206,6 +206,19 @@ BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<R
   return bound;
 }
 
+PolicyFile without_roles(const VnnLibFile& file, PolicyFile policy) {
+  const std::shared_ptr<const OnnxSource> source = policy.onnx;
+  if (!source) return policy;
+  BindingOptions options = source->options;
+  options.as_stored = true;
+  const auto read_again = [&] { policy = read_onnx_policy(source->bytes, policy.name, source->directory, options); };
+  if (!policy.binding.is_plain || !policy.binding.assumptions.empty()) read_again();
+  const std::size_t rows = policy.binding.batch;
+  options.no_batch = rows > 1 && file.property.input_lines.size() == rows * policy.policy.graph.inputs();
+  if (options.no_batch) read_again();
+  return policy;
+}
+
 BoundRequirements bind_property(const VnnLibFile& file, const std::optional<NetworkRequest>& request,
                                 const Trace* trace) {
   const VnnLibProperty& property = file.property;
@@ -222,9 +235,11 @@ BoundRequirements bind_property(const VnnLibFile& file, const std::optional<Netw
   if (request->mapping.states || request->mapping.observation || request->box)
     refuse("{} gives the inputs and their ranges itself, so it takes no --state, --observation or --box", file.name);
 
-  bound.network = stored_network(file, request->policy);
-  const BoundInputs inputs = feed_expressions(request->policy, bound.states, join(bound.states, ","));
+  const PolicyFile& policy = request->policy;
+  bound.network = stored_network(file, policy);
+  const BoundInputs inputs = feed_expressions(policy, bound.states, join(bound.states, ","));
   AssumptionLog::note(inputs.binding.assumptions);
+  note_kept_open(policy.name, policy.policy.provenance);
   requirement.box = stated_ranges(property.claim.premise, bound.states, {});
   for (std::size_t i = 0; i < bound.states.size(); ++i) {
     const Interval side = requirement.box.side(bound.states[i]);

@@ -49,7 +49,9 @@ BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<R
                                     const BoundInputs* inputs = nullptr);
 BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<Requirement>& requirements,
                                     const Trace& trace);
-/// Without a network, the trace must have the columns `X_i` and `Y_j`.
+/// VNN-LIB numbers all of a model's inputs and outputs, whatever they are for. Of a fixed batch it may have one row.
+PolicyFile without_roles(const VnnLibFile& file, PolicyFile policy);
+/// The policy comes from without_roles(). Without one, the trace must have the columns `X_i` and `Y_j`.
 BoundRequirements bind_property(const VnnLibFile& file, const std::optional<NetworkRequest>& request,
                                 const Trace* trace);
 

@@ -100,6 +100,13 @@ void bind_actor(py::module_& module) {
                                std::ranges::transform(all, all.begin(), with_keywords);
                                return all;
                              })
+      .def_property_readonly("open_assumptions",
+                             [](const SteppedNetwork& actor) {
+                               Names keys;
+                               for (const Assumption& open : open_among(actor.binding().assumptions))
+                                 keys.push_back(stored_name(open.kind));
+                               return keys;
+                             })
       .def_property_readonly("output_range", [](const SteppedNetwork& actor) {
         return actor.binding().squashed ? std::optional(std::pair(-1.0, 1.0)) : std::nullopt;
       });

@@ -1,5 +1,6 @@
 """Small ONNX networks, and their exact encoding in z3py: the oracle and the baseline for certify."""
 
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -25,6 +26,20 @@ def save_network(path, layers):
     widths = {"x": len(layers[0][0][0]), "y": len(layers[-1][0])}
     ports = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, width])] for name, width in widths.items()]
     onnx.save(helper.make_model(helper.make_graph(nodes, "network", *ports, stored)), path)
+    return path
+
+
+def model(path, lines, inputs, outputs, **weights):
+    """Each line is `y = Operator(a, b)`, or that and the node's attributes."""
+    nodes = []
+    for line in lines:
+        text, attributes = line if isinstance(line, tuple) else (line, {})
+        results, operator, operands = re.fullmatch(r"(.*) = (\w+)\((.*)\)", text).groups()
+        nodes.append(helper.make_node(operator, operands.split(", "), results.split(", "), **attributes))
+    ports = [[helper.make_tensor_value_info(n, TensorProto.FLOAT, s) for n, s in p.items()] for p in (inputs, outputs)]
+    arrays = {name: np.asarray(value) for name, value in weights.items()}
+    stored = [numpy_helper.from_array(v.astype("f4") if v.dtype.kind == "f" else v, n) for n, v in arrays.items()]
+    onnx.save(helper.make_model(helper.make_graph(nodes, "g", *ports, stored)), path)
     return path
 
 

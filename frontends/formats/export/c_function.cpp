@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "frontends/formats/export/rule_export.hpp"
+#include "lib/support/assumption.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -15,9 +16,11 @@ class CPrinter {
   explicit CPrinter(const RulePolicy& policy) : policy_(policy) {}
 
   [[nodiscard]] std::string function() const {
-    std::string text = "/* A policy of rules, written by lpcheck. The states must be finite.\n";
+    std::string text = "/* A policy of rules, written by lpcheck. No comparison with a NaN holds.\n";
     for (std::size_t s = 0; s < policy_.states.size(); ++s)
       text += fmt::format("     state[{}] is {}\n", s, in_comment(policy_.states[s]));
+    for (const Assumption& open : open_among(AssumptionLog::so_far()))
+      text += fmt::format("   It rests on an open assumption: {}\n", in_comment(open.message));
     const std::size_t states = policy_.states.size();
     text += policy_.choices > 0 ? fmt::format("*/\nint policy(const double state[{}]) {{\n", states)
                                 : fmt::format("*/\nvoid policy(const double state[{}], double action[{}]) {{\n", states,
@@ -50,10 +53,13 @@ class CPrinter {
   }
 
   [[nodiscard]] std::string condition(const Formula& flat) const {
-    static constexpr std::array kSigns{" < ", " <= ", " > ", " >= ", " == ", " != "};
+    static constexpr std::array kSigns{" < ", " <= ", " > ", " >= ", " == "};
     using enum Formula::Kind;
     if (flat.kind == kAtom) {
       const Atom atom = flat.atom.normalised();
+      // C's != would hold for a NaN.
+      if (atom.relation == Relation::kNotEqual)
+        return fmt::format("({0} < {1} || {0} > {1})", sum(atom.left), sum(atom.right));
       return sum(atom.left) + kSigns.at(static_cast<std::size_t>(atom.relation)) + sum(atom.right);
     }
     if (flat.operands.empty()) return flat.kind == kTrue ? "1" : "0";

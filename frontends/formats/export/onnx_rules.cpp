@@ -1,8 +1,13 @@
-// The rules' graph, node for node, so that the model cannot mean anything other than what lpcheck itself runs.
+// The rules' graph, node for node, so that the model cannot mean anything other than what lpcheck itself runs. Only
+// sums and negations are written another way, which is the same for finite states and agrees with C for the others.
 #include <fmt/format.h>
 #include <onnx/onnx_pb.h>
 
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
 #include "frontends/formats/export/rule_export.hpp"
+#include "frontends/formats/onnx/inputs.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -21,12 +26,20 @@ class RuleModelWriter {
     model_.set_producer_name("lpcheck");
     model_.set_doc_string("The states, in order: " + printable(join(policy_.states, ", ")));
     graph().set_name("rules");
+    add_metadata(kStateNamesKey, nlohmann::json(policy_.states).dump());
+    for (const auto& [key, text] : policy_.provenance) {
+      if (stored_kind(key)) add_metadata(key, text);
+    }
 
     const std::vector<GraphNode>& nodes = policy_.graph.nodes();
     std::vector<bool> needed(nodes.size());
     needed[policy_.action] = true;
     for (std::size_t id = nodes.size(); id-- > 0;) {
-      for (const NodeId operand : nodes[id].operands) needed[operand] = needed[operand] || needed[id];
+      if (!needed[id]) continue;
+      reads_states_ = reads_states_ || nodes[id].op == Operator::kGreater;
+      const bool negates = nodes[id].op == Operator::kSubtract;
+      for (const NodeId operand : negates ? compared_in(nodes[id].operands[1]) : nodes[id].operands)
+        needed[operand] = true;
     }
     for (std::size_t id = 0; id < nodes.size(); ++id) {
       if (needed[id]) tensors_[id] = write(nodes[id]);
@@ -42,6 +55,12 @@ class RuleModelWriter {
 
  private:
   onnx::GraphProto& graph() { return *model_.mutable_graph(); }
+
+  void add_metadata(const std::string& key, const std::string& value) {
+    onnx::StringStringEntryProto& entry = *model_.add_metadata_props();
+    entry.set_key(key);
+    entry.set_value(value);
+  }
 
   /// Without a width it is a choice.
   static void declare(onnx::ValueInfoProto& value, const char* name, std::optional<std::size_t> width) {
@@ -87,26 +106,88 @@ class RuleModelWriter {
     return node;
   }
 
+  std::string columns(const std::string& tensor, const std::vector<std::uint32_t>& positions) {
+    return add("Gather", {tensor, indices(positions)}, {{"axis", 1}}).output(0);
+  }
+
+  std::string indicator(const char* comparison, const std::vector<std::string>& sides) {
+    return add("Cast", {add(comparison, sides).output(0)}, {{"to", onnx::TensorProto::FLOAT}}).output(0);
+  }
+
+  /// The sides, two by two, of a comparison or of either of two.
+  [[nodiscard]] std::vector<NodeId> compared_in(NodeId id) const {
+    const GraphNode& node = policy_.graph.nodes()[id];
+    if (node.op == Operator::kGreater) return node.operands;
+    std::vector<NodeId> sides = compared_in(node.operands[0]);
+    std::ranges::copy(compared_in(node.operands[1]), std::back_inserter(sides));
+    return sides;
+  }
+
+  /// One minus "greater" would hold for a NaN.
+  std::string neither(NodeId comparisons) {
+    const std::vector<NodeId> sides = compared_in(comparisons);
+    std::vector<std::string> parts;
+    for (std::size_t i = 0; i < sides.size(); i += 2)
+      parts.push_back(indicator("LessOrEqual", {tensors_[sides[i]], tensors_[sides[i + 1]]}));
+    return parts.size() == 1 ? parts.front() : add("Min", parts).output(0);
+  }
+
+  /// The same numbers for each row of the batch.
+  std::string constant_rows(std::span<const double> values) {
+    const std::string row = floats(values, {1, values.size()});
+    if (first_state_.empty()) first_state_ = columns("state", {0});
+    if (reads_states_) return add("Expand", {row, add("Shape", {first_state_}).output(0)}).output(0);
+    // A model whose action reads no input would not be taken for a policy.
+    return add("Where", {add("Greater", {first_state_, first_state_}).output(0), row, row}).output(0);
+  }
+
+  /// A sum reads only the states that it has terms for, since zero times an infinite state is a NaN. Neighbours that
+  /// have the same states share a product.
+  std::string sums(std::span<const double> weights, std::size_t count) {
+    const std::size_t inputs = policy_.graph.inputs();
+    const auto states_of = [&](std::size_t sum) {
+      std::vector<std::uint32_t> states;
+      for (std::uint32_t s = 0; s < inputs; ++s) {
+        if (weights[sum * inputs + s] != 0) states.push_back(s);
+      }
+      return states;
+    };
+    std::vector<std::string> parts;
+    for (std::size_t end = 0; end < count;) {
+      const std::size_t begin = end;
+      const std::vector<std::uint32_t> states = states_of(begin);
+      std::vector<double> factors;
+      for (; end < count && states_of(end) == states; ++end) {
+        for (const std::uint32_t s : states) factors.push_back(weights[end * inputs + s]);
+      }
+      const std::span<const double> constants = weights.subspan(count * inputs + begin, end - begin);
+      if (states.empty()) {
+        parts.push_back(constant_rows(constants));
+        continue;
+      }
+      const std::vector<std::string> operands{states.size() == inputs ? "state" : columns("state", states),
+                                              floats(factors, {constants.size(), states.size()}),
+                                              floats(constants, {constants.size()})};
+      parts.push_back(add("Gemm", operands, {{"transB", 1}}).output(0));
+    }
+    return parts.size() == 1 ? parts.front() : add("Concat", parts, {{"axis", 1}}).output(0);
+  }
+
   /// Gives the name of the node's tensor.
   std::string write(const GraphNode& node) {
     std::vector<std::string> in;
     for (const NodeId operand : node.operands) in.push_back(tensors_[operand]);
     const std::span<const double> weights = policy_.graph.weights().subspan(node.weights);
-    const std::size_t inputs = policy_.graph.inputs();
     switch (node.op) {
       case Operator::kInput: return "state";
       case Operator::kParameter: return floats(weights.first(node.width), {node.width});
-      case Operator::kLinear:
-        in.push_back(floats(weights.first(node.width * inputs), {node.width, inputs}));
-        in.push_back(floats(weights.subspan(node.width * inputs, node.width), {node.width}));
-        return add("Gemm", in, {{"transB", 1}}).output(0);
-      case Operator::kGather: return add("Gather", {in[0], indices(node.indices)}, {{"axis", 1}}).output(0);
+      case Operator::kLinear: return sums(weights, node.width);
+      case Operator::kGather: return columns(in[0], node.indices);
       case Operator::kConcat: return add("Concat", in, {{"axis", 1}}).output(0);
-      case Operator::kSubtract: return add("Sub", in).output(0);
+      case Operator::kSubtract: return neither(node.operands[1]);
       case Operator::kMin: return add("Min", in).output(0);
       case Operator::kMax: return add("Max", in).output(0);
-      case Operator::kGreater:
-        return add("Cast", {add("Greater", in).output(0)}, {{"to", onnx::TensorProto::FLOAT}}).output(0);
+      case Operator::kGreater: return indicator("Greater", in);
       case Operator::kSelect:
         in[0] = add("Greater", {in[0], floats(std::vector{0.0}, {})}).output(0);
         return add("Where", in).output(0);
@@ -121,6 +202,8 @@ class RuleModelWriter {
   onnx::ModelProto model_;
   /// By node.
   std::vector<std::string> tensors_;
+  std::string first_state_;
+  bool reads_states_ = false;
 };
 
 }  // namespace

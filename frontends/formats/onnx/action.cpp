@@ -130,10 +130,11 @@ std::string choose_action(const OnnxWiring& wiring, const std::vector<OnnxPort>&
     const bool is_scaled_back = has_word(sole, {"postprocess", "postprocessed", "denormalize", "denormalized",
                                                 "unnormalize", "unnormalized", "rescale", "rescaled"});
     if (names_a_critic(sole) || (names_a_distribution(sole) && !is_scaled_back))
-      binding.assume(Assumption::Kind::kAction, "--action",
-                     fmt::format("{} is taken as the action, being the only output; --action names another "
-                                 "tensor, or confirms this one",
-                                 quote(sole)));
+      binding.assume(
+          Assumption::Kind::kAction, "--action",
+          fmt::format(
+              "{} is taken as the action, being the only output; confirm that with --action {}, or name another tensor",
+              quote(sole), shell_word(sole)));
     return sole;
   }
 
@@ -159,14 +160,14 @@ std::string choose_action(const OnnxWiring& wiring, const std::vector<OnnxPort>&
   }
   if (!rivals.empty()) {
     binding.assume(Assumption::Kind::kAction, "--action",
-                   fmt::format("output {} is taken as the action, but nothing tells it from {}; choose with "
-                               "--action",
-                               quote(action), abridge(rivals)));
+                   fmt::format("output {} is taken as the action, but nothing tells it from {}; confirm that with "
+                               "--action {}, or name another",
+                               quote(action), abridge(rivals), shell_word(action)));
   } else if (!best.not_a_by_product) {
     binding.assume(Assumption::Kind::kAction, "--action",
                    fmt::format("output {} is taken as the action, although it is not computed as actions "
-                               "usually are; choose with --action",
-                               quote(action)));
+                               "usually are; confirm that with --action {}, or name another",
+                               quote(action), shell_word(action)));
   }
   return action;
 }

@@ -24,11 +24,25 @@ std::size_t slice_position(std::string_view text, const std::string& whole) {
 ActionChoice::ActionChoice(const std::optional<std::string>& text,
                            const std::function<bool(const std::string&)>& is_tensor)
     : tensor(text.value_or("")) {
-  constexpr std::string_view kArgMax = "argmax(";
   if (!text || is_tensor(tensor)) return;
   if (tensor.empty()) refuse("--action: expected the name of a tensor");
-  argmax_ = tensor.starts_with(kArgMax) && tensor.ends_with(')');
-  if (argmax_) tensor = tensor.substr(kArgMax.size(), tensor.size() - kArgMax.size() - 1);
+  const auto unwrap = [&](const std::string& function) {
+    const bool is_call = !is_tensor(tensor) && tensor.starts_with(function + '(') && tensor.ends_with(')');
+    if (is_call) tensor = trim(tensor.substr(function.size() + 1, tensor.size() - function.size() - 2));
+    return is_call;
+  };
+  // A threshold may stand inside the call or after it.
+  is_deterministic = unwrap("deterministic");
+  if (const std::size_t sign = tensor.rfind('>');
+      sign != std::string::npos && !is_tensor(tensor) && !tensor.ends_with(')') && !tensor.ends_with(']')) {
+    if (tensor.substr(sign).starts_with(">="))
+      refuse("--action: write a threshold with >, as in 'TENSOR>0'; found {}", quote(*text));
+    threshold_ = parse_number(std::string(trim(tensor.substr(sign + 1))), "--action").to_double();
+    if (!std::isfinite(*threshold_)) refuse("--action: the threshold of {} is too large", quote(*text));
+    tensor = trim(tensor.substr(0, sign));
+  }
+  is_deterministic = unwrap("deterministic") || is_deterministic;
+  argmax_ = unwrap("argmax");
 
   const std::size_t bracket = tensor.rfind('[');
   if (is_tensor(tensor) || !tensor.ends_with(']') || bracket == std::string::npos) return;
@@ -53,14 +67,23 @@ Signal ActionChoice::applied_to(Signal values) const {
     }
     values = values.slice(slice_->begin, end - slice_->begin);
   }
-  return argmax_ ? values(Operator::kArgMax) : values;
+  if (argmax_) values = values(Operator::kArgMax);
+  if (!threshold_) return values;
+  if (values.width() != 1) {
+    refuse("--action: a threshold needs one number, but {} has {}; take one with a slice such as [0]", quote(tensor),
+           values.width());
+  }
+  // As scores, so that it is a choice like any other. The first wins a tie.
+  return Signal{values.graph, values.graph->filled(1, *threshold_)}.then(values)(Operator::kArgMax);
 }
 
 std::string ActionChoice::text() const {
-  const std::string part =
+  std::string text =
       slice_ ? fmt::format("{}[{}:{}]", tensor, slice_->begin, slice_->end ? std::to_string(*slice_->end) : "")
              : tensor;
-  return argmax_ ? "argmax(" + part + ")" : part;
+  if (argmax_) text = "argmax(" + text + ")";
+  if (is_deterministic) text = "deterministic(" + text + ")";
+  return threshold_ ? fmt::format("{}>{}", text, *threshold_) : text;
 }
 
 std::vector<Binding::Range> parse_action_scale(const std::string& text, std::size_t actions) {

@@ -10,7 +10,8 @@
 
 namespace lpcheck {
 
-/// The value of `--action`: a tensor, a slice of it, or the position of the greatest in either.
+/// The value of `--action`: a tensor, a slice of it, the position of the greatest in either, or whether either exceeds
+/// a threshold.
 class ActionChoice {
  public:
   /// A tensor's own name may hold brackets, so a text that `is_tensor` accepts is taken whole.
@@ -19,7 +20,10 @@ class ActionChoice {
   /// Empty while the choice among the outputs is still open.
   std::string tensor;
 
-  [[nodiscard]] bool takes_argmax() const { return argmax_; }
+  /// The user says that the policy runs without its sampling.
+  bool is_deterministic = false;
+
+  [[nodiscard]] bool makes_choice() const { return argmax_ || threshold_; }
   /// The chosen part of the tensor's values.
   [[nodiscard]] Signal applied_to(Signal values) const;
   /// As `--action` takes it.
@@ -32,6 +36,7 @@ class ActionChoice {
   };
   std::optional<Slice> slice_;
   bool argmax_ = false;
+  std::optional<double> threshold_;
 };
 
 /// Reads `--action-scale` into a range for each of so many actions.

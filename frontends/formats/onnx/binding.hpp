@@ -14,16 +14,21 @@ namespace lpcheck {
 struct BindingOptions {
   /// A layer of a `.policy`, or any ONNX tensor.
   std::optional<std::string> layer;
-  /// `TENSOR`, `TENSOR[0:3]`, `[0:3]` for that slice of the default output, or `argmax(TENSOR)`.
+  /// `TENSOR`, `TENSOR[0:3]`, `[0:3]` for that slice of the default output, `argmax(TENSOR)` or `TENSOR>0`.
+  /// `deterministic(...)` around it says that the policy runs without its sampling.
   std::optional<std::string> action;
-  /// The model's inputs in the order in which the states feed them, separated by commas.
+  /// The model's inputs in the order in which the states feed them, separated by commas. `NAME=1x4x2` sets the
+  /// open axes of one.
   std::optional<std::string> inputs;
   /// `INPUT=OUTPUT,...`, or `none`.
   std::optional<std::string> memory;
   /// What an output of -1 to 1 stands for: `LOW:HIGH` or `LIMIT`, once for all actions or once for each.
   std::optional<std::string> action_scale;
-  /// Takes a fixed first dimension as part of one observation.
+  /// Takes the inputs as one observation: with all the rows of a fixed first axis, and with every open axis at 1.
   bool no_batch = false;
+  /// Gives no roles, as VNN-LIB gives none: every input is observed and every output is part of the action, in the
+  /// model's order, unless the other options say otherwise.
+  bool as_stored = false;
 
   /// Whether any is given that only an ONNX model leaves open.
   [[nodiscard]] bool any_for_onnx() const { return action || inputs || memory || action_scale || no_batch; }
@@ -69,6 +74,8 @@ struct Binding {
   /// The action comes straight from a tanh and is not scaled, so it lies within -1 to 1.
   bool squashed = false;
   std::vector<Memory> memory;
+  /// Whether the model has just one input and one output, so that it has no roles to give.
+  bool is_plain = false;
   std::string layer;
   std::size_t neurons = 0;
 

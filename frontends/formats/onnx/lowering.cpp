@@ -31,6 +31,12 @@ std::vector<tensors::Tensor> split_to_sequence(const onnx_operators::Call& call)
 
 }  // namespace
 
+std::vector<std::string> LoweringPlan::computed() const {
+  std::vector<std::string> names = wanted;
+  for (const MemoryPair& pair : memory) names.push_back(pair.output);
+  return names;
+}
+
 OnnxLowering::OnnxLowering(const OnnxWiring& wiring, std::int64_t opset, std::optional<std::string> directory,
                            const LoweringPlan& plan)
     : wiring_(wiring), opset_(opset), directory_(std::move(directory)) {
@@ -39,9 +45,7 @@ OnnxLowering::OnnxLowering(const OnnxWiring& wiring, std::int64_t opset, std::op
     if (stored.data_location() == onnx::TensorProto::EXTERNAL) std::ignore = tensor(stored.name());
   }
   bind_inputs(plan);
-  std::vector<std::string> wanted = plan.wanted;
-  for (const MemoryPair& pair : plan.memory) wanted.push_back(pair.output);
-  for (const int position : wiring.ancestors(wanted, OnnxWiring::Through::kShapes))
+  for (const int position : wiring.ancestors(plan.computed(), OnnxWiring::Through::kShapes))
     lower(wiring.graph().node(position));
 
   std::vector<NodeId> next_memory;
@@ -80,8 +84,13 @@ void OnnxLowering::bind_inputs(const LoweringPlan& plan) {
   bind(memory, Graph::kMemoryNode, 1);
 }
 
+const tensors::Tensor* OnnxLowering::find(const std::string& name) const {
+  const auto known = tensors_.find(name);
+  return known == tensors_.end() ? nullptr : &known->second;
+}
+
 const tensors::Tensor& OnnxLowering::tensor(const std::string& name) {
-  if (const auto known = tensors_.find(name); known != tensors_.end()) return known->second;
+  if (const tensors::Tensor* known = find(name)) return *known;
   // Of an input that the plan leaves out, only the shape is read.
   if (const auto input = std::ranges::find(wiring_.inputs(), name, &OnnxPort::name); input != wiring_.inputs().end())
     return keep(name, tensors::Tensor::of(input->shape, std::vector(input->size(), 0.0), input->type));

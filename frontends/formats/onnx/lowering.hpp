@@ -21,6 +21,11 @@ struct LoweringPlan {
   std::vector<std::string> wanted;
   /// Each observation is one row, and the model gets this many copies of it.
   std::int64_t copies = 1;
+  /// With copies: for each wanted tensor, how many elements of one row lie together.
+  std::map<std::string, std::size_t> runs;
+
+  /// The wanted tensors and the memory's.
+  [[nodiscard]] std::vector<std::string> computed() const;
 };
 
 /// Turns ONNX nodes into a graph. An operator that is not supported is an InputError that names it.
@@ -31,8 +36,11 @@ class OnnxLowering {
                const LoweringPlan& plan);
 
   [[nodiscard]] Graph& graph() { return graph_; }
+  [[nodiscard]] const Graph& graph() const { return graph_; }
   /// One that the plan wanted.
   [[nodiscard]] const tensors::Tensor& tensor(const std::string& name);
+  /// Null for one that was not computed.
+  [[nodiscard]] const tensors::Tensor* find(const std::string& name) const;
   /// The recurrent operators whose state is a constant.
   [[nodiscard]] const std::vector<std::string>& frozen_cells() const { return frozen_cells_; }
   /// The kinds of operator that draw random numbers on the way to what the plan wanted.

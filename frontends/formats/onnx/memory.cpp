@@ -41,12 +41,6 @@ bool is_named_as_memory(const std::string& name) {
           }));
 }
 
-bool names_match(const OnnxPort& input, const OnnxPort& output) {
-  const std::string stem = name_stem(input.name);
-  const bool has_letter = std::ranges::any_of(stem, [](unsigned char c) { return std::isalpha(c) != 0; });
-  return has_letter && stem == name_stem(output.name);
-}
-
 /// How directly an input's values reach a tensor. A greater one is stronger evidence that the tensor replaces it.
 enum class Route : std::uint8_t {
   kNone,
@@ -192,6 +186,12 @@ std::vector<MemoryPair> given_memory(const OnnxWiring& wiring, const std::string
 }
 
 }  // namespace
+
+bool names_match(const OnnxPort& input, const OnnxPort& output) {
+  const std::string stem = name_stem(input.name);
+  const bool has_letter = std::ranges::any_of(stem, [](unsigned char c) { return std::isalpha(c) != 0; });
+  return has_letter && stem == name_stem(output.name);
+}
 
 std::vector<MemoryPair> find_memory(const OnnxWiring& wiring, const BindingOptions& options,
                                     const std::vector<std::string>& observations,

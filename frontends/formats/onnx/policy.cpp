@@ -4,8 +4,9 @@
 #include <filesystem>
 
 #include "frontends/formats/onnx/action_choice.hpp"
+#include "frontends/formats/onnx/batch.hpp"
 #include "frontends/formats/onnx/dependence.hpp"
-#include "frontends/formats/onnx/lowering.hpp"
+#include "frontends/formats/onnx/inputs.hpp"
 #include "frontends/formats/stored/policy_file.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
@@ -22,22 +23,13 @@ std::vector<Slot> slots_of_tensor(const tensors::Tensor& values, Graph& graph) {
   return slots;
 }
 
-/// The plan for a batch of another size. Recurrent operators keep their batch on the second axis.
-LoweringPlan with_rows(LoweringPlan plan, std::int64_t batch, std::int64_t rows) {
-  for (OnnxPort& input : plan.observations) input.shape[0] = rows;
-  for (MemoryPair& pair : plan.memory) {
-    tensors::Shape& shape = pair.input.shape;
-    const std::size_t axis = shape.size() == 3 && shape[1] == batch ? 1 : 0;
-    if (!shape.empty() && shape[axis] == batch) shape[axis] = rows;
-  }
-  return plan;
-}
-
 class OnnxBinder {
  public:
   OnnxBinder(const onnx::ModelProto& model, const std::string& name, std::optional<std::string> directory,
              const BindingOptions& options)
-      : wiring_(model.graph()),
+      : model_(model),
+        defaults_(inputs_with_defaults(model, options)),
+        wiring_(model.graph(), defaults_.fed),
         directory_(std::move(directory)),
         options_(options),
         action_(options.action, [&](const std::string& tensor) { return wiring_.producer(tensor) != nullptr; }),
@@ -48,14 +40,20 @@ class OnnxBinder {
   }
 
   PolicyFile run() && {
-    const std::vector<std::string> listed = listed_inputs();
-    plan_.memory =
-        find_memory(wiring_, options_, listed, action_.tensor.empty() ? std::nullopt : std::optional(action_.tensor));
+    if (wiring_.inputs().empty()) refuse("the model has no input");
+    const std::vector<OnnxPort> listed = listed_inputs(wiring_, options_.inputs);
+    std::vector<std::string> names;
+    for (const OnnxPort& input : listed) names.push_back(input.name);
+    if (options_.memory || !options_.as_stored)
+      plan_.memory =
+          find_memory(wiring_, options_, names, action_.tensor.empty() ? std::nullopt : std::optional(action_.tensor));
     choose_tensors();
     keep_needed_memory();
     choose_observations(listed);
+    assume_defaults();
 
-    OnnxLowering lowered = lower_one_row();
+    const auto lower = [&](const LoweringPlan& plan) { return OnnxLowering(wiring_, opset_, directory_, plan); };
+    OnnxLowering lowered = lower_one_row({wiring_, lower, action_.tensor, options_.no_batch}, plan_, binding_);
     Policy policy;
     policy.action = action_node(lowered);
     add_layers(lowered, policy);
@@ -65,16 +63,49 @@ class OnnxBinder {
     for (const OnnxPort& input : plan_.observations) binding_.inputs.push_back({input.name, input.size()});
     binding_.layer = policy.layer().name;
     binding_.neurons = policy.layer().neurons.size();
+    binding_.is_plain = wiring_.inputs().size() == 1 && wiring_.outputs().size() == 1;
+    read_metadata(policy);
+    assume_no_noise(lowered);
+    add_cautions(lowered);
+    return {binding_.policy, std::move(policy), binding_};
+  }
+
+ private:
+  void read_metadata(Policy& policy) {
+    // The names follow the model's order of inputs.
+    const auto position = [&](const OnnxPort& input) {
+      return std::ranges::find(wiring_.inputs(), input.name, &OnnxPort::name);
+    };
+    if (std::ranges::is_sorted(plan_.observations, {}, position))
+      binding_.state_names = state_names_in(model_, policy.graph.inputs());
+    for (const onnx::StringStringEntryProto& entry : model_.metadata_props()) {
+      if (stored_kind(entry.key())) policy.provenance[entry.key()] = entry.value();
+    }
+  }
+
+  void assume_no_noise(const OnnxLowering& lowered) {
+    if (lowered.samplers().empty()) return;
+    ActionChoice confirmed = action_;
+    confirmed.is_deterministic = true;
+    if (outputs_.size() > 1) confirmed.tensor.clear();
+    binding_.assume(
+        Assumption::Kind::kNoise, "--action",
+        fmt::format(
+            "it samples ({}); results are about the policy without noise, which takes the mean or the likeliest "
+            "choice{}",
+            join(std::vector(lowered.samplers().begin(), lowered.samplers().end()), ", "),
+            action_.is_deterministic
+                ? ""
+                : ". If that is what runs on the robot, give --action " + shell_word(confirmed.text())));
+    binding_.assumptions.back().settled = action_.is_deterministic;
+  }
+
+  /// Both tell how the file differs from what the user may think it is. A verdict on the file is the same either way.
+  void add_cautions(const OnnxLowering& lowered) {
     for (const std::string& cell : lowered.frozen_cells()) {
       binding_.cautions.push_back(
-          fmt::format("{}: the state of {} was frozen into constants at export, so it remembers nothing between steps",
+          fmt::format("{}: the state of {} was frozen into constants at export, so it remembers nothing between calls",
                       binding_.policy, cell));
-    }
-    if (!lowered.samplers().empty()) {
-      binding_.cautions.push_back(
-          fmt::format("{}: it samples ({}); results are about the policy without noise, which takes the mean or the "
-                      "likeliest choice",
-                      binding_.policy, join(std::vector(lowered.samplers().begin(), lowered.samplers().end()), ", ")));
     }
     if (lowered.uses_float16()) {
       binding_.cautions.push_back(
@@ -82,22 +113,42 @@ class OnnxBinder {
                       "float16 rounds each value by up to 1 part in 2,048",
                       binding_.policy));
     }
-    return {binding_.policy, std::move(policy), binding_};
   }
 
- private:
-  [[nodiscard]] std::vector<std::string> listed_inputs() const {
-    std::vector<std::string> known;
-    for (const OnnxPort& input : wiring_.inputs()) known.push_back(input.name);
-    std::vector<std::string> listed;
-    if (!options_.inputs) return listed;
-    for (const std::string& name : split_list(*options_.inputs)) {
-      if (std::ranges::count(known, name) == 0)
-        refuse("--inputs: no input {}; the inputs are {}", quote(name), abridge(known));
-      if (std::ranges::count(listed, name) > 0) refuse("--inputs: {} is given twice", quote(name));
-      listed.push_back(name);
+  void assume_defaults() {
+    std::vector<std::string> observed;
+    for (const OnnxPort& input : plan_.observations) observed.push_back(input.name);
+    std::set<std::string> read;
+    for (const int position : wiring_.ancestors(plan_.computed(), OnnxWiring::Through::kValues))
+      read.insert(wiring_.graph().node(position).input().begin(), wiring_.graph().node(position).input().end());
+    for (const std::string& name : defaults_.fixed) {
+      if (!read.contains(name)) continue;
+      const std::string others = join(observed, ",");
+      const std::string remedy = fmt::format("; confirm that with --inputs {}, or feed it with --inputs {}",
+                                             shell_word(others), shell_word(others + ',' + name));
+      binding_.assume(
+          Assumption::Kind::kInputOrder, "--inputs",
+          fmt::format("input {} is fixed at its default value{}", quote(name), options_.inputs ? "" : remedy));
+      binding_.assumptions.back().settled = options_.inputs.has_value();
     }
-    return listed;
+    for (const MemoryPair& pair : plan_.memory) {
+      if (options_.memory || !defaults_.fed.contains(pair.input.name)) continue;
+      const auto stored = std::ranges::find(wiring_.graph().initializer(), pair.input.name, &onnx::TensorProto::name);
+      if (std::ranges::all_of(onnx_model::values(*stored, directory_), [](double value) { return value == 0; }))
+        continue;
+      binding_.assume(
+          Assumption::Kind::kMemory, "--memory",
+          fmt::format(
+              "memory {} is taken to start at zero, and not at its default value; confirm that with --memory {}",
+              quote(pair.input.name), shell_word(memory_text())));
+    }
+  }
+
+  /// As `--memory` takes it.
+  [[nodiscard]] std::string memory_text() const {
+    std::vector<std::string> pairs;
+    for (const MemoryPair& pair : plan_.memory) pairs.push_back(pair.input.name + '=' + pair.output);
+    return join(pairs, ",");
   }
 
   void require_tensor(const std::string& name, std::string_view flag) const {
@@ -110,12 +161,19 @@ class OnnxBinder {
     std::erase_if(spare_outputs_, [&](const OnnxPort& output) {
       return std::ranges::count(plan_.memory, output.name, &MemoryPair::output) > 0;
     });
-    if (action_.tensor.empty()) {
+    if (action_.tensor.empty() && options_.as_stored) {
+      for (const OnnxPort& output : wiring_.outputs()) outputs_.push_back(output.name);
+      const auto computed = std::ranges::find_if(outputs_, [&](const std::string& name) {
+        return wiring_.producer(name) != nullptr && !wiring_.inputs_behind(name).empty();
+      });
+      action_.tensor = computed == outputs_.end() ? outputs_.front() : *computed;
+    } else if (action_.tensor.empty()) {
       // With --memory, the action itself may be what feeds back.
       action_.tensor =
           choose_action(wiring_, options_.memory && !has_spare_action() ? wiring_.outputs() : spare_outputs_, binding_);
     }
     require_tensor(action_.tensor, "--action");
+    if (outputs_.empty()) outputs_ = {action_.tensor};
     std::erase_if(spare_outputs_, [&](const OnnxPort& output) { return output.name == action_.tensor; });
 
     layers_ = wiring_.hidden_layers(action_.tensor);
@@ -126,7 +184,7 @@ class OnnxBinder {
     // A linear controller has only its outputs to interpret.
     if (layers_.empty()) layers_.push_back(action_.tensor);
     plan_.wanted = layers_;
-    plan_.wanted.push_back(action_.tensor);
+    plan_.wanted.insert(plan_.wanted.end(), outputs_.begin(), outputs_.end());
   }
 
   /// Whether the action is among the outputs that do not feed back.
@@ -153,10 +211,11 @@ class OnnxBinder {
     for (const MemoryPair& pair : plan_.memory) {
       binding_.memory.push_back({pair.input.name, pair.output});
       if (pair.weak_evidence.empty()) continue;
-      binding_.assume(Assumption::Kind::kMemory, "--memory",
-                      fmt::format("output {} is taken to feed input {} at the next step, since {}; set the pairs with "
-                                  "--memory INPUT=OUTPUT,..., or give --memory none",
-                                  quote(pair.output), quote(pair.input.name), pair.weak_evidence));
+      binding_.assume(
+          Assumption::Kind::kMemory, "--memory",
+          fmt::format("output {} is taken to feed input {} at the next step, since {}; confirm that with "
+                      "--memory {}, or give --memory none",
+                      quote(pair.output), quote(pair.input.name), pair.weak_evidence, shell_word(memory_text())));
     }
   }
 
@@ -164,23 +223,23 @@ class OnnxBinder {
     needed_inputs_.insert(wiring_.inputs_behind(tensor).begin(), wiring_.inputs_behind(tensor).end());
   }
 
-  void choose_observations(const std::vector<std::string>& listed) {
+  void choose_observations(const std::vector<OnnxPort>& listed) {
     const auto is_memory = [&](const std::string& name) {
       return std::ranges::count(binding_.memory, name, &Binding::Memory::input) > 0;
     };
-    for (const std::string& name : listed) {
-      if (is_memory(name)) refuse("input {} is in both --inputs and --memory", quote(name));
-      plan_.observations.push_back(*std::ranges::find(wiring_.inputs(), name, &OnnxPort::name));
+    for (const OnnxPort& input : listed) {
+      if (is_memory(input.name)) refuse("input {} is in both --inputs and --memory", quote(input.name));
     }
-    if (options_.inputs) binding_.input_order = Binding::InputOrder::kGiven;
+    plan_.observations = listed;
+    if (options_.inputs || options_.as_stored) binding_.input_order = Binding::InputOrder::kGiven;
 
     for (const OnnxPort& input : wiring_.inputs()) {
-      if (!needed_inputs_.contains(input.name) || is_memory(input.name) || std::ranges::count(listed, input.name) > 0)
-        continue;
+      const bool is_taken = needed_inputs_.contains(input.name) || (options_.as_stored && !options_.inputs);
+      if (!is_taken || is_memory(input.name) || std::ranges::count(listed, input.name, &OnnxPort::name) > 0) continue;
       if (options_.inputs) refuse("--inputs leaves out {}, which the policy reads", quote(input.name));
       plan_.observations.push_back(input);
       const std::optional<std::string> source = possible_feedback(wiring_, input, spare_outputs_, action_.tensor);
-      if (!source || options_.memory || needed_inputs_.size() == 1) continue;
+      if (!source || options_.memory || options_.as_stored || needed_inputs_.size() == 1) continue;
       if (input.name == wiring_.inputs().front().name && *source != action_.tensor) continue;
       binding_.assume(Assumption::Kind::kMemory, "--memory",
                       fmt::format("input {} is taken as part of the observation; if output {} feeds it at "
@@ -190,113 +249,23 @@ class OnnxBinder {
     if (plan_.observations.empty()) refuse("{} depends on no observation", quote(action_.tensor));
   }
 
-  [[nodiscard]] OnnxLowering lower(const LoweringPlan& plan) const { return {wiring_, opset_, directory_, plan}; }
-
-  [[nodiscard]] std::optional<OnnxLowering> try_to_lower(const LoweringPlan& plan) const {
-    try {
-      return lower(plan);
-    } catch (const InputError&) {
-      return std::nullopt;
-    }
-  }
-
-  /// The first dimension that all observations share, if it is fixed above one.
-  [[nodiscard]] std::int64_t possible_batch() const {
-    const tensors::Shape& first = plan_.observations.front().shape;
-    const bool is_shared = std::ranges::all_of(plan_.observations, [&](const OnnxPort& input) {
-      return input.shape.size() >= 2 && input.shape[0] == first[0];
-    });
-    return is_shared && !options_.no_batch ? first[0] : 1;
-  }
-
-  /// Whether each wanted tensor has a row for each row of the inputs, and its first depends on their first alone.
-  [[nodiscard]] bool keeps_rows_apart(OnnxLowering& lowered, const LoweringPlan& plan, std::size_t rows) const {
-    std::vector<Slot> first_rows;
-    for (const std::string& name : plan.wanted) {
-      const std::vector<Slot> slots = slots_of_tensor(lowered.tensor(name), lowered.graph());
-      if (slots.size() % rows != 0) return false;
-      first_rows.insert(first_rows.end(), slots.data(), slots.data() + slots.size() / rows);
-    }
-    const Dependence needed(lowered.graph(), first_rows);
-    std::uint32_t element = 0;
-    for (const OnnxPort& input : plan.observations) {
-      for (std::size_t i = 0; i < input.size(); ++i, ++element) {
-        if (i >= input.size() / rows && needed.includes({Graph::kInputNode, element})) return false;
-      }
-    }
-    const tensors::Shape& action = lowered.tensor(action_.tensor).shape;
-    return !action.empty() && std::cmp_equal(action[0], rows);
-  }
-
-  OnnxLowering lower_one_row() {
-    if (const std::int64_t batch = possible_batch(); batch > 1) return lower_batch(batch);
-    const bool is_open = std::ranges::all_of(plan_.observations, &OnnxPort::is_first_extent_open);
-    if (options_.no_batch || !is_open || !plan_.memory.empty()) return lower(plan_);
-    try {
-      OnnxLowering single = lower(plan_);
-      const tensors::Shape& action = single.tensor(action_.tensor).shape;
-      if (action.size() < 2 || !settle_on_rows(action[0])) return single;
-    } catch (const tensors::RowsMismatch& mismatch) {
-      if (!settle_on_rows(mismatch.rows)) throw;
-    }
-    return lower(plan_);
-  }
-
-  /// A model may declare its batch open, and yet have the rows of the export's dummy input in a constant. If it works
-  /// on so many rows, and keeps them apart, each of them gets the state.
-  bool settle_on_rows(std::int64_t rows) {
-    if (rows < 2) return false;
-    const LoweringPlan filled = with_rows(plan_, 1, rows);
-    std::optional<OnnxLowering> trial = try_to_lower(filled);
-    if (!trial || !keeps_rows_apart(*trial, filled, static_cast<std::size_t>(rows))) return false;
-    binding_.batch = static_cast<std::size_t>(rows);
-    plan_.copies = rows;
-    return true;
-  }
-
-  /// A model that was exported with several rows of dummy input is a function of one row, if it never mixes them.
-  OnnxLowering lower_batch(std::int64_t batch) {
-    constexpr std::int64_t kMostRowsTried = 64;
-    std::int64_t rows = std::min(batch, kMostRowsTried);
-    std::optional<OnnxLowering> trial = try_to_lower(with_rows(plan_, batch, rows));
-    if (!trial && rows < batch) {
-      rows = batch;
-      if (std::optional<OnnxLowering> whole = try_to_lower(plan_)) trial.emplace(std::move(*whole));
-    }
-    // Recurrent operators are lowered for one sequence only; their specification keeps sequences apart.
-    const bool is_batch = trial
-                              ? keeps_rows_apart(*trial, with_rows(plan_, batch, rows), static_cast<std::size_t>(rows))
-                              : !plan_.memory.empty();
-    if (!is_batch) return lower(plan_);
-
-    binding_.batch = static_cast<std::size_t>(batch);
-    plan_ = with_rows(plan_, batch, 1);
-    std::optional<OnnxLowering> single = trial ? try_to_lower(plan_) : lower(plan_);
-    const auto has_one_row = [&](const std::string& name) {
-      return std::ssize(single->tensor(name).elements) * rows == std::ssize(trial->tensor(name).elements);
-    };
-    if (single && (!trial || std::ranges::all_of(plan_.wanted, has_one_row))) return std::move(*single);
-    // The batch's size is written into the model, so every row gets the state, and the first is read.
-    plan_.copies = batch;
-    binding_.assume(Assumption::Kind::kAxis, "--no-batch",
-                    fmt::format("its {} rows are taken for a batch, and the first is read; if together they "
-                                "are one observation, give --no-batch",
-                                batch));
-    return lower(plan_);
-  }
-
   [[nodiscard]] tensors::Tensor first_row(OnnxLowering& lowered, const std::string& name) const {
     const tensors::Tensor& all = lowered.tensor(name);
-    return all.reshaped({plan_.copies, std::ssize(all.elements) / plan_.copies}).sliced(0, 0, 1);
+    const std::int64_t size = std::ssize(all.elements) / plan_.copies;
+    if (plan_.copies == 1) return all.reshaped({1, size});
+    const auto run = static_cast<std::int64_t>(plan_.runs.at(name));
+    return all.reshaped({size / run, plan_.copies, run}).sliced(1, 0, 1).reshaped({1, size});
   }
 
   NodeId action_node(OnnxLowering& lowered) {
-    Signal action = action_.applied_to(first_row(lowered, action_.tensor).signal(lowered.graph()));
-    binding_.action = action_.text();
+    std::vector<tensors::Tensor> parts;
+    for (const std::string& name : outputs_) parts.push_back(first_row(lowered, name));
+    Signal action = action_.applied_to(tensors::joined(parts, 1).signal(lowered.graph()));
+    binding_.action = outputs_.size() == 1 ? action_.text() : join(outputs_, ", ");
     binding_.action_width = action.width();
-    binding_.squashed = !options_.action_scale && !action_.takes_argmax() && is_squashed(wiring_, action_.tensor);
+    binding_.squashed = !options_.action_scale && !action_.makes_choice() && is_squashed(wiring_, action_.tensor);
     if (!options_.action_scale) return action.node;
-    if (action_.takes_argmax()) refuse("--action-scale does not go with a choice among scores");
+    if (action_.makes_choice()) refuse("--action-scale does not go with a choice among scores");
     binding_.action_scale = parse_action_scale(*options_.action_scale, action.width());
     return scaled(action, binding_.action_scale).node;
   }
@@ -319,6 +288,8 @@ class OnnxBinder {
     if (policy.layers.empty()) refuse("the action has no hidden layer; name a tensor to interpret with --layer");
   }
 
+  const onnx::ModelProto& model_;
+  DefaultInputs defaults_;
   OnnxWiring wiring_;
   std::optional<std::string> directory_;
   const BindingOptions& options_;
@@ -326,6 +297,8 @@ class OnnxBinder {
   ActionChoice action_;
   Binding binding_;
   LoweringPlan plan_;
+  /// The tensors that are joined into the action.
+  std::vector<std::string> outputs_;
   std::vector<std::string> layers_;
   /// Those that are neither the action nor memory.
   std::vector<OnnxPort> spare_outputs_;

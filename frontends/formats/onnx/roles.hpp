@@ -25,6 +25,9 @@ std::vector<MemoryPair> find_memory(const OnnxWiring& wiring, const BindingOptio
                                     const std::vector<std::string>& observations,
                                     const std::optional<std::string>& action);
 
+/// Whether the names are the same but for their direction, as h_in and h_out are.
+bool names_match(const OnnxPort& input, const OnnxPort& output);
+
 /// The output that an observation would take if it were memory after all, where there is a hint of that.
 std::optional<std::string> possible_feedback(const OnnxWiring& wiring, const OnnxPort& input,
                                              const std::vector<OnnxPort>& spare_outputs, const std::string& action);

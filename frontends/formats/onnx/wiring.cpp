@@ -13,9 +13,11 @@ namespace {
 OnnxPort port_of(const onnx::ValueInfoProto& info) {
   const auto& type = info.type().tensor_type();
   OnnxPort port{info.name(), {}, onnx_model::element_type(type.elem_type()).value_or(tensors::Type::kFloat32)};
-  for (const auto& dimension : type.shape().dim())
+  for (const auto& dimension : type.shape().dim()) {
+    if (dimension.dim_value() < 1) port.open_axes[port.shape.size()] = dimension.dim_param();
     port.shape.push_back(std::max<std::int64_t>(dimension.dim_value(), 1));
-  port.is_first_extent_open = !port.shape.empty() && type.shape().dim(0).dim_value() < 1;
+  }
+  port.has_shape = type.has_shape();
   return port;
 }
 
@@ -75,16 +77,15 @@ bool has_word(std::string_view name, std::initializer_list<std::string_view> wor
   return std::ranges::any_of(words_of(name), [&](const std::string& word) { return is_one_of(word, words); });
 }
 
-OnnxWiring::OnnxWiring(const onnx::GraphProto& graph) : graph_(graph) {
+OnnxWiring::OnnxWiring(const onnx::GraphProto& graph, const std::set<std::string>& overridden) : graph_(graph) {
   std::set<std::string> weights;
   for (const onnx::TensorProto& stored : graph.initializer()) weights.insert(stored.name());
   for (const onnx::ValueInfoProto& input : graph.input()) {
-    if (weights.contains(input.name())) continue;
+    if (weights.contains(input.name()) && !overridden.contains(input.name())) continue;
     inputs_.push_back(port_of(input));
     if (!inputs_behind_.emplace(input.name(), std::set{input.name()}).second)
       refuse("two inputs are named {}", quote(input.name()));
   }
-  if (inputs_.empty()) refuse("the model has no input");
   for (const onnx::ValueInfoProto& output : graph.output()) outputs_.push_back(port_of(output));
 
   // ONNX lists each node after its operands, so one pass is enough.

@@ -17,7 +17,12 @@ struct OnnxPort {
   std::string name;
   tensors::Shape shape;  ///< with open extents taken as 1
   tensors::Type type = tensors::Type::kFloat32;
-  bool is_first_extent_open = false;
+  /// With their names, which may be empty.
+  std::map<std::size_t, std::string> open_axes;
+  /// A model may leave even the number of axes open.
+  bool has_shape = true;
+  /// It was open, and the user set it.
+  bool is_first_extent_given = false;
 
   [[nodiscard]] std::size_t size() const { return tensors::element_count(shape); }
 };
@@ -25,11 +30,11 @@ struct OnnxPort {
 /// How a model's tensors are connected, before any is computed. A node's position is its index in the graph.
 class OnnxWiring {
  public:
-  /// The graph must outlive it.
-  explicit OnnxWiring(const onnx::GraphProto& graph);
+  /// The graph must outlive it. An input that has an initializer is a constant, unless it is among the `overridden`.
+  explicit OnnxWiring(const onnx::GraphProto& graph, const std::set<std::string>& overridden = {});
 
   [[nodiscard]] const onnx::GraphProto& graph() const { return graph_; }
-  /// In the model's order, without the weights that old models list among them.
+  /// In the model's order, without those that are constants.
   [[nodiscard]] const std::vector<OnnxPort>& inputs() const { return inputs_; }
   [[nodiscard]] const std::vector<OnnxPort>& outputs() const { return outputs_; }
 

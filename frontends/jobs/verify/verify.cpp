@@ -243,8 +243,9 @@ void verify_program(const ProgramFile& written, const VerifyRequest& request, Ve
   std::ranges::stable_sort(result.requirements, {}, &RequirementResult::line);
 }
 
-void verify_property(const VnnLibFile& file, const VerifyRequest& request, VerifyResult& result) {
+void verify_property(const VnnLibFile& file, VerifyRequest request, VerifyResult& result) {
   require_subject(request);
+  if (request.network) request.network->policy = without_roles(file, std::move(request.network->policy));
   if (request.environment) refuse("{} is VNN-LIB, which speaks of no --env", file.name);
   if (request.rules) refuse("{} is VNN-LIB, which cannot name the rules of --program", file.name);
   const std::vector<Trace> logs = open_logs(request, {});

@@ -81,6 +81,7 @@ class Actor:
     inputs: list[tuple[str, int]]
     binding: str
     warnings: list[str]
+    open_assumptions: list[str]
     output_range: tuple[float, float] | None
     def __init__(self, network: Network, /) -> None: ...
     def reset(self) -> None: ...

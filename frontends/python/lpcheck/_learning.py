@@ -38,7 +38,8 @@ def native_inputs(given: dict[str, Any], tasks: Collection[str]) -> Iterator[Non
     if not is_bundled:
         env, normaliser = single_environment(env)
     normaliser = normaliser or getattr(policy, "get_vec_normalize_env", lambda: None)()
-    cautions = list(_normalisation.TrainingEvidence(policy, normaliser).warnings())
+    doubts = list(_normalisation.TrainingEvidence(policy, normaliser).doubts())
+    doubts += _normalisation.blank_wrappers(None if is_bundled else env)
     normaliser = normaliser if normaliser is not None and normaliser.norm_obs else None
     if not isinstance(policy, Network):
         options = {name: given.pop(name) for name in _OPTIONS_OF_NETWORK if name in given}
@@ -47,12 +48,13 @@ def native_inputs(given: dict[str, Any], tasks: Collection[str]) -> Iterator[Non
         else:
             chooses = env in _TASKS_OF_CHOICES if is_bundled else is_discrete(getattr(env, "action_space"))
             policy, normaliser = _torch_weights.export(policy, env, chooses, normaliser, **options), None
+    if doubts:
+        policy = policy._with_metadata(_normalisation.ASSUMED, ". ".join(doubts))
     given["policy"] = policy
     with _normalisation.frozen(None if is_bundled else env):
         if not is_bundled:
             simulator = Simulator(env, policy, given.pop("state", None), normaliser)
             given["env"] = simulator.native()
-            cautions += [*simulator.warnings(), *_normalisation.wrapper_warnings(env)]
-        for caution in cautions:
-            warnings.warn(caution, stacklevel=4)
+            for caution in simulator.warnings():
+                warnings.warn(caution, stacklevel=4)
         yield

@@ -1,3 +1,4 @@
+import copy
 import io
 import os
 import warnings
@@ -58,6 +59,20 @@ class Network:
             warnings.simplefilter("error", torch.jit.TracerWarning)
             torch.onnx.export(module, (weight.new_zeros(1, inputs),), model, dynamo=False)
         return cls(model.getvalue(), **options)
+
+    def _with_metadata(self, key: str, value: str) -> "Network":
+        """A copy whose model has that entry, as every model that is written from it then has."""
+        import onnx
+        from google.protobuf.message import DecodeError  # type: ignore[import]
+
+        marked = copy.copy(self)
+        try:
+            model = onnx.load(io.BytesIO(self._policy) if isinstance(self._policy, bytes) else os.fspath(self._policy))
+        except DecodeError:
+            raise _core.Error(value) from None
+        model.metadata_props.add(key=key, value=value)
+        marked._policy = model.SerializeToString()
+        return marked
 
     def _native(self) -> _core.Network:
         options = _core.NetworkOptions()

@@ -23,6 +23,8 @@ class NetworkDriver:
         self._actor = network._actor()
         self._observations, self._actions = env.observation_space, env.action_space
         self._warnings: list[str] = list(self._actor.warnings)
+        #: The columns that keep open what had to be guessed.
+        self.assumed: list[str] = list(self._actor.open_assumptions)
         #: For a Dict observation, the keys in the order in which the network takes them.
         self.keys: list[str] = []
         #: For a policy of rules, the states that it takes.
@@ -31,10 +33,11 @@ class NetworkDriver:
         squashed = self._actor.output_range
         if squashed is not None and hasattr(self._actions, "low"):
             if (self._actions.low != squashed[0]).any() or (self._actions.high != squashed[1]).any():
+                self.assumed.append("assumed_action_scale")
                 self._warnings.append(
                     f"the network's action lies between {squashed[0]:g} and {squashed[1]:g}, but the environment's is "
                     f"{self._actions}. If it should be stretched, as that of SAC or TD3 is, give "
-                    "lpcheck.Network(policy, action_scale=...)"
+                    "lpcheck.Network(policy, action_scale=...); action_scale=1 confirms it as it is"
                 )
 
     def running(self) -> AbstractContextManager[Any]:

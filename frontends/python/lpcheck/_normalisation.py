@@ -9,6 +9,9 @@ import numpy as np
 from ._spaces import joined
 from ._trace import Array
 
+#: The column of a trace, and the key of a model's metadata, that keeps open that a normaliser may be missing.
+ASSUMED = "assumed_normaliser"
+
 
 def _normalising_wrappers(env: Any) -> Iterator[Any]:
     """Gymnasium's NormalizeObservation and NormalizeReward, at any depth."""
@@ -20,10 +23,14 @@ def _normalising_wrappers(env: Any) -> Iterator[Any]:
 
 @contextmanager
 def frozen(env: Any) -> Iterator[None]:
+    """Observations keep the statistics that they have. Rewards are unscaled, so that a return is the task's own."""
     with ExitStack() as stack:
         for wrapper in _normalising_wrappers(env):
             stack.callback(setattr, wrapper, "update_running_mean", wrapper.update_running_mean)
             wrapper.update_running_mean = False
+            if hasattr(wrapper, "return_rms"):
+                stack.callback(setattr, wrapper.return_rms, "var", wrapper.return_rms.var)
+                wrapper.return_rms.var = np.float64(1 - wrapper.epsilon)
         yield
 
 
@@ -31,11 +38,9 @@ def _is_blank(statistics: Any) -> bool:
     return all(part.count < 1 for part in (statistics.values() if isinstance(statistics, dict) else [statistics]))
 
 
-def wrapper_warnings(env: Any) -> Iterator[str]:
+def blank_wrappers(env: Any) -> Iterator[str]:
     for wrapper in _normalising_wrappers(env):
-        if not hasattr(wrapper, "obs_rms"):
-            yield f"{type(wrapper).__name__} scales the recorded rewards, so min_return would not judge the task's own"
-        elif _is_blank(wrapper.obs_rms):
+        if hasattr(wrapper, "obs_rms") and _is_blank(wrapper.obs_rms):
             yield f"{type(wrapper).__name__} has no statistics and changes nothing; set its obs_rms to that of training"
 
 
@@ -116,10 +121,10 @@ class TrainingEvidence:
             return True
         return not self._could_follow()
 
-    def warnings(self) -> Iterator[str]:
+    def doubts(self) -> Iterator[str]:
         if self._was_normalised():
             lack = "runs without it" if self._normaliser is None else "this one lacks the statistics of training"
             yield (
                 f"the model seems to have been trained under VecNormalize, and {lack}; "
-                "unless it had norm_obs=False, give VecNormalize.load(path, venv) as env"
+                "give VecNormalize.load(path, venv) as env, or VecNormalize(venv, norm_obs=False) if it had that"
             )

@@ -150,18 +150,21 @@ def record(
     if state is None and isinstance(driver, NetworkDriver):
         # certify feeds a program's states to the network in their order.
         states = [{key: row[key] for key in driver.keys} | row for row in states]
-    for warning in (*driver.warnings(), *_normalisation.wrapper_warnings(env), *evidence.warnings()):
+    doubts = [*_normalisation.blank_wrappers(env), *evidence.doubts()]
+    for warning in (*driver.warnings(), *doubts):
         warnings.warn(warning, stacklevel=2)
-    return _trace_of(states, rows, driver.binding() + ("; normalised by VecNormalize" if normaliser else ""))
+    assumed = (driver.assumed if isinstance(driver, NetworkDriver) else []) + [_normalisation.ASSUMED] * bool(doubts)
+    return _trace_of(states, rows, driver.binding() + ("; normalised by VecNormalize" if normaliser else ""), assumed)
 
 
-def _trace_of(states: list[dict[str, Any]], rows: list[Any], binding: str) -> Recording:
+def _trace_of(states: list[dict[str, Any]], rows: list[Any], binding: str, assumed: list[str]) -> Recording:
+    """`assumed` are the columns that keep assumptions open for whatever judges the trace."""
     episode, step, responses, actions, reward = map(np.array, zip(*rows))
     state = dict(columns_of({name: np.array([row[name] for row in states]) for name in states[0]}))
     rest = dict(columns_of({"z": responses, "a": actions, "reward": reward}))
     if taken := set(state) & {"episode", "step", *rest}:
         raise Error(f"a state is named {taken.pop()!r}, as a recorded column is; rename it")
-    columns = {"episode": episode, "step": step, **state, **rest}
+    columns = {"episode": episode, "step": step, **state, **rest, **{name: np.ones(len(step)) for name in assumed}}
     trace = Recording(columns, name="recording", state=state, neurons=[f"z{n}" for n in range(responses.shape[1])])
     trace.binding = binding
     return trace

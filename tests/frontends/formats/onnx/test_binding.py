@@ -4,29 +4,14 @@ import io
 import re
 
 import numpy as np
-import onnx
 import pandas as pd
 import pytest
-from onnx import TensorProto, helper, numpy_helper
 from support import ROOT, refusal, result, run, write
+from support.networks import model
 
 CASES = ROOT / "tests/data/cases"
 RANDOM = np.random.default_rng(0)
 W, U, V = (RANDOM.normal(size=shape).astype("f4") for shape in [(4, 2), (2, 2), (2, 1)])
-
-
-def model(path, lines, inputs, outputs, **weights):
-    """Each line is `y = Operator(a, b)`, or that and the node's attributes."""
-    nodes = []
-    for line in lines:
-        text, attributes = line if isinstance(line, tuple) else (line, {})
-        results, operator, operands = re.fullmatch(r"(.*) = (\w+)\((.*)\)", text).groups()
-        nodes.append(helper.make_node(operator, operands.split(", "), results.split(", "), **attributes))
-    ports = [[helper.make_tensor_value_info(n, TensorProto.FLOAT, s) for n, s in p.items()] for p in (inputs, outputs)]
-    arrays = {name: np.asarray(value) for name, value in weights.items()}
-    stored = [numpy_helper.from_array(v.astype("f4") if v.dtype.kind == "f" else v, n) for n, v in arrays.items()]
-    onnx.save(helper.make_model(helper.make_graph(nodes, "g", *ports, stored)), path)
-    return path
 
 
 def two_inputs(path, first, second, outputs=None, extra=()):
@@ -104,7 +89,7 @@ def test_inputs_join_by_name_or_in_the_models_order(columns, options, order, war
     steps = states(*columns)
     ours, said = recorded(two_inputs(tmp_path / "m.onnx", "goal", "obs"), steps, *options)
     assert ours.a0.to_numpy() == pytest.approx((np.tanh(steps[order.split()].to_numpy() @ W) @ V)[:, 0], abs=1e-6)
-    assert ("warning" in said and "--inputs" in said) == warns
+    assert ("confirm or change that with --inputs" in said) == warns
     assert '"goal" = ' + ", ".join(order.split()[:2]) in said
 
 
@@ -177,7 +162,7 @@ def test_a_slice_of_an_output_and_its_own_layer(tmp_path):
     policy, steps = model(tmp_path / "m.onnx", lines, {"x": [1, 2]}, {"y": [1, 3]}, u=U, v=V), states("p", "q")
     whole = np.c_[np.tanh(steps @ U) @ V, np.maximum(steps @ U, 0) @ U]
     for choice, expected in [("y[0]", whole[:, :1]), ("[1:]", whole[:, 1:]), ("argmax(y)", whole.argmax(1)[:, None])]:
-        assert recorded(policy, steps, "--action", choice)[0].filter(regex="^a").to_numpy() == pytest.approx(
+        assert recorded(policy, steps, "--action", choice)[0].filter(regex=r"^a\d").to_numpy() == pytest.approx(
             expected, abs=1e-6
         )
     assert [binding(policy, "--action", choice)["layer"] for choice in ("[:1]", "[1:3]")] == ["h", "k"]
@@ -203,7 +188,7 @@ def test_a_fixed_batch_is_a_batch(rows, first, tmp_path):
     policy = model(tmp_path / "m.onnx", lines, {"x": [rows, 2]}, {"y": [rows, 1]}, **weights)
     ours, _ = recorded(policy, steps)
     hidden = np.tanh(steps.to_numpy() @ U)
-    assert ours.filter(regex="^[za]").to_numpy() == pytest.approx(np.c_[hidden, hidden @ V], abs=1e-6)
+    assert ours.filter(regex=r"^[za]\d").to_numpy() == pytest.approx(np.c_[hidden, hidden @ V], abs=1e-6)
     assert binding(policy)["batch"] == rows and binding(policy, "--no-batch")["inputs"][0]["width"] == 2 * rows
 
 
@@ -239,6 +224,7 @@ def test_every_result_shows_the_binding(tmp_path):
     policy, angle = ROOT / "examples/pendulum/policy.onnx", ["--observation", "cos(theta),sin(theta),theta_dot"]
     driven = [policy, "--env", "pendulum", "--episodes", 3]
     proved = [tmp_path / "program.lp", "--policy", policy, *angle, "--trace", tmp_path / "test.csv"]
+    proved += ["--box", "trace"]
     for command in [
         ["run", *driven, "-o", tmp_path],
         ["record", *driven, "-o", write(tmp_path / "t.csv", "")],

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from support import POLICIES, ROOT, output_of, refusal, result, run, write
 from support.networks import save_network
+from support.traces import recorded
 
 PENDULUM = ROOT / "examples/pendulum/policy.onnx"
 BY_HAND = """format 2
@@ -206,3 +207,52 @@ def test_what_needs_a_network_or_a_policy_block_says_so(distilled, tmp_path):
     assert "it is a policy" in refusal("check", distilled[0])
     assert "no policy block" in refusal("export", POLICIES / "pendulum.lp", "-o", tmp_path / "out.c")
     assert "--leaves must be" in refusal("distill", PENDULUM, "--env=pendulum", "--leaves=0", "-o", tmp_path / "a.lp")
+
+
+def test_exports_are_what_is_verified_whatever_the_task(tmp_path):
+    case = ROOT / "tests/data/cases/export-drops-task-clip"
+    states = pd.DataFrame({"theta": [2, -2, 0.1], "theta_dot": [0, 1, 0]})
+    limited = write(tmp_path / "limited.lp", (case / "rules.lp").read_text().replace("n a0", "n a0 in [-2, 2]"))
+    for rules, code in [(case / "rules.lp", 1), (limited, 0)]:
+        # A library is loaded once for each path.
+        folder = tmp_path / rules.stem
+        folder.mkdir()
+        assert_all_agree(rules, states, folder)
+        for policy in (rules, folder / "rules.onnx"):
+            run("verify", case / "r.lp", "--policy", policy, code=code)
+
+
+def test_an_export_names_its_states_and_keeps_assumptions_open(tmp_path):
+    requirements = write(tmp_path / "r.lp", "state y in [2, 3]\nstate x in [0, 1]\nrequire first: a0 == 2\n")
+    for meta, code in [("", 0), ('meta assumed_noise = "it samples"\n', 3)]:
+        run("export", write(tmp_path / "rules.lp", meta + CHOICES), "-o", tmp_path / "rules.onnx")
+        run("verify", requirements, "--policy", tmp_path / "rules.onnx", code=code)
+        run("export", tmp_path / "rules.lp", "-o", tmp_path / "rules.c")
+        assert ("it samples" in (tmp_path / "rules.c").read_text()) == bool(meta)
+
+
+@pytest.mark.parametrize(
+    "text, state, expected",
+    [
+        (None, "0.05,inf", [3]),
+        (None, "0.5,inf", [1]),
+        (None, "0.5,nan", [2]),
+        (None, "nan,3", [1]),
+        (BY_HAND, "inf,1", [1.5, 7]),
+        (BY_HAND, "-3,-inf", [0.1, 1.2]),
+        (BY_HAND, "nan,1", [0.3, 1]),
+        (CHOICES.replace("x < y", "x != 1"), "nan,1", [0]),
+        (CHOICES.replace("x < y", "x == 1"), "nan,1", [0]),
+    ],
+)
+def test_exports_on_states_that_are_not_finite(text, state, expected, tmp_path):
+    rules = ROOT / "tests/data/cases/export-onnx-infinite-state/rules.lp"
+    rules = write(tmp_path / "rules.lp", text) if text else rules
+    values = pd.DataFrame([[float(value) for value in state.split(",")]])
+    assert list(by_c(rules, values, len(expected), tmp_path)[0]) == pytest.approx(expected)
+    run("export", rules, "-o", tmp_path / "rules.onnx")
+    # A log holds only finite states, so the observation makes the others.
+    observation = re.sub(r"[^,]+", r"\g<0>+u", state).replace("inf", "exp(1000+u)").replace("nan", "sqrt(u-1)")
+    sample = ["--sample", 1, "--state", "u", "--box", "u=0:0", f"--observation={observation}"]
+    acted = recorded(tmp_path, tmp_path / "rules.onnx", *sample).filter(regex=r"^a\d")
+    assert list(acted.iloc[0]) == pytest.approx(expected)

@@ -2,8 +2,8 @@ import gzip
 
 import numpy as np
 import pytest
-from support import refusal, result, run, vnnlib, write
-from support.networks import forward, random_relu_layers, save_network
+from support import ROOT, refusal, result, run, vnnlib, write
+from support.networks import forward, model, random_relu_layers, save_network
 
 HEAD = vnnlib.declarations(2, 2)
 SQUARE = f"(assert {vnnlib.within([(-1, 1), (-1, 1)])})\n"
@@ -92,3 +92,29 @@ def test_files_as_they_come_and_the_result_file(tmp_path):
 def test_errors_name_the_line(tmp_path, text, message):
     network = save_network(tmp_path / "n.onnx", LAYERS)
     assert message in refusal("verify", write(tmp_path / "p.vnnlib", text), "--policy", network)
+
+
+def test_y_is_every_output_in_order(tmp_path):
+    case = ROOT / "tests/data/cases/vnnlib-y-is-not-first-output"
+    assert "declares 1 output, but" in refusal("verify", case / "prop.vnnlib", "--policy", case / "net.onnx")
+    # The outputs are 5 (X_0 + X_1) and tanh(X_0 + X_1).
+    for unsafe, code in [("(>= Y_0 9)", 1), ("(>= Y_0 10.1)", 0), ("(>= Y_1 0.9)", 1), ("(>= Y_1 0.97)", 0)]:
+        specification = write(tmp_path / "p.vnnlib", f"{HEAD}{SQUARE}(assert {unsafe})")
+        run("verify", specification, "--policy", case / "net.onnx", code=code)
+
+
+def test_x_is_every_input_in_order(tmp_path):
+    inputs = {"unused": [1, 1], "h_in": [1, 1], "obs": [1, 1]}
+    lines = ["h_out = Sub(obs, h_in)", "action = Neg(h_out)"]
+    network = model(tmp_path / "n.onnx", lines, inputs, {"h_out": [1, 1], "action": [1, 1]})
+    start = f"{vnnlib.declarations(3, 2)}(assert {vnnlib.within([(100, 101), (10, 11), (0, 1)])})"
+    for unsafe, code in [("(>= Y_0 -8.9)", 0), ("(>= Y_0 -9.1)", 1), ("(>= Y_1 11.1)", 0), ("(>= Y_1 10.9)", 1)]:
+        run("verify", write(tmp_path / "p.vnnlib", f"{start}(assert {unsafe})"), "--policy", network, code=code)
+
+
+def test_a_fixed_batch_is_one_row_or_all_of_them(tmp_path):
+    network = model(tmp_path / "n.onnx", ["y = Neg(x)"], {"x": [2, 1]}, {"y": [2, 1]})
+    for rows, code in [(1, 0), (2, 1)]:
+        text = f"{vnnlib.declarations(rows, rows)}(assert {vnnlib.within([(1, 2), (-2, -1)][:rows])})"
+        specification = write(tmp_path / "p.vnnlib", f"{text}(assert (>= Y_{rows - 1} 0))")
+        run("verify", specification, "--policy", network, code=code)

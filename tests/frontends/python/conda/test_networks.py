@@ -37,7 +37,8 @@ def test_a_path_bytes_a_model_and_a_network(tmp_path):
         assert_recorded(steps, "z", module[:4](matrix(steps, "s")))
         assert_recorded(steps, "a", module(matrix(steps, "s")).clamp(-2, 2))
     assert "/3/Tanh_output_0" in repr(steps) and "\n" not in steps.binding and abs(steps["a0"]).max() == 2
-    proof = lpcheck.certify(lpcheck.extract(steps, relative_alpha=True), lpcheck.Network(model), steps, gap=0.5)
+    program = lpcheck.extract(steps, relative_alpha=True)
+    proof = lpcheck.certify(program, lpcheck.Network(model, box="trace"), steps, gap=0.5)
     assert proof["network"]["reproduced_steps"] == 60
 
     first = lpcheck.record(model, "Pendulum-v1", "/1/Elu_output_0", **SHORT)

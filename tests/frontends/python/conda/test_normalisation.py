@@ -41,11 +41,12 @@ def test_gymnasiums_statistics_are_frozen_and_then_run_on():
     assert not normalising.update_running_mean
 
 
-def test_scaled_rewards_are_told():
-    env = NormalizeReward(gymnasium.make("Pendulum-v1"))
-    with pytest.warns(UserWarning, match="min_return"):
-        lpcheck.record(small_module(), env, **SHORT)
-    assert env.return_rms.count < 1 and env.update_running_mean
+def test_rewards_are_the_tasks_own():
+    module, env = small_module(), NormalizeReward(gymnasium.make("Pendulum-v1"))
+    env.return_rms.var = np.float64(400)
+    scaled, plain = (lpcheck.record(module, each, **SHORT) for each in (env, "Pendulum-v1"))
+    assert matrix(scaled, "reward").numpy() == pytest.approx(matrix(plain, "reward").numpy())
+    assert env.return_rms.count < 1 and env.return_rms.var == 400 and env.update_running_mean
 
 
 MODELS = [
@@ -67,12 +68,24 @@ def test_a_loaded_model_misses_its_normaliser(make, task, options, tmp_path):
     env = VecNormalize(make_vec_env(task))
     model = reloaded(make, env, options, 250, tmp_path)
     with pytest.warns(UserWarning, match="trained under VecNormalize, and runs without it"):
-        lpcheck.record(model, task, episodes=5)
+        assert "assumed_normaliser" in lpcheck.record(model, task, episodes=5).columns
     with pytest.warns(UserWarning, match="lacks the statistics"):
         lpcheck.record(model, VecNormalize(make_vec_env(task)), episodes=5)
     env.save(tmp_path / "statistics")
     steps = lpcheck.record(model, VecNormalize.load(tmp_path / "statistics", make_vec_env(task)), **SHORT)
-    assert "VecNormalize" in steps.binding
+    assert "VecNormalize" in steps.binding and "assumed_normaliser" not in steps.columns
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_no_repair_passes_without_the_normaliser(tmp_path):
+    env = VecNormalize(make_vec_env("Pendulum-v1"))
+    model = reloaded(PPO, env, MODELS[0][2], 64, tmp_path)
+    requirements = tmp_path / "r.lp"
+    requirements.write_text("".join(f"state s{i} in [-1, 1]\n" for i in range(3)) + "require bounded: a0 <= 3\n")
+    options = {"require": requirements, "episodes": 2, "output": tmp_path / "out.onnx"}
+    with pytest.raises(lpcheck.Error, match="open assumption .*trained under VecNormalize"):
+        lpcheck.repair(model, env="Pendulum-v1", **options)
+    assert lpcheck.repair(model, env=env, **options)
 
 
 @pytest.mark.parametrize("steps", [200, 250], ids=["at a reset", "within an episode"])
