@@ -164,7 +164,8 @@ def _trace_of(states: list[dict[str, Any]], rows: list[Any], binding: str, assum
     rest = dict(columns_of({"z": responses, "a": actions, "reward": reward}))
     if taken := set(state) & {"episode", "step", *rest}:
         raise Error(f"a state is named {taken.pop()!r}, as a recorded column is; rename it")
-    columns = {"episode": episode, "step": step, **state, **rest, **{name: np.ones(len(step)) for name in assumed}}
+    marks: dict[str, Any] = {name: np.ones(len(step)) for name in assumed}
+    columns = {"episode": episode, "step": step, **state, **rest, **marks}
     trace = Recording(columns, name="recording", state=state, neurons=[f"z{n}" for n in range(responses.shape[1])])
     trace.binding = binding
     return trace
