@@ -14,7 +14,7 @@ class CallersEnvironment : public lpcheck::Environment {
   explicit CallersEnvironment(const api::Environment& callers) : callers_(callers) {}
 
   void reset(Random& random) override { keep(callers_.reset(static_cast<std::uint32_t>(random.below(1U << 31U)))); }
-  Outcome step(std::span<const double> action) override {
+  StepResult step(std::span<const double> action) override {
     constexpr std::size_t kLongestEpisode = 100'000;
     if (++steps_ > kLongestEpisode)
       refuse("an episode of {} has not ended after {} steps; give it a time limit", callers_.name,

@@ -22,7 +22,7 @@ void Pendulum::reset(Random& random) {
   steps_ = 0;
 }
 
-Environment::Outcome Pendulum::step(std::span<const double> action) {
+Environment::StepResult Pendulum::step(std::span<const double> action) {
   constexpr double kSeconds = 0.05;
   const double torque = std::clamp(action[0], -2.0, 2.0);
   const double angle = state()[0];
@@ -45,7 +45,7 @@ void CartPole::reset(Random& random) {
   steps_ = 0;
 }
 
-Environment::Outcome CartPole::step(std::span<const double> action) {
+Environment::StepResult CartPole::step(std::span<const double> action) {
   constexpr double kSeconds = 0.02;
   constexpr double kGravity = 9.8;
   constexpr double kPoleMass = 0.1;

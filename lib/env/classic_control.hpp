@@ -13,7 +13,7 @@ class Pendulum : public Environment {
   explicit Pendulum(double theta = 0, double theta_dot = 0) : theta_(theta), theta_dot_(theta_dot) {}
 
   void reset(Random& random) override;
-  Outcome step(std::span<const double> action) override;
+  StepResult step(std::span<const double> action) override;
   /// Theta is wrapped to ±π.
   [[nodiscard]] std::vector<double> state() const override;
   [[nodiscard]] std::vector<double> observation() const override;
@@ -30,7 +30,7 @@ class CartPole : public Environment {
   explicit CartPole(std::array<double, 4> state = {}) : state_(state) {}
 
   void reset(Random& random) override;
-  Outcome step(std::span<const double> action) override;
+  StepResult step(std::span<const double> action) override;
   [[nodiscard]] std::vector<double> state() const override { return {state_.begin(), state_.end()}; }
   [[nodiscard]] std::vector<double> observation() const override;
 

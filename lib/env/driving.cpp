@@ -45,7 +45,7 @@ void Driving::draw_pushes(Random& random) {
   }
 }
 
-Environment::Outcome Driving::step(std::span<const double> action) {
+Environment::StepResult Driving::step(std::span<const double> action) {
   steering_ += kSteeringResponse * (kFullSteering * action[0] - steering_);
   speed_ += kSpeedResponse * (kMiddleSpeed + kSpeedRange * action[1] - speed_);
   const double travel = speed_ * kSeconds;

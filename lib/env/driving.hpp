@@ -29,7 +29,7 @@ class Driving : public Environment {
   explicit Driving(CameraSize camera, DrivingConditions conditions = {}) : camera_(camera), conditions_(conditions) {}
 
   void reset(Random& random) override;
-  Outcome step(std::span<const double> action) override;
+  StepResult step(std::span<const double> action) override;
   /// The speed v; the front wheels' heading delta; the offsets d from the centre of the lane and dl from the nearest
   /// dash; the heading error mu; and the road's curvature kappa.
   [[nodiscard]] std::vector<double> state() const override;

@@ -29,7 +29,7 @@ struct Route {
 /// deterministic. Every episode must end. Separate environments run on separate threads.
 class Environment {
  public:
-  struct Outcome {
+  struct StepResult {
     double reward = 0;
     bool terminated = false;  ///< the task itself ended
     bool truncated = false;   ///< time ran out
@@ -38,7 +38,7 @@ class Environment {
   virtual ~Environment() = default;
   virtual void reset(Random& random) = 0;
   /// The action is within its limits, or is one element that holds the index of a choice.
-  virtual Outcome step(std::span<const double> action) = 0;
+  virtual StepResult step(std::span<const double> action) = 0;
   /// The columns that rules are written over.
   [[nodiscard]] virtual std::vector<double> state() const = 0;
   /// What the policy sees.

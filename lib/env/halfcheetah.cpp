@@ -91,7 +91,7 @@ void HalfCheetah::reset(Random& random) {
   start_at(positions, velocities);
 }
 
-Environment::Outcome HalfCheetah::step(std::span<const double> action) {
+Environment::StepResult HalfCheetah::step(std::span<const double> action) {
   constexpr int kSubsteps = 5;
   const double start = data_->qpos[0];
   double effort = 0;
@@ -135,7 +135,7 @@ std::string CheetahBody::fingerprint() const { lacks_mujoco(); }
 HalfCheetah::HalfCheetah(CheetahBody body) : body_(std::move(body)) { lacks_mujoco(); }
 void HalfCheetah::start_at(std::span<const double, kJoints>, std::span<const double, kJoints>) { lacks_mujoco(); }
 void HalfCheetah::reset(Random& /*random*/) { lacks_mujoco(); }
-Environment::Outcome HalfCheetah::step(std::span<const double> /*action*/) { lacks_mujoco(); }
+Environment::StepResult HalfCheetah::step(std::span<const double> /*action*/) { lacks_mujoco(); }
 std::vector<double> HalfCheetah::state() const { lacks_mujoco(); }
 
 }  // namespace lpcheck

@@ -38,7 +38,7 @@ class HalfCheetah : public Environment {
   /// Starts an episode with a position and a velocity for each joint.
   void start_at(std::span<const double, kJoints> positions, std::span<const double, kJoints> velocities);
   void reset(Random& random) override;
-  Outcome step(std::span<const double> action) override;
+  StepResult step(std::span<const double> action) override;
   /// All positions but the distance run, then all velocities.
   [[nodiscard]] std::vector<double> state() const override;
 

@@ -70,7 +70,7 @@ void Collector::act(std::size_t lane, Transition& transition) {
   const std::vector<double> action =
       task_.action_for(task_.discrete ? std::vector{transition.action[0]} : transition.action);
   actions->insert(actions->end(), action.begin(), action.end());
-  const Environment::Outcome outcome = environment->step(action);
+  const Environment::StepResult outcome = environment->step(action);
   transition.reward = outcome.reward;
   transition.next_value = outcome.terminated ? 0 : 1;
   transition.ends_episode = outcome.terminated || outcome.truncated;

@@ -20,7 +20,7 @@ std::vector<RecordedStep> run_episode(const Policy& policy, const Task& task, st
                                       std::span<const Silenced> silenced) {
   Actor actor(policy, 1, silenced);
   std::vector<RecordedStep> steps;
-  for (Environment::Outcome outcome; !outcome.terminated && !outcome.truncated;) {
+  for (Environment::StepResult outcome; !outcome.terminated && !outcome.truncated;) {
     actor.observe(0, input_for(policy, task, environment->state(), environment->observation()));
     actor.step();
     RecordedStep& step =

@@ -13,7 +13,7 @@ Steps run_one_episode(const Simulator& simulator, const Controller& controller, 
   const std::unique_ptr<Environment> environment = simulator.task.make();
   environment->reset(random);
   Steps steps{.returns = {0}};
-  for (Environment::Outcome outcome; !outcome.terminated && !outcome.truncated;) {
+  for (Environment::StepResult outcome; !outcome.terminated && !outcome.truncated;) {
     const std::vector<double>& state = steps.states.emplace_back(environment->state());
     std::vector<double> action =
         simulator.task.action_for(controller(state, steps.observations.emplace_back(environment->observation())));

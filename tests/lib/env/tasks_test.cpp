@@ -101,7 +101,7 @@ TEST(Driving, TheTeacherArrivesAndNoSteadyDriverGetsFar) {
     double sum = 0;
     for (std::uint64_t episode = 0; episode < 20; ++episode) {
       Driving car = started_car(episode);
-      for (Environment::Outcome outcome; !outcome.terminated;) {
+      for (Environment::StepResult outcome; !outcome.terminated;) {
         outcome = car.step(driver(car));
         sum += outcome.reward;
       }
@@ -125,7 +125,7 @@ TeachersDrive drive_under(const std::vector<std::string>& conditions, std::uint6
   Random random(0, episode);
   car->reset(random);
   TeachersDrive drive{.first_view = car->observation()};
-  for (Environment::Outcome outcome; !outcome.terminated;) {
+  for (Environment::StepResult outcome; !outcome.terminated;) {
     const double offset = car->state()[2];
     outcome = car->step(car->demonstration());
     drive.share += outcome.reward;

@@ -18,7 +18,7 @@ class Recall : public Environment {
     sign_ = random.uniform() < 0.5 ? -1 : 1;
     step_ = 0;
   }
-  Outcome step(std::span<const double> action) override {
+  StepResult step(std::span<const double> action) override {
     const bool last = ++step_ == 3;
     return {last ? action[0] * sign_ : 0, last};
   }
