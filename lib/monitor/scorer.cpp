@@ -92,11 +92,11 @@ class StepScorer::Compiler {
     scorer_.nodes_.push_back(
         {Node::Kind::kBound, static_cast<std::uint32_t>(scorer_.bounds_.size()), next_position() + 1});
     scorer_.bounds_.push_back({rule_, atom});
-    scorer_.half_spaces_.push_back(half_space(sum, atom.relation, unit));
+    scorer_.compiled_bounds_.push_back(compiled_bound(sum, atom.relation, unit));
   }
 
   /// Of `sum relation 0`.
-  HalfSpace half_space(const Linear& sum, Relation relation, double unit) {
+  CompiledBound compiled_bound(const Linear& sum, Relation relation, double unit) {
     const Term& first = sum.terms.front();
     const bool is_one_state = sum.terms.size() == 1;
     // One state is solved for. A direction only has its sign fixed, so that a slab's sides share it.
@@ -174,7 +174,7 @@ RuleNumber StepScorer::infer(std::size_t neuron, float response) const {
 }
 
 inline double StepScorer::excess(std::uint32_t bound, std::span<const double> state, LastProjection& last) const {
-  const HalfSpace& side = half_spaces_[bound];
+  const CompiledBound& side = compiled_bounds_[bound];
   if (!side.is_one_state && last.direction != side.index)
     last = {side.index, dot_product(direction(side).data(), state)};
   const double beyond = side.sign * (side.is_one_state ? state[side.index] : last.value) - side.limit;
@@ -231,7 +231,7 @@ StepScore StepScorer::score(std::span<const float> responses, std::span<const do
 }
 
 std::size_t StepScorer::leading_state(std::uint32_t bound, std::span<const double> state) const {
-  const HalfSpace& side = half_spaces_[bound];
+  const CompiledBound& side = compiled_bounds_[bound];
   if (side.is_one_state) return side.index;
   const std::span<const double> weights = direction(side);
   std::size_t leading = 0;

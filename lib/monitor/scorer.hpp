@@ -61,7 +61,7 @@ class StepScorer {
   };
   /// It holds where `sign` times the projection is at most `limit`. The projection is a state, or else the state's dot
   /// product with a direction.
-  struct HalfSpace {
+  struct CompiledBound {
     bool is_one_state;
     std::uint32_t index;
     double sign;
@@ -92,7 +92,7 @@ class StepScorer {
 
   template <typename Response>
   [[nodiscard]] StepScore score_responses(std::span<const Response> responses, std::span<const double> state) const;
-  [[nodiscard]] std::span<const double> direction(const HalfSpace& side) const {
+  [[nodiscard]] std::span<const double> direction(const CompiledBound& side) const {
     return std::span(directions_).subspan(side.index * states_.size(), states_.size());
   }
   /// Raises `score` to the rule's if that is greater. kNoRule leaves it.
@@ -106,7 +106,7 @@ class StepScorer {
   std::vector<CompiledRule> rules_;
   std::vector<Node> nodes_;
   std::vector<RuleBound> bounds_;
-  std::vector<HalfSpace> half_spaces_;
+  std::vector<CompiledBound> compiled_bounds_;
   /// One after another, each with a weight for every state.
   std::vector<double> directions_;
 };

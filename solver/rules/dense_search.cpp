@@ -77,8 +77,8 @@ DenseSearch::Result DenseSearch::search(const Branch& branch, const SearchFrame&
 DenseSearch::Result DenseSearch::meet(const std::vector<Inequality>& inequalities, const SearchFrame& frame) {
   // In the frame's units. A point this far inside can be written with few digits.
   constexpr double kRoom = 0.01;
-  std::vector<HalfSpace> exact;
-  std::vector<HalfSpace> narrowed;
+  std::vector<RoundedHalfSpace> exact;
+  std::vector<RoundedHalfSpace> narrowed;
   std::vector<Formula> predicates;
   for (const auto& [clause, normal, outward, bound] : inequalities) {
     double length = 0;
@@ -88,17 +88,17 @@ DenseSearch::Result DenseSearch::meet(const std::vector<Inequality>& inequalitie
     predicates.push_back(clause.predicate);
   }
   const Formula all = conjunction(std::move(predicates));
-  const Meeting meeting = intersect(exact, frame);
-  if (meeting.verdict == Verdict::kSat) {
-    const Meeting roomy = intersect(narrowed, frame);
-    const std::optional<Point> point = short_point(roomy.verdict == Verdict::kSat ? roomy.point : meeting.point, all);
+  const Intersection common = intersect(exact, frame);
+  if (common.verdict == Verdict::kSat) {
+    const Intersection roomy = intersect(narrowed, frame);
+    const std::optional<Point> point = short_point(roomy.verdict == Verdict::kSat ? roomy.point : common.point, all);
     return point ? Result{Verdict::kSat, *point} : ask_z3(all);
   }
 
   Core core;
   std::vector<Formula> clashing;
-  for (const std::size_t i : meeting.clashing) clashing.push_back(core.emplace_back(inequalities[i].clause).predicate);
-  if (meeting.verdict == Verdict::kUnsat) return {Verdict::kUnsat, {}, core};
+  for (const std::size_t i : common.clashing) clashing.push_back(core.emplace_back(inequalities[i].clause).predicate);
+  if (common.verdict == Verdict::kUnsat) return {Verdict::kUnsat, {}, core};
   if (solver_.check(conjunction(std::move(clashing))) != Verdict::kUnsat) return ask_z3(all);
   return {Verdict::kUnsat, {}, minimal_core(solver_, core)};
 }

@@ -31,8 +31,10 @@ class NonNegativeFit {
   explicit NonNegativeFit(const MatrixXd& columns)
       : columns_(columns), gram_(columns.rows(), columns.rows()), weights_(VectorXd::Zero(columns.rows())) {
     constexpr double kLeastGain = 1e-12;
+    constexpr Index kRoundsForEachRow = 20;
     update_residual();
-    for (Index round = 0; round < 20 * columns.rows() && size() < columns.rows() && columns.cols() > 0; ++round) {
+    for (Index round = 0; round < kRoundsForEachRow * columns.rows() && size() < columns.rows() && columns.cols() > 0;
+         ++round) {
       VectorXd slopes = columns.transpose() * residual_;
       for (const Index used : used_) slopes[used] = 0;
       Index steepest = 0;
@@ -61,9 +63,9 @@ class NonNegativeFit {
 
   /// Moves the weights towards their free optimum, and drops each column whose weight reaches zero on the way. False if
   /// rounding has stopped all progress.
-  bool admit(Index newcomer) {
+  bool admit(Index entering) {
     weights_[size()] = 0;
-    used_.push_back(newcomer);
+    used_.push_back(entering);
     update_gram(size() - 1);
     while (size() > 0) {
       const Eigen::LLT<MatrixXd> factors(gram_.topLeftCorner(size(), size()));
@@ -99,13 +101,13 @@ class NonNegativeFit {
 /// Proves that d + 1 half-spaces over d variables share no point: the square system for Farkas's weights has a positive
 /// solution. With R an approximate inverse of its matrix M and a >= |I - RM| below 1/2, the true weights are within
 /// 2a of the computed ones, relative to the greatest.
-bool surely_exclude(std::span<const HalfSpace> all, const std::vector<std::size_t>& chosen) {
+bool surely_exclude(std::span<const RoundedHalfSpace> all, const std::vector<std::size_t>& chosen) {
   const auto count = static_cast<Index>(chosen.size());
   MatrixXd system(count, count);
   Index rows = 0;
   const auto add_row = [&](const auto& entry) {
     for (Index i = 0; i < count; ++i) {
-      const HalfSpace& half = all[chosen[static_cast<std::size_t>(i)]];
+      const RoundedHalfSpace& half = all[chosen[static_cast<std::size_t>(i)]];
       system(rows, i) = half.outward * entry(half);
     }
     ++rows;
@@ -113,10 +115,10 @@ bool surely_exclude(std::span<const HalfSpace> all, const std::vector<std::size_
   for (std::size_t v = 0; v < all.front().normal.size(); ++v) {
     if (std::ranges::all_of(chosen, [&](std::size_t i) { return all[i].normal[v] == 0; })) continue;
     if (rows + 1 >= count) return false;
-    add_row([v](const HalfSpace& half) { return half.normal[v]; });
+    add_row([v](const RoundedHalfSpace& half) { return half.normal[v]; });
   }
   if (rows + 1 != count) return false;
-  add_row([](const HalfSpace& half) { return half.bound; });
+  add_row([](const RoundedHalfSpace& half) { return half.bound; });
 
   const MatrixXd inverse = system.partialPivLu().inverse();
   const VectorXd defect =
@@ -155,14 +157,14 @@ SearchFrame SearchFrame::of(const Program& program) {
   return frame;
 }
 
-bool HalfSpace::surely_holds(std::span<const double> point) const {
+bool RoundedHalfSpace::surely_holds(std::span<const double> point) const {
   const double magnitude = as_vector(normal).cwiseAbs().dot(as_vector(point).cwiseAbs()) + std::abs(bound);
   const double error =
       static_cast<double>(point.size() + 4) * (kRoundoff * magnitude + std::numeric_limits<double>::min());
   return outward * (bound - as_vector(normal).dot(as_vector(point))) > error;
 }
 
-Meeting intersect(std::span<const HalfSpace> half_spaces, const SearchFrame& frame) {
+Intersection intersect(std::span<const RoundedHalfSpace> half_spaces, const SearchFrame& frame) {
   // The search keeps this far inside each half-space, in the frame's units, to leave room for rounding.
   constexpr double kClearance = 1e-6;
   const auto centre = as_vector(frame.centre);
@@ -170,7 +172,7 @@ Meeting intersect(std::span<const HalfSpace> half_spaces, const SearchFrame& fra
   const Index variables = centre.size();
   MatrixXd columns(variables + 1, static_cast<Index>(half_spaces.size()));
   for (Index i = 0; i < columns.cols(); ++i) {
-    const HalfSpace& half = half_spaces[static_cast<std::size_t>(i)];
+    const RoundedHalfSpace& half = half_spaces[static_cast<std::size_t>(i)];
     auto normal = columns.col(i).head(variables);
     normal = as_vector(half.normal).cwiseProduct(unit);
     const double scale = half.outward / normal.norm();
@@ -179,15 +181,15 @@ Meeting intersect(std::span<const HalfSpace> half_spaces, const SearchFrame& fra
   }
   const NonNegativeFit fit(columns);
   const VectorXd point = centre - fit.residual().head(variables).cwiseProduct(unit) / fit.residual()[variables];
-  Meeting meeting{.point = {point.begin(), point.end()}};
-  if (std::ranges::all_of(half_spaces, [&](const HalfSpace& half) { return half.surely_holds(meeting.point); })) {
-    meeting.verdict = Verdict::kSat;
-    return meeting;
+  Intersection common{.point = {point.begin(), point.end()}};
+  if (std::ranges::all_of(half_spaces, [&](const RoundedHalfSpace& half) { return half.surely_holds(common.point); })) {
+    common.verdict = Verdict::kSat;
+    return common;
   }
-  meeting.clashing.assign(fit.used().begin(), fit.used().end());
-  std::ranges::sort(meeting.clashing);
-  if (surely_exclude(half_spaces, meeting.clashing)) meeting.verdict = Verdict::kUnsat;
-  return meeting;
+  common.clashing.assign(fit.used().begin(), fit.used().end());
+  std::ranges::sort(common.clashing);
+  if (surely_exclude(half_spaces, common.clashing)) common.verdict = Verdict::kUnsat;
+  return common;
 }
 
 }  // namespace lpcheck

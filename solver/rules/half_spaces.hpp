@@ -10,7 +10,7 @@ namespace lpcheck {
 
 /// The points x with outward * (normal · x) <= outward * bound, or with `<`. Each number is the double nearest to an
 /// exact one, and verdicts hold for the exact numbers.
-struct HalfSpace {
+struct RoundedHalfSpace {
   std::span<const double> normal;
   int outward = 1;
   double bound = 0;
@@ -19,7 +19,7 @@ struct HalfSpace {
   [[nodiscard]] bool surely_holds(std::span<const double> point) const;
 };
 
-/// Whether it is one inequality, with a variable, whose numbers a HalfSpace can stand for.
+/// Whether it is one inequality, with a variable, whose numbers a RoundedHalfSpace can stand for.
 bool is_half_space(const Formula& predicate);
 
 /// Where to search, and in what units. It bears on speed, never on a verdict.
@@ -31,7 +31,7 @@ struct SearchFrame {
   static SearchFrame of(const Program& program);
 };
 
-struct Meeting {
+struct Intersection {
   Verdict verdict = Verdict::kUnknown;
   /// If they meet, a point in all of them.
   std::vector<double> point;
@@ -42,6 +42,6 @@ struct Meeting {
 
 /// Whether half-spaces share a point. It searches in floating point, and then checks what it found with bounds on every
 /// rounding error. Half-spaces that barely meet or barely miss are left unknown.
-Meeting intersect(std::span<const HalfSpace> half_spaces, const SearchFrame& frame);
+Intersection intersect(std::span<const RoundedHalfSpace> half_spaces, const SearchFrame& frame);
 
 }  // namespace lpcheck

@@ -84,9 +84,9 @@ Verdict Polyhedra::both(RuleNumber a, RuleNumber b, const Solver& budget) {
   if ((rules_[a].is_box && rules_[b].is_box) || (ranges_.sides.empty() && directions <= 2)) return Verdict::kSat;
   if (!witnessed_.empty() && witnessed_[a].test(b)) return Verdict::kSat;
   if (!budget.in_budget()) return Verdict::kUnknown;
-  const Meeting meeting = search(inequalities_of({a, b}));
-  if (meeting.verdict == Verdict::kSat) note_witness(meeting.point);
-  return meeting.verdict;
+  const Intersection common = search(inequalities_of({a, b}));
+  if (common.verdict == Verdict::kSat) note_witness(common.point);
+  return common.verdict;
 }
 
 /// A state in two rules is in hundreds of others, and settles every pair of them.
@@ -106,8 +106,8 @@ std::vector<Polyhedra::Inequality> Polyhedra::inequalities_of(const RuleSet& rul
   return all;
 }
 
-Meeting Polyhedra::search(const std::vector<Inequality>& inequalities) const {
-  std::vector<HalfSpace> half_spaces;
+Intersection Polyhedra::search(const std::vector<Inequality>& inequalities) const {
+  std::vector<RoundedHalfSpace> half_spaces;
   half_spaces.reserve(inequalities.size());
   for (const Inequality& inequality : inequalities) half_spaces.push_back(inequality.half_space);
   return intersect(half_spaces, frame_);
@@ -115,9 +115,9 @@ Meeting Polyhedra::search(const std::vector<Inequality>& inequalities) const {
 
 Polyhedra::Joint Polyhedra::together(const RuleSet& rules) const {
   const std::vector<Inequality> inequalities = inequalities_of(rules);
-  const Meeting meeting = search(inequalities);
-  Joint joint{meeting.verdict};
-  for (const std::size_t i : meeting.clashing) {
+  const Intersection common = search(inequalities);
+  Joint joint{common.verdict};
+  for (const std::size_t i : common.clashing) {
     const Inequality& inequality = inequalities[i];
     Core clauses;
     if (inequality.rule == kNoRule) {

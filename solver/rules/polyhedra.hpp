@@ -36,7 +36,7 @@ class Polyhedra {
     Interval interval;
   };
   struct Inequality {
-    HalfSpace half_space;
+    RoundedHalfSpace half_space;
     RuleNumber rule;  ///< kNoRule for a range
     std::size_t clause;
   };
@@ -53,7 +53,7 @@ class Polyhedra {
   /// Sums that are multiples of each other share a direction. The first directions are the variables themselves.
   std::size_t direction_of(const Coefficients& sum);
   [[nodiscard]] std::vector<Inequality> inequalities_of(const RuleSet& rules) const;
-  [[nodiscard]] Meeting search(const std::vector<Inequality>& inequalities) const;
+  [[nodiscard]] Intersection search(const std::vector<Inequality>& inequalities) const;
   void note_witness(const std::vector<double>& point);
 
   const Program& program_;

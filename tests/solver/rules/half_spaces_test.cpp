@@ -50,7 +50,7 @@ class LinearSystem {
   std::size_t variables_;
   std::vector<std::vector<double>> normals_;
   std::vector<Formula> exact_;
-  std::vector<HalfSpace> half_spaces_;
+  std::vector<RoundedHalfSpace> half_spaces_;
 };
 
 /// In hundredths, which doubles cannot hold, and never zero.
