@@ -17,19 +17,19 @@ IntervalBox middle_point(IntervalBox box) {
 
 }  // namespace
 
-Cover::Cover(const ClosedLoop& loop, Flowpipes& flowpipes, Course whole)
+Cover::Cover(const ClosedLoop& loop, Flowpipes& flowpipes, FlowRequest whole)
     : flowpipes_(&flowpipes),
       has_steps_(loop.plant.period.has_value()),
       whole_(std::move(whole)),
       filter_(loop),
       open_{{whole_.box}} {}
 
-Passage Cover::follow(const IntervalBox& box, int effort, bool with_tube) {
-  Course course = whole_;
-  course.box = box;
-  course.effort = effort;
-  if (!with_tube) course.slice.reset();
-  return flowpipes_->follow(course);
+FlowResult Cover::follow(const IntervalBox& box, int effort, bool with_tube) {
+  FlowRequest request = whole_;
+  request.box = box;
+  request.effort = effort;
+  if (!with_tube) request.slice.reset();
+  return flowpipes_->follow(request);
 }
 
 std::optional<std::size_t> Cover::side_to_halve(const Piece& piece, std::span<const double> blame) const {
@@ -45,21 +45,21 @@ std::optional<std::size_t> Cover::side_to_halve(const Piece& piece, std::span<co
   return best;
 }
 
-void Cover::settle(Piece piece, const Passage& passage) {
+void Cover::settle(Piece piece, const FlowResult& result) {
   constexpr int kHalvingsWithOwnTube = 5;
-  work_ += passage.work;
-  if (piece.halvings == 0) first_tube_ = passage.tube;
-  if (passage.ending == Ending::kHolds) {
+  work_ += result.work;
+  if (piece.halvings == 0) first_tube_ = result.tube;
+  if (result.ending == Ending::kHolds) {
     proved_share_ += std::ldexp(1, -piece.halvings);
     ++pieces_;
-    first_done_ = std::min(first_done_, passage.first_done);
-    if (whole_.slice) tubes_[piece.family].include(passage.tube);
+    first_done_ = std::min(first_done_, result.first_done);
+    if (whole_.slice) tubes_[piece.family].include(result.tube);
     return;
   }
-  piece.reached = std::max(piece.reached, passage.reached);
-  if (passage.ending == Ending::kStopped) return open_.push_front(std::move(piece));
-  if (!hopeless_point_) obstacle_ = passage.ending;
-  const std::optional<std::size_t> side = side_to_halve(piece, passage.blame);
+  piece.reached = std::max(piece.reached, result.reached);
+  if (result.ending == Ending::kStopped) return open_.push_front(std::move(piece));
+  if (!hopeless_point_) obstacle_ = result.ending;
+  const std::optional<std::size_t> side = side_to_halve(piece, result.blame);
   if (!side) return stuck_.push_back(std::move(piece));
   for (const unsigned upper : {0U, 1U}) {
     Piece half = piece;
@@ -74,17 +74,17 @@ void Cover::try_single_point() {
   const IntervalBox point = middle_point(stuck_.empty() ? open_.back().box : stuck_.back().box);
   const bool is_start = !whole_.is_part_of_start || filter_.over(point) == Truth::kEverywhere;
   if (!is_start && stuck_.empty()) return;
-  Passage passage;
+  FlowResult result;
   for (int effort = whole_.effort + (stuck_.empty() ? 0 : 1); effort <= kMostEffort; ++effort) {
-    passage = follow(point, effort, false);
-    work_ += passage.work;
-    if (passage.ending == Ending::kStopped) return;
-    if (passage.ending == Ending::kHolds) {
+    result = follow(point, effort, false);
+    work_ += result.work;
+    if (result.ending == Ending::kStopped) return;
+    if (result.ending == Ending::kHolds) {
       whole_.effort = effort;
       open_.insert(open_.end(), stuck_.begin(), stuck_.end());
       return stuck_.clear();
     }
-    obstacle_ = passage.ending;
+    obstacle_ = result.ending;
     if (!has_steps_) break;
   }
   hopeless_point_ = point;
@@ -97,11 +97,11 @@ void Cover::advance(double work, const std::function<void()>& after_batch) {
   while (!open_.empty() && work_ < enough && !is_stopped) {
     std::vector<Piece> batch;
     for (; !open_.empty() && batch.size() < kLargestBatch; open_.pop_front()) batch.push_back(std::move(open_.front()));
-    std::vector<Passage> passages(batch.size());
-    parallel_for(batch.size(), [&](std::size_t i) { passages[i] = follow(batch[i].box, whole_.effort, true); });
+    std::vector<FlowResult> results(batch.size());
+    parallel_for(batch.size(), [&](std::size_t i) { results[i] = follow(batch[i].box, whole_.effort, true); });
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      is_stopped = is_stopped || passages[i].ending == Ending::kStopped;
-      settle(std::move(batch[i]), passages[i]);
+      is_stopped = is_stopped || results[i].ending == Ending::kStopped;
+      settle(std::move(batch[i]), results[i]);
     }
     after_batch();
   }

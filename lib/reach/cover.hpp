@@ -15,7 +15,7 @@ class Flowpipes {
   Flowpipes(const ClosedLoop& loop, const Property& property, const StopTest& must_stop)
       : loop_(loop), property_(property), must_stop_(must_stop) {}
 
-  Passage follow(const Course& course) { return pool_.borrow(loop_, property_, must_stop_)->follow(course); }
+  FlowResult follow(const FlowRequest& request) { return pool_.borrow(loop_, property_, must_stop_)->follow(request); }
 
  private:
   const ClosedLoop& loop_;
@@ -29,12 +29,12 @@ class Flowpipes {
 class Cover {
  public:
   /// The pieces are followed as `whole` says. The other arguments must outlive it.
-  Cover(const ClosedLoop& loop, Flowpipes& flowpipes, Course whole);
+  Cover(const ClosedLoop& loop, Flowpipes& flowpipes, FlowRequest whole);
 
   /// Goes on for about so much work, or until it is stopped. `after_batch` is for showing progress.
   void advance(double work, const std::function<void()>& after_batch);
 
-  [[nodiscard]] const Course& whole() const { return whole_; }
+  [[nodiscard]] const FlowRequest& whole() const { return whole_; }
   [[nodiscard]] bool is_complete() const { return open_.empty() && stuck_.empty(); }
   /// A point from which not even the shortest steps give a proof, so that no halving can.
   [[nodiscard]] const std::optional<IntervalBox>& hopeless_point() const { return hopeless_point_; }
@@ -62,15 +62,15 @@ class Cover {
     double reached = 0;
   };
 
-  Passage follow(const IntervalBox& box, int effort, bool with_tube);
-  void settle(Piece piece, const Passage& passage);
+  FlowResult follow(const IntervalBox& box, int effort, bool with_tube);
+  void settle(Piece piece, const FlowResult& result);
   [[nodiscard]] std::optional<std::size_t> side_to_halve(const Piece& piece, std::span<const double> blame) const;
   void try_single_point();
 
   Flowpipes* flowpipes_;
   /// Whether effort makes a difference.
   bool has_steps_;
-  Course whole_;
+  FlowRequest whole_;
   StartFilter filter_;
   std::deque<Piece> open_;
   /// These failed, and are too small to halve.

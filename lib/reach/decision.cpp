@@ -27,7 +27,7 @@ class Search {
         settings_(settings),
         timetable_(loop.plant, property),
         flowpipes_(loop, property, settings.must_stop),
-        home_flowpipes_(loop, from_now_on_, settings.must_stop),
+        invariant_flowpipes_(loop, from_now_on_, settings.must_stop),
         falsifier_(loop, property, settings.must_stop) {}
 
   Decision run() {
@@ -60,36 +60,38 @@ class Search {
     return timetable_.period() * (loop_.plant.period ? std::max(each, 1.0 / 16) : std::max(each, 1.0));
   }
 
-  [[nodiscard]] Course course_from(IntervalBox box, std::optional<IntervalBox> home) const {
-    Course course{.box = std::move(box), .home = std::move(home)};
-    course.box.resize(loop_.plant.states() + loop_.controller.memory());
-    if (!property_.to) course.most_periods = timetable_.first_inside() + (is_for_ever() ? 2000 : 10000);
-    if (settings_.wants_picture) course.slice = slice();
-    return course;
+  [[nodiscard]] FlowRequest request_from(IntervalBox box, std::optional<IntervalBox> invariant) const {
+    FlowRequest request{.box = std::move(box), .invariant = std::move(invariant)};
+    request.box.resize(loop_.plant.states() + loop_.controller.memory());
+    if (!property_.to) request.most_periods = timetable_.first_inside() + (is_for_ever() ? 2000 : 10000);
+    if (settings_.wants_picture) request.slice = slice();
+    return request;
   }
 
   void begin_proofs() {
-    // Without a home, this still tells how long all is well.
-    const std::optional<IntervalBox> home = is_for_ever() && property_.from == 0 ? start_as_home(loop_) : std::nullopt;
-    covers_.emplace_back(loop_, flowpipes_, course_from(loop_.start.enclosure(), home));
+    // Without an invariant, this still tells how long all is well.
+    const std::optional<IntervalBox> invariant =
+        is_for_ever() && property_.from == 0 ? start_as_invariant(loop_) : std::nullopt;
+    covers_.emplace_back(loop_, flowpipes_, request_from(loop_.start.enclosure(), invariant));
     if (!is_for_ever()) return;
-    for (const IntervalBox& box : likely_homes(loop_, falsifier_)) {
-      Course course = course_from(box, box);
-      course.is_part_of_start = false;
-      course.most_periods -= timetable_.first_inside();
-      candidates_.emplace_back(loop_, home_flowpipes_, std::move(course));
+    for (const IntervalBox& box : candidate_invariants(loop_, falsifier_)) {
+      FlowRequest request = request_from(box, box);
+      request.is_part_of_start = false;
+      request.most_periods -= timetable_.first_inside();
+      candidates_.emplace_back(loop_, invariant_flowpipes_, std::move(request));
     }
   }
 
-  /// A larger home is easier to reach, so those are still tried once a smaller one is proved.
-  void seek_home(double work) {
-    const double each = (home_ ? work / 4 : work) / static_cast<double>(std::max<std::size_t>(candidates_.size(), 1));
+  /// A larger invariant is easier to reach, so those are still tried once a smaller one is proved.
+  void seek_invariant(double work) {
+    const double each =
+        (invariant_ ? work / 4 : work) / static_cast<double>(std::max<std::size_t>(candidates_.size(), 1));
     for (auto candidate = candidates_.end(); candidate != candidates_.begin();) {
       (--candidate)->advance(each, [&] { report(); });
       if (!candidate->is_complete()) continue;
-      if (home_) covers_.pop_front();
-      covers_.emplace_front(loop_, flowpipes_, course_from(loop_.start.enclosure(), candidate->whole().box));
-      home_.emplace(std::move(*candidate));
+      if (invariant_) covers_.pop_front();
+      covers_.emplace_front(loop_, flowpipes_, request_from(loop_.start.enclosure(), candidate->whole().box));
+      invariant_.emplace(std::move(*candidate));
       candidates_.erase(candidates_.begin(), std::next(candidate));
       break;
     }
@@ -98,12 +100,12 @@ class Search {
 
   /// False if more work would be in vain.
   bool prove(double work) {
-    seek_home(work);
+    seek_invariant(work);
     bool is_worthwhile = !candidates_.empty();
     for (Cover& cover : covers_) {
       if (cover.hopeless_point() && cover.work() > kWorkForShare) continue;
-      // One that has no end and no home can never be completed, so it gets little.
-      const bool is_promising = !cover.hopeless_point() && (!is_for_ever() || cover.whole().home);
+      // One that has no end and no invariant can never be completed, so it gets little.
+      const bool is_promising = !cover.hopeless_point() && (!is_for_ever() || cover.whole().invariant);
       const double work_before = cover.work();
       cover.advance(is_promising ? work : work / 4, [&] { report(); });
       if (cover.is_complete()) return true;
@@ -133,7 +135,7 @@ class Search {
     Progress now{.simulations = falsifier_.simulations()};
     if (covers_.empty()) return now;
     now.proved_share = best().proved_share();
-    now.pieces = best().pieces() + (home_ ? home_->pieces() : 0);
+    now.pieces = best().pieces() + (invariant_ ? invariant_->pieces() : 0);
     for (const Cover& cover : covers_) now.reached = std::max(now.reached, cover.reached());
     now.reached = std::min(now.reached, timetable_.end());
     return now;
@@ -146,7 +148,8 @@ class Search {
     Picture drawn{cover.tubes()};
     if (is_for_ever() && cover.is_complete()) {
       Tube all;
-      for (const Tube& tube : (home_ && &cover == &covers_.front() ? *home_ : cover).tubes()) all.include(tube);
+      for (const Tube& tube : (invariant_ && &cover == &covers_.front() ? *invariant_ : cover).tubes())
+        all.include(tube);
       drawn.ever_after = all.hull();
       std::size_t slices = 0;
       for (const Tube& tube : drawn.tubes) slices = std::max(slices, tube.slices.size());
@@ -177,7 +180,8 @@ class Search {
       throw SelfCheckError("a requirement was both proved and refuted");
     decision.obstacle = cover.obstacle();
     decision.was_stopped = !decision.is_proved && !decision.counterexample && settings_.must_stop();
-    if (decision.is_proved && is_for_ever()) (decision.invariant = cover.whole().home)->resize(loop_.plant.states());
+    if (decision.is_proved && is_for_ever())
+      (decision.invariant = cover.whole().invariant)->resize(loop_.plant.states());
     if (!settings_.wants_picture) return decision;
     const double shown_by_default =
         std::max(timetable_.time(timetable_.first_inside() + 200), decision.progress.reached);
@@ -195,15 +199,15 @@ class Search {
   const Settings& settings_;
   Timetable timetable_;
   Flowpipes flowpipes_;
-  Flowpipes home_flowpipes_;
+  Flowpipes invariant_flowpipes_;
   Falsifier falsifier_;
   double falsifier_allowance_ = 0;
   bool has_insisted_ = false;
-  /// Of the start. One that ends in `home_` comes first.
+  /// Of the start. One that ends in `invariant_` comes first.
   std::list<Cover> covers_;
-  /// Of boxes that may turn out to be homes.
+  /// Of boxes that may turn out to be invariant.
   std::list<Cover> candidates_;
-  std::optional<Cover> home_;
+  std::optional<Cover> invariant_;
 };
 
 }  // namespace

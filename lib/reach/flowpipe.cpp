@@ -41,36 +41,36 @@ Flowpipe::Flowpipe(const ClosedLoop& loop, const Property& property, const StopT
     *reading = {std::vector<Enclosure>(quantities_.size()), std::vector<Truth>(condition_.comparisons().size())};
 }
 
-Passage Flowpipe::follow(const Course& course) {
-  course_ = &course;
-  passage_ = {.blame = std::vector<double>(course.box.size()), .tube = {course.slice.value_or(1)}};
-  depth_ = course.effort;
-  symbol_limit_ = std::min<std::size_t>(std::max<std::size_t>(20 * course.box.size(), 64) << course.effort, 1024);
-  passage_.ending = follow_branches();
-  passage_.work = arithmetic_.take_work() + controller_.arithmetic().take_work() + (taylor_ ? taylor_->take_work() : 0);
-  return std::move(passage_);
+FlowResult Flowpipe::follow(const FlowRequest& request) {
+  request_ = &request;
+  result_ = {.blame = std::vector<double>(request.box.size()), .tube = {request.slice.value_or(1)}};
+  depth_ = request.effort;
+  symbol_limit_ = std::min<std::size_t>(std::max<std::size_t>(20 * request.box.size(), 64) << request.effort, 1024);
+  result_.ending = follow_branches();
+  result_.work = arithmetic_.take_work() + controller_.arithmetic().take_work() + (taylor_ ? taylor_->take_work() : 0);
+  return std::move(result_);
 }
 
 /// All branches go forward together, so a failure is met at the earliest time.
 Ending Flowpipe::follow_branches() {
   arithmetic_.clear();
-  arithmetic_.blame().assign(course_->box.size(), 0);
+  arithmetic_.blame().assign(request_->box.size(), 0);
   live_.clear();
-  for (const Enclosure side : course_->box) live_.push_back(arithmetic_.variable(side));
+  for (const Enclosure side : request_->box) live_.push_back(arithmetic_.variable(side));
   std::vector<Zonotope> sets(1);
   std::vector<Zonotope> next_sets;
   arithmetic_.save(live_, sets[0]);
   for (period_ = 0; !sets.empty(); ++period_) {
-    passage_.reached = timetable_.time(period_);
+    result_.reached = timetable_.time(period_);
     std::size_t going_on = 0;
     for (const Zonotope& set : sets) {
-      if (is_home(set)) {
-        passage_.first_done = std::min(passage_.first_done, passage_.reached);
+      if (is_in_invariant(set)) {
+        result_.first_done = std::min(result_.first_done, result_.reached);
         continue;
       }
-      if (period_ > course_->most_periods) return Ending::kOutOfPeriods;
+      if (period_ > request_->most_periods) return Ending::kOutOfPeriods;
       if (must_stop_()) return Ending::kStopped;
-      if (const Outcome failure = follow_period(set, next_sets, going_on)) return *failure;
+      if (const MaybeEnding failure = follow_period(set, next_sets, going_on)) return *failure;
     }
     next_sets.resize(going_on);
     std::swap(sets, next_sets);
@@ -78,29 +78,29 @@ Ending Flowpipe::follow_branches() {
   return Ending::kHolds;
 }
 
-Flowpipe::Outcome Flowpipe::follow_period(const Zonotope& set, std::vector<Zonotope>& next_sets,
-                                          std::size_t& going_on) {
+Flowpipe::MaybeEnding Flowpipe::follow_period(const Zonotope& set, std::vector<Zonotope>& next_sets,
+                                              std::size_t& going_on) {
   controller_.first_branch();
   do {
     arithmetic_.load(set);
     live_ = set.forms;
-    Outcome outcome = act();
-    if (!outcome) outcome = taylor_ ? flow() : take_step();
+    MaybeEnding ending = act();
+    if (!ending) ending = taylor_ ? flow() : take_step();
     add_blame();
     next_sets.resize(std::max(next_sets.size(), going_on + 1));
-    if (!outcome) outcome = leave(next_sets[going_on++]);
-    if (outcome == Ending::kHolds) passage_.first_done = std::min(passage_.first_done, passage_.reached);
-    if (outcome && outcome != Ending::kHolds) return outcome;
+    if (!ending) ending = leave(next_sets[going_on++]);
+    if (ending == Ending::kHolds) result_.first_done = std::min(result_.first_done, result_.reached);
+    if (ending && ending != Ending::kHolds) return ending;
     if (going_on > kMostBranches) return Ending::kTooManyBranches;
-    if (course_->wants_trajectory && controller_.next_branch()) return Ending::kTooManyBranches;
+    if (request_->wants_trajectory && controller_.next_branch()) return Ending::kTooManyBranches;
   } while (controller_.next_branch());
   return std::nullopt;
 }
 
-bool Flowpipe::is_home(const Zonotope& set) const {
-  if (!course_->home || period_ < std::max<std::size_t>(1, timetable_.first_inside())) return false;
+bool Flowpipe::is_in_invariant(const Zonotope& set) const {
+  if (!request_->invariant || period_ < std::max<std::size_t>(1, timetable_.first_inside())) return false;
   for (std::size_t i = 0; i < set.forms.size(); ++i) {
-    const Enclosure side = (*course_->home)[i];
+    const Enclosure side = (*request_->invariant)[i];
     const auto fits = [&](Enclosure range) { return side.low <= range.low && range.high <= side.high; };
     const Enclosure range = set.forms[i].range;
     if (!fits(range) && !(i < loop_.plant.states() && loop_.is_angle(i) && fits(range_of_wrapped(range)))) return false;
@@ -109,15 +109,15 @@ bool Flowpipe::is_home(const Zonotope& set) const {
 }
 
 /// Takes `live_` from the states and the memory to all variables and the next memory.
-Flowpipe::Outcome Flowpipe::act() {
+Flowpipe::MaybeEnding Flowpipe::act() {
   const Plant& plant = loop_.plant;
   inputs_.resize(loop_.controller.sensed.size());
   inputs_.insert(inputs_.end(), live_.begin() + static_cast<std::ptrdiff_t>(plant.states()), live_.end());
   live_.resize(plant.states());
   for (std::size_t i = 0; i < plant.noises.size(); ++i) {
-    const Enclosure range = course_->noise.empty()
+    const Enclosure range = request_->noise.empty()
                                 ? enclose(plant.noises[i].low->value).hull(enclose(plant.noises[i].high->value))
-                                : course_->noise[period_ % course_->noise.size()][i];
+                                : request_->noise[period_ % request_->noise.size()][i];
     live_.push_back(taylor_ ? AffineArithmetic::constant(range) : arithmetic_.variable(range));
   }
   sensors_.evaluate(arithmetic_, live_, true);
@@ -132,14 +132,14 @@ Flowpipe::Outcome Flowpipe::act() {
     if (!arithmetic_.assume_nonnegative(margin, live_)) return Ending::kHolds;
   }
 
-  if (const Outcome failure = read(variables(), now_)) return failure;
-  for (std::size_t i = 0; period_ == 0 && course_->is_part_of_start && i < now_.truths.size(); ++i) {
+  if (const MaybeEnding failure = read(variables(), now_)) return failure;
+  for (std::size_t i = 0; period_ == 0 && request_->is_part_of_start && i < now_.truths.size(); ++i) {
     if (now_.truths[i] == Truth::kUnknown) now_.truths[i] = condition_.comparisons()[i].at_start;
   }
   return std::nullopt;
 }
 
-Flowpipe::Outcome Flowpipe::read(std::span<const Form> variables, Reading& reading) {
+Flowpipe::MaybeEnding Flowpipe::read(std::span<const Form> variables, Reading& reading) {
   readings_.evaluate(arithmetic_, variables, !taylor_);
   for (const Expr function : partial_functions_) {
     if (!readings_.form(function).is_defined())
@@ -154,14 +154,14 @@ Flowpipe::Outcome Flowpipe::read(std::span<const Form> variables, Reading& readi
 }
 
 /// Judges the instant of `now_`.
-Flowpipe::Outcome Flowpipe::arrive(double offset, bool in_window, bool counts) {
+Flowpipe::MaybeEnding Flowpipe::arrive(double offset, bool in_window, bool counts) {
   const bool holds = condition_.truth(now_.truths) == Truth::kEverywhere;
   const bool ends = in_window && (is_always_ ? !holds : holds && counts);
   const double time = timetable_.time(period_, offset);
-  if (course_->slice) passage_.tube.include(time, time, std::span(now_.ranges).subspan(condition_.quantities().size()));
-  if (course_->wants_trajectory) {
+  if (request_->slice) result_.tube.include(time, time, std::span(now_.ranges).subspan(condition_.quantities().size()));
+  if (request_->wants_trajectory) {
     // A few points in each period are enough to draw it.
-    Trajectory& moments = passage_.trajectory;
+    Trajectory& moments = result_.trajectory;
     if (offset == 0 || ends || time - moments.back().time > 0.12 * timetable_.period()) record(offset);
   }
   if (!ends) return std::nullopt;
@@ -174,22 +174,22 @@ void Flowpipe::record(double offset) {
     moment.shown.push_back(range.middle());
   moment.inputs = middles_of(inputs_);
   moment.outputs = middles_of(variables().subspan(loop_.plant.first_output()));
-  passage_.trajectory.push_back(std::move(moment));
+  result_.trajectory.push_back(std::move(moment));
 }
 
-Flowpipe::Outcome Flowpipe::take_step() {
-  if (const Outcome outcome = arrive(0, period_ >= timetable_.first_inside())) return outcome;
+Flowpipe::MaybeEnding Flowpipe::take_step() {
+  if (const MaybeEnding ending = arrive(0, period_ >= timetable_.first_inside())) return ending;
   if (period_ == timetable_.last()) return is_always_ ? Ending::kHolds : Ending::kUndecided;
   for (std::size_t i = 0; i < loop_.plant.states(); ++i) live_[i] = readings_.form(loop_.plant.dynamics[i]);
   return std::nullopt;
 }
 
-Flowpipe::Outcome Flowpipe::leave(Zonotope& next) {
+Flowpipe::MaybeEnding Flowpipe::leave(Zonotope& next) {
   live_.erase(live_.begin() + static_cast<std::ptrdiff_t>(loop_.plant.states()),
               live_.begin() + static_cast<std::ptrdiff_t>(loop_.variables()));
-  arithmetic_.reduce(live_, course_->box.size(), symbol_limit_);
+  arithmetic_.reduce(live_, request_->box.size(), symbol_limit_);
   for (std::size_t i = 0; i < live_.size(); ++i) {
-    const double usual = 1 + std::abs(live_[i].centre) + course_->box[i].magnitude();
+    const double usual = 1 + std::abs(live_[i].centre) + request_->box[i].magnitude();
     if (!(live_[i].range.width() < 1e6 * usual)) return Ending::kBlownUp;
   }
   arithmetic_.save(live_, next);
@@ -200,7 +200,7 @@ Flowpipe::Outcome Flowpipe::leave(Zonotope& next) {
 void Flowpipe::add_blame() {
   constexpr double kForPlant = 0.5;
   const double for_each_state = 0.05 / static_cast<double>(loop_.plant.states());
-  std::vector<double>& blame = passage_.blame;
+  std::vector<double>& blame = result_.blame;
   controller_.arithmetic().pass_blame(blame);
   std::vector<double>& of_plant = arithmetic_.blame();
   const double total = std::accumulate(of_plant.begin(), of_plant.end(), 1e-100);

@@ -26,7 +26,7 @@ enum class Ending : std::uint8_t {
 };
 
 /// A set to follow, and how.
-struct Course {
+struct FlowRequest {
   /// The states, then the memory.
   IntervalBox box;
   /// Whether only the loop's own starts in that box matter.
@@ -35,7 +35,7 @@ struct Course {
   int effort = 0;
   std::size_t most_periods = Timetable::kNever;
   /// For a window without end: a box like the first, from which all is known to be well, or is being proved so.
-  std::optional<IntervalBox> home;
+  std::optional<IntervalBox> invariant;
   /// The noises' values in each period, repeated as often as needed. If there are none, they may be anything.
   std::vector<IntervalBox> noise;
   /// Lets `eventually` count only when the controller acts, and at the window's end.
@@ -45,7 +45,8 @@ struct Course {
   bool wants_trajectory = false;
 };
 
-struct Passage {
+/// How far a set was followed, and what was seen on the way.
+struct FlowResult {
   Ending ending = Ending::kHolds;
   /// Until when all was well.
   double reached = 0;
@@ -65,7 +66,7 @@ class Flowpipe {
  public:
   Flowpipe(const ClosedLoop& loop, const Property& property, const StopTest& must_stop);
 
-  Passage follow(const Course& course);
+  FlowResult follow(const FlowRequest& request);
 
  private:
   /// What is known at one instant.
@@ -74,27 +75,27 @@ class Flowpipe {
     std::vector<Truth> truths;      ///< by comparison
   };
   /// Nothing means that the set goes on.
-  using Outcome = std::optional<Ending>;
+  using MaybeEnding = std::optional<Ending>;
   struct Attempt {
     bool is_too_long = false;
-    Outcome failure;
+    MaybeEnding failure;
   };
 
   Ending follow_branches();
-  /// Each branch that goes on takes the next place in `next_sets`. Only a failure is an outcome.
-  Outcome follow_period(const Zonotope& set, std::vector<Zonotope>& next_sets, std::size_t& going_on);
-  [[nodiscard]] bool is_home(const Zonotope& set) const;
-  Outcome act();
-  Outcome take_step();
-  Outcome flow();
-  Outcome flow_through(const Timetable::Stretch& stretch);
+  /// Each branch that goes on takes the next place in `next_sets`. It gives only a failure.
+  MaybeEnding follow_period(const Zonotope& set, std::vector<Zonotope>& next_sets, std::size_t& going_on);
+  [[nodiscard]] bool is_in_invariant(const Zonotope& set) const;
+  MaybeEnding act();
+  MaybeEnding take_step();
+  MaybeEnding flow();
+  MaybeEnding flow_through(const Timetable::Stretch& stretch);
   /// A step of the length that `depth_` says. It leaves the step's end in `trial_` and `then_`.
   Attempt attempt_step(const Timetable::Stretch& stretch);
   void tidy_up();
   [[nodiscard]] Truth truth_between();
-  Outcome read(std::span<const Form> variables, Reading& reading);
-  Outcome arrive(double offset, bool in_window, bool counts = true);
-  Outcome leave(Zonotope& next);
+  MaybeEnding read(std::span<const Form> variables, Reading& reading);
+  MaybeEnding arrive(double offset, bool in_window, bool counts = true);
+  MaybeEnding leave(Zonotope& next);
   void add_blame();
   void record(double offset);
   [[nodiscard]] std::span<Form> variables() { return std::span(live_).first(loop_.variables()); }
@@ -116,8 +117,8 @@ class Flowpipe {
   /// How many symbols a set keeps besides those of its start.
   std::size_t symbol_limit_ = 0;
 
-  const Course* course_ = nullptr;
-  Passage passage_;
+  const FlowRequest* request_ = nullptr;
+  FlowResult result_;
   std::size_t period_ = 0;
   /// A step is a stretch halved so many times.
   int depth_ = 0;

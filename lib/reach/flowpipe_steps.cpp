@@ -18,15 +18,15 @@ double tolerance_at(int effort) { return std::ldexp(0.004, -3 * effort); }
 
 }  // namespace
 
-Flowpipe::Outcome Flowpipe::flow() {
+Flowpipe::MaybeEnding Flowpipe::flow() {
   double end = 0;
   for (const Timetable::Stretch& stretch : timetable_.stretches(period_)) {
-    if (const Outcome outcome = flow_through(stretch)) return outcome;
+    if (const MaybeEnding ending = flow_through(stretch)) return ending;
     end = stretch.offset + stretch.length.middle();
   }
   if (period_ != timetable_.last()) return std::nullopt;
-  const Outcome outcome = arrive(end, true);
-  return outcome.value_or(is_always_ ? Ending::kHolds : Ending::kUndecided);
+  const MaybeEnding ending = arrive(end, true);
+  return ending.value_or(is_always_ ? Ending::kHolds : Ending::kUndecided);
 }
 
 Truth Flowpipe::truth_between() {
@@ -42,51 +42,51 @@ Truth Flowpipe::truth_between() {
 }
 
 Flowpipe::Attempt Flowpipe::attempt_step(const Timetable::Stretch& stretch) {
-  const auto may_halve = [&](int depth) { return depth_ < depth + 2 * course_->effort; };
+  const auto may_halve = [&](int depth) { return depth_ < depth + 2 * request_->effort; };
   const Enclosure length{std::ldexp(stretch.length.low, -depth_), std::ldexp(stretch.length.high, -depth_)};
   if (!taylor_->prepare(variables(), length))
     return {may_halve(kDepthForBox), taylor_->met_undefined() ? Ending::kUndefined : Ending::kBlownUp};
-  step_error_ = std::ldexp(taylor_->relative_error(variables()), depth_) / tolerance_at(course_->effort);
+  step_error_ = std::ldexp(taylor_->relative_error(variables()), depth_) / tolerance_at(request_->effort);
   if (step_error_ > 1 && may_halve(kDepthForAccuracy)) return {true};
 
   trial_ = live_;
   const std::span<Form> moved = std::span(trial_).first(loop_.variables());
   taylor_->advance(arithmetic_, moved);
   if (!std::ranges::all_of(moved, &Form::is_defined)) return {false, Ending::kBlownUp};
-  if (const Outcome failure = read(moved, then_)) return {false, failure};
+  if (const MaybeEnding failure = read(moved, then_)) return {false, failure};
   const Truth between = truth_between();
   if (!stretch.in_window) return {};
   const bool holds_at_end = condition_.truth(then_.truths) == Truth::kEverywhere;
   if (!is_always_) {
-    const bool may_miss_goal = between != Truth::kNowhere && !holds_at_end && !course_->only_control_instants;
+    const bool may_miss_goal = between != Truth::kNowhere && !holds_at_end && !request_->only_control_instants;
     return {may_miss_goal && may_halve(kDepthForAccuracy - 1)};
   }
   if (!holds_at_end) return {false, Ending::kUndecided};
   return between == Truth::kEverywhere ? Attempt{} : Attempt{may_halve(kDepthForFormula), Ending::kUndecided};
 }
 
-Flowpipe::Outcome Flowpipe::flow_through(const Timetable::Stretch& stretch) {
+Flowpipe::MaybeEnding Flowpipe::flow_through(const Timetable::Stretch& stretch) {
   const auto offset_at = [&](int place) {
     return stretch.offset + std::ldexp(place * stretch.length.middle(), -kFinestDepth);
   };
   for (int place = 0; place < 1 << kFinestDepth;) {
     const double offset = offset_at(place);
-    if (const Outcome outcome = arrive(offset, stretch.in_window, offset == 0 || !course_->only_control_instants))
-      return outcome;
+    if (const MaybeEnding ending = arrive(offset, stretch.in_window, offset == 0 || !request_->only_control_instants))
+      return ending;
     Attempt attempt = attempt_step(stretch);
     for (; attempt.is_too_long; attempt = attempt_step(stretch)) ++depth_;
     if (attempt.failure) return attempt.failure;
     const int length = 1 << (kFinestDepth - depth_);
     place += length;
-    if (course_->slice) {
-      passage_.tube.include(timetable_.time(period_, offset), timetable_.time(period_, offset_at(place)),
-                            std::span(between_.ranges).subspan(condition_.quantities().size()));
+    if (request_->slice) {
+      result_.tube.include(timetable_.time(period_, offset), timetable_.time(period_, offset_at(place)),
+                           std::span(between_.ranges).subspan(condition_.quantities().size()));
     }
     std::swap(live_, trial_);
     std::swap(now_, then_);
     tidy_up();
     // The error of a period grows with the square of the step.
-    if (depth_ > course_->effort && 5 * step_error_ < 1 && place % (2 * length) == 0) --depth_;
+    if (depth_ > request_->effort && 5 * step_error_ < 1 && place % (2 * length) == 0) --depth_;
     if (depth_ > kDepthForFormula && must_stop_()) return Ending::kStopped;
   }
   return std::nullopt;
@@ -95,11 +95,11 @@ Flowpipe::Outcome Flowpipe::flow_through(const Timetable::Stretch& stretch) {
 /// An error that stayed one would grow by the sizes of the plant's slopes, whatever their signs.
 void Flowpipe::tidy_up() {
   for (Form& state : variables().first(loop_.plant.states())) state = arithmetic_.with_symbol_above(0.003, state);
-  if (arithmetic_.symbols() > course_->box.size() + 2 * symbol_limit_) {
+  if (arithmetic_.symbols() > request_->box.size() + 2 * symbol_limit_) {
     // Noise must not keep a symbol, as it may change at any time.
     const std::span<Form> noises = variables().subspan(loop_.plant.states(), loop_.plant.noises.size());
     const std::vector<Form> unchanged(noises.begin(), noises.end());
-    arithmetic_.reduce(live_, course_->box.size(), symbol_limit_);
+    arithmetic_.reduce(live_, request_->box.size(), symbol_limit_);
     std::ranges::copy(unchanged, noises.begin());
   }
   arithmetic_.save(live_, compacted_);

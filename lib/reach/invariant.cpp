@@ -27,7 +27,7 @@ std::optional<IntervalBox> limits_of_plant(const ClosedLoop& loop) {
 
 }  // namespace
 
-std::optional<IntervalBox> start_as_home(const ClosedLoop& loop) {
+std::optional<IntervalBox> start_as_invariant(const ClosedLoop& loop) {
   if (loop.controller.memory() > 0 || loop.start_condition.kind != Formula::Kind::kTrue) return std::nullopt;
   IntervalBox inner;
   for (const std::string& name : loop.start.names()) {
@@ -38,7 +38,7 @@ std::optional<IntervalBox> start_as_home(const ClosedLoop& loop) {
   return inner;
 }
 
-std::vector<IntervalBox> likely_homes(const ClosedLoop& loop, Falsifier& falsifier) {
+std::vector<IntervalBox> candidate_invariants(const ClosedLoop& loop, Falsifier& falsifier) {
   const std::size_t states = loop.plant.states();
   const std::vector<Scenario> scenarios = falsifier.samples();
   if (scenarios.empty()) return {};
@@ -63,16 +63,17 @@ std::vector<IntervalBox> likely_homes(const ClosedLoop& loop, Falsifier& falsifi
 
   // The margin is so many times the late width, and a share of the width over all time.
   constexpr std::array<std::pair<double, double>, 4> kMargins{{{0.05, 1e-4}, {0.25, 2e-3}, {0.75, 2e-2}, {2, 0.15}}};
-  std::vector<IntervalBox> homes;
+  std::vector<IntervalBox> candidates;
   for (const auto& [of_late, of_ever] : kMargins) {
-    IntervalBox& home = homes.emplace_back();
+    IntervalBox& invariant = candidates.emplace_back();
     for (std::size_t i = 0; i < late.size(); ++i) {
       const double margin = of_late * late[i].width() + of_ever * (ever[i].width() + 0.01 * ever[i].magnitude() + 1e-4);
-      home.push_back(i < states && loop.plant.is_constant(i) ? loop.start.enclosure()[i] : late[i].widened(margin));
+      invariant.push_back(i < states && loop.plant.is_constant(i) ? loop.start.enclosure()[i]
+                                                                  : late[i].widened(margin));
     }
   }
-  if (const std::optional<IntervalBox> limits = limits_of_plant(loop)) homes.push_back(*limits);
-  return homes;
+  if (const std::optional<IntervalBox> limits = limits_of_plant(loop)) candidates.push_back(*limits);
+  return candidates;
 }
 
 }  // namespace lpcheck::reach

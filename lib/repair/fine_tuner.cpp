@@ -51,33 +51,33 @@ FineTuner::FineTuner(const Policy& original, ActionSpace actions, const std::vec
       tape_(original.graph, tuned_nodes(original), kImitationBatch),
       random_(seed, std::uint64_t{1} << 60U) {}
 
-FineTuner::Lesson FineTuner::lesson_for(const Round& round) const {
+FineTuner::Supervision FineTuner::supervision_for(const Round& round) const {
   const Steps& steps = round.steps;
-  Lesson lesson{evaluate_slots(original_.graph, actions_.outputs, steps.observations),
-                std::vector<double>(steps.size(), 1)};
-  if (actions_.discrete) lesson.scales = {temperature_of(lesson.targets)};
+  Supervision supervision{evaluate_slots(original_.graph, actions_.outputs, steps.observations),
+                          std::vector<double>(steps.size(), 1)};
+  if (actions_.discrete) supervision.scales = {temperature_of(supervision.targets)};
   for (std::size_t a = 0; a < actions_.limits.size(); ++a) {
     std::array<double, 3> sums{};
     const RunningMoments moments{sums};
-    for (const std::vector<double>& target : lesson.targets)
+    for (const std::vector<double>& target : supervision.targets)
       moments.add(std::min(std::max(target[a], actions_.limits[a].low), actions_.limits[a].high));
-    lesson.scales.push_back(moments.deviation());
+    supervision.scales.push_back(moments.deviation());
   }
   // An action that hardly varies would otherwise outweigh all others.
-  const double widest = std::ranges::max(lesson.scales);
-  for (double& scale : lesson.scales) scale = std::max(scale, widest / 10);
+  const double widest = std::ranges::max(supervision.scales);
+  for (double& scale : supervision.scales) scale = std::max(scale, widest / 10);
 
   if (round.requirements != nullptr)
-    round.requirements->correct_lesson(*round.requirement_states, lesson.targets, lesson.weights);
+    round.requirements->correct_targets(*round.requirement_states, supervision.targets, supervision.weights);
   if (actions_.discrete) {
-    for (std::vector<double>& scores : lesson.targets) take_softmax(scores, lesson.scales.front());
+    for (std::vector<double>& scores : supervision.targets) take_softmax(scores, supervision.scales.front());
   }
   if (round.conflict_weight > 0) {
     Graph now = original_.graph;
     std::ranges::copy(weights(), now.weights().begin());
-    lesson.rules.emplace(steps.states, evaluate_slots(now, responses_, steps.observations), round.trees);
+    supervision.rules.emplace(steps.states, evaluate_slots(now, responses_, steps.observations), round.trees);
   }
-  return lesson;
+  return supervision;
 }
 
 void FineTuner::add_slope(Slot slot, std::size_t row, double slope) {
@@ -85,30 +85,31 @@ void FineTuner::add_slope(Slot slot, std::size_t row, double slope) {
 }
 
 /// The mean squared error. Past a limit that the target is also at, there is none.
-void FineTuner::add_action_slopes(const Lesson& lesson, std::size_t step, std::size_t row) {
+void FineTuner::add_action_slopes(const Supervision& supervision, std::size_t step, std::size_t row) {
   const std::size_t count = actions_.outputs.size();
   for (std::size_t a = 0; a < count; ++a) {
     const Enclosure limits = actions_.limits[a];
-    const double target = std::min(std::max(lesson.targets[step][a], limits.low), limits.high);
+    const double target = std::min(std::max(supervision.targets[step][a], limits.low), limits.high);
     const double error = value(actions_.outputs[a], row) - target;
     if ((target == limits.high && error > 0) || (target == limits.low && error < 0)) continue;
     add_slope(actions_.outputs[a], row,
-              lesson.weights[step] * 2 * error / (lesson.scales[a] * lesson.scales[a] * static_cast<double>(count)));
+              supervision.weights[step] * 2 * error /
+                  (supervision.scales[a] * supervision.scales[a] * static_cast<double>(count)));
   }
 }
 
 /// The cross-entropy with the old policy's softmax.
-void FineTuner::add_score_slopes(const Lesson& lesson, std::size_t step, std::size_t row) {
+void FineTuner::add_score_slopes(const Supervision& supervision, std::size_t step, std::size_t row) {
   std::vector<double> chances;
   chances.reserve(actions_.outputs.size());
   for (const Slot score : actions_.outputs) chances.push_back(value(score, row));
-  take_softmax(chances, lesson.scales.front());
+  take_softmax(chances, supervision.scales.front());
   for (std::size_t i = 0; i < chances.size(); ++i)
     add_slope(actions_.outputs[i], row,
-              lesson.weights[step] * (chances[i] - lesson.targets[step][i]) / lesson.scales.front());
+              supervision.weights[step] * (chances[i] - supervision.targets[step][i]) / supervision.scales.front());
 }
 
-void FineTuner::differentiate_imitation(const Round& round, const Lesson& lesson) {
+void FineTuner::differentiate_imitation(const Round& round, const Supervision& supervision) {
   std::array<std::size_t, kImitationBatch> drawn{};
   for (std::size_t row = 0; row < drawn.size(); ++row) {
     drawn[row] = random_.below(round.steps.size());
@@ -119,24 +120,24 @@ void FineTuner::differentiate_imitation(const Round& round, const Lesson& lesson
   tape_.clear_gradients();
   for (std::size_t row = 0; row < drawn.size(); ++row) {
     if (actions_.discrete) {
-      add_score_slopes(lesson, drawn[row], row);
+      add_score_slopes(supervision, drawn[row], row);
     } else {
-      add_action_slopes(lesson, drawn[row], row);
+      add_action_slopes(supervision, drawn[row], row);
     }
-    for (std::size_t n = 0; lesson.rules && n < responses_.size(); ++n)
+    for (std::size_t n = 0; supervision.rules && n < responses_.size(); ++n)
       add_slope(responses_[n], row,
-                round.conflict_weight * lesson.rules->slope(drawn[row], n, value(responses_[n], row)));
+                round.conflict_weight * supervision.rules->slope(drawn[row], n, value(responses_[n], row)));
   }
   tape_.backward();
 }
 
 void FineTuner::train(const Round& round) {
   constexpr double kWarmUpUpdates = 20;
-  const Lesson lesson = lesson_for(round);
+  const Supervision supervision = supervision_for(round);
   std::vector<double> gradient(weights().size());
   for (std::size_t update = 0; update < round.updates; ++update) {
     InterruptScope::poll();
-    differentiate_imitation(round, lesson);
+    differentiate_imitation(round, supervision);
     std::ranges::copy(tape_.weight_gradients(), gradient.begin());
     if (round.requirements != nullptr) round.requirements->add_gradient(weights(), gradient, random_);
     const auto done = static_cast<double>(update);

@@ -34,7 +34,8 @@ class FineTuner {
   void set_weights(std::span<const double> weights) { std::ranges::copy(weights, adam_.weights().begin()); }
 
  private:
-  struct Lesson {
+  /// What the outputs are to be at each of a round's steps, and how much that step counts.
+  struct Supervision {
     Rows targets;
     std::vector<double> weights;
     /// What an error is divided by: the spread of each action, or one temperature for all scores.
@@ -42,10 +43,10 @@ class FineTuner {
     std::optional<RuleTargets> rules;
   };
 
-  [[nodiscard]] Lesson lesson_for(const Round& round) const;
-  void differentiate_imitation(const Round& round, const Lesson& lesson);
-  void add_action_slopes(const Lesson& lesson, std::size_t step, std::size_t row);
-  void add_score_slopes(const Lesson& lesson, std::size_t step, std::size_t row);
+  [[nodiscard]] Supervision supervision_for(const Round& round) const;
+  void differentiate_imitation(const Round& round, const Supervision& supervision);
+  void add_action_slopes(const Supervision& supervision, std::size_t step, std::size_t row);
+  void add_score_slopes(const Supervision& supervision, std::size_t step, std::size_t row);
   [[nodiscard]] float value(Slot slot, std::size_t row) {
     return tape_.values(slot.node)[slot.index * tape_.batch() + row];
   }

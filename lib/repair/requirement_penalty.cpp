@@ -97,7 +97,7 @@ void RequirementPenalty::tighten(std::size_t requirement) {
   requirements_[requirement].margin *= 1.25;
 }
 
-void RequirementPenalty::correct_lesson(const Rows& states, Rows& actions, std::vector<double>& weights) const {
+void RequirementPenalty::correct_targets(const Rows& states, Rows& actions, std::vector<double>& weights) const {
   for (const Requirement& requirement : requirements_) {
     const DifferentiableFormula& depth = requirement.depth;
     const std::vector<std::string>& names = depth.output_names();

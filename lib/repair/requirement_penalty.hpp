@@ -30,7 +30,7 @@ class RequirementPenalty {
 
   /// Moves the old policy's actions at these states just far enough to meet the requirements, so that imitating them
   /// does not pull against the hinge. Choices and responses cannot be moved, so such a step's weight becomes zero.
-  void correct_lesson(const Rows& states, Rows& actions, std::vector<double>& weights) const;
+  void correct_targets(const Rows& states, Rows& actions, std::vector<double>& weights) const;
 
   /// For the policy's weights.
   void add_gradient(std::span<const double> weights, std::span<double> gradient, Random& random);

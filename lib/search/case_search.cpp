@@ -33,7 +33,7 @@ CaseSearch::CaseSearch(const Graph& graph, const Cases& cases, const IntervalBox
   constexpr double kWorkInATask = 2e8;
   halvings_in_a_task_ = static_cast<std::size_t>(std::clamp(kWorkInATask / bounder->work(), 1.0, 32.0));
   boxes_before_attack_ = starts.empty() ? 2 * halvings_in_a_task_ : 0;
-  Outcome first{.candidates = std::move(starts)};
+  Explored first{.candidates = std::move(starts)};
   for (OpenBox& root : OpenBox::roots(box, cases)) {
     ++first.boxes;
     if (deadline.passed()) {
@@ -49,10 +49,10 @@ CaseSearch::CaseSearch(const Graph& graph, const Cases& cases, const IntervalBox
 }
 
 /// Halves a box, and then the most promising of its parts, a few times.
-CaseSearch::Outcome CaseSearch::explore(OpenBox start, const Deadline& deadline) {
+CaseSearch::Explored CaseSearch::explore(OpenBox start, const Deadline& deadline) {
   const auto bounder = bounders_.borrow(layers_, cases_, box_);
-  Outcome outcome;
-  std::vector<OpenBox>& open = outcome.open;
+  Explored explored;
+  std::vector<OpenBox>& open = explored.open;
   open.push_back(std::move(start));
   for (std::size_t halving = 0; halving < halvings_in_a_task_ && !open.empty() && open.front().side; ++halving) {
     if (deadline.passed()) break;
@@ -60,17 +60,17 @@ CaseSearch::Outcome CaseSearch::explore(OpenBox start, const Deadline& deadline)
     std::array<OpenBox, 2> halves = open.back().halves();
     open.pop_back();
     for (OpenBox& half : halves) {
-      ++outcome.boxes;
+      ++explored.boxes;
       if (!bounder->narrow(half)) continue;
-      outcome.candidates.push_back({bounder->likeliest_corner()});
-      if (&half == halves.data()) outcome.candidates.push_back({centre_of(half.sides)});
+      explored.candidates.push_back({bounder->likeliest_corner()});
+      if (&half == halves.data()) explored.candidates.push_back({centre_of(half.sides)});
       open.push_back(std::move(half));
       std::ranges::push_heap(open, order());
     }
   }
-  if (!outcome.candidates.empty()) attacks_.borrow(graph_, cases_, box_)->measure(outcome.candidates);
-  keep_best(outcome.candidates, 2);
-  return outcome;
+  if (!explored.candidates.empty()) attacks_.borrow(graph_, cases_, box_)->measure(explored.candidates);
+  keep_best(explored.candidates, 2);
+  return explored;
 }
 
 void CaseSearch::consider(std::vector<Candidate> candidates) {
@@ -86,9 +86,9 @@ void CaseSearch::consider(std::vector<Candidate> candidates) {
   }
 }
 
-void CaseSearch::absorb(Outcome&& outcome) {
-  boxes_ += outcome.boxes;
-  for (OpenBox& box : outcome.open) {
+void CaseSearch::absorb(Explored&& explored) {
+  boxes_ += explored.boxes;
+  for (OpenBox& box : explored.open) {
     if (box.side) {
       open_.push_back(std::move(box));
       std::ranges::push_heap(open_, order());
@@ -98,8 +98,8 @@ void CaseSearch::absorb(Outcome&& outcome) {
       std::ranges::transform(stuck_.back(), box.sides, stuck_.back().begin(), &Enclosure::hull);
     }
   }
-  consider(outcome.candidates);
-  std::ranges::move(outcome.candidates, std::back_inserter(starts_));
+  consider(explored.candidates);
+  std::ranges::move(explored.candidates, std::back_inserter(starts_));
   keep_best(starts_, Attack::kBatch);
 }
 
@@ -147,9 +147,9 @@ void CaseSearch::refine(const Deadline& deadline) {
     taken.push_back(std::move(open_.back()));
     open_.pop_back();
   }
-  std::vector<Outcome> outcomes(tasks);
-  parallel_for(tasks, [&](std::size_t task) { outcomes[task] = explore(std::move(taken[task]), deadline); });
-  for (Outcome& outcome : outcomes) absorb(std::move(outcome));
+  std::vector<Explored> explored_by_task(tasks);
+  parallel_for(tasks, [&](std::size_t task) { explored_by_task[task] = explore(std::move(taken[task]), deadline); });
+  for (Explored& explored : explored_by_task) absorb(std::move(explored));
 }
 
 std::vector<IntervalBox> CaseSearch::undecided() && {

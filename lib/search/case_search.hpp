@@ -33,14 +33,14 @@ class CaseSearch {
   [[nodiscard]] std::vector<IntervalBox> undecided() &&;
 
  private:
-  struct Outcome {
+  struct Explored {
     std::vector<OpenBox> open;
     std::vector<Candidate> candidates;
     std::uint64_t boxes = 0;
   };
 
-  [[nodiscard]] Outcome explore(OpenBox start, const Deadline& deadline);
-  void absorb(Outcome&& outcome);
+  [[nodiscard]] Explored explore(OpenBox start, const Deadline& deadline);
+  void absorb(Explored&& explored);
   void consider(std::vector<Candidate> candidates);
   void attack(const Deadline& deadline);
   void choose_order();

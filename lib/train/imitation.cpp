@@ -1,7 +1,7 @@
-// Each batch is fresh: the next few steps of several lessons, which are the starts of episodes that the teacher drives.
-// A teacher left alone would show only the middle of the lane, so its actions are disturbed while the undisturbed ones
-// are the targets, and the pupil sees how to recover (Laskey and others, "DART", 2017). A recurrent pupil keeps its
-// memory through a lesson. The lessons depend on the seed alone, so a checkpoint need not hold them.
+// Each batch is fresh: the next few steps of several demonstrations, the starts of episodes that the teacher drives.
+// A teacher left alone would load_sequence only the middle of the lane, so its actions are disturbed while the
+// undisturbed ones are the targets, and the policy sees how to recover (Laskey and others, "DART", 2017). A recurrent
+// policy keeps its memory through a demonstration. Those depend on the seed alone, so a checkpoint need not hold them.
 //
 // As in PPO, the shards of a batch depend on its size alone and are added in order, whatever the number of threads.
 #include "lib/train/imitation.hpp"
@@ -19,17 +19,18 @@
 namespace lpcheck {
 namespace {
 
-constexpr std::size_t kStepsPerLesson = 40;
-/// So many batches of lessons are under way and take turns, so that successive batches show different roads.
-constexpr std::size_t kClasses = 16;
+constexpr std::size_t kStepsPerDemonstration = 40;
+/// So many batches are under way and take turns, so that successive ones load_sequence different roads. Each sequence
+/// of each is a lane, with a memory of its own.
+constexpr std::size_t kInterleavedBatches = 16;
 constexpr std::size_t kStepsPerDisturbance = 5;
-/// As a share of the action's limit. Each lesson draws its deviation from up to this.
+/// As a share of the action's limit. Each demonstration draws its deviation from up to this.
 constexpr double kStrongestDisturbance = 0.4;
 constexpr std::size_t kTapeBytes = std::size_t{4} << 30U;
 
-class Lesson {
+class Demonstration {
  public:
-  Lesson(const Task& task, std::uint64_t seed, std::uint64_t number)
+  Demonstration(const Task& task, std::uint64_t seed, std::uint64_t number)
       : task_(task),
         random_(training_episode_random(seed, number)),
         environment_(task.make()),
@@ -65,7 +66,7 @@ class Lesson {
   std::size_t steps_ = 0;
 };
 
-Policy untrained_pupil(const Task& task, const TrainingSettings& settings) {
+Policy initial_policy(const Task& task, const TrainingSettings& settings) {
   Random random(settings.seed, std::uint64_t{1} << 61U);
   return task.camera ? make_camera_policy(settings.architecture, task.camera->height, task.camera->width, task.actions,
                                           settings.sizes, random)
@@ -78,11 +79,12 @@ class Imitator {
       : task_(task),
         settings_(settings),
         state_(state),
-        policy_(untrained_pupil(task, settings)),
+        policy_(initial_policy(task, settings)),
         adam_(optimiser_for(state, "actor", policy_.graph)),
         iteration_(state_entry(state, "iteration", {0})[0]),
-        memories_(state_entry(state, "memories",
-                              std::vector<double>(kClasses * settings.environments * policy_.graph.memory()))) {
+        memories_(
+            state_entry(state, "memories",
+                        std::vector<double>(kInterleavedBatches * settings.environments * policy_.graph.memory()))) {
     // A tape for large images takes gigabytes, so shards are then narrower, and take turns on fewer tapes.
     std::size_t sequence_bytes = 0;
     for (const GraphNode& node : policy_.graph.nodes())
@@ -124,37 +126,39 @@ class Imitator {
     double loss = 0;
   };
 
-  [[nodiscard]] std::span<double> seat_memory(std::size_t seat) const {
-    return memories_.subspan(seat * policy_.graph.memory(), policy_.graph.memory());
+  [[nodiscard]] std::span<double> lane_memory(std::size_t lane) const {
+    return memories_.subspan(lane * policy_.graph.memory(), policy_.graph.memory());
   }
 
-  /// Puts a seat's next steps on the tape, and gives the teacher's actions. The seats begin new lessons in turn.
-  std::vector<std::vector<double>> show(Tape<float>& tape, std::uint64_t turn, std::size_t seat, Random& random) const {
-    const std::size_t turns_per_lesson = std::max<std::size_t>(kStepsPerLesson / settings_.horizon, 1);
-    Lesson lesson(task_, settings_.seed, (turn + seat) / turns_per_lesson * kClasses * settings_.environments + seat);
-    for (std::size_t past = (turn + seat) % turns_per_lesson * settings_.horizon; past > 0; --past) lesson.step();
-    const std::size_t sequence = seat % tape.batch();
-    if (lesson.starts_episode()) std::ranges::fill(seat_memory(seat), 0);
-    put(tape.values(Graph::kMemoryNode), sequence, seat_memory(seat));
+  /// Puts a lane's next steps on the tape, and gives the teacher's actions. The lanes start afresh in turn.
+  std::vector<std::vector<double>> load_sequence(Tape<float>& tape, std::uint64_t turn, std::size_t lane,
+                                                 Random& random) const {
+    const std::size_t turns_each = std::max<std::size_t>(kStepsPerDemonstration / settings_.horizon, 1);
+    Demonstration demonstration(task_, settings_.seed,
+                                (turn + lane) / turns_each * kInterleavedBatches * settings_.environments + lane);
+    for (std::size_t past = (turn + lane) % turns_each * settings_.horizon; past > 0; --past) demonstration.step();
+    const std::size_t sequence = lane % tape.batch();
+    if (demonstration.starts_episode()) std::ranges::fill(lane_memory(lane), 0);
+    put(tape.values(Graph::kMemoryNode), sequence, lane_memory(lane));
     const Augmentation augmentation = Augmentation::draw(random);
     std::vector<std::vector<double>> targets;
     for (std::size_t step = 0; step < settings_.horizon; ++step) {
-      std::vector<double> observation = lesson.environment().observation();
+      std::vector<double> observation = demonstration.environment().observation();
       task_.require_declared_size(observation);
       if (task_.camera) augmentation.apply(observation);
       put(tape.values(Graph::kInputNode, step), sequence, observation);
-      tape.set_fresh(step, sequence, lesson.starts_episode());
-      targets.push_back(lesson.step());
+      tape.set_fresh(step, sequence, demonstration.starts_episode());
+      targets.push_back(demonstration.step());
     }
     return targets;
   }
 
   void differentiate(Tape<float>& tape, std::uint64_t batch, std::size_t shard) {
     Random random(settings_.seed, (batch * shards_.size() + shard) | std::uint64_t{1} << 62U);
-    const std::size_t first_seat = batch % kClasses * settings_.environments + shard * tape.batch();
+    const std::size_t first_lane = batch % kInterleavedBatches * settings_.environments + shard * tape.batch();
     std::vector<std::vector<std::vector<double>>> targets;
     for (std::size_t s = 0; s < tape.batch(); ++s)
-      targets.push_back(show(tape, batch / kClasses, first_seat + s, random));
+      targets.push_back(load_sequence(tape, batch / kInterleavedBatches, first_lane + s, random));
     std::ranges::copy(adam_.weights(), tape.weights().begin());
     tape.drop_out(static_cast<std::uint32_t>(random.below(UINT32_MAX)));
     tape.forward();
@@ -173,7 +177,7 @@ class Imitator {
         }
         put(tape.gradients(policy_.action, step), s, slopes);
       }
-      take(tape.values(policy_.graph.next_memory(), settings_.horizon - 1), s, seat_memory(first_seat + s));
+      take(tape.values(policy_.graph.next_memory(), settings_.horizon - 1), s, lane_memory(first_lane + s));
     }
     tape.backward();
     shards_[shard] = {{tape.weight_gradients().begin(), tape.weight_gradients().end()}, loss};

@@ -160,7 +160,7 @@ Trial try_loop(Random& random, double seconds, bool is_continuous) {
   const reach::ClosedLoop written = loop.written();
   // Followed alone, a set that is too small is not hidden by a counterexample that is found first.
   if (property.to && chance(random, 0.5)) {
-    const reach::Course whole{.box = written.start.enclosure(), .effort = static_cast<int>(random.below(2))};
+    const reach::FlowRequest whole{.box = written.start.enclosure(), .effort = static_cast<int>(random.below(2))};
     const reach::Ending ending = reach::Flowpipe(written, property, must_stop).follow(whole).ending;
     return Trial::of(ending == reach::Ending::kHolds, false, limit.is_known_false);
   }

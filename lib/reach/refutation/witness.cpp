@@ -35,24 +35,24 @@ Counterexample Confirmer::rounded(const Scenario& scenario, int digits) const {
 }
 
 std::optional<Trajectory> Confirmer::follow(const Counterexample& candidate, std::size_t periods, int effort) {
-  Course course{.box = loop_.start.enclosure_of(candidate.start),
-                .effort = effort,
-                .most_periods = periods,
-                .wants_trajectory = true};
-  course.box.resize(course.box.size() + loop_.controller.memory());
+  FlowRequest request{.box = loop_.start.enclosure_of(candidate.start),
+                      .effort = effort,
+                      .most_periods = periods,
+                      .wants_trajectory = true};
+  request.box.resize(request.box.size() + loop_.controller.memory());
   for (const std::vector<Rational>& values : candidate.noise)
-    std::ranges::transform(values, std::back_inserter(course.noise.emplace_back()), enclose);
+    std::ranges::transform(values, std::back_inserter(request.noise.emplace_back()), enclose);
   if (!flowpipe_) flowpipe_.emplace(loop_, opposite_, must_stop_);
 
   // A violation at a control instant is preferred, since a trace can show it.
-  course.only_control_instants = loop_.plant.period && opposite_.kind == Property::Kind::kEventually;
-  Passage passage = flowpipe_->follow(course);
-  work_ += passage.work;
-  if (passage.ending != Ending::kHolds && std::exchange(course.only_control_instants, false)) {
-    passage = flowpipe_->follow(course);
-    work_ += passage.work;
+  request.only_control_instants = loop_.plant.period && opposite_.kind == Property::Kind::kEventually;
+  FlowResult result = flowpipe_->follow(request);
+  work_ += result.work;
+  if (result.ending != Ending::kHolds && std::exchange(request.only_control_instants, false)) {
+    result = flowpipe_->follow(request);
+    work_ += result.work;
   }
-  if (passage.ending == Ending::kHolds) return std::move(passage.trajectory);
+  if (result.ending == Ending::kHolds) return std::move(result.trajectory);
   if (loop_.plant.period) return std::nullopt;
   // A drift that is chaotic in detail may come somewhat later than it did in the simulation.
   return run_precisely(loop_, opposite_, candidate, 2 * periods, must_stop_, work_);

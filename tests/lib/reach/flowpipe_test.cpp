@@ -168,16 +168,16 @@ void expect_simulations_inside(bool is_continuous, std::uint64_t plants, int sim
     Random random(seed);
     const RandomLoop drawn(random, is_continuous);
     const Property property = drawn.always(constant(true));
-    Course course{
+    FlowRequest request{
         .box = drawn.loop().start.enclosure(), .effort = static_cast<int>(seed % 2), .slice = drawn.period() / 64};
-    course.box.emplace_back();
-    const Passage passage = Flowpipe(drawn.loop(), property, never).follow(course);
-    completed += passage.ending == Ending::kHolds ? 1 : 0;
+    request.box.emplace_back();
+    const FlowResult result = Flowpipe(drawn.loop(), property, never).follow(request);
+    completed += result.ending == Ending::kHolds ? 1 : 0;
     double furthest = 0;
     for (int run = 0; run < simulations; ++run) {
       drawn.simulate(random, [&](double time, const Values& shown) {
-        if (time >= passage.reached) return;
-        const IntervalBox& slice = passage.tube.slices.at(std::lround(time / passage.tube.width));
+        if (time >= result.reached) return;
+        const IntervalBox& slice = result.tube.slices.at(std::lround(time / result.tube.width));
         for (std::size_t i = 0; i < shown.size(); ++i)
           furthest = std::max({furthest, slice.at(i).low - shown[i], shown[i] - slice.at(i).high});
       });
