@@ -24,7 +24,10 @@ constexpr std::size_t kFewestReplayedSteps = 8;
 constexpr std::size_t kMostReplayedSteps = 24;
 /// In spreads.
 constexpr std::array kGridOffsets{0.3, -0.3, 1.5, -1.5, 5.0, -5.0, 20.0, -20.0};
+constexpr double kStepForSlope = 0.01;
 constexpr int kRefinements = 8;
+/// A neuron is still if it moves by this share of what the network's does.
+constexpr double kStillShare = 0.01;
 constexpr double kLeastExplainedByBias = 0.8;
 constexpr double kLeastExplainedByVaryingOffset = 0.97;
 /// With fewer, almost any responses can be fitted by moving one state at each step.
@@ -75,7 +78,8 @@ class OffsetSearch {
     std::vector<double> offsets(groups_);
     for (int round = 0; round <= kRefinements; ++round) {
       // The first is a small step, which gives the slope.
-      for (std::size_t g = 0; g < groups_; ++g) offsets[g] = round == 0 ? best_[g].offset + 0.01 * spread() : secant(g);
+      for (std::size_t g = 0; g < groups_; ++g)
+        offsets[g] = round == 0 ? best_[g].offset + kStepForSlope * spread() : secant(g);
       try_offsets(offsets);
     }
     return {state_, groups_ == 1 ? std::optional(best_.front().offset) : std::nullopt, 1 - total_error() / unexplained};
@@ -166,7 +170,7 @@ ReplayFindings explain_by_replay(Replay replay) {
 
   const ReplayColumns replayed = replay.network(replay.states);
   for (std::size_t n = 0; n < replayed.size(); ++n) {
-    const bool is_still = range_of(replay.responses[n]) <= 0.01 * range_of(replayed[n]);
+    const bool is_still = range_of(replay.responses[n]) <= kStillShare * range_of(replayed[n]);
     const auto differs = [&](double value) {
       return std::abs(value - replay.responses[n].front()) > kReplayTolerance * std::abs(value) + 1e-6;
     };

@@ -17,6 +17,11 @@ constexpr double kFalsifierShare = 0.3;
 /// Once a proof is out of reach: the work to find how much of the start is fine, and that to find a counterexample.
 constexpr double kWorkForShare = 5e8;
 constexpr double kWorkForCounterexample = 3e9;
+/// For a window without end: how many periods a set may take to reach an invariant, or the goal of an `eventually`.
+constexpr std::size_t kPeriodsToInvariant = 2000;
+constexpr std::size_t kPeriodsToGoal = 10000;
+/// A picture has about so many slices, which are periods if the window has no end.
+constexpr std::size_t kSlices = 200;
 
 class Search {
  public:
@@ -53,17 +58,18 @@ class Search {
     return best().obstacle() == Ending::kUndefined ? kWorkForShare : kWorkForCounterexample;
   }
 
-  /// About 200 slices, in whole periods or in equal parts of one.
+  /// In whole periods or in equal parts of one.
   [[nodiscard]] double slice() const {
-    const double periods = property_.to ? timetable_.end() / timetable_.period() : 200;
-    const double each = std::exp2(std::round(std::log2(std::max(periods, 1.0) / 200)));
+    const double periods = property_.to ? timetable_.end() / timetable_.period() : kSlices;
+    const double each = std::exp2(std::round(std::log2(std::max(periods, 1.0) / kSlices)));
     return timetable_.period() * (loop_.plant.period ? std::max(each, 1.0 / 16) : std::max(each, 1.0));
   }
 
   [[nodiscard]] FlowRequest request_from(IntervalBox box, std::optional<IntervalBox> invariant) const {
     FlowRequest request{.box = std::move(box), .invariant = std::move(invariant)};
     request.box.resize(loop_.plant.states() + loop_.controller.memory());
-    if (!property_.to) request.most_periods = timetable_.first_inside() + (is_for_ever() ? 2000 : 10000);
+    if (!property_.to)
+      request.most_periods = timetable_.first_inside() + (is_for_ever() ? kPeriodsToInvariant : kPeriodsToGoal);
     if (settings_.wants_picture) request.slice = slice();
     return request;
   }
@@ -162,7 +168,7 @@ class Search {
     const auto simulator = falsifier_.simulator();
     const auto periods = static_cast<std::size_t>(std::ceil(until / timetable_.period()));
     simulator->run(scenarios, periods, [&](double time, bool is_control_instant) {
-      if (time > until * 1.0001 || (time > 0 && time - drawn.samples[0].back().time < until / 400)) return;
+      if (time > until * 1.0001 || (time > 0 && time - drawn.samples[0].back().time < until / (2 * kSlices))) return;
       for (std::size_t lane = 0; lane < scenarios.size(); ++lane) {
         Moment& moment = drawn.samples[lane].emplace_back(Moment{time, is_control_instant});
         for (std::size_t i = 0; i < property_.shown.size(); ++i) moment.shown.push_back(simulator->shown(i, lane));
@@ -184,7 +190,7 @@ class Search {
       (decision.invariant = cover.whole().invariant)->resize(loop_.plant.states());
     if (!settings_.wants_picture) return decision;
     const double shown_by_default =
-        std::max(timetable_.time(timetable_.first_inside() + 200), decision.progress.reached);
+        std::max(timetable_.time(timetable_.first_inside() + kSlices), decision.progress.reached);
     const double until = decision.counterexample ? decision.counterexample->trajectory.back().time : 0;
     decision.picture =
         picture(property_.to              ? timetable_.end()

@@ -8,6 +8,12 @@ namespace {
 
 /// Each discrete choice that a set straddles parts it. Past this, it is better to halve the start.
 constexpr std::size_t kMostBranches = 8192;
+/// How many symbols a set keeps at the least effort. Each level doubles that, up to the most.
+constexpr std::size_t kSymbolsForEachSide = 20;
+constexpr std::size_t kFewestKeptSymbols = 64;
+constexpr std::size_t kMostKeptSymbols = 1024;
+/// A set has blown up once it is this many times as wide as its values are large.
+constexpr double kBlownUpWidth = 1e6;
 
 std::vector<double> middles_of(std::span<const Form> forms) {
   std::vector<double> middles;
@@ -45,7 +51,8 @@ FlowResult Flowpipe::follow(const FlowRequest& request) {
   request_ = &request;
   result_ = {.blame = std::vector<double>(request.box.size()), .tube = {request.slice.value_or(1)}};
   depth_ = request.effort;
-  symbol_limit_ = std::min<std::size_t>(std::max<std::size_t>(20 * request.box.size(), 64) << request.effort, 1024);
+  symbol_limit_ = std::min(std::max(kSymbolsForEachSide * request.box.size(), kFewestKeptSymbols) << request.effort,
+                           kMostKeptSymbols);
   result_.ending = follow_branches();
   result_.work = arithmetic_.take_work() + controller_.arithmetic().take_work() + (taylor_ ? taylor_->take_work() : 0);
   return std::move(result_);
@@ -161,8 +168,9 @@ Flowpipe::MaybeEnding Flowpipe::arrive(double offset, bool in_window, bool count
   if (request_->slice) result_.tube.include(time, time, std::span(now_.ranges).subspan(condition_.quantities().size()));
   if (request_->wants_trajectory) {
     // A few points in each period are enough to draw it.
+    constexpr double kSpacing = 0.12;
     Trajectory& moments = result_.trajectory;
-    if (offset == 0 || ends || time - moments.back().time > 0.12 * timetable_.period()) record(offset);
+    if (offset == 0 || ends || time - moments.back().time > kSpacing * timetable_.period()) record(offset);
   }
   if (!ends) return std::nullopt;
   return is_always_ ? Ending::kUndecided : Ending::kHolds;
@@ -190,7 +198,7 @@ Flowpipe::MaybeEnding Flowpipe::leave(Zonotope& next) {
   arithmetic_.reduce(live_, request_->box.size(), symbol_limit_);
   for (std::size_t i = 0; i < live_.size(); ++i) {
     const double usual = 1 + std::abs(live_[i].centre) + request_->box[i].magnitude();
-    if (!(live_[i].range.width() < 1e6 * usual)) return Ending::kBlownUp;
+    if (!(live_[i].range.width() < kBlownUpWidth * usual)) return Ending::kBlownUp;
   }
   arithmetic_.save(live_, next);
   return std::nullopt;
@@ -199,7 +207,8 @@ Flowpipe::MaybeEnding Flowpipe::leave(Zonotope& next) {
 /// A side is blamed for the errors of the controller, less for those of the plant, and a little for the set's width.
 void Flowpipe::add_blame() {
   constexpr double kForPlant = 0.5;
-  const double for_each_state = 0.05 / static_cast<double>(loop_.plant.states());
+  constexpr double kForWidth = 0.05;
+  const double for_each_state = kForWidth / static_cast<double>(loop_.plant.states());
   std::vector<double>& blame = result_.blame;
   controller_.arithmetic().pass_blame(blame);
   std::vector<double>& of_plant = arithmetic_.blame();

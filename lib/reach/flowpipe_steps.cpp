@@ -14,7 +14,10 @@ constexpr int kDepthForFormula = 7;
 constexpr int kDepthForBox = 9;
 
 /// The share of its radius that truncation may add to a state in one period.
-double tolerance_at(int effort) { return std::ldexp(0.004, -3 * effort); }
+double tolerance_at(int effort) {
+  constexpr double kAtLeastEffort = 0.004;
+  return std::ldexp(kAtLeastEffort, -3 * effort);
+}
 
 }  // namespace
 
@@ -94,7 +97,9 @@ Flowpipe::MaybeEnding Flowpipe::flow_through(const Timetable::Stretch& stretch) 
 
 /// An error that stayed one would grow by the sizes of the plant's slopes, whatever their signs.
 void Flowpipe::tidy_up() {
-  for (Form& state : variables().first(loop_.plant.states())) state = arithmetic_.with_symbol_above(0.003, state);
+  constexpr double kErrorWorthASymbol = 0.003;
+  for (Form& state : variables().first(loop_.plant.states()))
+    state = arithmetic_.with_symbol_above(kErrorWorthASymbol, state);
   if (arithmetic_.symbols() > request_->box.size() + 2 * symbol_limit_) {
     // Noise must not keep a symbol, as it may change at any time.
     const std::span<Form> noises = variables().subspan(loop_.plant.states(), loop_.plant.noises.size());

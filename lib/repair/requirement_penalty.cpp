@@ -1,6 +1,7 @@
 #include "lib/repair/requirement_penalty.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "lib/train/experience.hpp"
 
@@ -16,6 +17,10 @@ constexpr std::size_t kUsesBetweenAttacks = 10;
 constexpr std::size_t kRequirementsAtOnce = 4;
 constexpr double kFirstMargin = 0.03;
 constexpr double kFirstWeight = 1;
+constexpr double kMarginGrowth = 1.25;
+constexpr double kWeightGrowth = 2;
+/// As shares of each side. The last only measures.
+constexpr std::array kAttackStrides{0.25, 0.15, 0.1, 0.05, 0.02, 0.01, 0.0};
 
 std::vector<NodeId> named_nodes(const Network& network) {
   std::vector<NodeId> nodes;
@@ -33,7 +38,8 @@ std::vector<double> state_within(const IntervalBox& box, Random& random) {
 }
 
 std::vector<double> state_near(std::vector<double> state, const IntervalBox& box, Random& random) {
-  const double reach = random.uniform() < 0.5 ? 0 : 0.02;
+  constexpr double kJitter = 0.02;
+  const double reach = random.uniform() < 0.5 ? 0 : kJitter;
   for (std::size_t s = 0; s < state.size(); ++s)
     state[s] = std::clamp(state[s] + reach * box[s].width() * random.normal(), box[s].low, box[s].high);
   return state;
@@ -50,12 +56,13 @@ using ActionPositions = std::vector<std::optional<std::size_t>>;
 bool correct_actions(const DifferentiableFormula& depth, double margin, const ActionPositions& positions,
                      const std::vector<double>& state, std::vector<double> outputs, std::vector<double>& actions) {
   constexpr int kMostCorrections = 4;
+  constexpr double kNearlyAll = 0.999;
   for (int correction = 0; correction < kMostCorrections; ++correction) {
     for (std::size_t i = 0; i < positions.size(); ++i) {
       if (const std::optional<std::size_t> action = positions[i]) outputs[i] = actions[*action];
     }
     const auto [value, slopes] = depth.at(state, outputs);
-    if (!(value > -0.999 * margin)) break;
+    if (!(value > -kNearlyAll * margin)) break;
     double squares = 0;
     for (const auto& [output, slope] : slopes) squares += positions[output] ? slope * slope : 0;
     if (squares == 0) return false;
@@ -93,8 +100,8 @@ void RequirementPenalty::add_counterexample(std::size_t requirement, std::vector
 }
 
 void RequirementPenalty::tighten(std::size_t requirement) {
-  requirements_[requirement].weight *= 2;
-  requirements_[requirement].margin *= 1.25;
+  requirements_[requirement].weight *= kWeightGrowth;
+  requirements_[requirement].margin *= kMarginGrowth;
 }
 
 void RequirementPenalty::correct_targets(const Rows& states, Rows& actions, std::vector<double>& weights) const {
@@ -140,17 +147,18 @@ std::vector<double> RequirementPenalty::differentiate(Tape<float>& tape, const D
 /// Steps along the sign of the gradient. Half of the attackers start afresh, and each keeps the deepest place it has
 /// seen.
 void RequirementPenalty::attack(Requirement& requirement, Random& random) {
+  constexpr double kShareFromCounterexamples = 0.2;
   Rows& best = requirement.attackers;
   best.resize(kAttackers);
   for (std::vector<double>& state : best) {
     if (!state.empty() && random.uniform() < 0.5) continue;
     const Rows& known = requirement.counterexamples;
-    state = !known.empty() && random.uniform() < 0.2 ? known[random.below(known.size())]
-                                                     : state_within(requirement.box, random);
+    state = !known.empty() && random.uniform() < kShareFromCounterexamples ? known[random.below(known.size())]
+                                                                           : state_within(requirement.box, random);
   }
   Rows tried = best;
   std::vector<double> deepest(kAttackers, -kInfinity);
-  for (const double stride : {0.25, 0.15, 0.1, 0.05, 0.02, 0.01, 0.0}) {
+  for (const double stride : kAttackStrides) {
     const std::vector<double> depths = differentiate(attacking_, requirement.depth, tried, -kInfinity, 1);
     for (std::size_t row = 0; row < kAttackers; ++row) {
       if (depths[row] > deepest[row]) std::tie(deepest[row], best[row]) = std::tie(depths[row], tried[row]);

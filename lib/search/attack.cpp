@@ -82,7 +82,9 @@ void Attack::measure(std::span<Candidate> candidates) {
 
 /// The gradient is that of a soft minimum, so that a step does not mend one constraint by breaking the next.
 void Attack::seed_gradient(const Cases::Case& members, double margin, std::size_t lane) {
-  const double softness = 0.25 * std::abs(margin) + 1e-9;
+  constexpr double kSoftness = 0.25;
+  constexpr double kLeastSoftness = 1e-9;
+  const double softness = kSoftness * std::abs(margin) + kLeastSoftness;
   for (const std::uint32_t c : members) {
     const double share = std::exp((margin - excess(c, lane)) / softness) / spreads_[c];
     for (const auto [value, weight] : cases_.constraints[c].sum) {
@@ -95,6 +97,9 @@ void Attack::seed_gradient(const Cases::Case& members, double margin, std::size_
 /// Each number moves by a step of its own, which grows while its gradient keeps its sign and shrinks when that flips,
 /// as in Rprop (Riedmiller and Braun, 1993). That follows the narrow ridges of a piecewise linear function.
 void Attack::climb_together(std::span<Candidate> batch, int steps, double first_step, const Deadline& deadline) {
+  constexpr double kGrowth = 1.2;
+  constexpr double kShrinkage = 0.5;
+  constexpr double kLongestStep = 0.25;
   std::vector<Candidate> current(batch.begin(), batch.end());
   std::vector<double> moves(box_.size() * kBatch);
   for (Candidate& best : batch) best.margin = -kInfinity;
@@ -114,8 +119,8 @@ void Attack::climb_together(std::span<Candidate> batch, int steps, double first_
         const double gradient = gradients[i * kBatch + lane];
         if (!(std::abs(gradient) > 0)) continue;
         double& move = moves[i * kBatch + lane];
-        const double growth = (move > 0) == (gradient > 0) ? 1.2 : 0.5;
-        move = std::copysign(move == 0 ? first_step : std::min(std::abs(move) * growth, 0.25), gradient);
+        const double growth = (move > 0) == (gradient > 0) ? kGrowth : kShrinkage;
+        move = std::copysign(move == 0 ? first_step : std::min(std::abs(move) * growth, kLongestStep), gradient);
         double& number = current[lane].state[i];
         number = std::clamp(number + move * box_[i].width(), box_[i].low, box_[i].high);
       }
@@ -130,7 +135,8 @@ void Attack::climb(std::span<Candidate> candidates, int steps, double first_step
 
 Candidate Attack::deepened(Candidate start, const Deadline& deadline) {
   constexpr int kSteps = 12;
-  climb({&start, 1}, kSteps, 0.02, deadline);
+  constexpr double kFirstStep = 0.02;
+  climb({&start, 1}, kSteps, kFirstStep, deadline);
   std::vector<Candidate> inward(kBatch, start);
   double share = 0.5;
   for (Candidate& candidate : inward) {

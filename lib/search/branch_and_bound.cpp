@@ -14,6 +14,12 @@ constexpr std::size_t kMostStatesKept = 8;
 /// Measuring by linear regions costs as much as many boxes, which a rough bracket should not have to pay.
 constexpr std::uint64_t kBoxesBeforeRegions = 64;
 constexpr double kLeastWidthForRegions = 1e-6;
+/// A part in which the event may happen at single states must have its turn too, as if this share of it were open.
+constexpr double kLeastOpenShareForStates = 0.05;
+constexpr double kMostPartsInATask = 256;
+/// A few parts may each be slow, if they are measured by regions, so a round has at least so many tasks if it can.
+constexpr std::size_t kFewestTasksInARound = 64;
+constexpr double kLargestDepthFirstStep = 64;
 
 }  // namespace
 
@@ -50,8 +56,7 @@ class BranchAndBound::Worker {
     }
     const Enclosure volume = volume_of(sides);
     part.mass = mass_of(volume * share);
-    // A part in which the event may happen at single states must have its turn too.
-    const double floor = owner_.options_.find_states ? 0.05 : 0;
+    const double floor = owner_.options_.find_states ? kLeastOpenShareForStates : 0;
     part.priority = volume.high * (owner_.options_.keep_boxes ? 1 : std::max(share.width(), floor));
     part.sides = std::move(sides);
     return part;
@@ -141,7 +146,7 @@ BranchAndBound::BranchAndBound(const Graph& graph, const StateBox& box, const Ev
     : layers_(std::make_shared<Layers>(graph, event.watched())), box_(box), event_(event), options_(options) {
   constexpr double kWorkInATask = 2e7;
   Worker worker(*this, settled_);
-  parts_in_a_task_ = static_cast<std::size_t>(std::clamp(kWorkInATask / worker.work(), 1.0, 256.0));
+  parts_in_a_task_ = static_cast<std::size_t>(std::clamp(kWorkInATask / worker.work(), 1.0, kMostPartsInATask));
   worker.file(worker.assess(box.enclosure(), Phases()), undecided_);
 }
 
@@ -178,8 +183,7 @@ void BranchAndBound::refine(const Deadline& deadline) {
     depth_first_priority_ = depth_first_priority_.value_or(mean) / depth_first_step_;
   const std::uint64_t boxes_before = settled_.boxes;
 
-  // A few parts may each be slow, if they are measured by regions.
-  const std::size_t in_a_task = std::clamp<std::size_t>(undecided_.size() / 64, 1, parts_in_a_task_);
+  const std::size_t in_a_task = std::clamp<std::size_t>(undecided_.size() / kFewestTasksInARound, 1, parts_in_a_task_);
   const std::size_t tasks = (undecided_.size() + in_a_task - 1) / in_a_task;
   std::vector<Findings> findings(tasks);
   std::vector<std::vector<Part>> remaining(tasks);
@@ -206,7 +210,7 @@ void BranchAndBound::refine(const Deadline& deadline) {
   // Each round that goes depth first starts afresh, so it should be a few times the size of the last.
   const std::uint64_t boxes = settled_.boxes - boxes_before;
   if (depth_first_priority_ && boxes < 2 * boxes_in_last_round_)
-    depth_first_step_ = std::min(2 * depth_first_step_, 64.0);
+    depth_first_step_ = std::min(2 * depth_first_step_, kLargestDepthFirstStep);
   boxes_in_last_round_ = boxes;
 }
 

@@ -10,6 +10,9 @@ constexpr std::size_t kMostStuckBoxes = 1024;
 /// An attack climbs one batch from the best states seen, and one from random ones.
 constexpr std::size_t kAttackBatches = 2;
 constexpr int kAttackSteps = 24;
+/// As shares of each side. The best states seen are nearly there already.
+constexpr double kFirstStepFromBest = 0.01;
+constexpr double kFirstStepFromRandom = 0.05;
 
 void keep_best(std::vector<Candidate>& candidates, std::size_t count) {
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::margin);
@@ -31,7 +34,8 @@ CaseSearch::CaseSearch(const Graph& graph, const Cases& cases, const IntervalBox
   const auto bounder = bounders_.borrow(layers_, cases_, box_);
   // A task takes about a millisecond.
   constexpr double kWorkInATask = 2e8;
-  halvings_in_a_task_ = static_cast<std::size_t>(std::clamp(kWorkInATask / bounder->work(), 1.0, 32.0));
+  constexpr double kMostHalvingsInATask = 32;
+  halvings_in_a_task_ = static_cast<std::size_t>(std::clamp(kWorkInATask / bounder->work(), 1.0, kMostHalvingsInATask));
   boxes_before_attack_ = starts.empty() ? 2 * halvings_in_a_task_ : 0;
   Explored first{.candidates = std::move(starts)};
   for (OpenBox& root : OpenBox::roots(box, cases)) {
@@ -69,7 +73,8 @@ CaseSearch::Explored CaseSearch::explore(OpenBox start, const Deadline& deadline
     }
   }
   if (!explored.candidates.empty()) attacks_.borrow(graph_, cases_, box_)->measure(explored.candidates);
-  keep_best(explored.candidates, 2);
+  constexpr std::size_t kCandidatesOfATask = 2;
+  keep_best(explored.candidates, kCandidatesOfATask);
   return explored;
 }
 
@@ -116,14 +121,18 @@ void CaseSearch::attack(const Deadline& deadline) {
       attack->measure(batch);
       keep_best(batch, Attack::kBatch);
     }
-    attack->climb(batch, kAttackSteps, b == 0 ? 0.01 : 0.05, deadline);
+    attack->climb(batch, kAttackSteps, b == 0 ? kFirstStepFromBest : kFirstStepFromRandom, deadline);
   });
   for (std::vector<Candidate>& batch : batches) consider(std::move(batch));
-  // Attacks take about a tenth of the time.
-  constexpr double kAttackWork = 3.0 * kAttackBatches * Attack::kBatch * kAttackSteps;
-  boxes_before_attack_ =
-      boxes_ + static_cast<std::uint64_t>(300 * kAttackWork * layers_->rough_work() /
-                                          std::max(layers_->linear_work(), 30 * layers_->rough_work()));
+  // Work is counted in passes of interval arithmetic. So much of it between attacks leaves them a tenth of the time.
+  constexpr double kPassesOfAGradient = 3;
+  constexpr double kLeastPassesOfABox = 30;
+  constexpr double kBoundingForEachAttackPass = 300;
+  constexpr double kPassesBetweenAttacks =
+      kBoundingForEachAttackPass * kPassesOfAGradient * kAttackBatches * Attack::kBatch * kAttackSteps;
+  const double pass = layers_->rough_work();
+  const double box = std::max(layers_->linear_work(), kLeastPassesOfABox * pass);
+  boxes_before_attack_ = boxes_ + static_cast<std::uint64_t>(kPassesBetweenAttacks * pass / box);
 }
 
 void CaseSearch::choose_order() {
@@ -140,7 +149,11 @@ void CaseSearch::refine(const Deadline& deadline) {
   if (open_.empty() || boxes_ >= boxes_before_attack_) return attack(deadline);
   choose_order();
   // Rounds grow with the search, so that a short one stays best first and a long one keeps many cores busy.
-  const std::size_t tasks = std::min(open_.size(), std::clamp<std::size_t>(boxes_ / 32, 8, 256));
+  constexpr std::size_t kBoxesForEachTask = 32;
+  constexpr std::size_t kFewestTasks = 8;
+  constexpr std::size_t kMostTasks = 256;
+  const std::size_t tasks =
+      std::min(open_.size(), std::clamp<std::size_t>(boxes_ / kBoxesForEachTask, kFewestTasks, kMostTasks));
   std::vector<OpenBox> taken;
   for (std::size_t task = 0; task < tasks; ++task) {
     std::ranges::pop_heap(open_, order());

@@ -44,7 +44,9 @@ std::optional<ExtremeFinder::Candidate> ExtremeFinder::assess(IntervalBox part, 
 std::optional<double> ExtremeFinder::greatest(Weighted goal, double attained, double tolerance,
                                               const Deadline& deadline) {
   constexpr double kWorkForAnEnd = 1e7;
-  auto halvings = static_cast<std::size_t>(std::clamp(kWorkForAnEnd / bounder_.work(), 4.0, 4000.0));
+  constexpr double kFewestHalvings = 4;
+  constexpr double kMostHalvings = 4000;
+  auto halvings = static_cast<std::size_t>(std::clamp(kWorkForAnEnd / bounder_.work(), kFewestHalvings, kMostHalvings));
   std::priority_queue<Candidate> queue;
   if (auto whole = assess(narrowed_, goal, attained)) queue.push(std::move(*whole));
   for (; !queue.empty(); --halvings) {
@@ -64,10 +66,11 @@ std::optional<double> ExtremeFinder::greatest(Weighted goal, double attained, do
 }
 
 std::optional<Enclosure> ExtremeFinder::range(ValueId value, std::optional<Enclosure> seen, const Deadline& deadline) {
+  constexpr double kShareOfRange = 0.005;
   const bool is_state = value < narrowed_.size();
   if (deadline.passed()) return is_state ? narrowed_[value] : Enclosure::whole();
   const Enclosure attained = seen.value_or(Enclosure{Enclosure::whole().high, Enclosure::whole().low});
-  const double tolerance = 0.005 * (is_state ? box_.enclosure()[value].width() : seen ? seen->width() : 0);
+  const double tolerance = kShareOfRange * (is_state ? box_.enclosure()[value].width() : seen ? seen->width() : 0);
   const std::optional<double> high = greatest({value, 1}, attained.high, tolerance, deadline);
   const std::optional<double> low = high ? greatest({value, -1}, -attained.low, tolerance, deadline) : std::nullopt;
   if (!high || !low || -*low > *high) return std::nullopt;

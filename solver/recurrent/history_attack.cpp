@@ -8,6 +8,11 @@ constexpr std::size_t kMostTapedValues = 6'000'000;
 constexpr std::size_t kFewestLanes = 4;
 constexpr std::size_t kMostLanes = 32;
 constexpr std::size_t kLongestHistory = 20'000;
+/// Each later round reaches four times as far.
+constexpr std::size_t kLongestInFirstRound = 16;
+/// As shares of each side. Half of the lanes start with the short step, and half with the whole side.
+constexpr double kShortFirstStep = 0.2;
+constexpr double kStepDecay = 0.75;
 
 std::size_t taped_values(const Graph& graph) {
   std::size_t count = 16;
@@ -32,7 +37,7 @@ bool HistoryAttack::is_exhausted() const {
 }
 
 std::optional<History> HistoryAttack::next_round(const Deadline& deadline) {
-  const std::size_t reach = std::min(longest_, std::size_t{16} << (2 * rounds_++));
+  const std::size_t reach = std::min(longest_, kLongestInFirstRound << (2 * rounds_++));
   for (std::size_t steps = 1; !deadline.passed(); steps = std::min(reach, steps < 4 ? steps + 1 : 2 * steps)) {
     if (std::optional<History> found = attack(steps, deadline)) return found;
     if (steps == reach) break;
@@ -65,7 +70,9 @@ std::optional<History> HistoryAttack::attack(std::size_t steps, const Deadline& 
       best = sequences.draft(lane, aims[lane].step);
     }
     if (climb == kClimbs) break;
-    sequences.climb(aims, [&](std::size_t lane) { return (lane / 2 % 2 == 0 ? 0.2 : 1) * std::pow(0.75, climb); });
+    sequences.climb(aims, [&](std::size_t lane) {
+      return (lane / 2 % 2 == 0 ? kShortFirstStep : 1) * std::pow(kStepDecay, climb);
+    });
   }
   return best ? sequences.confirmed(*best, formula_) : std::nullopt;
 }

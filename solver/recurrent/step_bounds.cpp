@@ -49,13 +49,15 @@ void StepBounds::bound(const IntervalBox& inputs) {
 std::vector<IntervalBox> StepBounds::pieces_of(const IntervalBox& states) const {
   constexpr double kMostWork = 4e6;
   constexpr std::size_t kMostPieces = 16;
+  constexpr std::size_t kMostSides = 4;
+  constexpr double kWorkOfAnElement = 500;
   std::vector<std::size_t> sides;
   for (std::size_t side = 0; side < states.size(); ++side) {
     if (states[side].width() > 4 * kRounding * states[side].magnitude()) sides.push_back(side);
   }
   std::vector<IntervalBox> pieces{states};
-  if (unrolled_.steps.size() > 1 || sides.empty() || sides.size() > 4) return pieces;
-  const double work = bounder_.work() + 500 * static_cast<double>(bounder_.elements().size());
+  if (unrolled_.steps.size() > 1 || sides.empty() || sides.size() > kMostSides) return pieces;
+  const double work = bounder_.work() + kWorkOfAnElement * static_cast<double>(bounder_.elements().size());
   for (std::size_t turn = 0; pieces.size() < kMostPieces && 2 * work * static_cast<double>(pieces.size()) < kMostWork;
        ++turn) {
     const std::size_t side = sides[turn % sides.size()];
