@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <span>
+#include <utility>
 
-#include "lib/distill/screening.hpp"
 #include "lib/logic/box.hpp"
 #include "lib/network/product.hpp"
 #include "lib/support/interrupt.hpp"
@@ -64,6 +65,43 @@ std::vector<Spread> spreads_of(const Rows& rows) {
 Rational rounded_to(double value, double unit) {
   return Rational::of_decimal(value).rounded(static_cast<int>(std::ceil(-std::log10(unit))));
 }
+
+/// Foretells what cutting a linear leaf would gain, without fitting its sides. It is the score test of model-based
+/// recursive partitioning (Zeileis, Hothorn and Hornik, 2008): where one fit serves badly, the gradient of its error
+/// points one way below the cut and the other way above it.
+class CutScreen {
+ public:
+  /// Each has a column for each row. The regressors must have been made uncorrelated, and of one size.
+  CutScreen(MatrixXd whitened_regressors, MatrixXd residuals)
+      : regressors_(std::move(whitened_regressors)),
+        residuals_(std::move(residuals)),
+        whole_gradient_(regressors_ * residuals_.transpose()) {}
+
+  /// For the state with these values in the rows, the best of a few cuts. Only its rank among states means anything.
+  [[nodiscard]] double promise(std::span<const double> values) const {
+    constexpr std::size_t kParts = 8;
+    std::vector<std::size_t> order(values.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t row) { return values[row]; });
+    MatrixXd gradient = MatrixXd::Zero(whole_gradient_.rows(), whole_gradient_.cols());
+    double best = 0;
+    for (std::size_t below = 1, part = 1; below < order.size(); ++below) {
+      const auto row = static_cast<Index>(order[below - 1]);
+      gradient.noalias() += regressors_.col(row) * residuals_.col(row).transpose();
+      // A cut waits for the first change of value after its quantile.
+      if (below * kParts < part * order.size() || values[order[below - 1]] == values[order[below]]) continue;
+      part = below * kParts / order.size() + 1;
+      const double share = static_cast<double>(below) / static_cast<double>(order.size());
+      best = std::max(best, (gradient - share * whole_gradient_).squaredNorm() / (share * (1 - share)));
+    }
+    return best;
+  }
+
+ private:
+  MatrixXd regressors_;
+  MatrixXd residuals_;
+  MatrixXd whole_gradient_;
+};
 
 class ModelTreeGrower {
  public:

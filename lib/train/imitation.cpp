@@ -4,8 +4,6 @@
 // policy keeps its memory through a demonstration. Those depend on the seed alone, so a checkpoint need not hold them.
 //
 // As in PPO, the shards of a batch depend on its size alone and are added in order, whatever the number of threads.
-#include "lib/train/imitation.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -15,6 +13,7 @@
 #include "lib/support/parallel.hpp"
 #include "lib/train/augmentation.hpp"
 #include "lib/train/experience.hpp"
+#include "lib/train/training.hpp"
 
 namespace lpcheck {
 namespace {

@@ -1,8 +1,6 @@
 // A recurrent policy is trained on short sequences, each starting from the memory that it had when the steps were
 // taken; a feed-forward one on sequences of a single step. A minibatch is cut into a number of shards that depends on
 // its size alone, and their gradients are added in order, so the number of threads cannot change the result.
-#include "lib/train/ppo.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -13,6 +11,7 @@
 #include "lib/support/parallel.hpp"
 #include "lib/train/critic_trainer.hpp"
 #include "lib/train/rule_targets.hpp"
+#include "lib/train/training.hpp"
 
 namespace lpcheck {
 namespace {

@@ -1,8 +1,5 @@
 #include "lib/train/training.hpp"
 
-#include "lib/train/imitation.hpp"
-#include "lib/train/ppo.hpp"
-
 namespace lpcheck {
 
 Policy train_policy(const Task& task, const TrainingSettings& settings, TrainingState state,

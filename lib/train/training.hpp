@@ -22,9 +22,18 @@ struct TrainingProgress {
 /// Told of each batch. Training that starts from the state given here goes on exactly as this run does.
 using TrainingObserver = std::function<void(const TrainingProgress& progress, const TrainingState& state)>;
 
-/// Trains by the settings' method. `state` is empty for a new run.
+/// Trains by the settings' method, one of the two below. `state` is empty for a new run.
 Policy train_policy(const Task& task, const TrainingSettings& settings, TrainingState state = {},
                     const TrainingObserver& observe = {});
+
+/// Proximal policy optimisation with generalised advantage estimation, in single precision.
+Policy train_ppo(const Task& task, const TrainingSettings& settings, TrainingState state = {},
+                 const TrainingObserver& observe = {});
+
+/// Fits a policy's actions to the task's demonstrations by least squares, in single precision. With a camera, the
+/// policy starts with the paper's convolutional network, and its images are augmented.
+Policy train_by_imitation(const Task& task, const TrainingSettings& settings, TrainingState state = {},
+                          const TrainingObserver& observe = {});
 
 /// What a policy that is trained so will say of how it was made.
 std::map<std::string, std::string> provenance_of(const Task& task, const TrainingSettings& settings);

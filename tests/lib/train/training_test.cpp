@@ -5,8 +5,8 @@
 #include "lib/support/error.hpp"
 #include "lib/train/augmentation.hpp"
 #include "lib/train/exploration.hpp"
-#include "lib/train/ppo.hpp"
 #include "lib/train/rollout.hpp"
+#include "lib/train/training.hpp"
 
 namespace lpcheck::test {
 namespace {
