@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "lib/logic/box.hpp"
+#include "lib/support/statistics.hpp"
 #include "lib/tree/regression.hpp"
 
 namespace lpcheck {
@@ -67,18 +68,17 @@ class RegionFinder {
 
 std::vector<GapRegion> find_gap_regions(const std::vector<std::string>& names, const StateRows& states,
                                         std::span<const double> gaps) {
-  const double mean = std::accumulate(gaps.begin(), gaps.end(), 0.0) / static_cast<double>(gaps.size());
+  const double mean = gaps.empty() ? 0 : Moments::of(gaps).mean;
   if (!(mean > 0 && std::isfinite(mean)) || names.empty()) return {};
   std::vector<std::vector<float>> columns(names.size());
   std::vector<double> relative_gaps;
-  double variance = 0;
   for (std::size_t row = 0; row < states.size(); ++row) {
     for (std::size_t s = 0; s < names.size(); ++s)
       columns[s].push_back(static_cast<float>(std::clamp(states[row][s], -1e38, 1e38)));
     relative_gaps.push_back(gaps[row] / mean);
-    variance += std::pow(relative_gaps.back() - 1, 2) / static_cast<double>(states.size());
   }
-  const Tree tree = fit_regression(Features(std::move(columns)), relative_gaps, {3, 0.01, 0.005 * variance}).tree;
+  const TreeOptions coarse{.max_depth = 3, .min_leaf = 0.01, .alpha = 0.005 * Moments::of(relative_gaps).variance};
+  const Tree tree = fit_regression(Features(std::move(columns)), relative_gaps, coarse).tree;
 
   std::vector<std::size_t> rows(states.size());
   std::iota(rows.begin(), rows.end(), 0);

@@ -6,6 +6,7 @@
 
 #include "lib/interpret/interpreter.hpp"
 #include "lib/support/interrupt.hpp"
+#include "lib/support/statistics.hpp"
 
 namespace lpcheck {
 namespace {
@@ -21,14 +22,6 @@ std::size_t position_of_neuron(const Program& program, const std::string& name) 
   return static_cast<std::size_t>(std::ranges::find(program.neurons, name, &Neuron::name) - program.neurons.begin());
 }
 
-double variance_of(const std::vector<double>& values) {
-  const auto count = static_cast<double>(values.size());
-  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
-  return std::accumulate(values.begin(), values.end(), 0.0,
-                         [&](double sum, double x) { return sum + (x - mean) * (x - mean); }) /
-         count;
-}
-
 std::vector<RuleQuality> rule_qualities(const Program& program, const Dataset& data) {
   const Interpreter interpreter(program);
   const std::vector<std::vector<std::uint32_t>> rules = true_rules(program, data);
@@ -37,7 +30,7 @@ std::vector<RuleQuality> rule_qualities(const Program& program, const Dataset& d
   for (std::size_t n = 0; n < rules.size(); ++n) {
     const std::size_t own = position_of_neuron(program, data.neuron_names[n]);
     const std::vector<double>& responses = data.responses[n];
-    const double mean = std::accumulate(responses.begin(), responses.end(), 0.0) / steps;
+    const auto [mean, variance] = Moments::of(responses);
     std::vector<double> counts(program.neurons[own].rules.size() + 1);
     std::vector<double> sums(counts.size());
     RuleQuality& quality = qualities.emplace_back();
@@ -47,8 +40,8 @@ std::vector<RuleQuality> rule_qualities(const Program& program, const Dataset& d
       if (interpreter.infer(own, responses[row]) == interpreter.first_rule(own) + rules[n][row])
         quality.accuracy += 1 / steps;
     }
-    if (std::ranges::min(responses) == std::ranges::max(responses)) continue;
-    const double squares = variance_of(responses) * steps;
+    if (variance == 0) continue;
+    const double squares = variance * steps;
     for (std::size_t r = 0; r < counts.size(); ++r)
       quality.r2 += counts[r] > 0 ? sums[r] * sums[r] / counts[r] / squares : 0;
   }
@@ -137,7 +130,7 @@ std::vector<RuleChange> compare_rule_fits(const Program& before, const Program& 
     };
     const double further_rules = std::abs(rules_in(after) - rules_in(before));
     // Splits that are barely worth their keep are pruned in one fit and not in the next.
-    const double variance = refit.relative_alpha ? 1 : variance_of(data.responses[n]);
+    const double variance = refit.relative_alpha ? 1 : Moments::of(data.responses[n]).variance;
     const double one_split = variance > refit.tree.alpha ? refit.tree.alpha / variance : 1;
     changes.push_back({old_fit[n], new_fit[n],
                        change_in(&RuleQuality::r2, kLeastChangeInR2 + one_split * (1 + further_rules)),

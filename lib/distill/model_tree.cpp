@@ -15,6 +15,7 @@
 #include "lib/support/parallel.hpp"
 #include "lib/support/random.hpp"
 #include "lib/support/spacing.hpp"
+#include "lib/support/statistics.hpp"
 
 namespace lpcheck {
 namespace {
@@ -50,14 +51,12 @@ struct Spread {
 };
 
 std::vector<Spread> spreads_of(const Rows& rows) {
-  std::vector<Spread> spreads(rows.front().size());
-  const auto count = static_cast<double>(rows.size());
-  for (std::size_t c = 0; c < spreads.size(); ++c) {
-    auto& [mean, deviation] = spreads[c];
-    for (const std::vector<double>& row : rows) mean += row[c] / count;
-    for (const std::vector<double>& row : rows) deviation += (row[c] - mean) * (row[c] - mean) / count;
-    deviation = std::sqrt(deviation);
-    if (!(deviation > 1e-9 * std::abs(mean))) deviation = 1;
+  constexpr double kLeastRelativeDeviation = 1e-9;
+  std::vector<Spread> spreads;
+  for (std::size_t c = 0; c < rows.front().size(); ++c) {
+    const Moments column = Moments::of(rows, [c](const std::vector<double>& row) { return row[c]; });
+    const bool varies = column.deviation() > kLeastRelativeDeviation * std::abs(column.mean);
+    spreads.push_back({column.mean, varies ? column.deviation() : 1});
   }
   return spreads;
 }

@@ -1,5 +1,6 @@
 #include "lib/distill/teacher.hpp"
 #include "lib/support/error.hpp"
+#include "lib/support/statistics.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "lib/support/parallel.hpp"
+#include "lib/support/statistics.hpp"
 #include "lib/trace/bits.hpp"
 #include "lib/trace/predicates.hpp"
 
@@ -61,8 +62,8 @@ class LeastSquares {
     constexpr double kRidge = 1e-8;
     for (Eigen::Index s = 0; s < standardised_.cols(); ++s) {
       const std::vector<double>& column = states[static_cast<std::size_t>(s)];
-      const auto [mean, deviation] = Moments::of(column);
-      inverse_spreads_.push_back(deviation > 0 ? 1 / deviation : 0);
+      const auto [mean, variance] = Moments::of(column);
+      inverse_spreads_.push_back(variance > 0 ? 1 / std::sqrt(variance) : 0);
       standardised_.col(s) = (view(column).array() - mean) * inverse_spreads_.back();
     }
     Eigen::MatrixXd gram = standardised_.transpose() * standardised_;
@@ -103,7 +104,7 @@ struct Population {
     Random random(0);
     for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = i * stride + random.below(stride);
     for (const std::vector<double>& axis : axes) {
-      spreads.push_back(Moments::of(axis).deviation);
+      spreads.push_back(Moments::of(axis).deviation());
       std::vector<double>& thinned = values.emplace_back();
       for (const std::size_t row : rows) thinned.push_back(axis[row]);
     }
@@ -218,17 +219,6 @@ std::vector<double> StepSample::responses(std::size_t neuron) const {
   column.reserve(size());
   for (const std::size_t row : rows_) column.push_back(data_.responses[neuron][row]);
   return column;
-}
-
-Moments Moments::of(std::span<const double> values) {
-  // Measuring from the first value keeps a constant column's deviation at exactly 0.
-  const auto count = static_cast<double>(values.size());
-  double shift = 0;
-  for (const double value : values) shift += value - values.front();
-  const double mean = values.front() + shift / count;
-  double squares = 0;
-  for (const double value : values) squares += (value - mean) * (value - mean);
-  return {mean, std::sqrt(squares / count)};
 }
 
 std::size_t Bands::band_of(double response) const {

@@ -24,13 +24,6 @@ class StepSample {
   std::vector<std::vector<double>> states_;
 };
 
-struct Moments {
-  double mean = 0;
-  double deviation = 0;
-
-  static Moments of(std::span<const double> values);
-};
-
 /// One side of a band's rule.
 struct BandBound {
   /// The state that it bounds; 0 for a slab's weighted sum.

@@ -10,6 +10,7 @@
 #include "lib/interpret/conformal.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/parallel.hpp"
+#include "lib/support/statistics.hpp"
 #include "lib/trace/bits.hpp"
 
 namespace lpcheck {
@@ -42,7 +43,7 @@ void widen(std::vector<BandBound>& bounds, double margin) {
 void add_moments(std::vector<Meta>& meta, std::string mean_key, std::string deviation_key, const Moments& moments) {
   constexpr int kDigits = 7;
   meta.push_back({std::move(mean_key), Rational::of_decimal(significant(moments.mean, kDigits))});
-  meta.push_back({std::move(deviation_key), Rational::of_decimal(significant(moments.deviation, kDigits))});
+  meta.push_back({std::move(deviation_key), Rational::of_decimal(significant(moments.deviation(), kDigits))});
 }
 
 /// States one neuron's widened bands as rules, and tallies them on all steps.
@@ -139,8 +140,8 @@ Extraction write_program(const Dataset& data, const std::vector<Bands>& neurons,
     using Kind = NeuronFit::Kind;
     const bool says_nothing = std::ranges::all_of(neurons[n].bounds, [](const auto& band) { return band.empty(); });
     const Kind varying = says_nothing ? Kind::kUnexplained : Kind::kExplained;
-    result.neurons[n] = {.kind = response.deviation == 0 ? Kind::kDead : varying,
-                         .variance = response.deviation * response.deviation,
+    result.neurons[n] = {.kind = response.variance == 0 ? Kind::kDead : varying,
+                         .variance = response.variance,
                          .rules = writer.tally(steps, data.responses[n])};
   });
   return result;

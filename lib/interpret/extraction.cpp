@@ -1,6 +1,5 @@
 #include "lib/interpret/extraction.hpp"
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -10,6 +9,7 @@
 #include "lib/support/limits.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/simd.hpp"
+#include "lib/support/statistics.hpp"
 #include "lib/tree/classification.hpp"
 #include "lib/tree/regression.hpp"
 
@@ -27,11 +27,6 @@ Meta figure(std::string_view key, double value) { return {std::string(key), Rati
 
 double ratio(std::uint64_t part, std::uint64_t whole) { return static_cast<double>(part) / static_cast<double>(whole); }
 
-double variance_of(const std::vector<double>& values) {
-  const Eigen::Map<const Eigen::ArrayXd> all(values.data(), static_cast<Eigen::Index>(values.size()));
-  return (all - all.mean()).square().mean();
-}
-
 class NeuronExtractor {
  public:
   NeuronExtractor(const std::vector<std::string>& state_names, std::vector<double> responses, Neuron& neuron,
@@ -42,7 +37,7 @@ class NeuronExtractor {
   RegressionTask prepare(const ExtractionOptions& options) {
     const auto [low, high] = extremes_of(responses_);
     is_dead_ = low == high;
-    fit_.variance = is_dead_ ? 0 : variance_of(responses_);
+    fit_.variance = Moments::of(responses_).variance;
     TreeOptions tree_options = options.tree;
     if (options.relative_alpha && fit_.variance > 0) {
       // The trees' tolerances are absolute too. A power of two brings the range near 2 without rounding anything.

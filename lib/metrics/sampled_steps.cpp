@@ -4,11 +4,11 @@
 #include <atomic>
 #include <bit>
 
-#include "lib/interpret/bands.hpp"
 #include "lib/interpret/interpreter.hpp"
 #include "lib/support/numbers.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/simd.hpp"
+#include "lib/support/statistics.hpp"
 
 namespace lpcheck {
 namespace {
@@ -119,7 +119,7 @@ std::optional<double> spread_of(const Linear& sum, const SampledSteps& sample) {
     for (const SampledSteps::Step& step : sample.steps)
       values[row++] += term.coefficient.to_double() * step.values.at(column);
   }
-  return Moments::of(values).deviation;
+  return Moments::of(values).deviation();
 }
 
 }  // namespace lpcheck

@@ -1,8 +1,9 @@
 #include "lib/monitor/event_forecast.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
+
+#include "lib/support/statistics.hpp"
 
 namespace lpcheck {
 
@@ -44,9 +45,7 @@ EventForecast EventForecaster::finish() && {
   }
   EventForecast forecast{events_, leads_.size()};
   if (before_event > 0 && other > 0) forecast.auc = wins / (before_event * other);
-  std::ranges::sort(leads_);
-  if (!leads_.empty())
-    forecast.median_lead = static_cast<double>(leads_[(leads_.size() - 1) / 2] + leads_[leads_.size() / 2]) / 2;
+  forecast.median_lead = median_of({leads_.begin(), leads_.end()});
   return forecast;
 }
 

@@ -5,6 +5,7 @@
 
 #include "lib/support/error.hpp"
 #include "lib/support/random.hpp"
+#include "lib/support/statistics.hpp"
 
 namespace lpcheck {
 namespace {
@@ -20,12 +21,6 @@ std::vector<double> parse_shares(const std::string& text) {
     next = std::find_if(stop, end, [](char letter) { return letter != ' '; });
   }
   return shares;
-}
-
-double median_share(std::span<const double> shares) {
-  std::vector<double> sorted(shares.begin(), shares.end());
-  std::ranges::sort(sorted);
-  return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
 }
 
 }  // namespace
@@ -73,7 +68,8 @@ StrayComparison StrayReference::compare(std::span<const double> run) const {
     }
     as_low += sum <= observed ? 1 : 0;
   }
-  return {run.size(), median_share(run), median_share(shares), as_low / (kPermutations + 1.0)};
+  return {run.size(), median_of({run.begin(), run.end()}).value_or(0), median_of(shares).value_or(0),
+          as_low / (kPermutations + 1.0)};
 }
 
 }  // namespace lpcheck

@@ -1,11 +1,10 @@
 #include "lib/repair/differentiable_formula.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "lib/support/error.hpp"
+#include "lib/support/statistics.hpp"
 #include "lib/support/text.hpp"
-#include "lib/train/training_state.hpp"
 
 namespace lpcheck {
 
@@ -96,16 +95,15 @@ std::size_t DifferentiableFormula::output_at(Slot slot, const std::string& name)
 void DifferentiableFormula::normalise(Part& part, const Rows& typical_outputs) {
   for (Part& inner : part.parts) normalise(inner, typical_outputs);
   if (part.kind != Part::Kind::kOfOutputs) return;
-  std::array<double, 3> sums{};
-  const RunningMoments moments{sums};
+  RunningMoments moments;
   for (const std::vector<double>& outputs : typical_outputs) {
     double sum = 0;
     for (const auto& [output, weight] : part.output_terms) sum += weight * outputs[output];
     if (std::isfinite(sum)) moments.add(sum);
   }
-  part.constant /= moments.deviation();
-  for (Slope& term : part.state_terms) term.second /= moments.deviation();
-  for (Slope& term : part.output_terms) term.second /= moments.deviation();
+  part.constant /= moments.scale();
+  for (Slope& term : part.state_terms) term.second /= moments.scale();
+  for (Slope& term : part.output_terms) term.second /= moments.scale();
 }
 
 DifferentiableFormula::Depth DifferentiableFormula::depth_of(const Part& part, std::span<const double> state,

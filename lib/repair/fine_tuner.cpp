@@ -7,6 +7,7 @@
 
 #include "lib/support/error.hpp"
 #include "lib/support/interrupt.hpp"
+#include "lib/support/statistics.hpp"
 #include "lib/train/experience.hpp"
 
 namespace lpcheck {
@@ -57,11 +58,10 @@ FineTuner::Supervision FineTuner::supervision_for(const Round& round) const {
                           std::vector<double>(steps.size(), 1)};
   if (actions_.discrete) supervision.scales = {temperature_of(supervision.targets)};
   for (std::size_t a = 0; a < actions_.limits.size(); ++a) {
-    std::array<double, 3> sums{};
-    const RunningMoments moments{sums};
+    RunningMoments moments;
     for (const std::vector<double>& target : supervision.targets)
       moments.add(std::min(std::max(target[a], actions_.limits[a].low), actions_.limits[a].high));
-    supervision.scales.push_back(moments.deviation());
+    supervision.scales.push_back(moments.scale());
   }
   // An action that hardly varies would otherwise outweigh all others.
   const double widest = std::ranges::max(supervision.scales);

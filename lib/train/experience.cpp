@@ -142,7 +142,7 @@ Experience Collector::collect(std::span<const double> actor_weights, std::span<c
 }
 
 void Collector::estimate_advantages(Experience& experience) const {
-  const double scale = settings_.normalise_rewards ? 1 / discounted_returns_.deviation() : 1;
+  const double scale = settings_.normalise_rewards ? 1 / discounted_returns_.get().scale() : 1;
   double later = 0;
   for (std::size_t i = experience.transitions.size(); i-- > 0;) {
     Transition& now = experience.transitions[i];

@@ -72,7 +72,7 @@ class Collector {
   Tape<float> actor_;
   Tape<float> critic_;
   std::vector<Lane> lanes_;
-  RunningMoments discounted_returns_;
+  StoredMoments discounted_returns_;
 };
 
 /// Copies between a sequence's place in a node's values and a plain list.

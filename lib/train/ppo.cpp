@@ -92,12 +92,12 @@ class Trainer {
 
   void update_normalisers(const Experience& experience) {
     for (std::size_t i = 0; i < policy_.graph.inputs(); ++i) {
-      const RunningMoments moments{input_moments_.subspan(3 * i, 3)};
+      const StoredMoments moments{input_moments_.subspan(3 * i, 3)};
       for (const Transition& transition : experience.transitions) moments.add(transition.observation[i]);
       for (const auto& [graph, weights] :
            {std::pair(&policy_.graph, actor_weights()), std::pair(&critic_, critic_adam_.weights())}) {
-        weights[graph->parameter(kInputMean).offset + i] = moments.mean();
-        weights[graph->parameter(kInputScale).offset + i] = 1 / moments.deviation();
+        weights[graph->parameter(kInputMean).offset + i] = moments.get().mean;
+        weights[graph->parameter(kInputScale).offset + i] = 1 / moments.get().scale();
       }
     }
   }
@@ -159,8 +159,7 @@ class Trainer {
 
   /// One step of the actor's optimiser. Gives the mean divergence from the policy that gathered the experience.
   double update_actor(Minibatch sequences, const Exploration& earlier, double rate) {
-    std::array<double, 3> sums{};
-    const RunningMoments advantages{sums};
+    RunningMoments advantages;
     for (const Transition* first : sequences) {
       for (const Transition& transition : std::span(first, length_)) advantages.add(transition.advantage);
     }
@@ -170,7 +169,7 @@ class Trainer {
       std::size_t begin = 0;
       for (std::size_t before = 0; before < s; ++before) begin += shards_[before].actor.batch();
       const auto own = sequences.subspan(begin, shards_[s].actor.batch());
-      differentiate_actor(shards_[s], own, {exploration, earlier, advantages.mean(), advantages.deviation(), weight});
+      differentiate_actor(shards_[s], own, {exploration, earlier, advantages.mean, advantages.scale(), weight});
     });
     std::vector<double> actor(actor_adam_.weights().size());
     double divergence = 0;

@@ -1,10 +1,9 @@
 #include "lib/train/rule_targets.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "lib/support/parallel.hpp"
-#include "lib/train/training_state.hpp"
+#include "lib/support/statistics.hpp"
 #include "lib/tree/regression.hpp"
 
 namespace lpcheck {
@@ -42,14 +41,13 @@ RuleTargets::RuleTargets(const Rows& states, const Rows& responses, TreeOptions 
   const Features features(std::move(columns));
   parallel_for(neurons_.size(), [&](std::size_t n) {
     std::vector<double> own;
-    std::array<double, 3> sums{};
-    const RunningMoments moments{sums};
+    RunningMoments moments;
     for (const std::vector<double>& row : responses) moments.add(own.emplace_back(row[n]));
     auto [tree, leaves] = fit_regression(features, own, options);
     std::vector<double> means;
     add_leaf_means(tree, means);
     neurons_[n] = {std::move(leaves), intervals_around(means),
-                   1 / (moments.deviation() * static_cast<double>(neurons_.size()))};
+                   1 / (moments.scale() * static_cast<double>(neurons_.size()))};
   });
 }
 

@@ -63,12 +63,6 @@ Steps Steps::thinned_to(std::size_t most) const {
   return kept;
 }
 
-std::optional<double> median_of(std::vector<double> returns) {
-  if (returns.empty()) return std::nullopt;
-  std::ranges::sort(returns);
-  return (returns[(returns.size() - 1) / 2] + returns[returns.size() / 2]) / 2;
-}
-
 Steps run_episodes(const Simulator& simulator, const std::function<Controller()>& make_controller,
                    const EpisodePlan& plan) {
   std::vector<Steps> episodes(plan.episodes);

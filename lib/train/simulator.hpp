@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "lib/support/statistics.hpp"
 #include "lib/train/rollout.hpp"
 
 namespace lpcheck {
@@ -39,9 +40,6 @@ struct Steps {
   /// Evenly spaced ones, without the returns.
   [[nodiscard]] Steps thinned_to(std::size_t most) const;
 };
-
-/// Nothing if there are none.
-std::optional<double> median_of(std::vector<double> returns);
 
 /// From a state and its observation to an output, as Task::action_for() takes it. Each episode gets a new one.
 using Controller =

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <cmath>
 #include <map>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "lib/network/graph.hpp"
+#include "lib/support/statistics.hpp"
 
 namespace lpcheck {
 
@@ -18,18 +18,15 @@ using TrainingState = std::map<std::string, std::vector<double>>;
 /// differs.
 std::span<double> state_entry(TrainingState& state, const std::string& name, std::vector<double> initial);
 
-/// Welford's running mean and variance, kept in three numbers.
-struct RunningMoments {
-  std::span<double> count_mean_squares;
+/// RunningMoments that are kept in three numbers of the state.
+struct StoredMoments {
+  std::span<double> numbers;
 
+  [[nodiscard]] RunningMoments get() const { return {numbers[0], numbers[1], numbers[2]}; }
   void add(double value) const {
-    const double deviation = value - mean();
-    count_mean_squares[1] += deviation / ++count_mean_squares[0];
-    count_mean_squares[2] += deviation * (value - mean());
-  }
-  [[nodiscard]] double mean() const { return count_mean_squares[1]; }
-  [[nodiscard]] double deviation() const {
-    return count_mean_squares[0] < 2 ? 1 : std::sqrt(count_mean_squares[2] / count_mean_squares[0] + 1e-8);
+    RunningMoments moments = get();
+    moments.add(value);
+    std::ranges::copy(std::array{moments.count, moments.mean, moments.squares}, numbers.begin());
   }
 };
 

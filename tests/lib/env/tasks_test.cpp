@@ -3,7 +3,7 @@
 #include "lib/env/driving.hpp"
 #include "lib/env/halfcheetah.hpp"
 #include "lib/support/error.hpp"
-#include "lib/train/training_state.hpp"
+#include "lib/support/statistics.hpp"
 #include "tests/support/networks.hpp"
 
 namespace lpcheck::test {
@@ -27,15 +27,14 @@ TEST(HalfCheetah, StartsAsInGymnasium) {
   if (!has_mujoco()) GTEST_SKIP() << "built without MuJoCo";
   HalfCheetah cheetah{CheetahBody()};
   Random random(0);
-  std::array<std::array<double, 3>, 2> sums{};
-  const RunningMoments positions{sums[0]};
-  const RunningMoments velocities{sums[1]};
+  RunningMoments positions;
+  RunningMoments velocities;
   for (int episode = 0; episode < 300; ++episode) {
     cheetah.reset(random);
     const std::vector<double> state = cheetah.state();
     for (std::size_t i = 0; i < state.size(); ++i) (i < 8 ? positions : velocities).add(state[i]);
   }
-  EXPECT_NEAR(positions.mean(), 0, 0.005);
+  EXPECT_NEAR(positions.mean, 0, 0.005);
   EXPECT_NEAR(positions.deviation(), 0.1 / std::sqrt(3), 0.003);
   EXPECT_NEAR(velocities.deviation(), 0.1, 0.005);
 }
