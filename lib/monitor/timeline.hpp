@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "lib/monitor/scorer.hpp"
+#include "lib/support/spacing.hpp"
 
 namespace lpcheck {
 
@@ -20,15 +21,21 @@ class Timeline {
     bool has_event = false;
   };
 
-  void add(const Stretch& one_step);
-  [[nodiscard]] const std::vector<Stretch>& stretches() const { return stretches_; }
+  void add(const Stretch& one_step) { stream_.add(one_step, join); }
+  [[nodiscard]] const std::vector<Stretch>& stretches() const { return stream_.items(); }
   /// The steps in each stretch but the last.
-  [[nodiscard]] std::uint64_t stride() const { return stride_; }
+  [[nodiscard]] std::uint64_t stride() const { return stream_.stride(); }
 
  private:
-  std::vector<Stretch> stretches_;
-  std::uint64_t stride_ = 1;
-  std::uint64_t steps_ = 0;
+  static constexpr std::size_t kMostStretches = 16384;
+
+  static void join(Stretch& earlier, const Stretch& later) {
+    const Stretch& higher = later.peak.value > earlier.peak.value ? later : earlier;
+    earlier = {higher.peak, higher.episode, higher.step, earlier.alarms + later.alarms,
+               earlier.has_event || later.has_event};
+  }
+
+  ThinnedStream<Stretch> stream_{kMostStretches};
 };
 
 }  // namespace lpcheck
