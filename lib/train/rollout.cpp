@@ -16,31 +16,39 @@ std::unique_ptr<Environment> started(const Task& task, std::uint64_t seed, std::
 }
 
 /// One episode at a time, so that its arithmetic does not depend on which others share a batch.
-std::vector<RecordedStep> run_episode(const Policy& policy, const Task& task, std::unique_ptr<Environment> environment,
-                                      std::span<const Silenced> silenced) {
+std::vector<RecordedStep> record_episode(const Policy& policy, const Task& task, std::uint64_t seed,
+                                         std::size_t episode, std::span<const Silenced> silenced) {
   Actor actor(policy, 1, silenced);
   std::vector<RecordedStep> steps;
-  for (Environment::StepResult outcome; !outcome.terminated && !outcome.truncated;) {
-    actor.observe(0, input_for(policy, task, environment->state(), environment->observation()));
-    actor.step();
-    RecordedStep& step =
-        steps.emplace_back(RecordedStep{environment->state(), actor.responses(0), task.action_for(actor.output(0))});
-    outcome = environment->step(step.action);
-    step.reward = outcome.reward;
-  }
+  const std::vector<double> rewards = run_episode(task, seed, episode, [&](const auto& state, const auto& observation) {
+    const std::vector<double> action = task.action_for(output_for(actor, policy, task, state, observation));
+    return steps.emplace_back(RecordedStep{state, actor.responses(0), action}).action;
+  });
+  for (std::size_t step = 0; step < steps.size(); ++step) steps[step].reward = rewards[step];
   return steps;
 }
 
 }  // namespace
 
-std::vector<double> input_for(const Policy& policy, const Task& task, const std::vector<double>& state,
-                              std::vector<double> observation) {
-  if (policy.states.empty()) return observation;
+std::vector<double> run_episode(const Task& task, std::uint64_t seed, std::size_t episode, const Controller& act) {
+  const std::unique_ptr<Environment> environment = started(task, seed, episode);
+  std::vector<double> rewards;
+  for (Environment::StepResult last; !last.terminated && !last.truncated; rewards.push_back(last.reward)) {
+    const std::vector<double> state = environment->state();
+    last = environment->step(act(state, environment->observation()));
+  }
+  return rewards;
+}
+
+std::vector<double> output_for(Actor& actor, const Policy& policy, const Task& task, const std::vector<double>& state,
+                               const std::vector<double>& observation) {
   std::vector<double> named;
   for (const std::string& name : policy.states)
     named.push_back(
         state.at(static_cast<std::size_t>(std::ranges::find(task.state_names, name) - task.state_names.begin())));
-  return named;
+  actor.observe(0, named.empty() ? observation : named);
+  actor.step();
+  return actor.output(0);
 }
 
 void roll_out(const Policy& policy, const Task& task, const EpisodePlan& plan, std::span<const Silenced> silenced,
@@ -49,9 +57,8 @@ void roll_out(const Policy& policy, const Task& task, const EpisodePlan& plan, s
   if (plan.episodes == 0) refuse("the number of episodes must be at least 1");
   for (std::size_t first = 0; first < plan.episodes; first += kEpisodesAtOnce) {
     std::vector<std::vector<RecordedStep>> episodes(std::min(kEpisodesAtOnce, plan.episodes - first));
-    parallel_for(episodes.size(), [&](std::size_t e) {
-      episodes[e] = run_episode(policy, task, started(task, plan.seed, first + e), silenced);
-    });
+    parallel_for(episodes.size(),
+                 [&](std::size_t e) { episodes[e] = record_episode(policy, task, plan.seed, first + e, silenced); });
     for (std::size_t e = 0; e < episodes.size(); ++e) take(first + e, episodes[e]);
   }
 }

@@ -22,6 +22,18 @@ struct EpisodePlan {
   std::uint64_t seed = 0;
 };
 
+/// From a state and its observation to what is done there. Each episode gets a new one.
+using Controller =
+    std::function<std::vector<double>(const std::vector<double>& state, const std::vector<double>& observation)>;
+
+/// Takes the controller's actions as they are until the episode ends, and gives the reward of each step.
+std::vector<double> run_episode(const Task& task, std::uint64_t seed, std::size_t episode, const Controller& act);
+
+/// One step of the policy's actor, which takes the observation or, for rules, those of the task's states that they
+/// name.
+std::vector<double> output_for(Actor& actor, const Policy& policy, const Task& task, const std::vector<double>& state,
+                               const std::vector<double>& observation);
+
 /// Runs the policy without noise, and gives each episode's steps in order.
 void roll_out(const Policy& policy, const Task& task, const EpisodePlan& plan, std::span<const Silenced> silenced,
               const std::function<void(std::size_t episode, const std::vector<RecordedStep>& steps)>& take);
@@ -33,9 +45,5 @@ void replay(const Task& task, std::uint64_t seed, std::size_t episode, const std
 /// The summed reward of each episode.
 std::vector<double> episode_returns(const Policy& policy, const Task& task, const EpisodePlan& plan,
                                     std::span<const Silenced> silenced = {});
-
-/// What the policy takes at a step: the observation or, for rules, those of the task's states that they name.
-std::vector<double> input_for(const Policy& policy, const Task& task, const std::vector<double>& state,
-                              std::vector<double> observation);
 
 }  // namespace lpcheck

@@ -1,6 +1,7 @@
 #include "lib/train/simulator.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "lib/support/interrupt.hpp"
 #include "lib/support/parallel.hpp"
@@ -9,19 +10,18 @@
 namespace lpcheck {
 namespace {
 
-Steps run_one_episode(const Simulator& simulator, const Controller& controller, Random random) {
-  const std::unique_ptr<Environment> environment = simulator.task.make();
-  environment->reset(random);
-  Steps steps{.returns = {0}};
-  for (Environment::StepResult outcome; !outcome.terminated && !outcome.truncated;) {
-    const std::vector<double>& state = steps.states.emplace_back(environment->state());
-    std::vector<double> action =
-        simulator.task.action_for(controller(state, steps.observations.emplace_back(environment->observation())));
-    for (std::size_t a = 0; a < simulator.action_limits.size(); ++a)
-      action[a] = std::clamp(action[a], simulator.action_limits[a].low, simulator.action_limits[a].high);
-    outcome = environment->step(action);
-    steps.returns.front() += outcome.reward;
-  }
+Steps steps_of_episode(const Simulator& simulator, const Controller& controller, std::uint64_t seed,
+                       std::size_t episode) {
+  Steps steps;
+  const std::vector<double> rewards =
+      run_episode(simulator.task, seed, episode, [&](const auto& state, const auto& seen) {
+        std::vector<double> action = simulator.task.action_for(
+            controller(steps.states.emplace_back(state), steps.observations.emplace_back(seen)));
+        for (std::size_t a = 0; a < simulator.action_limits.size(); ++a)
+          action[a] = std::clamp(action[a], simulator.action_limits[a].low, simulator.action_limits[a].high);
+        return action;
+      });
+  steps.returns = {std::accumulate(rewards.begin(), rewards.end(), 0.0)};
   steps.episodes.resize(steps.size());
   InterruptScope::poll();
   return steps;
@@ -66,9 +66,7 @@ Steps Steps::thinned_to(std::size_t most) const {
 Steps run_episodes(const Simulator& simulator, const std::function<Controller()>& make_controller,
                    const EpisodePlan& plan) {
   std::vector<Steps> episodes(plan.episodes);
-  const auto run = [&](std::size_t e) {
-    episodes[e] = run_one_episode(simulator, make_controller(), Random(plan.seed, e));
-  };
+  const auto run = [&](std::size_t e) { episodes[e] = steps_of_episode(simulator, make_controller(), plan.seed, e); };
   if (simulator.is_callers) {
     for (std::size_t e = 0; e < episodes.size(); ++e) run(e);
   } else {
@@ -82,9 +80,7 @@ Steps run_episodes(const Simulator& simulator, const std::function<Controller()>
 Steps run_episodes(const Simulator& simulator, const Policy& policy, const EpisodePlan& plan) {
   const auto make_controller = [&]() -> Controller {
     return [&, actor = std::make_shared<Actor>(policy, 1)](const auto& state, const auto& observation) {
-      actor->observe(0, input_for(policy, simulator.task, state, observation));
-      actor->step();
-      return actor->output(0);
+      return output_for(*actor, policy, simulator.task, state, observation);
     };
   };
   return run_episodes(simulator, make_controller, plan);

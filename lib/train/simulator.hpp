@@ -41,11 +41,7 @@ struct Steps {
   [[nodiscard]] Steps thinned_to(std::size_t most) const;
 };
 
-/// From a state and its observation to an output, as Task::action_for() takes it. Each episode gets a new one.
-using Controller =
-    std::function<std::vector<double>(const std::vector<double>& state, const std::vector<double>& observation)>;
-
-/// The episodes start as those of roll_out() do.
+/// The episodes start as those of roll_out() do. A controller gives an output, as Task::action_for() takes it.
 Steps run_episodes(const Simulator& simulator, const std::function<Controller()>& make_controller,
                    const EpisodePlan& plan);
 Steps run_episodes(const Simulator& simulator, const Policy& policy, const EpisodePlan& plan);
