@@ -26,7 +26,7 @@ DifferentiableFormula::Part DifferentiableFormula::compile(const Network& networ
     if (scores.empty()) continue;
     if (difference.terms.size() > 1)
       refuse("{} is a choice, so repair can only compare it with a number", quote(term.variable));
-    return compile_choice(scores, {difference, flat.atom.relation, {}}, term.variable);
+    return compile_choice(network.graph, scores, {difference, flat.atom.relation, {}}, term.variable);
   }
   const auto side = [&](int sign) {
     return compile_sum(network, difference.times(sign), !holds(flat.atom.relation, 0));
@@ -65,18 +65,18 @@ DifferentiableFormula::Part DifferentiableFormula::compile_sum(const Network& ne
   return sum;
 }
 
-/// It holds if some choice that satisfies it scores higher than all that do not.
-DifferentiableFormula::Part DifferentiableFormula::compile_choice(const std::vector<Slot>& scores, const Atom& atom,
-                                                                  const std::string& name) {
+DifferentiableFormula::Part DifferentiableFormula::compile_choice(const Graph& graph, const std::vector<Slot>& slots,
+                                                                  const Atom& atom, const std::string& name) {
+  std::vector<ValueId> scores;
+  for (const Slot slot : slots) scores.push_back(graph.value_of(slot));
   const auto satisfies = [&](std::size_t choice) { return holds(atom, {{name, Rational::of_count(choice)}}); };
   Part some{Part::Kind::kAny};
-  for (std::size_t choice = 0; choice < scores.size(); ++choice) {
-    if (!satisfies(choice)) continue;
+  for (const std::vector<Lead>& way : ways_to_win(scores, satisfies)) {
     Part& wins = some.parts.emplace_back();
-    for (std::size_t rival = 0; rival < scores.size(); ++rival) {
-      if (satisfies(rival)) continue;
+    for (const Lead& lead : way) {
       wins.parts.push_back({.kind = Part::Kind::kOfOutputs,
-                            .output_terms = {{output_at(scores[choice], ""), 1}, {output_at(scores[rival], ""), -1}},
+                            .output_terms = {{output_at(graph.slot_of(lead.winner), ""), 1},
+                                             {output_at(graph.slot_of(lead.loser), ""), -1}},
                             .limits = {Enclosure::whole(), Enclosure::whole()}});
     }
   }

@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "lib/logic/formula.hpp"
-#include "lib/network/network.hpp"
-#include "lib/train/action_space.hpp"
+#include "lib/network/outputs.hpp"
 
 namespace lpcheck {
 
@@ -49,7 +48,7 @@ class DifferentiableFormula {
 
   Part compile(const Network& network, const Formula& flat);
   Part compile_sum(const Network& network, const Linear& positive, bool is_strict);
-  Part compile_choice(const std::vector<Slot>& scores, const Atom& atom, const std::string& name);
+  Part compile_choice(const Graph& graph, const std::vector<Slot>& slots, const Atom& atom, const std::string& name);
   std::size_t output_at(Slot slot, const std::string& name);
   static void normalise(Part& part, const Rows& typical_outputs);
   static Depth depth_of(const Part& part, std::span<const double> state, std::span<const double> outputs);

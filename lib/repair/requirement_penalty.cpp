@@ -22,12 +22,6 @@ constexpr double kWeightGrowth = 2;
 /// As shares of each side. The last only measures.
 constexpr std::array kAttackStrides{0.25, 0.15, 0.1, 0.05, 0.02, 0.01, 0.0};
 
-std::vector<NodeId> named_nodes(const Network& network) {
-  std::vector<NodeId> nodes;
-  for (const auto& [name, value] : network.names) nodes.push_back(network.graph.slot_of(value).node);
-  return nodes;
-}
-
 /// Violations tend to lie on the faces of the box, so some states are put there.
 std::vector<double> state_within(const IntervalBox& box, Random& random) {
   std::vector<double> state;

@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "lib/bounds/plane.hpp"
+#include "lib/network/tape.hpp"
 #include "lib/repair/differentiable_formula.hpp"
+#include "lib/support/random.hpp"
 
 namespace lpcheck {
 

@@ -18,16 +18,9 @@ std::optional<std::vector<std::vector<Lead>>> ways_to_choose(const Network& netw
     return std::nullopt;
 
   const Rational level = atom.right.constant - atom.left.constant;
-  std::vector<std::size_t> allowed;
-  std::vector<std::size_t> others;
-  for (std::size_t position = 0; position < scores.size(); ++position)
-    (holds(atom.relation, (Rational::of_count(position) - level).sign()) ? allowed : others).push_back(position);
-  std::vector<std::vector<Lead>> ways;
-  for (const std::size_t winner : allowed) {
-    std::vector<Lead>& way = ways.emplace_back();
-    for (const std::size_t loser : others) way.push_back({scores[winner], scores[loser], winner > loser});
-  }
-  return ways;
+  return ways_to_win(scores, [&](std::size_t position) {
+    return holds(atom.relation, (Rational::of_count(position) - level).sign());
+  });
 }
 
 Formula over_scores(Network& network, const IntervalBox& box, const Formula& formula) {

@@ -4,18 +4,11 @@
 
 #include "lib/bounds/plane.hpp"
 #include "lib/logic/formula.hpp"
-#include "lib/network/network.hpp"
+#include "lib/network/outputs.hpp"
 
 /// A discrete action is the position of the greatest score. Planes bound the differences of the scores far better than
 /// they do that position.
 namespace lpcheck {
-
-/// That one score beats another. The first among equals wins.
-struct Lead {
-  ValueId winner = 0;
-  ValueId loser = 0;
-  bool is_strict = false;
-};
 
 /// The ways in which a normalised atom can hold, each as leads that must all hold. Nothing unless it compares the
 /// position of the greatest of a few scores, which are all numbers throughout the box.

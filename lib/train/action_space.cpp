@@ -6,33 +6,6 @@
 #include "lib/support/error.hpp"
 
 namespace lpcheck {
-namespace {
-
-/// Where one operand of each element is computed. None unless all elements come from that elementwise operator.
-std::vector<Slot> operands_of(const Graph& graph, const std::vector<Slot>& elements, Operator op, std::size_t operand) {
-  std::vector<Slot> found;
-  for (const Slot element : elements) {
-    const GraphNode& node = graph.nodes()[element.node];
-    if (node.op != op) return {};
-    found.push_back(graph.slot_of(graph.value_of({node.operands[operand], element.index})));
-  }
-  return found;
-}
-
-/// Whether they are x - (t + log(sum(exp(x - t)))). What is taken from all alike is then defined wherever x is.
-bool is_log_softmax(const Graph& graph, const std::vector<Slot>& scores) {
-  using enum Operator;
-  const auto is_same = [&](Slot a, Slot b) { return graph.value_of(a) == graph.value_of(b); };
-  const std::vector<Slot> taken = operands_of(graph, scores, kSubtract, 1);
-  if (taken.empty() || !std::ranges::all_of(taken, [&](Slot one) { return is_same(one, taken.front()); })) return false;
-  const std::vector<Slot> total = operands_of(graph, operands_of(graph, {taken.front()}, kAdd, 1), kLog, 0);
-  if (total.empty() || graph.nodes()[total.front().node].op != kScatter) return false;
-  const std::vector<Slot> terms = slots_of_node(graph, graph.nodes()[total.front().node].operands.front());
-  return std::ranges::equal(operands_of(graph, operands_of(graph, terms, kExp, 0), kSubtract, 0),
-                            operands_of(graph, scores, kSubtract, 0), is_same);
-}
-
-}  // namespace
 
 ActionSpace ActionSpace::of(const Policy& policy, const Simulator* simulator, const Task* own_task) {
   if (simulator == nullptr && own_task != nullptr) {
@@ -75,27 +48,6 @@ ActionGaps ActionSpace::gaps(const Rows& one, const Rows& other) const {
     found.mean += gap / static_cast<double>(one.size());
   }
   return found;
-}
-
-Enclosure reach_of(const Graph& graph, ValueId value) {
-  const GraphNode& node = graph.nodes()[graph.slot_of(value).node];
-  const OperatorInfo& row = operator_info(node.op);
-  if (row.semantics != Semantics::kActivation) return Enclosure::whole();
-  const Enclosure image =
-      row.activation(graph.weights().subspan(std::min(node.weights, graph.weights().size()))).image(Enclosure::whole());
-  return image.is_defined() ? image : Enclosure::whole();
-}
-
-std::vector<Slot> score_slots(const Graph& graph, ValueId choice) {
-  const GraphNode& chooser = graph.nodes()[graph.slot_of(choice).node];
-  if (chooser.op != Operator::kArgMax) return {};
-  std::vector<Slot> scores = slots_of_node(graph, chooser.operands.front());
-  while (true) {
-    std::vector<Slot> earlier = operands_of(graph, scores, Operator::kExp, 0);
-    if (earlier.empty() && is_log_softmax(graph, scores)) earlier = operands_of(graph, scores, Operator::kSubtract, 0);
-    if (earlier.empty()) return scores;
-    scores = std::move(earlier);
-  }
 }
 
 }  // namespace lpcheck

@@ -27,9 +27,4 @@ struct ActionSpace {
   [[nodiscard]] ActionGaps gaps(const Rows& one, const Rows& other) const;
 };
 
-/// The values that the last operator before a value can give, such as -1 to 1 for a tanh.
-Enclosure reach_of(const Graph& graph, ValueId value);
-/// If the value is the position of a highest score: those scores, from before any softmax, which keeps their order.
-std::vector<Slot> score_slots(const Graph& graph, ValueId choice);
-
 }  // namespace lpcheck

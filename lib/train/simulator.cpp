@@ -86,35 +86,6 @@ Steps run_episodes(const Simulator& simulator, const Policy& policy, const Episo
   return run_episodes(simulator, make_controller, plan);
 }
 
-Rows evaluate_slots(const Graph& graph, const std::vector<Slot>& slots, const Rows& inputs) {
-  constexpr std::size_t kBatch = 32;
-  constexpr std::size_t kRowsPerTape = 64 * kBatch;
-  std::vector<NodeId> nodes;
-  for (const Slot slot : slots) nodes.push_back(slot.node);
-  Rows found(inputs.size());
-  parallel_for((inputs.size() + kRowsPerTape - 1) / kRowsPerTape, [&](std::size_t part) {
-    Tape<double> tape(graph, nodes, kBatch);
-    const std::size_t end = std::min(inputs.size(), (part + 1) * kRowsPerTape);
-    for (std::size_t first = part * kRowsPerTape; first < end; first += kBatch) {
-      const std::size_t count = std::min(kBatch, end - first);
-      for (std::size_t i = 0; i < count * graph.inputs(); ++i)
-        tape.values(Graph::kInputNode)[i / count * kBatch + i % count] = inputs[first + i % count][i / count];
-      tape.forward();
-      for (std::size_t i = 0; i < count; ++i) {
-        found[first + i].reserve(slots.size());
-        for (const Slot slot : slots) found[first + i].push_back(tape.values(slot.node)[slot.index * kBatch + i]);
-      }
-    }
-  });
-  return found;
-}
-
-std::vector<Slot> slots_of_node(const Graph& graph, NodeId node) {
-  std::vector<Slot> slots;
-  for (const ValueId value : graph.values_of(node)) slots.push_back(graph.slot_of(value));
-  return slots;
-}
-
 std::vector<Slot> response_slots(const Policy& policy) {
   std::vector<Slot> slots;
   for (const std::vector<Slot>& places : policy.layer().neurons) slots.push_back(places.back());

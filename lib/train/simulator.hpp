@@ -4,13 +4,11 @@
 #include <functional>
 #include <vector>
 
+#include "lib/network/outputs.hpp"
 #include "lib/support/statistics.hpp"
 #include "lib/train/rollout.hpp"
 
 namespace lpcheck {
-
-/// A vector for each step.
-using Rows = std::vector<std::vector<double>>;
 
 /// A task in which to try policies out: a bundled one, or an environment that a caller of the library brings.
 struct Simulator {
@@ -46,9 +44,6 @@ Steps run_episodes(const Simulator& simulator, const std::function<Controller()>
                    const EpisodePlan& plan);
 Steps run_episodes(const Simulator& simulator, const Policy& policy, const EpisodePlan& plan);
 
-/// Some elements of a graph without memory, for each row of inputs.
-Rows evaluate_slots(const Graph& graph, const std::vector<Slot>& slots, const Rows& inputs);
-std::vector<Slot> slots_of_node(const Graph& graph, NodeId node);
 std::vector<Slot> response_slots(const Policy& policy);
 
 }  // namespace lpcheck

@@ -1,18 +1,10 @@
 #include "solver/recurrent/sequences.hpp"
 
+#include "lib/network/outputs.hpp"
 #include "lib/reach/refutation/witness.hpp"
 #include "solver/recurrent/replay.hpp"
 
 namespace lpcheck::recurrent {
-namespace {
-
-std::vector<NodeId> named_nodes(const Network& network) {
-  std::vector<NodeId> nodes;
-  for (const auto& entry : network.names) nodes.push_back(network.graph.slot_of(entry.second).node);
-  return nodes;
-}
-
-}  // namespace
 
 Margin::Margin(const Formula& formula, const Network& network) {
   const Formula flat = flattened(formula);
