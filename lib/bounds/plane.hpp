@@ -3,17 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "lib/network/enclosure.hpp"
+#include "lib/bounds/interval_box.hpp"
 
 namespace lpcheck {
-
-/// A box with doubles for ends: one range for each input of a graph.
-using IntervalBox = std::vector<Enclosure>;
-
-/// Such a side may stand for one number, so it does not count as a dimension.
-inline bool is_as_narrow_as_rounding(Enclosure side) {
-  return side.width() <= 4 * kRounding * side.magnitude() + kUnderflow;
-}
 
 /// A linear function of the inputs.
 struct Plane {

@@ -14,10 +14,7 @@ void WitnessSearch::consider(StateRows states) {
   // A short witness is worth this much of its gap.
   constexpr double kNearlyAll = 0.9999;
   if (pair_.discrete && best_) return;
-  std::erase_if(states, [&](const std::vector<double>& state) {
-    return !std::ranges::equal(state, box_.enclosure(),
-                               [](double x, Enclosure side) { return side.low <= x && x <= side.high; });
-  });
+  std::erase_if(states, [&](const std::vector<double>& state) { return !is_inside(state, box_.enclosure()); });
   std::vector<double> gaps = evaluator_.largest_gaps(states);
   std::ranges::replace(gaps, kInfinity, 0.0);
   const auto largest = std::ranges::max_element(gaps);
@@ -80,9 +77,7 @@ void WitnessSearch::climb(const Deadline& deadline) {
 StateRows uniform_states(const IntervalBox& box, std::size_t count) {
   Random random(0);
   StateRows states(count);
-  for (std::vector<double>& state : states) {
-    for (const Enclosure side : box) state.push_back(std::min(random.uniform(side.low, side.high), side.high));
-  }
+  std::ranges::generate(states, [&] { return random_state(box, random); });
   return states;
 }
 

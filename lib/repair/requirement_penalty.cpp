@@ -15,6 +15,7 @@ constexpr std::size_t kKnownStates = 32;
 constexpr std::size_t kUsesBetweenAttacks = 10;
 /// Requirements beyond these take turns, so that a step's cost does not grow with their number.
 constexpr std::size_t kRequirementsAtOnce = 4;
+constexpr double kOvershoot = 0.1;
 constexpr double kFirstMargin = 0.03;
 constexpr double kFirstWeight = 1;
 constexpr double kMarginGrowth = 1.25;
@@ -22,25 +23,12 @@ constexpr double kWeightGrowth = 2;
 /// As shares of each side. The last only measures.
 constexpr std::array kAttackStrides{0.25, 0.15, 0.1, 0.05, 0.02, 0.01, 0.0};
 
-/// Violations tend to lie on the faces of the box, so some states are put there.
-std::vector<double> state_within(const IntervalBox& box, Random& random) {
-  std::vector<double> state;
-  state.reserve(box.size());
-  for (const Enclosure side : box)
-    state.push_back(std::clamp(side.low + side.width() * random.uniform(-0.1, 1.1), side.low, side.high));
-  return state;
-}
-
 std::vector<double> state_near(std::vector<double> state, const IntervalBox& box, Random& random) {
   constexpr double kJitter = 0.02;
   const double reach = random.uniform() < 0.5 ? 0 : kJitter;
   for (std::size_t s = 0; s < state.size(); ++s)
     state[s] = std::clamp(state[s] + reach * box[s].width() * random.normal(), box[s].low, box[s].high);
   return state;
-}
-
-bool is_inside(const std::vector<double>& state, const IntervalBox& box) {
-  return std::ranges::equal(state, box, [](double x, Enclosure side) { return side.low <= x && x <= side.high; });
 }
 
 /// For each output of a formula that is an action, its position among them.
@@ -147,8 +135,9 @@ void RequirementPenalty::attack(Requirement& requirement, Random& random) {
   for (std::vector<double>& state : best) {
     if (!state.empty() && random.uniform() < 0.5) continue;
     const Rows& known = requirement.counterexamples;
-    state = !known.empty() && random.uniform() < kShareFromCounterexamples ? known[random.below(known.size())]
-                                                                           : state_within(requirement.box, random);
+    state = !known.empty() && random.uniform() < kShareFromCounterexamples
+                ? known[random.below(known.size())]
+                : random_state(requirement.box, random, kOvershoot);
   }
   Rows tried = best;
   std::vector<double> deepest(kAttackers, -kInfinity);
@@ -158,15 +147,10 @@ void RequirementPenalty::attack(Requirement& requirement, Random& random) {
       if (depths[row] > deepest[row]) std::tie(deepest[row], best[row]) = std::tie(depths[row], tried[row]);
       // It has left the premise.
       if (depths[row] == -kInfinity)
-        tried[row] = deepest[row] == -kInfinity ? state_within(requirement.box, random) : best[row];
+        tried[row] = deepest[row] == -kInfinity ? random_state(requirement.box, random, kOvershoot) : best[row];
       for (std::size_t s = 0; s < tried[row].size(); ++s) {
         const float slope = attacking_.gradients(Graph::kInputNode)[s * kAttackers + row];
-        const Enclosure side = requirement.box[s];
-        tried[row][s] = std::clamp(tried[row][s] + stride * side.width() *
-                                                       (slope > 0   ? 1
-                                                        : slope < 0 ? -1
-                                                                    : 0),
-                                   side.low, side.high);
+        tried[row][s] = ascended(tried[row][s], slope, stride, requirement.box[s]);
       }
     }
   }
@@ -186,7 +170,7 @@ void RequirementPenalty::add_gradient(std::span<const double> weights, std::span
       for (std::size_t i = 0; i < kKnownStates && !known->empty(); ++i)
         states.push_back(state_near((*known)[random.below(known->size())], requirement.box, random));
     }
-    while (states.size() < kPenaltyBatch) states.push_back(state_within(requirement.box, random));
+    while (states.size() < kPenaltyBatch) states.push_back(random_state(requirement.box, random, kOvershoot));
     differentiate(training_, requirement.depth, states, -requirement.margin, requirement.weight / kPenaltyBatch);
     const std::span<const float> own = training_.weight_gradients().subspan(first_weight_, gradient.size());
     std::ranges::transform(gradient, own, gradient.begin(), std::plus());

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "lib/bounds/plane.hpp"
+#include "lib/bounds/interval_box.hpp"
 #include "lib/network/tape.hpp"
 #include "lib/repair/differentiable_formula.hpp"
 #include "lib/support/random.hpp"

@@ -3,7 +3,7 @@
 namespace lpcheck {
 namespace {
 
-std::vector<NodeId> nodes_of(const Graph& graph, const Cases& cases) {
+std::vector<NodeId> nodes_for_cases(const Graph& graph, const Cases& cases) {
   std::vector<NodeId> nodes{Graph::kInputNode};
   for (const ValueId value : cases.watched()) nodes.push_back(graph.slot_of(value).node);
   return nodes;
@@ -11,17 +11,11 @@ std::vector<NodeId> nodes_of(const Graph& graph, const Cases& cases) {
 
 }  // namespace
 
-IntervalBox Candidate::as_box() const {
-  IntervalBox box;
-  std::ranges::transform(state, std::back_inserter(box), Enclosure::at);
-  return box;
-}
-
 Attack::Attack(const Graph& graph, const Cases& cases, IntervalBox box)
     : graph_(graph),
       cases_(cases),
       box_(std::move(box)),
-      tape_(graph, nodes_of(graph, cases), kBatch),
+      tape_(graph, nodes_for_cases(graph, cases), kBatch),
       spreads_(cases.constraints.size(), 1),
       excesses_(spreads_.size() * kBatch) {
   Random random(0);
@@ -35,12 +29,7 @@ Attack::Attack(const Graph& graph, const Cases& cases, IntervalBox box)
 }
 
 Candidate Attack::random_start(Random& random, bool on_faces) const {
-  Candidate start;
-  for (const Enclosure side : box_) {
-    const double share = on_faces ? random.uniform(-0.5, 1.5) : random.uniform();
-    start.state.push_back(std::clamp(side.low + share * side.width(), side.low, side.high));
-  }
-  return start;
+  return {random_state(box_, random, on_faces ? 0.5 : 0)};
 }
 
 void Attack::evaluate(std::span<const Candidate> batch) {
@@ -122,7 +111,7 @@ void Attack::climb_together(std::span<Candidate> batch, int steps, double first_
         const double growth = (move > 0) == (gradient > 0) ? kGrowth : kShrinkage;
         move = std::copysign(move == 0 ? first_step : std::min(std::abs(move) * growth, kLongestStep), gradient);
         double& number = current[lane].state[i];
-        number = std::clamp(number + move * box_[i].width(), box_[i].low, box_[i].high);
+        number = ascended(number, gradient, std::abs(move), box_[i]);
       }
     }
   }

@@ -15,8 +15,6 @@ namespace lpcheck {
 struct Candidate {
   std::vector<double> state;
   double margin = -kInfinity;
-
-  [[nodiscard]] IntervalBox as_box() const;
 };
 
 /// Looks for states at which a case holds, by following gradients. It runs in plain floating point, so it only suggests

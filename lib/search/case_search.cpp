@@ -19,13 +19,6 @@ void keep_best(std::vector<Candidate>& candidates, std::size_t count) {
   candidates.resize(std::min(candidates.size(), count));
 }
 
-std::vector<double> centre_of(const IntervalBox& box) {
-  std::vector<double> state;
-  state.reserve(box.size());
-  for (const Enclosure side : box) state.push_back(side.middle());
-  return state;
-}
-
 }  // namespace
 
 CaseSearch::CaseSearch(const Graph& graph, const Cases& cases, const IntervalBox& box, std::vector<Candidate> starts,
@@ -87,7 +80,7 @@ void CaseSearch::consider(std::vector<Candidate> candidates) {
     const bool may_hold =
         candidate.margin > -kNearly || (candidate.margin > kNearly && candidate.margin > best_margin_);
     best_margin_ = std::max(best_margin_, candidate.margin);
-    if (may_hold && states_.size() < kMostSuggestions) states_.push_back(candidate.as_box());
+    if (may_hold && states_.size() < kMostSuggestions) states_.push_back(box_at(candidate.state));
   }
 }
 

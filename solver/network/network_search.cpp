@@ -141,7 +141,7 @@ Point NetworkSearch::well_inside(const Formula& formula, const Point& witness, c
     attack.measure({&rounded, 1});
     return rounded.margin >= 0.8 * deep.margin && replays(formula, state);
   };
-  return shortest_confirmed(*box, deep.as_box(), is_still_deep).value_or(witness);
+  return shortest_confirmed(*box, box_at(deep.state), is_still_deep).value_or(witness);
 }
 
 /// Halving cannot separate two sets that touch, such as z <= 0 and z > 0. Exact arithmetic can.

@@ -103,7 +103,7 @@ void Sequences::climb(std::span<const Aim> aims, const std::function<double(std:
       before = shares;
       for (std::size_t s = 0; s < shares.size(); ++s) {
         const double slope = tape_.gradients(Graph::kInputNode, step)[s * lanes() + lane];
-        if (std::abs(slope) > 0) shares[s] = std::clamp(shares[s] + std::copysign(length, slope), 0.0, 1.0);
+        shares[s] = ascended(shares[s], slope, length, {0, 1});
       }
       if (!is_allowed(lane, step)) shares = before;
     }

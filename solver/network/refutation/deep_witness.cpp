@@ -79,8 +79,7 @@ bool is_flat_at(ViolationDepth& depths, const IntervalBox& box, const SampledSta
 /// With the fewest digits that keep most of its depth.
 std::optional<Point> shortened(ViolationDepth& depths, const StateBox& box, const SampledState& sample) {
   constexpr double kKeptDepth = 0.9;
-  IntervalBox state;
-  for (const double value : sample.state) state.push_back(Enclosure::at(value));
+  const IntervalBox state = box_at(sample.state);
   for (const int digits : {3, 4, 6, 9}) {
     std::optional<Point> point = box.rounded(state, digits);
     if (point && depths.at({coordinates_of(box, *point)}).front().depth >= kKeptDepth * sample.depth) return point;

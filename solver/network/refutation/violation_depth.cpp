@@ -103,9 +103,7 @@ std::vector<SampledState> ViolationDepth::at(std::vector<std::vector<double>> st
 
 std::vector<SampledState> ViolationDepth::uniform(const IntervalBox& box, std::size_t count, Random& random) {
   std::vector<std::vector<double>> states(count);
-  for (std::vector<double>& state : states) {
-    for (const Enclosure side : box) state.push_back(random.uniform(side.low, side.high));
-  }
+  std::ranges::generate(states, [&] { return random_state(box, random); });
   return at(std::move(states));
 }
 
