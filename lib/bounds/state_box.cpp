@@ -28,6 +28,14 @@ StateBox::StateBox(std::vector<std::string> names, Box exact) : names_(std::move
   }
 }
 
+double StateBox::share_in(const IntervalBox& part) const {
+  double share = 1;
+  for (std::size_t i = 0; i < part.size(); ++i) {
+    if (!fixed_[i]) share *= part[i].width() / enclosure_[i].width();
+  }
+  return share;
+}
+
 double StateBox::inflation() const {
   Rational ratio = 1;
   for (std::size_t i = 0; i < names_.size(); ++i) {

@@ -26,6 +26,8 @@ class StateBox {
   /// The narrowest doubles around it.
   [[nodiscard]] const IntervalBox& enclosure() const { return enclosure_; }
   [[nodiscard]] bool is_fixed(std::size_t side) const { return fixed_[side]; }
+  /// A part's share of the enclosure's volume, with a few roundings for each side. Fixed sides do not count.
+  [[nodiscard]] double share_in(const IntervalBox& part) const;
   /// At least the ratio of the enclosure's volume to the box's own.
   [[nodiscard]] double inflation() const;
 

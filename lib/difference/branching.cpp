@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "lib/support/parallel.hpp"
-
 namespace lpcheck {
 namespace {
 
@@ -83,20 +81,8 @@ std::optional<InstructionId> jump_to_split(const PairBounder& bounder) {
 }
 
 std::array<Branch, 2> halves(const Branch& branch, std::size_t side) {
-  std::array parts{branch, branch};
-  parts[0].box[side].high = parts[1].box[side].low = branch.box[side].middle();
-  return parts;
-}
-
-PairBounders::PairBounders(const MergedNetworks& networks) {
-  constexpr std::size_t kMostThreads = 16;
-  for (std::size_t i = 0; i < std::min(thread_count(), kMostThreads); ++i) bounders_.emplace_back(networks);
-}
-
-void PairBounders::for_each(std::size_t count, const std::function<void(std::size_t, PairBounder&)>& body) {
-  parallel_for(std::min(bounders_.size(), count), [&](std::size_t lane) {
-    for (std::size_t i = lane; i < count; i += bounders_.size()) body(i, bounders_[lane]);
-  });
+  auto [lower, upper] = halves_of(branch.box, side);
+  return {{{std::move(lower), branch.cases}, {std::move(upper), branch.cases}}};
 }
 
 }  // namespace lpcheck

@@ -2,10 +2,8 @@
 // thin layer along a decision boundary, which no box would fit into. So the part of each box that lies beyond a
 // bounding plane is measured.
 #include <algorithm>
-#include <queue>
 
 #include "lib/difference/branching.hpp"
-#include "lib/difference/searches.hpp"
 
 namespace lpcheck {
 namespace {
@@ -98,7 +96,7 @@ struct MeasuredBox {
   [[nodiscard]] double undecided_volume() const { return volume * differing.width(); }
   bool operator<(const MeasuredBox& other) const { return undecided_volume() < other.undecided_volume(); }
 
-  void measure(PairBounder& bounder, const IntervalBox& whole) {
+  void bound(PairBounder& bounder, const IntervalBox& whole) {
     bounder.bound(branch);
     const ChoiceBounds before(bounder, bounder.networks().old_actions.front());
     const ChoiceBounds after(bounder, bounder.networks().new_actions.front());
@@ -107,6 +105,16 @@ struct MeasuredBox {
     before.add_open_forms(forms);
     after.add_open_forms(forms);
     if (differing.width() > 0) side = side_to_halve(bounder, forms, branch.box, whole);
+  }
+
+  [[nodiscard]] std::vector<MeasuredBox> parts() const {
+    const std::size_t halved = side.value_or(0);
+    std::vector<MeasuredBox> both;
+    for (Branch& half : halves(branch, halved)) {
+      const double share = half.box[halved].width() / branch.box[halved].width();
+      both.push_back({std::move(half), volume * share});
+    }
+    return both;
   }
 };
 
@@ -138,41 +146,20 @@ class ShareTotal {
 }  // namespace
 
 GapBracket bracket_differing_share(const PairSearch& search) {
-  const IntervalBox& whole = search.box.enclosure();
   const double inflation = search.box.inflation();
-  PairBounders bounders(search.networks);
-  std::priority_queue<MeasuredBox> open;
   ShareTotal total;
-  GapBracket bracket{{0, 1}};
-  for (std::vector<MeasuredBox> parts{{{whole}}};;) {
-    bounders.for_each(parts.size(), [&](std::size_t i, PairBounder& bounder) {
-      if (bracket.branches == 0 || !search.deadline.passed()) parts[i].measure(bounder, whole);
-    });
-    bracket.branches += parts.size();
+  Enclosure share{0, 1};
+  for (BestFirst<MeasuredBox> boxes(search);; boxes.divide([&](const MeasuredBox& parent) { total.add(parent, -1); })) {
     StateRows middles;
-    for (MeasuredBox& part : parts) {
+    for (MeasuredBox& part : boxes.bound_next()) {
       total.add(part, 1);
-      if (part.differing.high > 0 && !search.witnesses.best())
-        std::ranges::transform(part.branch.box, std::back_inserter(middles.emplace_back()), &Enclosure::middle);
-      if (part.side) open.push(std::move(part));
+      if (part.differing.high > 0 && !search.witnesses.best()) middles.push_back(centre_of(part.branch.box));
+      if (part.side) boxes.keep_open(std::move(part));
     }
     search.witnesses.consider(std::move(middles));
     // Boxes that the deadline left unmeasured must not widen it again.
-    bracket.gap = bracket.gap.within(total.share(inflation));
-    if (open.empty() || search.goal.is_met(bracket.gap) || search.deadline.passed() ||
-        open.size() * (whole.size() + 4) > kMostOpenSides) {
-      return bracket;
-    }
-
-    for (parts.clear(); !open.empty() && parts.size() < 2 * kBranchesAtOnce; open.pop()) {
-      const MeasuredBox& parent = open.top();
-      const std::size_t side = parent.side.value_or(0);
-      total.add(parent, -1);
-      for (Branch& half : halves(parent.branch, side)) {
-        const double volume = parent.volume * (half.box[side].width() / parent.branch.box[side].width());
-        parts.push_back({std::move(half), volume});
-      }
-    }
+    share = share.within(total.share(inflation));
+    if (boxes.must_stop() || search.goal.is_met(share)) return {.gap = share, .branches = boxes.branches()};
   }
 }
 

@@ -1,7 +1,6 @@
 #include "lib/difference/gap_bracket.hpp"
 
-#include "lib/difference/pair_bounder.hpp"
-#include "lib/difference/searches.hpp"
+#include "lib/difference/branching.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck {

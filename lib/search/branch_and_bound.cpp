@@ -68,9 +68,7 @@ class BranchAndBound::Worker {
     std::array<Part, 3> parts{{{.possible = false}, {.possible = false}, {.possible = false}}};
     IntervalBox rest = part.sides;
     if (!clip_settled(part.settled, rest, parts[2])) return parts;
-    const std::size_t side = part.side.value_or(0);
-    std::array<IntervalBox, 2> sides{rest, rest};
-    sides[0][side].high = sides[1][side].low = rest[side].middle();
+    std::array<IntervalBox, 2> sides = halves_of(std::move(rest), part.side.value_or(0));
     for (std::size_t half = 0; half < 2; ++half) {
       if (clip_settled(part.settled, sides[half], parts[2])) parts[half] = assess(std::move(sides[half]), part.phases);
     }
@@ -127,10 +125,7 @@ class BranchAndBound::Worker {
   }
 
   [[nodiscard]] Enclosure volume_of(const IntervalBox& sides) const {
-    double volume = 1;
-    for (std::size_t i = 0; i < sides.size(); ++i) {
-      if (!owner_.box_.is_fixed(i)) volume *= sides[i].width() / owner_.box_.enclosure()[i].width();
-    }
+    const double volume = owner_.box_.share_in(sides);
     return Enclosure::at(volume).widened(volume * 2 * kRounding * static_cast<double>(sides.size() + 1));
   }
 

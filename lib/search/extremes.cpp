@@ -53,10 +53,9 @@ std::optional<double> ExtremeFinder::greatest(Weighted goal, double attained, do
     const Candidate best = queue.top();
     if (!best.side || best.peak <= attained + tolerance || halvings == 0 || deadline.passed()) return best.peak;
     queue.pop();
-    for (double Enclosure::*end : {&Enclosure::low, &Enclosure::high}) {
-      IntervalBox part = best.part;
-      part[*best.side].*end = best.part[*best.side].middle();
-      if (std::optional<Candidate> half = assess(std::move(part), goal, attained)) {
+    auto [lower, upper] = halves_of(best.part, *best.side);
+    for (IntervalBox* part : {&upper, &lower}) {
+      if (std::optional<Candidate> half = assess(std::move(*part), goal, attained)) {
         half->peak = std::min(half->peak, best.peak);
         queue.push(std::move(*half));
       }

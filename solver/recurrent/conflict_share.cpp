@@ -88,12 +88,6 @@ class Bracket {
     bool is_in_domain = false;
   };
 
-  [[nodiscard]] double volume_of(const IntervalBox& part) const {
-    double volume = 1;
-    for (const std::size_t side : sides_) volume *= part[side].width() / box_.enclosure()[side].width();
-    return volume;
-  }
-
   /// Looks for a past after which the middle conflicts, and tells whether all of the part then does.
   bool conflicts_throughout(Part& part) {
     const IntervalBox middle = box_.middle_of(part.box);
@@ -111,7 +105,7 @@ class Bracket {
   }
 
   void settle(Part part) {
-    const double volume = volume_of(part.box);
+    const double volume = box_.share_in(part.box);
     if (!part.is_in_domain) {
       real_.over(part.box);
       const Truth in_domain = real_.in_domain();
@@ -129,9 +123,9 @@ class Bracket {
     // Without a side to halve, it stays open until the boxes are used up.
     if (!sides_.empty()) {
       const std::size_t side = sides_[part.halvings++ % sides_.size()];
-      Part upper = part;
-      upper.box[side].low = part.box[side].high = part.box[side].middle();
-      open_.push_back(std::move(upper));
+      auto [lower, upper] = halves_of(std::move(part.box), side);
+      part.box = std::move(lower);
+      open_.emplace_back(part).box = std::move(upper);
     }
     open_.push_back(std::move(part));
   }
@@ -140,7 +134,7 @@ class Bracket {
     Enclosure domain = Enclosure::at(settled_);
     Enclosure conflicts = Enclosure::at(conflicting_);
     for (const Part& part : open_) {
-      const double volume = volume_of(part.box);
+      const double volume = box_.share_in(part.box);
       domain = {domain.low + (part.is_in_domain ? volume : 0), domain.high + volume};
       conflicts.high += part.is_safe ? 0 : volume;
     }
