@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "lib/bounds/plane.hpp"
+#include "lib/bounds/relaxation.hpp"
 
 namespace lpcheck {
 

@@ -9,6 +9,9 @@ namespace lpcheck {
 /// A value as centre + Σ coefficientᵢ εᵢ, give or take `error`. Each noise symbol εᵢ lies from -1 to 1 and is the same
 /// in all forms, so what two values have in common cancels in their difference. This is affine arithmetic (Comba and
 /// Stolfi, 1993), also known as zonotopes. Rounding is added to the error.
+///
+/// Unlike lib/reach's forms, which never change, this one is a sum in the making: a neuron's hundreds of terms are
+/// added in place, and their rounding is paid for once.
 struct AffineForm {
   double centre = 0;
   /// Those after the last are zero.
@@ -38,11 +41,6 @@ struct AffineForm {
   /// At most the share of the box in which it exceeds the level, given that the first symbols are the box's sides.
   [[nodiscard]] double share_above(double level, std::size_t sides) const;
 };
-
-/// At least the distance from the middle of a range to either end.
-inline double radius_of(Enclosure range) {
-  return range.width() == 0 ? 0 : round_up(std::max(range.high - range.middle(), range.middle() - range.low));
-}
 
 AffineForm difference_of(const AffineForm& a, const AffineForm& b);
 

@@ -8,7 +8,7 @@
 #include <algorithm>
 
 #include "lib/bounds/intervals.hpp"
-#include "lib/difference/slopes.hpp"
+#include "lib/bounds/relaxation.hpp"
 #include "lib/support/random.hpp"
 
 namespace lpcheck {
@@ -92,10 +92,10 @@ void PairBounder::bound_activation(InstructionId id) {
   const Enclosure x = ranges_[instruction.operand(0)];
   const Enclosure values = instruction.activation->image(x);
   if (!values.is_bounded() || values.width() == 0) return set_flat(id, values);
-  const auto [slope, offsets] = parallel_bounds(*instruction.activation, x, values);
-  if (!follow_counterpart_of_activation(id, radius_of(offsets))) {
-    forms_[id].assign(offsets);
-    forms_[id].add(forms_[instruction.operand(0)], slope);
+  const ParallelBounds lines = parallel_bounds(*instruction.activation, x, values);
+  if (!follow_counterpart_of_activation(id, radius_of(lines.offsets))) {
+    forms_[id].assign(lines.offsets);
+    forms_[id].add(forms_[instruction.operand(0)], lines.slope);
   }
   finish(id, values);
 }
@@ -117,16 +117,13 @@ bool PairBounder::follow_counterpart_of_activation(InstructionId id, double own_
   return true;
 }
 
-/// a b = b₀ a + a₀ b + (a - a₀)(b - b₀) - a₀ b₀, around the middles.
 void PairBounder::bound_product(InstructionId id) {
   const Instruction& instruction = networks_.instructions[id];
   const Enclosure a = ranges_[instruction.operand(0)];
   const Enclosure b = ranges_[instruction.operand(1)];
   const Enclosure values = product_range(a, b);
   if (!values.is_bounded()) return set_flat(id, values);
-  const Enclosure a0 = Enclosure::at(a.middle());
-  const Enclosure b0 = Enclosure::at(b.middle());
-  const Enclosure remainder = (-(a0 * b0)).widened(round_up(radius_of(a) * radius_of(b)));
+  const Enclosure remainder = product_offsets(a, b);
   if (!follow_counterpart_of_product(id, radius_of(remainder))) {
     forms_[id].assign(remainder);
     forms_[id].add(forms_[instruction.operand(0)], b.middle());

@@ -6,16 +6,9 @@
 namespace lpcheck::reach {
 namespace {
 
-/// f(x) - slope × x lies in `offsets`, and f(x) in `values`.
-struct Band {
-  double slope = 0;
-  Enclosure offsets;
-  Enclosure values;
-};
-
 /// The narrowest band along the secant. tanh x - s x turns only where tanh² x = 1 - s. Each of the few operations here
 /// errs by some units of 2^-53 on a value of at most 1, or on s x.
-Band tanh_band(Enclosure x) {
+ParallelBounds tanh_band(Enclosure x) {
   const auto value = [](double at) { return 1 - 2 / (std::exp(2 * at) + 1); };
   const Enclosure ends{value(x.low), value(x.high)};
   const double secant = x.width() > 1e-6 ? ends.width() / x.width() : 1 - ends.low * ends.high;
@@ -31,38 +24,18 @@ Band tanh_band(Enclosure x) {
 }
 
 /// The logistic function is (1 + tanh(x / 2)) / 2.
-Band sigmoid_band(Enclosure x) {
-  const Band half = tanh_band(0.5 * x);
+ParallelBounds sigmoid_band(Enclosure x) {
+  const ParallelBounds half = tanh_band(0.5 * x);
   const auto lifted = [](Enclosure y) { return 0.5 * (y + Enclosure::at(1)); };
   return {half.slope / 4, lifted(half.offsets), lifted(half.values).within({0, 1})};
 }
 
-/// For a ReLU, this is the band of DeepZ (Singh, Gehr, Mirman, Püschel and Vechev, NeurIPS 2018).
-Band piecewise_band(const Activation& function, Enclosure x) {
-  const std::span<const LinearPiece> pieces = function.pieces_over(x);
-  const Enclosure values = function.image(x);
-  if (pieces.size() == 1) return {pieces[0].line.slope, Enclosure::at(pieces[0].line.offset), values};
-  const Enclosure first = pieces.front().at(x.low);
-  const Enclosure last = pieces.back().at(x.high);
-  const double slope = (last.middle() - first.middle()) / x.width();
-  Enclosure offsets = (first - slope * Enclosure::at(x.low)).hull(last - slope * Enclosure::at(x.high));
-  for (const LinearPiece& piece : pieces.subspan(1))
-    offsets = offsets.hull(piece.at(piece.start) - slope * Enclosure::at(piece.start));
-  return {slope, offsets, values};
-}
-
-Band band_of(const Activation& function, Enclosure x) {
+ParallelBounds band_of(const Activation& function, Enclosure x) {
   static const SmoothFunction* const kTanh = &*operator_info(Operator::kTanh).smooth;
   static const SmoothFunction* const kSigmoid = &*operator_info(Operator::kSigmoid).smooth;
-  if (function.smooth() == nullptr) return piecewise_band(function, x);
   if (function.smooth() == kTanh) return tanh_band(x);
   if (function.smooth() == kSigmoid) return sigmoid_band(x);
-  const Enclosure values = function.image(x);
-  if (!values.is_bounded()) return {0, values, values};
-  // A smooth function's two lines have one slope.
-  const auto [lower, upper] = relax(function, x, values);
-  if (lower.slope != upper.slope) return {0, values, values};
-  return {lower.slope, {lower.offset, upper.offset}, values};
+  return parallel_bounds(function, x, function.image(x));
 }
 
 }  // namespace
@@ -77,14 +50,13 @@ void AffineArithmetic::charge(const Form& operand, double error) {
 Form AffineArithmetic::apply(const Activation& function, const Form& x) {
   if (!x.is_defined()) return x;
   const bool is_linear = function.pieces_over(x.range).size() == 1;
-  const Band band = band_of(function, is_linear ? x.range : tightened(x).range);
+  const ParallelBounds band = band_of(function, is_linear ? x.range : tightened(x).range);
   work_ += is_linear ? 30 : 90;
   if (band.slope == 0) return constant(band.values);
   if (!is_linear) charge(x, band.offsets.width());
   return along(band.slope, x, band.offsets, band.values);
 }
 
-/// x y = y₀ x + x₀ y - x₀ y₀ + (x - x₀)(y - y₀), around the middles.
 Form AffineArithmetic::product(const Form& x, const Form& y) {
   if (x.length == 0) return scaled(x.range, y);
   if (y.length == 0) return scaled(y.range, x);
@@ -93,8 +65,8 @@ Form AffineArithmetic::product(const Form& x, const Form& y) {
   const double remainder = round_up(radius_of(first) * radius_of(second));
   charge(x, remainder);
   charge(y, remainder);
-  const Enclosure offset = (-first.middle() * Enclosure::at(second.middle())).widened(remainder);
-  return combined(second.middle(), x, first.middle(), y, offset, range_of_product(first, second));
+  return combined(second.middle(), x, first.middle(), y, product_offsets(first, second),
+                  range_of_product(first, second));
 }
 
 Form AffineArithmetic::maximum(const Form& x, const Form& y) {

@@ -3,7 +3,7 @@
 #include <numbers>
 #include <optional>
 
-#include "lib/network/enclosure.hpp"
+#include "lib/bounds/relaxation.hpp"
 
 /// Interval arithmetic whose rounding never crosses zero, so that a sum of squares has a root. Each result is bounded
 /// or undefined, and so must the operands be.
@@ -18,11 +18,6 @@ inline Enclosure bounded_or_undefined(Enclosure x) { return x.is_bounded() ? x :
 inline Enclosure narrowed(Enclosure range, Enclosure also) {
   const Enclosure both = range.within(also);
   return both.is_defined() ? both : range;
-}
-
-/// At least the distance from the middle to either end.
-inline double radius_of(Enclosure x) {
-  return x.low == x.high ? 0 : round_up(std::max(x.high - x.middle(), x.middle() - x.low));
 }
 
 inline Enclosure range_of_sum(Enclosure a, Enclosure b) {

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "lib/bounds/relaxation.hpp"
 #include "lib/difference/pair_bounder.hpp"
-#include "lib/difference/slopes.hpp"
 #include "lib/network/composition.hpp"
 #include "tests/support/property.hpp"
 #include "tests/support/random_network.hpp"
