@@ -43,18 +43,12 @@ Truth Condition::Comparison::over(Enclosure range) const {
                        sign_of_difference(range.high, threshold.low));
 }
 
-Condition::Condition(const Formula& formula, const ClosedLoop& loop, Expressions& expressions) {
-  add(flattened(formula), root_, loop, expressions);
-}
+Condition::Condition(const Formula& formula, const ClosedLoop& loop, Expressions& expressions)
+    : root_(AndOrTree<std::size_t>::of(flattened(formula),
+                                       [&](const Atom& atom) { return add(atom, loop, expressions); })) {}
 
-void Condition::add(const Formula& formula, Clause& to, const ClosedLoop& loop, Expressions& expressions) {
-  if (formula.kind != Formula::Kind::kAtom) {
-    Clause clause{formula.kind == Formula::Kind::kAnd || formula.kind == Formula::Kind::kTrue};
-    for (const Formula& operand : formula.operands) add(operand, clause, loop, expressions);
-    to.clauses.push_back(std::move(clause));
-    return;
-  }
-  const Atom atom = formula.atom.normalised();
+std::size_t Condition::add(const Atom& written, const ClosedLoop& loop, Expressions& expressions) {
+  const Atom atom = written.normalised();
   Expr sum = expressions.number(0);
   for (const Term& term : atom.left.terms) {
     const Expr coefficient = expressions.number(term.coefficient);
@@ -62,18 +56,9 @@ void Condition::add(const Formula& formula, Clause& to, const ClosedLoop& loop, 
   }
   const auto quantity = static_cast<std::size_t>(std::ranges::find(quantities_, sum) - quantities_.begin());
   if (quantity == quantities_.size()) quantities_.push_back(sum);
-  to.comparisons.push_back(comparisons_.size());
   comparisons_.push_back(
       {quantity, atom.relation, enclose(atom.right.constant - atom.left.constant), truth_at_start(atom, loop)});
-}
-
-template <typename Value, typename OfComparison>
-Value Condition::Clause::value(Value least, Value greatest, const OfComparison& of_comparison) const {
-  Value result = needs_all ? greatest : least;
-  const auto include = [&](Value part) { result = needs_all ? std::min(result, part) : std::max(result, part); };
-  for (const std::size_t comparison : comparisons) include(of_comparison(comparison));
-  for (const Clause& clause : clauses) include(clause.value(least, greatest, of_comparison));
-  return result;
+  return comparisons_.size() - 1;
 }
 
 Truth Condition::truth(std::span<const Truth> comparisons) const {

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "lib/logic/and_or_tree.hpp"
 #include "lib/reach/closed_loop.hpp"
 
 namespace lpcheck::reach {
@@ -37,21 +38,12 @@ class Condition {
   [[nodiscard]] double margin(std::span<const double> values) const;
 
  private:
-  struct Clause {
-    bool needs_all = true;
-    std::vector<std::size_t> comparisons;
-    std::vector<Clause> clauses;
-
-    /// The least or the greatest of its parts' values.
-    template <typename Value, typename OfComparison>
-    Value value(Value least, Value greatest, const OfComparison& of_comparison) const;
-  };
-
-  void add(const Formula& formula, Clause& to, const ClosedLoop& loop, Expressions& expressions);
+  /// Gives its position among the comparisons.
+  std::size_t add(const Atom& written, const ClosedLoop& loop, Expressions& expressions);
 
   std::vector<Expr> quantities_;
   std::vector<Comparison> comparisons_;
-  Clause root_;
+  AndOrTree<std::size_t> root_;
 };
 
 }  // namespace lpcheck::reach

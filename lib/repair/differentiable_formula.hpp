@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "lib/logic/formula.hpp"
+#include "lib/logic/and_or_tree.hpp"
 #include "lib/network/outputs.hpp"
 
 namespace lpcheck {
@@ -29,33 +29,30 @@ class DifferentiableFormula {
   [[nodiscard]] const std::vector<Slot>& outputs() const { return outputs_; }
   /// The name of the action or response behind each. It is empty for a score.
   [[nodiscard]] const std::vector<std::string>& output_names() const { return names_; }
-  [[nodiscard]] Depth at(std::span<const double> state, std::span<const double> outputs) const {
-    return depth_of(root_, state, outputs);
-  }
+  [[nodiscard]] Depth at(std::span<const double> state, std::span<const double> outputs) const;
 
  private:
-  struct Part {
-    enum class Kind : std::uint8_t { kAll, kAny, kOfStates, kOfOutputs };
-    Kind kind = Kind::kAll;
-    std::vector<Part> parts;
-    // A comparison holds where this sum is above zero.
+  /// It holds where this sum is above zero.
+  struct Comparison {
     double constant = 0;
     std::vector<Slope> state_terms;
     std::vector<Slope> output_terms;
     /// For each output term, what its value is clipped to.
     std::vector<Enclosure> limits;
-  };
 
-  Part compile(const Network& network, const Formula& flat);
-  Part compile_sum(const Network& network, const Linear& positive, bool is_strict);
-  Part compile_choice(const Graph& graph, const std::vector<Slot>& slots, const Atom& atom, const std::string& name);
+    void normalise(const Rows& typical_outputs);
+    [[nodiscard]] double at(std::span<const double> state, std::span<const double> outputs) const;
+  };
+  using Tree = AndOrTree<Comparison>;
+
+  Tree compile(const Network& network, const Atom& atom);
+  Tree compile_sum(const Network& network, const Linear& positive, bool is_strict);
+  Tree compile_choice(const Graph& graph, const std::vector<Slot>& slots, const Atom& atom, const std::string& name);
   std::size_t output_at(Slot slot, const std::string& name);
-  static void normalise(Part& part, const Rows& typical_outputs);
-  static Depth depth_of(const Part& part, std::span<const double> state, std::span<const double> outputs);
 
   std::vector<Slot> outputs_;
   std::vector<std::string> names_;
-  Part root_;
+  Tree root_;
 };
 
 }  // namespace lpcheck

@@ -6,39 +6,6 @@
 
 namespace lpcheck::recurrent {
 
-Margin::Margin(const Formula& formula, const Network& network) {
-  const Formula flat = flattened(formula);
-  kind_ = flat.kind;
-  for (const Formula& operand : flat.operands) operands_.emplace_back(operand, network);
-  if (kind_ != Formula::Kind::kAtom) return;
-  const Linear difference = flat.atom.difference();
-  for (const Term& term : difference.terms)
-    terms_.emplace_back(network.graph.slot_of(network.names.at(term.variable)), term.coefficient.to_double());
-  constant_ = difference.constant.to_double();
-  relation_ = flat.atom.relation;
-}
-
-Margin::Value Margin::at(const Reader& read) const {
-  if (kind_ == Formula::Kind::kAtom) {
-    double sum = constant_;
-    for (const auto& [slot, coefficient] : terms_) sum += coefficient * read(slot);
-    if (std::isnan(sum)) return {-kInfinity};
-    const int side = (sum > 0 ? 1 : 0) - (sum < 0 ? 1 : 0);
-    const double verdict = holds(relation_, side) ? 1 : -1;
-    const double towards = side != 0 ? side * verdict : holds(relation_, 1) ? 1 : -1;
-    // An equality that holds, as that of a discrete action can, is as good as anything else.
-    const bool is_met = side == 0 && relation_ == Relation::kEqual;
-    return {is_met ? kLargestValue : verdict * (std::abs(sum) + kUnderflow), terms_, towards};
-  }
-  const bool needs_all = kind_ == Formula::Kind::kAnd || kind_ == Formula::Kind::kTrue;
-  Value deciding{needs_all ? kLargestValue : -kInfinity};
-  for (const Margin& operand : operands_) {
-    const Value value = operand.at(read);
-    if (needs_all ? value.margin < deciding.margin : value.margin > deciding.margin) deciding = value;
-  }
-  return deciding;
-}
-
 Sequences::Sequences(const NetworkProblem& problem, StateBox last, std::size_t lanes, std::size_t steps)
     : problem_(problem),
       last_(std::move(last)),

@@ -4,34 +4,12 @@
 #include <span>
 
 #include "lib/network/tape.hpp"
+#include "lib/search/margin.hpp"
 #include "lib/support/random.hpp"
 #include "solver/recurrent/windows.hpp"
 
 /// Batches of histories in floating point. They suggest witnesses and prove nothing.
 namespace lpcheck::recurrent {
-
-/// By how much a formula holds; negative if it does not.
-class Margin {
- public:
-  using Reader = std::function<double(Slot slot)>;
-  struct Value {
-    double margin = 0;
-    /// The sum in the comparison that decides it, and the sign of its effect.
-    std::span<const std::pair<Slot, double>> terms;
-    double sign = 1;
-  };
-
-  Margin(const Formula& formula, const Network& network);
-
-  [[nodiscard]] Value at(const Reader& read) const;
-
- private:
-  Formula::Kind kind_;
-  std::vector<Margin> operands_;
-  std::vector<std::pair<Slot, double>> terms_;
-  double constant_ = 0;
-  Relation relation_ = Relation::kEqual;
-};
 
 /// Sequences of one length, side by side. The problem must outlive it.
 class Sequences {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "lib/network/tape.hpp"
+#include "lib/search/margin.hpp"
 #include "lib/support/random.hpp"
 #include "solver/network/problem.hpp"
 
@@ -34,27 +35,15 @@ class ViolationDepth {
   [[nodiscard]] std::vector<SampledState> uniform(const IntervalBox& box, std::size_t count, Random& random);
 
  private:
-  /// An `and` or an `or` of operands, or else a sum that is compared with zero.
-  struct Node {
-    Formula::Kind kind;
-    std::vector<Node> operands;
-    /// Positions among the states and then the outputs, with their coefficients.
-    std::vector<std::pair<std::size_t, double>> terms;
-    double constant = 0;
-    Relation relation = Relation::kEqual;
-    double spread = 1;
-
-    [[nodiscard]] double sum(const SampledState& sample) const;
-    [[nodiscard]] double depth(const SampledState& sample) const;
-    void measure_spread(const std::vector<SampledState>& samples);
-  };
-
-  static Node compile(const Formula& flat, const std::vector<std::string>& columns);
+  /// In the last batch.
+  [[nodiscard]] double value(Slot slot, std::size_t lane) {
+    return tape_.values(slot.node)[slot.index * kBatch + lane];
+  }
 
   std::vector<std::string> outputs_;
   std::vector<Slot> slots_;
   Tape<double> tape_;
-  Node root_;
+  Margin margin_;
 };
 
 /// The formula's variables that are not states.
