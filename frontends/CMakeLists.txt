@@ -6,7 +6,7 @@ set(readers frontends/formats/traces/python)
 lpcheck_embed(lpcheck_formats log_readers.hpp ${readers}/serve.py ${readers}/hdf5_log.py ${readers}/parquet_log.py
               ${readers}/bag_log.py)
 lpcheck_component(frontends/inputs COLD PUBLIC lpcheck_formats lpcheck_solver_rules lpcheck_solver_network lpcheck_train
-                  lpcheck_solver_recurrent
+                  lpcheck_solver_certify
                   PRIVATE nlohmann_json::nlohmann_json)
 lpcheck_component(frontends/render COLD PUBLIC lpcheck_inputs nlohmann_json::nlohmann_json)
 lpcheck_embed(lpcheck_render page_assets.hpp frontends/render/assets/report.css frontends/render/assets/plots.js)

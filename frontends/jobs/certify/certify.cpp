@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "frontends/inputs/loop/recurrence.hpp"
 #include "frontends/jobs/certify/reachable.hpp"
 #include "frontends/render/history.hpp"
 #include "grammar/names.hpp"
@@ -85,17 +84,11 @@ CertifyResult certify(const ProgramFile& file, const CertifyRequest& request) {
   const std::vector<std::string> allowed = parse_finding_kinds(request.allow);
 
   const std::optional<double> gap = request.max_conflict_volume ? request.gap : request.gap.value_or(kDefaultGap);
-  const CertificateGoal goal{gap, request.max_conflict_volume, kPairsListed};
+  const CertificateGoal goal{gap, request.max_conflict_volume, kPairsListed, network.history};
   const Deadline own = deadline.share(reachable ? 0.5 : 1);
-  recurrent::HistoryCertificate proved;
-  if (problem.network.graph.is_recurrent()) {
-    const recurrent::HistorySearch search = search_histories(problem, network, scope, own.share(0.3));
-    proved = recurrent::certify_histories(analysis.judge(), search, goal, steps, own);
-  } else {
-    proved.certificate = prove_certificate(analysis.judge(), problem, goal, steps, own);
-  }
-  CertifyResult result{std::move(proved.certificate), file, scope, gap};
-  result.histories = std::move(proved.histories);
+  Certificate proved = prove_certificate(analysis.judge(), problem, goal, steps, own);
+  if (proved.memory) scope.memory = {network.history, *proved.memory};
+  CertifyResult result{std::move(proved), file, scope, gap};
   result.limit = request.max_conflict_volume;
   if (reachable) reachable->add_conflicts(result, deadline);
   add_findings(allowed, result);

@@ -7,7 +7,7 @@
 #include "frontends/inputs/loop/reachability.hpp"
 #include "frontends/inputs/network_problem.hpp"
 #include "frontends/jobs/check/findings.hpp"
-#include "solver/recurrent/history_certificate.hpp"
+#include "solver/certify/certificate.hpp"
 
 namespace lpcheck {
 
@@ -41,8 +41,6 @@ struct CertifyResult : Certificate {
   Status status = Status::kUndecided;
   /// Set with a plant.
   std::shared_ptr<const ReachableConflicts> reachable;
-  /// For a recurrent policy.
-  recurrent::WitnessHistories histories;
 };
 
 CertifyResult certify(const ProgramFile& file, const CertifyRequest& request);

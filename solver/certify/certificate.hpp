@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -7,11 +9,12 @@
 #include "lib/trace/trace.hpp"
 #include "solver/network/proved_bounds.hpp"
 #include "solver/network/rule_inference.hpp"
+#include "solver/recurrent/windows.hpp"
 #include "solver/rules/rule_judge.hpp"
 
 namespace lpcheck {
 
-/// When to stop tightening the bracket on the share of conflicts. It must meet both.
+/// The bracket on the share of conflicts is tightened until it meets both the gap and the limit.
 struct CertificateGoal {
   /// The widest that it may be.
   std::optional<double> gap;
@@ -19,9 +22,20 @@ struct CertificateGoal {
   std::optional<double> limit;
   /// The most witnesses that will be printed, for which time is left.
   std::size_t witnesses_listed = 0;
+  /// For a network with memory, the most steps after a reset. Nothing means any number.
+  std::optional<std::size_t> most_steps;
 };
 
-/// What is proved about the rules that a network's responses infer, over a box.
+/// What leads up to the witnesses about a network with memory. Each ends with the witness itself.
+struct WitnessHistories {
+  recurrent::History conflict;
+  std::map<RuleSet, std::shared_ptr<const recurrent::History>> clashes;
+  /// By neuron.
+  std::map<std::size_t, recurrent::History> uncovered;
+};
+
+/// What is proved about the rules that a network's responses infer, over a box. If the network has memory, a
+/// state counts as conflicting, or as inferring a rule, if it does so after some history.
 struct Certificate {
   /// Whether some state gives a response that no `when` line covers, and if so that response.
   struct Uncovered {
@@ -48,6 +62,9 @@ struct Certificate {
   std::vector<Uncovered> uncovered;
   /// Whether two neurons each infer two or more rules in the box.
   Verdict informative = Verdict::kUnknown;
+  /// Both only for a network with memory. The box holds that after any history, and its sides may be infinite.
+  std::optional<IntervalBox> memory;
+  WitnessHistories histories;
 
   /// The first `count` of the clashes: those that are inferred, then the unknown ones, then the rest.
   [[nodiscard]] std::vector<const RuleInference*> leading_clashes(std::size_t count) const;
@@ -56,16 +73,17 @@ struct Certificate {
   [[nodiscard]] std::optional<bool> share_is_at_most(double limit) const;
 
   /// The bracket, the samples and the search for a conflict are separate proofs. It is a SelfCheckError if one finds a
-  /// conflict where another has ruled it out. `bracket_is_empty` tells that no state is left in it at all.
-  void require_agreement(bool bracket_is_empty) const;
+  /// conflict where another has ruled it out. `is_proved_free` tells of a proof that is not yet in `conflict`.
+  void require_agreement(bool is_proved_free) const;
 };
 
-/// The trace's states are tried first; it may be null. What the deadline cuts short is wider or unknown, and still
-/// sound.
+/// For a network with or without memory. The trace's states are tried too; it may be null. What the deadline cuts short
+/// is wider or unknown, and still sound.
 Certificate prove_certificate(RuleJudge& judge, const NetworkProblem& problem, const CertificateGoal& goal,
                               const Trace* trace, const Deadline& deadline);
 
-/// For a picture: the bracket after a brief search, and the largest boxes in which every state conflicts.
+/// For a picture of a network without memory: the bracket after a brief search, and the largest boxes in which every
+/// state conflicts.
 struct ConflictRegions {
   std::optional<Enclosure> volume;
   std::vector<IntervalBox> boxes;
