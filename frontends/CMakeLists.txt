@@ -5,16 +5,16 @@ lpcheck_component(frontends/formats PUBLIC lpcheck_io lpcheck_trace lpcheck_metr
 set(readers frontends/formats/traces/python)
 lpcheck_embed(lpcheck_formats log_readers.hpp ${readers}/serve.py ${readers}/hdf5_log.py ${readers}/parquet_log.py
               ${readers}/bag_log.py)
-lpcheck_component(frontends/inputs COLD PUBLIC lpcheck_formats lpcheck_solver_rules lpcheck_solver_network lpcheck_train
-                  lpcheck_solver_certify
+lpcheck_component(frontends/inputs COLD PUBLIC lpcheck_formats lpcheck_solver_check lpcheck_solver_verify lpcheck_comparison
                   PRIVATE nlohmann_json::nlohmann_json)
-lpcheck_component(frontends/render COLD PUBLIC lpcheck_inputs nlohmann_json::nlohmann_json)
+lpcheck_component(frontends/workflows COLD PUBLIC lpcheck_inputs lpcheck_solver_monitor lpcheck_solver_repair
+                  PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+lpcheck_component(frontends/render COLD PUBLIC lpcheck_workflows nlohmann_json::nlohmann_json)
 lpcheck_embed(lpcheck_render page_assets.hpp frontends/render/assets/report.css frontends/render/assets/plots.js)
-lpcheck_component(frontends/jobs COLD PUBLIC lpcheck_render lpcheck_difference lpcheck_monitor PRIVATE ZLIB::ZLIB)
-target_link_libraries(lpcheck_jobs PUBLIC lpcheck_repair lpcheck_distill)
-lpcheck_embed(lpcheck_jobs report_script.hpp frontends/jobs/report/page.js frontends/jobs/report/neurons.js)
+lpcheck_component(frontends/jobs COLD PUBLIC lpcheck_render)
+lpcheck_embed(lpcheck_render report_script.hpp frontends/render/page/page.js frontends/render/page/neurons.js)
 lpcheck_embed(lpcheck_jobs monitor_script.hpp frontends/jobs/monitor/timeline.js)
-lpcheck_embed(lpcheck_jobs verify_script.hpp frontends/jobs/verify/requirements.js frontends/jobs/verify/trajectories.js)
+lpcheck_embed(lpcheck_render verify_script.hpp frontends/render/verify/requirements.js frontends/render/verify/trajectories.js)
 lpcheck_embed(lpcheck_jobs ci_recipes.hpp frontends/jobs/init/github.yml frontends/jobs/init/gitlab.yml)
 lpcheck_component(frontends/cli COLD PUBLIC lpcheck_jobs PRIVATE CLI11::CLI11 PkgConfig::GMP)
 target_compile_definitions(lpcheck_inputs PUBLIC LPCHECK_VERSION="${PROJECT_VERSION}")

@@ -19,6 +19,9 @@ lpcheck_component(lib/train HOT PUBLIC lpcheck_policy lpcheck_env lpcheck_tree)
 lpcheck_component(lib/model PUBLIC lpcheck_train lpcheck_trace)
 lpcheck_component(lib/repair HOT PUBLIC lpcheck_train lpcheck_bounds)
 lpcheck_component(lib/distill HOT PUBLIC lpcheck_train lpcheck_logic PRIVATE Eigen3::Eigen)
+lpcheck_component(lib/effects COLD PUBLIC lpcheck_model)
+lpcheck_component(lib/comparison COLD PUBLIC lpcheck_model lpcheck_difference lpcheck_metrics)
+lpcheck_component(lib/learning COLD PUBLIC lpcheck_model lpcheck_distill lpcheck_metrics)
 
 # Without these, GCC keeps a branch for each square root and comparison, and so does not vectorise. No value changes.
 foreach(component network train)

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "frontends/jobs/check/gates.hpp"
 #include "lib/support/text.hpp"
 #include "lpcheck/commands.hpp"
+#include "solver/check/gates.hpp"
 
 namespace lpcheck::api {
 namespace {

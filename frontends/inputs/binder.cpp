@@ -274,38 +274,8 @@ class Binder {
 
 }  // namespace
 
-BoundPolicy acting_policy(const PolicyFile& file) {
-  const Task* task = known_task(file.policy);
-  const bool is_clipped = task != nullptr && !task->discrete && file.policy.is_clipped_by_task && !file.rules;
-  return {.policy = &file.policy,
-          .task = task,
-          .action_limit = is_clipped ? std::optional(task->action_limit) : std::nullopt};
-}
-
 BoundInputs bind_policy(const NetworkRequest& request, const BindingContext& context) {
   return Binder(request, context).bind();
-}
-
-std::vector<std::optional<std::size_t>> layer_positions(const ProgramFile& file, const Binding& binding) {
-  const std::vector<std::string> own = file.program.neuron_names();
-  const std::vector<std::string> neurons = numbered_names("z", binding.neurons);
-  const std::vector<std::string> actions = numbered_names("a", binding.action_width);
-  std::vector<std::optional<std::size_t>> positions;
-  for (const std::string& name : own) {
-    if (const auto found = std::ranges::find(neurons, name); found != neurons.end()) {
-      positions.emplace_back(found - neurons.begin());
-    } else if (std::ranges::count(actions, name) > 0) {
-      positions.emplace_back();
-    }
-  }
-  if (positions.size() == own.size()) return positions;
-  if (own.size() != binding.neurons) {
-    refuse("{} has the neurons {}, but layer {} of {} has {}; name the layer that it was extracted from with --layer",
-           file.name, abridge(own), quote(binding.layer), binding.policy, abridge(neurons));
-  }
-  positions.clear();
-  for (std::size_t n = 0; n < own.size(); ++n) positions.emplace_back(n);
-  return positions;
 }
 
 void require_every_step(const PolicyFile& policy, const TraceSource& source) {

@@ -7,7 +7,6 @@
 #include "frontends/formats/stored/program_file.hpp"
 #include "frontends/inputs/state_mapping.hpp"
 #include "frontends/inputs/trace_source.hpp"
-#include "lib/model/reproduction.hpp"
 
 /// The one place where a policy is tied to states, to a program's neurons and to a log. Every command gets the same
 /// binding from the same inputs, and whatever had to be guessed is noted as an assumption.
@@ -54,38 +53,16 @@ struct BindingContext {
   std::vector<std::string> plant_names;
 };
 
-/// The request must outlive it.
-struct BoundInputs : BoundPolicy {
-  /// The observation, as `--observation` would take it.
-  std::string text;
-  /// The file's, with what feeds each input.
-  Binding binding;
-  /// Whether the program's `observe` line gave the observation.
-  bool follows_observe_line = false;
-  /// For each of the program's neurons, its position in the layer. An action such as a0 has none.
-  std::vector<std::optional<std::size_t>> neuron_positions;
-  /// Nothing if there is no log, or if it has nothing to compare.
-  std::optional<Reproduction> reproduction;
-  std::vector<std::string> notes;
-};
-
 /// The inputs are the first there are of: the request's observation, the program's `observe` line, the request's
 /// states, the task's, those that the model's metadata names, the program's or the plant's, those that the box names,
 /// and a guess from the log's columns. It is an InputError if they do not fit.
 BoundInputs bind_policy(const NetworkRequest& request, const BindingContext& context = {});
-
-/// Without states: only what its outputs stand for.
-BoundPolicy acting_policy(const PolicyFile& file);
 
 /// The policy as it acts in a task, which then gives it states and an observation, unless `is_observed_otherwise`. It
 /// is an InputError if they do not fit.
 PolicyFile in_task(PolicyFile file, const Task& task, bool is_observed_otherwise = false);
 /// For a policy that a simulator's own observation drives. It is an InputError if its inputs or its action do not fit.
 Binding bind_to_task(const PolicyFile& file, const Task& task);
-
-/// z3 is the layer's neuron 3, and an action such as a0 has no position. Other names are taken in order, if there are
-/// as many as the layer has.
-std::vector<std::optional<std::size_t>> layer_positions(const ProgramFile& file, const Binding& binding);
 
 /// It is an InputError if the policy is recurrent and steps of the log would be left out before it has seen them.
 void require_every_step(const PolicyFile& policy, const TraceSource& source);

@@ -132,11 +132,6 @@ Box stated_ranges(const Formula& premise, const std::vector<std::string>& states
   return stated;
 }
 
-NetworkProblem BoundRequirements::problem_of(const BoundRequirement& requirement) const {
-  const StateBox box(states, requirement.box);
-  return {network.value(), box, box.simplified(domain)};
-}
-
 ProgramFile with_rules(ProgramFile specification, const ProgramFile& rules) {
   Program& program = specification.program;
   if (!program.neurons.empty()) {

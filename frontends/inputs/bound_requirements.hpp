@@ -6,39 +6,11 @@
 
 #include "frontends/formats/stored/specification_file.hpp"
 #include "frontends/inputs/network_problem.hpp"
-#include "solver/z3/question.hpp"
+#include "solver/verify/bound_requirements.hpp"
 
 /// A specification's requirements, tied to a network or to a trace. Whatever is wrong with one is an InputError that
 /// names its line, and comes before any is decided.
 namespace lpcheck {
-
-struct BoundRequirement {
-  std::string name;
-  /// As it is written.
-  std::string text;
-  std::size_t line = 0;
-  /// With its rules spelt out.
-  Question claim;
-  /// With a network: the ranges of the states, and those of them that are only as far as the trace went.
-  Box box;
-  std::vector<std::string> ranges_from_trace;
-  /// Whether it is about rules, and so can fail whatever the network does.
-  bool names_rules = false;
-};
-
-struct BoundRequirements {
-  std::vector<BoundRequirement> requirements;
-  /// The ranges and assumptions of the file.
-  Formula domain;
-  /// With a network, in the order of its inputs; otherwise those that the file declares.
-  std::vector<std::string> states;
-  std::optional<Network> network;
-  /// With a network. Its box is that of the first requirement.
-  std::optional<Scope> scope;
-
-  /// There must be a network.
-  [[nodiscard]] NetworkProblem problem_of(const BoundRequirement& requirement) const;
-};
 
 /// The specification with the neurons of `rules`. It also takes their states and their observation, if it has none.
 ProgramFile with_rules(ProgramFile specification, const ProgramFile& rules);

@@ -226,15 +226,6 @@ void assume_task(const PolicyFile& file, const Task& task, Binding& binding) {
 
 }  // namespace
 
-const Task* known_task(const Policy& policy) {
-  return std::ranges::count(task_names(), policy.environment) > 0 ? &find_task(policy.environment) : nullptr;
-}
-
-bool sees_images(const Policy& policy) {
-  const Task* task = known_task(policy);
-  return task != nullptr && task->camera;
-}
-
 bool is_named_after(const std::string& state, const std::string& input) {
   const std::string name = lower_case(state);
   return name.starts_with(lower_case(input)) &&

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "frontends/inputs/trace_source.hpp"
+#include "frontends/io/output_file.hpp"
 
 namespace lpcheck {
 
@@ -41,6 +42,24 @@ class MemorySink : public RecordSink {
  private:
   std::vector<std::string> names_;
   std::vector<std::vector<double>> columns_;
+};
+
+/// Writes a recording as CSV, whole or not at all.
+class CsvSink : public RecordSink {
+ public:
+  /// A trace keeps each of the job's open assumptions as a column of ones, which any copy of it has too.
+  enum class Assumptions : bool { kLeftOut, kKeptOpen };
+
+  explicit CsvSink(const std::string& path, Assumptions assumptions = Assumptions::kLeftOut)
+      : file_(path), assumptions_(assumptions) {}
+  void begin(const std::vector<std::string>& columns) override;
+  void add(std::span<const RecordedRow> rows) override;
+  void commit() { file_.commit(); }
+
+ private:
+  OutputFile file_;
+  Assumptions assumptions_;
+  std::vector<std::string> marks_;
 };
 
 }  // namespace lpcheck

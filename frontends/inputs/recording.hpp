@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "frontends/inputs/analysis.hpp"
 #include "frontends/inputs/binder.hpp"
 #include "frontends/inputs/record_sink.hpp"
 #include "lib/train/rollout.hpp"
+#include "solver/programs/analysis.hpp"
 
 namespace lpcheck {
 

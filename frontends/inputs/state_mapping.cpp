@@ -42,10 +42,4 @@ void BoxOption::require_among(std::span<const std::string> states) const {
   }
 }
 
-std::vector<std::string> numbered_names(std::string_view prefix, std::size_t count) {
-  std::vector<std::string> names;
-  for (std::size_t i = 0; i < count; ++i) names.push_back(fmt::format("{}{}", prefix, i));
-  return names;
-}
-
 }  // namespace lpcheck

@@ -10,6 +10,7 @@
 #include "grammar/observation.hpp"
 #include "lib/env/environment.hpp"
 #include "lib/logic/interval.hpp"
+#include "lib/model/bound_inputs.hpp"
 
 namespace lpcheck {
 
@@ -19,11 +20,6 @@ struct StateMapping {
   std::optional<std::string> states;
   std::optional<std::string> observation;
 };
-
-/// The task that a policy was trained in; null if that is not one of ours.
-const Task* known_task(const Policy& policy);
-/// Whether its input is an image, which the state alone does not give.
-bool sees_images(const Policy& policy);
 
 /// The value of `--box`, as `x=-1:1,y=0:2,z=0.5`. A range without a name is for all other states. The word `trace`
 /// accepts the ranges that a log has for the rest.
@@ -44,8 +40,5 @@ class BoxOption {
   std::map<std::string, Interval> ranges_;
   bool accepts_trace_ = false;
 };
-
-/// z0, z1, ...
-std::vector<std::string> numbered_names(std::string_view prefix, std::size_t count);
 
 }  // namespace lpcheck

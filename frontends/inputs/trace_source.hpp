@@ -8,10 +8,9 @@
 
 #include "frontends/formats/traces/trace_files.hpp"
 #include "lib/logic/program.hpp"
+#include "solver/check/filtered_trace.hpp"
 
 namespace lpcheck {
-
-class Shards;
 
 /// Has each shard's job done by run_shard_job(), wherever the shard is, and passes the answers on in the shards' order.
 /// Jobs change nothing, so one that is lost may be run again.
@@ -38,14 +37,6 @@ struct TraceSource {
   std::optional<TracePart> part;
 
   [[nodiscard]] bool given() const { return !files.paths.empty() || !tables.empty() || shard_count > 0; }
-};
-
-struct FilteredTrace {
-  Trace trace;
-  /// The filter in a spelling that does not depend on spaces or synonyms.
-  std::optional<std::string> where;
-  /// If it is set, the trace has only their headers.
-  std::shared_ptr<Shards> shards;
 };
 
 FilteredTrace open_trace(const TraceSource& source, const Program& program, Passes passes);

@@ -6,12 +6,12 @@
 
 #include "frontends/cpp/access.hpp"
 #include "frontends/formats/traces/python/reader_process.hpp"
-#include "frontends/jobs/check/gates.hpp"
 #include "frontends/jobs/registry.hpp"
 #include "frontends/render/binding.hpp"
 #include "lib/support/interrupt.hpp"
 #include "lib/support/parallel.hpp"
 #include "lpcheck/lpcheck.hpp"
+#include "solver/check/gates.hpp"
 
 namespace py = pybind11;
 

@@ -90,4 +90,30 @@ Json binding_json(const Binding& bound) {
           {"warnings", bound.warnings()}};
 }
 
+std::string layers_text(const PolicyFile& file) {
+  const Policy& policy = file.policy;
+  TextTable table("lrl");
+  for (const Layer& layer : policy.layers)
+    table.add({printable(layer.name), counted(layer.neurons.size(), "neuron"),
+               &layer == &policy.layer() ? "interpreted" : ""});
+  return fmt::format("{}: {}, {}, {}\n{}Hidden layers on the way to the action\n{}", file.name,
+                     counted(policy.graph.inputs(), "input"), counted(policy.graph.width(policy.action), "output"),
+                     policy.graph.is_recurrent() ? "recurrent" : "feed-forward", binding_text(file.binding),
+                     table.text());
+}
+
+Json layers_json(const PolicyFile& file) {
+  const Policy& policy = file.policy;
+  return Json{{"inputs", policy.graph.inputs()},
+              {"outputs", policy.graph.width(policy.action)},
+              {"recurrent", policy.graph.is_recurrent()},
+              {"layer", policy.layer().name},
+              {"layers", json::each(policy.layers,
+                                    [](const Layer& layer) {
+                                      return Json{{"name", layer.name}, {"neurons", layer.neurons.size()}};
+                                    })},
+              {"settings", policy.provenance},
+              {"binding", binding_json(file.binding)}};
+}
+
 }  // namespace lpcheck

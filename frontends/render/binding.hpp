@@ -2,9 +2,10 @@
 
 #include <string>
 
-#include "frontends/formats/onnx/binding.hpp"
 #include "frontends/render/json.hpp"
 #include "frontends/render/layout.hpp"
+#include "lib/policy/binding.hpp"
+#include "lib/policy/policy_file.hpp"
 
 namespace lpcheck {
 
@@ -12,5 +13,9 @@ namespace lpcheck {
 void add_binding_rows(TextTable& table, const Binding& binding);
 std::string binding_text(const Binding& binding);
 Json binding_json(const Binding& bound);
+
+std::string layers_text(const PolicyFile& file);
+
+Json layers_json(const PolicyFile& file);
 
 }  // namespace lpcheck

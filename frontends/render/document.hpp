@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "frontends/inputs/analysis.hpp"
 #include "frontends/render/json.hpp"
 #include "lib/support/assumption.hpp"
+#include "solver/programs/analysis.hpp"
 
 /// A result is described once, as a Document, and every format is rendered from that. So none can lack its verdict, a
 /// gate or an open assumption.

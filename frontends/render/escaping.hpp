@@ -12,9 +12,5 @@ std::string escape_markup(std::string_view text);
 std::string escape_markdown(std::string_view text);
 /// JSON may hold DEL, the C1 controls and marks that reorder text as they are. This escapes them, and means the same.
 std::string escape_json_controls(std::string_view json);
-/// Control characters other than tabs and line breaks are spelt out, as `\u001b`.
-/// Text that a spreadsheet would run, such as `=1+1`, gets an apostrophe in front. Numbers stay as they are.
-void append_csv_cell(std::string& line, std::string_view text);
-std::string csv_line(std::span<const std::string> cells);
 
 }  // namespace lpcheck

@@ -8,10 +8,6 @@
 
 namespace lpcheck {
 
-std::string last_step_text(const recurrent::History& history) {
-  return fmt::format("at step {} after a reset", with_commas(history.size() - 1));
-}
-
 std::vector<std::string> history_lines(const std::vector<std::string>& states, const recurrent::History& history,
                                        bool verbose) {
   constexpr std::size_t kMostStates = 6;

@@ -1,13 +1,11 @@
 #pragma once
 
-#include "frontends/inputs/loop/recurrence.hpp"
 #include "frontends/render/json.hpp"
+#include "solver/verify/recurrence.hpp"
 
 /// The sequences of states that lead a recurrent policy to a witness. Steps are numbered from 0, as in a trace.
 namespace lpcheck {
 
-/// As `at step 3 after a reset`.
-std::string last_step_text(const recurrent::History& history);
 /// A line for each stretch of equal states. Unless `verbose`, a long one loses its middle and a wide one its end.
 std::vector<std::string> history_lines(const std::vector<std::string>& states, const recurrent::History& history,
                                        bool verbose);

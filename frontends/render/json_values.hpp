@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "frontends/inputs/analysis.hpp"
 #include "frontends/render/json.hpp"
 #include "lib/metrics/bootstrap.hpp"
+#include "solver/programs/analysis.hpp"
 
 /// The pieces that results in JSON share. docs/json.md lists their keys, which are only ever added to.
 namespace lpcheck::json {

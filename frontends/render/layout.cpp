@@ -29,19 +29,8 @@ std::string TextTable::text() const {
   return text;
 }
 
-std::string decimals(std::optional<double> value, int places) {
-  return value ? fmt::format("{:.{}f}", *value, places) : "-";
-}
-
 int return_places(std::optional<double> mean_return, int usual) {
   return std::abs(mean_return.value_or(0)) < 2 ? 3 : usual;
-}
-
-std::string percent(std::optional<double> share) {
-  if (!share) return "-";
-  if (*share > 0 && *share < 0.0005) return "<0.1%";
-  if (*share < 1 && *share >= 0.9995) return ">99.9%";
-  return fmt::format("{:.1f}%", 100 * *share);
 }
 
 std::string interval_text(const Estimate& estimate, int places) {

@@ -5,8 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "frontends/inputs/analysis.hpp"
 #include "lib/metrics/bootstrap.hpp"
+#include "lib/support/figures.hpp"
+#include "solver/programs/analysis.hpp"
 
 namespace lpcheck {
 
@@ -26,12 +27,8 @@ class TextTable {
   std::vector<std::vector<std::string>> rows_;
 };
 
-/// A dash for an undefined value.
-std::string decimals(std::optional<double> value, int places = 4);
 /// The decimal places for a return: more than usual for one as small as a share of a road.
 int return_places(std::optional<double> mean_return, int usual);
-/// A share as a percentage that is never shown as 0% or 100% unless it is.
-std::string percent(std::optional<double> share);
 /// As "0.1012 to 0.1644", or "".
 std::string interval_text(const Estimate& estimate, int places = 4);
 

@@ -11,23 +11,6 @@
 namespace lpcheck {
 namespace {
 
-/// As `z0[2]`, `not z0[2]`, `range`, `assume` or `query`.
-std::string origin_of(const Program& program, const Clause& clause) {
-  switch (clause.origin) {
-    case Clause::Origin::kRange: return "range";
-    case Clause::Origin::kAssumption: return "assume";
-    case Clause::Origin::kRule: return print(program, clause.rule);
-    case Clause::Origin::kNegatedRule: return "not " + print(program, clause.rule);
-    case Clause::Origin::kQuery: break;
-  }
-  return "query";
-}
-
-std::string source_of(const Program& program, const Clause& clause) {
-  return fmt::format(" ({}{})", origin_of(program, clause),
-                     clause.line > 0 ? fmt::format(", line {}", clause.line) : "");
-}
-
 template <typename Print>
 std::string clauses_table(const Program& program, std::span<const Clause> clauses, const Print& text_of) {
   TextTable table("lll");
@@ -49,21 +32,8 @@ std::string program_heading(const ProgramFile& file) {
                      variables.empty() ? "" : " over " + abridge(variables, 6));
 }
 
-std::string rule_list(const Program& program, const std::vector<RuleRef>& rules) {
-  std::vector<std::string> names;
-  names.reserve(rules.size());
-  for (const RuleRef rule : rules) names.push_back(print(program, rule));
-  return join(names, ", ");
-}
-
 std::string place_of(const ProgramFile& file, std::size_t line) {
   return line > 0 ? fmt::format("{}:{}", file.name, line) : file.name;
-}
-
-std::string describe(const Program& program, const Core& core, const ReadableThresholds& readable) {
-  std::vector<std::string> parts;
-  for (const Clause& clause : core) parts.push_back(print(readable(clause.predicate)) + source_of(program, clause));
-  return join(parts, core.size() == 2 ? " against " : "; ");
 }
 
 std::string describe(const Program& program, const Clause& clause, const BriefFormulas& brief) {

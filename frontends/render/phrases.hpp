@@ -3,22 +3,19 @@
 #include <string>
 #include <vector>
 
-#include "frontends/inputs/analysis.hpp"
 #include "frontends/render/brief.hpp"
 #include "lib/logic/rounding.hpp"
 #include "lib/metrics/bootstrap.hpp"
+#include "solver/programs/analysis.hpp"
+#include "solver/programs/clause_text.hpp"
 
 /// Wording that several jobs share.
 namespace lpcheck {
 
 /// As `a.lp: 4 neurons, 10 rules over theta, theta_dot`.
 std::string program_heading(const ProgramFile& file);
-/// As `z0[1], z3[2]`.
-std::string rule_list(const Program& program, const std::vector<RuleRef>& rules);
 /// As `a.lp:12`, or the file's name alone for line 0.
 std::string place_of(const ProgramFile& file, std::size_t line);
-/// As `x <= 1 (z0[2], line 7) against x > 1 (z3[0], line 21)`.
-std::string describe(const Program& program, const Core& core, const ReadableThresholds& readable);
 /// One clause in the same way, with a long sum abridged.
 std::string describe(const Program& program, const Clause& clause, const BriefFormulas& brief);
 /// A row for each clause, with its origin and line.

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/inputs/analysis.hpp"
+#include "solver/programs/analysis.hpp"
 #include "tests/support/oracle.hpp"
 
 /// Programs and traces as the jobs take them.

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "frontends/formats/onnx/binding.hpp"
 #include "lib/network/graph.hpp"
+#include "lib/policy/binding.hpp"
 
 namespace lpcheck {
 

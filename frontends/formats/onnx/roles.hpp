@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "frontends/formats/onnx/binding.hpp"
 #include "frontends/formats/onnx/wiring.hpp"
+#include "lib/policy/binding.hpp"
 
 /// What a model's inputs and outputs are for. ONNX does not say, so it is worked out from names and wiring. Each
 /// function notes in the binding what it had to guess.

@@ -4,15 +4,9 @@
 #include <string>
 
 #include "frontends/io/input_file.hpp"
-#include "lib/logic/program.hpp"
+#include "lib/logic/program_file.hpp"
 
 namespace lpcheck {
-
-/// A program and the name of its file, for messages.
-struct ProgramFile {
-  std::string name;
-  Program program;
-};
 
 /// Reads `.lp` or `.lpb`, told apart by content. It is an InputError if it has only states.
 ProgramFile load_program(const std::string& path);

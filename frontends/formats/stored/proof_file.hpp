@@ -4,27 +4,10 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/proof/tree.hpp"
+#include "lib/proof/saved_proof.hpp"
 
 /// The proofs of requirements, as JSON Lines. docs/proofs.md describes the format.
 namespace lpcheck {
-
-struct SavedProof {
-  std::string requirement;
-  /// What it rules out, and in which box, as text.
-  std::string violation;
-  std::string box;
-  proof::Tree tree;
-  /// If it was read: the line that names the requirement, and that of each node.
-  std::size_t line = 0;
-  std::vector<std::size_t> node_lines;
-};
-
-struct ProofFile {
-  /// Safe to print.
-  std::string name;
-  std::vector<SavedProof> proofs;
-};
 
 /// A file is the header, and then the lines of each proof.
 std::string proof_file_header();

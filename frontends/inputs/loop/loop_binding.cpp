@@ -1,6 +1,5 @@
 #include "frontends/inputs/loop/loop_binding.hpp"
 
-#include <set>
 #include "grammar/names.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
@@ -20,21 +19,6 @@ void place_in_environment(NetworkRequest& network, const Program& program, const
   const bool is_observed_otherwise =
       network.mapping.observation || network.mapping.states || !statements_of(program, "observe").empty();
   file = in_task(std::move(file), task, is_observed_otherwise);
-}
-
-bool LoopClaim::depends_on_policy() const {
-  const reach::Plant& plant = loop.plant;
-  std::vector<reach::Expr> reached;
-  for (const std::string& name : variables(property.formula)) reached.push_back(plant.names.at(name));
-  std::set<std::size_t> states;
-  for (std::size_t known = SIZE_MAX; known != states.size();) {
-    known = states.size();
-    for (const std::size_t variable : plant.expressions.variables_of(reached)) {
-      if (variable >= plant.first_output()) return true;
-      if (variable < plant.states() && states.insert(variable).second) reached.push_back(plant.dynamics[variable]);
-    }
-  }
-  return false;
 }
 
 LoopBinder::LoopBinder(const ProgramFile& file, std::optional<NetworkRequest> network,

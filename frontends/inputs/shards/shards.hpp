@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "frontends/inputs/analysis.hpp"
+#include "frontends/inputs/trace_source.hpp"
 #include "lib/metrics/fit_sums.hpp"
 
 namespace lpcheck {
 
 /// A trace whose tables are read by other processes. What they tally adds up to exactly what one process would, given
 /// the tables as the files of one trace.
-class Shards {
+class Shards : public RemoteSteps {
  public:
   /// Asks each shard for its name and columns, and notes what its reader assumed.
   explicit Shards(const TraceSource& source);
@@ -20,15 +20,12 @@ class Shards {
   /// The shards' names and columns, without rows.
   [[nodiscard]] const std::vector<std::shared_ptr<Table>>& headers() const { return headers_; }
 
-  [[nodiscard]] Score score(const ProgramFile& file, const SolverOptions& solver, bool with_returns);
-  /// After score().
-  [[nodiscard]] FitSums sum_fit(const ProgramFile& file, const FitPlan& plan) const;
-  /// The columns of a seeded sample of the episodes that have steps, or of all if there are no more. A shard without an
-  /// episode column counts as one. If `numbered`, the tables also get an episode column, unless that is one of the
-  /// columns.
+  [[nodiscard]] Score score(const ProgramFile& file, const SolverOptions& solver, bool with_returns) override;
+
+  [[nodiscard]] FitSums sum_fit(const ProgramFile& file, const FitPlan& plan) const override;
   [[nodiscard]] std::vector<std::shared_ptr<Table>> sample(const std::vector<std::string>& columns,
                                                            std::size_t episodes, std::uint64_t seed,
-                                                           bool numbered) const;
+                                                           bool numbered) const override;
 
  private:
   struct Exchange;

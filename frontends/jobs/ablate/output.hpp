@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "frontends/jobs/ablate/ablate.hpp"
-#include "frontends/jobs/ablate/action_effects.hpp"
 #include "frontends/render/json.hpp"
+#include "frontends/workflows/ablate.hpp"
+#include "lib/effects/action_effects.hpp"
 
 namespace lpcheck {
 

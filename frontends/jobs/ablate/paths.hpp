@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "frontends/jobs/ablate/ablate.hpp"
+#include "frontends/workflows/ablate.hpp"
 
 namespace lpcheck {
 

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
 #include "frontends/jobs/certify/output.hpp"
-#include "frontends/jobs/certify/proved_program.hpp"
 #include "frontends/jobs/declaration/plant_option.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/text.hpp"
+#include "solver/verify/proved_program.hpp"
 
 namespace lpcheck {
 namespace {

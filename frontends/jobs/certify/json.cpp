@@ -2,13 +2,13 @@
 #include <array>
 
 #include "frontends/jobs/certify/output.hpp"
-#include "frontends/jobs/certify/reachable.hpp"
-#include "frontends/jobs/check/output.hpp"
 #include "frontends/render/binding.hpp"
+#include "frontends/render/check/output.hpp"
 #include "frontends/render/history.hpp"
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/layout.hpp"
 #include "frontends/render/scope.hpp"
+#include "frontends/workflows/reachable_conflicts.hpp"
 #include "lib/support/numbers.hpp"
 
 namespace lpcheck {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "frontends/jobs/certify/certify.hpp"
 #include "frontends/render/json.hpp"
+#include "frontends/workflows/certify.hpp"
 
 namespace lpcheck {
 
@@ -14,5 +14,9 @@ std::string verdict_sentence(const CertifyResult& result);
 Json to_json(const CertifyResult& result, std::optional<std::size_t> pairs);
 
 inline constexpr std::size_t kPairsShown = 20;
+
+std::string reachable_conflicts_text(const CertifyResult& result, std::size_t most);
+
+Json reachable_conflicts_json(const CertifyResult& result, std::size_t most);
 
 }  // namespace lpcheck

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "frontends/jobs/certify/output.hpp"
-#include "frontends/jobs/certify/reachable.hpp"
 #include "frontends/render/history.hpp"
 #include "frontends/render/layout.hpp"
 #include "frontends/render/phrases.hpp"
 #include "frontends/render/scope.hpp"
+#include "frontends/workflows/reachable_conflicts.hpp"
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
 #include "lib/logic/rounding.hpp"

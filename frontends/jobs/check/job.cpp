@@ -1,6 +1,6 @@
-#include "frontends/jobs/check/gated_job.hpp"
-#include "frontends/jobs/check/output.hpp"
+#include "frontends/jobs/declaration/gated_job.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
+#include "frontends/render/check/output.hpp"
 
 namespace lpcheck {
 namespace {

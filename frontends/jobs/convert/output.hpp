@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "frontends/jobs/convert/convert.hpp"
 #include "frontends/render/json.hpp"
+#include "frontends/workflows/convert.hpp"
 
 namespace lpcheck {
 

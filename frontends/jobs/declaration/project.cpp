@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "frontends/jobs/check/gates.hpp"
 #include "frontends/jobs/declaration/config.hpp"
 #include "frontends/jobs/registry.hpp"
 #include "lib/support/error.hpp"
+#include "solver/check/gates.hpp"
 
 namespace lpcheck {
 namespace {

@@ -3,8 +3,7 @@
 #include "frontends/formats/stored/rule_policy_file.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
 #include "frontends/jobs/diff/output.hpp"
-#include "frontends/jobs/diff/policy_diff.hpp"
-#include "frontends/jobs/diff/refit_diff.hpp"
+#include "frontends/workflows/diff.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck {

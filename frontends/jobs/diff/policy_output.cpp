@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "frontends/jobs/diff/policy_diff.hpp"
+#include "frontends/jobs/diff/output.hpp"
 #include "frontends/render/binding.hpp"
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/scope.hpp"

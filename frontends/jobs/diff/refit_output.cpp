@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "frontends/jobs/diff/refit_diff.hpp"
+#include "frontends/jobs/diff/output.hpp"
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/layout.hpp"
 #include "grammar/names.hpp"

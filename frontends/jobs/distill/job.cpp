@@ -1,5 +1,5 @@
-#include "frontends/jobs/distill/distill.hpp"
-#include "frontends/jobs/learning/learning_options.hpp"
+#include "frontends/jobs/declaration/learning_options.hpp"
+#include "frontends/jobs/distill/output.hpp"
 
 namespace lpcheck {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "frontends/jobs/declaration/job.hpp"
-#include "frontends/jobs/distill/distill.hpp"
+#include "frontends/jobs/distill/output.hpp"
 #include "frontends/render/binding.hpp"
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/layout.hpp"

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "frontends/jobs/explain/steps.hpp"
 #include "frontends/render/json.hpp"
+#include "frontends/workflows/explain_trace.hpp"
 
 namespace lpcheck {
 

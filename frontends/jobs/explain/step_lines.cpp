@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "frontends/render/escaping.hpp"
+#include "frontends/formats/traces/csv_writer.hpp"
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/text.hpp"

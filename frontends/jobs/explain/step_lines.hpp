@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/jobs/explain/steps.hpp"
+#include "frontends/workflows/explain_trace.hpp"
 
 namespace lpcheck {
 

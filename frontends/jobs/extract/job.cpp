@@ -1,7 +1,7 @@
+#include "frontends/jobs/declaration/coverage_options.hpp"
+#include "frontends/jobs/declaration/fitting_options.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
-#include "frontends/jobs/extract/coverage_options.hpp"
-#include "frontends/jobs/extract/fitting_options.hpp"
-#include "frontends/jobs/extract/output.hpp"
+#include "frontends/render/extraction.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck {

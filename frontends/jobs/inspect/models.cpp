@@ -1,7 +1,7 @@
 // What inspect says of policies, programs, trees and properties.
 #include "frontends/formats/trees/tree_import.hpp"
 #include "frontends/jobs/inspect/inspect.hpp"
-#include "frontends/jobs/record/output.hpp"
+#include "frontends/render/binding.hpp"
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/layout.hpp"
 #include "grammar/printer.hpp"

@@ -1,5 +1,5 @@
 #include "frontends/jobs/declaration/shared_options.hpp"
-#include "frontends/jobs/metrics/output.hpp"
+#include "frontends/render/metrics/output.hpp"
 
 namespace lpcheck {
 namespace {
@@ -19,7 +19,9 @@ class MetricsJob : public Job {
 
  private:
   JobResult run(const Console& /*console*/) override {
-    const auto found = std::make_shared<MetricsResult>(metrics(program_.load(), trace_, solver_, seed_));
+    const ProgramFile file = program_.load();
+    const auto found = std::make_shared<MetricsResult>(
+        metrics(file, open_trace(trace_, file.program, Passes::kSeveral), solver_, seed_));
     JobResult result = described(found, found->status());
     result.text = [found, all = every_episode_, verbose = verbose_](TextStyle /*style*/) {
       return to_text(*found, all, verbose);

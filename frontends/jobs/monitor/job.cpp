@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "frontends/formats/traces/csv_writer.hpp"
 #include "frontends/io/output_file.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
 #include "frontends/jobs/monitor/output.hpp"
-#include "frontends/render/escaping.hpp"
+#include "frontends/workflows/monitor.hpp"
 #include "lib/support/error.hpp"
 #include "monitor_script.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "frontends/jobs/monitor/monitor.hpp"
 #include "frontends/render/brief.hpp"
 #include "frontends/render/json.hpp"
+#include "solver/monitor/monitor.hpp"
 
 namespace lpcheck {
 

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
+#include "frontends/formats/traces/csv_writer.hpp"
 #include "frontends/io/output_file.hpp"
 #include "frontends/jobs/declaration/plant_option.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
 #include "frontends/jobs/query/output.hpp"
 #include "frontends/jobs/query/reachable.hpp"
-#include "frontends/render/escaping.hpp"
 
 namespace lpcheck {
 namespace {

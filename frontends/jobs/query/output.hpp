@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "frontends/jobs/query/query.hpp"
 #include "frontends/render/json.hpp"
+#include "frontends/workflows/query.hpp"
 
 namespace lpcheck {
 

@@ -6,11 +6,8 @@
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/loop_scope.hpp"
 #include "frontends/render/scope.hpp"
-#include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
-#include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
-#include "solver/decide/decide.hpp"
 
 namespace lpcheck {
 namespace {
@@ -33,28 +30,6 @@ std::string reachable_headline(QueryOutcome outcome, const std::string& within) 
 }
 
 }  // namespace
-
-QueryResult query_reachable(const ProgramFile& file, const QueryRequest& request) {
-  if (request.trace.given() || (request.network && request.network->box))
-    refuse("with a plant, the states are those that can be reached; leave out --trace and --box");
-  const Deadline deadline(request.timeout.value_or(kSecondsForNetwork));
-  const Reachability reachability(file, request.network, request.plant);
-  const std::vector<std::string> names = reachability.names();
-  Question question{parse_query(request.formula, file.program, "the query", names).formula};
-  if (request.implies) question.conclusion = parse_query(*request.implies, file.program, "--implies", names).formula;
-
-  Reaching sought;
-  QueryResult result{.file = file};
-  result.outcome = decide(question, [&](const Formula& formula, Seeking seeking) -> Searched {
-                     const Reaching found = reachability.reaches(formula, deadline);
-                     if (seeking == Seeking::kWitness) sought = found;
-                     return {found.verdict};
-                   }).outcome;
-  result.reachable =
-      std::make_shared<ReachableQuery>(ReachableQuery{reachability.scope(), reachability.horizon(), sought});
-  if (sought.trajectory) result.witnesses = {sought.trajectory->start};
-  return result;
-}
 
 std::string reachable_query_text(const QueryResult& result) {
   const auto& [scope, horizon, sought] = *result.reachable;

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "frontends/jobs/reduce/reduce.hpp"
 #include "frontends/render/json.hpp"
+#include "solver/programs/reduce.hpp"
 
 namespace lpcheck {
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "frontends/jobs/learning/learning_options.hpp"
-#include "frontends/jobs/repair/repair.hpp"
+#include "frontends/jobs/declaration/learning_options.hpp"
+#include "frontends/jobs/repair/output.hpp"
 
 namespace lpcheck {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "frontends/jobs/repair/repair.hpp"
-#include "frontends/jobs/verify/output.hpp"
-#include "frontends/jobs/verify/wording.hpp"
+#include "frontends/jobs/repair/output.hpp"
 #include "frontends/render/binding.hpp"
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/scope.hpp"
+#include "frontends/render/verify/output.hpp"
+#include "frontends/render/verify/wording.hpp"
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/text.hpp"

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
 #include "frontends/io/output_file.hpp"
-#include "frontends/jobs/check/gated_job.hpp"
-#include "frontends/jobs/check/output.hpp"
+#include "frontends/jobs/declaration/gated_job.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
-#include "frontends/jobs/report/page.hpp"
 #include "frontends/render/binding.hpp"
+#include "frontends/render/check/output.hpp"
 #include "frontends/render/layout.hpp"
+#include "frontends/render/page/page.hpp"
 
 namespace lpcheck {
 namespace {

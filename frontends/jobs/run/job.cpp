@@ -1,17 +1,19 @@
 #include <fmt/format.h>
 
 #include "frontends/inputs/baseline.hpp"
-#include "frontends/jobs/check/gated_job.hpp"
+#include "frontends/jobs/declaration/coverage_options.hpp"
+#include "frontends/jobs/declaration/gated_job.hpp"
+#include "frontends/jobs/declaration/log_options.hpp"
 #include "frontends/jobs/declaration/project.hpp"
-#include "frontends/jobs/declaration/time_budget.hpp"
-#include "frontends/jobs/extract/coverage_options.hpp"
-#include "frontends/jobs/metrics/output.hpp"
-#include "frontends/jobs/report/page.hpp"
 #include "frontends/jobs/run/output.hpp"
-#include "frontends/jobs/verify/output.hpp"
+#include "frontends/render/metrics/output.hpp"
+#include "frontends/render/page/page.hpp"
+#include "frontends/render/verify/output.hpp"
+#include "frontends/workflows/verify.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
+#include "lib/support/time_budget.hpp"
 
 namespace lpcheck {
 namespace {
@@ -48,7 +50,7 @@ class RunJob : public GatedJob {
     std::optional<LogPipeline> log;
     const ProgramFile* requirements = specification ? std::get_if<ProgramFile>(&*specification) : nullptr;
     if (logs_.trace.given()) {
-      log.emplace(network, logs_, requirements);
+      log.emplace(network, logs_.trace, logs_.test_source(), requirements);
     } else {
       task = prepare_task(network.policy, pipeline, console);
     }
@@ -132,7 +134,8 @@ class RunJob : public GatedJob {
     const std::vector<Assumption> of_binding(AssumptionLog::so_far().begin(), AssumptionLog::so_far().end());
     const AssumptionLog own(AssumptionLog::Reach::kKeptApart);
     AssumptionLog::note(of_binding);
-    VerifyRequest wanted{.network = network, .bound = bound, .detail = VerifyRequest::Detail::kStates};
+    VerifyRequest wanted{{.detail = VerifyRequest::Detail::kStates}, network};
+    wanted.bound = bound;
     if (logs_.trace.given()) wanted.trace = logs_.trace;
     if (!logs_.test.empty()) wanted.test = logs_.test_source();
     const auto* file = std::get_if<ProgramFile>(&specification);

@@ -1,8 +1,8 @@
 #include "frontends/jobs/run/output.hpp"
 
-#include "frontends/jobs/check/output.hpp"
-#include "frontends/jobs/extract/output.hpp"
 #include "frontends/render/binding.hpp"
+#include "frontends/render/check/output.hpp"
+#include "frontends/render/extraction.hpp"
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/layout.hpp"
 

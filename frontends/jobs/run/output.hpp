@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "frontends/jobs/run/pipeline.hpp"
+#include "frontends/workflows/pipeline.hpp"
 
 namespace lpcheck {
 

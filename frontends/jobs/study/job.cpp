@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "frontends/jobs/declaration/shared_options.hpp"
+#include "frontends/jobs/declaration/training_options.hpp"
 #include "frontends/jobs/study/output.hpp"
-#include "frontends/jobs/train/training_options.hpp"
 #include "frontends/render/layout.hpp"
 #include "lib/support/text.hpp"
 

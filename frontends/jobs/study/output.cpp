@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "frontends/jobs/sweep/summary_output.hpp"
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/layout.hpp"
+#include "frontends/render/summary.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "frontends/jobs/study/study.hpp"
 #include "frontends/render/json.hpp"
+#include "frontends/workflows/study.hpp"
 
 namespace lpcheck {
 

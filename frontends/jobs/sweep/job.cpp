@@ -1,5 +1,5 @@
+#include "frontends/jobs/declaration/fitting_options.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
-#include "frontends/jobs/extract/fitting_options.hpp"
 #include "frontends/jobs/sweep/output.hpp"
 
 namespace lpcheck {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "frontends/jobs/sweep/sweep.hpp"
 #include "frontends/render/json.hpp"
+#include "frontends/workflows/sweep.hpp"
 
 namespace lpcheck {
 

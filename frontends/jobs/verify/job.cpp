@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
+#include "frontends/formats/stored/proof_file.hpp"
 #include "frontends/io/output_file.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
-#include "frontends/jobs/verify/closed_loop.hpp"
-#include "frontends/jobs/verify/output.hpp"
-#include "frontends/jobs/verify/recurrent.hpp"
+#include "frontends/render/verify/closed_loop.hpp"
+#include "frontends/render/verify/output.hpp"
+#include "frontends/render/verify/recurrent.hpp"
+#include "frontends/workflows/verify.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck {

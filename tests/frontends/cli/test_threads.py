@@ -50,6 +50,8 @@ def test_threads_change_nothing(folder, job):
     outcomes = []
     for threads in (1, 0):
         shutil.rmtree(folder / "out", ignore_errors=True)
+        for earlier in folder.glob("out.*"):
+            earlier.unlink()
         document = result(*shlex.split(job), "--threads", threads, cwd=folder, code=None)
         outcomes.append((without_times(document), {path.name: path.read_bytes() for path in folder.glob("out.*")}))
     assert outcomes[0] == outcomes[1]

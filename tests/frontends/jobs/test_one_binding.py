@@ -23,7 +23,7 @@ COMMANDS = {
     "verify": "verify bare.lp --policy p.onnx --trace log.csv --box x=-1:1,v=-1:1",
     "repair": "repair p.onnx --trace log.csv --require bare.lp --box x=-1:1,v=-1:1 -o out.onnx",
     "monitor": "monitor rules.lp --policy p.onnx --trace log.csv",
-    "explain": "explain rules.lp --policy p.onnx --trace log.csv",
+    "explain": "explain rules.lp --policy p.onnx --trace log.csv --resolve",
     "report": "report rules.lp --policy p.onnx --trace log.csv -o out.html",
     "query": "query rules.lp a0>-50 --policy p.onnx --trace log.csv --box x=-1:1,v=-1:1",
 }
@@ -74,6 +74,8 @@ def attempt(folder, command, log, *more):
 
 
 def open_kinds(done):
+    if done.args[1] == "explain":  # it prints a line for each step, and the rest on standard error
+        return {line for line in done.stderr.splitlines() if "warning" in line}
     return {each["kind"] for each in json.loads(done.stdout)["assumptions"] if not each["settled"]}
 
 
@@ -90,7 +92,10 @@ def test_a_clock_is_no_state_and_the_actions_settle_the_order(tmp_path, log, com
     done = attempt(tmp_path, command, log)
     assert done.returncode == 0, done.stdout + done.stderr
     assert open_kinds(done) == set()
-    assert {tuple(states) for states in bound_states(json.loads(done.stdout))} == {("x", "v")}
+    if command == "explain":
+        assert '"x" = x, v' in done.stderr
+    else:
+        assert {tuple(states) for states in bound_states(json.loads(done.stdout))} == {("x", "v")}
 
 
 @pytest.mark.parametrize("name", ["a0", "action", "action0", "actions[0]", "action_0", "Action", "act.0"])

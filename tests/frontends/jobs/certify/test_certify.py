@@ -111,7 +111,8 @@ def test_a_missing_normaliser_is_reported_before_any_proof(tmp_path):
         assert re.search(r"test.csv:\d+: the network does not reproduce the trace", refusal(*command, *scaled))
     rounded = tmp_path / "rounded.csv"
     pd.read_csv(trace("pendulum", "test")).round(4).to_csv(rounded)
-    assert result("certify", PROGRAM, *PENDULUM, "--trace", rounded, "--gap", 1)["network"]["reproduced_steps"] == 10000
+    found = result("certify", PROGRAM, *PENDULUM, "--trace", rounded, "--box", "trace", "--gap", 1)
+    assert found["network"]["reproduced_steps"] == 10000
 
 
 def test_refusals(tmp_path):

@@ -1,12 +1,12 @@
-#include "frontends/jobs/check/check.hpp"
+#include "frontends/workflows/check.hpp"
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
 
-#include "frontends/jobs/check/output.hpp"
-#include "frontends/jobs/explain/explain.hpp"
 #include "frontends/jobs/explain/output.hpp"
+#include "frontends/render/check/output.hpp"
+#include "frontends/workflows/explain.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"
 #include "tests/support/job_inputs.hpp"

@@ -135,7 +135,7 @@ def test_run_diff_and_verify_take_the_rules(distilled, tmp_path):
     own = by_python(rules.read_text(), steps[["theta", "theta_dot"]])[:, 0]
     observation = ["--observation", "cos(theta),sin(theta),theta_dot"]
     run("record", PENDULUM, "--trace", tmp_path / "results/test.csv", *observation, "-o", tmp_path / "teacher.csv")
-    gaps = np.abs(own - pd.read_csv(tmp_path / "teacher.csv").a0.clip(-2, 2))
+    gaps = np.abs(own - pd.read_csv(tmp_path / "teacher.csv").a0)
     found = result("diff", PENDULUM, rules, "--trace", tmp_path / "results/test.csv")
     assert found["recorded_gap"] == pytest.approx(gaps.max(), abs=1e-4)
 

@@ -62,7 +62,7 @@ def test_other_commands_borrow_from_the_project(tmp_path):
     assert result("extract", "steps.csv", "--neurons", "z*", "-o", "p.lp")["calibration"]["coverage"] == 0.9
     assert result("extract", "steps.csv", "--neurons", "z*", "--max-depth", 2, "-o", "t.lp")["calibration"] is None
     assert len(result("check", "p.lp", "--trace", "steps.csv")["gates"]) == 2
-    assert result("check", "p.lp")["gates"] == []
+    assert [finding["kind"] for finding in result("check", "p.lp", code=1)["findings"]] == ["vacuous"]
     assert result("check", "p.lp", "--trace", "steps.csv", "--config", "none")["gates"] == []
     run("check", "p.lp", "--trace", "steps.csv", "--min-containment", 1, code=1)
     assert result("verify", code=1)["requirements"][2]["verdict"] == "refuted"

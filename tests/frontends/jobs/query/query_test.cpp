@@ -1,15 +1,15 @@
-#include "frontends/jobs/query/query.hpp"
+#include "frontends/workflows/query.hpp"
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
 #include <set>
 
-#include "frontends/jobs/reduce/reduce.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
 #include "lib/logic/volume.hpp"
 #include "lib/support/error.hpp"
+#include "solver/programs/reduce.hpp"
 #include "tests/support/job_inputs.hpp"
 #include "tests/support/property.hpp"
 

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "frontends/inputs/trace_source.hpp"
+#include "lib/interpret/calibration.hpp"
+#include "solver/programs/analysis.hpp"
+
+namespace lpcheck {
+
+struct ExtractRequest {
+  TraceSource trace;
+  /// Comma-separated names or globs.
+  std::string states;
+  std::string neurons;
+  ExtractionOptions options;
+  /// For proving the reduced rules. Past it, rules are shown as they are written.
+  std::optional<double> timeout;
+  /// Asks for calibrated rules in place of trees.
+  std::optional<CalibrationOptions> calibration;
+};
+
+struct ExtractResult {
+  std::string trace_name;
+  Extraction extraction;
+  /// By neuron and rule, each proved equivalent to its rule. Calibrated rules stand as they are.
+  std::vector<std::vector<Formula>> reduced;
+  std::uint64_t dropped_rows = 0;
+  std::vector<std::string> warnings;
+  std::optional<Calibration> calibration;
+};
+
+ExtractResult extract(const ExtractRequest& request);
+/// From a seeded sample of the episodes.
+ExtractResult extract_from_sample(const ExtractRequest& request, std::size_t episodes, std::uint64_t seed);
+
+/// The columns that a request names.
+Dataset load_dataset(const Trace& trace, const std::string& states, const std::string& neurons);
+
+}  // namespace lpcheck

@@ -1,0 +1,167 @@
+#include "frontends/workflows/repair.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "frontends/io/output_file.hpp"
+#include "frontends/workflows/certify.hpp"
+#include "frontends/workflows/policy_writer.hpp"
+#include "frontends/workflows/repair_verifier.hpp"
+#include "frontends/workflows/round_file.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/limits.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+/// A round's proof only steers the training, so it gets less time than the last.
+constexpr double kSecondsForRound = 10;
+
+Status status_of(const std::vector<GoalCheck>& checks) {
+  Status all = Status::kPass;
+  for (const GoalCheck& check : checks) all = worse(all, check.status);
+  return all;
+}
+
+/// Training could not make up for a wrong guess, and the proofs that steer it would all be withheld.
+void require_settled() {
+  const std::vector<Assumption> open = open_among(AssumptionLog::so_far());
+  if (!open.empty()) refuse("{}; until then nothing can be repaired", open.front().message);
+}
+
+class Repairer {
+ public:
+  explicit Repairer(RepairRequest request)
+      : request_(std::move(request)),
+        source_(step_source(request_.network, request_.simulator, request_.trace, request_.episodes, request_.seed,
+                            request_.goals.specification ? &*request_.goals.specification : nullptr)),
+        original_(request_.network.policy),
+        writer_(original_, request_.output),
+        actions_(ActionSpace::of(original_.policy, source_.simulator(), known_task(original_.policy))),
+        assess_{original_.policy, actions_, source_.state_names(), request_.extraction} {
+    // An ONNX model does not say its task, so `verify` will see its outputs unclipped, and so must these proofs.
+    request_.network.policy.policy.is_clipped_by_task = !has_extension(request_.output, ".onnx");
+    if (!request_.goals.specification) return;
+    verifier_.emplace(*request_.goals.specification, request_.network, source_);
+    requirements_.emplace(*request_.goals.specification, verifier_->bound(), original_.policy, source_);
+  }
+
+  RepairResult run() && {
+    RepairResult result{.binding = source_.binding(),
+                        .source = source_.name(),
+                        .discrete = actions_.discrete,
+                        .output = printable(request_.output),
+                        .warnings = source_.binding().warnings(),
+                        .notes = source_.notes()};
+    require_settled();
+    if (requirements_) {
+      result.contradiction = requirements_->contradiction();
+      result.before.verified =
+          verifier_->verify(original_, result.contradiction ? 0 : seconds_for_round(), VerifyRequest::Detail::kWitness);
+      if (result.contradiction) return result;
+      require_premises(*result.before.verified);
+    }
+    RoundFile output(request_.output);
+    result.rounds = train(result.before.verified, output.path());
+
+    InputFile file(output.path());
+    const PolicyFile saved = writer_.read(read_all(file.bytes(), limits::kNetworkBytes, file.name()));
+    measure_for_report(original_, result.before);
+    PolicyReport& after = result.after.emplace();
+    measure_for_report(saved, after);
+    if (requirements_) after.verified = verifier_->verify(saved, request_.timeout, VerifyRequest::Detail::kRegion);
+    result.goals = check_goals(request_.goals, after, result.before.measured);
+    result.status = status_of(result.goals);
+    if (result.status == Status::kPass && !AssumptionLog::any_open()) output.promote();
+    result.output = printable(output.path());
+    if (!output.note().empty()) result.notes.push_back(output.note());
+    if (requirements_ && actions_.discrete && saved.onnx && saved.binding.action_width > 1) {
+      result.notes.push_back(fmt::format("a0 is the choice here. To verify {} so, give --action 'argmax({})'.",
+                                         result.output, printable(saved.binding.action)));
+    }
+    if (source_.simulator() == nullptr)
+      result.notes.emplace_back(
+          "Without a simulator the return is unknown: a small action gap need not keep the behaviour.");
+    return result;
+  }
+
+ private:
+  [[nodiscard]] double seconds_for_round() const { return std::min(request_.timeout, kSecondsForRound); }
+
+  static void require_premises(const VerifyResult& verified) {
+    for (const RequirementResult& found : verified.requirements) {
+      if (found.verdict != RequirementVerdict::kVacuous) continue;
+      if (found.holds_of_any_policy)
+        refuse("{}:{}: {} holds of every policy, so it is no goal", verified.specification, found.line,
+               quote(found.name));
+      refuse("{}:{}: no state meets the premise of {}, so no repair can prove it", verified.specification, found.line,
+             quote(found.name));
+    }
+  }
+
+  [[nodiscard]] std::size_t train(const std::optional<VerifyResult>& verified, const std::string& path) const {
+    using Weights = std::span<const double>;
+    const RoundsRequest rounds{.goals = request_.goals,
+                               .trainable = writer_.trainable(),
+                               .rounds = request_.rounds,
+                               .learning_rate = request_.learning_rate,
+                               .seed = request_.seed,
+                               .as_stored = [&](Weights weights) { return writer_.read(writer_.bytes_with(weights)); },
+                               .save = [&](Weights weights) { write_file(path, writer_.bytes_with(weights)); },
+                               .verify =
+                                   [&](const PolicyFile& candidate) {
+                                     return verifier_->verify(candidate, seconds_for_round(),
+                                                              VerifyOptions::Detail::kWitness);
+                                   },
+                               .note = request_.note};
+    return train_in_rounds(rounds, source_, assess_, requirements_ ? &*requirements_ : nullptr, verified);
+  }
+
+  void measure_for_report(const PolicyFile& file, PolicyReport& report) const {
+    // Halving boxes gives a useful bracket only in a few dimensions.
+    constexpr std::size_t kMostCertifiedStates = 4;
+    const Steps fitted_on = source_.steps(file.policy, StepSource::Use::kFittingRules);
+    report.measured = assess_(file.policy, source_.steps(file.policy, StepSource::Use::kReporting), &fitted_on);
+    const bool has_box =
+        request_.network.box ? !BoxOption(*request_.network.box).accepts_trace() : known_task(file.policy) != nullptr;
+    if (!request_.goals.max_conflict_rate || !report.measured.rules || !has_box ||
+        source_.state_names().size() > kMostCertifiedStates)
+      return;
+    // The figure is only reported.
+    const AssumptionLog apart(AssumptionLog::Reach::kKeptApart);
+    report.conflict_volume = certify({"the refitted rules", report.measured.rules->program},
+                                     {.network = {file, request_.network.mapping, request_.network.box},
+                                      .gap = 0.005,
+                                      .timeout = seconds_for_round() / 2})
+                                 .volume;
+  }
+
+  RepairRequest request_;
+  StepSource source_;
+  const PolicyFile& original_;
+  PolicyWriter writer_;
+  ActionSpace actions_;
+  Assessor assess_;
+  std::optional<RepairVerifier> verifier_;
+  std::optional<RequirementGoal> requirements_;
+};
+
+}  // namespace
+
+RepairResult repair(RepairRequest request) {
+  const RepairGoals& goals = request.goals;
+  if (!goals.specification && !goals.max_conflict_rate)
+    refuse("give a goal: --require SPEC.lp, --max-conflict-rate R, or both");
+  if (const double rate = goals.max_conflict_rate.value_or(0); rate < 0 || rate > 1)
+    refuse("--max-conflict-rate is a share, from 0 to 1");
+  if (goals.min_return && !request.simulator)
+    refuse("--min-return needs --env: a trace does not tell what the repaired policy would earn");
+  if (request.rounds == 0) refuse("--rounds must be at least 1");
+  if (!(request.learning_rate.value_or(1) > 0)) refuse("--learning-rate must be above 0");
+  request.extraction.validate();
+  return Repairer(std::move(request)).run();
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,120 @@
+#include "frontends/workflows/verify.hpp"
+
+#include <algorithm>
+#include "frontends/inputs/bound_requirements.hpp"
+#include "frontends/inputs/logs/log_evidence.hpp"
+#include "frontends/inputs/loop/loop_binding.hpp"
+#include "lib/support/error.hpp"
+
+namespace lpcheck {
+namespace {
+
+std::vector<RequirementResult> bind_trajectory_requirements(const ProgramFile& file,
+                                                            const std::vector<Requirement>& requirements,
+                                                            const VerifyRequest& request, VerifyResult& result) {
+  if (requirements.empty()) return {};
+  const LoopBinder binder(file, request.network, request.environment);
+
+  result.loop_scope = binder.scope();
+  std::vector<RequirementResult> bound;
+  for (const Requirement& requirement : requirements) {
+    RequirementResult& found =
+        bound.emplace_back(RequirementResult{{requirement.name, requirement.text, requirement.line()}});
+    found.loop = std::make_shared<LoopResult>(LoopResult{binder.claim(requirement)});
+    if (found.loop->claim) found.box = found.loop->claim->loop.start.exact();
+  }
+  return bound;
+}
+
+std::vector<Trace> open_logs(const VerifyRequest& request, const Program& program) {
+  std::vector<Trace> logs;
+  for (const TraceSource* source : {&request.trace, &request.test}) {
+    if (!source->given()) continue;
+    logs.push_back(request.network ? open_log(request.network->policy, *source, program)
+                                   : open_trace(*source, program, Passes::kOne).trace);
+  }
+  return logs;
+}
+
+void require_subject(const VerifyRequest& request) {
+  if (!request.network && !request.trace.given())
+    refuse("give --policy to decide the requirements, --trace to check them on recorded steps, or both");
+}
+
+void decide_all(const BoundRequirements& bound, std::span<const Trace> logs, const VerifyRequest& request,
+                VerifyResult& result) {
+  if (!request.network) return decide_steps(bound, nullptr, logs, request, result);
+  const VerifiedPolicy policy{request.network->policy, request.network->history, request.network->disowns_log()};
+  if (request.gap && policy.file.policy.graph.is_recurrent())
+    refuse("--gap is for a policy without memory, and {} is recurrent", policy.file.name);
+  decide_steps(bound, &policy, logs, request, result);
+  for (const RequirementResult& found : result.requirements) {
+    // A pass about actions that the robot did not take would be about another policy.
+    if (found.status() != Status::kPass || request.bound != nullptr) continue;
+    require_recorded_actions(result.scope.value().reproduction, result.scope->binding, found.claim.sought(),
+                             fmt::format("{}:{}: ", result.specification, found.line));
+  }
+}
+
+void verify_steps(const ProgramFile& file, const std::vector<Requirement>& requirements, VerifyRequest request,
+                  VerifyResult& result) {
+  require_subject(request);
+
+  if (request.network && request.environment)
+    place_in_environment(*request.network, file.program, *request.environment);
+  const std::vector<Trace> logs = open_logs(request, file.program);
+  const Trace* steps = logs.empty() ? nullptr : logs.data();
+  decide_all(request.network ? bind_requirements(file, requirements, *request.network, steps, request.bound)
+                             : bind_requirements(file, requirements, logs.at(0)),
+             logs, request, result);
+}
+
+void verify_program(const ProgramFile& written, const VerifyRequest& request, VerifyResult& result) {
+  const ProgramFile file = request.rules ? with_rules(written, *request.rules) : written;
+  const std::vector<Requirement> requirements = read_requirements(file.program, file.name);
+  if (requirements.empty())
+    refuse("{}: the file has no requirement; write one as in \"require bounded: -1 <= a0 <= 1\"", file.name);
+  std::vector<Requirement> of_steps;
+  std::vector<Requirement> of_trajectories;
+  for (const Requirement& each : requirements) (each.timing ? of_trajectories : of_steps).push_back(each);
+  if (of_steps.empty() &&
+      (request.trace.given() || request.gap || (request.network && (request.network->box || request.network->history))))
+    refuse("--trace, --box, --gap and --history are for requirements about one step, and {} has none", file.name);
+  std::vector<RequirementResult> timed = bind_trajectory_requirements(file, of_trajectories, request, result);
+  if (!of_steps.empty()) verify_steps(file, of_steps, request, result);
+  decide_trajectories(timed, request.network.has_value(), request);
+  std::ranges::move(timed, std::back_inserter(result.requirements));
+  std::ranges::stable_sort(result.requirements, {}, &RequirementResult::line);
+}
+
+void verify_property(const VnnLibFile& file, VerifyRequest request, VerifyResult& result) {
+  require_subject(request);
+  if (request.network) request.network->policy = without_roles(file, std::move(request.network->policy));
+  if (request.environment) refuse("{} is VNN-LIB, which speaks of no --env", file.name);
+  if (request.rules) refuse("{} is VNN-LIB, which cannot name the rules of --program", file.name);
+  const std::vector<Trace> logs = open_logs(request, {});
+  result.is_vnnlib = true;
+  decide_all(bind_property(file, request.network, logs.empty() ? nullptr : logs.data()), logs, request, result);
+}
+
+}  // namespace
+
+VerifyResult verify(const Specification& specification, const VerifyRequest& request) {
+  if (request.trace.where && !request.trace.given()) refuse("--where needs --trace");
+  if ((request.makes_proofs || request.proofs) && !request.network) refuse("--proofs and --check-proofs need --policy");
+  if (request.proofs && (request.makes_proofs || request.gap))
+    refuse("--check-proofs does not search, so it takes neither --proofs nor --gap");
+  if (request.gap && !request.network) refuse("--gap needs --policy");
+  if (request.gap && !(*request.gap >= 0 && *request.gap <= 1)) refuse("--gap is a share of the volume, from 0 to 1");
+
+  VerifyResult result{.specification = name_of(specification), .gap = request.gap};
+  if (const auto* program = std::get_if<ProgramFile>(&specification)) {
+    verify_program(*program, request, result);
+  } else {
+    verify_property(std::get<VnnLibFile>(specification), request, result);
+  }
+  conclude_verdicts(request, result);
+  return result;
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include "frontends/formats/stored/specification_file.hpp"
+#include "frontends/inputs/binder.hpp"
+#include "solver/verify/verify.hpp"
+
+namespace lpcheck {
+
+struct VerifyRequest : VerifyOptions {
+  /// A requirement about one step needs at least one of these two.
+  std::optional<NetworkRequest> network;
+  TraceSource trace;
+  /// Another log to check them on.
+  TraceSource test;
+  /// Set if the network is bound already, with the trace as its evidence.
+  const BoundInputs* bound = nullptr;
+  /// The rules that requirements may name, if the specification has none.
+  std::optional<ProgramFile> rules;
+  /// It supplies the plant, the observation and the start.
+  std::optional<std::string> environment;
+};
+
+/// Decides every requirement. For a policy in memory, give `{own_policy(name, policy)}` as the network.
+VerifyResult verify(const Specification& specification, const VerifyRequest& request);
+
+}  // namespace lpcheck

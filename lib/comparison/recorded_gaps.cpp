@@ -1,0 +1,101 @@
+#include "lib/comparison/recorded_gaps.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "lib/model/runner.hpp"
+
+namespace lpcheck {
+namespace {
+
+using GapRows = std::vector<std::vector<double>>;
+
+class GapTally {
+ public:
+  explicit GapTally(std::size_t actions) { found_.actions.resize(actions); }
+
+  void add(const Batch& batch, std::size_t row, const std::vector<double>& state, const std::vector<double>& gaps) {
+    const auto widest = std::ranges::max_element(gaps);
+    if (*widest > found_.overall.largest) {
+      found_.place = batch.where(row);
+      found_.state = state;
+      found_.action = static_cast<std::size_t>(widest - gaps.begin());
+    }
+    count(found_.overall, *widest);
+    for (std::size_t a = 0; a < gaps.size(); ++a) count(found_.actions[a], gaps[a]);
+    if ((batch.first_step + row) % stride_ != 0) return;
+    found_.sampled_states.push_back(state);
+    sampled_.push_back(gaps);
+    if (sampled_.size() == kMostSampled) {
+      keep_every_other(found_.sampled_states);
+      keep_every_other(sampled_);
+      stride_ *= 2;
+    }
+  }
+
+  RecordedGaps finish(const std::string& trace, ScanSummary scan) && {
+    const auto summarise = [&](GapSummary& summary, std::vector<double> gaps) {
+      std::ranges::sort(gaps);
+      summary.mean /= static_cast<double>(scan.steps);
+      summary.median = gaps[gaps.size() / 2];
+      summary.percentile_99 = gaps[gaps.size() * 99 / 100];
+    };
+    for (const std::vector<double>& gaps : sampled_) found_.sampled_gaps.push_back(std::ranges::max(gaps));
+    summarise(found_.overall, found_.sampled_gaps);
+    for (std::size_t a = 0; a < found_.actions.size(); ++a) {
+      std::vector<double> own;
+      for (const std::vector<double>& gaps : sampled_) own.push_back(gaps[a]);
+      summarise(found_.actions[a], std::move(own));
+    }
+    found_.trace = trace;
+    found_.scan = std::move(scan);
+    return std::move(found_);
+  }
+
+ private:
+  static constexpr std::size_t kMostSampled = 1U << 16U;
+
+  static void count(GapSummary& summary, double gap) {
+    summary.largest = std::max(summary.largest, gap);
+    summary.mean += gap;
+  }
+  static void keep_every_other(GapRows& rows) {
+    for (std::size_t i = 1; 2 * i < rows.size(); ++i) rows[i] = std::move(rows[2 * i]);
+    rows.resize(rows.size() / 2);
+  }
+
+  RecordedGaps found_;
+  GapRows sampled_;
+  std::uint64_t stride_ = 1;
+};
+
+}  // namespace
+
+RecordedGaps measure_gaps(const PolicyPair& pair, const Trace& trace) {
+  const NetworkPair& networks = pair.networks;
+  std::vector<Slot> actions;
+  for (const NodeId side : {networks.old_action, networks.new_action}) {
+    for (std::uint32_t a = 0; a < networks.actions(); ++a) actions.push_back({side, a});
+  }
+  const Runner runner(networks.graph, actions);
+  std::vector<std::string> columns;
+  TraceRun run(runner, trace, pair.states, columns);
+  GapTally tally(networks.actions());
+  ScanSummary scan = trace.scan({.columns = columns}, [&](const Batch& batch) {
+    return run.visit(batch, [&](const Columns& outputs) {
+      return [&] {
+        std::vector<double> state(pair.states.size());
+        std::vector<double> gaps(networks.actions());
+        for (std::size_t row = 0; row < batch.rows; ++row) {
+          for (std::size_t s = 0; s < state.size(); ++s) state[s] = batch.columns[s][row];
+          for (std::size_t a = 0; a < gaps.size(); ++a)
+            gaps[a] = networks.gap(outputs[a][row], outputs[gaps.size() + a][row]);
+          tally.add(batch, row, state, gaps);
+        }
+      };
+    });
+  });
+  return std::move(tally).finish(trace.name(), std::move(scan));
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,59 @@
+#include "solver/repair/assessment.hpp"
+
+#include <algorithm>
+
+#include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
+#include "solver/check/measure.hpp"
+
+namespace lpcheck {
+namespace {
+
+/// As `extract` and `metrics` would, had the steps been recorded.
+RuleAssessment assess_rules(const Assessor& assessor, const Policy& policy, const Steps& steps,
+                            const Steps& fitted_on) {
+  const std::vector<Slot> slots = response_slots(policy);
+  const auto recorded = [&](const Steps& some) {
+    const Rows responses = evaluate_slots(policy.graph, slots, some.observations);
+    return FilteredTrace{Trace({as_table("the episodes", assessor.state_names, some, responses)})};
+  };
+  Dataset data = Dataset::load(recorded(fitted_on).trace, assessor.state_names, numbered_names("z", slots.size()));
+  const ProgramFile file{"the refitted rules", extract_program(std::move(data), assessor.extraction).program};
+  Analysis analysis(file, {});
+  const Measurement measured =
+      measure(analysis, recorded(steps), {.depth = MeasureOptions::Depth::kFit, .commonest = 0});
+
+  RuleAssessment rules{file.program, measured.rates.conflict_rate, measured.rates.containment.value, 0,
+                       measured.informative_count()};
+  for (const NeuronMeasures& neuron : measured.fit.value_or(Fit()).neurons)
+    rules.r2 += neuron.r2.value_or(0) / static_cast<double>(slots.size());
+  return rules;
+}
+
+}  // namespace
+
+PolicyAssessment Assessor::operator()(const Policy& policy, const Steps& steps, const Steps* fitted_on) const {
+  const ActionGaps gaps = actions.gaps(evaluate_slots(original.graph, actions.outputs, steps.observations),
+                                       evaluate_slots(policy.graph, actions.outputs, steps.observations));
+  PolicyAssessment found{steps.size(), steps.returns, gaps.largest, gaps.mean};
+  if (fitted_on != nullptr) found.rules = assess_rules(*this, policy, steps, *fitted_on);
+  return found;
+}
+
+std::shared_ptr<Table> as_table(const std::string& name, std::vector<std::string> state_names, const Steps& steps,
+                                const Rows& responses) {
+  std::vector<std::string> names = std::move(state_names);
+  std::ranges::copy(numbered_names("z", responses.empty() ? 0 : responses.front().size()), std::back_inserter(names));
+  names.push_back(kEpisodeColumn);
+  Rows columns(names.size());
+  for (std::size_t row = 0; row < steps.size(); ++row) {
+    auto column = columns.begin();
+    for (const double value : steps.states[row]) (column++)->push_back(value);
+    for (std::size_t n = 0; !responses.empty() && n < responses[row].size(); ++n)
+      (column++)->push_back(responses[row][n]);
+    column->push_back(static_cast<double>(steps.episodes[row]));
+  }
+  return std::make_shared<MemoryTable>(name, std::move(names), std::move(columns));
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,71 @@
+#include "solver/repair/goals.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/support/figures.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+/// The share of its return that a policy may lose, unless the user gives a least return.
+constexpr double kMostReturnLost = 0.1;
+
+Status pass_if(bool is_met) { return is_met ? Status::kPass : Status::kFail; }
+
+/// Neurons that say nothing never conflict, so a low rate counts only if they still say as much.
+void add_rule_goals(double limit, const RuleAssessment& rules, const RuleAssessment& before,
+                    std::vector<GoalCheck>& checks) {
+  constexpr double kShareOfR2Kept = 0.95;
+  const double rate = rules.conflict_rate.value.value_or(1);
+  checks.push_back(
+      {"max_conflict_rate", pass_if(rate <= limit),
+       fmt::format("conflict rate {}, {} {}", decimals(rate), rate <= limit ? "at most" : "above", limit)});
+  checks.push_back({"r2", pass_if(rules.r2 >= kShareOfR2Kept * before.r2),
+                    fmt::format("r2 {}, from {}", decimals(rules.r2, 2), decimals(before.r2, 2))});
+  // In a wide layer, a refit alone changes the count by a few.
+  checks.push_back({"informative_neurons", pass_if(rules.informative >= before.informative - before.informative / 20),
+                    fmt::format("{}, from {}", counted(rules.informative, "informative neuron"), before.informative)});
+}
+
+}  // namespace
+
+/// Of the mean or of the median, whichever is more: a few falls of the original can hide a slower gait in the mean.
+double share_of_return_lost(const PolicyAssessment& now, const PolicyAssessment& before) {
+  const auto lost = [](std::optional<double> earned, std::optional<double> earlier) {
+    return (earlier.value_or(0) - earned.value_or(0)) / std::max(std::abs(earlier.value_or(0)), 1e-9);
+  };
+  return std::max(lost(now.mean_return(), before.mean_return()),
+                  lost(median_of(now.returns), median_of(before.returns)));
+}
+
+std::vector<GoalCheck> check_goals(const RepairGoals& goals, const PolicyReport& report,
+                                   const PolicyAssessment& before) {
+  std::vector<GoalCheck> checks;
+  if (report.verified) {
+    const std::vector<RequirementResult>& all = report.verified->requirements;
+    checks.push_back({"requirements", report.verified->status(),
+                      fmt::format("{} of {} proved",
+                                  std::ranges::count(all, RequirementVerdict::kProved, &RequirementResult::verdict),
+                                  counted(all.size(), "requirement"))});
+  }
+  if (goals.max_conflict_rate && report.measured.rules && before.rules)
+    add_rule_goals(*goals.max_conflict_rate, *report.measured.rules, *before.rules, checks);
+  if (goals.min_return) {
+    const std::optional<double> earned = report.measured.mean_return();
+    checks.push_back({"min_return", pass_if(earned >= goals.min_return),
+                      fmt::format("return {}, {} {}", decimals(earned, 1),
+                                  earned >= goals.min_return ? "at least" : "below", *goals.min_return)});
+  } else if (const double lost = share_of_return_lost(report.measured, before); lost > kMostReturnLost) {
+    checks.push_back({"return", Status::kFail,
+                      fmt::format("the return has fallen by {}, to {}; --min-return {} allows that", percent(lost),
+                                  decimals(report.measured.mean_return(), 1),
+                                  std::floor(report.measured.mean_return().value_or(0)))});
+  }
+  return checks;
+}
+
+}  // namespace lpcheck
