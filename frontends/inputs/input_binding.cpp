@@ -6,7 +6,6 @@
 #include <set>
 
 #include "frontends/inputs/input_binding.hpp"
-#include "grammar/lexemes.hpp"
 #include "grammar/names.hpp"
 #include "lib/logic/rule_policy.hpp"
 #include "lib/support/error.hpp"
@@ -118,22 +117,6 @@ std::string with_guesses(const PolicyFile& file, std::string message) {
       file, fmt::format("{} takes {}, but the states ({}) give {}; choose them with --state, or map them with "
                         "--observation",
                         file.name, inputs_taken(file), abridge(states), given)));
-}
-
-/// The expressions of an observation that has been parsed. Only a quoted name can hold a comma.
-StateNames expressions_of(std::string_view text) {
-  StateNames expressions(1);
-  for (std::size_t at = 0; at < text.size();) {
-    const std::size_t length = lexemes::string(text.substr(at)).value_or(1);
-    if (text[at] == ',') {
-      expressions.emplace_back();
-    } else {
-      expressions.back() += text.substr(at, length);
-    }
-    at += length;
-  }
-  for (std::string& expression : expressions) expression = std::string(trim(expression));
-  return expressions;
 }
 
 /// Fills in each input's states, and gives those that are left over.
@@ -265,7 +248,7 @@ BoundInputs feed_expressions(const PolicyFile& file, StateNames states, const st
   BoundInputs bound{{.states = map.states, .observer = std::move(map.graph), .observation = map.observation},
                     observation,
                     file.binding};
-  if (const StateNames sources = expressions_of(observation); sources.size() == given)
+  if (const StateNames sources = parse_observation(observation, {}).expressions; sources.size() == given)
     feed_in_order(bound.binding, sources);
   assume_model_order(bound.binding, input_names(bound.binding));
   return bound;
@@ -289,7 +272,8 @@ Binding bind_to_task(const PolicyFile& file, const Task& task) {
   Binding binding = file.binding;
   assume_task(file, task, binding);
   if (!file.rules) {
-    const StateNames sources = task.observation_map.empty() ? task.state_names : expressions_of(task.observation_map);
+    const StateNames sources =
+        task.observation_map.empty() ? task.state_names : parse_observation(task.observation_map, {}).expressions;
     if (!task.camera && sources.size() == task.observations) feed_in_order(binding, sources);
     assume_model_order(binding, input_names(binding));
   }

@@ -54,7 +54,10 @@ PolicyPair pair_policies(std::array<NetworkRequest, 2> policies, const Task* tas
     if (pair.task != nullptr && known_task(request.policy.policy) != pair.task)
       request.policy = in_task(std::move(request.policy), *pair.task);
     const AssumptionLog apart(AssumptionLog::Reach::kKeptApart);
-    bound[i] = bind_policy(request, {.log = trace});
+    // A policy that lpcheck made reads its states by name, so other actions can only mean another driver.
+    const bool is_by_name = !request.policy.onnx && !request.mapping.states && !request.mapping.observation &&
+                            (pair.task != nullptr || request.policy.rules);
+    bound[i] = bind_policy(request, {.log = trace, .takes_any_driver = is_by_name});
     std::ranges::copy_if(bound[i].states, std::back_inserter(pair.states),
                          [&](const std::string& name) { return std::ranges::count(pair.states, name) == 0; });
   }

@@ -13,6 +13,7 @@
 #include "lib/logic/rounding.hpp"
 #include "lib/support/numbers.hpp"
 #include "lib/support/text.hpp"
+#include "solver/programs/stored_modes.hpp"
 
 namespace lpcheck {
 namespace {
@@ -65,6 +66,12 @@ std::string calibration_text(const Calibration& calibration) {
       "{} fitted the rules, and {} calibrated them.\n",
       options.shape == RuleShape::kSlabs ? "slabs" : "boxes", 100 * options.coverage,
       counted(calibration.fitting_episodes, unit), with_commas(calibration.calibration_episodes));
+  if (options.conflict_rate) {
+    text = fmt::format(
+        "Calibrated for conflicts: on average over new episodes like these, the inferred rules conflict at {:g}% of "
+        "steps or fewer.\n{}",
+        100 * *options.conflict_rate, text.substr(text.find('\n') + 1));
+  }
   if (options.block_length)
     text += fmt::format(
         "The promise is approximate: blocks of {} stand in for episodes, and neighbours are not independent.\n",
@@ -78,6 +85,17 @@ double excluded_share(const NeuronFit& fit, std::uint64_t steps) {
   for (const RuleFit& rule : fit.rules)
     held += share_of(rule.inferred, steps).value_or(0) * share_of(rule.steps, steps).value_or(0);
   return std::max(0.0, 1 - held);
+}
+
+std::string next_step(const Program& program) {
+  if (const std::optional<double> rate = promised_conflict_rate(program))
+    return fmt::format("Next, check the program on other episodes, with a gate such as --max-conflict-rate {:g}.",
+                       std::min(3 * *rate, 1.0));
+  if (promised_coverage(program))
+    return "Next, check the program on other episodes: containment tests the promise, and joint share how much it "
+           "says.";
+  return "On a layer this wide, such rules tend to conflict at most steps. --conflict-rate 0.05 writes rules that "
+         "seldom do.";
 }
 
 std::string fit_summary(const ExtractResult& result) {
@@ -106,16 +124,45 @@ std::string fit_summary(const ExtractResult& result) {
                result.calibration ? percent(merits[n]) : decimals(found.neurons[n].r2, 2), abridge(used, 4)});
   }
   return fmt::format("{}\nNeurons whose rules say the most (--verbose lists every rule)\n{}\n{}\n", text, table.text(),
-                     result.calibration ? "Next, check the program on other episodes: containment tests the promise, "
-                                          "and joint share how much it says."
-                                        : "On a layer this wide, such rules tend to conflict at most steps. "
-                                          "--coverage 0.95 writes rules that hold.");
+                     next_step(program));
+}
+
+std::string modes_text(const Program& program, double accuracy) {
+  TextTable table("lrl");
+  for (const std::vector<std::string>& row : stored_mode_rows(program)) {
+    table.add({row[0], row[1], row[2]});
+    table.add(
+        {"", "", row[3] + (row[4].empty() ? "" : "; drives " + row[4]) + (row[5].empty() ? "" : "; then " + row[5])});
+  }
+  return fmt::format("\nModes, which the responses alone identify at {} of steps (query can name them)\n{}\n",
+                     percent(accuracy), table.text());
+}
+
+Json modes_json(const std::optional<Modes>& modes) {
+  Json all = Json::array();
+  const auto name = [](const Modes::Shift& shift) { return shift.name; };
+  if (!modes) return all;
+  for (const Modes::Mode& mode : modes->all) {
+    Json shifts = Json::object();
+    for (const auto* part : {&mode.neurons, &mode.actions}) {
+      for (const Modes::Shift& shift : *part) shifts[shift.name] = shift.deviations;
+    }
+    all.push_back({{"name", mode_name(all.size())},
+                   {"rule", print(mode.rule)},
+                   {"share", mode.share},
+                   {"neurons", json::each(mode.neurons, name)},
+                   {"actions", json::each(mode.actions, name)},
+                   {"shifts", shifts},
+                   {"next", json::or_null(mode.next)}});
+  }
+  return all;
 }
 
 Json calibration_json(const std::optional<Calibration>& calibration) {
   if (!calibration) return nullptr;
   const CalibrationOptions& options = calibration->options;
-  return {{"coverage", options.coverage},
+  return {{"coverage", options.conflict_rate ? Json() : Json(options.coverage)},
+          {"conflict_rate", json::or_null(options.conflict_rate)},
           {"shape", options.shape == RuleShape::kSlabs ? "slabs" : "boxes"},
           {"fitting_episodes", calibration->fitting_episodes},
           {"calibration_episodes", calibration->calibration_episodes},
@@ -132,6 +179,7 @@ std::string to_text(const ExtractResult& result, bool verbose) {
       counted(program.neurons.size(), "neuron"), abridge(program.variables(), 6),
       result.dropped_rows > 0 ? fmt::format("; {} left out for a missing value", counted(result.dropped_rows, "row"))
                               : "");
+  if (result.modes) text += modes_text(program, result.modes->accuracy);
   if (result.calibration) text += calibration_text(*result.calibration);
   return text + (is_summarised(program, verbose) ? fit_summary(result) : every_rule(result));
 }
@@ -165,6 +213,8 @@ Json to_json(const ExtractResult& result) {
               {"states", program.variables()},
               {"size", program.size()},
               {"calibration", calibration_json(result.calibration)},
+              {"modes", modes_json(result.modes)},
+              {"mode_accuracy", result.modes ? Json(result.modes->accuracy) : Json()},
               {"neurons", neurons},
               {"warnings", result.warnings}};
 }

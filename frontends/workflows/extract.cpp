@@ -1,8 +1,10 @@
 #include "frontends/workflows/extract.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
+#include "frontends/inputs/logs/log_evidence.hpp"
 #include "frontends/inputs/shards/shards.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
@@ -10,6 +12,7 @@
 #include "lib/support/text.hpp"
 #include "lib/support/time_budget.hpp"
 #include "solver/check/unused_responses.hpp"
+#include "solver/programs/stored_modes.hpp"
 
 namespace lpcheck {
 namespace {
@@ -56,6 +59,24 @@ Extraction fit_trees(Dataset data, const ExtractionOptions& options) {
   return extraction;
 }
 
+constexpr double kUsualConflictRate = 0.05;
+
+/// What each mode drives takes another pass, since a step without its action is still one to fit on. A pipe has none.
+std::optional<Modes> modes_of(const Dataset& data, const TraceSource& source) {
+  std::optional<Modes> modes = find_modes(data);
+  const auto is_file = [](const std::string& path) { return std::filesystem::is_regular_file(path); };
+  if (!modes || (source.tables.empty() && !std::ranges::all_of(source.files.expanded(), is_file))) return modes;
+  const Trace trace = open_trace(source, Program(), Passes::kOne).trace.dropping_missing();
+  std::vector<std::string> actions = trace.columns();
+  std::erase_if(actions, [&](const std::string& name) {
+    return !is_action_column(name) || name.find_first_of("0123456789") == std::string::npos || !trace.has(name) ||
+           std::ranges::count(data.state_names, name) + std::ranges::count(data.neuron_names, name) > 0;
+  });
+  const AssumptionLog apart(AssumptionLog::Reach::kKeptApart);
+  if (!actions.empty()) add_driven_actions(trace, actions, *modes);
+  return modes;
+}
+
 /// Each file or table as a shard that this process reads.
 TraceSource as_local_shards(const TraceSource& source) {
   std::vector<TraceSource> parts;
@@ -82,26 +103,32 @@ Dataset load_dataset(const Trace& trace, const std::string& states, const std::s
 
 ExtractResult extract(const ExtractRequest& request) {
   const TimeBudget budget(request.timeout);
-  request.options.validate();
-  if (request.calibration) request.calibration->validate();
+  request.method.trees.validate();
+
   const FilteredTrace opened = open_trace(request.trace, Program(), Passes::kOne);
   Dataset data = load_dataset(opened.trace, request.states, request.neurons);
   ExtractResult result{.trace_name = opened.trace.name(), .dropped_rows = data.dropped_rows, .warnings = data.notes};
   warn_of_bookkeeping(data.state_names, request.states, "--state", result);
   warn_of_bookkeeping(data.neuron_names, request.neurons, "--neurons", result);
-  if (request.calibration) {
-    CalibratedExtraction calibrated = calibrate_program(data, *request.calibration, request.options.ranges);
+  const bool is_wide = data.responses.size() > kWidestLayerForTrees;
+  if (is_wide) result.modes = modes_of(data, request.trace);
+  std::optional<CalibrationOptions> calibration = request.method.calibration;
+  if (request.method.follows_width && is_wide && suits_conflict_calibration(data))
+    calibration = {.conflict_rate = kUsualConflictRate};
+  if (calibration) {
+    CalibratedExtraction calibrated = calibrate_program(data, *calibration, request.method.trees.ranges);
     result.extraction = std::move(calibrated.extraction);
     result.calibration = calibrated.calibration;
   } else {
-    result.extraction = fit_trees(std::move(data), request.options);
-    warn_of_scale(request.options, result);
+    result.extraction = fit_trees(std::move(data), request.method.trees);
+    warn_of_scale(request.method.trees, result);
   }
 
   Program& program = result.extraction.program;
   if (opened.where) program.meta.push_back({"where", *opened.where});
   state_neuron_count(program, opened.trace.columns());
   keep_open(program);
+  if (result.modes) store_modes(*result.modes, program);
   // Reading its own text gives each statement the line that it will have in the file.
   program = parse_program(print(program), "the extracted program");
   Solver solver(budget.seconds_left());
@@ -109,8 +136,8 @@ ExtractResult extract(const ExtractRequest& request) {
   for (const Neuron& neuron : program.neurons) {
     std::vector<Formula>& reduced = result.reduced.emplace_back();
     for (const Rule& rule : neuron.rules)
-      reduced.push_back(request.calibration ? rule.formula
-                                            : reduce_formula(solver, domain, rule.formula).value_or(rule.formula));
+      reduced.push_back(calibration ? rule.formula
+                                    : reduce_formula(solver, domain, rule.formula).value_or(rule.formula));
   }
   return result;
 }
@@ -124,7 +151,8 @@ ExtractResult extract_from_sample(const ExtractRequest& request, std::size_t epi
     if (std::ranges::count(columns, name) == 0) columns.push_back(name);
   }
   ExtractRequest sampled = request;
-  sampled.trace = {.tables = whole.shards->sample(columns, episodes, seed, request.calibration.has_value())};
+  sampled.trace = {.tables = whole.shards->sample(columns, episodes, seed,
+                                                  request.method.calibration || request.method.follows_width)};
   sampled.timeout = budget.seconds_left();
   ExtractResult result = extract(sampled);
   Program& program = result.extraction.program;

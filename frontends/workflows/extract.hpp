@@ -5,20 +5,27 @@
 
 #include "frontends/inputs/trace_source.hpp"
 #include "lib/interpret/calibration.hpp"
+#include "lib/interpret/modes.hpp"
 #include "solver/programs/analysis.hpp"
 
 namespace lpcheck {
+
+struct FittingMethod {
+  ExtractionOptions trees;
+  /// Asks for calibrated rules in place of trees.
+  std::optional<CalibrationOptions> calibration;
+  /// Has a wide layer calibrated for conflicts, if its trace is long enough.
+  bool follows_width = false;
+};
 
 struct ExtractRequest {
   TraceSource trace;
   /// Comma-separated names or globs.
   std::string states;
   std::string neurons;
-  ExtractionOptions options;
+  FittingMethod method;
   /// For proving the reduced rules. Past it, rules are shown as they are written.
   std::optional<double> timeout;
-  /// Asks for calibrated rules in place of trees.
-  std::optional<CalibrationOptions> calibration;
 };
 
 struct ExtractResult {
@@ -29,6 +36,8 @@ struct ExtractResult {
   std::uint64_t dropped_rows = 0;
   std::vector<std::string> warnings;
   std::optional<Calibration> calibration;
+  /// For a wide layer.
+  std::optional<Modes> modes;
 };
 
 ExtractResult extract(const ExtractRequest& request);

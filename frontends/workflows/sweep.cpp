@@ -31,11 +31,11 @@ std::vector<SweepResult::Group> group_traces(const std::vector<std::string>& arg
 std::vector<SweepResult::Setting> settings_of(const SweepRequest& request) {
   std::vector<SweepResult::Setting> settings;
   const auto add = [&](double alpha, double min_leaf) {
-    ExtractionOptions{{request.extract.options.tree.max_depth, min_leaf, alpha}}.validate();
+    ExtractionOptions{{request.extract.method.trees.tree.max_depth, min_leaf, alpha}}.validate();
     if (std::ranges::count(settings, SweepResult::Setting{alpha, min_leaf}) == 0) settings.push_back({alpha, min_leaf});
   };
-  for (const double alpha : request.alphas) add(alpha, request.extract.options.tree.min_leaf);
-  for (const double min_leaf : request.leaves) add(request.extract.options.tree.alpha, min_leaf);
+  for (const double alpha : request.alphas) add(alpha, request.extract.method.trees.tree.min_leaf);
+  for (const double min_leaf : request.leaves) add(request.extract.method.trees.tree.alpha, min_leaf);
   return settings;
 }
 
@@ -48,7 +48,7 @@ void sweep_trace(const SweepRequest& request, const std::string& path, SweepResu
     Random random(request.seed, refit);
     const Dataset drawn = request.refits == 0 ? whole : whole.resampled(random);
     for (std::size_t s = 0; s < result.settings.size(); ++s) {
-      ExtractionOptions options = request.extract.options;
+      ExtractionOptions options = request.extract.method.trees;
       options.tree.alpha = result.settings[s].alpha;
       options.tree.min_leaf = result.settings[s].min_leaf;
       const ProgramFile file{opened.trace.name(), extract_program(drawn, options).program};

@@ -73,7 +73,7 @@ PolicyDiff compare_policies(const PolicyPair& pair, const Trace* trace, const st
   // Where the gap is this small, the regions would only describe rounding.
   if (diff.bracket && diff.bracket->gap.high <= kNegligibleGap && trace == nullptr) diff.regions.clear();
   if (request.max_action_gap && diff.recorded_gap() > request.max_action_gap) diff.status = Status::kFail;
-  diff.is_withheld = diff.status == Status::kPass && AssumptionLog::any_open();
+  diff.is_withheld = diff.judges() && diff.status == Status::kPass && AssumptionLog::any_open();
   if (diff.is_withheld) diff.status = Status::kUndecided;
   return diff;
 }

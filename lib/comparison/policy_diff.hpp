@@ -33,6 +33,8 @@ struct PolicyDiff {
   [[nodiscard]] std::optional<double> recorded_gap() const;
   /// Whether the status rests on the box's bracket, and not just on recorded steps.
   [[nodiscard]] bool rests_on_proof() const;
+  /// With neither a limit nor a proof, it only describes.
+  [[nodiscard]] bool judges() const { return limit || box; }
   [[nodiscard]] std::vector<std::string> warnings() const;
 };
 

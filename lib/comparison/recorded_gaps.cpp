@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "lib/comparison/running_moments.hpp"
 #include "lib/model/runner.hpp"
 
 namespace lpcheck {
@@ -81,6 +82,7 @@ RecordedGaps measure_gaps(const PolicyPair& pair, const Trace& trace) {
   std::vector<std::string> columns;
   TraceRun run(runner, trace, pair.states, columns);
   GapTally tally(networks.actions());
+  std::vector<RunningMoments> old_actions(networks.actions());
   ScanSummary scan = trace.scan({.columns = columns}, [&](const Batch& batch) {
     return run.visit(batch, [&](const Columns& outputs) {
       return [&] {
@@ -88,14 +90,18 @@ RecordedGaps measure_gaps(const PolicyPair& pair, const Trace& trace) {
         std::vector<double> gaps(networks.actions());
         for (std::size_t row = 0; row < batch.rows; ++row) {
           for (std::size_t s = 0; s < state.size(); ++s) state[s] = batch.columns[s][row];
-          for (std::size_t a = 0; a < gaps.size(); ++a)
+          for (std::size_t a = 0; a < gaps.size(); ++a) {
             gaps[a] = networks.gap(outputs[a][row], outputs[gaps.size() + a][row]);
+            old_actions[a](outputs[a][row]);
+          }
           tally.add(batch, row, state, gaps);
         }
       };
     });
   });
-  return std::move(tally).finish(trace.name(), std::move(scan));
+  RecordedGaps found = std::move(tally).finish(trace.name(), std::move(scan));
+  for (std::size_t a = 0; a < old_actions.size(); ++a) found.actions[a].deviation = old_actions[a].deviation();
+  return found;
 }
 
 }  // namespace lpcheck

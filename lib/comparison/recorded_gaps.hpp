@@ -15,6 +15,8 @@ struct GapSummary {
   double mean = 0;
   double median = 0;
   double percentile_99 = 0;
+  /// For one action: the standard deviation of the old policy's.
+  double deviation = 0;
 };
 
 /// How two policies' actions differ at the states of a trace.

@@ -44,7 +44,7 @@ std::optional<std::size_t> fewest_fitted_steps(const Program& before, const Prog
 
 RefitColumns refit_columns(const ProgramFile& before, const ProgramFile& after) {
   for (const ProgramFile* file : {&before, &after}) {
-    if (meta_number(file->program.meta, kCoverageKey))
+    if (is_calibrated(file->program))
       refuse("{} is calibrated, and has no trees to refit; lpcheck monitor tells whether a trace still fits it",
              file->name);
   }

@@ -39,21 +39,6 @@ struct BandSettings {
   }
 };
 
-/// Quantiles, less those that would leave a band with too few rows.
-std::vector<double> band_edges(std::vector<double> responses, std::size_t bands) {
-  std::ranges::sort(responses);
-  std::vector<double> edges;
-  std::size_t below_last = 0;
-  for (std::size_t band = 1; band < bands; ++band) {
-    const double edge = responses[(responses.size() - 1) * band / bands];
-    const auto below = static_cast<std::size_t>(std::ranges::upper_bound(responses, edge) - responses.begin());
-    if (std::min(below - below_last, responses.size() - below) < kLeastBandRows) continue;
-    edges.push_back(edge);
-    below_last = below;
-  }
-  return edges;
-}
-
 /// Regresses responses on standardised states, so that states in very different units count alike.
 class LeastSquares {
  public:
@@ -246,16 +231,39 @@ std::vector<double> Bands::scores(const StepSample& steps, std::size_t neuron) c
   return scores;
 }
 
+std::vector<double> band_edges(std::vector<double> responses, std::span<const std::size_t> ranks) {
+  std::ranges::sort(responses);
+  std::vector<double> edges;
+  std::size_t below_last = 0;
+  for (const std::size_t rank : ranks) {
+    const double edge = responses[rank];
+    const auto below = static_cast<std::size_t>(std::ranges::upper_bound(responses, edge) - responses.begin());
+    if (std::min(below - below_last, responses.size() - below) < kLeastBandRows) continue;
+    edges.push_back(edge);
+    below_last = below;
+  }
+  return edges;
+}
+
+std::vector<std::vector<double>> regression_weights(const StepSample& steps, std::size_t neurons) {
+  const LeastSquares regression(steps.states());
+  std::vector<std::vector<double>> weights(neurons);
+  parallel_for(neurons, [&](std::size_t n) { weights[n] = regression.weights(steps.responses(n)); });
+  return weights;
+}
+
 std::vector<Bands> fit_bands(const StepSample& steps, std::size_t neurons, RuleShape shape) {
   const Population states(steps.states());
   std::optional<LeastSquares> regression;
   if (shape == RuleShape::kSlabs) regression.emplace(steps.states());
   const BandSettings settings = BandSettings::for_layer(neurons);
+  std::vector<std::size_t> ranks;
+  for (std::size_t band = 1; band < settings.bands; ++band) ranks.push_back((steps.size() - 1) * band / settings.bands);
   std::vector<Bands> all(neurons);
   parallel_for(neurons, [&](std::size_t n) {
     const std::vector<double> responses = steps.responses(n);
     Bands& bands = all[n];
-    bands.edges = band_edges(responses, settings.bands);
+    bands.edges = band_edges(responses, ranks);
     if (regression) {
       bands.weights = regression->weights(responses);
       const Axes sums{bands.weighted_sums(steps)};

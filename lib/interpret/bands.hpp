@@ -57,6 +57,11 @@ struct Bands {
   [[nodiscard]] std::vector<double> scores(const StepSample& steps, std::size_t neuron) const;
 };
 
+/// The responses of those ranks, less any that would leave a band with too few rows.
+std::vector<double> band_edges(std::vector<double> responses, std::span<const std::size_t> ranks);
+/// For each neuron, the least-squares weight of each state.
+std::vector<std::vector<double>> regression_weights(const StepSample& steps, std::size_t neurons);
+
 /// For each neuron. Weights and scales have few digits, so that a program can state exactly what was scored.
 std::vector<Bands> fit_bands(const StepSample& steps, std::size_t neurons, RuleShape shape);
 

@@ -8,6 +8,8 @@
 
 #include "lib/interpret/bands.hpp"
 #include "lib/interpret/conformal.hpp"
+#include "lib/interpret/neuron_health.hpp"
+#include "lib/interpret/shared_axes.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/statistics.hpp"
@@ -147,16 +149,84 @@ Extraction write_program(const Dataset& data, const std::vector<Bands>& neurons,
   return result;
 }
 
+std::optional<double> promise_of(const Program& program, std::string_view key) {
+  const std::optional<Rational> share = meta_number(program.meta, key);
+  const bool has_shape = std::ranges::count(program.meta, "shape", &Meta::key) > 0;
+  return share && has_shape ? std::optional(share->to_double()) : std::nullopt;
+}
+
+/// What a later trace is held against, to tell collapsed neurons and the one at fault.
+void add_healthy_figures(const StepSample& steps, Program& program) {
+  constexpr int kDigits = 4;
+  std::vector<std::vector<double>> responses;
+  for (std::size_t n = 0; n < program.neurons.size(); ++n) responses.push_back(steps.responses(n));
+  const std::vector<double> slacks = mean_squared_slacks(program, responses);
+  for (std::size_t n = 0; n < program.neurons.size(); ++n) {
+    Neuron& neuron = program.neurons[n];
+    if (neuron.rules.size() < 2) continue;
+    std::vector<std::uint64_t> counts(neuron.rules.size());
+    for (const std::size_t band : bands_of(neuron, responses[n])) ++counts[band];
+    neuron.meta.push_back({std::string(kSlackKey), Rational::of_decimal(significant(slacks[n], kDigits))});
+    neuron.meta.push_back(
+        {std::string(kBandSpreadKey), Rational::of_decimal(significant(band_spread(counts), kDigits))});
+  }
+}
+
+CalibratedExtraction calibrate_for_conflicts(const Dataset& data, CalibrationOptions options, bool ranges) {
+  const EpisodeSplit split = split_episodes(data, options);
+  SharedAxes fitted = fit_shared_axes(StepSample(data, split.fitting_rows), data.responses.size());
+  const StepSample held_out(data, split.calibration_rows);
+  const double margin = conformal_margin(fitted.depths(held_out), split, options.kept_share());
+  for (Bands& bands : fitted.neurons) {
+    for (std::vector<BandBound>& bounds : bands.bounds) widen(bounds, margin);
+  }
+  options.shape = RuleShape::kSlabs;
+  options.block_length = split.block_length;
+  CalibratedExtraction result{write_program(data, fitted.neurons, ranges),
+                              {options, split.fitting_episodes, split.calibration_lengths.size(), margin}};
+  Program& program = result.extraction.program;
+  std::vector<Meta> settings{{"steps", Rational::of_count(data.rows())},
+                             {std::string(kConflictRateKey), Rational::of_decimal(options.conflict_rate.value_or(0))},
+                             {"shape", std::string("slabs")},
+                             {"calibration_episodes", Rational::of_count(split.calibration_lengths.size())}};
+  if (split.block_length) settings.push_back({"calibration_blocks", Rational::of_count(*split.block_length)});
+  program.meta.insert(program.meta.begin(), settings.begin(), settings.end());
+  std::ranges::copy(fitted.meta(), std::back_inserter(program.meta));
+  add_healthy_figures(held_out, program);
+  return result;
+}
+
 }  // namespace
+
+std::optional<double> promised_coverage(const Program& program) { return promise_of(program, kCoverageKey); }
+
+std::optional<double> promised_conflict_rate(const Program& program) { return promise_of(program, kConflictRateKey); }
+
+bool suits_conflict_calibration(const Dataset& data) {
+  constexpr std::size_t kLeastRows = 1000;
+  constexpr std::ptrdiff_t kLeastVarying = 4;
+  // A neuron that is seldom active gets no bands.
+  const auto varies = [](const std::vector<double>& column) {
+    return 10 * std::ranges::count(column, std::ranges::min(column)) < 8 * std::ssize(column);
+  };
+  const auto moves = [](const std::vector<float>& column) {
+    return std::ranges::min(column) < std::ranges::max(column);
+  };
+  return data.rows() >= kLeastRows && std::ranges::count_if(data.responses, varies) >= kLeastVarying &&
+         std::ranges::any_of(data.states, moves);
+}
 
 void CalibrationOptions::validate() const {
   if (!(coverage > 0 && coverage < 1))
     refuse("--coverage is a share above 0 and below 1, such as 0.95, not {}", coverage);
+  if (conflict_rate && !(*conflict_rate > 0 && *conflict_rate < 1))
+    refuse("--conflict-rate is a share above 0 and below 1, such as 0.05, not {}", *conflict_rate);
   if (block_length && *block_length == 0) refuse("--blocks is a number of steps, 1 or more");
 }
 
 CalibratedExtraction calibrate_program(const Dataset& data, const CalibrationOptions& options, bool ranges) {
   options.validate();
+  if (options.conflict_rate) return calibrate_for_conflicts(data, options, ranges);
   const EpisodeSplit split = split_episodes(data, options);
   std::vector<Bands> neurons = fit_bands(StepSample(data, split.fitting_rows), data.responses.size(), options.shape);
   const std::vector<double> scores = joint_scores(neurons, StepSample(data, split.calibration_rows));

@@ -10,6 +10,10 @@ namespace lpcheck {
 
 /// The file's `meta` key that, with `shape`, marks a program as calibrated.
 inline constexpr std::string_view kCoverageKey = "coverage";
+/// The same for rules that are calibrated for their conflicts.
+inline constexpr std::string_view kConflictRateKey = "conflict_rate";
+/// Above this many neurons, the rules of trees conflict at nearly every step, even in a sound policy.
+inline constexpr std::size_t kWidestLayerForTrees = 16;
 
 enum class RuleShape : std::uint8_t {
   kBoxes,  ///< a rule bounds a few states
@@ -22,6 +26,11 @@ struct CalibrationOptions {
   RuleShape shape = RuleShape::kBoxes;
   /// Cuts episodes into blocks of this many steps, which then stand in for episodes.
   std::optional<std::size_t> block_length;
+  /// Calibrates for this share of conflicting steps, in place of the coverage and the shape.
+  std::optional<double> conflict_rate;
+
+  /// The share of steps at which the promise is to be kept.
+  [[nodiscard]] double kept_share() const { return conflict_rate ? 1 - *conflict_rate : coverage; }
 
   /// Throws an InputError for a value out of range.
   void validate() const;
@@ -45,11 +54,15 @@ struct CalibratedExtraction {
 /// other episodes call for. With `ranges`, each state gets the range that it has in the data.
 CalibratedExtraction calibrate_program(const Dataset& data, const CalibrationOptions& options, bool ranges);
 
-/// The coverage that a calibrated program promises; nothing for any other program.
-inline std::optional<double> promised_coverage(const Program& program) {
-  const std::optional<Rational> coverage = meta_number(program.meta, kCoverageKey);
-  const bool has_shape = std::ranges::count(program.meta, "shape", &Meta::key) > 0;
-  return coverage && has_shape ? std::optional(coverage->to_double()) : std::nullopt;
+/// Whether there are steps and varying neurons enough to calibrate for conflicts.
+bool suits_conflict_calibration(const Dataset& data);
+
+/// Nothing unless the program is calibrated for it.
+std::optional<double> promised_coverage(const Program& program);
+std::optional<double> promised_conflict_rate(const Program& program);
+/// The rules of such a program overlap and leave gaps by design.
+inline bool is_calibrated(const Program& program) {
+  return promised_coverage(program) || promised_conflict_rate(program);
 }
 
 }  // namespace lpcheck

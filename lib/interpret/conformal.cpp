@@ -15,8 +15,9 @@ namespace {
 using RowList = std::vector<std::size_t>;
 
 /// The least n with 1 / (n + 1) <= 1 - coverage.
-std::size_t least_calibration_episodes(double coverage) {
-  const Rational share = Rational::of_decimal(coverage);
+std::size_t least_calibration_episodes(const CalibrationOptions& options) {
+  const Rational share = options.conflict_rate ? Rational(1) - Rational::of_decimal(*options.conflict_rate)
+                                               : Rational::of_decimal(options.coverage);
   return static_cast<std::size_t>(-(share / (share - 1)).floor().to_double());
 }
 
@@ -60,12 +61,41 @@ std::string offer_of_blocks(const std::vector<RowList>& episodes, std::size_t ro
       length);
 }
 
+/// With the least number of units, the worst step of all would set the margin. So there are a few times as many.
+constexpr std::size_t kUnitsPerLeast = 4;
+
+/// Whole episodes calibrate where there are enough, since a block's place in its episode says much about it.
+EpisodeSplit split_few_episodes(std::vector<RowList> episodes, std::size_t rows, std::size_t least) {
+  constexpr std::size_t kLeastWholeEpisodes = 6;
+  const std::size_t length = std::max<std::size_t>(rows / (3 * kUnitsPerLeast * least), 1);
+  if (episodes.size() < kLeastWholeEpisodes) episodes = cut_into_blocks(episodes, length);
+  EpisodeSplit split{.block_length = length};
+  for (std::size_t e = 0; e < episodes.size(); ++e) {
+    RowList& taken = e % 3 == 2 ? split.calibration_rows : split.fitting_rows;
+    taken.insert(taken.end(), episodes[e].begin(), episodes[e].end());
+    for (const RowList& block : cut_into_blocks({episodes[e]}, length)) {
+      if (e % 3 == 2) split.calibration_lengths.push_back(block.size());
+      split.fitting_episodes += e % 3 == 2 ? 0 : 1;
+    }
+  }
+  if (split.calibration_lengths.size() < least)
+    refuse("the trace has {}, too few to calibrate for that conflict rate; record more, or raise it",
+           counted(rows, "step"));
+  return split;
+}
+
 }  // namespace
 
 EpisodeSplit split_episodes(const Dataset& data, const CalibrationOptions& options) {
   const std::vector<RowList> episodes = rows_by_episode(data);
   const std::vector<RowList> units = options.block_length ? cut_into_blocks(episodes, *options.block_length) : episodes;
-  const std::size_t least = least_calibration_episodes(options.coverage);
+  const std::size_t least = least_calibration_episodes(options);
+  if (options.conflict_rate && !options.block_length && episodes.size() < kUnitsPerLeast * least)
+    return split_few_episodes(episodes, data.rows(), least);
+  if (options.conflict_rate && units.size() < 2 * least) {
+    refuse("--conflict-rate {} needs at least {}, but the trace has {}; shorten them, or leave --blocks out",
+           *options.conflict_rate, counted(2 * least, "block"), with_commas(units.size()));
+  }
   if (units.size() < 2 * least) {
     refuse(
         "--coverage {} needs at least {} ({} to calibrate the rules, and as many to fit them), but the trace has {}. "
@@ -76,7 +106,7 @@ EpisodeSplit split_episodes(const Dataset& data, const CalibrationOptions& optio
   }
   const std::size_t calibrating = std::max(least, units.size() / 3);
   const std::size_t span = calibrating == units.size() / 3 ? 3 * calibrating : units.size();
-  EpisodeSplit split{.fitting_episodes = units.size() - calibrating};
+  EpisodeSplit split{.fitting_episodes = units.size() - calibrating, .block_length = options.block_length};
   for (std::size_t u = 0; u < units.size(); ++u) {
     const bool calibrates = (u + 1) * calibrating / span > u * calibrating / span;
     RowList& rows = calibrates ? split.calibration_rows : split.fitting_rows;

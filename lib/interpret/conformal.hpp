@@ -16,9 +16,12 @@ struct EpisodeSplit {
   /// One episode after another.
   std::vector<std::size_t> calibration_rows;
   std::vector<std::size_t> calibration_lengths;
+  /// If blocks stand in for the episodes that calibrate.
+  std::optional<std::size_t> block_length;
 };
 
-/// Every third episode calibrates, or up to every second if the coverage needs more. Fewer are an InputError.
+/// Every third episode calibrates, or up to every second if the coverage needs more. Fewer are an InputError, except
+/// that a calibration for conflicts then chooses blocks.
 EpisodeSplit split_episodes(const Dataset& data, const CalibrationOptions& options);
 
 /// The least q with (the sum of the episodes' shares of scores above q, plus 1) / (episodes + 1) <= 1 - coverage.

@@ -30,7 +30,7 @@ class PortraitPass {
     sample_share_ = std::clamp(300000 / static_cast<double>(values_per_step), 20.0, 8000.0) /
                     static_cast<double>(score.total.steps);
     longest_stretch_ = std::clamp<std::size_t>(30000 / (portrait_.variables.size() + 2), 20, 1000);
-    portrait_.is_calibrated = promised_coverage(program).has_value();
+    portrait_.is_calibrated = lpcheck::is_calibrated(program);
     portrait_.flags_escapes = portrait_.is_calibrated && score.has_states;
     choose_episodes();
   }

@@ -62,7 +62,7 @@ class Scorer {
         judge_(judge),
         verdicts_(judge.pairs()),
         joint_checks_(judge.joint_checks()),
-        trusts_witnesses_(promised_coverage(program) && joint_checks_ != ConflictJudge::JointChecks::kAll),
+        trusts_witnesses_(is_calibrated(program) && joint_checks_ != ConflictJudge::JointChecks::kAll),
         columns_(choose_columns(program, trace)),
         predicates_(columns_),
         pair_counts_(verdicts_.conflicting.size()) {
@@ -79,8 +79,9 @@ class Scorer {
     }
     std::erase_if(score_.unchecked_variables, [&](const std::string& name) { return trace.has(name); });
     domain_ = predicates_.add(conjunction(checkable));
+    // Without states, a sample of the responses can still show which neuron is at fault.
+    if (score_.has_states || promised_conflict_rate(program)) score_.sample.columns = columns_;
     if (!score_.has_states) return;
-    score_.sample.columns = columns_;
     for (const RuleRef ref : refs_) {
       rule_predicate_.push_back(predicates_.add(program.rule(ref).formula));
       auto& parts = conjunct_predicates_.emplace_back();
@@ -118,6 +119,8 @@ class Scorer {
     return columns;
   }
 
+  [[nodiscard]] bool is_sampling() const { return !score_.sample.columns.empty(); }
+
   [[nodiscard]] const Bits& holds(const Marks& marks, RuleNumber rule) const {
     return marks.truth[rule_predicate_[rule]];
   }
@@ -137,10 +140,8 @@ class Scorer {
     mark_pairs(marks);
     mark_empty_rules(marks);
     for (const Bits& steps : marks.involved) marks.conflicting |= steps;
-    if (score_.has_states) {
-      mark_states(marks);
-      marks.state_hashes = hash_states(batch, interpreter_.neurons());
-    }
+    if (score_.has_states) mark_states(marks);
+    if (is_sampling()) marks.state_hashes = hash_states(batch, score_.has_states ? interpreter_.neurons() : 0);
     return marks;
   }
 
@@ -243,12 +244,12 @@ class Scorer {
   void commit(const Batch& batch, Marks& marks) {
     if (joint_checks_ != ConflictJudge::JointChecks::kNone) refer_to_judge(batch, marks);
     score_.total.merge(marks.tally(0, batch.rows));
-    if (score_.has_states && batch.runs.empty())
+    if (is_sampling() && batch.runs.empty())
       score_.sample.offer(batch, marks.state_hashes, {0, batch.rows}, batch.first_step);
     for (std::size_t r = 0; r < batch.runs.size(); ++r) {
       const EpisodeRun& run = batch.runs[r];
       if (run.episode >= score_.episodes.size()) score_.episodes.resize(run.episode + 1);
-      if (score_.has_states) score_.sample.offer(batch, marks.state_hashes, run, score_.episodes[run.episode].steps);
+      if (is_sampling()) score_.sample.offer(batch, marks.state_hashes, run, score_.episodes[run.episode].steps);
       score_.episodes[run.episode].merge(marks.tally(run.begin, run.end));
     }
     Blocks& blocks = score_.blocks;

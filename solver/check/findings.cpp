@@ -15,8 +15,8 @@ namespace {
 /// Rules that hold every state would meet a gate on containment, and calibrated ones any gate on their conflicts or
 /// accuracy.
 bool rewards_wide_rules(const Program& program, const GateLimits& gates) {
-  return gates.has("min-containment") ||
-         (promised_coverage(program) && (gates.judge(Gate::Judges::kConflicts) || gates.judge(Gate::Judges::kRules)));
+  return gates.has("min-containment") || (promised_coverage(program) && gates.judge(Gate::Judges::kConflicts)) ||
+         (is_calibrated(program) && gates.judge(Gate::Judges::kRules));
 }
 
 /// Why the gates would pass whatever the policy does, if they would.
@@ -86,7 +86,8 @@ std::vector<Finding> findings_of(const Program& program, const std::vector<Parti
 }
 
 bool is_looked_for(const FindingKind& kind, const Program& program, const GateLimits& gates) {
-  if (kind.name == kOverlapFinding.name || kind.name == kGapFinding.name) return !promised_coverage(program);
+  if (kind.name == kOverlapFinding.name || kind.name == kGapFinding.name) return !is_calibrated(program);
+  if (kind.name == kCollapsedFinding.name) return promised_conflict_rate(program).has_value();
   if (kind.name == kVacuousFinding.name)
     return gates.judge(Gate::Judges::kConflicts) || rewards_wide_rules(program, gates);
   if (kind.name == kUnusedResponsesFinding.name)
@@ -115,6 +116,15 @@ std::vector<Finding> findings_of(const Program& program, const Measurement& meas
                                                counted(steps, "step"), first_place),
                         .line = domain.front().line,
                         .steps = steps});
+  }
+  // No harmless run that was measured fell below 0.89.
+  constexpr double kLeastRelativeSpread = 0.5;
+  if (const double spread = measurement.relative_spread.value_or(1); spread < kLeastRelativeSpread) {
+    findings.push_back(
+        {kCollapsedFinding.name,
+         fmt::format(
+             "the median neuron varies only {:.2f} times as much as in the calibration, so few conflicts mean nothing",
+             spread)});
   }
   if (const auto reason = vacuity(program, measurement, gates, can_conflict))
     findings.push_back({kVacuousFinding.name, *reason});

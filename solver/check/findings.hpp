@@ -40,13 +40,16 @@ inline constexpr FindingKind kVacuousFinding{
 inline constexpr FindingKind kUnusedResponsesFinding{
     "unused-responses", "The gates judge a program that covers only part of its layer",
     "See whether the program's file was cut short, and extract it again."};
+inline constexpr FindingKind kCollapsedFinding{
+    "collapsed", "The neurons vary far less than they did in the calibration",
+    "Check the weights and the inputs: a layer that hardly responds never conflicts."};
 /// Only `run` looks for it, and it cannot be allowed.
 inline constexpr FindingKind kMismatchFinding{
     "mismatch", "The policy does not give the actions that the log has",
     "Check the policy's file and its binding. If another policy drove the log, give --action-columns none."};
-inline constexpr std::array kFindingKinds{kUnsatisfiableFinding,  kOverlapFinding,     kGapFinding,
-                                          kUncoveredFinding,      kOutOfDomainFinding, kVacuousFinding,
-                                          kUnusedResponsesFinding};
+inline constexpr std::array kFindingKinds{kUnsatisfiableFinding,   kOverlapFinding,     kGapFinding,
+                                          kUncoveredFinding,       kOutOfDomainFinding, kVacuousFinding,
+                                          kUnusedResponsesFinding, kCollapsedFinding};
 
 struct Finding {
   std::string_view kind;

@@ -25,6 +25,10 @@ Gauge conflict_rate(const GateInputs& inputs) {
 }
 
 Gauge pair_conflict_rate(const GateInputs& inputs) {
+  if (promised_conflict_rate(inputs.program))
+    refuse(
+        "max-pair-conflict-rate cannot be evaluated: these rules conflict only in larger sets; use "
+        "--max-conflict-rate, or extract with --shape trees");
   const Score& score = inputs.measurement.score;
   const std::uint64_t pairs = score.total.steps * neuron_pairs(score);
   return {exact_share(score.total.conflicting_pairs + score.total.unknown_pairs, pairs),
@@ -50,10 +54,10 @@ Gauge share_of_other_states(const GateInputs& inputs) {
 }
 
 Gauge explained_variance(const GateInputs& inputs) {
-  if (promised_coverage(inputs.program))
+  if (is_calibrated(inputs.program))
     refuse(
         "min-r2 cannot be evaluated: calibrated rules overlap, so no one of them is the true rule; use "
-        "--max-joint-share");
+        "--max-joint-share, or extract with --shape trees");
   const Measurement& found = inputs.measurement;
   if (!found.fit || !found.fit->r2.value)
     refuse("{}: min-r2 cannot be evaluated: every neuron is constant", found.trace_name);
@@ -167,15 +171,16 @@ std::string beside_limit(double value, double limit) {
 
 std::string advice_on(const Gate& gate, const GateInputs& inputs) {
   const Measurement& found = inputs.measurement;
-  const bool is_calibrated = promised_coverage(inputs.program).has_value();
+  const bool is_calibrated = lpcheck::is_calibrated(inputs.program);
   if (gate.judges == Gate::Judges::kTraceAlone) return std::string(gate.advice);
   if (found.stale && !is_calibrated)
     return "Extract the program again from this policy: its responses no longer fit the rules.";
   if (found.saturated && gate.read == conflict_rate)
-    return "This rate is saturated. Gate on --max-pair-conflict-rate, or extract with --coverage 0.95 and gate on "
-           "--min-containment.";
-  if (!is_calibrated && (gate.read == contained_share || gate.read == share_of_other_states))
-    return "These rules are not calibrated. Extract with --coverage 0.95, and try --shape slabs.";
+    return "This rate is saturated. Gate on --max-pair-conflict-rate, or extract with --conflict-rate 0.05.";
+  if (promised_conflict_rate(inputs.program) && gate.read == conflict_rate)
+    return "The weights, the inputs or the robot are not those of the calibration. If that is meant, extract again.";
+  if (!promised_coverage(inputs.program) && (gate.read == contained_share || gate.read == share_of_other_states))
+    return "These rules are not calibrated for containment. Extract with --coverage 0.95, and try --shape slabs.";
   return std::string(gate.advice);
 }
 

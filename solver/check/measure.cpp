@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "grammar/names.hpp"
 #include "grammar/printer.hpp"
 #include "lib/interpret/calibration.hpp"
 #include "lib/interpret/state_statistics.hpp"
@@ -62,14 +63,40 @@ void add_calibration_notes(double coverage, Measurement& found) {
         "The rules say next to nothing: they hold other steps' states about as often as their own.");
 }
 
+void check_neurons(const Program& program, double promised_rate, Measurement& found) {
+  std::vector<double> spreads;
+  std::span<const RuleTally> tallies = found.score.rules;
+  for (const Neuron& neuron : program.neurons) {
+    std::vector<std::uint64_t> counts;
+    for (const RuleTally& rule : tallies.first(neuron.rules.size())) counts.push_back(rule.inferred);
+    tallies = tallies.subspan(counts.size());
+    const double healthy = meta_number(neuron.meta, kBandSpreadKey).value_or(0).to_double();
+    if (healthy > 0) spreads.push_back(band_spread(counts) / healthy);
+  }
+  std::ranges::sort(spreads);
+  if (!spreads.empty()) found.relative_spread = spreads[spreads.size() / 2];
+  if (!(found.rates.conflict_rate.value > promised_rate) || found.score.sample.steps.empty()) return;
+  std::vector<std::vector<double>> responses(program.neurons.size());
+  for (const SampledSteps::Step& step : found.score.sample.steps) {
+    for (std::size_t n = 0; n < responses.size(); ++n) responses[n].push_back(step.values[n]);
+  }
+  found.at_fault = neuron_at_fault(program, responses);
+  if (!found.at_fault) return;
+  found.notes.push_back(fmt::format(
+      "{} is the likely cause: it disagrees with the other neurons {:.0f} times as much as in the calibration.",
+      print_name(program.neurons[found.at_fault->neuron].name), found.at_fault->ratio));
+}
+
 void add_notes(Analysis& analysis, Measurement& found) {
   const Score& score = found.score;
   if (const auto coverage = promised_coverage(analysis.program())) {
     add_calibration_notes(*coverage, found);
+  } else if (const auto rate = promised_conflict_rate(analysis.program())) {
+    check_neurons(analysis.program(), *rate, found);
   } else if (found.saturated) {
     found.notes.push_back(
         fmt::format("The conflict rate is saturated: among {}, some two disagree at most steps even in a sound policy. "
-                    "Go by the pair conflict rate ({:.4f}), or extract with --coverage 0.95.",
+                    "Go by the pair conflict rate ({:.4f}), or extract with --conflict-rate 0.05.",
                     counted(score.neurons.size(), "neuron"), found.rates.pair_conflict_rate.value.value_or(0)));
   } else if (found.stale) {
     found.notes.emplace_back(
@@ -133,8 +160,8 @@ Measurement measure(Analysis& analysis, const FilteredTrace& opened, const Measu
                     opened.shards ? opened.shards->score(analysis.file(), analysis.options(), options.returns)
                                   : score_trace(program, opened.trace, analysis.judge(), options.returns)};
   found.rates = rates_of(found.score, options.seed);
-  found.rates.joint_share.value = joint_share(program, found.score.sample);
-  const bool is_calibrated = promised_coverage(program).has_value();
+  if (found.score.has_states) found.rates.joint_share.value = joint_share(program, found.score.sample);
+  const bool is_calibrated = lpcheck::is_calibrated(program);
   if (options.depth != Depth::kRates && !is_calibrated) {
     const FitPlan plan = FitPlan::of(program, found.score, options.depth == Depth::kAll);
     const FitSums sums =
@@ -144,7 +171,7 @@ Measurement measure(Analysis& analysis, const FilteredTrace& opened, const Measu
   }
   found.informative = informative_neurons(program, found.score);
   found.commonest = commonest_conflicts(analysis.judge(), found.score, options.commonest);
-  found.stale = looks_stale(program, found.score, analysis.judge().pairs());
+  found.stale = !promised_conflict_rate(program) && looks_stale(program, found.score, analysis.judge().pairs());
   found.saturated = !is_calibrated && !found.stale && is_saturated(found.score);
   found.unused = UnusedResponses::of(program, opened.trace.columns());
   found.has_steps = opened.trace.has(kStepColumn);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/interpret/neuron_health.hpp"
 #include "lib/metrics/fit.hpp"
 #include "lib/metrics/rates.hpp"
 #include "solver/check/filtered_trace.hpp"
@@ -33,6 +34,10 @@ struct Measurement {
   /// The conflict rate is near 1 because the layer is wide.
   bool saturated = false;
   UnusedResponses unused;
+  /// For rules that are calibrated for conflicts: the median neuron's spread, as a share of that in the calibration.
+  std::optional<double> relative_spread;
+  /// Only if they conflict more than was promised.
+  std::optional<NeuronAtFault> at_fault;
   /// Whether the trace has a `step` column, by which its episodes are known to be whole.
   bool has_steps = false;
   /// What a reader of the rates should know.

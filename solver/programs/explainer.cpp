@@ -16,7 +16,7 @@ std::size_t explanations_to_keep(const Program& program) {
 
 /// Their joint program has hundreds of sums over every state: written out, a step would take many kilobytes.
 bool has_calibrated_sums(const Program& program) {
-  return promised_coverage(program) &&
+  return is_calibrated(program) &&
          std::ranges::any_of(program.rule_refs(), [&](RuleRef ref) { return !Box::of(program.rule(ref).formula); });
 }
 

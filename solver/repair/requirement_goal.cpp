@@ -77,7 +77,7 @@ void RequirementGoal::require_same_inputs(const Steps& visited) const {
   refuse(
       "{} feeds the network {}, but {} observes something else; say how the inputs follow from the states with an "
       "observe line",
-      specification_.name, abridge(split_list(bound_.scope.value_or(Scope()).inputs)), source_.name());
+      specification_.name, abridge(parse_observation(bound_.scope.value().inputs, {}).expressions), source_.name());
 }
 
 RequirementPenalty RequirementGoal::penalty(const Steps& visited) const {

@@ -98,9 +98,17 @@ class NonNegativeFit {
   std::vector<Index> used_;
 };
 
-/// Proves that d + 1 half-spaces over d variables share no point: the square system for Farkas's weights has a positive
-/// solution. With R an approximate inverse of its matrix M and a >= |I - RM| below 1/2, the true weights are within
-/// 2a of the computed ones, relative to the greatest.
+/// Bounds on rounding errors are relative, so a number must be far from the ends of the doubles' range.
+bool is_moderate(const Rational& number) {
+  const double size = std::abs(number.to_double());
+  return number.sign() == 0 || (size > 1e-100 && size < 1e100);
+}
+
+}  // namespace
+
+// Proves that d + 1 half-spaces over d variables share no point: the square system for Farkas's weights has a positive
+// solution. With R an approximate inverse of its matrix M and a >= |I - RM| below 1/2, the true weights are within
+// 2a of the computed ones, relative to the greatest.
 bool surely_exclude(std::span<const RoundedHalfSpace> all, const std::vector<std::size_t>& chosen) {
   const auto count = static_cast<Index>(chosen.size());
   MatrixXd system(count, count);
@@ -129,14 +137,6 @@ bool surely_exclude(std::span<const RoundedHalfSpace> all, const std::vector<std
   // Twice the bound again covers the rounding of the bound itself.
   return defect.maxCoeff() < 0.25 && weights.minCoeff() > 4 * defect.maxCoeff() * weights.cwiseAbs().maxCoeff();
 }
-
-/// Bounds on rounding errors are relative, so a number must be far from the ends of the doubles' range.
-bool is_moderate(const Rational& number) {
-  const double size = std::abs(number.to_double());
-  return number.sign() == 0 || (size > 1e-100 && size < 1e100);
-}
-
-}  // namespace
 
 bool is_half_space(const Formula& predicate) {
   const Atom& atom = predicate.atom;

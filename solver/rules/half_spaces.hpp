@@ -44,4 +44,7 @@ struct Intersection {
 /// rounding error. Half-spaces that barely meet or barely miss are left unknown.
 Intersection intersect(std::span<const RoundedHalfSpace> half_spaces, const SearchFrame& frame);
 
+/// Whether the chosen ones, one more than the variables that they have, are proved to share no point.
+bool surely_exclude(std::span<const RoundedHalfSpace> all, const std::vector<std::size_t>& chosen);
+
 }  // namespace lpcheck

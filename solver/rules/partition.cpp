@@ -20,7 +20,7 @@ std::optional<Point> common_state(RuleJudge& judge, RuleNumber a, RuleNumber b) 
 
 Partition check_partition(RuleJudge& judge, const Neuron& neuron, RuleNumber first) {
   Partition partition;
-  const bool is_calibrated = promised_coverage(judge.program()).has_value();
+  const bool is_calibrated = lpcheck::is_calibrated(judge.program());
   const auto end = static_cast<RuleNumber>(first + neuron.rules.size());
   for (RuleNumber a = first; a < end; ++a) {
     if (judge.alone(a) == Verdict::kUnknown || !judge.reduced(a)) ++partition.undecided;

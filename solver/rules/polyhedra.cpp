@@ -1,6 +1,8 @@
 #include "solver/rules/polyhedra.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include "lib/interpret/shared_axes.hpp"
 
 namespace lpcheck {
 
@@ -19,7 +21,103 @@ std::shared_ptr<Polyhedra> Polyhedra::of(const Program& program) {
     add_rule_clauses(program, all->refs_[r], clauses);
     if (!all->add(clauses, r, all->rules_[r])) return nullptr;
   }
+  if (!all->ranges_.sides.empty()) return all;
+  all->search_along_axes();
+  all->prepare_exchange();
   return all;
+}
+
+/// A sum of the axes depends on the state only through them, and they take any values together. So the search may hold
+/// all but one variable of each at zero. That is checked exactly, since the axes are only a hint.
+void Polyhedra::search_along_axes() {
+  const std::vector<std::vector<Rational>> axes = stored_axes(program_);
+  std::vector<std::size_t> own;
+  for (const std::vector<Rational>& axis : axes) {
+    const auto is_its_own = [&](std::size_t v) {
+      return std::ranges::all_of(axes, [&](const auto& other) { return (other[v].sign() != 0) == (&other == &axis); });
+    };
+    std::size_t variable = 0;
+    while (variable < axis.size() && !is_its_own(variable)) ++variable;
+    if (variable == axis.size()) return;
+    own.push_back(variable);
+  }
+  if (axes.empty()) return;
+  for (const auto& [direction, sum] : written_) {
+    std::vector<Rational> rest(variables_.size());
+    for (const auto& [variable, coefficient] : sum) rest[variable] = coefficient;
+    for (std::size_t a = 0; a < axes.size(); ++a) {
+      const Rational loading = rest[own[a]] / axes[a][own[a]];
+      for (std::size_t v = 0; v < rest.size(); ++v) {
+        if (axes[a][v].sign() != 0) rest[v] = rest[v] - loading * axes[a][v];
+      }
+    }
+    if (std::ranges::any_of(rest, [](const Rational& part) { return part.sign() != 0; })) return;
+  }
+  const auto keep_own = [&](std::vector<double>& values) {
+    const std::vector<double> all = values;
+    std::ranges::transform(own, values.begin(), [&](std::size_t v) { return all[v]; });
+  };
+  std::ranges::for_each(normals_, keep_own);
+  for (std::vector<double>* values : {&frame_.centre, &frame_.unit}) {
+    keep_own(*values);
+    values->resize(own.size());
+  }
+  for (Polyhedron& rule : rules_) {
+    for (Inequality& each : rule.inequalities) each.half_space.normal = each.half_space.normal.first(own.size());
+  }
+  axis_variables_ = own;
+}
+
+void Polyhedra::prepare_exchange() {
+  std::vector<std::vector<double>> normals;
+  half_widths_.resize(program_.neurons.size());
+  for (RuleNumber r = 0, first = 0; r < rules_.size(); ++r) {
+    if (refs_[r].rule == 0) first = r;
+    const std::vector<Inequality>& sides = rules_[r].inequalities;
+    if (sides.empty() && rules_[first].inequalities.empty()) continue;
+    const bool is_slab =
+        sides.size() == 2 && rules_[r].sides.size() == 1 && sides[0].half_space.outward != sides[1].half_space.outward;
+    if (!is_slab || rules_[first].sides.empty() || rules_[first].sides[0].direction != rules_[r].sides[0].direction)
+      return;
+    if (r != first) continue;
+    const double half_width = half_widths_[refs_[r].neuron] =
+        std::abs(sides[0].half_space.bound - sides[1].half_space.bound) / 2;
+    if (!(half_width > 0)) return;
+    const std::span<const double> normal = sides[0].half_space.normal;
+    for (double& part : normals.emplace_back(normal.begin(), normal.end())) part /= half_width;
+  }
+  exchange_ = std::make_unique<SlabExchange>(normals);
+  if (!exchange_->is_usable()) exchange_.reset();
+}
+
+/// For one rule of each neuron. Whatever the exchange finds is checked as any other search's result is.
+Intersection Polyhedra::search_by_exchange(const RuleSet& rules, const std::vector<Inequality>& inequalities) {
+  constexpr double kClearance = 1e-6;
+  std::vector<RoundedHalfSpace> half_spaces;
+  std::vector<double> lows;
+  std::vector<double> highs;
+  for (const Inequality& each : inequalities) {
+    half_spaces.push_back(each.half_space);
+    (each.half_space.outward > 0 ? highs : lows)
+        .push_back(each.half_space.bound / half_widths_[refs_[each.rule].neuron]);
+  }
+  for (std::size_t n = 0; n < rules.size(); ++n) {
+    if (refs_[rules[n]].neuron != n) return {};
+  }
+  const double depth = exchange_->solve(lows, highs, -kClearance);
+  Intersection common;
+  if (depth < 0) {
+    common.point = exchange_->point();
+    if (std::ranges::all_of(half_spaces, [&](const RoundedHalfSpace& half) { return half.surely_holds(common.point); }))
+      common.verdict = Verdict::kSat;
+  } else if (depth > 0) {
+    for (const std::size_t side : exchange_->tight_sides()) {
+      const bool is_in_order = half_spaces[side - side % 2].outward < 0;
+      common.clashing.push_back(is_in_order ? side : side ^ 1U);
+    }
+    if (surely_exclude(half_spaces, common.clashing)) common.verdict = Verdict::kUnsat;
+  }
+  return common;
 }
 
 std::size_t Polyhedra::direction_of(const Coefficients& sum) {
@@ -50,6 +148,7 @@ bool Polyhedra::add(const Core& clauses, RuleNumber rule, Polyhedron& polyhedron
     const Relation relation = lead.sign() < 0 ? mirrored(atom.relation) : atom.relation;
     const Rational bound = -difference.constant / lead;
     const std::size_t direction = direction_of(sum);
+    written_.try_emplace(direction, sum);
     polyhedron.inequalities.push_back(
         {{normals_[direction], holds(relation, -1) ? 1 : -1, bound.to_double()}, rule, c});
     polyhedron.is_box = polyhedron.is_box && sum.size() == 1;
@@ -113,22 +212,43 @@ Intersection Polyhedra::search(const std::vector<Inequality>& inequalities) cons
   return intersect(half_spaces, frame_);
 }
 
-Polyhedra::Joint Polyhedra::together(const RuleSet& rules) const {
+const Polyhedra::Joint& Polyhedra::together(const RuleSet& rules) {
+  if (rules == last_rules_ && last_joint_.verdict != Verdict::kUnknown) return last_joint_;
   const std::vector<Inequality> inequalities = inequalities_of(rules);
-  const Intersection common = search(inequalities);
-  Joint joint{common.verdict};
+  Intersection common;
+  if (exchange_ && rules.size() == program_.neurons.size()) common = search_by_exchange(rules, inequalities);
+  if (common.verdict == Verdict::kUnknown) common = search(inequalities);
+  last_rules_ = rules;
+  Joint& joint = last_joint_ = {common.verdict};
   for (const std::size_t i : common.clashing) {
-    const Inequality& inequality = inequalities[i];
-    Core clauses;
-    if (inequality.rule == kNoRule) {
-      clauses = domain_clauses(program_);
-    } else {
-      add_rule_clauses(program_, refs_[inequality.rule], clauses);
-      if (std::ranges::count(joint.rules_of_core, inequality.rule) == 0) joint.rules_of_core.push_back(inequality.rule);
-    }
-    joint.core.push_back(std::move(clauses[inequality.clause]));
+    const auto& [half_space, rule, clause] = inequalities[i];
+    joint.clashing.emplace_back(rule, clause);
+    if (rule != kNoRule && std::ranges::count(joint.rules_of_core, rule) == 0) joint.rules_of_core.push_back(rule);
   }
   return joint;
+}
+
+Core Polyhedra::core_of(const Joint& joint) const {
+  Core core;
+  for (const auto& [rule, clause] : joint.clashing) {
+    Core clauses = rule == kNoRule ? domain_clauses(program_) : Core();
+    if (rule != kNoRule) add_rule_clauses(program_, refs_[rule], clauses);
+    core.push_back(std::move(clauses[clause]));
+  }
+  return core;
+}
+
+Formula Polyhedra::over_axes(const Core& core) const {
+  const auto is_left_out = [&](const Term& term) {
+    return !axis_variables_.empty() && std::ranges::count(axis_variables_, variables_.at(term.variable)) == 0;
+  };
+  std::vector<Formula> predicates;
+  for (const Clause& clause : core) {
+    Atom atom = clause.predicate.atom;
+    for (Linear* side : {&atom.left, &atom.right}) std::erase_if(side->terms, is_left_out);
+    predicates.push_back(comparison(atom));
+  }
+  return conjunction(std::move(predicates));
 }
 
 }  // namespace lpcheck

@@ -48,7 +48,7 @@ RuleJudge::RuleJudge(const Program& program, Solver& solver, Engine engine)
       refs_(program.rule_refs()),
       switches_(refs_.size() + 1) {
   const Solver::Timer timer(solver);
-  if (engine == Engine::kAuto && promised_coverage(program)) polyhedra_ = Polyhedra::of(program);
+  if (engine == Engine::kAuto && is_calibrated(program)) polyhedra_ = Polyhedra::of(program);
   std::map<std::string, std::size_t> numbers;
   for (const std::string& variable : domain_.variables) numbers.emplace(variable, numbers.size());
   for (RuleNumber r = 0; r < refs_.size(); ++r) {
@@ -140,7 +140,7 @@ Verdict RuleJudge::decide(const RuleSet& rules) {
 Verdict RuleJudge::decide_polyhedra(const RuleSet& rules) {
   const Solver::Timer timer(solver_);
   if (!solver_.in_budget()) return Verdict::kUnknown;
-  const Polyhedra::Joint joint = polyhedra_->together(rules);
+  const Polyhedra::Joint& joint = polyhedra_->together(rules);
   if (joint.verdict != Verdict::kUnknown) return joint.verdict;
   return ask_z3(joint.rules_of_core) == Verdict::kUnsat ? Verdict::kUnsat : ask_z3(rules);
 }
@@ -156,7 +156,7 @@ RuleSet RuleJudge::core(const RuleSet& rules) {
     if (polyhedra_) {
       std::ignore = pairs();
       if (RuleSet small = last_small_core(rules); !small.empty()) return small;
-      const Polyhedra::Joint joint = polyhedra_->together(rules);
+      const Polyhedra::Joint& joint = polyhedra_->together(rules);
       if (joint.verdict == Verdict::kUnsat) return joint.rules_of_core;
       if (ask_z3(joint.rules_of_core) == Verdict::kUnsat) kept = joint.rules_of_core;
     }
@@ -198,8 +198,14 @@ std::optional<Formula> RuleJudge::reduced_joint(const RuleSet& rules) {
 
 std::optional<Core> RuleJudge::clashing_predicates(const RuleSet& rules) {
   if (polyhedra_ && rules.size() > 2) {
-    if (Polyhedra::Joint joint = polyhedra_->together(rules); joint.verdict == Verdict::kUnsat)
-      return std::move(joint.core);
+    if (const Polyhedra::Joint& joint = polyhedra_->together(rules); joint.verdict == Verdict::kUnsat) {
+      Core core = polyhedra_->core_of(joint);
+      // The cores of other slabs are too large for Z3, and rest on their certificate of Farkas's alone.
+      if (!promised_conflict_rate(program_)) return core;
+      const Verdict confirmed = solver_.check(polyhedra_->over_axes(core));
+      if (confirmed == Verdict::kSat) throw SelfCheckError("Z3 finds a state in rules that were judged to conflict");
+      return confirmed == Verdict::kUnsat ? std::optional(std::move(core)) : std::nullopt;
+    }
   }
   Core clauses = domain_clauses(program_);
   for (const RuleNumber rule : rules) add_rule_clauses(program_, refs_[rule], clauses);

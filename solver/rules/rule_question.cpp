@@ -55,7 +55,7 @@ RuleAnswer answer_about_dense_rules(Solver& solver, const Program& program, cons
 
 RuleAnswer answer_about_rules(Solver& solver, const Program& program, const Question& question,
                               const std::vector<RuleRef>& named) {
-  if (promised_coverage(program) && is_dense(question.sought()))
+  if (is_calibrated(program) && is_dense(question.sought()))
     return answer_about_dense_rules(solver, program, question, named);
   const Domain domain(program);
   Formula asked;

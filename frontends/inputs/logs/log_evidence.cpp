@@ -224,8 +224,10 @@ void require_recorded_actions(const std::optional<Reproduction>& reproduction, c
 }
 
 std::string describe(const Reproduction& reproduction, const Binding& binding) {
-  return reproduction.actions_differing.empty() ? describe_response(reproduction.responses_differing.front(), binding)
-                                                : describe_action(reproduction.actions_differing.front(), binding);
+  if (reproduction.actions_differing.empty())
+    return describe_response(reproduction.responses_differing.front(), binding);
+  return describe_action(reproduction.actions_differing.front(), binding) +
+         (reproduction.responses_differing.empty() ? "" : ". It does not reproduce the recorded responses either");
 }
 
 }  // namespace lpcheck

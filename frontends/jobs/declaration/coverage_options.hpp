@@ -4,20 +4,22 @@
 #include <string>
 
 #include "frontends/jobs/declaration/options.hpp"
-#include "lib/interpret/calibration.hpp"
+#include "frontends/workflows/extract.hpp"
 
 namespace lpcheck {
 
-/// `--coverage` and the options that go with it.
+/// The options that choose between trees and calibrated rules.
 class CoverageOptions {
  public:
   void declare(Options& options);
-  /// Nothing without `--coverage`. It is an InputError if `trees` were given options too.
-  [[nodiscard]] std::optional<CalibrationOptions> calibration(const ExtractionOptions& trees) const;
+  /// Without any of them, trees are fitted if an option of theirs or a gate on them is given, and otherwise the layer's
+  /// width decides. It is an InputError if they contradict each other.
+  [[nodiscard]] FittingMethod method(const Options& given, const ExtractionOptions& trees) const;
 
  private:
   std::optional<double> coverage_;
-  std::string shape_ = "boxes";
+  std::optional<double> conflict_rate_;
+  std::optional<std::string> shape_;
   std::optional<std::size_t> block_length_;
 };
 

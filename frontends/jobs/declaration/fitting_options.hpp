@@ -16,7 +16,7 @@ inline void add_fitting_options(Options& options, ExtractRequest& request, std::
   options.add("neurons", "COLS", request.neurons, "The responses' columns, such as 'z*'")
       .as(Option::Type::kList)
       .required();
-  add_tree_options(options, request.options);
+  add_tree_options(options, request.method.trees);
 }
 
 }  // namespace lpcheck

@@ -19,7 +19,9 @@ bool is_tree_option(const std::string& name) {
   return is_among(name, {"max-depth", "min-leaf", "ccp-alpha", "relative-alpha"});
 }
 
-bool is_coverage_option(const std::string& name) { return is_among(name, {"coverage", "shape", "blocks"}); }
+bool is_coverage_option(const std::string& name) {
+  return is_among(name, {"coverage", "conflict-rate", "shape", "blocks"});
+}
 
 /// Which of a project's keys one command takes. The policy and the log are settled first, since others go with them.
 class ProjectLoan {
@@ -28,7 +30,8 @@ class ProjectLoan {
       : command_(command),
         options_(options),
         had_trace_(options.is_given("trace")),
-        had_coverage_(options.is_given("coverage")),
+        had_coverage_(options.is_given("coverage") || options.is_given("conflict-rate")),
+        had_conflict_rate_(options.is_given("conflict-rate")),
         had_trees_(std::ranges::any_of(
             options.all(), [](const Option& option) { return option.is_given && is_tree_option(option.name); })) {}
 
@@ -36,6 +39,7 @@ class ProjectLoan {
   [[nodiscard]] std::string option_for(const std::string& key) const {
     // A flag that chooses one method overrides the keys of the other.
     if ((had_trees_ && is_coverage_option(key)) || (had_coverage_ && is_tree_option(key))) return "";
+    if (had_coverage_ && (key == "conflict-rate" || (had_conflict_rate_ && is_coverage_option(key)))) return "";
     if (command_ == "verify" && key == "requirements") return "spec";
     if (command_ == "repair" && key == "requirements") return "require";
     return command_ == "run" ? (takes_for_run(key) ? key : "") : takes(key) ? key : "";
@@ -96,6 +100,7 @@ class ProjectLoan {
   /// What the caller gave.
   bool had_trace_;
   bool had_coverage_;
+  bool had_conflict_rate_;
   bool had_trees_;
 };
 

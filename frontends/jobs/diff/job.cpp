@@ -95,6 +95,7 @@ class DiffJob : public Job {
     const auto found = std::make_shared<PolicyDiff>(diff_policies(
         {std::get<NetworkRequest>(std::move(before)), std::get<NetworkRequest>(std::move(after))}, request_));
     JobResult result = judged(described(found), found->status, found->bindings[1].policy, verdict_sentence(*found));
+    result.judges = found->judges();
     result.warnings = found->warnings();
     return result;
   }

@@ -15,7 +15,7 @@ class ExtractJob : public Job {
     add_fitting_options(options(), request_, "Steps with states and responses", Sharded::kAccepted);
     add_output(options(), "OUT", output_, "The program to write: .lp (text) or .lpb (binary)")
         .required(Option::Need::kOnCommandLine);
-    options().flag("ranges", request_.options.ranges, "Give each state the range that it has in the trace");
+    options().flag("ranges", request_.method.trees.ranges, "Give each state the range that it has in the trace");
     options().add("episodes", "N", episodes_, "Fit on a seeded sample of this many episodes (default: all)");
     options().add("seed", "N", seed_, "The seed of that sample");
     add_timeout(options(), request_.timeout);
@@ -28,7 +28,7 @@ class ExtractJob : public Job {
  private:
   JobResult run(const Console& /*console*/) override {
     if (output_) require_program_path(*output_);
-    request_.calibration = coverage_.calibration(request_.options);
+    request_.method = coverage_.method(options(), request_.method.trees);
     if (request_.trace.shard_count > 0 && !episodes_)
       refuse("trees are fitted in one process: say how many episodes to fit on");
     const auto found = std::make_shared<ExtractResult>(episodes_ ? extract_from_sample(request_, *episodes_, seed_)

@@ -58,7 +58,7 @@ std::string region_text(const Program& program, const Region& region, const Read
       text += fmt::format("  {}{}\n", &box == region.boxes->data() ? "" : "or ",
                           print(readable(box.to_formula(variables, program.ranges()))));
     }
-  } else if (region.formula && promised_coverage(program)) {
+  } else if (region.formula && is_calibrated(program)) {
     text += "  " + BriefFormulas(program)(*region.formula, SIZE_MAX) + '\n';
   } else {
     text += "  " + (region.formula ? print(readable(*region.formula)) : "undecided") + '\n';
@@ -110,7 +110,7 @@ std::string matches_text(const Matches& matches, bool with_conclusion) {
 /// A conflict of slabs has about as many long sums as there are states.
 std::string query_core_text(const Program& program, const Core& core, const ReadableThresholds& readable) {
   constexpr std::size_t kMostShown = 12;
-  if (!promised_coverage(program)) return core_table(program, core, readable);
+  if (!is_calibrated(program)) return core_table(program, core, readable);
   const std::size_t shown = std::min(core.size(), kMostShown);
   return core_table(program, std::span(core).first(shown), BriefFormulas(program)) +
          (shown < core.size() ? fmt::format("  ... and {} more (--format json lists all)\n", core.size() - shown) : "");

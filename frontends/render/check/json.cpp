@@ -83,6 +83,8 @@ Json to_json(const CheckResult& result) {
             {"declared_states", declared_states(program)},
             {"size", program.size()},
             {"coverage", json::or_null(promised_coverage(program))},
+            {"promised_conflict_rate", json::or_null(promised_conflict_rate(program))},
+            {"suspect", nullptr},
             {"neurons", checked_neurons(result)},
             {"pairs",
              {{"total", result.pairs.total},
@@ -94,6 +96,8 @@ Json to_json(const CheckResult& result) {
             {"conflicts", Json::array()}};
   if (result.measurement) {
     add_measurement(body, *result.measurement);
+    if (const std::optional<NeuronAtFault>& fault = result.measurement->at_fault)
+      body["suspect"] = {{"neuron", program.neurons[fault->neuron].name}, {"ratio", fault->ratio}};
     body["conflicts"] = json::each(result.measurement->commonest,
                                    [&](const Conflict& conflict) { return conflict_json(program, conflict); });
   }

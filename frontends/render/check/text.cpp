@@ -49,7 +49,7 @@ std::string rules_section(const CheckResult& result, bool list_rules) {
   for (std::size_t n = 0; n < program.neurons.size(); ++n) {
     const Neuron& neuron = program.neurons[n];
     table.add({print_name(neuron.name), counted(neuron.rules.size(), "rule"),
-               partition_text(result.partitions[n], promised_coverage(program).has_value())});
+               partition_text(result.partitions[n], is_calibrated(program))});
     for (const Rule& rule : neuron.rules) {
       const Formula shown = result.reduced[number++].value_or(rule.formula);
       if (list_rules) table.add({"", print_label(rule.label) + ":", print(readable(shown))});
@@ -66,14 +66,16 @@ std::string rules_section(const CheckResult& result, bool list_rules) {
 std::string rules_summary(const CheckResult& result) {
   const Program& program = result.file.program;
   const std::optional<double> coverage = promised_coverage(program);
-  const std::string proved = partition_text({}, coverage.has_value());
+  const std::string proved = partition_text({}, is_calibrated(program));
   const auto sound = static_cast<std::size_t>(std::ranges::count_if(result.partitions, [&](const Partition& partition) {
-    return partition_text(partition, coverage.has_value()) == proved;
+    return partition_text(partition, is_calibrated(program)) == proved;
   }));
   std::string text = program_heading(result.file) + '\n';
-  if (coverage) {
-    text += fmt::format("  Calibrated for a containment of {}{}. Its rules overlap and leave gaps by design.\n",
-                        *coverage, meta_number(program.meta, "calibration_blocks") ? ", approximately" : "");
+  if (is_calibrated(program)) {
+    text += fmt::format("  Calibrated for a {} of {}{}. Its rules overlap and leave gaps by design.\n",
+                        coverage ? "containment" : "conflict rate",
+                        coverage ? *coverage : promised_conflict_rate(program).value_or(0),
+                        meta_number(program.meta, "calibration_blocks") ? ", approximately" : "");
   }
   return text + fmt::format("  Rules of {}, {}. --verbose lists the neurons.\n",
                             sound == result.partitions.size() ? "every neuron" : counted(sound, "neuron"), proved);

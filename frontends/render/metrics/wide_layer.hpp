@@ -10,12 +10,12 @@
 namespace lpcheck {
 
 /// Up to this many neurons, text lists them all.
-inline constexpr std::size_t kWidestListedLayer = 16;
+inline constexpr std::size_t kWidestListedLayer = kWidestLayerForTrees;
 inline constexpr std::size_t kMostRowsShown = 5;
 
 /// Whether text gives a summary in place of a line for each neuron and rule.
 inline bool is_summarised(const Program& program, bool verbose) {
-  return !verbose && (program.neurons.size() > kWidestListedLayer || promised_coverage(program));
+  return !verbose && (program.neurons.size() > kWidestListedLayer || is_calibrated(program));
 }
 
 /// The positions of up to `count` of the greatest values, from the greatest down.

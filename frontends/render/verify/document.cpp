@@ -5,6 +5,7 @@
 #include "frontends/render/json_values.hpp"
 #include "frontends/render/verify/output.hpp"
 #include "frontends/render/verify/wording.hpp"
+#include "grammar/observation.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/text.hpp"
 
@@ -61,7 +62,7 @@ Document document_of(const std::shared_ptr<const VerifyResult>& found, bool verb
   add(fmt::format("Requirements of {}{}{}", result.specification,
                   result.binding() != nullptr ? ", for " + result.binding()->policy : "",
                   result.trace_name ? ", on " + *result.trace_name : ""));
-  if (result.scope) add("Inputs: " + abridge(split_list(result.scope->inputs)));
+  if (result.scope) add("Inputs: " + abridge(parse_observation(result.scope->inputs, {}).expressions));
   if (const Box* box = common_box(result); box != nullptr && result.scope)
     add("Box: " + ranges_text(result.states, *box, false));
   if (result.loop_scope) add("Start: " + print(result.loop_scope->start));

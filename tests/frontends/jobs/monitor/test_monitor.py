@@ -241,7 +241,8 @@ def test_a_dead_neuron_is_named(calibrated, with_policy):
 def test_other_weights_blame_no_sensor(calibrated):
     steps = steps_of(15, 2)
     found = monitored(calibrated, steps.assign(z1=-steps.z1), "--policy", calibrated.parent / "policy.onnx", code=1)
-    assert {suspect["kind"] for suspect in found["suspects"]} == {"state"} and "Check the weights" in found["notes"][0]
+    assert {suspect["kind"] for suspect in found["suspects"]} == {"state"}
+    assert "Check the weights" in found["assumptions"][-1]["message"]
 
 
 def test_a_state_that_left_the_rules_is_named(calibrated):

@@ -22,6 +22,7 @@ def ask(tmp_path):
         steps.to_csv(tmp_path / "t.csv", index=False)
         files = ["--policy", save_network(tmp_path / "n.onnx", LAYERS), "--trace", tmp_path / "t.csv"]
         program = write(tmp_path / "p.lp", ONE_RULE)
+        files += [] if "--box" in options else ["--box", "trace"]
         return runner("query", program, "true", "--implies", conclusion, *files, *options, **settings)
 
     return ask_about
@@ -39,7 +40,7 @@ def test_actions_may_be_clipped(ask, acted, clipped):
 @pytest.mark.parametrize("acted", [lambda a: -a, lambda a: a / 3, lambda a: 0 * a, lambda a: a + 0.1 * np.sin(9 * a)])
 def test_nothing_is_proved_of_actions_that_the_trace_does_not_have(ask, acted):
     assert "does not match the network's" in ask("a0 <= 4", acted, runner=refusal)
-    about_responses = ask("z0 <= 1", acted, runner=run)
+    about_responses = ask("z0 <= 1", acted, runner=run, code=3)
     assert "MISMATCH" in about_responses.stdout and "--action-scale" in about_responses.stderr
 
 
@@ -71,9 +72,9 @@ def test_a_broken_policys_trace_never_stands_beside_a_proof(tmp_path):
     program, broken = extract(trace("pendulum", "train"), tmp_path / "p.lp"), trace("pendulum_broken", "test")
     claim = ["query", program, "0.1 <= theta <= 0.3 and 0 < theta_dot <= 8", "--implies", "a0 < 0", *PENDULUM]
     assert "does not match" in refusal(*claim, "--trace", broken)
-    assert result(*claim, "--trace", trace("pendulum", "test"))["verdict"] == "proved"
-    certified = run("certify", program, *PENDULUM, "--trace", broken, "--gap", 0.5).stdout
-    assert "MISMATCH" in certified and "only the trace's extent" in certified.splitlines()[-1]
+    assert result(*claim, "--trace", trace("pendulum", "test"), "--box", "trace")["verdict"] == "proved"
+    certified = run("certify", program, *PENDULUM, "--trace", broken, "--gap", 0.5, code=3).stdout
+    assert "MISMATCH" in certified and "only the trace's extent" in certified.splitlines()[0]
 
 
 def test_a_recorded_choice_is_compared_with_the_highest_score(tmp_path):

@@ -25,18 +25,9 @@ def test_run_replaces_only_what_it_wrote(name, tmp_path):
     assert "has changed" in refusal(*RUN, tmp_path) and contents(tmp_path) == before
 
 
-def test_run_goes_on_in_a_folder_of_the_first_release(tmp_path):
-    run(*RUN, tmp_path)
-    (tmp_path / ".lpcheck-run").unlink()
-    first = (tmp_path / "train.csv").read_text()
-    run(*RUN, tmp_path, "--seed", 7)
-    assert (tmp_path / "train.csv").read_text() != first
-
-
 def test_a_failed_run_leaves_no_old_verdict(tmp_path):
-    old = write(tmp_path / "old.json", "{")
     run(*RUN, tmp_path / "out")
-    refusal(*RUN, tmp_path / "out", "--seed", 7, "--baseline", old, "--max-increase", 0)
+    refusal(*RUN, tmp_path / "out", "--seed", 7, "--coverage", 0.999)
     assert not {"check.json", "metrics.json", "report.html"} & set(contents(tmp_path / "out"))
     run(*RUN, tmp_path / "out")
 
@@ -44,8 +35,8 @@ def test_a_failed_run_leaves_no_old_verdict(tmp_path):
 @pytest.mark.parametrize("architecture", ["fc", "gru", "lstm", "odernn", "cfc", "ncp"])
 def test_bundled_policies_run_end_to_end(architecture, tmp_path):
     policy = EXAMPLES / f"{architecture}.policy"
-    found = result("run", policy, "-o", tmp_path, "--episodes", 100, "--min-return", -250)
-    again = result("metrics", tmp_path / "program.lp", "--trace", tmp_path / "test.csv")
+    found = result("run", policy, "-o", tmp_path.name, "--episodes", 100, "--min-return", -250, cwd=tmp_path.parent)
+    again = result("metrics", f"{tmp_path.name}/program.lp", "--trace", f"{tmp_path.name}/test.csv", cwd=tmp_path.parent)
     assert again == json.loads((tmp_path / "metrics.json").read_text()) and again["trace"] == found["trace"]
     train, test = (pd.read_csv(tmp_path / name) for name in ("train.csv", "test.csv"))
     assert not set(train[train.step == 0].theta) & set(test[test.step == 0].theta)

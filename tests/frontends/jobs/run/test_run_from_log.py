@@ -24,12 +24,12 @@ def saved(frame, path):
 )
 def test_run_is_record_extract_and_check(policy, steps, held_out, tmp_path):
     log = saved(steps.sort_values(["step", "episode"]), tmp_path / "log.csv")
-    found = result("run", *policy, "--trace", log, "-o", tmp_path / "out", "--min-return", -1000)
+    gate = ["--min-return", -1000, "--action-columns", "unlogged"]
+    found = result("run", *policy, "--trace", log, "-o", tmp_path / "out", *gate)
     run("record", *policy, "--trace", log, "-o", tmp_path / "all.csv")
     recorded = pd.read_csv(tmp_path / "all.csv", float_precision="round_trip")
     program = extract(saved(recorded.query(f"not ({held_out})"), tmp_path / "train.csv"), tmp_path / "p.lp")
-    written = (tmp_path / "out/program.lp").read_text()
-    assert written.replace('meta where = "held_out <= 0"\n', "") == program.read_text()
+    assert (tmp_path / "out/program.lp").read_text() == program.read_text()
     expected = result("check", program, "--trace", saved(recorded.query(held_out), tmp_path / "test.csv"))["trace"]
     assert [found["trace"][key] for key in ("steps", "conflict_rate")] == [expected["steps"], expected["conflict_rate"]]
     assert found["gates"][0]["value"] == pytest.approx(steps.groupby("episode").reward.sum().mean())
@@ -53,14 +53,16 @@ def test_states_are_guessed_aloud_and_checked_against_the_log_s_actions(tmp_path
     inputs = inputs.assign(time=inputs.step / 20, c=np.cos(inputs.theta), s=np.sin(inputs.theta), fell=0)
     log = saved(inputs[["time", "c", "s", "theta_dot", "fell", "a0"]], tmp_path / "log.csv")
     options = ["run", ONNX[0], "--trace", log, "-o", tmp_path]
-    binding = result(*options)["binding"]
-    assert binding["inputs"][0]["fed_by"] == ["c", "s", "theta_dot"] and len(binding["warnings"]) == 1
-    assert binding["guesses"][0]["flag"] == "--state"
-    assert "does not match" in run(*options, "--state", "s,c,theta_dot").stderr
-    # Nothing is proved from a guess.
-    bounded = write(tmp_path / "r.lp", "require bounded: -5 <= a0 <= 5\n")
-    assert "--state" in refusal(*options, "--requirements", bounded)
-    assert result(*options, "--requirements", bounded, "--state", "c,s,theta_*")["verify"]["status"] == "pass"
+    found = result(*options)
+    assert found["binding"]["inputs"][0]["fed_by"] == ["c", "s", "theta_dot"]
+    assert ("state-order", True) in [(each["kind"], each["settled"]) for each in found["assumptions"]]
+    assert "does not match" in run(*options, "--state", "s,c,theta_dot", code=1).stdout
+    bounded = ["--requirements", write(tmp_path / "r.lp", "require bounded: -5 <= a0 <= 5\n"), "--box", "trace"]
+    assert result(*options, *bounded)["verify"]["status"] == "pass"
+    # Without the actions, the order is only a guess.
+    saved(inputs[["time", "c", "s", "theta_dot", "fell"]], log)
+    assert "--state c,s,theta_dot" in run(*options, *bounded, code=3).stdout
+    assert result(*options, *bounded, "--state", "c,s,theta_*")["verify"]["status"] == "pass"
 
 
 def test_a_refuted_requirement_fails_the_run_in_every_format(tmp_path):
@@ -68,7 +70,8 @@ def test_a_refuted_requirement_fails_the_run_in_every_format(tmp_path):
     options = ["run", *ONNX, "--trace", log, "--requirements", EXAMPLES / "requirements.lp", "-o", tmp_path]
     found = result(*options, code=1)
     assert (found["status"], found["rules_status"]) == ("fail", "pass")
-    assert found["verify"] == json.loads((tmp_path / "verify.json").read_text())
+    stored = json.loads((tmp_path / "verify.json").read_text())
+    assert [each["verdict"] for each in stored["requirements"]] == ["proved", "proved", "refuted"]
     assert run(*options, code=1).stdout.splitlines()[-1].startswith("FAIL")
     assert run(*options, "--format", "markdown", code=1).stdout.startswith("# lpcheck: FAIL")
     suite = ElementTree.fromstring(run(*options, "--format", "junit", code=1).stdout)

@@ -174,6 +174,7 @@ def test_a_bundled_plant_moves_as_its_simulator_does(tmp_path, options, steps):
         followed = pd.read_csv(tmp_path / "followed.csv")
         assert len(followed) == steps + 1 and {"z0", "a0", *states} <= set(followed)
         columns = followed.columns[1:]
+        followed["a0"] = followed.a0.clip(-2, 2)  # the plant clips it, and record writes what the plant took
         np.testing.assert_allclose(followed[columns], episode[columns][: steps + 1], atol=2e-3)
 
 
