@@ -8,7 +8,7 @@ lpcheck_embed(lpcheck_formats log_readers.hpp ${readers}/serve.py ${readers}/hdf
 lpcheck_component(frontends/inputs COLD PUBLIC lpcheck_formats lpcheck_solver_check lpcheck_solver_verify lpcheck_comparison
                   PRIVATE nlohmann_json::nlohmann_json)
 lpcheck_component(frontends/workflows COLD PUBLIC lpcheck_inputs lpcheck_solver_monitor lpcheck_solver_repair
-                  PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+                  PRIVATE nlohmann_json::nlohmann_json)
 lpcheck_component(frontends/render COLD PUBLIC lpcheck_workflows nlohmann_json::nlohmann_json)
 lpcheck_embed(lpcheck_render page_assets.hpp frontends/render/assets/report.css frontends/render/assets/plots.js)
 lpcheck_component(frontends/jobs COLD PUBLIC lpcheck_render)

@@ -18,7 +18,7 @@ struct CommandGroup {
 
 /// Any other command stands under "More".
 const std::vector<CommandGroup> kCommandGroups{
-    {"Is this policy as good as the one that we shipped?", {"inspect", "init", "run"}},
+    {"Is this policy as good as the one that we shipped?", {"inspect", "init", "run", "accept"}},
     {"What do its neurons mean, do they agree, and which states satisfy a rule?", {"extract", "check", "query"}},
     {"Does it meet my requirements? If not, mend it or replace it with rules.", {"verify", "repair", "distill"}},
     {"What changed in the policy? Has the robot changed?", {"diff", "monitor"}},
@@ -27,7 +27,8 @@ const std::vector<CommandGroup> kCommandGroups{
 /// Beyond those that a command requires or that its example uses.
 const std::map<std::string, std::vector<std::string>> kUsualOptions{
     {"inspect", {"verbose", "format"}},
-    {"init", {"state", "requirements", "ci"}},
+    {"init", {"state", "env", "requirements", "ci"}},
+    {"accept", {"trace", "state", "env", "accepted"}},
     {"run", {"state", "env", "requirements", "coverage", "min-return"}},
     {"extract", {"coverage", "max-depth", "where"}},
     {"check", {"min-containment", "min-return", "where", "format"}},

@@ -81,7 +81,8 @@ Result extract(const Trace& trace, const ExtractOptions& options) {
   arguments.with("max_depth", options.max_depth)
       .with("min_leaf", options.min_leaf)
       .with("ccp_alpha", options.ccp_alpha);
-  arguments.with("relative_alpha", options.relative_alpha).with("ranges", options.ranges);
+  if (options.relative_alpha) arguments.with("relative_alpha", true);
+  arguments.with("ranges", options.ranges).with("conflict_rate", options.conflict_rate).with("shape", options.shape);
   return arguments.with("episodes", options.episodes)
       .with("seed", options.seed)
       .with("timeout", options.timeout)

@@ -26,6 +26,7 @@ std::unique_ptr<Job> distill_job();
 std::unique_ptr<Job> export_job();
 std::unique_ptr<Job> convert_job();
 std::unique_ptr<Job> run_job();
+std::unique_ptr<Job> accept_job();
 std::unique_ptr<Job> record_job();
 std::unique_ptr<Job> ablate_job();
 std::unique_ptr<Job> train_job();
@@ -37,7 +38,7 @@ std::vector<std::unique_ptr<Job>> all_jobs() {
   for (const auto make :
        {inspect_job, init_job,    extract_job, sweep_job,   check_job,  metrics_job, report_job, monitor_job,
         verify_job,  certify_job, query_job,   explain_job, reduce_job, diff_job,    repair_job, distill_job,
-        export_job,  convert_job, run_job,     record_job,  ablate_job, train_job,   study_job}) {
+        export_job,  convert_job, run_job,     accept_job,  record_job, ablate_job,  train_job,  study_job}) {
     jobs.push_back(make());
     jobs.back()->add_common_options();
   }

@@ -67,6 +67,8 @@ struct Drawing {
   std::string script;
   /// Shown in grey in place of PASS, where that would mislead.
   std::optional<std::string> badge;
+  /// A table to open the page with, whose first row is its header.
+  std::vector<std::vector<std::string>> lead;
 };
 
 struct TextStyle {

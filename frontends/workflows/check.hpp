@@ -7,7 +7,7 @@
 
 namespace lpcheck {
 
-struct CheckRequest : CheckOptions {
+struct CheckRequest : CheckSettings {
   TraceSource trace;
   /// The path of an earlier result.
   std::optional<std::string> baseline;

@@ -1,4 +1,4 @@
-// `run` on a robot's log, with no environment.
+// The part of a pipeline that is about a robot's logs: who drove them, and which of their steps check the rules.
 #include <algorithm>
 
 #include "frontends/inputs/logs/held_out.hpp"
@@ -27,48 +27,71 @@ bool is_mismatched(const std::optional<Reproduction>& found) { return found && !
 
 }  // namespace
 
-LogPipeline::LogPipeline(const NetworkRequest& network, const TraceSource& trace, const TraceSource& test,
-                         const ProgramFile* specification)
-    : network_(network), source_(trace) {
-  const Trace log = open_trace({trace.files, {}, trace.tables}, Program(), Passes::kSeveral).trace;
-  BindingContext context{specification, &log, BindingContext::Comparison::kEveryStep};
-  bound_ = bind_policy(network, context);
-  log.require(bound_.states);
-  on_test_ = bound_.reproduction;
-  if (log.has("z0"))
-    notes_.push_back(fmt::format("The responses are those of {}, not the log's.", network.policy.name));
-  if (!test.given()) {
-    const HeldOutSplit split(LogSurvey::of_episodes(log));
-    const Trace marked(split.marked(log));
-    fitting_ = driven(marked, TracePart{kHeldOutColumn, 0});
-    test_ = driven(marked, TracePart{kHeldOutColumn, 1});
-    notes_.push_back(fmt::format("The rules are checked on {}, and fitted on the rest; --test gives another log.",
-                                 split.description()));
-    return;
-  }
-  require_other_files(trace, test);
-  const Trace other = test.files.open(Passes::kSeveral);
-  other.require(bound_.states);
-  fitting_ = driven(log, {});
-  test_ = driven(other, {});
-  BoundInputs again = bound_;
-  again.reproduction.reset();
-  context.log = &other;
-  compare_with_log(again, network, context);
-  on_test_ = again.reproduction;
+bool Pipeline::was_driven_by_accepted(const Trace& log) const {
+  if (!project_.accepted || !project_.accepted->log || !log.has_all(project_.accepted->log->states)) return false;
+  if (project_.accepted->follows_other_driver) return true;
+  const AssumptionLog apart(AssumptionLog::Reach::kKeptApart);
+  NetworkRequest accepted = project_.accepted->network;
+  accepted.action_columns = project_.network.action_columns;
+  const std::optional<Reproduction> found = bind_policy(accepted, {.log = &log}).reproduction;
+  return found && found->actions_differing.empty();
 }
 
-TraceSource LogPipeline::driven(const Trace& trace, const std::optional<TracePart>& part) const {
-  return {.files = source_.files.applied(),
-          .where = source_.where,
+void Pipeline::open_logs() {
+  const TraceSource& trace = project_.trace;
+  const Trace& log = log_.emplace(open_trace({trace.files, {}, trace.tables}, Program(), Passes::kSeveral).trace);
+  BindingContext context{project_.requirements(), &log, BindingContext::Comparison::kEveryStep};
+  std::vector<Assumption> assumed;
+  const auto bind_apart = [&] {
+    const AssumptionLog apart(AssumptionLog::Reach::kKeptApart);
+    bound_ = bind_policy(network_, context);
+    assumed = apart.all();
+  };
+  bind_apart();
+  // A log that the accepted policy drove says nothing for a new one, or against it.
+  follows_other_driver_ = bound_.reproduction && !bound_.reproduction->matches() && was_driven_by_accepted(log);
+  if (follows_other_driver_) {
+    network_.action_columns = "none";
+    bind_apart();
+  }
+  AssumptionLog::note(assumed);
+  log.require(bound_.states);
+  on_checked_log_ = bound_.reproduction;
+  if (!project_.test.given()) return;
+
+  require_other_files(trace, project_.test);
+  context.log = &test_.emplace(project_.test.files.open(Passes::kSeveral));
+  test_->require(bound_.states);
+  BoundInputs again = bound_;
+  again.reproduction.reset();
+  {
+    const AssumptionLog apart(AssumptionLog::Reach::kKeptApart);
+    compare_with_log(again, project_.network, context);
+    assumed = apart.all();
+  }
+  on_checked_log_ = again.reproduction;
+  if (!on_checked_log_ || on_checked_log_->matches() || !was_driven_by_accepted(*test_))
+    return AssumptionLog::note(assumed);
+  on_checked_log_.reset();
+  network_.action_columns = "none";
+}
+
+bool Pipeline::drove_checked_log() const {
+  return on_checked_log_ && on_checked_log_->matches() &&
+         (on_checked_log_->actions_vary || on_checked_log_->responses_vary);
+}
+
+TraceSource Pipeline::driven(const Trace& trace, const std::optional<TracePart>& part) const {
+  return {.files = project_.trace.files.applied(),
+          .where = project_.trace.where,
           .tables = with_responses(trace, bound_, part),
           .part = part};
 }
 
 /// Rules that hold of any network can pass on a log that this one did not drive, and so can that log's return.
-void LogPipeline::require_driver(CheckRequest& check) const {
+void Pipeline::require_driver(CheckRequest& check) const {
   const bool gates_return = check.gates.has("min-return");
-  const std::optional<Reproduction>& first = is_mismatched(bound_.reproduction) ? bound_.reproduction : on_test_;
+  const std::optional<Reproduction>& first = is_mismatched(bound_.reproduction) ? bound_.reproduction : on_checked_log_;
   if (is_mismatched(first)) {
     std::erase_if(check.gates, [](const auto& gate) { return gate.first->name == "min-return"; });
     check.findings.push_back(
@@ -77,12 +100,17 @@ void LogPipeline::require_driver(CheckRequest& check) const {
              (gates_return ? ". --min-return is refused, since that log's return is not this policy's" : "")});
     return;
   }
-  if (!gates_return || (on_test_ && on_test_->matches() && (on_test_->actions_vary || on_test_->responses_vary)))
-    return;
-  if (network_.disowns_log())
+  if (!gates_return || drove_checked_log()) return;
+  if (project_.network.disowns_log())
     refuse(
         "--min-return would gate the return of another policy, since --action-columns none says that one drove the "
         "log");
+  if (network_.disowns_log()) {
+    return AssumptionLog::note({Assumption::Kind::kDriver, "--test",
+                                fmt::format("{}: --min-return would gate the return of the policy that drove the log; "
+                                            "give --test with a log that this one drove",
+                                            network_.policy.name)});
+  }
   AssumptionLog::note(
       {Assumption::Kind::kDriver, "--action-columns",
        fmt::format("{}: --min-return takes the log's return to be this policy's, but the log has no actions to show "
@@ -91,21 +119,26 @@ void LogPipeline::require_driver(CheckRequest& check) const {
        network_.vouches_for_log()});
 }
 
-PipelineResult LogPipeline::run(const PipelineRequest& request, const std::string& name) const {
-  CheckRequest check = request.check;
-  check.trace = test_;
-  require_driver(check);
-  PipelineResult found = fit_and_check({.trace = fitting_,
-                                        .states = literal_list(bound_.states),
-                                        .neurons = join(numbered_names("z", bound_.binding.neurons), ","),
-                                        .options = request.extraction,
-                                        .calibration = request.calibration},
-                                       name, check);
-  found.is_from_log = true;
-  found.report.binding = bound_.binding;
-  std::vector<std::string>& notes = found.report.check.notes;
-  notes.insert(notes.begin(), notes_.begin(), notes_.end());
-  return found;
+std::vector<std::string> Pipeline::split_logs(bool is_frozen, ExtractRequest& fitting, CheckRequest& check) const {
+  const Trace& log = log_.value();
+  std::vector<std::string> notes;
+  if (log.has("z0"))
+    notes.push_back(fmt::format("The responses are those of {}, not the log's.", network_.policy.name));
+  fitting.states = literal_list(bound_.states);
+  // Frozen rules have seen none of a new log's steps.
+  if (test_ ||
+      (is_frozen && !LogBehaviour::of(log, bound_.states).is_same_log(project_.accepted.value().log.value()))) {
+    fitting.trace = driven(log, {});
+    check.trace = driven(test_ ? *test_ : log, {});
+    return notes;
+  }
+  const HeldOutSplit split(LogSurvey::of_episodes(log));
+  const Trace marked(split.marked(log));
+  fitting.trace = driven(marked, TracePart{kHeldOutColumn, 0});
+  check.trace = driven(marked, TracePart{kHeldOutColumn, 1});
+  notes.push_back(fmt::format("The rules are checked on {}, and fitted on the rest; --test gives another log.",
+                              split.description()));
+  return notes;
 }
 
 }  // namespace lpcheck

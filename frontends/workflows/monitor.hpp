@@ -6,7 +6,7 @@
 
 namespace lpcheck {
 
-struct MonitorRequest : MonitorOptions {
+struct MonitorRequest : MonitorSettings {
   TraceSource trace;
   std::optional<NetworkRequest> network;
 };

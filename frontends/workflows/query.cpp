@@ -7,6 +7,7 @@
 #include "lib/support/error.hpp"
 #include "solver/decide/decide.hpp"
 #include "solver/network/network_question.hpp"
+#include "solver/programs/stored_modes.hpp"
 #include "solver/rules/rule_question.hpp"
 #include "solver/verify/recurrence.hpp"
 
@@ -22,13 +23,28 @@ struct ParsedQuestion {
 
 /// With no `names`, the formulas are over the program's variables.
 ParsedQuestion parse_question(const Program& program, const QueryRequest& request, std::span<const std::string> names) {
-  const Query premise = parse_query(request.formula, program, "the query", names);
+  const Query premise = parse_with_modes(request.formula, program, "the query", names);
   ParsedQuestion parsed{{premise.formula, std::nullopt, request.witnesses}, premise.rules, {premise.formula}};
   if (!request.implies) return parsed;
-  const Query conclusion = parse_query(*request.implies, program, "--implies", names);
+  const Query conclusion = parse_with_modes(*request.implies, program, "--implies", names);
   parsed.question.conclusion = parsed.formulas.emplace_back(conclusion.formula);
   parsed.rules.insert(parsed.rules.end(), conclusion.rules.begin(), conclusion.rules.end());
   return parsed;
+}
+
+/// A state that the robot was in says more than one that a solver made up.
+void lead_with_recorded_step(const Question& question, QueryResult& result) {
+  const std::optional<StepSummary>& summary = result.matches.value().summary;
+  if (question.conclusion || !summary || result.witnesses.empty() || summary->states != result.file.program.variables())
+    return;
+  Point state;
+  for (std::size_t s = 0; s < summary->states.size(); ++s)
+    state[summary->states[s]] = Rational::of_decimal(summary->example[s]);
+  if (!holds(conjunction({result.file.program.domain(), question.premise}), state)) return;
+  std::erase(result.witnesses, state);
+  result.witnesses.insert(result.witnesses.begin(), std::move(state));
+  result.witnesses.resize(std::min(result.witnesses.size(), question.witnesses));
+  result.recorded_at = {summary->example_place};
 }
 
 QueryResult query_rules(const ProgramFile& file, const QueryRequest& request) {
@@ -47,7 +63,8 @@ QueryResult query_rules(const ProgramFile& file, const QueryRequest& request) {
   std::vector<std::string> neurons;
   for (const RuleRef rule : rules) neurons.push_back(file.program.neurons[rule.neuron].name);
   result.matches = count_matches(open_trace(request.trace, file.program, Passes::kOne).trace, question,
-                                 file.program.domain(), neurons, request.rows);
+                                 file.program.domain(), neurons, file.program.variables(), request.rows);
+  lead_with_recorded_step(question, result);
   return result;
 }
 
@@ -120,7 +137,7 @@ QueryResult query_network(const ProgramFile& file, const QueryRequest& request) 
 
   if (trace && !is_limited && (request.rows || trace->has_all(variables(question.sought())))) {
     const Formula domain = conjunction({file.program.domain(), scope.box.to_formula(scope.states)});
-    result.matches = count_matches(*trace, question, domain, {}, request.rows);
+    result.matches = count_matches(*trace, question, domain, {}, scope.states, request.rows);
   }
   return result;
 }

@@ -113,7 +113,7 @@ class Repairer {
                                .verify =
                                    [&](const PolicyFile& candidate) {
                                      return verifier_->verify(candidate, seconds_for_round(),
-                                                              VerifyOptions::Detail::kWitness);
+                                                              VerifySettings::Detail::kWitness);
                                    },
                                .note = request_.note};
     return train_in_rounds(rounds, source_, assess_, requirements_ ? &*requirements_ : nullptr, verified);

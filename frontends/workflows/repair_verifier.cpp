@@ -48,7 +48,7 @@ RepairVerifier::RepairVerifier(ProgramFile specification, NetworkRequest origina
   bound_ = bind_requirements(specification_, requirements, original_, trace ? &*trace : nullptr);
 }
 
-VerifyResult RepairVerifier::verify(const PolicyFile& policy, double timeout, VerifyOptions::Detail detail) const {
+VerifyResult RepairVerifier::verify(const PolicyFile& policy, double timeout, VerifySettings::Detail detail) const {
   NetworkRequest network = original_;
   network.policy = policy;
   network.policy.binding.assumptions = original_.policy.binding.assumptions;

@@ -12,7 +12,7 @@ class RepairVerifier {
 
   [[nodiscard]] const BoundRequirements& bound() const { return bound_; }
   /// For a policy with the original's graph.
-  [[nodiscard]] VerifyResult verify(const PolicyFile& policy, double timeout, VerifyOptions::Detail detail) const;
+  [[nodiscard]] VerifyResult verify(const PolicyFile& policy, double timeout, VerifySettings::Detail detail) const;
 
  private:
   ProgramFile specification_;

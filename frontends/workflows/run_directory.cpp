@@ -1,13 +1,13 @@
 #include "frontends/workflows/run_directory.hpp"
 
 #include <sys/file.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "frontends/io/checksum.hpp"
 #include "frontends/io/output_file.hpp"
 #include "frontends/io/read_files.hpp"
 #include "lib/support/error.hpp"
@@ -17,18 +17,6 @@ namespace lpcheck {
 namespace {
 
 constexpr const char* kListName = ".lpcheck-run";
-
-std::string checksum_of(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::vector<char> block(std::size_t{1} << 16U);
-  uLong sum = crc32(0, nullptr, 0);
-  std::streamsize size = 0;
-  while (file.read(block.data(), std::ssize(block)), file.gcount() > 0) {
-    sum = crc32(sum, reinterpret_cast<const Bytef*>(block.data()), static_cast<uInt>(file.gcount()));
-    size += file.gcount();
-  }
-  return fmt::format("{}:{:08x}", size, sum);
-}
 
 }  // namespace
 

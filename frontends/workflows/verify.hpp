@@ -8,7 +8,7 @@
 
 namespace lpcheck {
 
-struct VerifyRequest : VerifyOptions {
+struct VerifyRequest : VerifySettings {
   /// A requirement about one step needs at least one of these two.
   std::optional<NetworkRequest> network;
   TraceSource trace;

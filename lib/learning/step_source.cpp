@@ -13,34 +13,6 @@ constexpr std::size_t kTraceParts = 5;
 /// More would cost memory and teach nothing new.
 constexpr std::size_t kMostTraceSteps = 500'000;
 
-/// All the steps of a trace, or evenly spaced ones of a long one. Each has the number of its episode.
-Steps states_of(const Trace& trace, const std::vector<std::string>& names, std::vector<std::string>& notes) {
-  Steps steps;
-  std::uint64_t stride = 1;
-  const auto add = [&](const Batch& batch, std::size_t row, std::size_t episode) {
-    if ((batch.first_step + row) % stride != 0) return;
-    std::vector<double>& state = steps.states.emplace_back();
-    for (const std::vector<double>& column : batch.columns) state.push_back(column[row]);
-    steps.observations.emplace_back();
-    steps.episodes.push_back(episode);
-    if (steps.size() < kMostTraceSteps) return;
-    steps = steps.thinned_to(kMostTraceSteps / 2);
-    stride *= 2;
-  };
-  notes = trace
-              .scan({.columns = names},
-                    [&](const Batch& batch) {
-                      return [&] {
-                        for (const EpisodeRun& run :
-                             batch.runs.empty() ? std::vector<EpisodeRun>{{0, batch.rows, 0}} : batch.runs) {
-                          for (std::size_t row = run.begin; row < run.end; ++row) add(batch, row, run.episode);
-                        }
-                      };
-                    })
-              .notes;
-  return steps;
-}
-
 }  // namespace
 
 StepSource::StepSource(Simulator simulator, Binding binding, std::size_t episodes, std::uint64_t seed)
@@ -53,7 +25,7 @@ StepSource::StepSource(Simulator simulator, Binding binding, std::size_t episode
 
 StepSource::StepSource(const Trace& trace, const BoundInputs& policy)
     : name_(trace.name()), state_names_(policy.states), binding_(policy.binding), observation_(policy.text) {
-  Steps all = states_of(trace, state_names_, notes_);
+  Steps all = states_of(trace, state_names_, notes_, Thinning::kEven);
   if (all.size() < 10 * kTraceParts)
     refuse("{} has {}, too few to learn from and to test on", name_, counted(all.size(), "step"));
   all.observations = evaluate_slots(policy.observer, slots_of_node(policy.observer, policy.observation), all.states);
@@ -92,5 +64,33 @@ const Steps& StepSource::recorded(Use use) const {
 }
 
 double mean_return_of(const std::vector<double>& returns) { return mean_of(returns, std::nullopt).value.value_or(0); }
+
+Steps states_of(const Trace& trace, const std::vector<std::string>& names, std::vector<std::string>& notes,
+                Thinning thinning) {
+  Steps steps;
+  std::uint64_t stride = 1;
+  const auto add = [&](const Batch& batch, std::size_t row, std::size_t episode) {
+    if ((batch.first_step + row) % stride != 0 || steps.size() == kMostTraceSteps) return;
+    std::vector<double>& state = steps.states.emplace_back();
+    for (const std::vector<double>& column : batch.columns) state.push_back(column[row]);
+    steps.observations.emplace_back();
+    steps.episodes.push_back(episode);
+    if (steps.size() < kMostTraceSteps || thinning == Thinning::kKeepFirst) return;
+    steps = steps.thinned_to(kMostTraceSteps / 2);
+    stride *= 2;
+  };
+  notes = trace
+              .scan({.columns = names},
+                    [&](const Batch& batch) {
+                      return [&] {
+                        for (const EpisodeRun& run :
+                             batch.runs.empty() ? std::vector<EpisodeRun>{{0, batch.rows, 0}} : batch.runs) {
+                          for (std::size_t row = run.begin; row < run.end; ++row) add(batch, row, run.episode);
+                        }
+                      };
+                    })
+              .notes;
+  return steps;
+}
 
 }  // namespace lpcheck

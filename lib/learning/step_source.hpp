@@ -62,4 +62,10 @@ class StepSource {
 /// 0 without any.
 double mean_return_of(const std::vector<double>& returns);
 
+/// What is kept of a trace with more steps than are worth their memory.
+enum class Thinning : bool { kEven, kKeepFirst };
+/// Each step has the number of its episode, and no observation.
+Steps states_of(const Trace& trace, const std::vector<std::string>& names, std::vector<std::string>& notes,
+                Thinning thinning);
+
 }  // namespace lpcheck

@@ -21,7 +21,7 @@ void require_few_empty_rows(const ScanSummary& scan) {
 }
 
 void check_trace(Analysis& analysis, const FilteredTrace& opened, const std::optional<Baseline>& baseline,
-                 const CheckOptions& request, bool all_measures, bool can_conflict, CheckResult& result) {
+                 const CheckSettings& request, bool all_measures, bool can_conflict, CheckResult& result) {
   const Program& program = analysis.program();
   const GateLimits& limits = request.gates;
   if (limits.need(Gate::Needs::kStates)) opened.trace.require(program.used_variables());
@@ -49,7 +49,7 @@ void check_trace(Analysis& analysis, const FilteredTrace& opened, const std::opt
 }  // namespace
 
 CheckResult check(Analysis& analysis, const std::optional<FilteredTrace>& trace,
-                  const std::optional<Baseline>& baseline, const CheckOptions& request, bool all_measures) {
+                  const std::optional<Baseline>& baseline, const CheckSettings& request, bool all_measures) {
   const std::vector<std::string> allowed = parse_finding_kinds(request.allow);
   RuleJudge& judge = analysis.judge();
   CheckResult result{.file = analysis.file(),
@@ -77,6 +77,18 @@ CheckResult check(Analysis& analysis, const std::optional<FilteredTrace>& trace,
     result.status = worse(result.status, gate.status);
   }
   return result;
+}
+
+std::map<std::string, double> headline_measures(const CheckResult& result) {
+  std::map<std::string, double> measures;
+  if (!result.measurement) return measures;
+  const Rates& rates = result.measurement->rates;
+  for (const auto& [key, estimate] : {std::pair("conflict_rate", &rates.conflict_rate),
+                                      {"containment", &rates.containment},
+                                      {"joint_share", &rates.joint_share}}) {
+    if (estimate->value) measures[key] = *estimate->value;
+  }
+  return measures;
 }
 
 }  // namespace lpcheck

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,7 +10,7 @@
 
 namespace lpcheck {
 
-struct CheckOptions {
+struct CheckSettings {
   GateLimits gates;
   /// Lists of the kinds of finding to demote to notes.
   std::vector<std::string> allow;
@@ -39,6 +40,9 @@ struct CheckResult {
 
 /// With `all_measures`, it adds those that the program and the trace allow, and may read the trace twice.
 CheckResult check(Analysis& analysis, const std::optional<FilteredTrace>& trace,
-                  const std::optional<Baseline>& baseline, const CheckOptions& request, bool all_measures);
+                  const std::optional<Baseline>& baseline, const CheckSettings& request, bool all_measures);
+
+/// The rates that were measured, by their keys in a result.
+std::map<std::string, double> headline_measures(const CheckResult& result);
 
 }  // namespace lpcheck

@@ -14,7 +14,7 @@ namespace {
 /// Scores a trace's batches in parallel, and adds their steps to the result in order.
 class MonitorPass {
  public:
-  MonitorPass(const MonitorOptions& request, const Trace& trace, const BoundInputs* replayed, const MonitorSink& sink,
+  MonitorPass(const MonitorSettings& request, const Trace& trace, const BoundInputs* replayed, const MonitorSink& sink,
               MonitorResult& result)
       : sink_(sink),
         result_(result),
@@ -225,7 +225,7 @@ MonitorOutcome judge_alarms(const MonitorResult& result) {
 
 }  // namespace
 
-MonitorResult monitor_steps(const ProgramFile& file, const MonitoredSteps& steps, const MonitorOptions& request,
+MonitorResult monitor_steps(const ProgramFile& file, const MonitoredSteps& steps, const MonitorSettings& request,
                             const MonitorSink& sink) {
   MonitorResult result{.file = file,
                        .scorer = StepScorer(file.program, file.name),

@@ -15,7 +15,7 @@
 
 namespace lpcheck {
 
-struct MonitorOptions {
+struct MonitorSettings {
   /// A column that is not zero while the event lasts.
   std::optional<std::string> event;
   std::uint64_t horizon = 10;
@@ -146,7 +146,7 @@ struct MonitoredSteps {
 };
 
 /// One pass over the trace, in memory that grows only with the number of episodes.
-MonitorResult monitor_steps(const ProgramFile& file, const MonitoredSteps& steps, const MonitorOptions& request,
+MonitorResult monitor_steps(const ProgramFile& file, const MonitoredSteps& steps, const MonitorSettings& request,
                             const MonitorSink& sink);
 
 }  // namespace lpcheck

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lib/metrics/bootstrap.hpp"
+#include "lib/metrics/step_summary.hpp"
 #include "lib/trace/trace.hpp"
 #include "solver/z3/question.hpp"
 
@@ -30,11 +31,13 @@ struct Matches {
   std::vector<std::pair<std::string, std::uint64_t>> violating_episodes;
   /// For each neuron that the query names and the trace has.
   std::vector<std::pair<std::string, std::optional<Range>>> responses;
+  /// Of the matching steps, over those of the states that the trace has.
+  std::optional<StepSummary> summary;
 };
 
 /// `domain` holds the states that the verdict speaks of, and `neurons` are those whose responses to give. Any `rows`
 /// gets the trace's header, then each matching row as it is written in the trace.
 Matches count_matches(const Trace& trace, const Question& question, const Formula& domain,
-                      const std::vector<std::string>& neurons, const RowSink& rows);
+                      const std::vector<std::string>& neurons, std::vector<std::string> states, const RowSink& rows);
 
 }  // namespace lpcheck

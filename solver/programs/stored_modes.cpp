@@ -50,13 +50,20 @@ std::vector<std::vector<std::string>> stored_mode_rows(const Program& program) {
   }
 }
 
-Program with_modes_as_rules(Program program) {
+Query parse_with_modes(std::string_view text, const Program& program, std::string_view origin,
+                       std::span<const std::string> extra_variables) {
   Neuron modes{"mode"};
-  for (const std::vector<std::string>& row : stored_mode_rows(program))
-    modes.rules.push_back({std::to_string(modes.rules.size()), parse_query(row[2], program, row[0]).formula});
-  if (!modes.rules.empty() && std::ranges::count(program.neurons, modes.name, &Neuron::name) == 0)
-    program.neurons.push_back(std::move(modes));
-  return program;
+  if (text.find(modes.name) != std::string_view::npos &&
+      std::ranges::count(program.neurons, modes.name, &Neuron::name) == 0) {
+    for (const std::vector<std::string>& row : stored_mode_rows(program))
+      modes.rules.push_back({std::to_string(modes.rules.size()), parse_query(row[2], program, row[0]).formula});
+  }
+  if (modes.rules.empty()) return parse_query(text, program, origin, extra_variables);
+  Program extended = program;
+  extended.neurons.push_back(std::move(modes));
+  Query query = parse_query(text, extended, origin, extra_variables);
+  std::erase_if(query.rules, [&](RuleRef rule) { return rule.neuron == program.neurons.size(); });
+  return query;
 }
 
 }  // namespace lpcheck

@@ -11,7 +11,7 @@ namespace {
 
 class TrajectoryDecider {
  public:
-  TrajectoryDecider(const VerifyOptions& request, bool has_policy)
+  TrajectoryDecider(const VerifySettings& request, bool has_policy)
       : request_(request),
         has_policy_(has_policy),
         interrupt_(request.catch_interrupt ? request.catch_interrupt() : nullptr) {}
@@ -24,7 +24,7 @@ class TrajectoryDecider {
     }
     const Deadline deadline(request_.timeout);
     reach::Settings settings = until(deadline);
-    settings.wants_picture = request_.detail == VerifyOptions::Detail::kStates;
+    settings.wants_picture = request_.detail == VerifySettings::Detail::kStates;
     if (request_.note) settings.on_progress = teller(requirement.name);
     // Here a formula is about whole trajectories, and the claim's property stands for it.
     const LoopClaim& claim = *found.claim;
@@ -69,14 +69,14 @@ class TrajectoryDecider {
     };
   }
 
-  const VerifyOptions& request_;
+  const VerifySettings& request_;
   bool has_policy_;
   std::shared_ptr<const std::atomic<bool>> interrupt_;
 };
 
 }  // namespace
 
-void decide_trajectories(std::vector<RequirementResult>& requirements, bool has_policy, const VerifyOptions& request) {
+void decide_trajectories(std::vector<RequirementResult>& requirements, bool has_policy, const VerifySettings& request) {
   if (requirements.empty()) return;
   const TrajectoryDecider decider(request, has_policy);
   for (RequirementResult& requirement : requirements) decider.decide(requirement);

@@ -14,9 +14,9 @@ constexpr double kLeastSecondsForVacuity = 1;
 
 /// The region is an aid to the verdict, and gets a small part of a second unless it is to be drawn. VNN-LIB files are
 /// run by the hundred, and get less still.
-RegionEffort region_effort(const VerifyOptions& request, bool is_vnnlib) {
+RegionEffort region_effort(const VerifySettings& request, bool is_vnnlib) {
   RegionEffort effort = is_vnnlib ? RegionEffort{1e7, 0.01} : RegionEffort{5e7, 0.25};
-  if (request.detail == VerifyOptions::Detail::kStates) effort = {1e9, 1};
+  if (request.detail == VerifySettings::Detail::kStates) effort = {1e9, 1};
   effort.seconds = std::min(effort.seconds, request.timeout);
   return effort;
 }
@@ -91,7 +91,7 @@ ClaimAnswer answer_by_proof(const NetworkProblem& problem, const ProofFile& proo
 }
 
 /// Where proofs are checked, nothing passes on the word of the search.
-void note_missing_proof(const VerifyOptions& request, RequirementResult& found) {
+void note_missing_proof(const VerifySettings& request, RequirementResult& found) {
   if (found.proof || found.verdict != RequirementVerdict::kProved || !(request.makes_proofs || request.proofs)) return;
   found.proof = {.reason = "the proof checker takes only one step of a policy without memory"};
   if (request.proofs) found.verdict = RequirementVerdict::kUnknown;
@@ -116,7 +116,7 @@ ClaimAnswer answer_about_rules(const PolicyFile& file, const NetworkProblem& pro
 }
 
 void decide_on_network(const PolicyFile& policy, const NetworkProblem& problem, const ClaimTally* evidence,
-                       const VerifyOptions& request, bool is_vnnlib, RequirementResult& found) {
+                       const VerifySettings& request, bool is_vnnlib, RequirementResult& found) {
   const Deadline deadline(request.timeout);
 
   const bool is_exact = policy.rules && problem.network.names.contains("z0");
@@ -134,7 +134,7 @@ void decide_on_network(const PolicyFile& policy, const NetworkProblem& problem, 
   const bool is_refuted = found.verdict == RequirementVerdict::kRefuted;
   if (is_refuted) {
     found.witness = deep_witness(problem, found.claim, answer);
-    if (request.detail != VerifyOptions::Detail::kWitness)
+    if (request.detail != VerifySettings::Detail::kWitness)
       found.region = failing_region(problem, found.claim, found.witness->state, region_effort(request, is_vnnlib));
   }
   heed_recorded_steps(found);
@@ -191,7 +191,7 @@ const Binding* VerifyResult::binding() const {
 }
 
 void decide_steps(const BoundRequirements& bound, const VerifiedPolicy* policy, std::span<const Trace> logs,
-                  const VerifyOptions& request, VerifyResult& result) {
+                  const VerifySettings& request, VerifyResult& result) {
   result.states = bound.states;
   result.scope = bound.scope;
   RecordedRequirements recorded = check_on_logs(bound, logs, policy);
@@ -224,7 +224,7 @@ void decide_steps(const BoundRequirements& bound, const VerifiedPolicy* policy, 
   }
 }
 
-void conclude_verdicts(const VerifyOptions& request, VerifyResult& result) {
+void conclude_verdicts(const VerifySettings& request, VerifyResult& result) {
   for (RequirementResult& found : result.requirements) note_missing_proof(request, found);
   withhold_passes(result);
 }

@@ -16,7 +16,7 @@
 
 namespace lpcheck {
 
-struct VerifyOptions {
+struct VerifySettings {
   /// How much is found out about a refutation. Each includes those before it.
   enum class Detail : std::uint8_t {
     kWitness,
@@ -93,10 +93,10 @@ struct VerifyResult {
 
 /// Adds the requirements about one step to the result. Without a policy, they are checked on the logs alone.
 void decide_steps(const BoundRequirements& bound, const VerifiedPolicy* policy, std::span<const Trace> logs,
-                  const VerifyOptions& request, VerifyResult& result);
+                  const VerifySettings& request, VerifyResult& result);
 /// Each has its `loop`. Without a policy, the plant runs by itself.
-void decide_trajectories(std::vector<RequirementResult>& requirements, bool has_policy, const VerifyOptions& request);
+void decide_trajectories(std::vector<RequirementResult>& requirements, bool has_policy, const VerifySettings& request);
 /// The last step of any verification: it withholds each pass that lacks a wanted proof or rests on an open assumption.
-void conclude_verdicts(const VerifyOptions& request, VerifyResult& result);
+void conclude_verdicts(const VerifySettings& request, VerifyResult& result);
 
 }  // namespace lpcheck

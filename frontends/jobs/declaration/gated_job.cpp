@@ -39,10 +39,11 @@ CheckRequest GatedJob::gated_request() const {
   if (!config()) return placed;
   // To `check`, findings are a gate of their own, which `allow` sets. The rules that `run` fits have none.
   const auto sets_a_gate = [&](const std::string& key) {
-    return key == "requirements" || (is_gate_option(key) && (key != "allow" || description().name != "run"));
+    return key == "requirements" || key == "accepted" ||
+           (is_gate_option(key) && (key != "allow" || description().name != "run"));
   };
   // An emptied file would otherwise let everything pass. A project's need not hold gates for every command.
-  const bool needs_gates = !has_found_project() || description().name == "run";
+  const bool needs_gates = description().name == "run" || (!has_found_project() && description().name != "accept");
   const bool has_own_gates =
       is_project_file(*config()) && (!request.gates.empty() || options().is_given("requirements"));
   if (needs_gates && !has_own_gates && std::ranges::none_of(config_keys(), sets_a_gate))

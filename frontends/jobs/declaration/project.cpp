@@ -29,7 +29,7 @@ class ProjectLoan {
   ProjectLoan(const std::string& command, const Options& options)
       : command_(command),
         options_(options),
-        had_trace_(options.is_given("trace")),
+        had_other_steps_(has_other_steps() && !options.is_given("trace")),
         had_coverage_(options.is_given("coverage") || options.is_given("conflict-rate")),
         had_conflict_rate_(options.is_given("conflict-rate")),
         had_trees_(std::ranges::any_of(
@@ -42,7 +42,7 @@ class ProjectLoan {
     if (had_coverage_ && (key == "conflict-rate" || (had_conflict_rate_ && is_coverage_option(key)))) return "";
     if (command_ == "verify" && key == "requirements") return "spec";
     if (command_ == "repair" && key == "requirements") return "require";
-    return command_ == "run" ? (takes_for_run(key) ? key : "") : takes(key) ? key : "";
+    return command_ == "run" || command_ == "accept" ? (takes_for_run(key) ? key : "") : takes(key) ? key : "";
   }
 
  private:
@@ -52,8 +52,8 @@ class ProjectLoan {
   }
 
   [[nodiscard]] bool takes_for_run(const std::string& key) const {
-    if (key == "env") return !had_trace_;
-    return !has_other_steps() ||
+    if (key == "env" || key == "episodes") return key == "env" || !options_.is_given("trace");
+    return !had_other_steps_ ||
            !(is_among(key, {"trace", "test", "state", "observation", "action-columns"}) || is_reading_option(key));
   }
 
@@ -98,7 +98,7 @@ class ProjectLoan {
   const std::string& command_;
   const Options& options_;
   /// What the caller gave.
-  bool had_trace_;
+  bool had_other_steps_;
   bool had_coverage_;
   bool had_conflict_rate_;
   bool had_trees_;
@@ -129,7 +129,8 @@ bool is_gate_option(const std::string& name) {
 std::optional<Assumption> borrowed_filter(const std::string& command, Options& options) {
   const Option* where = options.find("where");
   const Option* trace = options.find("trace");
-  if (command == "run" || where == nullptr || !where->config_line || trace == nullptr || trace->config_line)
+  if (command == "run" || command == "accept" || where == nullptr || !where->config_line || trace == nullptr ||
+      trace->config_line)
     return std::nullopt;
   const auto is_of_project = [](const std::string& path) {
     std::error_code ignored;

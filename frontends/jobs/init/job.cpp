@@ -7,17 +7,12 @@
 #include "frontends/jobs/declaration/log_options.hpp"
 #include "frontends/jobs/declaration/project.hpp"
 #include "frontends/jobs/init/project_text.hpp"
-#include "frontends/render/binding.hpp"
+#include "frontends/render/acceptance.hpp"
 #include "frontends/render/json_values.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck {
 namespace {
-
-struct StartedProject {
-  std::vector<std::string> files;
-  Binding binding;
-};
 
 bool is_taken(const std::string& path) { return std::filesystem::exists(std::filesystem::symlink_status(path)); }
 
@@ -42,10 +37,13 @@ Box missing_ranges(const ProgramFile& requirements, const BoundInputs& inputs, c
 class InitJob : public Job {
  public:
   InitJob()
-      : Job({"init", "Write lpcheck.toml and a CI recipe for a policy and its log",
+      : Job({"init", "Accept a policy, and write lpcheck.toml and a CI recipe that gate later ones",
              "--policy policy.onnx --trace log.csv"}) {
     policy_.declare(options(), "A .policy or .onnx file").required();
     log_.declare(options(), policy_).required();
+    options()
+        .add("env", "ENV", environment_, "The task in which to judge later policies whose actions differ")
+        .one_of(task_names());
     options().add("ci", "SYSTEM", system_, "The CI system to write a recipe for").one_of({"github", "gitlab", "none"});
   }
 
@@ -62,34 +60,51 @@ class InitJob : public Job {
     // A trace that Python gives is no text.
     options().find("trace")->texts = log_.trace.files.paths;
 
-    const NetworkRequest network = policy_.load().value();
-    std::optional<Specification> specification;
-    if (log_.requirements) specification = load_specification(*log_.requirements);
-    const ProgramFile* requirements = specification ? std::get_if<ProgramFile>(&*specification) : nullptr;
-    const Trace trace = open_trace(log_.trace, Program(), Passes::kSeveral).trace;
-    const BoundInputs inputs = bind_policy(network, {requirements, &trace});
-    trace.require(inputs.states);
-    if (!log_.test.empty()) open_trace(log_.test_source(), Program(), Passes::kOne).trace.require(inputs.states);
-    const Box ranges = requirements != nullptr && !network.box ? missing_ranges(*requirements, inputs, trace) : Box();
-    const std::string text = project_text(options(), inputs, ranges, LogSurvey::of_episodes(trace));
-
-    const auto started = std::make_shared<StartedProject>(StartedProject{{kProjectFile}, inputs.binding});
-    std::vector<std::string> warnings = inputs.binding.warnings();
-    write_file(kProjectFile, text);
-    if (system_ != "none") write_recipe(*started, warnings);
-    const auto to_text = [](const StartedProject& project) {
-      return fmt::format("Wrote {}\n{}\nNext\n  lpcheck run\n", join(project.files, " and "),
-                         binding_text(project.binding));
+    Project project{.network = policy_.load_for(environment_).value(), .trace = log_.trace};
+    if (!log_.test.empty()) project.test = log_.test_source();
+    if (log_.requirements) project.specification = load_specification(*log_.requirements);
+    if (environment_) project.simulator = Simulator::of(task_for(project.network.policy, environment_));
+    const std::string text = plan(project);
+    if (load_accepted(kUsualAcceptedFolder))
+      refuse("the folder {} is already there; move it away first", kUsualAcceptedFolder);
+    const auto accepted = std::make_shared<const AcceptResult>(accept(project, kUsualAcceptedFolder));
+    JobResult result{document_of(accepted)};
+    std::vector<std::string> files;
+    if (accepted->status != Status::kFail) {
+      write_file(kProjectFile, text);
+      files = {kProjectFile};
+      if (system_ != "none") write_recipe(files, result.warnings);
+      // With an open assumption the project is still of use, since its file is where that is settled.
+      result.judges = false;
+      result.status = Status::kPass;
+      result.text = [files, accepted, gate = result.text](TextStyle style) {
+        const bool is_accepted = accepted->status == Status::kPass;
+        return fmt::format("Wrote {}{}\n{}\nNext\n{}  lpcheck run\n", join(files, " and "),
+                           is_accepted ? ", and accepted the policy in " + accepted->folder + '/' : "", gate(style),
+                           is_accepted ? "" : "  settle the open assumptions in lpcheck.toml\n  lpcheck accept\n");
+      };
+    }
+    result.json = [files, gate = result.json] {
+      Json body{{"files", files}};
+      body.update(gate());
+      return body;
     };
-    const auto to_json = [](const StartedProject& project) {
-      return Json{{"files", project.files}, {"binding", binding_json(project.binding)}};
-    };
-    JobResult result = described(started, to_text, to_json);
-    result.warnings = std::move(warnings);
     return result;
   }
 
-  void write_recipe(StartedProject& project, std::vector<std::string>& warnings) const {
+  /// Chooses the project's method, and gives the text of its file.
+  [[nodiscard]] std::string plan(Project& project) const {
+    const Trace trace = open_trace(log_.trace, Program(), Passes::kSeveral).trace;
+    const ProgramFile* requirements = project.requirements();
+    const BoundInputs inputs = bind_policy(project.network, {requirements, &trace});
+    trace.require(inputs.states);
+    project.method = method_for(LogSurvey::of_episodes(trace), project.test.given(), inputs.states.size());
+    const Box ranges =
+        requirements != nullptr && !project.network.box ? missing_ranges(*requirements, inputs, trace) : Box();
+    return project_text(options(), inputs, ranges, project.method);
+  }
+
+  void write_recipe(std::vector<std::string>& files, std::vector<std::string>& warnings) const {
     std::string path = system_ == "github" ? ".github/workflows/lpcheck.yml" : ".gitlab-ci.yml";
     if (system_ == "gitlab" && is_taken(path)) {
       path = ".gitlab-ci.lpcheck.yml";
@@ -101,11 +116,12 @@ class InitJob : public Job {
     }
     if (system_ == "github") make_directory(".github/workflows");
     write_file(path, system_ == "github" ? assets::github_yml : assets::gitlab_yml);
-    project.files.push_back(path);
+    files.push_back(path);
   }
 
   PolicyOption policy_;
   LogOptions log_;
+  std::optional<std::string> environment_;
   std::string system_ = "github";
 };
 

@@ -63,10 +63,30 @@ std::string box_text(const Box& ranges) {
       toml_array(sides));
 }
 
-/// Calibrated rules mean something at any width, so they are chosen wherever there are steps enough. With the least
-/// number of episodes that a coverage allows, the worst of them sets the margin and the rules say little, so about
-/// twice that is asked for.
-std::string method_and_gates(const LogSurvey& log, bool has_test, std::size_t states) {
+std::string method_and_gates(const FittingMethod& method) {
+  if (!method.calibration) {
+    return "\n# The log is too short to calibrate on. With more episodes, set coverage = 0.9 and gate on containment.\n"
+           "relative-alpha = true\n\n[gates]\nmax-pair-conflict-rate = 0.2\nmin-r2 = 0.2\n";
+  }
+  const CalibrationOptions& options = *method.calibration;
+  std::string text =
+      fmt::format("\n# Rules that together hold this share of new states.\ncoverage = {}\nshape = \"{}\"\n",
+                  options.coverage, options.shape == RuleShape::kSlabs ? "slabs" : "boxes");
+  if (options.block_length)
+    text += fmt::format("blocks = {}  # these stand in for episodes, so the coverage is approximate\n",
+                        *options.block_length);
+  return text + fmt::format(
+                    "\n[gates]\nmin-containment = {:.2f}  # they hold on steps that they were not fitted on\n"
+                    "max-joint-share = 0.60  # and they tell one step from another\n",
+                    options.coverage - 0.1);
+}
+
+}  // namespace
+
+// Calibrated rules mean something at any width, so they are chosen wherever there are steps enough. With the least
+// number of episodes that a coverage allows, the worst of them sets the margin and the rules say little, so about
+// twice that is asked for.
+FittingMethod method_for(const LogSurvey& log, bool has_test, std::size_t states) {
   constexpr std::size_t kEpisodesFor95 = 80;
   constexpr std::size_t kEpisodesFor90 = 36;
   constexpr std::uint64_t kBlocks = 60;
@@ -77,25 +97,14 @@ std::string method_and_gates(const LogSurvey& log, bool has_test, std::size_t st
   std::erase(lengths, 0);
   const std::size_t episodes = log.has_episodes ? lengths.size() : 1;
   const std::uint64_t block = std::reduce(lengths.begin(), lengths.end()) / kBlocks;
-  if (episodes < kEpisodesFor90 && block < kShortestBlock) {
-    return "\n# The log is too short to calibrate on. With more episodes, set coverage = 0.9 and gate on containment.\n"
-           "relative-alpha = true\n\n[gates]\nmax-pair-conflict-rate = 0.2\nmin-r2 = 0.2\n";
-  }
-  const double coverage = episodes < kEpisodesFor95 ? 0.9 : 0.95;
-  std::string text =
-      fmt::format("\n# Rules that together hold this share of new states.\ncoverage = {}\nshape = \"{}\"\n", coverage,
-                  states > kFewStates ? "slabs" : "boxes");
-  if (episodes < kEpisodesFor90)
-    text += fmt::format("blocks = {}  # these stand in for episodes, so the coverage is approximate\n", block);
-  return text + fmt::format(
-                    "\n[gates]\nmin-containment = {:.2f}  # they hold on steps that they were not fitted on\n"
-                    "max-joint-share = 0.60  # and they tell one step from another\n",
-                    coverage - 0.1);
+  if (episodes < kEpisodesFor90 && block < kShortestBlock) return {{.relative_alpha = true}};
+  return {.calibration = CalibrationOptions{episodes < kEpisodesFor95 ? 0.9 : 0.95,
+                                            states > kFewStates ? RuleShape::kSlabs : RuleShape::kBoxes,
+                                            episodes < kEpisodesFor90 ? std::optional(block) : std::nullopt}};
 }
 
-}  // namespace
-
-std::string project_text(const Options& given, const BoundInputs& inputs, const Box& ranges, const LogSurvey& log) {
+std::string project_text(const Options& given, const BoundInputs& inputs, const Box& ranges,
+                         const FittingMethod& method) {
   std::string text =
       "# `lpcheck run` checks all of this, and other commands borrow from it. Keys are the flags of run.\n";
   const auto add_given = [&](const std::function<bool(const std::string&)>& wanted) {
@@ -107,12 +116,15 @@ std::string project_text(const Options& given, const BoundInputs& inputs, const 
   text += states_text(inputs) + '\n';
   add_given([](const std::string& name) {
     return is_reading_option(name) || name == "trace" || name == "test" || name == "where" ||
-           name == "action-columns" || name == "requirements" || name == "box";
+           name == "action-columns" || name == "env" || name == "requirements" || name == "box";
   });
   text += box_text(ranges);
   if (!given.is_given("test")) text += "# test = \"other.csv\"  # without it, a quarter of the trace is held out\n";
+  if (!given.is_given("env"))
+    text += "# env = \"pendulum\"  # a simulator in which to judge a policy whose actions differ\n";
   if (!given.is_given("requirements")) text += "# requirements = \"requirements.lp\"\n";
-  text += "output = \"results\"\n" + method_and_gates(log, given.is_given("test"), inputs.states.size());
+  text += "accepted = \"accepted\"  # the reference, which only `lpcheck accept` changes\noutput = \"results\"\n" +
+          method_and_gates(method);
   if (given.is_given("drop-missing")) text += "max-dropped-share = 0.05\n";
   return text;
 }

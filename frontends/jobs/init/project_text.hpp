@@ -6,11 +6,16 @@
 #include "frontends/inputs/binder.hpp"
 #include "frontends/inputs/logs/log_survey.hpp"
 #include "frontends/jobs/declaration/options.hpp"
+#include "frontends/workflows/extract.hpp"
 
 namespace lpcheck {
 
-/// A first `lpcheck.toml`: the options that were given, the states that were bound, and a method and gates that suit
-/// the amount of data. `ranges` are those that were taken from the log.
-std::string project_text(const Options& given, const BoundInputs& inputs, const Box& ranges, const LogSurvey& log);
+/// A method that suits the amount of data. `has_test` says that none of the log will be held out.
+FittingMethod method_for(const LogSurvey& log, bool has_test, std::size_t states);
+
+/// A first `lpcheck.toml`: the options that were given, the states that were bound, the method and gates for it.
+/// `ranges` are those that were taken from the log.
+std::string project_text(const Options& given, const BoundInputs& inputs, const Box& ranges,
+                         const FittingMethod& method);
 
 }  // namespace lpcheck

@@ -41,6 +41,21 @@ void add_region(Json& body, const std::vector<std::string>& variables, const Reg
   body["volume_share_exact"] = region.volume_share->to_fraction();
 }
 
+Json summary_json(const StepSummary& summary) {
+  Json ranges = Json::object();
+  Json example = Json::object();
+  for (std::size_t s = 0; s < summary.states.size(); ++s) {
+    ranges[summary.states[s]] = json::range(summary.ranges[s]);
+    example[summary.states[s]] = summary.example[s];
+  }
+  return {{"rule", json::formula(summary.box)},
+          {"precision", summary.precision},
+          {"recall", summary.recall},
+          {"ranges", ranges},
+          {"example", example},
+          {"example_at", summary.example_place}};
+}
+
 Json matches_json(const Matches& matches) {
   Json responses = Json::object();
   for (const auto& [neuron, range] : matches.responses) responses[neuron] = json::range(range);
@@ -77,6 +92,8 @@ Json to_json(const QueryResult& result) {
   body["core"] = json::core(program, result.core);
   body["matching_steps"] = result.matches ? Json(result.matches->matching) : Json();
   body["trace"] = result.matches ? matches_json(*result.matches) : Json();
+  body["summary"] = result.matches && result.matches->summary ? summary_json(*result.matches->summary) : Json();
+  if (!result.recorded_at.empty()) body["witnesses"][0]["recorded_at"] = result.recorded_at.front();
   body["breaking_steps_outside_box"] = result.breaking_outside;
   body["binding"] = result.scope ? binding_json(result.scope->binding) : Json();
   body["network"] = result.scope ? scope_json(*result.scope) : Json();

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "frontends/jobs/query/output.hpp"
 #include "frontends/jobs/query/reachable.hpp"
@@ -78,6 +79,28 @@ std::string region_text(const Program& program, const Region& region, const Read
   return text + "\nExact ranges\n" + ranges.text() + (free.empty() ? "" : "  unbounded: " + join(free, ", ") + '\n');
 }
 
+/// The narrowest ranges say most, but narrow has no common unit, so the box's own states come first.
+std::string summary_text(const StepSummary& summary) {
+  constexpr std::size_t kMostRanges = 6;
+  const std::vector<std::string> bounded = variables(summary.box);
+  std::vector<std::size_t> order(summary.states.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_partition(order,
+                                [&](std::size_t s) { return std::ranges::count(bounded, summary.states[s]) > 0; });
+  TextTable table("lrrr");
+  table.add({"state", "least", "greatest", "at " + summary.example_place});
+  for (const std::size_t s : std::span(order).first(std::min(order.size(), kMostRanges))) {
+    table.add({print_name(summary.states[s]), fmt::format("{:.4g}", summary.ranges[s].low),
+               fmt::format("{:.4g}", summary.ranges[s].high), fmt::format("{:.4g}", summary.example[s])});
+  }
+  return fmt::format(
+      "  roughly {}\n  {} of the steps in that box match (precision), and it holds {} of those that do "
+      "(recall)\n\n{}{}",
+      print(summary.box), percent(summary.precision), percent(summary.recall), table.text(),
+      order.size() > kMostRanges ? fmt::format("  and {} more, which --format json lists\n", order.size() - kMostRanges)
+                                 : "");
+}
+
 std::string matches_text(const Matches& matches, bool with_conclusion) {
   std::string text = fmt::format("\n{}: {} of {} match ({})\n", matches.trace_name, with_commas(matches.matching),
                                  counted(matches.steps, "step"), percent(share_of(matches.matching, matches.steps)));
@@ -104,7 +127,7 @@ std::string matches_text(const Matches& matches, bool with_conclusion) {
     if (range)
       text += fmt::format("  {} responds from {:.6g} to {:.6g}\n", print_name(neuron), range->low, range->high);
   }
-  return text;
+  return matches.summary && !with_conclusion ? text + summary_text(*matches.summary) : text;
 }
 
 /// A conflict of slabs has about as many long sums as there are states.
@@ -135,6 +158,7 @@ std::string to_text(const QueryResult& result) {
   const Program& program = result.file.program;
   const ReadableThresholds readable(program, result.formulas);
   std::string text = headline(result) + '\n';
+  if (result.matches) text += matches_text(*result.matches, result.formulas.size() > 1) + (result.scope ? "\n" : "");
   if (result.scope) text += scope_text(*result.scope);
   if (result.region) text += region_text(program, *result.region, readable, result.outcome == QueryOutcome::kRefuted);
   if (!result.region && !result.scope && !result.witnesses.empty())
@@ -149,7 +173,7 @@ std::string to_text(const QueryResult& result) {
   }
   if (result.history) text += query_history_text(result);
   if (result.core) text += "\nThese cannot all hold\n" + query_core_text(program, *result.core, readable);
-  if (result.matches) text += matches_text(*result.matches, result.formulas.size() > 1);
+
   return result.scope ? text + scope_notes(*result.scope) : text;
 }
 

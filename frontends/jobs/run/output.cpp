@@ -17,30 +17,38 @@ std::string part_text(const Document& part, TextStyle style) {
 
 }  // namespace
 
-Document run_document(const std::shared_ptr<const PipelineResult>& found, const Document& rules,
-                      const std::optional<Document>& requirements, const std::string& wrote) {
-  Document whole = rules;
-  whole.include({.status = Status::kPass, .warnings = found->fitted.warnings});
+Document run_document(const std::shared_ptr<const PipelineResult>& found, const RunParts& parts,
+                      const std::string& wrote) {
+  Document whole = parts.rules;
+  if (found->fitted) whole.include({.status = Status::kPass, .warnings = found->fitted->warnings});
   whole.repeats_verdict = true;
   const std::string binding = binding_text(found->report.binding.value());
-  if (!requirements) {
-    whole.text = [found, rules, binding, wrote](TextStyle style) {
+  if (!parts.accepted && !parts.requirements) {
+    whole.text = [found, binding, wrote](TextStyle style) {
       // A calibrated program's fit has little to add to its check.
-      const std::string fitted = found->is_from_log && found->fitted.calibration ? "" : to_text(found->fitted) + '\n';
-      return fmt::format("\n{}\n{}{}\n{}", binding, fitted, to_text(found->report.check, style), wrote);
+      const bool shows_fit = found->fitted && !(found->is_from_log && found->fitted->calibration);
+      return fmt::format("\n{}\n{}{}\n{}", binding, shows_fit ? to_text(*found->fitted) + '\n' : "",
+                         to_text(found->report.check, style), wrote);
     };
     return whole;
   }
-  whole.include(*requirements);
-  whole.verdict = fmt::format("rules: {}; requirements: {}", rules.verdict, requirements->verdict);
-  whole.text = [rules, requirements = *requirements, binding, wrote](TextStyle style) {
-    return fmt::format("\n{}\nRules\n{}\nRequirements\n{}\n{}", binding, part_text(rules, style),
-                       part_text(requirements, style), wrote);
+  whole.verdict = "rules: " + parts.rules.verdict;
+  if (parts.accepted) whole.verdict = fmt::format("{}; {}", parts.accepted->verdict, whole.verdict);
+  if (parts.requirements) whole.verdict += "; requirements: " + parts.requirements->verdict;
+  for (const std::optional<Document>* part : {&parts.accepted, &parts.requirements}) {
+    if (*part) whole.include(**part);
+  }
+  whole.text = [parts, wrote](TextStyle style) {
+    return fmt::format("{}\nRules\n{}{}\n{}",
+                       parts.accepted ? "\nAgainst the accepted policy\n" + part_text(*parts.accepted, style) : "",
+                       part_text(parts.rules, style),
+                       parts.requirements ? "\nRequirements\n" + part_text(*parts.requirements, style) : "", wrote);
   };
-  whole.json = [rules, requirements = *requirements] {
-    Json body = rules.json();
-    body["rules_status"] = status_name(rules.status);
-    body["verify"] = json_value(requirements);
+  whole.json = [parts] {
+    Json body = parts.rules.json();
+    body["rules_status"] = status_name(parts.rules.status);
+    if (parts.accepted) body["accepted"] = parts.accepted->json();
+    if (parts.requirements) body["verify"] = json_value(*parts.requirements);
     return body;
   };
   return whole;

@@ -4,12 +4,20 @@
 #include <optional>
 #include <string>
 
+#include "frontends/render/document.hpp"
 #include "frontends/workflows/pipeline.hpp"
 
 namespace lpcheck {
 
-/// That of `report`, which is `rules`, with that of any `requirements` taken in.
-Document run_document(const std::shared_ptr<const PipelineResult>& found, const Document& rules,
-                      const std::optional<Document>& requirements, const std::string& wrote);
+/// The parts of a run, of which only that of the rules is always there.
+struct RunParts {
+  std::optional<Document> accepted;
+  /// That of `report`.
+  Document rules;
+  std::optional<Document> requirements;
+};
+
+Document run_document(const std::shared_ptr<const PipelineResult>& found, const RunParts& parts,
+                      const std::string& wrote);
 
 }  // namespace lpcheck

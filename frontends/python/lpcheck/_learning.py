@@ -1,4 +1,4 @@
-"""Lets `repair` and `distill` take Python's own policies and environments."""
+"""Lets commands take Python's own policies and environments."""
 
 import sys
 import warnings
@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from . import _normalisation, _torch_weights
+from ._core import Error
 from ._environment import Simulator
 from ._network import Network
 from ._program import Program
@@ -57,4 +58,22 @@ def native_inputs(given: dict[str, Any], tasks: Collection[str]) -> Iterator[Non
             given["env"] = simulator.native()
             for caution in simulator.warnings():
                 warnings.warn(caution, stacklevel=4)
+        yield
+
+
+@contextmanager
+def judging_environment(given: dict[str, Any], tasks: Collection[str]) -> Iterator[None]:
+    """The same for the environment alone. The states are the log's, and so stay as they were given."""
+    env = given.get("env")
+    if env is None or (isinstance(env, str) and env in tasks):
+        yield
+        return
+    if "policy" not in given:
+        raise Error("with an environment of your own, give the policy too")
+    network = given["policy"]
+    if not isinstance(network, Network):
+        network = Network(network, **{name: given[name] for name in _OPTIONS_OF_NETWORK if name in given})
+    env, normaliser = single_environment(env)
+    with _normalisation.frozen(env):
+        given["env"] = Simulator(env, network, None, normaliser if normaliser and normaliser.norm_obs else None).native()
         yield

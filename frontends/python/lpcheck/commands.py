@@ -97,6 +97,9 @@ def _function(command: Declaration) -> Callable[..., Any]:
         if name in _declarations.LEARNING:
             with _learning.native_inputs(given, options["env"]["choices"]):
                 found = _core.run_command(name, native(given), _learning.show_progress)
+        elif name in _declarations.GATING:
+            with _learning.judging_environment(given, options["env"]["choices"]):
+                found = _core.run_command(name, native(given))
         else:
             found = _core.run_command(name, native(given))
         for warning in found.warnings:

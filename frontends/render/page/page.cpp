@@ -23,6 +23,7 @@
 #include "lib/support/numbers.hpp"
 #include "lib/support/text.hpp"
 #include "report_script.hpp"
+#include "solver/programs/stored_modes.hpp"
 
 namespace lpcheck {
 namespace {
@@ -276,8 +277,10 @@ Document document_of(const std::shared_ptr<const ReportResult>& found) {
   Document document = document_of(std::shared_ptr<const CheckResult>(found, &found->check));
   document.json = [found] { return report_json(*found); };
   document.drawing = [found]() -> Drawing {
+    std::vector<std::vector<std::string>> modes = stored_mode_rows(found->check.file.program);
+    if (!modes.empty()) modes.insert(modes.begin(), {"Mode", "Steps", "Rule", "Signalled by", "Drives", "Then"});
     return {[found] { return page_data(*found, found->check.measurement.value()); },
-            fmt::format("{}{}", assets::neurons_js, assets::page_js), judgement_of(found->check).badge};
+            fmt::format("{}{}", assets::neurons_js, assets::page_js), judgement_of(found->check).badge, modes};
   };
   if (!found->binding) return document;
   document.text = [found, check = document.text](TextStyle style) {

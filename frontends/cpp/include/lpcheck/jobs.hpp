@@ -47,6 +47,10 @@ struct ExtractOptions {
   std::optional<std::size_t> episodes = {};
   std::uint64_t seed = 0;
   std::optional<double> timeout = {};
+  /// Calibrates the rules for this share of conflicting steps. Above 16 neurons 0.05 is the default.
+  std::optional<double> conflict_rate = {};
+  /// `trees` asks for the paper's rules at any width.
+  std::optional<std::string> shape = {};
 };
 LPCHECK_PUBLIC Result extract(const Trace& trace, const ExtractOptions& options);
 

@@ -1,0 +1,137 @@
+#include "frontends/workflows/acceptance_gate.hpp"
+
+#include <algorithm>
+#include "frontends/inputs/policy_pair.hpp"
+#include "lib/comparison/altered_copies.hpp"
+#include "lib/learning/step_source.hpp"
+#include "lib/model/runner.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
+#include "solver/repair/assessment.hpp"
+
+namespace lpcheck {
+namespace {
+
+/// Evenly spaced steps or, for a recurrent policy, the first ones.
+Steps sample_of(const Trace& log, const BoundInputs& policy) {
+  constexpr std::size_t kMostSteps = 2000;
+  std::vector<std::string> notes;
+  const Steps all =
+      states_of(log, policy.states, notes, policy.is_recurrent() ? Thinning::kKeepFirst : Thinning::kEven);
+  Steps sample = policy.is_recurrent() ? Steps() : all.thinned_to(kMostSteps);
+  for (std::size_t row = 0; policy.is_recurrent() && row < std::min(all.size(), kMostSteps); ++row)
+    sample.append_step(all, row);
+  sample.observations =
+      evaluate_slots(policy.observer, slots_of_node(policy.observer, policy.observation), sample.states);
+  return sample;
+}
+
+}  // namespace
+
+bool has_same_weights(const Policy& a, const Policy& b) {
+  const auto parts = [](const GraphNode& node) {
+    return std::tie(node.op, node.width, node.operands, node.indices, node.weights);
+  };
+  const auto place = [](const std::vector<Slot>& neuron) { return std::pair(neuron.back().node, neuron.back().index); };
+  return a.action == b.action && a.graph.next_memory() == b.graph.next_memory() &&
+         std::ranges::equal(a.graph.weights(), b.graph.weights()) &&
+         std::ranges::equal(a.graph.nodes(), b.graph.nodes(), {}, parts, parts) &&
+         std::ranges::equal(a.layer().neurons, b.layer().neurons, {}, place, place);
+}
+
+NetworkRequest pinned(NetworkRequest network, const BoundInputs& bound) {
+  network.mapping = {};
+  if (!network.policy.rules && bound.observation == Graph::kInputNode)
+    network.mapping.states = literal_list(bound.states);
+  if (!network.policy.rules && bound.observation != Graph::kInputNode) network.mapping.observation = bound.text;
+  network.box.reset();
+  return network;
+}
+
+AcceptanceGate::AcceptanceGate(const AcceptedPolicy& accepted, const Trace* log, const Simulator* simulator,
+                               std::uint64_t seed)
+    : accepted_(accepted), log_(log), simulator_(simulator) {
+  constexpr std::size_t kSampledEpisodes = 10;
+  const AssumptionLog apart(AssumptionLog::Reach::kKeptApart);
+  const PolicyFile& file = accepted.network.policy;
+  if (simulator != nullptr) {
+    std::ignore = bind_to_task(file, simulator->task);
+    trial_.emplace(*simulator, file.policy, seed);
+  }
+  if (log == nullptr) {
+    sample_ = run_episodes(*simulator, file.policy, {simulator->task.camera ? 1 : kSampledEpisodes, seed});
+    if (!simulator->task.camera)
+      sample_trace_ = Trace({as_table("the accepted policy's episodes", simulator->task.state_names, sample_)});
+    return;
+  }
+  const BoundInputs bound = bind_policy(accepted.network);
+  sample_ = sample_of(*log, bound);
+  sample_trace_ = Trace({as_table(log->name(), bound.states, sample_)});
+}
+
+Acceptance AcceptanceGate::judge(const NetworkRequest& network, const LogBehaviour* driven) {
+  const NetworkRequest& accepted = accepted_.network;
+  const bool is_fed_alike = log_ == nullptr || (network.mapping.states == accepted.mapping.states &&
+                                                network.mapping.observation == accepted.mapping.observation);
+  if (is_fed_alike && has_same_weights(network.policy.policy, accepted.policy.policy))
+    return {Status::kPass, Acceptance::Evidence::kActions, ActionGap()};
+  return judge_on(network, log_ != nullptr ? log_ : sample_trace_ ? &*sample_trace_ : nullptr, driven);
+}
+
+void AcceptanceGate::compare_actions(NetworkRequest network, const Trace& states, Acceptance& found) const {
+  const AssumptionLog apart(AssumptionLog::Reach::kKeptApart);
+  std::array<NetworkRequest, 2> both{accepted_.network, std::move(network)};
+  for (NetworkRequest& each : both) {
+    each.action_columns = "none";
+    if (log_ == nullptr) each.mapping = {};
+  }
+  try {
+    PolicyPair pair =
+        pair_policies(std::move(both), log_ == nullptr ? &find_task(simulator_->task.name) : nullptr, &states);
+    const PolicyDiff diff = compare_policies(pair, &states, std::nullopt, {}, Deadline(0));
+    found.is_choice = diff.discrete;
+    found.gap = ActionGap::of(diff.recorded.value(), diff.discrete);
+    if (!found.gap->is_close) found.regions = diff.regions;
+  } catch (const InputError& error) {
+    // Other actions, or ones that are not finite, leave the other evidence to speak.
+    found.incomparable = error.what();
+  }
+}
+
+Acceptance AcceptanceGate::judge_on(const NetworkRequest& network, const Trace* states, const LogBehaviour* driven) {
+  using enum Acceptance::Evidence;
+  Acceptance found;
+  if (states != nullptr) compare_actions(network, *states, found);
+  const StateMapping& fed = accepted_.network.mapping;
+  found.is_fed_otherwise =
+      log_ != nullptr && (network.mapping.states != fed.states || network.mapping.observation != fed.observation);
+  if (found.gap && found.gap->is_close) {
+    std::tie(found.status, found.evidence) = std::pair(Status::kPass, kActions);
+  } else if (trial_ && !found.is_fed_otherwise) {
+    std::tie(found.status, found.evidence) =
+        std::pair(found.simulated.emplace(trial_->compare(network.policy.policy)).status, kSimulation);
+  } else if (driven != nullptr && accepted_.log) {
+    std::tie(found.status, found.evidence) =
+        std::pair(found.logged.emplace(compare_behaviour(*accepted_.log, *driven)).status, kLog);
+  }
+  return found;
+}
+
+std::vector<SelfTestResult> AcceptanceGate::test_itself() {
+  std::vector<SelfTestResult> results;
+  NetworkRequest network = accepted_.network;
+  for (AlteredCopy& copy :
+       altered_copies(accepted_.network.policy.policy, network.policy.rules ? sample_.states : sample_.observations)) {
+    network.policy.policy = std::move(copy.policy);
+    const Acceptance found = copy.harm == AlteredCopy::Harm::kNone &&
+                                     has_same_weights(network.policy.policy, accepted_.network.policy.policy)
+                                 ? judge(network, nullptr)
+                                 : judge_on(network, sample_trace_ ? &*sample_trace_ : nullptr, nullptr);
+    // What earns as much in the simulator is not broken, whatever was done to it.
+    const bool is_borne = copy.harm == AlteredCopy::Harm::kLikely && found.simulated && found.status == Status::kPass;
+    results.push_back({copy.name, copy.harm == AlteredCopy::Harm::kNone || is_borne, found});
+  }
+  return results;
+}
+
+}  // namespace lpcheck

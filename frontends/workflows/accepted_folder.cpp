@@ -1,0 +1,142 @@
+#include "frontends/workflows/accepted_folder.hpp"
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include "frontends/io/checksum.hpp"
+#include "frontends/io/output_file.hpp"
+#include "frontends/io/read_files.hpp"
+#include "grammar/policy_codec.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/limits.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+using StoredJson = nlohmann::ordered_json;
+
+constexpr int kAcceptedFormat = 1;
+constexpr const char* kIndexName = "accepted.json";
+constexpr const char* kRulesName = "program.lp";
+
+std::string bytes_of(const std::string& path) {
+  InputFile file(path);
+  return read_all(file.bytes(), limits::kNetworkBytes, file.name());
+}
+
+std::map<std::string, std::optional<std::string>*> binding_texts(NetworkRequest& network, BindingOptions& options) {
+  return {{"state", &network.mapping.states},
+          {"observation", &network.mapping.observation},
+          {"layer", &options.layer},
+          {"action", &options.action},
+          {"inputs", &options.inputs},
+          {"memory", &options.memory},
+          {"action_scale", &options.action_scale}};
+}
+
+std::map<std::string, bool*> binding_flags(BindingOptions& options) { return {{"no_batch", &options.no_batch}}; }
+
+/// By name within the folder. A model's external weights keep the names by which it finds them.
+std::map<std::string, std::string> files_of(const PolicyFile& file, const std::string& name) {
+  if (file.rules && file.files.empty()) refuse("{} must be a file, to be accepted", file.name);
+  if (!file.onnx) return {{name, file.rules ? bytes_of(file.files.front()) : encode_policy(file.policy)}};
+  std::map<std::string, std::string> files{{name, file.onnx->bytes}};
+  for (std::size_t f = 1; f < file.files.size(); ++f) {
+    const std::string place =
+        std::filesystem::relative(file.files[f], std::filesystem::absolute(file.files[0]).parent_path());
+    if (place.starts_with("..") || place == name || place == kIndexName || place == kRulesName)
+      refuse("{}: these external weights cannot be kept beside an accepted policy; export it as one file",
+             printable(file.files[f]));
+    files[place] = bytes_of(file.files[f]);
+  }
+  return files;
+}
+
+AcceptedPolicy read_accepted(const std::filesystem::path& root, const StoredJson& index) {
+  if (index.at("format") != kAcceptedFormat)
+    refuse("{}: it has format {}, and this version reads {}; upgrade lpcheck", printable((root / kIndexName).string()),
+           index.at("format").dump(), kAcceptedFormat);
+  for (const auto& [name, checksum] : index.at("checksums").items()) {
+    if (checksum != checksum_of(root / name))
+      refuse("{}: this is not the file that was accepted; restore it, or remove the folder and run lpcheck accept",
+             printable((root / name).string()));
+  }
+  AcceptedPolicy accepted{.rules = load_program(root / kRulesName),
+                          .measures = index.at("measures"),
+                          .follows_other_driver = index.at("follows_other_driver")};
+  BindingOptions options;
+  const StoredJson& binding = index.at("binding");
+  for (const auto& [key, text] : binding_texts(accepted.network, options)) {
+    if (binding.contains(key)) *text = binding[key].get<std::string>();
+  }
+  for (const auto& [key, flag] : binding_flags(options)) *flag = binding.value(key, false);
+  accepted.network.policy = load_policy(root / index.at("policy").get<std::string>(), options);
+  // Nothing is accepted while one is open.
+  accepted.network.policy.binding.assumptions.clear();
+  if (!index.contains("log")) return accepted;
+  const StoredJson& log = index["log"];
+  accepted.log = {log.at("states"), log.at("means"),  log.at("deviations"),
+                  log.at("steps"),  log.at("starts"), log.at("returns")};
+  if (accepted.log->means.size() != accepted.log->states.size() ||
+      accepted.log->deviations.size() != accepted.log->states.size())
+    refuse("{}: the file is damaged: its log lacks figures for some states", printable((root / kIndexName).string()));
+  return accepted;
+}
+
+}  // namespace
+
+std::optional<AcceptedPolicy> load_accepted(const std::string& folder) {
+  const std::filesystem::path index = std::filesystem::path(folder) / kIndexName;
+  if (!std::filesystem::exists(index)) return std::nullopt;
+  try {
+    return read_accepted(folder, StoredJson::parse(bytes_of(index)));
+  } catch (const StoredJson::exception& error) {
+    refuse("{}: the file is damaged ({}); restore it, or remove the folder and run lpcheck accept",
+           printable(index.string()), printable(error.what()));
+  }
+}
+
+void save_accepted(const AcceptedPolicy& accepted, const std::string& folder) {
+  namespace fs = std::filesystem;
+  const PolicyFile& file = accepted.network.policy;
+  const std::string policy_name = file.onnx ? "policy.onnx" : file.rules ? "policy.lp" : "policy.policy";
+  const std::map<std::string, std::string> files = files_of(file, policy_name);
+  const fs::path root = folder;
+  if (!fs::exists(root / kIndexName) && fs::exists(root) && !fs::is_empty(root))
+    refuse("{}: this folder has other files; name an empty one with --accepted", printable(folder));
+  for (const auto& [name, bytes] : files) ReadFiles::protect_from(root / name);
+
+  StoredJson index{{"format", kAcceptedFormat},
+                   {"policy", policy_name},
+                   {"measures", accepted.measures},
+                   {"follows_other_driver", accepted.follows_other_driver},
+                   {"binding", StoredJson::object()}};
+  NetworkRequest network = accepted.network;
+  BindingOptions options = file.onnx ? file.onnx->options : BindingOptions();
+  if (!file.rules) options.layer = file.binding.layer;
+  for (const auto& [key, text] : binding_texts(network, options)) {
+    if (*text) index["binding"][key] = **text;
+  }
+  for (const auto& [key, flag] : binding_flags(options)) index["binding"][key] = *flag;
+  if (const std::optional<LogBehaviour>& log = accepted.log) {
+    index["log"] = {{"states", log->states}, {"means", log->means},   {"deviations", log->deviations},
+                    {"steps", log->steps},   {"starts", log->starts}, {"returns", log->returns}};
+  }
+  // An index comes first, so that a folder that was left half written is known as ours, and as damaged.
+  make_directory(folder);
+  write_file(root / kIndexName, "{}\n");
+  for (const char* earlier : {"policy.onnx", "policy.policy", "policy.lp"}) {
+    if (earlier != policy_name) fs::remove(root / earlier);
+  }
+  index["checksums"] = StoredJson::object();
+  for (const auto& [name, bytes] : files) {
+    make_directory((root / name).parent_path());
+    write_file(root / name, bytes);
+    // Git may change the line ends of text.
+    if (!file.rules) index["checksums"][name] = checksum_of(root / name);
+  }
+  save_program(accepted.rules.program, root / kRulesName);
+  write_file(root / kIndexName, index.dump(1, ' ', false, StoredJson::error_handler_t::replace) + '\n');
+}
+
+}  // namespace lpcheck

@@ -1,0 +1,142 @@
+#include "lib/comparison/behaviour.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include "lib/comparison/running_moments.hpp"
+#include "lib/model/runner.hpp"
+
+namespace lpcheck {
+namespace {
+
+constexpr double kLeastScale = 1e-9;
+
+std::vector<double> returns_in(const Simulator& simulator, const Policy& policy, const EpisodePlan& plan) {
+  return simulator.is_callers ? run_episodes(simulator, policy, plan).returns
+                              : episode_returns(policy, simulator.task, plan);
+}
+
+ReturnComparison compare_returns(std::span<const double> accepted, std::span<const double> earned, bool is_paired) {
+  constexpr double kStandardErrors = 2;
+  const RunningMoments before = std::ranges::for_each(accepted, RunningMoments()).fun;
+  const RunningMoments after = std::ranges::for_each(earned, RunningMoments()).fun;
+  RunningMoments differences;
+  for (std::size_t e = 0; is_paired && e < accepted.size(); ++e) differences(accepted[e] - earned[e]);
+  const double error =
+      is_paired ? differences.standard_error() : std::hypot(before.standard_error(), after.standard_error());
+  const double scale = std::max(std::abs(before.mean()), kLeastScale);
+  ReturnComparison found{before.mean(), after.mean(), (before.mean() - after.mean()) / scale, error / scale,
+                         earned.size()};
+  const double doubt = kStandardErrors * found.standard_error;
+  if (found.loss <= kToleratedLoss && found.loss + doubt < 2 * kToleratedLoss) found.status = Status::kPass;
+  if (found.loss - doubt > kToleratedLoss) found.status = Status::kFail;
+  return found;
+}
+
+/// Up to the rounding of a log that was saved in another format.
+bool are_alike(std::span<const double> a, std::span<const double> b) {
+  constexpr double kTolerance = 1e-4;
+  return std::ranges::equal(a, b, [](double x, double y) { return std::abs(x - y) <= kTolerance * (1 + std::abs(x)); });
+}
+
+}  // namespace
+
+ActionGap ActionGap::of(const RecordedGaps& recorded, bool discrete) {
+  constexpr double kMostOtherChoices = 0.005;
+  // In standard deviations.
+  constexpr double kMostMeanGap = 0.03;
+  constexpr double kMostRareGap = 0.15;
+  constexpr double kMostGap = 1;
+  // An action that never varies is still allowed float16's rounding of the others.
+  constexpr double kLeastShareOfWidest = 0.01;
+  constexpr double kLeastDeviation = 1e-9;
+  if (discrete) return {recorded.overall.mean, 0, recorded.overall.mean <= kMostOtherChoices};
+  const double widest = std::ranges::max(recorded.actions, {}, &GapSummary::deviation).deviation;
+  ActionGap found;
+  for (std::size_t a = 0; a < recorded.actions.size(); ++a) {
+    const GapSummary& gap = recorded.actions[a];
+    const double unit = std::max({gap.deviation, kLeastShareOfWidest * widest, kLeastDeviation});
+    found.is_close = found.is_close && gap.mean <= kMostMeanGap * unit && gap.percentile_99 <= kMostRareGap * unit &&
+                     gap.largest <= kMostGap * unit;
+    if (!(gap.mean / unit <= found.mean)) std::tie(found.mean, found.action) = std::pair(gap.mean / unit, a);
+  }
+  return found;
+}
+
+ReturnComparison Trial::compare(const Policy& policy) {
+  constexpr std::size_t kFirstEpisodes = 16;
+  constexpr std::size_t kMostEpisodes = 512;
+  std::vector<double> accepted;
+  std::vector<double> earned;
+  for (std::size_t batch = 0;; ++batch) {
+    const EpisodePlan plan{std::max(accepted.size(), kFirstEpisodes), seed_ + ((batch + 1) << 32U)};
+    if (batch == accepted_returns_.size()) accepted_returns_.push_back(returns_in(simulator_, accepted_, plan));
+    std::ranges::copy(accepted_returns_[batch], std::back_inserter(accepted));
+    std::ranges::copy(returns_in(simulator_, policy, plan), std::back_inserter(earned));
+    ReturnComparison found = compare_returns(accepted, earned, true);
+    // A few good episodes say little of a policy that falls once in ten.
+    if (found.status == Status::kPass && batch < 2) continue;
+    if (found.status != Status::kUndecided) return found;
+    if (accepted.size() < kMostEpisodes) continue;
+    if (!(found.loss <= kToleratedLoss)) found.status = Status::kFail;
+    return found;
+  }
+}
+
+LogBehaviour LogBehaviour::of(const Trace& log, const std::vector<std::string>& states) {
+  LogBehaviour found{states};
+  std::vector<RunningMoments> moments(states.size());
+  const bool has_returns = log.has(kRewardColumn) && log.has(kEpisodeColumn);
+  const ScanSummary scan = log.scan({states, has_returns}, [&](const Batch& batch) {
+    return [&] {
+      for (std::size_t s = 0; s < states.size(); ++s)
+        std::ranges::for_each(std::span(batch.columns[s]).first(batch.rows), std::ref(moments[s]));
+      for (const EpisodeRun& run : episode_runs(batch)) {
+        if (run.episode < found.starts.size()) continue;
+        found.starts.resize(run.episode + 1);
+        for (std::size_t s = 0; s < states.size(); ++s) found.starts.back() += batch.columns[s][run.begin];
+      }
+    };
+  });
+  found.steps = scan.steps;
+  for (const RunningMoments& state : moments) {
+    found.means.push_back(state.mean());
+    found.deviations.push_back(state.deviation());
+  }
+  if (!has_returns || !scan.no_returns.empty()) return found;
+  std::ranges::transform(scan.episodes, std::back_inserter(found.returns), &Episode::total_reward);
+  if (!std::ranges::all_of(found.returns, [](double earned) { return std::isfinite(earned); })) found.returns.clear();
+  return found;
+}
+
+bool LogBehaviour::is_same_log(const LogBehaviour& other) const {
+  return steps == other.steps && are_alike(starts, other.starts);
+}
+
+LogComparisonResult compare_behaviour(const LogBehaviour& accepted, const LogBehaviour& now) {
+  // Without rewards, only a robot that moves just as it did is known to do as well.
+  constexpr double kMostShiftToPass = 0.1;
+  constexpr double kLeastShiftToFail = 1;
+  LogComparisonResult found;
+  for (std::size_t s = 0; s < accepted.states.size(); ++s) {
+    const double moved = std::max(std::abs(now.means.at(s) - accepted.means.at(s)),
+                                  std::abs(now.deviations.at(s) - accepted.deviations.at(s)));
+    const double shift = moved / std::max(accepted.deviations[s], kLeastScale);
+    if (shift > found.shift) std::tie(found.shift, found.state) = std::tie(shift, accepted.states[s]);
+  }
+  const auto length = [](const LogBehaviour& log) {
+    return static_cast<double>(log.steps) / static_cast<double>(std::max<std::size_t>(log.starts.size(), 1));
+  };
+  found.relative_length = length(now) / length(accepted);
+  if (!accepted.returns.empty() && !now.returns.empty()) {
+    const bool is_paired = accepted.returns.size() == now.returns.size() && are_alike(accepted.starts, now.starts);
+    found.status = found.returns.emplace(compare_returns(accepted.returns, now.returns, is_paired)).status;
+    if (found.status == Status::kUndecided && found.returns->loss >= 2 * kToleratedLoss) found.status = Status::kFail;
+  } else if (found.shift >= kLeastShiftToFail) {
+    found.status = Status::kFail;
+  } else if (found.shift <= kMostShiftToPass && std::abs(found.relative_length - 1) <= kToleratedLoss) {
+    found.status = Status::kPass;
+  }
+  return found;
+}
+
+}  // namespace lpcheck

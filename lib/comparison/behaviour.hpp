@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+#include "lib/comparison/recorded_gaps.hpp"
+#include "lib/support/status.hpp"
+#include "lib/train/simulator.hpp"
+
+/// The evidence on which a policy is held against the one that was accepted. docs/gate.md gives the reasons for each
+/// limit.
+namespace lpcheck {
+
+/// How far a policy's actions are from the accepted one's, at the same states.
+struct ActionGap {
+  /// The mean for the action that differs most, in that action's standard deviations. For choices, the share of steps
+  /// at which they differ.
+  double mean = 0;
+  std::size_t action = 0;
+  /// Whether the two count as one function: neither the mean gap nor a rare one is large.
+  bool is_close = true;
+
+  static ActionGap of(const RecordedGaps& recorded, bool discrete);
+};
+
+/// A policy passes if it loses at most this share of the accepted return, and surely less than twice that.
+inline constexpr double kToleratedLoss = 0.05;
+
+struct ReturnComparison {
+  double accepted = 0;
+  double earned = 0;
+  /// As shares of the accepted return.
+  double loss = 0;
+  double standard_error = 0;
+  std::size_t episodes = 0;
+  Status status = Status::kUndecided;
+};
+
+/// Tries policies on the episodes that the accepted one had. Both must outlive it.
+class Trial {
+ public:
+  Trial(const Simulator& simulator, const Policy& accepted, std::uint64_t seed)
+      : simulator_(simulator), accepted_(accepted), seed_(seed) {}
+
+  /// It runs more episodes until the loss is clear of the tolerance, or a few hundred have not made it so.
+  [[nodiscard]] ReturnComparison compare(const Policy& policy);
+
+ private:
+  const Simulator& simulator_;
+  const Policy& accepted_;
+  std::uint64_t seed_;
+  /// By batch.
+  std::vector<std::vector<double>> accepted_returns_;
+};
+
+/// What a log shows of the robot.
+struct LogBehaviour {
+  std::vector<std::string> states;
+  std::vector<double> means;
+  std::vector<double> deviations;
+  std::uint64_t steps = 0;
+  /// For each episode, the sum of its first state, by which two logs are known to have the same starts.
+  std::vector<double> starts;
+  /// Empty without rewards, or unless every episode is whole.
+  std::vector<double> returns;
+
+  static LogBehaviour of(const Trace& log, const std::vector<std::string>& states);
+  /// Whether it is of the same steps.
+  [[nodiscard]] bool is_same_log(const LogBehaviour& other) const;
+};
+
+struct LogComparisonResult {
+  /// If both have returns, those decide.
+  std::optional<ReturnComparison> returns;
+  /// The state whose mean or spread has moved most, and by how many of its accepted standard deviations.
+  std::string state;
+  double shift = 0;
+  /// Of an episode, as a share of the accepted one.
+  double relative_length = 1;
+  Status status = Status::kUndecided;
+};
+
+LogComparisonResult compare_behaviour(const LogBehaviour& accepted, const LogBehaviour& now);
+
+}  // namespace lpcheck
