@@ -24,12 +24,10 @@ class AblateJob : public Job {
         .as(Option::Type::kOutput);
     add_timeout(options(), request_.timeout);
     add_trace(options(), trace_, "Rank the neurons by how far the actions move on these states, with no simulator");
-    options()
-        .add("state", "COLS", driven_.policy.mapping.states,
-             "The state's columns, in the order of the network's inputs")
-        .as(Option::Type::kList);
-    add_observation(options(), driven_.policy.mapping);
+    add_state_mapping(options(), driven_.policy.mapping, "COLS",
+                      "The state's columns, in the order of the network's inputs");
     options().flag("verbose", verbose_, "List every neuron and action");
+    take_projects_log(options());
   }
 
   [[nodiscard]] std::optional<double> time_limit() const override { return request_.timeout; }

@@ -33,6 +33,7 @@ class CertifyJob : public Job {
                   fmt::format("How many pairs of rules to list (default {}, or {} in JSON)", kPairsShown,
                               with_commas(kPairsListed)));
     add_output(options(), "OUT.lp", output_, "Write the proved box of each \"when\" line as a program");
+    for (const char* name : {"policy", "box"}) options().find(name)->from_project();
   }
 
   [[nodiscard]] std::optional<double> time_limit() const override { return request_.timeout; }

@@ -1,5 +1,6 @@
 // The options on the roles of a model's tensors.
 
+#include "frontends/jobs/declaration/project.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
 
 namespace lpcheck {
@@ -22,6 +23,8 @@ void PolicyOption::declare_binding(Options& options) {
       .as(Type::kMapping);
   options.flag("no-batch", binding_.no_batch,
                "Take the inputs as one observation, with all their rows and with open axes at 1");
+  options.group_from("layer", Option::Group::kBinding);
+  options.from_project(Option::Group::kBinding, has_policy);
 }
 
 }  // namespace lpcheck

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include "frontends/jobs/declaration/project.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck {
@@ -18,6 +19,9 @@ void CoverageOptions::declare(Options& options) {
       .one_of({"boxes", "slabs", "trees"});
   options.add("blocks", "STEPS", block_length_,
               "Calibrate on blocks of this many steps, for a few long runs; the promise is then approximate");
+  options.group_from("coverage", Option::Group::kCalibration);
+  options.from_project(Option::Group::kCalibration, may_calibrate);
+  options.find("conflict-rate")->from_project(may_calibrate_for_conflicts);
 }
 
 FittingMethod CoverageOptions::method(const Options& given, const ExtractionOptions& trees) const {

@@ -30,8 +30,11 @@ void GatedJob::add_gate_options() {
   std::vector<std::string> kinds;
   for (const FindingKind& kind : kFindingKinds) kinds.emplace_back(kind.name);
   add_allow(options(), request.allow, join(kinds, ", "));
+  options().group_from(all_gates().front().name, Option::Group::kGate);
   options().add("top", "N", request.commonest, "How many of the commonest conflicts to show");
   add_solver_options(options(), request.solver);
+  options().from_project(Option::Group::kGate);
+  for (const char* name : {"top", "timeout", "engine"}) options().find(name)->from_project();
 }
 
 CheckRequest GatedJob::gated_request() const {
@@ -39,8 +42,9 @@ CheckRequest GatedJob::gated_request() const {
   if (!config()) return placed;
   // To `check`, findings are a gate of their own, which `allow` sets. The rules that `run` fits have none.
   const auto sets_a_gate = [&](const std::string& key) {
-    return key == "requirements" || key == "accepted" ||
-           (is_gate_option(key) && (key != "allow" || description().name != "run"));
+    const auto option = std::ranges::find(options().all(), key, &Option::name);
+    const bool is_gate = option != options().all().end() && option->group == Option::Group::kGate;
+    return key == "requirements" || key == "accepted" || (is_gate && (key != "allow" || description().name != "run"));
   };
   // An emptied file would otherwise let everything pass. A project's need not hold gates for every command.
   const bool needs_gates = description().name == "run" || (!has_found_project() && description().name != "accept");

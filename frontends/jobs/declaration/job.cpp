@@ -18,7 +18,8 @@ void Job::add_common_options() {
       .add("config", "FILE.toml", config_,
            "Read options from a file, or none; those given here override it (default: any lpcheck.toml here)")
       .as(Option::Type::kPath);
-  options_.add("threads", "N", threads_, "Use at most N threads; results do not depend on it (default: all cores)");
+  options_.add("threads", "N", threads_, "Use at most N threads; results do not depend on it (default: all cores)")
+      .from_project();
 }
 
 void Job::settle_options(Option::Need least) {
@@ -30,10 +31,9 @@ void Job::settle_options(Option::Need least) {
   if (looks && std::filesystem::exists(kProjectFile, ignored)) config_ = kProjectFile;
   if (config_ == "none") config_.reset();
   if (config_) {
-    config_keys_ = is_project_file(*config_) ? apply_project(*config_, description_.name, options_)
-                                             : apply_config(*config_, options_);
+    config_keys_ = is_project_file(*config_) ? apply_project(*config_, options_) : apply_config(*config_, options_);
     has_found_project_ = !is_named;
-    if (has_found_project_) borrowed_filter_ = borrowed_filter(description_.name, options_);
+    if (has_found_project_) borrowed_filter_ = borrowed_filter(options_);
   }
   for (const Option& option : options_.all()) {
     if (!option.is_given && option.need >= least)

@@ -1,5 +1,6 @@
 #include "frontends/jobs/declaration/learning_options.hpp"
 
+#include "frontends/jobs/declaration/project.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck {
@@ -12,14 +13,14 @@ void LearningOptions::declare(Options& options, std::string policy_help) {
       .one_of(task_names());
   add_model(options, model_);
   add_trace(options, trace, "States at which to imitate it, where there is no simulator");
-  options
-      .add("state", "NAMES", policy.mapping.states,
-           "The states in the order of the network's inputs (default: the task's or the trace's)")
-      .as(Option::Type::kList);
-  add_observation(options, policy.mapping);
+  add_state_mapping(options, policy.mapping, "NAMES",
+                    "The states in the order of the network's inputs (default: the task's or the trace's)");
   options.add("episodes", "N", episodes,
               "Episodes that each round learns from, and that a policy is judged on (default: the task's usual)");
   options.add("seed", "N", seed, "The same seed gives the same result");
+  options.find("policy")->from_project();
+  options.find("env")->from_project(lacks_steps);
+  take_projects_log(options);
 }
 
 std::optional<Simulator> LearningOptions::simulator_for(const PolicyFile& file) const {

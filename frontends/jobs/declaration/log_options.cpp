@@ -9,11 +9,8 @@ Option& LogOptions::declare(Options& options, PolicyOption& policy) {
                 [this](const std::string& path) { test.push_back(path); })
       .as(Option::Type::kPath)
       .repeated();
-  options
-      .add("state", "COLS", policy.mapping.states,
-           "The log's states, in the order of the network's inputs (default: a guess, which is shown)")
-      .as(Option::Type::kList);
-  add_observation(options, policy.mapping);
+  add_state_mapping(options, policy.mapping, "COLS",
+                    "The log's states, in the order of the network's inputs (default: a guess, which is shown)");
   options.add("requirements", "SPEC.lp", requirements, "Requirements to verify too").as(Option::Type::kPath);
   policy.declare_box(options, "Ranges for the requirements' states; trace accepts the log's extent");
   return log;

@@ -122,4 +122,21 @@ bool Options::is_given(std::string_view name) const {
   return std::ranges::any_of(options_, [&](const Option& option) { return option.name == name && option.is_given; });
 }
 
+Option& Option::from_project(Condition when, const std::string& key) {
+  project_key = key.empty() ? name : key;
+  takes_project_key = when;
+  return *this;
+}
+
+void Options::group_from(std::string_view first, Option::Group group) {
+  for (auto option = std::ranges::find(options_, first, &Option::name); option != options_.end(); ++option)
+    option->group = group;
+}
+
+void Options::from_project(Option::Group group, Option::Condition when) {
+  for (Option& option : options_) {
+    if (option.group == group) option.from_project(when);
+  }
+}
+
 }  // namespace lpcheck

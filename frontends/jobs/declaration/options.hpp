@@ -18,6 +18,8 @@ namespace lpcheck {
 /// An option's value: text as on the command line, or an input that a caller of the library already holds.
 using Argument = std::variant<std::string, ProgramFile, TraceSource, NetworkRequest, Simulator>;
 
+class Options;
+
 /// One option of a job. Its flag, Python keyword, configuration key, help and completion all follow from this.
 struct Option {
   /// What Python and configuration files take for it.
@@ -38,6 +40,10 @@ struct Option {
     kEnvironment,  ///< a task's name
   };
   enum class Need : std::uint8_t { kOptional, kOnCommandLine, kAlways };
+  /// What it is about, where several options are treated alike.
+  enum class Group : std::uint8_t { kOther, kBinding, kReading, kGate, kTrees, kCalibration };
+  /// Of the options that are set so far. A project's policy and its source of steps are set before its other keys.
+  using Condition = bool (*)(const Options& options);
 
   /// As a flag, without its dashes in front.
   std::string name;
@@ -52,6 +58,10 @@ struct Option {
   bool is_positional = false;
   bool repeats = false;
   std::vector<std::string> choices;
+  Group group = Group::kOther;
+  /// The key of a project's file that supplies it, if one does, and when. Null means always.
+  std::string project_key;
+  Condition takes_project_key = nullptr;
 
   /// What was given for it, in so far as that is text.
   std::vector<std::string> texts;
@@ -64,12 +74,15 @@ struct Option {
   Option& positional();
   Option& repeated();
   Option& as(Type other);
+  /// By default, the key is its own name.
+  Option& from_project(Condition when = nullptr, const std::string& key = "");
   Option& one_of(std::vector<std::string> values);
 
   /// As `--trace`, or `PROGRAM` for an argument.
   [[nodiscard]] std::string flag() const { return is_positional ? placeholder : "--" + name; }
   [[nodiscard]] std::string help_with_default() const;
   [[nodiscard]] bool names_an_input() const;
+  [[nodiscard]] bool is_from_caller() const { return is_given && !config_line; }
   /// Checks the value and stores it in the job.
   void assign(const Argument& value);
 };
@@ -108,6 +121,10 @@ class Options {
   /// For one that no member holds as it is written.
   Option& add_text(const std::string& name, std::string placeholder, std::string help,
                    const std::function<void(const std::string& text)>& set);
+  /// Puts that option, and all that were added after it, in a group.
+  void group_from(std::string_view first, Option::Group group);
+  /// Has a project supply each option of a group.
+  void from_project(Option::Group group, Option::Condition when = nullptr);
   Option& add(Option option) { return options_.emplace_back(std::move(option)); }
 
   [[nodiscard]] std::list<Option>& all() { return options_; }

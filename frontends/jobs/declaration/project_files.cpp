@@ -9,7 +9,7 @@
 #include "frontends/formats/traces/trace_files.hpp"
 #include "frontends/io/read_files.hpp"
 #include "frontends/jobs/declaration/project.hpp"
-#include "frontends/jobs/registry.hpp"
+#include "frontends/jobs/declaration/project_job.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -27,7 +27,7 @@ auto unless_refused(const Read& read) -> decltype(read()) {
 }
 
 void add_named_inputs(const std::filesystem::path& config, std::vector<ProjectFile>& files) {
-  const std::unique_ptr<Job> run = make_job("run");
+  const std::unique_ptr<Job> run = project_keys();
   for (const Setting& setting : unless_refused([&] { return load_config(config); })) {
     const Option* option = run->options().find(setting.name);
     if (option == nullptr || !option->names_an_input()) continue;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include "frontends/formats/stored/baseline_file.hpp"
 #include "frontends/jobs/declaration/project.hpp"
@@ -9,6 +10,27 @@
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
+namespace {
+
+bool is_about_log(const Option& option) {
+  constexpr std::array kNames{"trace", "test", "state", "observation", "action-columns"};
+  return option.group == Option::Group::kReading || std::ranges::count(kNames, option.name) > 0;
+}
+
+/// A caller who names a task, and no log, wants that task's steps.
+bool uses_log(const Options& options) { return has_trace(options) || caller_gave_no_task(options); }
+
+class ProjectKeys : private OutputFolder, public ProjectJob {
+ public:
+  ProjectKeys() : ProjectJob({}, &directory) {}
+
+ private:
+  JobResult run(const Console& /*console*/) override { throw SelfCheckError("a project's keys are no job"); }
+};
+
+}  // namespace
+
+std::unique_ptr<Job> project_keys() { return std::make_unique<ProjectKeys>(); }
 
 ProjectJob::ProjectJob(Description description, std::optional<std::string>* output) : GatedJob(std::move(description)) {
   driven_.declare(options());
@@ -29,6 +51,11 @@ ProjectJob::ProjectJob(Description description, std::optional<std::string>* outp
   add_tree_options(options(), extraction_);
   add_gate_options();
   coverage_.declare(options());
+  for (Option& option : options().all()) {
+    if (option.group != Option::Group::kCalibration) option.from_project(is_about_log(option) ? uses_log : nullptr);
+  }
+  options().from_project(Option::Group::kTrees, may_fit_trees);
+  options().find("episodes")->from_project([](const Options& given) { return !has_trace(given); });
 }
 
 bool ProjectJob::has_reference() const { return accepted_ || (config() && is_project_file(*config())); }
@@ -50,11 +77,9 @@ void ProjectJob::validate() const {
   for (const Option& option : options().all()) {
     const std::string& name = option.name;
     const bool is_for_task = name == "env" || name == "model" || name == "conditions" || name == "seed";
-    const bool is_for_log = name == "test" || name == "state" || name == "observation" || name == "action-columns" ||
-                            is_reading_option(name);
     if (option.is_given && has_log && (name == "episodes" || (is_for_task && !judges_in_task)))
       refuse("--{} is for an environment, and --trace takes the place of one", name);
-    if (option.is_given && is_for_log && !has_log) refuse("--{} goes with --trace", name);
+    if (option.is_given && is_about_log(option) && !has_log) refuse("--{} goes with --trace", name);
   }
 }
 

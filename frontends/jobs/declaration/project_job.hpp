@@ -9,6 +9,11 @@
 
 namespace lpcheck {
 
+/// It is a base, so that it exists before the options are declared.
+struct OutputFolder {
+  std::optional<std::string> directory;
+};
+
 /// A job that takes all that a project's file can hold.
 class ProjectJob : public GatedJob {
  protected:
@@ -32,5 +37,8 @@ class ProjectJob : public GatedJob {
   ExtractionOptions extraction_;
   CoverageOptions coverage_;
 };
+
+/// Its options are the keys of a project's file. It cannot be run.
+std::unique_ptr<Job> project_keys();
 
 }  // namespace lpcheck

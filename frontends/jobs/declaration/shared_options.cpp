@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontends/io/read_files.hpp"
+#include "frontends/jobs/declaration/project.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -45,6 +46,7 @@ void PolicyOption::declare_action_columns(Options& options) {
            "The log's columns with this policy's actions; none if another policy drove it, or unlogged if this one did "
            "(default: by their usual names)")
       .as(Option::Type::kList);
+  options.find("action-columns")->from_project(has_policy_and_trace);
 }
 
 void PolicyOption::declare_box(Options& options, const std::string& help) {
@@ -52,10 +54,8 @@ void PolicyOption::declare_box(Options& options, const std::string& help) {
 }
 
 void PolicyOption::declare_states(Options& options) {
-  options
-      .add("state", "NAMES", mapping.states, "The states in the order of the network's inputs (default: the program's)")
-      .as(Option::Type::kList);
-  add_observation(options, mapping);
+  add_state_mapping(options, mapping, "NAMES",
+                    "The states in the order of the network's inputs (default: the program's)");
   declare_box(options, "The states' ranges (default: the program's); trace accepts the log's extent for the others");
 }
 
@@ -134,13 +134,18 @@ void EpisodeOptions::declare(Options& options) {
               "For driving, what it has not been trained on: " + join(condition_names(), ", "));
   options.add("episodes", "N", plan.episodes, "How many episodes");
   options.add("seed", "N", plan.seed, "The seed of their starts");
+  options.find("policy")->from_project();
+  options.find("env")->from_project(lacks_steps);
 }
 
-Option& add_observation(Options& options, StateMapping& mapping) {
-  return options
+void add_state_mapping(Options& options, StateMapping& mapping, const std::string& placeholder,
+                       const std::string& help) {
+  options.add("state", placeholder, mapping.states, help).as(Option::Type::kList).from_project(has_policy_without_task);
+  options
       .add("observation", "EXPRESSIONS", mapping.observation,
            "The network's inputs in terms of the state, such as 'cos(theta),sin(theta),theta_dot'")
-      .as(Option::Type::kList);
+      .as(Option::Type::kList)
+      .from_project(has_policy_without_task);
 }
 
 Option& add_model(Options& options, std::optional<std::string>& model) {
@@ -158,6 +163,7 @@ void add_tree_options(Options& options, ExtractionOptions& extraction) {
   options.add("min-leaf", "FRACTION", extraction.tree.min_leaf, "The least share of steps in a rule");
   options.add("ccp-alpha", "A", extraction.tree.alpha, "Prune splits that explain less variance than this");
   options.flag("relative-alpha", extraction.relative_alpha, "Take --ccp-alpha as a share of each neuron's variance");
+  options.group_from("max-depth", Option::Group::kTrees);
 }
 
 void add_allow(Options& options, std::vector<std::string>& lists, const std::string& kinds) {

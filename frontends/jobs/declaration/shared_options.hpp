@@ -83,8 +83,12 @@ struct EpisodeOptions {
 enum class Sharded : bool { kRefused, kAccepted };
 /// `trace`, which may repeat, and the options on how it is read.
 Option& add_trace(Options& options, TraceSource& source, std::string help, Sharded sharded = Sharded::kRefused);
+/// For a job that runs a policy on a log of states: a project supplies its own log, and how to read it.
+void take_projects_log(Options& options);
 void add_where(Options& options, TraceSource& source);
-Option& add_observation(Options& options, StateMapping& mapping);
+/// `state`, with that help, and `observation`.
+void add_state_mapping(Options& options, StateMapping& mapping, const std::string& placeholder,
+                       const std::string& help);
 Option& add_model(Options& options, std::optional<std::string>& model);
 Option& add_output(Options& options, const std::string& placeholder, std::optional<std::string>& path,
                    const std::string& help);

@@ -1,5 +1,6 @@
 // The options on how a log is read.
 
+#include "frontends/jobs/declaration/project.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
@@ -70,6 +71,10 @@ Option& add_trace(Options& options, TraceSource& source, std::string help, Shard
       .as(Option::Type::kNumber);
   options.add("steps-at", "TOPIC", source.files.steps_at,
               "In a ROS bag, make a step of each message of this topic; the others hold their last value");
+  options.group_from("drop-missing", Option::Group::kReading);
+  // The rest are about the layout of the project's own log, which a trace with responses need not have.
+  for (const char* name : {"where", "drop-missing", "max-dropped-share", "decimal"})
+    options.find(name)->from_project(has_trace);
   return trace.repeated();
 }
 
@@ -78,6 +83,14 @@ void add_where(Options& options, TraceSource& source) {
       .add_text("where", "FORMULA", "Use only the steps that satisfy this, such as 'step >= 50'; may repeat",
                 [&source](const std::string& formula) { narrow(source, formula); })
       .repeated();
+}
+
+void take_projects_log(Options& options) {
+  options.find("trace")->from_project(lacks_steps);
+  for (Option& option : options.all()) {
+    if (option.group == Option::Group::kReading && option.project_key.empty())
+      option.from_project(has_policy_and_trace);
+  }
 }
 
 }  // namespace lpcheck

@@ -39,6 +39,7 @@ class DiffJob : public Job {
     add_timeout(
         options(), request_.timeout,
         fmt::format("Stop then, with what is proved so far (default {} on a box, otherwise none)", kSecondsForNetwork));
+    take_projects_log(options());
   }
 
   [[nodiscard]] std::optional<double> time_limit() const override { return request_.timeout; }

@@ -16,6 +16,7 @@ class DistillJob : public Job {
     options().flag("constant", is_constant_, "Give each rule constant actions, in place of linear ones");
     options().add("rounds", "N", request_.rounds, "The most rounds in which the rules drive and are fitted again");
     options().add("min-return", "R", request_.min_return, "Fail if the rules' mean return is less");
+    options().find("min-return")->from_project();
   }
 
  private:

@@ -27,11 +27,8 @@ class ExplainJob : public Job {
                    "With --resolve, search until no better choice can exist; a wide layer may then take very long");
     add_solver_options(options(), request_.solver);
     policy_.declare(options(), "Also say which neurons and rules drive its action");
-    options()
-        .add("state", "NAMES", policy_.mapping.states,
-             "The states in the order of the network's inputs (default: the program's)")
-        .as(Option::Type::kList);
-    add_observation(options(), policy_.mapping);
+    add_state_mapping(options(), policy_.mapping, "NAMES",
+                      "The states in the order of the network's inputs (default: the program's)");
     options().add("top", "N", shown_.drivers, "How many of the neurons that drive the action to name");
     options().flag("verbose", shown_.verbose, "List every neuron, and every formula in full");
   }

@@ -1,6 +1,7 @@
 #include "frontends/jobs/init/project_text.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "frontends/inputs/logs/held_out.hpp"
@@ -107,16 +108,19 @@ std::string project_text(const Options& given, const BoundInputs& inputs, const 
                          const FittingMethod& method) {
   std::string text =
       "# `lpcheck run` checks all of this, and other commands borrow from it. Keys are the flags of run.\n";
-  const auto add_given = [&](const std::function<bool(const std::string&)>& wanted) {
+  const auto add_given = [&](const std::function<bool(const Option&)>& wanted) {
     for (const Option& option : given.all()) {
-      if (!option.texts.empty() && wanted(option.name)) text += setting_line(option);
+      if (!option.texts.empty() && wanted(option)) text += setting_line(option);
     }
   };
-  add_given([](const std::string& name) { return name == "policy" || (is_binding_option(name) && name != "state"); });
+  add_given([](const Option& option) {
+    return option.name == "policy" || option.name == "observation" || option.group == Option::Group::kBinding;
+  });
   text += states_text(inputs) + '\n';
-  add_given([](const std::string& name) {
-    return is_reading_option(name) || name == "trace" || name == "test" || name == "where" ||
-           name == "action-columns" || name == "env" || name == "requirements" || name == "box";
+  add_given([](const Option& option) {
+    constexpr std::array kNames{"trace", "test", "where", "action-columns", "env", "requirements", "box"};
+    return (option.group == Option::Group::kReading && option.name != "max-dropped-share") ||
+           std::ranges::count(kNames, option.name) > 0;
   });
   text += box_text(ranges);
   if (!given.is_given("test")) text += "# test = \"other.csv\"  # without it, a quarter of the trace is held out\n";
@@ -125,7 +129,8 @@ std::string project_text(const Options& given, const BoundInputs& inputs, const 
   if (!given.is_given("requirements")) text += "# requirements = \"requirements.lp\"\n";
   text += "accepted = \"accepted\"  # the reference, which only `lpcheck accept` changes\noutput = \"results\"\n" +
           method_and_gates(method);
-  if (given.is_given("drop-missing")) text += "max-dropped-share = 0.05\n";
+  if (given.is_given("drop-missing") && !given.is_given("max-dropped-share")) text += "max-dropped-share = 0.05\n";
+  add_given([](const Option& option) { return option.name == "max-dropped-share"; });
   return text;
 }
 

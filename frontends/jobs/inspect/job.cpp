@@ -101,7 +101,7 @@ class InspectJob : public Job {
   [[nodiscard]] std::string reading_flags() const {
     std::string flags;
     for (const Option& option : options().all()) {
-      if (!option.is_given || !is_reading_option(option.name)) continue;
+      if (!option.is_given || option.group != Option::Group::kReading) continue;
       flags += ' ' + option.flag() + (option.type == Option::Type::kFlag ? "" : ' ' + shell_word(option.texts.front()));
     }
     return flags;

@@ -5,6 +5,7 @@
 
 #include "frontends/formats/traces/csv_writer.hpp"
 #include "frontends/io/output_file.hpp"
+#include "frontends/jobs/declaration/project.hpp"
 #include "frontends/jobs/declaration/shared_options.hpp"
 #include "frontends/jobs/monitor/output.hpp"
 #include "frontends/workflows/monitor.hpp"
@@ -37,11 +38,8 @@ class MonitorJob : public Job {
     policy_.declare(
         options(),
         "Replay steps through this network, to name a faulty sensor; it also gives a log's missing responses");
-    options()
-        .add("state", "NAMES", policy_.mapping.states,
-             "The states in the order of the network's inputs (default: the program's)")
-        .as(Option::Type::kList);
-    add_observation(options(), policy_.mapping);
+    add_state_mapping(options(), policy_.mapping, "NAMES",
+                      "The states in the order of the network's inputs (default: the program's)");
     options().add("event", "COLUMN", request_.event, "Say how well the score predicts that this column is not 0");
     options().add("horizon", "STEPS", request_.horizon, "How far ahead the event is to be predicted");
     options().add("blocks", "STEPS", request_.blocks,
@@ -51,6 +49,8 @@ class MonitorJob : public Job {
         .as(Option::Type::kOutput);
     add_output(options(), "RUN.html", page_, "Write the run as a timeline");
     options().flag("verbose", verbose_, "List every suspect, broken bound and episode with an alarm");
+    options().find("policy")->from_project();
+    options().from_project(Option::Group::kReading, has_trace);
   }
 
  private:

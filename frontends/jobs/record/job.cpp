@@ -16,12 +16,10 @@ class RecordJob : public Job {
     options()
         .add("box", "x=LOW:HIGH,...", driven_.policy.box, "The states' ranges; one without a name is for all others")
         .as(Option::Type::kMapping);
-    options()
-        .add("state", "COLS", driven_.policy.mapping.states,
-             "The state's columns, in the order of the network's inputs")
-        .as(Option::Type::kList);
-    add_observation(options(), driven_.policy.mapping);
+    add_state_mapping(options(), driven_.policy.mapping, "COLS",
+                      "The state's columns, in the order of the network's inputs");
     options().flag("list-layers", lists_layers_, "Only list the layers that could be interpreted");
+    take_projects_log(options());
   }
 
  private:

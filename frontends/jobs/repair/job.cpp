@@ -27,6 +27,8 @@ class RepairJob : public Job {
     add_tree_options(options(), request_.extraction);
     add_timeout(options(), timeout_,
                 fmt::format("For the last proof of each requirement (default: {})", kSecondsForNetwork));
+    options().find("require")->from_project(nullptr, "requirements");
+    for (const char* name : {"box", "max-conflict-rate", "min-return"}) options().find(name)->from_project();
   }
 
  private:

@@ -15,12 +15,7 @@
 namespace lpcheck {
 namespace {
 
-/// It is a base, so that it exists before the options are declared.
-struct RunOutput {
-  std::optional<std::string> directory;
-};
-
-class RunJob : private RunOutput, public ProjectJob {
+class RunJob : private OutputFolder, public ProjectJob {
  public:
   RunJob()
       : ProjectJob({"run", "Hold a policy against the accepted one, check its rules, and verify its requirements",

@@ -54,6 +54,9 @@ class VerifyJob : public Job {
              "Have a small, separate checker confirm saved proofs, in place of a search")
         .as(Option::Type::kPath);
     options().flag("verbose", verbose_, "Show every requirement and state, however many there are");
+    options().find("spec")->from_project(nullptr, "requirements");
+    for (const char* name : {"policy", "box"}) options().find(name)->from_project();
+    take_projects_log(options());
   }
 
  private:
