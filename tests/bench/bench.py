@@ -313,6 +313,19 @@ def zoo(_repeats):
     judge("share of biased sensors named", runs[runs.kind == "biased sensor"].named.mean(), at_least=0.95)
 
 
+def gate(_repeats):
+    """run against an accepted policy: altered copies and fresh training runs, with a simulator and without"""
+    from gate import TASKS, measure
+
+    runs = measure(ROOT / "build/bin/lpcheck", WORK / "gate", list(TASKS), {"pendulum": 11, "cartpole": 11})
+    print(runs.groupby(["task", "kind", "effect"], observed=True).simulator.value_counts().unstack(fill_value=0))
+    harmful = runs[(runs.kind == "copy") & (runs.effect == "harmful")]
+    as_good = runs[(runs.kind == "seed") & (runs.effect == "harmless")]
+    judge("share of harmful copies that do not pass", (harmful.simulator != "pass").mean(), at_least=0.95)
+    judge("share of fresh seeds, as good, that pass", (as_good.simulator == "pass").mean(), at_least=0.9)
+    judge("harmful copies that pass without a simulator", (harmful["log alone"] == "pass").sum(), at_most=0)
+
+
 def loops(_repeats):
     """verify on closed loops of our own policies"""
     import closed_loop
@@ -340,7 +353,8 @@ def public(name, data, most_seconds):
 PUBLIC_PARTS = ["acasxu", "rl_benchmarks", "reach_prob_density", "volume", "arch", "recording"]
 PARTS = {
     part.__name__: part
-    for part in (pipeline, streaming, questions, certify, training, wide, resolving, interrupting, growth, zoo, loops)
+    for part in (pipeline, streaming, questions, certify, training, wide, resolving, interrupting, growth)
+    + (zoo, gate, loops)
 }
 
 

@@ -10,7 +10,7 @@ GROUPS = [re.findall(r"^  (\w+)  ", part, re.M) for part in run("--help").stdout
 
 def test_the_main_commands_stand_in_groups_before_the_rest():
     assert GROUPS[:-1] == [
-        ["inspect", "init", "run"],
+        ["inspect", "init", "run", "accept"],
         ["extract", "check", "query"],
         ["verify", "repair", "distill"],
         ["diff", "monitor"],

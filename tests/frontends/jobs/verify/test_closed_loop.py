@@ -180,7 +180,7 @@ def test_a_bundled_plant_moves_as_its_simulator_does(tmp_path, options, steps):
 
 def test_the_pendulum_stays_upright_for_ever_and_swings_up(tmp_path):
     claims = "require r: always -0.24 <= theta <= 0.24\nrequire s: always theta <= 0.22\nrequire t: always a0 <= 2\n"
-    assert verdicts(tmp_path, NEAR_UPRIGHT + claims, *PENDULUM) == {"r": "proved", "s": "refuted", "t": "proved"}
+    assert verdicts(tmp_path, NEAR_UPRIGHT + claims, *PENDULUM) == {"r": "proved", "s": "refuted", "t": "refuted"}
     swing = "start 1 <= theta <= 2 and -1 <= theta_dot <= 1\nrequire r: always [100, inf) abs(theta) <= 0.4\n"
     assert verdicts(tmp_path, swing, *PENDULUM) == {"r": "proved"}
     assert verdicts(tmp_path, "require r: always -8 <= theta_dot <= 8\n", *PENDULUM) == {"r": "proved"}
@@ -191,7 +191,7 @@ def test_the_pendulums_rare_failure_is_found_and_other_commands_read_it(tmp_path
     found = decided(tmp_path, "require up: always [100, 200] -0.4 <= theta <= 0.4\n", *PENDULUM, "--trajectory", trace)
     steps = pd.read_csv(trace)
     assert steps.theta[0] == found["up"]["witness"]["theta"] and len(steps) > 100 and abs(steps.theta.iloc[-1]) > 0.4
-    speed = np.clip(steps.theta_dot + 0.05 * (15 * np.sin(steps.theta) + 3 * steps.a0), -8, 8)
+    speed = np.clip(steps.theta_dot + 0.05 * (15 * np.sin(steps.theta) + 3 * steps.a0.clip(-2, 2)), -8, 8)
     np.testing.assert_allclose(speed[:-1], steps.theta_dot[1:], atol=1e-9)
     np.testing.assert_allclose(np.sin(steps.theta + 0.05 * speed)[:-1], np.sin(steps.theta[1:]), atol=1e-9)
     np.testing.assert_allclose(pendulum_responses(steps.theta, steps.theta_dot), steps.filter(regex="^z"), atol=1e-6)
