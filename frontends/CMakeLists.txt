@@ -5,20 +5,23 @@ lpcheck_component(frontends/formats PUBLIC lpcheck_io lpcheck_trace lpcheck_metr
 set(readers frontends/formats/traces/python)
 lpcheck_embed(lpcheck_formats log_readers.hpp ${readers}/serve.py ${readers}/hdf5_log.py ${readers}/parquet_log.py
               ${readers}/bag_log.py)
-lpcheck_component(frontends/inputs COLD PUBLIC lpcheck_formats lpcheck_solver_check lpcheck_solver_verify lpcheck_comparison
+lpcheck_component(frontends/binding COLD PUBLIC lpcheck_formats lpcheck_solver_check lpcheck_solver_verify lpcheck_comparison
                   PRIVATE nlohmann_json::nlohmann_json)
-lpcheck_component(frontends/workflows COLD PUBLIC lpcheck_inputs lpcheck_solver_monitor lpcheck_solver_repair
+lpcheck_component(frontends/workflows COLD PUBLIC lpcheck_binding lpcheck_solver_monitor lpcheck_solver_repair
                   PRIVATE nlohmann_json::nlohmann_json)
-lpcheck_component(frontends/render COLD PUBLIC lpcheck_workflows nlohmann_json::nlohmann_json)
-lpcheck_embed(lpcheck_render page_assets.hpp frontends/render/assets/report.css frontends/render/assets/plots.js)
-lpcheck_component(frontends/jobs COLD PUBLIC lpcheck_render)
-lpcheck_embed(lpcheck_render report_script.hpp frontends/render/page/page.js frontends/render/page/neurons.js)
-lpcheck_embed(lpcheck_jobs monitor_script.hpp frontends/jobs/monitor/timeline.js)
-lpcheck_embed(lpcheck_render verify_script.hpp frontends/render/verify/requirements.js frontends/render/verify/trajectories.js)
-lpcheck_embed(lpcheck_jobs ci_recipes.hpp frontends/jobs/init/github.yml frontends/jobs/init/gitlab.yml)
-lpcheck_component(frontends/cli COLD PUBLIC lpcheck_jobs PRIVATE CLI11::CLI11 PkgConfig::GMP)
-target_compile_definitions(lpcheck_inputs PUBLIC LPCHECK_VERSION="${PROJECT_VERSION}")
-lpcheck_component(frontends/cpp COLD OBJECTS PUBLIC lpcheck_jobs)
+lpcheck_component(frontends/report COLD PUBLIC lpcheck_workflows nlohmann_json::nlohmann_json)
+lpcheck_embed(lpcheck_report page_assets.hpp frontends/report/assets/report.css frontends/report/assets/plots.js)
+lpcheck_embed(lpcheck_report report_script.hpp frontends/report/page/page.js frontends/report/page/neurons.js)
+lpcheck_embed(lpcheck_report verify_script.hpp frontends/report/verify/requirements.js
+              frontends/report/verify/trajectories.js)
+lpcheck_component(frontends/commands COLD PUBLIC lpcheck_report)
+lpcheck_embed(lpcheck_commands monitor_script.hpp frontends/commands/monitor/timeline.js)
+lpcheck_embed(lpcheck_commands ci_recipes.hpp frontends/commands/init/github.yml frontends/commands/init/gitlab.yml)
+add_custom_command(TARGET lpcheck_commands PRE_LINK
+                   COMMAND ${CMAKE_COMMAND} -P ${PROJECT_SOURCE_DIR}/cmake/CommandsApart.cmake)
+lpcheck_component(frontends/cli COLD PUBLIC lpcheck_commands PRIVATE CLI11::CLI11 PkgConfig::GMP)
+target_compile_definitions(lpcheck_binding PUBLIC LPCHECK_VERSION="${PROJECT_VERSION}")
+lpcheck_component(frontends/cpp COLD OBJECTS PUBLIC lpcheck_commands)
 target_include_directories(lpcheck_cpp PUBLIC cpp/include)
 
 add_executable(lpcheck main.cpp)

@@ -1,4 +1,4 @@
-# A test is named after its folder, as lib/logic/Rational.ReadsExactlyWhatIsWritten or frontends/jobs/check/pytest.
+# A test is named after its folder, as lib/logic/Rational.ReadsExactlyWhatIsWritten or frontends/commands/check/pytest.
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_program(LPCHECK_PYTHON python3 HINTS /usr/bin DOC "A Python with pytest, scikit-learn, z3py, onnx and selenium")
@@ -121,6 +121,6 @@ if(LPCHECK_SANITIZE)
     add_test(NAME fuzz/${name} COMMAND fuzz_${name} -runs=0 ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/samples/${name})
   endforeach()
   # Linking its whole component would mean instrumenting every solver too.
-  target_sources(fuzz_program PRIVATE ${PROJECT_SOURCE_DIR}/frontends/inputs/loop/plant_equations.cpp)
+  target_sources(fuzz_program PRIVATE ${PROJECT_SOURCE_DIR}/frontends/binding/loop/plant_equations.cpp)
   target_link_libraries(fuzz_program PRIVATE lpcheck_reach lpcheck_env)
 endif()

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/jobs/declaration/job.hpp"
+#include "frontends/commands/declaration/job.hpp"
 
 namespace lpcheck::cli {
 

@@ -9,7 +9,7 @@
 #include "frontends/cli/memory.hpp"
 #include "frontends/cli/terminal.hpp"
 #include "frontends/cli/watchdog.hpp"
-#include "frontends/jobs/registry.hpp"
+#include "frontends/commands/registry.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck::cli {

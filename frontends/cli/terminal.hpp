@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "frontends/jobs/declaration/job.hpp"
+#include "frontends/commands/declaration/job.hpp"
 
 namespace lpcheck::cli {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frontends/inputs/network_problem.hpp"
+#include "frontends/binding/network_problem.hpp"
 #include "lib/support/error.hpp"
 #include "lpcheck/jobs.hpp"
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "frontends/commands/declaration/config.hpp"
+#include "frontends/commands/registry.hpp"
 #include "frontends/cpp/access.hpp"
 #include "frontends/cpp/callers_simulator.hpp"
-#include "frontends/jobs/declaration/config.hpp"
-#include "frontends/jobs/registry.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck::api {

@@ -1,7 +1,7 @@
 // Programs, traces and networks as the installed interface holds them.
+#include "frontends/binding/shards/shards.hpp"
 #include "frontends/cpp/access.hpp"
 #include "frontends/cpp/column_table.hpp"
-#include "frontends/inputs/shards/shards.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/text.hpp"

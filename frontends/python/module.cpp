@@ -4,10 +4,10 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "frontends/commands/registry.hpp"
 #include "frontends/cpp/access.hpp"
 #include "frontends/formats/traces/python/reader_process.hpp"
-#include "frontends/jobs/registry.hpp"
-#include "frontends/render/binding.hpp"
+#include "frontends/report/binding.hpp"
 #include "lib/support/interrupt.hpp"
 #include "lib/support/parallel.hpp"
 #include "lpcheck/lpcheck.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "frontends/inputs/episodes.hpp"
+#include "frontends/binding/episodes.hpp"
 #include "lib/effects/action_effects.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"

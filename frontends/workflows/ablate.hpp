@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/inputs/recording.hpp"
+#include "frontends/binding/recording.hpp"
 #include "lib/metrics/bootstrap.hpp"
 
 namespace lpcheck {

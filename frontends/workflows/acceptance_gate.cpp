@@ -1,7 +1,7 @@
 #include "frontends/workflows/acceptance_gate.hpp"
 
 #include <algorithm>
-#include "frontends/inputs/policy_pair.hpp"
+#include "frontends/binding/policy_pair.hpp"
 #include "lib/comparison/altered_copies.hpp"
 #include "lib/learning/step_source.hpp"
 #include "lib/model/runner.hpp"

@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
-#include "frontends/inputs/binder.hpp"
+#include "frontends/binding/binder.hpp"
 #include "lib/comparison/behaviour.hpp"
 
 namespace lpcheck {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "frontends/inputs/loop/reachability.hpp"
-#include "frontends/inputs/network_problem.hpp"
+#include "frontends/binding/loop/reachability.hpp"
+#include "frontends/binding/network_problem.hpp"
 #include "solver/certify/certificate.hpp"
 #include "solver/check/findings.hpp"
 

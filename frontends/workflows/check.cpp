@@ -1,6 +1,6 @@
 #include "frontends/workflows/check.hpp"
 
-#include "frontends/inputs/baseline.hpp"
+#include "frontends/binding/baseline.hpp"
 #include "frontends/workflows/obligation_files.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"

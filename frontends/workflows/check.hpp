@@ -2,7 +2,7 @@
 
 #include <optional>
 #include <string>
-#include "frontends/inputs/trace_source.hpp"
+#include "frontends/binding/trace_source.hpp"
 #include "solver/check/check.hpp"
 
 namespace lpcheck {

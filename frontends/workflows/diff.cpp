@@ -1,7 +1,7 @@
 #include "frontends/workflows/diff.hpp"
 
-#include "frontends/inputs/network_problem.hpp"
-#include "frontends/inputs/policy_pair.hpp"
+#include "frontends/binding/network_problem.hpp"
+#include "frontends/binding/policy_pair.hpp"
 #include "grammar/names.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"

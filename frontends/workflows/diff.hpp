@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 #include <string>
-#include "frontends/inputs/binder.hpp"
+#include "frontends/binding/binder.hpp"
 #include "lib/comparison/policy_diff.hpp"
 #include "lib/comparison/refit_diff.hpp"
 

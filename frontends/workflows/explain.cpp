@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "frontends/inputs/assignments.hpp"
+#include "frontends/binding/assignments.hpp"
 #include "grammar/printer.hpp"
 #include "lib/effects/action_effects.hpp"
 #include "lib/support/error.hpp"

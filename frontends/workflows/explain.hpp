@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "frontends/inputs/binder.hpp"
+#include "frontends/binding/binder.hpp"
 #include "lib/effects/drivers.hpp"
 #include "solver/programs/analysis.hpp"
 #include "solver/programs/explainer.hpp"

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <set>
 
-#include "frontends/inputs/logs/log_evidence.hpp"
-#include "frontends/inputs/shards/shards.hpp"
+#include "frontends/binding/logs/log_evidence.hpp"
+#include "frontends/binding/shards/shards.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"

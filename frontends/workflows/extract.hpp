@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/inputs/trace_source.hpp"
+#include "frontends/binding/trace_source.hpp"
 #include "lib/interpret/calibration.hpp"
 #include "lib/interpret/modes.hpp"
 #include "solver/programs/analysis.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "frontends/inputs/recording.hpp"
+#include "frontends/binding/recording.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 #include "lib/trace/predicates.hpp"

@@ -1,6 +1,6 @@
 #include "frontends/workflows/learning.hpp"
 
-#include "frontends/inputs/logs/log_evidence.hpp"
+#include "frontends/binding/logs/log_evidence.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck {

@@ -1,9 +1,9 @@
 // The part of a pipeline that is about a robot's logs: who drove them, and which of their steps check the rules.
 #include <algorithm>
 
-#include "frontends/inputs/logs/held_out.hpp"
-#include "frontends/inputs/logs/log_evidence.hpp"
-#include "frontends/inputs/logs/policy_responses.hpp"
+#include "frontends/binding/logs/held_out.hpp"
+#include "frontends/binding/logs/log_evidence.hpp"
+#include "frontends/binding/logs/policy_responses.hpp"
 #include "frontends/workflows/pipeline.hpp"
 #include "lib/support/error.hpp"
 

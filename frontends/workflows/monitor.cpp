@@ -1,8 +1,8 @@
 #include "frontends/workflows/monitor.hpp"
 
 #include <algorithm>
-#include "frontends/inputs/logs/log_evidence.hpp"
-#include "frontends/inputs/logs/policy_responses.hpp"
+#include "frontends/binding/logs/log_evidence.hpp"
+#include "frontends/binding/logs/policy_responses.hpp"
 #include "lib/interpret/interpreter.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <optional>
-#include "frontends/inputs/binder.hpp"
+#include "frontends/binding/binder.hpp"
 #include "solver/monitor/monitor.hpp"
 
 namespace lpcheck {

@@ -1,6 +1,6 @@
 #include "frontends/workflows/pipeline.hpp"
 
-#include "frontends/inputs/episodes.hpp"
+#include "frontends/binding/episodes.hpp"
 #include "lib/support/text.hpp"
 #include "lib/support/time_budget.hpp"
 

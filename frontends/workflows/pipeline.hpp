@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/inputs/recording.hpp"
+#include "frontends/binding/recording.hpp"
 #include "frontends/workflows/extract.hpp"
 #include "frontends/workflows/report.hpp"
 

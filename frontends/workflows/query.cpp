@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "frontends/inputs/logs/log_evidence.hpp"
+#include "frontends/binding/logs/log_evidence.hpp"
 #include "grammar/parser.hpp"
 #include "lib/support/error.hpp"
 #include "solver/decide/decide.hpp"

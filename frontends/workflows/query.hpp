@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "frontends/inputs/loop/reachability.hpp"
-#include "frontends/inputs/network_problem.hpp"
+#include "frontends/binding/loop/reachability.hpp"
+#include "frontends/binding/network_problem.hpp"
 #include "solver/programs/matches.hpp"
 #include "solver/rules/region.hpp"
 

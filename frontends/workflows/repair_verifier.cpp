@@ -1,6 +1,6 @@
 #include "frontends/workflows/repair_verifier.hpp"
 
-#include "frontends/inputs/bound_requirements.hpp"
+#include "frontends/binding/bound_requirements.hpp"
 #include "grammar/observation.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"

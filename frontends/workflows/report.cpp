@@ -1,6 +1,6 @@
 #include "frontends/workflows/report.hpp"
 
-#include "frontends/inputs/recording.hpp"
+#include "frontends/binding/recording.hpp"
 #include "lib/effects/action_effects.hpp"
 #include "lib/support/error.hpp"
 

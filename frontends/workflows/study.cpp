@@ -4,7 +4,7 @@
 #include <mutex>
 #include <tuple>
 
-#include "frontends/inputs/episodes.hpp"
+#include "frontends/binding/episodes.hpp"
 #include "frontends/io/output_file.hpp"
 #include "lib/policy/architectures.hpp"
 #include "lib/support/error.hpp"

@@ -1,9 +1,9 @@
 #include "frontends/workflows/verify.hpp"
 
 #include <algorithm>
-#include "frontends/inputs/bound_requirements.hpp"
-#include "frontends/inputs/logs/log_evidence.hpp"
-#include "frontends/inputs/loop/loop_binding.hpp"
+#include "frontends/binding/bound_requirements.hpp"
+#include "frontends/binding/logs/log_evidence.hpp"
+#include "frontends/binding/loop/loop_binding.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck {

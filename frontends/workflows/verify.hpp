@@ -2,8 +2,8 @@
 
 #include <optional>
 #include <string>
+#include "frontends/binding/binder.hpp"
 #include "frontends/formats/stored/specification_file.hpp"
-#include "frontends/inputs/binder.hpp"
 #include "solver/verify/verify.hpp"
 
 namespace lpcheck {

@@ -158,6 +158,18 @@ std::string quote(std::string_view text) { return '"' + escaped(text, true) + '"
 
 std::string printable(std::string_view text) { return escaped(text, false); }
 
+std::string printable_lines(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    std::size_t end = std::min(text.find_first_of("\t\n"), text.size());
+    const std::size_t next = std::min(end + 1, text.size());
+    if (end > 0 && text.substr(end - 1, 2) == "\r\n") --end;
+    shown.append(printable(text.substr(0, end))).append(text.substr(end, next - end));
+    text.remove_prefix(next);
+  }
+  return shown;
+}
+
 std::string suggestion(std::string_view name, std::span<const std::string> candidates) {
   constexpr std::size_t kComparedBytes = 100;
   if (candidates.empty()) return "";

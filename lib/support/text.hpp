@@ -39,6 +39,8 @@ std::string abridge(std::span<const std::string> names, std::size_t most = 12);
 std::string quote(std::string_view text);
 /// Text that is safe on a terminal: control characters and malformed bytes are escaped, the rest is kept.
 std::string printable(std::string_view text);
+/// As printable(), but tabs and the ends of lines stay. A carriage return alone would overwrite a terminal's line.
+std::string printable_lines(std::string_view text);
 
 /// "; did you mean X?" for the candidate nearest to `name`, or "" when there are no candidates.
 std::string suggestion(std::string_view name, std::span<const std::string> candidates);

@@ -1,5 +1,5 @@
+#include "frontends/binding/loop/plant_equations.hpp"
 #include "frontends/formats/stored/rule_policy_file.hpp"
-#include "frontends/inputs/loop/plant_equations.hpp"
 #include "grammar/binary.hpp"
 #include "grammar/framing.hpp"
 #include "grammar/observation.hpp"

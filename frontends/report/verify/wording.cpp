@@ -1,0 +1,286 @@
+#include "frontends/report/verify/wording.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "frontends/report/history.hpp"
+#include "frontends/report/layout.hpp"
+#include "frontends/report/scope.hpp"
+#include "frontends/report/verify/closed_loop.hpp"
+#include "frontends/report/verify/recurrent.hpp"
+#include "grammar/names.hpp"
+#include "grammar/printer.hpp"
+#include "lib/support/numbers.hpp"
+#include "lib/support/text.hpp"
+
+namespace lpcheck {
+namespace {
+
+constexpr std::size_t kMostStatesShown = 8;
+
+std::string listed_states(const std::vector<std::string>& parts, bool verbose) {
+  return verbose ? join(parts, ", ") : abridge(parts, kMostStatesShown);
+}
+
+std::string witness_text(const VerifyResult& result, const RequirementResult& requirement, bool verbose) {
+  const Counterexample& witness = requirement.witness.value();
+  std::vector<std::string> order = result.states;
+  // Where not all can be shown, those that the requirement names come first.
+  if (const std::vector<std::string> named = variables(requirement.claim.sought()); order.size() > kMostStatesShown)
+    std::ranges::stable_partition(order, [&](const std::string& name) { return std::ranges::count(named, name) > 0; });
+  std::vector<std::string> states;
+  for (const std::string& name : order) {
+    if (witness.state.contains(name)) states.push_back(print_name(name) + "=" + witness.state.at(name).to_string());
+  }
+  std::vector<std::string> outputs;
+  for (const auto& [name, value] : witness.outputs)
+    outputs.push_back(fmt::format("{}={:.6g}", print_name(name), value));
+  return listed_states(states, verbose) + (states.empty() || outputs.empty() ? "" : " gives ") +
+         listed_states(outputs, verbose) + (witness.recorded_at ? " (" + *witness.recorded_at + ")" : "");
+}
+
+/// Only the bounds that `whole` lacks.
+std::string part_text(const std::vector<std::string>& states, const Box& part, const Box& whole, bool verbose) {
+  constexpr std::size_t kMostBoundsShown = 6;
+  std::vector<std::string> bounds;
+  for (const std::string& name : states) {
+    const Formula bound = part.to_formula({&name, 1}, whole);
+    if (bound != constant(true)) bounds.push_back(print(bound));
+  }
+  if (bounds.empty()) return "all of the premise's box";
+  if (!verbose && bounds.size() > kMostBoundsShown) {
+    bounds[kMostBoundsShown - 1] = "bounds on " + counted(bounds.size() - (kMostBoundsShown - 1), "more state");
+    bounds.resize(kMostBoundsShown);
+  }
+  return join(bounds, " and ");
+}
+
+void add_region_lines(const VerifyResult& result, const FailingRegion& region, bool verbose,
+                      std::vector<LabelledLine>& lines) {
+  for (const FailingBox& part : region.boxes) {
+    const std::string evidence =
+        part.is_proved ? "proved to fail throughout"
+                       : fmt::format("only sampled: {} fail", percent(share_of(part.failing_samples, part.samples)));
+    lines.push_back({&part == region.boxes.data() ? "fails in" : "",
+                     fmt::format("{} ({})", part_text(result.states, part.box, region.whole, verbose), evidence)});
+  }
+  const auto failing = static_cast<std::size_t>(std::ranges::count_if(region.samples, &SampledState::fails));
+  std::string text = fmt::format("{} of {} random states within the premise's bounds fail",
+                                 failing == 0 ? "none" : percent(share_of(failing, region.samples.size())),
+                                 with_commas(region.samples.size()));
+  if (region.boxes.empty()) {
+    text += "; no box was found in which most do";
+  } else if (failing > 0) {
+    text += fmt::format("; the {} {} of those", region.boxes.size() == 1 ? "box holds" : "boxes hold",
+                        percent(share_of(region.held_samples, failing)));
+  }
+  lines.push_back({"sampled", text});
+}
+
+std::string radius_at_least(double radius) {
+  if (!(radius > 0)) return "0";
+  const Rational exact = Rational::of_decimal(radius);
+  const Rational step = Rational::power_of_ten(exact.decimal_exponent() - 1);
+  return ((exact / step).floor() * step).to_string();
+}
+
+Box premise_box(const RequirementResult& requirement) {
+  Box whole = requirement.box;
+  whole.intersect(Box::implied_by(requirement.claim.premise));
+  return whole;
+}
+
+void add_open_lines(const VerifyResult& result, const RequirementResult& requirement, bool verbose,
+                    std::vector<LabelledLine>& lines) {
+  constexpr std::size_t kMostOpenBoxesShown = 8;
+  const std::vector<IntervalBox>& open = requirement.partial.value().open_boxes;
+  const std::size_t shown = verbose ? open.size() : std::min(open.size(), kMostOpenBoxesShown);
+  for (std::size_t b = 0; b < shown; ++b) {
+    lines.push_back({b == 0 ? "open in" : "", part_text(result.states, decimal_box(result, requirement, open[b]),
+                                                        premise_box(requirement), verbose)});
+  }
+  if (shown < open.size()) lines.push_back({"", fmt::format("and {} more", open.size() - shown)});
+}
+
+std::string local_text(const LocalProof& local) {
+  if (!(local.median_radius > 0)) return "nothing is proved around most of the recorded states either";
+  return fmt::format(
+      "proved within {} standard deviations, in every state, of {} of the {} that meet the premise, and within {} of "
+      "half of those. This is no proof of the box",
+      radius_at_least(local.least_radius), with_commas(local.centres), counted(local.recorded, "recorded state"),
+      radius_at_least(local.median_radius));
+}
+
+std::string recorded_text(const RequirementResult& requirement) {
+  const RecordedSteps& steps = requirement.recorded.value();
+  std::string text = fmt::format(
+      "{} at {} of the {} where the premise holds", steps.is_by_network ? "the network breaks it" : "broken",
+      steps.breaking == 0 ? "none" : with_commas(steps.breaking), counted(steps.meeting, "step"));
+  if (requirement.first_recorded_violation) text += ", first at " + *requirement.first_recorded_violation;
+  if (steps.breaking_outside > 0)
+    text += fmt::format("; {} outside the ranges or assumptions", with_commas(steps.breaking_outside));
+  return text;
+}
+
+std::string trace_extent_caveat(const VerifyResult& result, std::vector<std::string> ranges_from_trace) {
+  return extent_caveat({.states = result.states, .ranges_from_trace = std::move(ranges_from_trace)});
+}
+
+std::string refutation_reason(const VerifyResult& result, const RequirementResult& requirement) {
+  if (requirement.history && !requirement.history->states.empty())
+    return "the network breaks it " + last_step_text(requirement.history->states);
+  if (result.scope && !requirement.is_refuted_by_trace_alone) return "the network breaks it";
+  const RecordedSteps& steps = requirement.recorded.value();
+  const std::string broken =
+      fmt::format("{} break{} it", counted(steps.breaking, "recorded step"), steps.breaking == 1 ? "s" : "");
+  return requirement.holds_in_box ? broken + ", although no state of the box does" : broken;
+}
+
+std::string reason_apart_from_proof(const VerifyResult& result, const RequirementResult& requirement) {
+  if (requirement.holds_of_any_policy) return "it holds whatever the policy does, so it could never fail";
+  if (requirement.stop == Stop::kOpenAssumption) return "it holds only if the open assumptions are right";
+  if (requirement.loop) return trajectory_reason(*result.loop_scope, requirement);
+  const std::string caveat =
+      (result.scope ? history_caveat(*result.scope) : "") + trace_extent_caveat(result, requirement.ranges_from_trace);
+  switch (requirement.verdict) {
+    case RequirementVerdict::kProved: return "it holds throughout the box" + caveat;
+    case RequirementVerdict::kRefuted: return refutation_reason(result, requirement);
+    case RequirementVerdict::kVacuous:
+      return result.scope ? "no state of the box meets the premise" + caveat : "no recorded step meets the premise";
+    case RequirementVerdict::kObserved:
+      return fmt::format("it holds at the {} where the premise does", counted(requirement.recorded->meeting, "step"));
+    case RequirementVerdict::kUnknown: break;
+  }
+  if (!requirement.partial) return "neither proved nor refuted";
+  return fmt::format("no counterexample was found, and it is proved for {} of the box{}",
+                     share_at_least(requirement.partial->proved_share), caveat);
+}
+
+}  // namespace
+
+std::string_view verdict_name(RequirementVerdict verdict) {
+  switch (verdict) {
+    case RequirementVerdict::kProved: return "proved";
+    case RequirementVerdict::kRefuted: return "refuted";
+    case RequirementVerdict::kVacuous: return "vacuous";
+    case RequirementVerdict::kObserved: return "observed";
+    case RequirementVerdict::kUnknown: break;
+  }
+  return "unknown";
+}
+
+std::string verdict_sentence(const VerifyResult& result) {
+  using enum RequirementVerdict;
+  const std::size_t total = result.requirements.size();
+  std::vector<std::string> counts;
+  for (const RequirementVerdict verdict : {kRefuted, kVacuous, kUnknown, kProved, kObserved}) {
+    const auto count =
+        static_cast<std::size_t>(std::ranges::count(result.requirements, verdict, &RequirementResult::verdict));
+    if (count == 0) continue;
+    const std::string how_many = count == total   ? counted(total, "requirement")
+                                 : counts.empty() ? fmt::format("{} of {}", count, counted(total, "requirement"))
+                                                  : std::to_string(count);
+    counts.push_back(fmt::format("{} {}", how_many, verdict_name(verdict)));
+  }
+  const auto rejected =
+      static_cast<std::size_t>(std::ranges::count_if(result.requirements, [](const RequirementResult& each) {
+        return each.proof && each.proof->outcome == ProofReport::Outcome::kRejected;
+      }));
+  if (rejected > 0) counts.push_back(counted(rejected, "proof") + " rejected");
+  if (!result.scope && result.trace_name)
+    return join(counts, ", ") + "; checked on recorded steps, which proves nothing of other states";
+
+  std::vector<std::string> from_trace = result.states;
+  std::erase_if(from_trace, [&](const std::string& name) {
+    return std::ranges::none_of(result.requirements, [&](const RequirementResult& each) {
+      return each.verdict != kRefuted && std::ranges::count(each.ranges_from_trace, name) > 0;
+    });
+  });
+  return join(counts, ", ") + trace_extent_caveat(result, from_trace);
+}
+
+std::string verdict_reason(const VerifyResult& result, const RequirementResult& requirement) {
+  if (!requirement.proof) return reason_apart_from_proof(result, requirement);
+  if (requirement.verdict == RequirementVerdict::kUnknown && requirement.stop != Stop::kOpenAssumption)
+    return requirement.proof->phrase();
+  return reason_apart_from_proof(result, requirement) + "; " + requirement.proof->phrase();
+}
+
+std::vector<LabelledLine> requirement_details(const VerifyResult& result, const RequirementResult& requirement,
+                                              bool verbose) {
+  if (requirement.loop) return trajectory_details(*result.loop_scope, requirement, verbose);
+  if (requirement.stop == Stop::kOpenAssumption) return {};
+  std::vector<LabelledLine> lines;
+  if (result.scope && common_box(result) == nullptr)
+    lines.push_back({"box", ranges_text(result.states, requirement.box, verbose)});
+  if (requirement.witness) lines.push_back({"witness", witness_text(result, requirement, verbose)});
+  if (requirement.history) add_history_lines(result, requirement, verbose, lines);
+  if (requirement.region) add_region_lines(result, *requirement.region, verbose, lines);
+  if (const std::optional<Enclosure>& volume = requirement.violated_volume) {
+    lines.push_back(
+        {"volume", fmt::format("proved to fail in {} of the premise{}", bracket_text(*volume),
+                               volume->width() <= result.gap.value_or(1) ? "" : "; --gap was not reached")});
+  }
+  if (requirement.recorded) {
+    lines.push_back({"trace", recorded_text(requirement)});
+  } else if (requirement.first_recorded_violation) {
+    lines.push_back({"trace", "the network breaks it at the state of " + *requirement.first_recorded_violation});
+  }
+  if (requirement.holds_in_box) {
+    lines.push_back(
+        {"next", requirement.recorded->breaking_outside > 0
+                     ? "the robot leaves the box; widen it, or leave those steps out with --where"
+                     : "the recorded values are rounded, clipped or noisy; leave the requirement a margin"});
+  }
+  if (requirement.partial) add_open_lines(result, requirement, verbose, lines);
+  if (requirement.local) lines.push_back({"near the trace", local_text(*requirement.local)});
+  if (requirement.verdict != RequirementVerdict::kUnknown) return lines;
+  if (requirement.proof)
+    lines.push_back({"next", "decide it afresh, without --check-proofs"});
+  else if (requirement.history)
+    lines.push_back({"next", "give --history, narrow the ranges, raise --timeout, or state it of a closed loop"});
+  else
+    lines.push_back({"next", requirement.stop == Stop::kTimeout
+                                 ? "raise --timeout, or narrow the premise"
+                                 : "it may be too tight for rounding to settle; leave the conclusion a margin"});
+  return lines;
+}
+
+const Box* common_box(const VerifyResult& result) {
+  const Box* common = nullptr;
+  for (const RequirementResult& requirement : result.requirements) {
+    if (requirement.loop) continue;
+    if (common != nullptr && requirement.box != *common) return nullptr;
+    common = &requirement.box;
+  }
+  return common;
+}
+
+std::string ranges_text(const std::vector<std::string>& states, const Box& box, bool verbose) {
+  constexpr std::size_t kMostRangesShown = 5;
+  std::vector<std::string> sides;
+  for (const std::string& name : states) sides.push_back(print_name(name) + " in " + print(box.side(name)));
+  return verbose ? join(sides, ", ") : abridge(sides, kMostRangesShown);
+}
+
+Box decimal_box(const VerifyResult& result, const RequirementResult& requirement, const IntervalBox& box) {
+  Box decimal = premise_box(requirement);
+  for (std::size_t s = 0; s < box.size(); ++s) decimal.intersect(result.states[s], decimals_around(box[s]));
+  return decimal;
+}
+
+std::vector<std::string> verify_notes(const VerifyResult& result) {
+  std::vector<std::string> notes = result.scan.notes;
+  if (result.scan.dropped_rows > 0)
+    notes.push_back(counted(result.scan.dropped_rows, "row") +
+                    " of the trace had a missing value, and went unchecked.");
+  if (result.scope) std::ranges::copy(result.scope->notes, std::back_inserter(notes));
+  if (result.loop_scope && result.trace_name)
+    notes.emplace_back("Requirements about trajectories are not checked on the trace.");
+  if (result.binding() != nullptr) notes.emplace_back(kArithmeticNote);
+  return notes;
+}
+
+}  // namespace lpcheck
