@@ -1,6 +1,9 @@
 # Save as .github/workflows/logic.yml. It expects lpcheck's source in third_party/lpcheck, as a submodule say.
 name: policy logic
-on: [push, pull_request]
+on:
+  pull_request:
+  push:
+    branches: [main, master]
 
 env:
   TRAIN: traces/train.csv
@@ -18,13 +21,30 @@ jobs:
       contents: read
       security-events: write
     steps:
-      - run: apt-get update && apt-get install -y git ca-certificates
+      - run: apt-get update && apt-get install -y git git-lfs ca-certificates zstd
       - uses: actions/checkout@v6
         with:
+          lfs: true
           submodules: true
+      - name: Find lpcheck's source
+        run: |
+          test -x third_party/lpcheck/dev || { echo "Add lpcheck's source as third_party/lpcheck." >&2; exit 2; }
+      - id: cache
+        uses: actions/cache/restore@v4
+        with:
+          path: lpcheck-package
+          key: lpcheck-debian12-${{ hashFiles('third_party/lpcheck/**') }}
       - name: Build lpcheck
-        run: third_party/lpcheck/dev build && echo "$PWD/third_party/lpcheck/build/bin" >> "$GITHUB_PATH"
-      # Programs belong to their weights, so they are extracted afresh.
+        if: steps.cache.outputs.cache-hit != 'true'
+        run: third_party/lpcheck/dev deb && mkdir lpcheck-package && cp third_party/lpcheck/build/*.deb lpcheck-package
+      # Saved at once, so that a policy that fails the gate does not cost the next run a build.
+      - uses: actions/cache/save@v4
+        if: steps.cache.outputs.cache-hit != 'true'
+        with:
+          path: lpcheck-package
+          key: ${{ steps.cache.outputs.cache-primary-key }}
+      - run: apt-get install -y ./lpcheck-package/*.deb
+      # Rules that are fitted afresh fit any network, so keep a min-return among the gates.
       - id: extract
         run: lpcheck extract "$TRAIN" --state "$STATE" --neurons "$NEURONS" -o policy.lp
       - id: check

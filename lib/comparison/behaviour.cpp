@@ -102,7 +102,7 @@ LogBehaviour LogBehaviour::of(const Trace& log, const std::vector<std::string>& 
     found.means.push_back(state.mean());
     found.deviations.push_back(state.deviation());
   }
-  if (!has_returns || !scan.no_returns.empty()) return found;
+  if (!has_returns || !scan.no_returns.empty() || !open_among(scan.return_assumptions).empty()) return found;
   std::ranges::transform(scan.episodes, std::back_inserter(found.returns), &Episode::total_reward);
   if (!std::ranges::all_of(found.returns, [](double earned) { return std::isfinite(earned); })) found.returns.clear();
   return found;

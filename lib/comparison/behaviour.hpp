@@ -63,7 +63,7 @@ struct LogBehaviour {
   std::uint64_t steps = 0;
   /// For each episode, the sum of its first state, by which two logs are known to have the same starts.
   std::vector<double> starts;
-  /// Empty without rewards, or unless every episode is whole.
+  /// Empty without rewards, or unless every episode is known to be whole.
   std::vector<double> returns;
 
   static LogBehaviour of(const Trace& log, const std::vector<std::string>& states);

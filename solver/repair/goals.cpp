@@ -59,10 +59,12 @@ std::vector<GoalCheck> check_goals(const RepairGoals& goals, const PolicyReport&
     checks.push_back({"min_return", pass_if(earned >= goals.min_return),
                       fmt::format("return {}, {} {}", decimals(earned, 1),
                                   earned >= goals.min_return ? "at least" : "below", *goals.min_return)});
-  } else if (const double lost = share_of_return_lost(report.measured, before); lost > kMostReturnLost) {
+  } else if (share_of_return_lost(report.measured, before) > kMostReturnLost) {
     checks.push_back({"return", Status::kFail,
-                      fmt::format("the return has fallen by {}, to {}; --min-return {} allows that", percent(lost),
-                                  decimals(report.measured.mean_return(), 1),
+                      fmt::format("the mean return has fallen from {} to {}, and the median from {} to {}; "
+                                  "--min-return {} allows that",
+                                  decimals(before.mean_return(), 1), decimals(report.measured.mean_return(), 1),
+                                  decimals(median_of(before.returns), 1), decimals(median_of(report.measured.returns), 1),
                                   std::floor(report.measured.mean_return().value_or(0)))});
   }
   return checks;

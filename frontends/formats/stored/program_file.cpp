@@ -60,7 +60,7 @@ void note_kept_open(const std::string& file, const std::map<std::string, std::st
     AssumptionLog::note(
         {*kind, std::string(usual_flag(*kind)),
          fmt::format("{}: it was made under an open assumption ({}). Make it again once that is settled or, if it is "
-                     "right, remove the line \"meta {}\"",
+                     "right, remove \"{}\" from its metadata",
                      file, printable(text), key)});
   }
 }

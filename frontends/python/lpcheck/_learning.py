@@ -75,5 +75,6 @@ def judging_environment(given: dict[str, Any], tasks: Collection[str]) -> Iterat
         network = Network(network, **{name: given[name] for name in _OPTIONS_OF_NETWORK if name in given})
     env, normaliser = single_environment(env)
     with _normalisation.frozen(env):
-        given["env"] = Simulator(env, network, None, normaliser if normaliser and normaliser.norm_obs else None).native()
+        applied = normaliser if normaliser and normaliser.norm_obs else None
+        given["env"] = Simulator(env, network, None, applied).native()
         yield

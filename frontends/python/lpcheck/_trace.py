@@ -89,16 +89,6 @@ class Trace:
     `state` and `neurons` are the columns that `extract` uses unless it is told others.
     """
 
-    # For a pickle from before these options.
-    _hold: str | None = None
-    _episode_flags: str | None = None
-    _time_axis: int | None = None
-    _steps_at: str | None = None
-    _episode_column: str | None = None
-    _max_age: int | None = None
-    _max_dropped_share: float | None = None
-    _last_episode: LastEpisode | None = None
-
     def __init__(
         self,
         source: Any,

@@ -1,4 +1,4 @@
-"""Rules that are calibrated for conflicts, and a wide layer's modes. SciPy's linear programs and pandas are the oracles."""
+"""Rules calibrated for conflicts, and a wide layer's modes. SciPy's linear programs and pandas are the oracles."""
 
 import re
 
@@ -16,8 +16,9 @@ def steps_of(seed, weights=0, episodes=120):
     """Four gaits, each about its own centre, seen by a random layer."""
     random, fixed = np.random.default_rng(seed), np.random.default_rng(100)
     rows = np.arange(episodes * 40)
-    states = (fixed.normal(size=(4, 20))[rows // 5 % 4] + 0.5 * random.normal(size=(len(rows), 20))) * np.logspace(-1, 1, 20)
-    layer = np.random.default_rng(200 + weights).normal(0, 0.25, (20, 24)) / np.logspace(-1, 1, 20)[:, None]
+    units = np.logspace(-1, 1, 20)
+    states = (fixed.normal(size=(4, 20))[rows // 5 % 4] + 0.5 * random.normal(size=(len(rows), 20))) * units
+    layer = np.random.default_rng(200 + weights).normal(0, 0.25, (20, 24)) / units[:, None]
     frame = pd.DataFrame(np.c_[states, np.tanh(states @ layer)].round(5), columns=STATES + NEURONS)
     return frame.assign(episode=rows // 40, a0=frame.z0 - frame.z1)
 
@@ -52,7 +53,8 @@ def test_it_is_the_default_on_a_wide_layer(fitted, tmp_path):
     assert fitted[1]["calibration"]["conflict_rate"] == 0.05
     for trees in (["--shape", "trees"], ["--max-depth", 2]):
         assert result("extract", train, *FIT, *trees, "-o", tmp_path / "t.lp")["calibration"] is None
-    assert "give one" in refusal("extract", train, *FIT, "--coverage", 0.9, "--conflict-rate", 0.1, "-o", tmp_path / "t.lp")
+    both = ["--coverage", 0.9, "--conflict-rate", 0.1]
+    assert "give one" in refusal("extract", train, *FIT, *both, "-o", tmp_path / "t.lp")
 
 
 def test_a_healthy_policy_keeps_the_promise_and_other_weights_break_it(fitted):
@@ -68,7 +70,8 @@ def test_each_conflict_is_a_linear_program_without_a_solution(fitted):
     expected = 0
     for responses in steps[NEURONS].to_numpy():
         ends = np.array([ends[np.searchsorted(edges, z)] for (_, ends, edges), z in zip(slabs, responses)])
-        expected += linprog(np.zeros(20), np.r_[sums, -sums], np.r_[ends[:, 1], -ends[:, 0]], bounds=(None, None)).status == 2
+        solved = linprog(np.zeros(20), np.r_[sums, -sums], np.r_[ends[:, 1], -ends[:, 0]], bounds=(None, None))
+        expected += solved.status == 2
     found = checked(fitted, steps)
     assert 10 < expected < 150 and found["trace"]["conflicting_steps"] == expected
     assert all(conflict["core"] for conflict in found["conflicts"])
@@ -87,7 +90,8 @@ def test_false_axes_prove_nothing(fitted, tmp_path):
 
 
 def test_few_episodes_are_cut_into_blocks(tmp_path):
-    found = result("extract", saved(steps_of(0).assign(episode=lambda f: f.episode // 15), tmp_path / "t.csv"), *FIT, "-o", tmp_path / "p.lp")
+    steps = steps_of(0).assign(episode=lambda frame: frame.episode // 15)
+    found = result("extract", saved(steps, tmp_path / "t.csv"), *FIT, "-o", tmp_path / "p.lp")
     assert found["calibration"]["block_length"] > 1
     assert checked((tmp_path / "p.lp",), steps_of(1))["trace"]["conflict_rate"] <= 0.07
 
@@ -111,10 +115,12 @@ def test_modes_divide_the_steps_and_can_be_named(fitted):
     standard = (steps - steps.mean()) / steps.std()
     for mode, member in zip(modes, members):
         assert mode["share"] == pytest.approx(member.mean()) and len(re.findall("[<>]", mode["rule"])) <= 4
-        assert mode["shifts"][mode["neurons"][0]] == pytest.approx(standard[member][mode["neurons"][0]].mean(), abs=0.01)
+        neuron = mode["neurons"][0]
+        assert mode["shifts"][neuron] == pytest.approx(standard[member][neuron].mean(), abs=0.01)
         assert mode["shifts"]["a0"] == pytest.approx(standard.a0[member].mean(), abs=0.01)
-    assert result("query", fitted[0], "mode[1]", "--trace", fitted[0].parent / "train.csv")["matching_steps"] == members[1].sum()
-    run("report", fitted[0], "--trace", fitted[0].parent / "train.csv", "-o", fitted[0].parent / "r.html")
+    train = fitted[0].parent / "train.csv"
+    assert result("query", fitted[0], "mode[1]", "--trace", train)["matching_steps"] == members[1].sum()
+    run("report", fitted[0], "--trace", train, "-o", fitted[0].parent / "r.html")
     assert "<td>mode[1]</td>" in (fitted[0].parent / "r.html").read_text(encoding="utf-8")
 
 
@@ -124,6 +130,7 @@ def test_a_query_answers_with_the_recorded_steps(fitted):
     matching, summary = (steps[STATES] @ weights).between(*ends[1]), found["summary"]
     inside = steps.eval(summary["rule"])
     assert len(re.findall("[<>]", summary["rule"])) <= 4
-    assert (summary["precision"], summary["recall"]) == pytest.approx((matching[inside].mean(), inside[matching].mean()))
+    assert summary["precision"] == pytest.approx(matching[inside].mean())
+    assert summary["recall"] == pytest.approx(inside[matching].mean())
     assert summary["ranges"]["s3"] == [steps.s3[matching].min(), steps.s3[matching].max()]
     assert found["witness"] == steps[STATES].iloc[int(summary["example_at"].split(":")[-1]) - 2].to_dict()

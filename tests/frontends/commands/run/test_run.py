@@ -36,7 +36,8 @@ def test_a_failed_run_leaves_no_old_verdict(tmp_path):
 def test_bundled_policies_run_end_to_end(architecture, tmp_path):
     policy = EXAMPLES / f"{architecture}.policy"
     found = result("run", policy, "-o", tmp_path.name, "--episodes", 100, "--min-return", -250, cwd=tmp_path.parent)
-    again = result("metrics", f"{tmp_path.name}/program.lp", "--trace", f"{tmp_path.name}/test.csv", cwd=tmp_path.parent)
+    stored = [f"{tmp_path.name}/program.lp", "--trace", f"{tmp_path.name}/test.csv"]
+    again = result("metrics", *stored, cwd=tmp_path.parent)
     assert again == json.loads((tmp_path / "metrics.json").read_text()) and again["trace"] == found["trace"]
     train, test = (pd.read_csv(tmp_path / name) for name in ("train.csv", "test.csv"))
     assert not set(train[train.step == 0].theta) & set(test[test.step == 0].theta)
