@@ -5,10 +5,10 @@
 #include <functional>
 #include <numeric>
 #include <tuple>
-#include "lib/comparison/running_moments.hpp"
 #include "lib/model/bound_policy.hpp"
 #include "lib/network/composition.hpp"
 #include "lib/support/random.hpp"
+#include "lib/support/statistics.hpp"
 #include "lib/train/action_space.hpp"
 
 namespace lpcheck {
@@ -70,7 +70,7 @@ Policy with_random_weights(Policy policy) {
 std::vector<RunningMoments> moments_of(const Rows& rows) {
   std::vector<RunningMoments> columns(rows.at(0).size());
   for (const std::vector<double>& row : rows) {
-    for (std::size_t c = 0; c < columns.size(); ++c) columns[c](row[c]);
+    for (std::size_t c = 0; c < columns.size(); ++c) columns[c].add(row[c]);
   }
   return columns;
 }
@@ -154,7 +154,7 @@ std::vector<AlteredCopy> altered_copies(const Policy& policy, const Rows& observ
   }
   // As if the statistics of another run were used: every mean is off by a deviation, and every scale by half.
   std::vector<double> offsets;
-  for (const RunningMoments& input : inputs) offsets.push_back(input.deviation() - input.mean());
+  for (const RunningMoments& input : inputs) offsets.push_back(input.deviation() - input.mean);
   copies.push_back({"wrong normaliser", kLikely, with_input(policy, [&](Signal input) {
                       return input * 2.0 + Signal{input.graph, input.graph->constant(offsets)};
                     })});

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include "lib/comparison/running_moments.hpp"
 #include "lib/model/runner.hpp"
+#include "lib/support/statistics.hpp"
 
 namespace lpcheck {
 namespace {
@@ -15,17 +15,22 @@ std::vector<double> returns_in(const Simulator& simulator, const Policy& policy,
                               : episode_returns(policy, simulator.task, plan);
 }
 
+/// Of the mean. It is infinite for fewer than two values.
+double standard_error_of(std::span<const double> values) {
+  if (values.size() < 2) return HUGE_VAL;
+  return std::sqrt(Moments::of(values).variance / static_cast<double>(values.size() - 1));
+}
+
 ReturnComparison compare_returns(std::span<const double> accepted, std::span<const double> earned, bool is_paired) {
   constexpr double kStandardErrors = 2;
-  const RunningMoments before = std::ranges::for_each(accepted, RunningMoments()).fun;
-  const RunningMoments after = std::ranges::for_each(earned, RunningMoments()).fun;
-  RunningMoments differences;
-  for (std::size_t e = 0; is_paired && e < accepted.size(); ++e) differences(accepted[e] - earned[e]);
+  const double before = Moments::of(accepted).mean;
+  const double after = Moments::of(earned).mean;
+  std::vector<double> differences;
+  if (is_paired) std::ranges::transform(accepted, earned, std::back_inserter(differences), std::minus());
   const double error =
-      is_paired ? differences.standard_error() : std::hypot(before.standard_error(), after.standard_error());
-  const double scale = std::max(std::abs(before.mean()), kLeastScale);
-  ReturnComparison found{before.mean(), after.mean(), (before.mean() - after.mean()) / scale, error / scale,
-                         earned.size()};
+      is_paired ? standard_error_of(differences) : std::hypot(standard_error_of(accepted), standard_error_of(earned));
+  const double scale = std::max(std::abs(before), kLeastScale);
+  ReturnComparison found{before, after, (before - after) / scale, error / scale, earned.size()};
   const double doubt = kStandardErrors * found.standard_error;
   if (found.loss <= kToleratedLoss && found.loss + doubt < 2 * kToleratedLoss) found.status = Status::kPass;
   if (found.loss - doubt > kToleratedLoss) found.status = Status::kFail;
@@ -88,8 +93,9 @@ LogBehaviour LogBehaviour::of(const Trace& log, const std::vector<std::string>& 
   const bool has_returns = log.has(kRewardColumn) && log.has(kEpisodeColumn);
   const ScanSummary scan = log.scan({states, has_returns}, [&](const Batch& batch) {
     return [&] {
-      for (std::size_t s = 0; s < states.size(); ++s)
-        std::ranges::for_each(std::span(batch.columns[s]).first(batch.rows), std::ref(moments[s]));
+      for (std::size_t s = 0; s < states.size(); ++s) {
+        for (const double value : std::span(batch.columns[s]).first(batch.rows)) moments[s].add(value);
+      }
       for (const EpisodeRun& run : episode_runs(batch)) {
         if (run.episode < found.starts.size()) continue;
         found.starts.resize(run.episode + 1);
@@ -99,7 +105,7 @@ LogBehaviour LogBehaviour::of(const Trace& log, const std::vector<std::string>& 
   });
   found.steps = scan.steps;
   for (const RunningMoments& state : moments) {
-    found.means.push_back(state.mean());
+    found.means.push_back(state.mean);
     found.deviations.push_back(state.deviation());
   }
   if (!has_returns || !scan.no_returns.empty() || !open_among(scan.return_assumptions).empty()) return found;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "lib/comparison/running_moments.hpp"
 #include "lib/model/runner.hpp"
+#include "lib/support/statistics.hpp"
 
 namespace lpcheck {
 namespace {
@@ -92,7 +92,7 @@ RecordedGaps measure_gaps(const PolicyPair& pair, const Trace& trace) {
           for (std::size_t s = 0; s < state.size(); ++s) state[s] = batch.columns[s][row];
           for (std::size_t a = 0; a < gaps.size(); ++a) {
             gaps[a] = networks.gap(outputs[a][row], outputs[gaps.size() + a][row]);
-            old_actions[a](outputs[a][row]);
+            old_actions[a].add(outputs[a][row]);
           }
           tally.add(batch, row, state, gaps);
         }

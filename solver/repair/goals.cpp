@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "lib/support/figures.hpp"
+#include "lib/support/statistics.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -60,12 +61,13 @@ std::vector<GoalCheck> check_goals(const RepairGoals& goals, const PolicyReport&
                       fmt::format("return {}, {} {}", decimals(earned, 1),
                                   earned >= goals.min_return ? "at least" : "below", *goals.min_return)});
   } else if (share_of_return_lost(report.measured, before) > kMostReturnLost) {
-    checks.push_back({"return", Status::kFail,
-                      fmt::format("the mean return has fallen from {} to {}, and the median from {} to {}; "
-                                  "--min-return {} allows that",
-                                  decimals(before.mean_return(), 1), decimals(report.measured.mean_return(), 1),
-                                  decimals(median_of(before.returns), 1), decimals(median_of(report.measured.returns), 1),
-                                  std::floor(report.measured.mean_return().value_or(0)))});
+    checks.push_back(
+        {"return", Status::kFail,
+         fmt::format("the mean return has fallen from {} to {}, and the median from {} to {}; "
+                     "--min-return {} allows that",
+                     decimals(before.mean_return(), 1), decimals(report.measured.mean_return(), 1),
+                     decimals(median_of(before.returns), 1), decimals(median_of(report.measured.returns), 1),
+                     std::floor(report.measured.mean_return().value_or(0)))});
   }
   return checks;
 }

@@ -8,6 +8,7 @@
 #include "frontends/report/json_values.hpp"
 #include "frontends/report/layout.hpp"
 #include "lib/distill/teacher.hpp"
+#include "lib/support/statistics.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {

@@ -10,6 +10,7 @@
 #include "frontends/report/verify/wording.hpp"
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
+#include "lib/support/statistics.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
