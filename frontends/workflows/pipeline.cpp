@@ -7,8 +7,10 @@
 namespace lpcheck {
 
 Pipeline::Pipeline(const Project& project) : project_(project), network_(project.network) {
-  if (project.trace.given()) return open_logs();
-  bound_.binding = bind_to_task(network_.policy, project.simulator.value().task);
+  if (project.trace.given())
+    open_logs();
+  else
+    bound_.binding = bind_to_task(network_.policy, project.simulator.value().task);
 }
 
 void Pipeline::record_steps(bool is_frozen, RunDirectory* directory, ExtractRequest& fitting,

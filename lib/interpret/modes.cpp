@@ -52,7 +52,9 @@ class ModeSample {
     responses.resize(std::ssize(data.responses), std::ssize(rows_));
     for (Eigen::Index n = 0; n < responses.rows(); ++n) {
       const std::vector<double> own = steps.responses(static_cast<std::size_t>(n));
-      const auto [mean, deviation] = Moments::of(own);
+      const Moments moments = Moments::of(own);
+      const double mean = moments.mean;
+      const double deviation = moments.deviation();
       responses.row(n) =
           (Eigen::RowVectorXd::Map(own.data(), responses.cols()).array() - mean) / (deviation > 0 ? deviation : 1);
     }

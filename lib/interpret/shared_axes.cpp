@@ -42,7 +42,9 @@ struct Standardised {
       : values(steps.size(), steps.states().size()), spreads(steps.states().size()) {
     for (Eigen::Index s = 0; s < values.cols(); ++s) {
       const std::vector<double>& column = steps.states()[static_cast<std::size_t>(s)];
-      const auto [mean, deviation] = Moments::of(column);
+      const Moments moments = Moments::of(column);
+      const double mean = moments.mean;
+      const double deviation = moments.deviation();
       spreads[s] = deviation > 0 ? deviation : 1;
       values.col(s) = (Eigen::VectorXd::Map(column.data(), values.rows()).array() - mean) / spreads[s];
     }
@@ -62,11 +64,11 @@ Eigen::MatrixXd slopes_over_noise(const StepSample& steps, const Standardised& s
   parallel_for(neurons.size(), [&](std::size_t n) {
     if (neurons[n].edges.empty()) return;
     std::vector<double> residuals = steps.responses(n);
-    const double deviation = Moments::of(residuals).deviation;
+    const double deviation = Moments::of(residuals).deviation();
     auto own = slopes.col(static_cast<Eigen::Index>(n));
     own = Eigen::VectorXd::Map(weights[n].data(), slopes.rows()).cwiseProduct(states.spreads);
     Eigen::VectorXd::Map(residuals.data(), states.values.rows()).noalias() -= states.values * own;
-    own /= Moments::of(residuals).deviation + kLeastNoise * deviation;
+    own /= Moments::of(residuals).deviation() + kLeastNoise * deviation;
   });
   return slopes;
 }
@@ -126,7 +128,7 @@ bool centre_bands(const StepSample& steps, const std::vector<double>& responses,
   constexpr double kLeastShareOfSpread = 1e-3;
   constexpr int kScaleDigits = 4;
   std::vector<double> sums = bands.weighted_sums(steps);
-  const double spread = Moments::of(sums).deviation;
+  const double spread = Moments::of(sums).deviation();
   std::vector<double> means(bands.edges.size() + 1);
   std::vector<double> counts(means.size());
   for (std::size_t row = 0; row < sums.size(); ++row) {
@@ -134,7 +136,7 @@ bool centre_bands(const StepSample& steps, const std::vector<double>& responses,
     means[band] += (sums[row] - means[band]) / ++counts[band];
   }
   for (std::size_t row = 0; row < sums.size(); ++row) sums[row] -= means[bands.band_of(responses[row])];
-  const double scale = significant(std::max(Moments::of(sums).deviation, kLeastShareOfSpread * spread), kScaleDigits);
+  const double scale = significant(std::max(Moments::of(sums).deviation(), kLeastShareOfSpread * spread), kScaleDigits);
   for (const double mean : means) bands.bounds.push_back({{0, -1, mean, scale}, {0, 1, mean, scale}});
   return spread > 0;
 }

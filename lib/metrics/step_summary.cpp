@@ -128,7 +128,9 @@ std::optional<StepSummary> StepSummariser::finish() const {
   for (std::size_t s = 0; s < states_.size(); ++s) {
     std::vector<double> values;
     for (const Kept& step : chosen_.steps) values.push_back(step.state[s]);
-    const auto [mean, deviation] = Moments::of(values);
+    const Moments moments = Moments::of(values);
+    const double mean = moments.mean;
+    const double deviation = moments.deviation();
     for (std::size_t i = 0; deviation > 0 && i < values.size(); ++i)
       distances[i] += std::pow((values[i] - mean) / deviation, 2);
   }

@@ -41,7 +41,7 @@ void add_region(Json& body, const std::vector<std::string>& variables, const Reg
   body["volume_share_exact"] = region.volume_share->to_fraction();
 }
 
-Json summary_json(const StepSummary& summary) {
+Json matching_steps_json(const StepSummary& summary) {
   Json ranges = Json::object();
   Json example = Json::object();
   for (std::size_t s = 0; s < summary.states.size(); ++s) {
@@ -92,7 +92,7 @@ Json to_json(const QueryResult& result) {
   body["core"] = json::core(program, result.core);
   body["matching_steps"] = result.matches ? Json(result.matches->matching) : Json();
   body["trace"] = result.matches ? matches_json(*result.matches) : Json();
-  body["summary"] = result.matches && result.matches->summary ? summary_json(*result.matches->summary) : Json();
+  body["summary"] = result.matches && result.matches->summary ? matching_steps_json(*result.matches->summary) : Json();
   if (!result.recorded_at.empty()) body["witnesses"][0]["recorded_at"] = result.recorded_at.front();
   body["breaking_steps_outside_box"] = result.breaking_outside;
   body["binding"] = result.scope ? binding_json(result.scope->binding) : Json();

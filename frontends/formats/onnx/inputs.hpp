@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "frontends/formats/onnx/binding.hpp"
 #include "frontends/formats/onnx/wiring.hpp"
+#include "lib/policy/binding.hpp"
 
 /// What the user and the model say of its inputs, beyond their roles.
 namespace lpcheck {
