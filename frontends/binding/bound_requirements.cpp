@@ -207,7 +207,14 @@ PolicyFile without_roles(const VnnLibFile& file, PolicyFile policy) {
   BindingOptions options = source->options;
   options.as_stored = true;
   const auto read_again = [&] { policy = read_onnx_policy(source->bytes, policy.name, source->directory, options); };
-  if (!policy.binding.is_plain || !policy.binding.assumptions.empty()) read_again();
+  const Binding usual = policy.binding;
+  if (!usual.is_plain || !usual.assumptions.empty()) read_again();
+  // Where the action is the first output, leaving the others undeclared changes no Y.
+  if (file.property.output_lines.size() == usual.action_width &&
+      policy.binding.action.starts_with(usual.action + ", ")) {
+    options.action = usual.action;
+    read_again();
+  }
   const std::size_t rows = policy.binding.batch;
   options.no_batch = rows > 1 && file.property.input_lines.size() == rows * policy.policy.graph.inputs();
   if (options.no_batch) read_again();

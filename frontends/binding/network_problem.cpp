@@ -80,7 +80,7 @@ void require_no_score_as_choice(const Formula& formula, const Graph& graph,
     if (has_plateaus(graph, actions.at(test->variable))) return;
     refuse(
         "{} is compared with {} as a choice would be, but it is a real number that {} gives; for the choice, give "
-        "--action {}",
+        "--action {}, and for the number, write two inequalities",
         test->variable, test->value.to_string(), binding.policy,
         shell_word(actions.size() > 1 ? "argmax(" + binding.action + ")" : binding.action + ">0"));
   });

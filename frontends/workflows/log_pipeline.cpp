@@ -92,8 +92,9 @@ TraceSource Pipeline::driven(const Trace& trace, const std::optional<TracePart>&
 void Pipeline::require_driver(CheckRequest& check) const {
   const bool gates_return = check.gates.has("min-return");
   const std::optional<Reproduction>& first = is_mismatched(bound_.reproduction) ? bound_.reproduction : on_checked_log_;
-  if (is_mismatched(first)) {
+  if (is_mismatched(first) || (network_.disowns_log() && !drove_checked_log()))
     std::erase_if(check.gates, [](const auto& gate) { return gate.first->name == "min-return"; });
+  if (is_mismatched(first)) {
     check.findings.push_back(
         {kMismatchFinding.name,
          describe(*first, bound_.binding) +
@@ -107,7 +108,7 @@ void Pipeline::require_driver(CheckRequest& check) const {
         "log");
   if (network_.disowns_log()) {
     return AssumptionLog::note({Assumption::Kind::kDriver, "--test",
-                                fmt::format("{}: --min-return would gate the return of the policy that drove the log; "
+                                fmt::format("{}: --min-return is refused, since another policy drove the log; "
                                             "give --test with a log that this one drove",
                                             network_.policy.name)});
   }
@@ -120,13 +121,20 @@ void Pipeline::require_driver(CheckRequest& check) const {
 }
 
 std::vector<std::string> Pipeline::split_logs(bool is_frozen, ExtractRequest& fitting, CheckRequest& check) const {
-  const Trace& log = log_.value();
+  // Rules that are fitted where the accepted policy went say little of where a new one goes.
+  const bool splits_test =
+      !is_frozen && test_ && follows_other_driver_ && drove_checked_log() &&
+      LogSurvey::of_episodes(*test_).episodes.size() >= LogSurvey::of_episodes(*log_).episodes.size();
+  const Trace& log = splits_test ? *test_ : log_.value();
   std::vector<std::string> notes;
+  if (follows_other_driver_)
+    notes.push_back(fmt::format("The recorded action does not match the network's, since the accepted policy drove {}.",
+                                log_->name()));
   if (log.has("z0"))
     notes.push_back(fmt::format("The responses are those of {}, not the log's.", network_.policy.name));
   fitting.states = literal_list(bound_.states);
   // Frozen rules have seen none of a new log's steps.
-  if (test_ ||
+  if ((test_ && !splits_test) ||
       (is_frozen && !LogBehaviour::of(log, bound_.states).is_same_log(project_.accepted.value().log.value()))) {
     fitting.trace = driven(log, {});
     check.trace = driven(test_ ? *test_ : log, {});
@@ -136,8 +144,8 @@ std::vector<std::string> Pipeline::split_logs(bool is_frozen, ExtractRequest& fi
   const Trace marked(split.marked(log));
   fitting.trace = driven(marked, TracePart{kHeldOutColumn, 0});
   check.trace = driven(marked, TracePart{kHeldOutColumn, 1});
-  notes.push_back(fmt::format("The rules are checked on {}, and fitted on the rest; --test gives another log.",
-                              split.description()));
+  notes.push_back(fmt::format("The rules are checked on {}, and fitted on the rest{}.", split.description(),
+                              test_ ? "" : "; --test gives another log"));
   return notes;
 }
 

@@ -74,7 +74,6 @@ QueryResult ask_feed_forward(const ScopedProblem& scoped, const Question& questi
   return {.outcome = answer.outcome,
           .witnesses = answer.witnesses,
           .recorded_at = answer.recorded_at,
-
           .scope = scoped.scope,
           .outputs = answer.outputs};
 }
@@ -93,6 +92,14 @@ QueryResult ask_recurrent(const ScopedProblem& scoped, const NetworkRequest& net
   return result;
 }
 
+bool names_response(const Question& question, const Program& program, const NetworkProblemBuilder& builder) {
+  std::vector<std::string> actions = numbered_names("a", builder.bound().action_width());
+  for (const std::string& neuron : program.neuron_names()) std::erase(actions, neuron);
+  return std::ranges::any_of(variables(question.sought()), [&](const std::string& name) {
+    return !builder.network().is_state(name) && std::ranges::count(actions, name) == 0;
+  });
+}
+
 QueryResult query_network(const ProgramFile& file, const QueryRequest& request) {
   const NetworkRequest& network = request.network.value();
   const bool is_recurrent = network.policy.policy.graph.is_recurrent();
@@ -104,9 +111,15 @@ QueryResult query_network(const ProgramFile& file, const QueryRequest& request) 
   if (request.trace.given()) trace = open_log(network.policy, request.trace, file.program);
   const Trace* steps = trace ? &*trace : nullptr;
 
+  std::optional<AssumptionLog> of_binding(std::in_place, AssumptionLog::Reach::kKeptApart);
   NetworkProblemBuilder builder(file, network, steps, NetworkProblemBuilder::Names::kWithActions, deadline,
                                 NetworkProblemBuilder::Memory::kAllowed);
+  std::vector<Assumption> assumed = of_binding->all();
+  of_binding.reset();
   const auto [question, rules, formulas] = parse_question(file.program, request, builder.names());
+  if (!names_response(question, file.program, builder))
+    std::erase_if(assumed, [](const Assumption& each) { return each.kind == Assumption::Kind::kLayer; });
+  AssumptionLog::note(assumed);
   const Box stated = Box::implied_by(question.premise);
   builder.require_meant_actions(question.sought());
   // A state that is found is a witness in any box.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "lib/model/runner.hpp"
+#include "lib/support/statistics.hpp"
 #include "lib/trace/predicates.hpp"
 
 namespace lpcheck {
@@ -15,19 +16,6 @@ constexpr std::size_t kMostFirstWitnesses = 256;
 constexpr std::size_t kMostHistories = 8;
 /// The states of the newest episode alone are kept, so that memory does not grow with the log.
 constexpr std::size_t kMostKeptNumbers = 200'000;
-
-/// By Welford's method, which a large mean does not upset.
-struct RunningSpread {
-  double count = 0;
-  double mean = 0;
-  double squares = 0;
-
-  void add(double value) {
-    const double before = value - mean;
-    mean += before / ++count;
-    squares += before * (value - mean);
-  }
-};
 
 /// The claims whose values come from one source, as predicates over its columns.
 struct ClaimGroup {
@@ -109,8 +97,7 @@ class TallyPass {
       };
     });
     for (const ClaimGroup::Member& member : computed_.members) {
-      for (const RunningSpread& spread : spreads_)
-        tallies_[member.claim].spreads.push_back(spread.count > 0 ? std::sqrt(spread.squares / spread.count) : 0);
+      for (const RunningMoments& spread : spreads_) tallies_[member.claim].spreads.push_back(spread.deviation());
     }
     return {std::move(tallies_), std::move(scan)};
   }
@@ -219,7 +206,7 @@ class TallyPass {
   std::optional<Runner> runner_;
   std::optional<TraceRun> run_;
   std::vector<ClaimTally> tallies_;
-  std::vector<RunningSpread> spreads_;
+  std::vector<RunningMoments> spreads_;
   std::map<std::size_t, Episode> episodes_;
   std::size_t kept_episode_ = 0;
   std::vector<double> kept_;

@@ -124,7 +124,17 @@ std::vector<std::string> split(std::string_view text, char separator) {
 }
 
 std::vector<std::string> split_list(std::string_view text) {
-  std::vector<std::string> items = split(text, ',');
+  std::vector<std::string> items(1);
+  bool quoted = false;
+  for (const char c : text) {
+    if (c == '"') {
+      quoted = !quoted;
+    } else if (c == ',' && !quoted) {
+      items.emplace_back();
+    } else {
+      items.back() += c;
+    }
+  }
   for (std::string& item : items) item = std::string(trim(item));
   return items;
 }

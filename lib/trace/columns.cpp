@@ -12,20 +12,8 @@
 namespace lpcheck {
 namespace {
 
-/// Splits at commas, except inside double quotes.
 std::vector<std::string> split_patterns(const std::string& list) {
-  std::vector<std::string> patterns(1);
-  bool quoted = false;
-  for (const char c : list) {
-    if (c == '"') {
-      quoted = !quoted;
-    } else if (c == ',' && !quoted) {
-      patterns.emplace_back();
-    } else {
-      patterns.back() += c;
-    }
-  }
-  for (std::string& pattern : patterns) pattern = std::string(trim(pattern));
+  std::vector<std::string> patterns = split_list(list);
   std::erase(patterns, "");
   return patterns;
 }

@@ -20,15 +20,16 @@ def has_mujoco():
 
 
 def losses(executable, name, released):
-    observed = command_lines.observe(executable, list(released["exit_codes"]))
-    return command_lines.losses(released, observed[name]) if observed else []
+    codes = {line: CHANGED.get(line, code) for line, code in released["exit_codes"].items()}
+    observed = command_lines.observe(executable, list(codes))
+    return command_lines.losses(released | {"exit_codes": codes}, observed[name]) if observed else []
 
 
 @pytest.mark.parametrize("release, name", [(release, name) for release in SNAPSHOTS for name in SNAPSHOTS[release]])
 def test_nothing_of_a_command_is_lost(release, name, has_mujoco):
     released = SNAPSHOTS[release][name]
     lines = (line for line in released["exit_codes"] if has_mujoco or not needs_mujoco(line))
-    codes = {line: CHANGED.get(line, released["exit_codes"][line]) for line in lines}
+    codes = {line: released["exit_codes"][line] for line in lines}
     assert losses(LPCHECK, name, released | {"exit_codes": codes}) == []
 
 

@@ -142,5 +142,6 @@ def record_wide_layer(folder, neurons, states=6, episodes=63, steps=20):
     rows = np.c_[np.arange(episodes * steps) // steps, random.normal(size=(episodes * steps, states))]
     header = ",".join(["episode", *(f"s{i}" for i in range(states))])
     np.savetxt(folder / "states.csv", rows, "%.4g", ",", header=header, comments="")
-    run("record", save_network(folder / "p.onnx", layers), "--trace", folder / "states.csv", "-o", folder / "t.csv")
+    policy = save_network(folder / "p.onnx", layers)
+    run("record", policy, "--trace", folder / "states.csv", "--state", "s*", "-o", folder / "t.csv")
     return layers

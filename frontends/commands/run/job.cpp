@@ -39,7 +39,7 @@ class RunJob : private OutputFolder, public ProjectJob {
     RunParts parts;
     if (inputs.specification) parts.requirements = verify_requirements(inputs, pipeline, budget);
     const auto found = std::make_shared<const PipelineResult>(
-        pipeline.check_rules(printable(results.path("program.lp")), budget.seconds_left(), &results, false));
+        pipeline.check_rules(printable(results.path("program.lp")), budget.seconds_left(), &results, asks_for_fit()));
     parts.rules = document_of({found, &found->report});
     conclude(parts.rules);
     parts.accepted = hold_against_accepted(inputs, pipeline, found->report.check);
@@ -53,6 +53,14 @@ class RunJob : private OutputFolder, public ProjectJob {
     conclude(result);
     store(found->report.check, result, parts.requirements, results);
     return result;
+  }
+
+  /// Such a flag would otherwise be lost on the accepted policy, whose rules are frozen.
+  [[nodiscard]] bool asks_for_fit() const {
+    return std::ranges::any_of(options().all(), [](const Option& option) {
+      return option.is_from_caller() &&
+             (option.group == Option::Group::kTrees || option.group == Option::Group::kCalibration);
+    });
   }
 
   /// Without an accepted policy, only a gate on the return says anything of how a project's policy behaves.

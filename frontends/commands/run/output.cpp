@@ -9,10 +9,9 @@
 namespace lpcheck {
 namespace {
 
-/// Under its own verdict. Open assumptions are listed once, for the whole.
+/// Under its own verdict. Notes and open assumptions are listed once, for the whole.
 std::string part_text(const Document& part, TextStyle style) {
-  const std::string body = part.text(style) + notes_text(part.notes);
-  return fmt::format("{}: {}\n{}", status_badge(part.status, style.colour), part.verdict, body);
+  return fmt::format("{}: {}\n{}", status_badge(part.status, style.colour), part.verdict, part.text(style));
 }
 
 }  // namespace

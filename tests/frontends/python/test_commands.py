@@ -20,6 +20,7 @@ SHORT_TRAINING = {"env": "pendulum", "steps": 3200, "episodes": 2}
 CALLS = {
     "inspect": ([STEPS], {}),
     "init": ([], {"policy": POLICY, "trace": STEPS, "ci": "gitlab"}),
+    "accept": ([POLICY], {"episodes": 3, "accepted": "reference"}),
     "extract": ([STEPS], {**COLUMNS, "episodes": 10, "output": "out.lp"}),
     "sweep": ([STEPS], {**COLUMNS, "refits": 0, "alphas": "0.01"}),
     "check": ([PROGRAM], {"trace": STEPS, "proofs": "proofs", "where": "step > 3"}),

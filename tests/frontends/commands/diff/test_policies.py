@@ -43,7 +43,7 @@ def test_gaps_on_a_trace(pair, tmp_path):
         assert [region["share"], region["mean_gap"]] == pytest.approx([inside.mean(), gaps[inside].max(axis=1).mean()])
         assert region["mean_gap"] > gaps.max(axis=1).mean()
 
-    gate = ["diff", *files, "--trace", tmp_path / "t.csv", "--max-action-gap"]
+    gate = ["diff", *files, "--trace", tmp_path / "t.csv", "--state", "x,y", "--max-action-gap"]
     assert result(*gate, gaps.max() * 1.001)["verdict"] == "observed"
     assert "nothing is proved" in run(*gate, gaps.max() * 1.001).stdout
     assert result(*gate, gaps.max() * 0.999, code=1)["verdict"] == "refuted"

@@ -94,7 +94,7 @@ def test_a_recurrent_step_starts_from_the_intact_memory(tmp_path):
     random = np.random.default_rng(3)
     weights, states = save_recurrent(tmp_path / "p.onnx", random), random.normal(size=(12, 2))
     pd.DataFrame(states, columns=["x", "y"]).assign(episode=[0] * 6 + [1] * 6).to_csv(tmp_path / "s.csv", index=False)
-    run("record", tmp_path / "p.onnx", "--trace", tmp_path / "s.csv", "-o", tmp_path / "t.csv")
+    run("record", tmp_path / "p.onnx", "--trace", tmp_path / "s.csv", "--state", "x,y", "-o", tmp_path / "t.csv")
     neurons = "".join(f"neuron z{n} {{\n0: true\nwhen (-inf, inf) -> 0\n}}\n" for n in range(4))
     command = [write(tmp_path / "a.lp", "state x\nstate y\n" + neurons), "--policy", tmp_path / "p.onnx"]
     lines = json_lines(*command, "--trace", tmp_path / "t.csv")

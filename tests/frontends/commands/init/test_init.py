@@ -52,7 +52,7 @@ def test_nothing_is_replaced(tmp_path):
 def test_odd_names_survive(tmp_path):
     names = ["q[0]", "a, b", "θ \\ 'x'"]
     pd.DataFrame({name: LOG.theta + n for n, name in enumerate(names)}).to_csv("log.csv", index=False)
-    run(*INIT[:5])
+    run(*INIT[:5], "--state", ",".join(f'"{name}"' for name in names))
     assert result("run", code=None)["binding"]["inputs"][0]["fed_by"] == names
 
 
@@ -81,7 +81,7 @@ def test_other_commands_borrow_from_the_project(tmp_path):
 def test_a_project_that_gates_nothing_or_misspells_a_gate_is_refused(tmp_path):
     run(*INIT)
     text = (tmp_path / "lpcheck.toml").read_text()
-    write(tmp_path / "lpcheck.toml", text[: text.index("[gates]")])
+    write(tmp_path / "lpcheck.toml", text[: text.index("[gates]")].replace("\naccepted", "\n# accepted"))
     assert "sets no gate" in refusal("run")
     write(tmp_path / "lpcheck.toml", text.replace("min-containment", "min-containmnet"))
     assert "did you mean" in refusal("run")

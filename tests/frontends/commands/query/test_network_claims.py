@@ -38,7 +38,7 @@ def test_a_tiny_box_with_a_huge_gain(tmp_path):
 
 def test_cancelling_relus(tmp_path):
     layers = [([[1], [1]], [0, 0], "Relu"), ([[1, -1]], [0], None)]
-    for claim in ("-0.25 <= a0 <= 0.25", "a0 == 0"):
+    for claim in ("-0.25 <= a0 <= 0.25", "0 <= a0 <= 0"):
         assert result(*claim_about(tmp_path, layers, "x=-1:1", claim))["verdict"] == "proved"
 
 

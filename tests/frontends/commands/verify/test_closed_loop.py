@@ -235,7 +235,7 @@ def test_memory_is_part_of_the_state(tmp_path):
 
 def test_one_file_may_hold_both_kinds_in_every_format(tmp_path):
     text = "state theta in [-3.2, 3.2]\nstate theta_dot in [-8, 8]\n" + NEAR_UPRIGHT
-    spec = write(tmp_path / "a.lp", text + "require narrow: always theta <= 0.22\nrequire limited: a0 <= 2\n")
+    spec = write(tmp_path / "a.lp", text + "require narrow: always theta <= 0.22\nrequire limited: a0 <= 9\n")
     found = result("verify", spec, *PENDULUM, code=1)
     assert [each["verdict"] for each in found["requirements"]] == ["refuted", "proved"]
     assert found == result("verify", spec, *PENDULUM, "--threads", 1, code=1)

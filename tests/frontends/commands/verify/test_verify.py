@@ -121,7 +121,9 @@ def test_a_proof_does_not_pass_beside_steps_that_break_it(verify, tmp_path, step
 
 def test_the_verdict_line_says_when_the_box_is_the_traces(verify, tmp_path):
     steps = write(tmp_path / "t.csv", "s0,s1\n0,0\n0.5,0.25\n")
-    found = verify("state s0\nstate s1\nrequire r: a0 <= 0.8", "--trace", steps, code=0)
+    claim = "state s0\nstate s1\nrequire r: a0 <= 0.8"
+    assert verify(claim, "--trace", steps, code=3)["r"]["verdict"] == "unknown"
+    found = verify(claim, "--trace", steps, "--box", "trace", code=0)
     assert found["summary"] == "1 requirement proved; the box is only the trace's extent"
     assert "extent" not in verify(SQUARE + "require r: a0 <= 2.1", "--trace", steps, code=0)["summary"]
 
@@ -130,7 +132,8 @@ def test_rules_come_from_the_file_or_from_a_program(verify, tmp_path):
     rules = "neuron z0 {\nright: s0 > 0.5\nleft: s0 <= 0.5\n}\n"
     claims = "require a: z0[right] => z0 > 0.4\nrequire b: z0 > 0 => z0[right]\n"
     program = write(tmp_path / "rules.lp", SQUARE + rules)
-    for found in (verify(SQUARE + claims + rules), verify(claims, "--program", program)):
+    layer = ["--layer", "h"]
+    for found in (verify(SQUARE + claims + rules, *layer), verify(claims, "--program", program, *layer)):
         assert found["a"]["verdict"] == "proved" and 0 < found["b"]["witness"]["s0"] <= 0.5
 
 
@@ -161,7 +164,7 @@ def test_errors_name_the_line(tmp_path, text, message):
 def test_what_would_be_a_guess_is_refused(tmp_path):
     policy = save_network(tmp_path / "n.onnx", DIAMOND)
     swapped = write(tmp_path / "a.lp", "state s1 in [0, 1]\nstate s0 in [0, 1]\nrequire r: a0 <= 3")
-    assert "ambiguous" in refusal("verify", swapped, "--policy", policy)
+    assert "set the order with --state" in run("verify", swapped, "--policy", policy, code=3).stdout
     run("verify", swapped, "--policy", policy, "--state", "s1,s0")
     renamed = write(tmp_path / "b.lp", "state angle in [0, 0.1]\nrequire r: a0 <= 2")
     assert "b.lp:1: angle does not feed" in refusal("verify", renamed, "--policy", PENDULUM / "fc.policy")
