@@ -103,7 +103,7 @@ void engines_agree_with_brute_force(Shape shape) {
     CheckRequest request{.trace = trace_of(made, choices), .commonest = 100};
     const CheckResult fast = check(made.file, request);
     request.solver.engine = Engine::kZ3;
-    ASSERT_EQ(json_text(fast), json_text(check(made.file, request)));
+    ASSERT_EQ(to_json(fast), to_json(check(made.file, request)));
 
     for (std::size_t n = 0; n < made.rules.size(); ++n)
       expect_partition(made.domain, made.rules[n], fast.partitions[n]);
@@ -153,8 +153,8 @@ TEST(Explain, ResolvesAtTheLeastCostWithEitherEngine) {
     }
     const ExplainResult result = explain(made.file, {.responses = responses, .resolve = true});
     ASSERT_EQ(
-        json_text(result),
-        json_text(explain(made.file, {.responses = responses, .resolve = true, .solver = {.engine = Engine::kZ3}})));
+        to_json(result),
+        to_json(explain(made.file, {.responses = responses, .resolve = true, .solver = {.engine = Engine::kZ3}})));
     ASSERT_EQ(result.explanation.verdict == Verdict::kSat, consistent(made, choice));
     unsigned kept = ~0U;
     for (const RuleNumber rule : result.explanation.joint->dropped) kept &= ~(1U << program.rule_refs()[rule].neuron);
