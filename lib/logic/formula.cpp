@@ -171,7 +171,10 @@ std::optional<Threshold> as_threshold(const Atom& atom) {
     return Threshold{term->variable, atom.relation, atom.right.constant};
   if (const Term* term = lone_variable(atom.right); term != nullptr && atom.left.terms.empty())
     return Threshold{term->variable, mirrored(atom.relation), atom.left.constant};
-  if (atom.difference().terms.size() != 1) return std::nullopt;
+  // Negating a long sum would cost an allocation for each term.
+  const Linear difference =
+      atom.left.terms.empty() ? Atom{atom.right, atom.relation, atom.left}.difference() : atom.difference();
+  if (difference.terms.size() != 1) return std::nullopt;
   const Atom solved = atom.normalised();
   return Threshold{solved.left.terms.front().variable, solved.relation, solved.right.constant};
 }

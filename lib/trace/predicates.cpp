@@ -36,6 +36,9 @@ std::size_t Predicates::add(const Formula& formula) {
 
 std::size_t Predicates::add_atom(const Atom& atom) {
   if (atom.relation == Relation::kNotEqual) return add(negation(comparison({atom.left, Relation::kEqual, atom.right})));
+  // Both ends of `low <= sum <= high` then share the sum as it is written, and no coefficient is negated.
+  if (atom.left.terms.empty() && atom.right.terms.size() > 1)
+    return add_atom({atom.right, mirrored(atom.relation), atom.left});
   const Linear difference = atom.difference();
   if (difference.terms.empty()) return add(constant(holds(atom.relation, difference.constant.sign())));
   if (const auto threshold = difference.terms.size() == 1 ? as_threshold(atom) : std::nullopt) {
@@ -45,13 +48,9 @@ std::size_t Predicates::add_atom(const Atom& atom) {
                      .column = column_of(threshold->variable),
                      .range = DoubleRange::of(Interval::where(threshold->relation, threshold->value))});
   }
-  const bool negate = difference.terms.front().coefficient.sign() < 0;
   Sum sum;
-  for (const Term& term : difference.terms)
-    sum.emplace_back(column_of(term.variable), negate ? -term.coefficient : term.coefficient);
-  const auto compared =
-      negate ? std::pair(mirrored(atom.relation), difference.constant) : std::pair(atom.relation, -difference.constant);
-  const auto [entry, is_new] = sums_[sum].try_emplace(compared, nodes_.size());
+  for (const Term& term : difference.terms) sum.emplace_back(column_of(term.variable), term.coefficient);
+  const auto [entry, is_new] = sums_[sum].try_emplace({atom.relation, -difference.constant}, nodes_.size());
   if (is_new) push({.kind = Formula::Kind::kAtom});
   return entry->second;
 }

@@ -139,7 +139,10 @@ bool Polyhedra::add(const Core& clauses, RuleNumber rule, Polyhedron& polyhedron
     const Formula& predicate = clauses[c].predicate;
     if (predicate.kind == Formula::Kind::kTrue) continue;
     if (!is_half_space(predicate)) return false;
-    const Atom& atom = predicate.atom;
+    // With the sum on the left, no coefficient is negated.
+    const Atom& written = predicate.atom;
+    const Atom atom =
+        written.left.terms.empty() ? Atom{written.right, mirrored(written.relation), written.left} : written;
     const Linear difference = atom.difference();
     Coefficients sum;
     for (const Term& term : difference.terms) sum[variables_.at(term.variable)] = term.coefficient;

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "frontends/binding/trace_source.hpp"
 #include "solver/programs/analysis.hpp"
 #include "tests/support/oracle.hpp"
 

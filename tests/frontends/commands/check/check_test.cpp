@@ -100,7 +100,7 @@ void engines_agree_with_brute_force(Shape shape) {
     const RandomProgram made = random_program(shape);
     SCOPED_TRACE(made.text);
     const std::vector<Choice> choices = joint_programs(made);
-    CheckRequest request{.trace = trace_of(made, choices), .commonest = 100};
+    CheckRequest request{{.commonest = 100}, trace_of(made, choices)};
     const CheckResult fast = check(made.file, request);
     request.solver.engine = Engine::kZ3;
     ASSERT_EQ(to_json(fast), to_json(check(made.file, request)));

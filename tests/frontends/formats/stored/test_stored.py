@@ -45,3 +45,13 @@ def test_a_stored_policy_of_each_version_acts_as_it_did(version, tmp_path):
     stored = ROOT / f"tests/data/formats/policy-{version}"
     ours = recorded(tmp_path, stored.with_suffix(".policy"), "--trace", stored.with_suffix(".csv"))
     assert (ours - pd.read_csv(stored.with_suffix(".csv"))).abs().max().max() < 1e-6
+
+
+def test_an_accepted_folder_of_each_version_opens(tmp_path):
+    examples = ROOT / "examples/pendulum"
+    options = ["--trace", examples / "test.csv", "--action-columns", "none", "-o", tmp_path]
+    stored = FORMATS / "accepted-1"
+    assert result("run", examples / "fc.policy", *options, "--accepted", stored)["accepted"]["status"] == "pass"
+    assert (tmp_path / "program.lp").read_text("utf-8") == (stored / "program.lp").read_text("utf-8")
+    other = result("run", examples / "ncp.policy", *options, "--accepted", stored, code=3)
+    assert other["accepted"]["action_gap"] > 0.1
