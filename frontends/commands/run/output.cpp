@@ -34,8 +34,11 @@ Document run_document(const std::shared_ptr<const PipelineResult>& found, const 
   whole.verdict = "rules: " + parts.rules.verdict;
   if (parts.accepted) whole.verdict = fmt::format("{}; {}", parts.accepted->verdict, whole.verdict);
   if (parts.requirements) whole.verdict += "; requirements: " + parts.requirements->verdict;
-  for (const std::optional<Document>* part : {&parts.accepted, &parts.requirements}) {
-    if (*part) whole.include(**part);
+  if (parts.accepted) whole.include(*parts.accepted);
+  if (parts.requirements) whole.include(*parts.requirements);
+  // A user may call a requirement as a gate is called.
+  for (Check& check : whole.checks) {
+    if (!check.verdict.empty()) check.name = "require " + check.name;
   }
   whole.text = [parts, wrote](TextStyle style) {
     return fmt::format("{}\nRules\n{}{}\n{}",

@@ -62,7 +62,7 @@ def test_only_a_judged_pass_is_green(program, gate, code, badge, colour, browser
 def wide(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wide")
     layers = record_wide_layer(folder, 40)
-    run("extract", folder / "t.csv", "--state", "s?", "--neurons", "z*", "-o", folder / "a.lp")
+    run("extract", folder / "t.csv", "--state", "s?", "--neurons", "z*", "--shape", "trees", "-o", folder / "a.lp")
     return folder, layers, pd.read_csv(folder / "t.csv")
 
 

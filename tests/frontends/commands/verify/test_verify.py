@@ -177,3 +177,12 @@ def test_what_would_be_a_guess_is_refused(tmp_path):
     assert "neurons of its own" in refusal(
         "verify", ROOT / "tests/data/formats/program-2.lpb", "--policy", policy, "--program", POLICIES / "pendulum.lp"
     )
+
+
+def test_a_long_log_takes_no_time_from_the_proofs(verify, tmp_path):
+    random = np.random.default_rng(0)
+    layers = random_relu_layers(random, [2, 128, 128, 1])
+    np.savez(tmp_path / "t.npz", s0=random.uniform(-1, 1, 300_000), s1=random.uniform(-1, 1, 300_000))
+    claims = "".join(f"require r{n}: a0 <= {10**6 + n}\n" for n in range(10))
+    found = verify(SQUARE + claims, "--trace", tmp_path / "t.npz", "--timeout", 0.5, layers=layers, code=0)
+    assert found["summary"] == "10 requirements proved"
