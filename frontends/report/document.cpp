@@ -91,7 +91,7 @@ std::vector<std::string> lines_of(const Check& check) {
 }
 
 std::string to_text(const Document& document, TextStyle style) {
-  const std::string body = document.text(style) + notes_text(document.notes);
+  std::string body = document.text(style) + notes_text(document.notes);
   const std::string open = open_assumptions_text(document);
   if (!document.judges) return open.empty() ? body : body + '\n' + open;
   const std::string headline = document.headline();

@@ -14,6 +14,9 @@ namespace {
 using smtlib::call;
 using smtlib::symbol_part;
 
+/// A wide layer has millions of pairs, and nearly all of them hold together.
+constexpr std::size_t kMostRulesForEveryPair = 200;
+
 class ScriptWriter {
  public:
   ScriptWriter(RuleJudge& judge, const std::function<void(const Obligation&)>& visit) : judge_(judge), visit_(visit) {
@@ -99,8 +102,9 @@ void for_each_obligation(RuleJudge& judge, const std::vector<Partition>& partiti
     for (RuleNumber b = a + 1; b < refs.size() && judge.alone(a) != Verdict::kUnsat; ++b) {
       if (judge.alone(b) == Verdict::kUnsat) continue;
       const bool same_neuron = refs[a].neuron == refs[b].neuron;
-      writer.write_together(same_neuron ? "overlap" : "pair",
-                            same_neuron ? judge.both(a, b) : pair_verdict(judge, a, b), {a, b});
+      const Verdict verdict = same_neuron ? judge.both(a, b) : pair_verdict(judge, a, b);
+      if (verdict != Verdict::kSat || refs.size() <= kMostRulesForEveryPair)
+        writer.write_together(same_neuron ? "overlap" : "pair", verdict, {a, b});
     }
   }
   for (std::size_t n = 0; n < partitions.size(); ++n) {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "frontends/commands/explain/output.hpp"
 #include "frontends/report/check/output.hpp"

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import z3
 from scipy.optimize import linprog
 from support import refusal, result, run, write
 
@@ -75,6 +76,16 @@ def test_each_conflict_is_a_linear_program_without_a_solution(fitted):
     found = checked(fitted, steps)
     assert 10 < expected < 150 and found["trace"]["conflicting_steps"] == expected
     assert all(conflict["core"] for conflict in found["conflicts"])
+
+
+def test_saved_conflicts_are_confirmed_by_another_solver(fitted, tmp_path):
+    found = checked(fitted, steps_of(1, weights=1, episodes=1)[:3], "--proofs", tmp_path)
+    conflicts = list(tmp_path.glob("*-conflict.smt2"))
+    assert len(conflicts) == found["trace"]["conflicting_steps"] > 0 and not list(tmp_path.glob("*-pair.smt2"))
+    for script in conflicts:
+        solver = z3.Solver()
+        solver.from_file(str(script))
+        assert solver.check() == z3.unsat
 
 
 def test_false_axes_prove_nothing(fitted, tmp_path):
