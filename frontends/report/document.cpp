@@ -1,5 +1,6 @@
 #include "frontends/report/document.hpp"
 
+#include <fmt/core.h>
 #include <algorithm>
 
 #include "frontends/io/stored_path.hpp"

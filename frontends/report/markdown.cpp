@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "frontends/report/document.hpp"
 #include "frontends/report/escaping.hpp"
 #include "frontends/report/layout.hpp"

@@ -6,6 +6,7 @@
 #include "frontends/binding/logs/policy_responses.hpp"
 #include "frontends/workflows/pipeline.hpp"
 #include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
 
 namespace lpcheck {
 namespace {

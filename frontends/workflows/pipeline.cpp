@@ -1,5 +1,7 @@
 #include "frontends/workflows/pipeline.hpp"
 
+#include <fmt/core.h>
+
 #include "frontends/binding/episodes.hpp"
 #include "lib/support/text.hpp"
 #include "lib/support/time_budget.hpp"

@@ -11,6 +11,7 @@
 #include "lib/interpret/bands.hpp"
 #include "lib/logic/box.hpp"
 #include "lib/support/parallel.hpp"
+#include "lib/support/statistics.hpp"
 #include "lib/trace/predicates.hpp"
 
 namespace lpcheck {

@@ -9,6 +9,7 @@
 #include "lib/interpret/slab_exchange.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/parallel.hpp"
+#include "lib/support/statistics.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {

@@ -5,6 +5,7 @@
 #include "lib/interpret/bands.hpp"
 #include "lib/logic/box.hpp"
 #include "lib/support/parallel.hpp"
+#include "lib/support/statistics.hpp"
 
 namespace lpcheck {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "lib/model/runner.hpp"
 #include "lib/support/statistics.hpp"
+#include "lib/support/text.hpp"
 #include "lib/trace/predicates.hpp"
 
 namespace lpcheck {

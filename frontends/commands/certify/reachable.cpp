@@ -1,4 +1,6 @@
 #include <algorithm>
+
+#include <fmt/core.h>
 #include <map>
 #include "frontends/commands/certify/output.hpp"
 #include "frontends/report/json_values.hpp"

@@ -1,5 +1,6 @@
 #include "frontends/commands/declaration/shared_options.hpp"
 #include "frontends/commands/record/output.hpp"
+#include "frontends/report/binding.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck {

@@ -1,5 +1,7 @@
 #include "frontends/commands/run/output.hpp"
 
+#include <fmt/core.h>
+
 #include "frontends/report/binding.hpp"
 #include "frontends/report/check/output.hpp"
 #include "frontends/report/extraction.hpp"
