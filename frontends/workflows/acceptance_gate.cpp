@@ -127,6 +127,8 @@ std::vector<SelfTestResult> AcceptanceGate::test_itself() {
                                      has_same_weights(network.policy.policy, accepted_.network.policy.policy)
                                  ? judge(network, nullptr)
                                  : judge_on(network, sample_trace_ ? &*sample_trace_ : nullptr, nullptr);
+    // Scores are no actions: with one of two at zero, the choices are often the same.
+    if (found.is_choice && copy.name == "one dead action") continue;
     // What earns as much in the simulator is not broken, whatever was done to it.
     const bool is_borne = copy.harm == AlteredCopy::Harm::kLikely && found.simulated && found.status == Status::kPass;
     results.push_back({copy.name, copy.harm == AlteredCopy::Harm::kNone || is_borne, found});

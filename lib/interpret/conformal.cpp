@@ -67,8 +67,12 @@ constexpr std::size_t kUnitsPerLeast = 4;
 /// Whole episodes calibrate where there are enough, since a block's place in its episode says much about it.
 EpisodeSplit split_few_episodes(std::vector<RowList> episodes, std::size_t rows, std::size_t least) {
   constexpr std::size_t kLeastWholeEpisodes = 6;
-  const std::size_t length = std::max<std::size_t>(rows / (3 * kUnitsPerLeast * least), 1);
-  if (episodes.size() < kLeastWholeEpisodes) episodes = cut_into_blocks(episodes, length);
+  if (episodes.size() < kLeastWholeEpisodes)
+    episodes = cut_into_blocks(episodes, std::max<std::size_t>(rows / (3 * kUnitsPerLeast * least), 1));
+  std::size_t calibrating = 0;
+  for (std::size_t e = 2; e < episodes.size(); e += 3) calibrating += episodes[e].size();
+  // The blocks of an episode are alike. Few long ones make the margin allow for that, since it allows for one more.
+  const std::size_t length = std::max<std::size_t>(calibrating / (2 * least), 1);
   EpisodeSplit split{.block_length = length};
   for (std::size_t e = 0; e < episodes.size(); ++e) {
     RowList& taken = e % 3 == 2 ? split.calibration_rows : split.fitting_rows;

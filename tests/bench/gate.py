@@ -54,8 +54,8 @@ def measure(binary: Path, work: Path, tasks: list[str], seeds: dict[str, int]) -
 
     def lpcheck(*arguments: Any) -> Any:
         done = subprocess.run([binary, *map(str, arguments), "--format", "json"], cwd=work, capture_output=True)
-        if done.returncode == 2:
-            raise RuntimeError(done.stderr.decode())
+        if done.returncode == 2 or (done.returncode and arguments[0] == "accept"):
+            raise RuntimeError((done.stderr or done.stdout).decode())
         return json.loads(done.stdout)
 
     def true_return(policy: Path, task: str) -> float:

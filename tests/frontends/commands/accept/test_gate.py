@@ -152,6 +152,14 @@ def test_choices_are_compared_as_choices():
     assert standing("policy.onnx", *options[1:], "-o", "results", code=0) == ("pass", "actions")
 
 
+def test_a_choice_between_opposite_scores_can_be_accepted():
+    def oppose(name, weights):
+        return np.stack([weights[0] - weights[1], weights[1] - weights[0]]) if "action_net" in name else weights
+
+    alter(oppose, POLICIES / "cartpole.onnx")
+    run("accept", "policy.onnx", "--env", "cartpole", "--accepted", "reference")
+
+
 def test_a_rare_large_gap_is_not_close():
     """The second network differs only where x > 0.995."""
     states = np.random.default_rng(0).uniform(-1, 1, (4000, 2))
