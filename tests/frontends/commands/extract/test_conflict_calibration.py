@@ -79,7 +79,7 @@ def test_each_conflict_is_a_linear_program_without_a_solution(fitted):
 
 
 def test_saved_conflicts_are_confirmed_by_another_solver(fitted, tmp_path):
-    found = checked(fitted, steps_of(1, weights=1, episodes=1)[:3], "--proofs", tmp_path)
+    found = checked(fitted, steps_of(1, weights=1, episodes=1)[::13], "--proofs", tmp_path)
     conflicts = list(tmp_path.glob("*-conflict.smt2"))
     assert len(conflicts) == found["trace"]["conflicting_steps"] > 0 and not list(tmp_path.glob("*-pair.smt2"))
     for script in conflicts:
