@@ -36,6 +36,9 @@ class Driver(Protocol):
     def warnings(self) -> list[str]:
         """Guesses that the user should confirm."""
 
+    def assumed(self) -> list[str]:
+        """The columns by which a recording keeps them open."""
+
 
 def _random_state() -> bytes:
     import torch
@@ -108,6 +111,9 @@ class _TorchDriver(ABC):
             "Run it without noise through act=, or give its forward a `deterministic` argument"
         )
         return [sampling] if self._samples else []
+
+    def assumed(self) -> list[str]:
+        return []
 
 
 class BaselinesDriver(_TorchDriver):
@@ -192,3 +198,6 @@ class ModuleDriver(_TorchDriver):
 
     def warnings(self) -> list[str]:
         return [*(self._forward.warnings if self._forward else []), *super().warnings()]
+
+    def assumed(self) -> list[str]:
+        return self._forward.assumed if self._forward else []

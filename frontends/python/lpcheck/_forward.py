@@ -70,6 +70,8 @@ class Forward:
         #: What was decided, and which of it was a guess.
         self.choices = [f"{name}={value}" for name, value in self._switches.items()]
         self.warnings: list[str] = []
+        #: The columns by which a recording keeps these guesses open.
+        self.assumed: list[str] = []
 
     def __call__(self, observation: Any, memory: Any) -> tuple[Any, Any]:
         """The output and the next memory. The first step may run the module several times."""
@@ -133,7 +135,8 @@ class Forward:
             self._encode = encode
             self.choices.append(f"the observation {form}")
             if form.startswith("joined") and len(self._space) > 1:
-                self.warnings.append(f"the module takes no dictionary, so its input is {form}; act= overrides that")
+                self.assumed.append("assumed_input_order")
+                self.warnings.append(f"the module takes no dictionary, so its input is {form}; act= settles that")
             return self._settle_memory(output, lambda given: self._run(encode(observation), given))
         raise Error(f"say with act= how the module takes an observation of {self._space}; it failed{''.join(failures)}")
 
@@ -149,9 +152,11 @@ class Forward:
                 self._recurrent = True
             else:
                 self._recurrent = self._carries_over(output[1], run_with)
+                self.assumed.append("assumed_memory")
                 self.warnings.append(
                     f"the module's second result is {'' if self._recurrent else 'not '}taken for a memory to give back "
-                    f"as {parameter.name}; recurrent={not self._recurrent} overrides that"
+                    f"as {parameter.name}; recurrent={self._recurrent} confirms that, and "
+                    f"recurrent={not self._recurrent} overrides it"
                 )
                 output = run_with(None)
         self.choices.append(f"memory in {self._memory.name}" if self._memory and self._recurrent else "no memory")
@@ -159,7 +164,8 @@ class Forward:
             self.choices.append("the action is its first result")
             shapes = [getattr(result, "shape", None) for result in output]
             if shapes[0] in shapes[1:]:
-                self.warnings.append("the first of the module's results is taken for the action; act= overrides that")
+                self.assumed.append("assumed_action")
+                self.warnings.append("the first of the module's results is taken for the action; act= settles that")
         return output
 
     def _has_recurrent_layer(self) -> bool:

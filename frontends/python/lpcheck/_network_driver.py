@@ -24,7 +24,7 @@ class NetworkDriver:
         self._observations, self._actions = env.observation_space, env.action_space
         self._warnings: list[str] = list(self._actor.warnings)
         #: The columns that keep open what had to be guessed.
-        self.assumed: list[str] = list(self._actor.open_assumptions)
+        self._assumed: list[str] = list(self._actor.open_assumptions)
         #: For a Dict observation, the keys in the order in which the network takes them.
         self.keys: list[str] = []
         #: For a policy of rules, the states that it takes.
@@ -33,7 +33,7 @@ class NetworkDriver:
         squashed = self._actor.output_range
         if squashed is not None and hasattr(self._actions, "low"):
             if (self._actions.low != squashed[0]).any() or (self._actions.high != squashed[1]).any():
-                self.assumed.append("assumed_action_scale")
+                self._assumed.append("assumed_action_scale")
                 self._warnings.append(
                     f"the network's action lies between {squashed[0]:g} and {squashed[1]:g}, but the environment's is "
                     f"{self._actions}. If it should be stretched, as that of SAC or TD3 is, give "
@@ -55,9 +55,10 @@ class NetworkDriver:
         elif len(inputs) == 1 or len(keys) == 1:
             groups = [(keys, sum(width for _, width in inputs))]
             if len(keys) > 1:
+                self._assumed.append("assumed_input_order")
                 self._warnings.append(
                     f"the network has one input, so the observation is joined in the order {', '.join(keys)}; "
-                    "wrap the environment to give another"
+                    "gymnasium.wrappers.FlattenObservation confirms that, and a wrapper of your own gives another"
                 )
         else:
             raise Error(
@@ -102,6 +103,9 @@ class NetworkDriver:
         ]
         roles = [": ".join(line.split(maxsplit=1)) for line in self._actor.binding.splitlines()]
         return "; ".join([*roles, f"fed with {', '.join(parts) or 'the state'}"])
+
+    def assumed(self) -> list[str]:
+        return self._assumed
 
     def warnings(self) -> list[str]:
         return self._warnings

@@ -153,7 +153,7 @@ def record(
     doubts = [*_normalisation.blank_wrappers(env), *evidence.doubts()]
     for warning in (*driver.warnings(), *doubts):
         warnings.warn(warning, stacklevel=2)
-    assumed = (driver.assumed if isinstance(driver, NetworkDriver) else []) + [_normalisation.ASSUMED] * bool(doubts)
+    assumed = driver.assumed() + [_normalisation.ASSUMED] * bool(doubts)
     return _trace_of(states, rows, driver.binding() + ("; normalised by VecNormalize" if normaliser else ""), assumed)
 
 

@@ -89,7 +89,12 @@ def test_an_unclear_argument_is_tried_and_the_guess_is_told():
     with pytest.warns(UserWarning, match="recurrent=False"):
         steps = lpcheck.record(module, "Pendulum-v1", "body", **SHORT)
     assert_recorded(steps, "a", leaky_actions(module, steps))
-    assert (lpcheck.record(module, "Pendulum-v1", "body", recurrent=True, **SHORT)["a0"] == steps["a0"]).all()
+    settled = lpcheck.record(module, "Pendulum-v1", "body", recurrent=True, **SHORT)
+    assert (settled["a0"] == steps["a0"]).all()
+    rules = lpcheck.parse("neuron z0 {\n0: true\nwhen (-inf, inf) -> 0\n}\n")
+    with pytest.warns(UserWarning, match="assumed_memory"):
+        judged = [lpcheck.check(rules, each, allow="unused-responses").status for each in (steps, settled)]
+    assert judged == ["undecided", "pass"]
 
     module = actor(lambda self, obs, bias=None: (self.mean(obs) + (0 if bias is None else bias), obs[:, 0]))
     with pytest.warns(UserWarning, match="recurrent=True"):
