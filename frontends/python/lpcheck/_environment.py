@@ -27,6 +27,9 @@ class Simulator:
         self._state = state if callable(state) else None
         observation, _ = env.reset(seed=0)
         self._inputs = len(self._driver.inputs_for(observation))
+        # A network that is fed or scaled wrongly earns a return that says nothing of it.
+        if self._driver.guesses:
+            raise Error(". ".join(self._driver.guesses))
         self._names = list(self._columns(observation))
         if state is not None and not callable(state):
             names = [name.strip() for name in state.split(",")] if isinstance(state, str) else list(map(str, state))

@@ -74,6 +74,8 @@ def judging_environment(given: dict[str, Any], tasks: Collection[str]) -> Iterat
     if not isinstance(network, Network):
         network = Network(network, **{name: given[name] for name in _OPTIONS_OF_NETWORK if name in given})
     env, normaliser = single_environment(env)
+    if blank := list(_normalisation.blank_wrappers(env)):
+        raise Error(". ".join(blank))
     with _normalisation.frozen(env):
         applied = normaliser if normaliser and normaliser.norm_obs else None
         given["env"] = Simulator(env, network, None, applied).native()

@@ -30,11 +30,13 @@ class NetworkDriver:
         #: For a policy of rules, the states that it takes.
         self.states = self._actor.states
         self._is_one_hot: dict[str, bool] | None = None
+        #: About how the network meets this environment.
+        self.guesses: list[str] = []
         squashed = self._actor.output_range
         if squashed is not None and hasattr(self._actions, "low"):
             if (self._actions.low != squashed[0]).any() or (self._actions.high != squashed[1]).any():
                 self._assumed.append("assumed_action_scale")
-                self._warnings.append(
+                self.guesses.append(
                     f"the network's action lies between {squashed[0]:g} and {squashed[1]:g}, but the environment's is "
                     f"{self._actions}. If it should be stretched, as that of SAC or TD3 is, give "
                     "lpcheck.Network(policy, action_scale=...); action_scale=1 confirms it as it is"
@@ -56,7 +58,7 @@ class NetworkDriver:
             groups = [(keys, sum(width for _, width in inputs))]
             if len(keys) > 1:
                 self._assumed.append("assumed_input_order")
-                self._warnings.append(
+                self.guesses.append(
                     f"the network has one input, so the observation is joined in the order {', '.join(keys)}; "
                     "gymnasium.wrappers.FlattenObservation confirms that, and a wrapper of your own gives another"
                 )
@@ -108,4 +110,4 @@ class NetworkDriver:
         return self._assumed
 
     def warnings(self) -> list[str]:
-        return self._warnings
+        return self._warnings + self.guesses

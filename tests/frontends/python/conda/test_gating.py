@@ -56,3 +56,14 @@ def test_a_gymnasium_environment_judges_a_changed_policy(model, tmp_path, monkey
     assert lpcheck.run(saved(broken, "broken.onnx"), **options).status == "undecided"
     found = lpcheck.run("broken.onnx", env=TASK, **options)
     assert (found.status, found["accepted"]["evidence"]) == ("fail", "simulation")
+
+
+def test_an_environment_judges_nothing_on_a_guessed_scale(tmp_path, monkeypatch):
+    """Pendulum's torques reach 2, and a tanh only 1."""
+    monkeypatch.chdir(tmp_path)
+    actor = torch.nn.Sequential(torch.nn.Linear(3, 4), torch.nn.ReLU(), torch.nn.Linear(4, 1), torch.nn.Tanh())
+    torch.onnx.export(actor, (torch.zeros(1, 3),), "tanh.onnx", dynamo=False)
+    with pytest.raises(lpcheck.Error, match="action_scale=1 confirms"):
+        lpcheck.run("tanh.onnx", env="Pendulum-v1", trace="log.csv", accepted="accepted", output="results")
+    with pytest.raises(lpcheck.Error, match="action_scale=1 confirms"):
+        lpcheck.distill("tanh.onnx", env="Pendulum-v1", output="rules.lp")
