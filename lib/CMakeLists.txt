@@ -11,7 +11,8 @@ lpcheck_component(lib/bounds HOT PUBLIC lpcheck_network lpcheck_logic)
 target_include_directories(lpcheck_bounds SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIRS})
 set_source_files_properties(bounds/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # it includes itself
 lpcheck_component(lib/proof HOT PUBLIC lpcheck_network lpcheck_logic) # the checker must not see lib/bounds
-lpcheck_component(lib/search HOT PUBLIC lpcheck_bounds lpcheck_proof lpcheck_interpret)
+lpcheck_component(lib/quadratic HOT PUBLIC lpcheck_bounds)
+lpcheck_component(lib/search HOT PUBLIC lpcheck_quadratic lpcheck_proof lpcheck_interpret)
 lpcheck_component(lib/difference HOT PUBLIC lpcheck_search PRIVATE Eigen3::Eigen)
 lpcheck_component(lib/reach HOT PUBLIC lpcheck_bounds PRIVATE Boost::headers Eigen3::Eigen)
 lpcheck_component(lib/env PUBLIC lpcheck_support)
@@ -24,7 +25,7 @@ lpcheck_component(lib/comparison COLD PUBLIC lpcheck_model lpcheck_difference lp
 lpcheck_component(lib/learning COLD PUBLIC lpcheck_model lpcheck_distill lpcheck_metrics)
 
 # Without these, GCC keeps a branch for each square root and comparison, and so does not vectorise. No value changes.
-foreach(component network train)
+foreach(component network quadratic train)
   target_compile_options(lpcheck_${component} PRIVATE -fno-math-errno -fno-trapping-math)
 endforeach()
 

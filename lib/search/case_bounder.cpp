@@ -155,6 +155,13 @@ bool CaseBounder::narrow(OpenBox& box) {
     if (std::optional<OpenCase> one = open_case(number)) open.push_back(std::move(*one));
   }
   if (!open.empty()) optimise(open);
+  if (!open.empty() && box.tries_tighter_bounds) {
+    tighter_.take_box();
+    std::erase_if(open, [&](const OpenCase& one) {
+      return one.mix_plane && tighter_.rules_out(one.mix, one.mix_plane->peak(one.sides));
+    });
+    box.tries_tighter_bounds = tighter_.have_paid();
+  }
   if (open.empty()) return false;
 
   box.phases = bounder_.phases();

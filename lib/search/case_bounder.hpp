@@ -6,6 +6,7 @@
 #include "lib/bounds/bounder.hpp"
 #include "lib/search/cases.hpp"
 #include "lib/search/clipping.hpp"
+#include "lib/search/tighter_bounds.hpp"
 
 namespace lpcheck {
 
@@ -18,6 +19,8 @@ struct OpenBox {
   double promise = 0;
   /// Nothing if it can take no more halving.
   std::optional<std::size_t> side;
+  /// Until they fail to pay in a box that holds it.
+  bool tries_tighter_bounds = true;
 
   /// Cases that bound the states alike share a box, so this is most often one. They are not yet bounded.
   static std::vector<OpenBox> roots(const IntervalBox& sides, const Cases& cases);
@@ -66,6 +69,7 @@ class CaseBounder {
 
   const Cases& cases_;
   Bounder bounder_;
+  TighterBounds tighter_{bounder_, cases_};
   std::vector<Status> statuses_;
   std::vector<double> corner_;
 };
