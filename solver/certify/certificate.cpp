@@ -4,6 +4,7 @@
 
 #include "lib/support/error.hpp"
 #include "solver/certify/certifier.hpp"
+#include "solver/decide/decide.hpp"
 
 namespace lpcheck {
 namespace {
@@ -12,6 +13,8 @@ namespace {
 constexpr double kTimeForFindings = 0.2;
 constexpr double kTimeForEasyClashes = 0.2;
 constexpr double kTimeForBracket = 0.6;
+/// The searches use up the deadline, and the domain was shown to have a state before them.
+constexpr double kSecondsForAState = 10;
 
 std::optional<bool> is_at_most(Enclosure share, double limit) {
   const Rational most = Rational::of_decimal(limit);
@@ -34,7 +37,8 @@ Certificate Certifier::run(Deadline deadline) && {
   list_clashes();
   result_.uncovered.resize(program().neurons.size());
   begin(deadline);
-  deadline = leaving_time_to_write(deadline, std::min(result_.clashes.size(), goal_.witnesses_listed) * states_);
+  deadline = leaving_time_to_write(
+      deadline, std::min(result_.clashes.size(), goal_.witnesses_listed) * scope_.box.names().size());
   const Deadline for_findings = deadline.share(kTimeForFindings);
   for (std::size_t n = 0; n < result_.uncovered.size(); ++n) {
     if (result_.uncovered[n].answer.verdict == Verdict::kUnknown)
@@ -94,12 +98,18 @@ void Certifier::conclude() {
     if (result_.volume) result_.volume = Enclosure();
     for (RuleInference& clash : result_.clashes) clash.verdict = Verdict::kUnsat;
   }
+  const Formula domain = conjunction({scope_.assumed, scope_.box.exact().to_formula(scope_.box.names())});
+  // What is sought is a conflict, which no formula over the states expresses.
+  result_.outcome = decide({domain, constant(true)}, [&](const Formula& formula, Seeking seeking) -> Searched {
+                      if (seeking == Seeking::kPremise) return {find_values(formula, Deadline(kSecondsForAState))};
+                      return {result_.volume && result_.volume->low > 0 ? Verdict::kSat : result_.conflict.verdict};
+                    }).outcome;
   result_.gap_reached = result_.volume ? is_within_gap(*result_.volume, goal_) : result_.conflict_free().has_value();
 }
 
 std::optional<bool> Certificate::conflict_free() const {
-  if (conflict.verdict == Verdict::kSat || (volume && volume->low > 0)) return false;
-  return conflict.verdict == Verdict::kUnsat ? std::optional(true) : std::nullopt;
+  if (outcome == QueryOutcome::kRefuted) return false;
+  return outcome == QueryOutcome::kProved ? std::optional(true) : std::nullopt;
 }
 
 std::vector<const RuleInference*> Certificate::leading_clashes(std::size_t count) const {
@@ -113,7 +123,7 @@ std::vector<const RuleInference*> Certificate::leading_clashes(std::size_t count
 }
 
 std::optional<bool> Certificate::share_is_at_most(double limit) const {
-  if (conflict.verdict == Verdict::kUnsat) return true;
+  if (outcome == QueryOutcome::kProved) return true;
   return volume ? is_at_most(*volume, limit) : std::nullopt;
 }
 

@@ -11,6 +11,7 @@
 #include "solver/network/rule_inference.hpp"
 #include "solver/recurrent/windows.hpp"
 #include "solver/rules/rule_judge.hpp"
+#include "solver/z3/question.hpp"
 
 namespace lpcheck {
 
@@ -51,6 +52,8 @@ struct Certificate {
   bool gap_reached = false;
   std::uint64_t samples = 0;
   std::uint64_t conflicting_samples = 0;
+  /// Of the claim that no state conflicts.
+  QueryOutcome outcome = QueryOutcome::kUnknown;
   /// Satisfiable, with a witness, if any state conflicts.
   Answer conflict;
   /// The place in the trace of that witness, if it is a recorded state.

@@ -20,8 +20,8 @@ class Certifier {
  protected:
   using Effort = NetworkSearch::Effort;
 
-  Certifier(RuleJudge& judge, const StateBox& box, const CertificateGoal& goal)
-      : judge_(judge), states_(box.names().size()), goal_(goal) {}
+  Certifier(RuleJudge& judge, const NetworkProblem& problem, const CertificateGoal& goal)
+      : judge_(judge), scope_(problem), goal_(goal) {}
 
   // The steps, in their order. Each settles what it can of the result, and leaves the rest unknown.
 
@@ -53,7 +53,7 @@ class Certifier {
   void conclude();
 
   RuleJudge& judge_;
-  std::size_t states_;
+  const NetworkProblem& scope_;
   CertificateGoal goal_;
   Certificate result_;
   bool is_ruled_out_ = false;

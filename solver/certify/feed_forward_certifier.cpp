@@ -18,7 +18,7 @@ class FeedForwardCertifier : public Certifier {
  public:
   FeedForwardCertifier(RuleJudge& rules, const NetworkProblem& problem, const CertificateGoal& goal, const Trace* trace,
                        const Deadline& deadline)
-      : Certifier(rules, problem.box, goal),
+      : Certifier(rules, problem, goal),
         problem_(problem),
         trace_(trace),
         event_(problem.network, rules.program(), problem.assumed, rules),

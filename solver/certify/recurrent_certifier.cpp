@@ -79,7 +79,7 @@ class HistoryCertifier : public Certifier {
  public:
   HistoryCertifier(RuleJudge& rules, const NetworkProblem& problem, const CertificateGoal& goal, const Trace* trace,
                    const Deadline& deadline)
-      : Certifier(rules, problem.box, goal),
+      : Certifier(rules, problem, goal),
         trace_(trace),
         search_(problem, goal.most_steps, deadline.share(kTimeForMemoryRange)),
         inferring_(inferring_responses(rules.program())),

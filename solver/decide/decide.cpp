@@ -31,9 +31,13 @@ bool is_met_by_chance(const Formula& formula) {
 
 }  // namespace
 
+Verdict find_values(const Formula& formula, const Deadline& deadline) {
+  const Formula flat = flattened(formula);
+  return is_met_by_chance(flat) ? Verdict::kSat : Solver(deadline.seconds_left()).check(flat);
+}
+
 Verdict could_be_broken(const Question& claim, const Formula& domain, const Deadline& deadline) {
-  const Formula broken = flattened(conjunction({domain, claim.sought()}));
-  return is_met_by_chance(broken) ? Verdict::kSat : Solver(deadline.seconds_left()).check(broken);
+  return find_values(conjunction({domain, claim.sought()}), deadline);
 }
 
 Decided decide(const Question& question, const Finder& find) {

@@ -39,6 +39,8 @@ struct Decided {
 /// is the claim.
 Decided decide(const Question& question, const Finder& find);
 
+/// Whether any values of its variables satisfy the formula.
+Verdict find_values(const Formula& formula, const Deadline& deadline);
 /// Whether some values of the responses and actions would break a claim. If none would, no policy can, and a proof
 /// says nothing of the one at hand. `domain` is what is known of the states, and of an action that is a choice.
 Verdict could_be_broken(const Question& claim, const Formula& domain, const Deadline& deadline);
