@@ -58,7 +58,7 @@ Caret CaretReader::meaning(std::size_t caret, std::span<const Token> read, std::
     return is_raised ? Caret::kPower : Caret::kAnd;
   }
   const auto above = std::find_if(waiting.rbegin(), waiting.rend(), [](const Token& token) {
-    return is_logic(token.op) || token.op == Op::kGroup || token.op == Op::kCall;
+    return is_logic(token.op) || token.op == Op::kGroup || token.op == Op::kCall || token.op == Op::kVector;
   });
   if (above == waiting.rend() || above->op != Op::kCompare) return Caret::kPower;
   const std::size_t start = above + 1 == waiting.rend() ? 0 : (above + 1)->offset;
@@ -96,6 +96,7 @@ CaretReader::Ahead CaretReader::look_ahead(std::size_t caret) const {
   using lexemes::one_of;
   Ahead ahead;
   std::size_t depth = 0;
+  bool has_calculated = false;
   for (std::size_t at = caret;;) {
     at += lexemes::spaces(line_.substr(at));
     const std::string_view rest = line_.substr(at);
@@ -107,10 +108,21 @@ CaretReader::Ahead CaretReader::look_ahead(std::size_t caret) const {
     } else if (const auto name = lexemes::name(rest)) {
       ahead.last_name = at;
       at += *name;
+      const std::string_view after = after_spaces(line_.substr(at));
+      const auto subscript = lexemes::subscript(after);
+      const bool is_element =
+          subscript && (has_calculated || !is_first_side || lexemes::continues_arithmetic(after.substr(*subscript)));
+      if (after.starts_with('[') && !is_element) {
+        if (is_first_side) ahead.end = line_.size() - after.size();
+        ahead.has_formula = is_first_side;
+        return ahead;
+      }
+    } else if (const auto selection = lexemes::member(rest) ? lexemes::member(rest) : lexemes::subscript(rest)) {
+      at += *selection;
     } else if (const auto comparison = one_of(rest, lexemes::kComparisons); comparison && depth == 0) {
       if (is_first_side) ahead.comparison = rest.substr(0, *comparison);
       at += *comparison;
-    } else if (comparison || one_of(rest, "[ not ! ¬ true None false conflict")) {
+    } else if (comparison || one_of(rest, "not ! ¬ true None false conflict")) {
       ahead.has_formula = is_first_side;
       return ahead;
     } else if (rest.starts_with('^') && depth == 0) {
@@ -118,9 +130,10 @@ CaretReader::Ahead CaretReader::look_ahead(std::size_t caret) const {
       if (is_first_side) ahead.last_caret = at;
       if (is_first_side && is_spaced(at, 1)) ahead.last_spaced_caret = at;
       ++at;
-    } else if (const auto sign = one_of(rest, depth > 0 ? "( ) , ^ + - − – * × · /" : "( + - − – * × · /")) {
-      if (rest.starts_with('(')) ++depth;
-      if (rest.starts_with(')')) --depth;
+    } else if (const auto sign = one_of(rest, depth > 0 ? "( ) [ ] , ^ + - − – * × · /" : "( [ + - − – * × · /")) {
+      if (one_of(rest, "( [")) ++depth;
+      if (one_of(rest, ") ]")) --depth;
+      has_calculated |= !one_of(rest, "( )");
       at += *sign;
     } else {
       return ahead;

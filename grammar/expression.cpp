@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "grammar/functions.hpp"
 #include "grammar/names.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
@@ -51,6 +52,7 @@ class Evaluator {
   explicit Evaluator(const Scope& scope) : scope_(scope) {}
 
   Value run(std::span<const Token> tokens) {
+    require_scalars(tokens);
     for (const Token& token : tokens) {
       if (token.op == Op::kCall)
         throw Fault(token.offset, fmt::format("{} is not linear; {}", token.text, kWhereNonlinear));
@@ -209,6 +211,7 @@ Formula to_formula(std::span<const Token> tokens, const Scope& scope) {
 
 Formula to_formula(std::span<const Token> tokens, const Scope& scope,
                    const std::function<std::string(std::span<const Token> part)>& name_part) {
+  require_scalars(tokens);
   struct Operand {
     std::size_t first_token;
     std::size_t first_linear;

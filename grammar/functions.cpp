@@ -46,6 +46,21 @@ constexpr std::array kFunctions{
     Function{"max", 2, binary<Operator::kMax>},
     Function{"clip", 3, clip},
     Function{"wrap", 1, [](Algebra& algebra, Arguments x) { return algebra.wrap(x[0]); }},
+    // Of a vector.
+    Function{"sum", 1},
+    Function{"norm", 1},
+    // Of a simulated robot.
+    Function{"sensor", 1},
+    Function{"gravity", 1},
+    Function{"key", 1},
+    Function{"delay", 2},
+    Function{"history", 2, nullptr, 2},
+    Function{"body", 1},
+    Function{"geom", 1},
+    Function{"pair", 1},
+    Function{"joint", 1},
+    Function{"actuator", 1},
+    Function{"site", 1},
 };
 
 Algebra::Value compile_token(const Token& token, Arguments x, Algebra& algebra) {
@@ -67,16 +82,17 @@ Algebra::Value compile_token(const Token& token, Arguments x, Algebra& algebra) 
 
 }  // namespace
 
-std::span<const Function> function_table() { return kFunctions; }
-
 const Function& function_of(const Token& call) {
   const auto* found = std::ranges::find(kFunctions, call.text, &Function::name);
   if (found != kFunctions.end()) return *found;
   std::vector<std::string> names;
-  for (const Function& function : kFunctions) names.emplace_back(function.name);
+  std::vector<std::string> terms;
+  for (const Function& function : kFunctions) (function.define != nullptr ? names : terms).emplace_back(function.name);
   throw Fault(call.offset,
-              fmt::format("unknown function {}; the functions are {} and {}; multiplication is written out with *",
-                          quote(call.text), join(std::span(names).first(names.size() - 1), ", "), names.back()));
+              fmt::format("unknown function {}; the functions are {} and {}; multiplication is written out "
+                          "with *. A plant with a model also has {}",
+                          quote(call.text), join(std::span(names).first(names.size() - 1), ", "), names.back(),
+                          join(terms, ", ")));
 }
 
 void require_arithmetic(std::span<const Token> tokens) {
@@ -84,8 +100,21 @@ void require_arithmetic(std::span<const Token> tokens) {
   if (logic != tokens.end()) throw Fault(logic->offset, "expected arithmetic here, without comparisons or logic");
 }
 
+void require_scalars(std::span<const Token> tokens) {
+  constexpr std::string_view kWhere = "is for requirements and for a plant with a model";
+  for (const Token& token : tokens) {
+    if (token.op == Op::kVector) throw Fault(token.offset, fmt::format("a vector {}", kWhere));
+    if (token.op == Op::kIndex)
+      throw Fault(token.offset, fmt::format("a subscript {}; quote a name that has brackets", kWhere));
+    if (token.op == Op::kMember) throw Fault(token.offset, "quote a name that has a dot, as in \"base.vx\"");
+    if (token.op == Op::kCall && function_of(token).define == nullptr)
+      throw Fault(token.offset, fmt::format("{} is for a plant with a model", token.text));
+  }
+}
+
 Algebra::Value compile(std::span<const Token> tokens, Algebra& algebra) {
   require_arithmetic(tokens);
+  require_scalars(tokens);
   std::vector<Algebra::Value> stack;
   for (const Token& token : tokens) {
     const std::size_t count = operand_count(token);

@@ -38,15 +38,19 @@ class Algebra {
 struct Function {
   std::string_view name;
   std::size_t arity;
-  Algebra::Value (*define)(Algebra& algebra, std::span<const Algebra::Value> arguments);
+  /// Null for what is no function of numbers, and gets its meaning where vectors are taken apart.
+  Algebra::Value (*define)(Algebra& algebra, std::span<const Algebra::Value> arguments) = nullptr;
+  /// How many more arguments it may have.
+  std::size_t optional = 0;
 };
 
-std::span<const Function> function_table();
 /// The function that a call names. It is a Fault if there is none.
 const Function& function_of(const Token& call);
 
 /// Throws a Fault at the first comparison or piece of logic.
 void require_arithmetic(std::span<const Token> tokens);
+/// Throws a Fault at the first vector, subscript or member, or term of a simulator.
+void require_scalars(std::span<const Token> tokens);
 Algebra::Value compile(std::span<const Token> tokens, Algebra& algebra);
 
 }  // namespace lpcheck::syntax

@@ -83,6 +83,49 @@ Length any_name(std::string_view text, std::string_view /*unused*/) {
   return length > 0 ? Length(length) : string(text);
 }
 
+Length member(std::string_view text, std::string_view /*unused*/) {
+  const std::size_t length = text.starts_with('.') ? identifier_length(text.substr(1)) : 0;
+  return length > 0 ? Length(1 + length) : std::nullopt;
+}
+
+Length subscript(std::string_view text, std::string_view /*unused*/) {
+  if (!text.starts_with('[')) return std::nullopt;
+  std::size_t length = 1;
+  const auto position = [&] {
+    length += spaces(text.substr(length));
+    const std::size_t sign = text.substr(length).starts_with('-') ? 1 : 0;
+    const std::size_t digits = digits_from(text, length + sign);
+    if (digits > 0) length += sign + digits;
+    length += spaces(text.substr(length));
+    return digits > 0;
+  };
+  const bool has_first = position();
+  const bool is_slice = text.substr(length).starts_with(':');
+  if (is_slice) {
+    ++length;
+    position();
+  }
+  return (has_first || is_slice) && text.substr(length).starts_with(']') ? Length(length + 1) : std::nullopt;
+}
+
+Length glob(std::string_view text, std::string_view /*unused*/) {
+  std::size_t length = 0;
+  while (const auto point = first_code_point(text.substr(length))) {
+    if (point->value != '*' && !is_name_character(point->value)) break;
+    length += point->bytes;
+  }
+  const std::string_view word = text.substr(0, length);
+  const bool is_glob = word.starts_with('*') || word.ends_with('*') || word.find("_*_") != std::string_view::npos;
+  const std::string_view rest = text.substr(length);
+  return is_glob && one_of(rest.substr(spaces(rest)), ", ]") ? Length(length) : std::nullopt;
+}
+
+bool continues_arithmetic(std::string_view text) {
+  while (const std::size_t skipped = spaces(text) + (text.starts_with(')') ? 1 : 0)) text.remove_prefix(skipped);
+  if (text.starts_with('^')) return number(text.substr(1)).has_value();
+  return one_of(text, kComparisons) || one_of(text, kSigns) || one_of(text, "* × · /");
+}
+
 Length before_label(std::string_view text, std::string_view /*unused*/) {
   const Length label = integer(text) ? integer(text) : any_name(text);
   if (!label) return std::nullopt;

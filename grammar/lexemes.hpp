@@ -23,11 +23,19 @@ Length string(std::string_view text, std::string_view /*unused*/ = {});
 Length name(std::string_view text, std::string_view /*unused*/ = {});
 /// Any identifier, or a string.
 Length any_name(std::string_view text, std::string_view /*unused*/ = {});
+/// A dot and the identifier after it.
+Length member(std::string_view text, std::string_view /*unused*/ = {});
+/// `[2]`, `[-1]`, `[0:2]` or `[7:]`.
+Length subscript(std::string_view text, std::string_view /*unused*/ = {});
+/// A whole element of a vector that has a `*` where no product could: at an end, or between underscores.
+Length glob(std::string_view text, std::string_view /*unused*/ = {});
 /// A lookahead: it consumes nothing, and succeeds where a label and a colon follow.
 Length before_label(std::string_view text, std::string_view /*unused*/ = {});
 Length comment(std::string_view text, std::string_view /*unused*/ = {});
 Length end(std::string_view text, std::string_view /*unused*/ = {});
 
+/// Whether what ends just before `text` must be a number, since it is then compared or calculated with.
+bool continues_arithmetic(std::string_view text);
 std::size_t spaces(std::string_view text);
 /// The value of a double-quoted string that starts at `offset` in its line.
 std::string unescape(const std::string& quoted, std::size_t offset);

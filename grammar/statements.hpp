@@ -54,6 +54,7 @@ class StatementReader {
   /// The same where powers, products and functions are welcome.
   Tokens nonlinear_formula() { return part(syntax::Part::kFormula); }
   Tokens expression();
+  Tokens place() { return part(syntax::Part::kPlace); }
 
   /// Of the next thing to read.
   [[nodiscard]] std::size_t offset() const;

@@ -23,11 +23,11 @@ constexpr std::size_t kMostNesting = 2 * limits::kFormulaDepth + 2;
 struct Reading {
   std::string_view line;
   bool is_linear;
+  bool is_formula;
   CaretReader carets{line, is_linear};
   std::vector<Token> tokens;
-  std::vector<Token> waiting;          ///< operators whose right operand is still being read
-  std::vector<std::size_t> arguments;  ///< how many each open call has had
-  std::size_t enclosing = 0;           ///< the waiting operators that can nest without end
+  std::vector<Token> waiting;  ///< operators whose right operand is still being read
+  std::size_t enclosing = 0;   ///< the waiting operators that can nest without end
 
   [[nodiscard]] std::size_t offset(const char* place) const { return static_cast<std::size_t>(place - line.data()); }
 };
@@ -63,6 +63,7 @@ struct Terminal : x3::parser<Terminal> {
     first = start + *length;
     if (emit == Emit::kNever) return true;
     Token token{op, std::string(start, first), state.offset(start)};
+    if (op == Op::kMember) token.text.erase(0, 1);
     if (token.text.starts_with('"')) token.text = lexemes::unescape(token.text, token.offset);
     (emit == Emit::kNow ? state.tokens : state.waiting).push_back(std::move(token));
     return true;
@@ -99,7 +100,8 @@ constexpr auto need(const Parser& parser, std::string_view expected) {
 }
 
 bool encloses(Op op) {
-  return op == Op::kGroup || op == Op::kCall || op == Op::kNegate || op == Op::kNot || op == Op::kPower;
+  return op == Op::kGroup || op == Op::kCall || op == Op::kVector || op == Op::kNegate || op == Op::kNot ||
+         op == Op::kPower;
 }
 
 void enter(Reading& state) {
@@ -120,22 +122,25 @@ void open_call(Reading& state) {
   state.tokens.pop_back();
   call.op = Op::kCall;
   function_of(call);
-  state.arguments.push_back(0);
   enter(state);
 }
 
 void close_call(Reading& state) {
   const Token& call = state.waiting.back();
-  if (const std::size_t arity = function_of(call).arity; state.arguments.back() != arity)
-    throw Fault(call.offset, fmt::format("{} takes {}", call.text, counted(arity, "argument")));
-  state.arguments.pop_back();
+  const Function& function = function_of(call);
+  if (call.count < function.arity || call.count > function.arity + function.optional) {
+    throw Fault(call.offset,
+                fmt::format("{} takes {}{}", call.text, function.optional > 0 ? "at least " : "",
+                            counted(function.arity, "argument")) +
+                    (function.optional > 0 ? fmt::format(", and at most {}", function.arity + function.optional) : ""));
+  }
   leave(state);
 }
 
 constexpr auto kEnter = [](auto& context) { enter(reading(context)); };
 constexpr auto kLeave = [](auto& context) { leave(reading(context)); };
 constexpr auto kOpenCall = [](auto& context) { open_call(reading(context)); };
-constexpr auto kCountArgument = [](auto& context) { ++reading(context).arguments.back(); };
+constexpr auto kCountArgument = [](auto& context) { ++reading(context).waiting.back().count; };
 constexpr auto kCloseCall = [](auto& context) { close_call(reading(context)); };
 
 [[noreturn]] void refuse_caret(const Reading& state, std::size_t caret);
@@ -154,6 +159,27 @@ struct BeforePower : x3::parser<BeforePower> {
     const Caret meaning = state.carets.meaning(state.offset(place), state.tokens, state.waiting);
     if (meaning == Caret::kAmbiguous) refuse_caret(state, state.offset(place));
     return meaning == Caret::kPower;
+  }
+};
+
+/// A lookahead for the bracket of a rule, `z0[1]`. Where that would be a number, it is an element of a vector.
+struct BeforeRule : x3::parser<BeforeRule> {
+  using attribute_type = x3::unused_type;
+  static constexpr bool has_attribute = false;
+
+  template <typename Context, typename RuleContext, typename Attribute>
+  bool parse(const char*& first, const char* last, const Context& context, RuleContext& /*unused*/,
+             Attribute& /*unused*/) const {
+    const std::string_view rest(first + lexemes::spaces({first, last}), last);
+    if (!rest.starts_with('[')) return false;
+    const lexemes::Length length = lexemes::subscript(rest);
+    if (!length) return true;
+    const Reading& state = reading(context);
+    const auto above = std::find_if(state.waiting.rbegin(), state.waiting.rend(),
+                                    [](const Token& token) { return token.op != Op::kGroup; });
+    const bool is_operand = above != state.waiting.rend() && (above->op == Op::kCompare || !is_logic(above->op));
+    return state.is_formula && !is_operand && !lexemes::continues_arithmetic(rest.substr(*length)) &&
+           rest.substr(0, *length).find(':') == std::string_view::npos;
   }
 };
 
@@ -179,9 +205,14 @@ const auto group = need(disjunction, "a formula or a number") >> need(skip(")"),
 const auto rule_of = need(label, "a rule's label") >> need(skip("]"), "\"]\"");
 const auto call = skip("(")[kOpenCall] >> need(sum, kValue)[kCountArgument] % skip(",") >>
                   need(skip(")"), "\")\"")[kCloseCall];
+const auto listed = token(Op::kGlob, lexemes::glob) | need(sum, kValue);
+const auto list = prefix(Op::kVector, "[")[kEnter] >> listed[kCountArgument] % skip(",") >>
+                  need(skip("]"), "a comma or \"]\"")[kLeave];
+const auto selection = token(Op::kIndex, lexemes::subscript) | token(Op::kMember, lexemes::member);
+const auto assigned = name >> -call >> *selection;
 const auto primary = number | token(Op::kTrue, "true None") | token(Op::kFalse, "false conflict") |
-                     applied(Op::kGroup, "(", group, kFormula) |
-                     (name >> -(applied(Op::kRuleOf, "[", rule_of, "") | call));
+                     ((applied(Op::kGroup, "(", group, kFormula) | list) >> *selection) |
+                     (name >> ((BeforeRule() >> applied(Op::kRuleOf, "[", rule_of, "")) | (-call >> *selection)));
 // As on paper, -x^2 is -(x^2), and x^y^z is x^(y^z).
 const auto factor_def = applied(Op::kNegate, lexemes::kSigns, factor, kValue) |
                         (primary >> -(BeforePower() >> applied(Op::kPower, "^ **", factor, kValue)));
@@ -216,8 +247,9 @@ const auto statement =
 const auto line_end = token(Op::kComment, lexemes::comment) | Terminal(lexemes::end, "");
 
 template <typename Parser>
-std::vector<Token> read_from(std::string_view line, std::size_t& offset, const Parser& parser, bool is_linear = true) {
-  Reading state{line, is_linear};
+std::vector<Token> read_from(std::string_view line, std::size_t& offset, const Parser& parser, bool is_linear = true,
+                             bool is_formula = true) {
+  Reading state{line, is_linear, is_formula};
   const char* first = line.data() + offset;
   x3::parse(first, line.data() + line.size(), x3::with<Reading>(state)[parser]);
   offset = state.offset(first);
@@ -266,9 +298,21 @@ bool is_logic(Op op) {
 }
 
 std::size_t operand_count(const Token& token) {
-  if (token.op == Op::kCall) return function_of(token).arity;
-  if (token.op == Op::kNegate || token.op == Op::kNot || token.op == Op::kGroup) return 1;
-  return token.op == Op::kNumber || token.op == Op::kName || token.op == Op::kTrue || token.op == Op::kFalse ? 0 : 2;
+  switch (token.op) {
+    case Op::kCall:
+    case Op::kVector: return token.count;
+    case Op::kNegate:
+    case Op::kNot:
+    case Op::kGroup:
+    case Op::kIndex:
+    case Op::kMember: return 1;
+    case Op::kNumber:
+    case Op::kName:
+    case Op::kGlob:
+    case Op::kTrue:
+    case Op::kFalse: return 0;
+    default: return 2;
+  }
 }
 
 std::vector<Token> read_statement(std::string_view line) {
@@ -288,10 +332,11 @@ std::vector<Token> read_part(Part part, std::string_view line, std::size_t& offs
     case Part::kInterval: return read_from(line, offset, interval);
     case Part::kLinearFormula:
     case Part::kFormula: return read_from(line, offset, formula, part == Part::kLinearFormula);
+    case Part::kPlace: return read_from(line, offset, need(assigned, "a name"), false, false);
     case Part::kLinearSum:
     case Part::kExpression: break;
   }
-  return read_from(line, offset, need(sum, kValue), part == Part::kLinearSum);
+  return read_from(line, offset, need(sum, kValue), part == Part::kLinearSum, false);
 }
 
 std::string describe(const Fault& fault, std::string_view file, std::size_t line_number, std::string_view line) {

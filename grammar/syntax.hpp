@@ -17,9 +17,13 @@ enum class Op : std::uint8_t {
   kTrue,
   kFalse,
   kInfinity,
+  kGlob,  ///< as the `la_*` of `[la_*]`
   // Operators, after their operands
   kRuleOf,
-  kCall,  ///< its text is the name of a function of grammar/functions.hpp
+  kVector,
+  kIndex,   ///< its text is the subscript, as `[2]` or `[0:2]`
+  kMember,  ///< its text is the name after the dot
+  kCall,    ///< its text is the name of a function of grammar/functions.hpp
   kNegate,
   kAdd,
   kSubtract,
@@ -47,8 +51,9 @@ enum class Op : std::uint8_t {
 
 struct Token {
   Op op;
-  std::string text;    ///< as written, but strings are unescaped
-  std::size_t offset;  ///< in bytes from the start of the line
+  std::string text;       ///< as written, but strings are unescaped
+  std::size_t offset;     ///< in bytes from the start of the line
+  std::size_t count = 0;  ///< the arguments of a call, or the elements of a vector
 };
 
 using Tokens = std::vector<Token>;
@@ -73,8 +78,8 @@ std::vector<Token> read_statement(std::string_view line);
 std::vector<Token> read_expression(std::string_view line);
 
 /// All expressions have one grammar. A part that is linear is read with that in mind where `^` could be a power, and is
-/// held to it by the second stage.
-enum class Part : std::uint8_t { kName, kLabel, kInterval, kLinearFormula, kLinearSum, kFormula, kExpression };
+/// held to it by the second stage. A place is what stands before `=` or `+=`.
+enum class Part : std::uint8_t { kName, kLabel, kInterval, kLinearFormula, kLinearSum, kFormula, kExpression, kPlace };
 /// Reads one part of a statement from `offset` on, and moves that past it.
 std::vector<Token> read_part(Part part, std::string_view line, std::size_t& offset);
 
