@@ -13,7 +13,8 @@ using enum Operator;
 
 Signal positive(Signal x) { return x(kRelu); }
 Signal negative(Signal x) { return x.clamped(-kInfinity, 0); }
-Signal elu(Signal x, double alpha) { return positive(x) + (negative(x)(kExp) - 1.0) * alpha; }
+/// One neuron is bounded far more tightly than its parts are.
+Signal elu(Signal x, double alpha) { return alpha == 1 ? x(kElu) : positive(x) + (negative(x)(kExp) - 1.0) * alpha; }
 Signal swish(Signal x, double alpha) { return x * (alpha == 1 ? x : x * alpha)(kSigmoid); }
 
 Signal gelu(Signal x, bool by_tanh) {
@@ -80,7 +81,7 @@ void add_activations(Registry& registry) {
       {"Celu",
        [](Signal x, const Call& call) {
          const double alpha = call.real("alpha", 1);
-         return positive(x) + ((negative(x) / alpha)(kExp)-1.0) * alpha;
+         return alpha == 1 ? x(kElu) : positive(x) + ((negative(x) / alpha)(kExp)-1.0) * alpha;
        }},
       {"HardSigmoid",
        [](Signal x, const Call& call) {
