@@ -1,7 +1,6 @@
 #include "grammar/expression.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "grammar/functions.hpp"
 #include "grammar/names.hpp"
@@ -220,7 +219,8 @@ Formula to_formula(std::span<const Token> tokens, const Scope& scope,
   };
   std::vector<Operand> stack;
   Tokens linear;
-  std::map<std::size_t, std::span<const Token>> parts;  // by the offset of their operator
+  // The name that stands for a part counts them from 1. Its offset would not do, as a vector's elements share theirs.
+  std::vector<std::span<const Token>> parts;
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const Token& token = tokens[i];
     const std::span<const Operand> operands = std::span(stack).last(operand_count(token));
@@ -233,17 +233,17 @@ Formula to_formula(std::span<const Token> tokens, const Scope& scope,
     if (is_nonlinear && made.is_formula)
       throw Fault(token.offset, "this takes numbers, not formulas; join formulas with \"and\" or \"or\"");
     if (is_nonlinear) {
-      parts[token.offset] = tokens.subspan(made.first_token, i + 1 - made.first_token);
+      parts.push_back(tokens.subspan(made.first_token, i + 1 - made.first_token));
       linear.resize(made.first_linear);
       made.varies = true;
     }
-    linear.push_back(is_nonlinear ? Token{Op::kName, "", token.offset} : token);
+    linear.push_back(is_nonlinear ? Token{Op::kName, "", token.offset, parts.size()} : token);
     made.is_formula |= is_logic(token.op);
     stack.resize(stack.size() - operands.size());
     stack.push_back(made);
   }
   const auto variable = [&](const Token& token) {
-    return parts.contains(token.offset) ? name_part(parts.at(token.offset)) : scope.variable(token);
+    return token.count > 0 ? name_part(parts.at(token.count - 1)) : scope.variable(token);
   };
   return to_formula(linear, {variable, scope.rule});
 }

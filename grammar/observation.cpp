@@ -101,15 +101,21 @@ ObservationMap read_observation(StatementReader& reader, std::vector<std::string
   if (!reader.rest().empty()) reader.fail("a comma or the end");
 
   if (states.empty()) states = names_used(expressions);
-  ObservationMap map{.states = states, .graph = Graph(states.size()), .expressions = std::move(texts)};
+  ObservationMap map = observation_of(expressions, states);
+  map.expressions = std::move(texts);
+  return map;
+}
+
+}  // namespace
+
+ObservationMap observation_of(std::span<const syntax::Tokens> expressions, const std::vector<std::string>& states) {
+  ObservationMap map{.states = states, .graph = Graph(states.size())};
   GraphAlgebra algebra(map);
   std::vector<NodeId> inputs;
   for (const syntax::Tokens& tokens : expressions) inputs.push_back(syntax::compile(tokens, algebra));
   map.observation = map.graph.concat(std::move(inputs));
   return map;
 }
-
-}  // namespace
 
 ObservationMap parse_observation(std::string_view text, std::vector<std::string> states, std::string_view origin) {
   try {

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "grammar/syntax.hpp"
 #include "lib/logic/program.hpp"
 #include "lib/network/graph.hpp"
 
@@ -24,6 +26,9 @@ struct ObservationMap {
 /// with no states given, over the names that it uses. `origin` names the text in errors, as a file's name would.
 ObservationMap parse_observation(std::string_view text, std::vector<std::string> states,
                                  std::string_view origin = "--observation");
+
+/// The same for expressions that are read already, and so have no text. It may throw a syntax::Fault.
+ObservationMap observation_of(std::span<const syntax::Tokens> expressions, const std::vector<std::string>& states);
 
 struct ObserveLine {
   /// As parse_observation() takes them.

@@ -114,9 +114,10 @@ class ProgramBuilder {
     if (format_ == Rational(1))
       throw Fault(start, fmt::format("{} needs \"format 2\", and this file says 1", quote(kind.keyword)));
     const auto [code, comment] = code_and_comment(text);
-    if (kind.is_block && !code.ends_with('{')) throw Fault(code.size(), "expected \"{\" at the end of the line");
+    if (kind.opens_block(code) && !code.ends_with('{'))
+      throw Fault(code.size(), "expected \"{\" at the end of the line");
     program_.statements.push_back({code, {line_, std::exchange(comments_, {}), comment}});
-    in_block_ = kind.is_block;
+    in_block_ = kind.opens_block(code);
     started_ = true;
   }
 

@@ -80,7 +80,7 @@ class ProgramPrinter {
     const StatementKind* previous = nullptr;
     for (const Statement& written : statements) {
       const StatementKind* kind = statement_kind(written.text);
-      const bool is_block = kind != nullptr && kind->is_block;
+      const bool is_block = kind != nullptr && kind->opens_block(written.text);
       if (std::exchange(previous, kind) != kind || is_block) text_ += '\n';
       statement(written.source, "", written.text);
       for (const Statement& line : written.body) {

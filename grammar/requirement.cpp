@@ -6,9 +6,11 @@
 #include <map>
 #include <utility>
 
-#include "grammar/expression.hpp"
+#include "grammar/definitions.hpp"
+#include "grammar/functions.hpp"
 #include "grammar/lexemes.hpp"
 #include "grammar/names.hpp"
+#include "grammar/piecewise.hpp"
 
 namespace lpcheck {
 namespace {
@@ -17,7 +19,7 @@ constexpr std::string_view kImplies = "=> ⇒ ⟹";
 
 Implication to_implication(const Requirement& requirement, const syntax::Scope& scope) {
   const auto formula = [&](const syntax::Tokens& tokens) {
-    if (!requirement.timing) return syntax::to_formula(tokens, scope);
+    if (!requirement.timing) return syntax::to_piecewise_formula(tokens, scope);
     return syntax::to_formula(tokens, scope, [](std::span<const syntax::Token> /*part*/) { return ""; });
   };
   Implication implication;
@@ -52,8 +54,35 @@ std::optional<Timing> read_timing(StatementReader& reader, const Program& progra
   return timing;
 }
 
+std::optional<Rational> read_near(StatementReader& reader) {
+  if (StatementReader ahead = reader; !ahead.accept("near") || !ahead.accept("(")) return std::nullopt;
+  reader.expect("near");
+  reader.expect("(");
+  const std::size_t place = reader.offset();
+  const Rational radius = syntax::to_number(reader.arithmetic());
+  if (radius.sign() < 0) throw syntax::Fault(place, "this is a number of standard deviations, and cannot be negative");
+  reader.expect(")");
+  return radius;
+}
+
+bool is_of_vectors(const syntax::Token& token) {
+  using enum syntax::Op;
+  return token.op == kVector || token.op == kIndex || token.op == kMember ||
+         (token.op == kCall && syntax::function_of(token).define == nullptr);
+}
+
+/// What a vector or a `let` stands for is not known until the states and the actions are.
+bool needs_writing_out(const Requirement& requirement, const Program& program) {
+  return !statements_of(program, "let").empty() || std::ranges::any_of(requirement.premise, is_of_vectors) ||
+         std::ranges::any_of(requirement.conclusion, is_of_vectors);
+}
+
 void read_claim(StatementReader& reader, const Program& program, Requirement& requirement) {
+  const std::size_t start = reader.offset();
+  requirement.near = read_near(reader);
   requirement.timing = read_timing(reader, program);
+  if (requirement.near && requirement.timing)
+    throw syntax::Fault(start, "near is for a requirement about one step, and this one is about trajectories");
   const auto formula = [&] { return requirement.timing ? reader.nonlinear_formula() : reader.formula(); };
   requirement.conclusion = formula();
   if (const std::size_t arrow = reader.offset(); reader.accept(kImplies)) {
@@ -64,6 +93,7 @@ void read_claim(StatementReader& reader, const Program& program, Requirement& re
       throw syntax::Fault(place, "a requirement has one \"=>\"; join its premises with \"and\"");
   }
   reader.expect_end();
+  if (needs_writing_out(requirement, program)) return;
   // This finds what is not linear, or not a formula.
   std::vector<std::string> variables;
   to_implication(requirement, open_scope(variables));
@@ -98,6 +128,16 @@ std::vector<Requirement> read_requirements(const Program& program, std::string_v
 }
 
 void check_requirements(const Program& program, std::string_view file) { read_requirements(program, file); }
+
+Requirement written_out(Requirement requirement, const Definitions& definitions, std::string_view file) {
+  read_statement(requirement.statement, file, [&](const StatementReader& /*reader*/) {
+    if (!requirement.premise.empty()) requirement.premise = definitions.written_out(requirement.premise);
+    requirement.conclusion = definitions.written_out(requirement.conclusion);
+    std::vector<std::string> variables;
+    to_implication(requirement, open_scope(variables));
+  });
+  return requirement;
+}
 
 Implication resolve(const Requirement& requirement, std::span<const std::string> variables, const Program& rules,
                     std::string_view file, std::string_view source_of_rules) {

@@ -7,8 +7,10 @@
 
 #include "grammar/statements.hpp"
 
-/// `require NAME: [always|eventually [WINDOW]] [PREMISE =>] CONCLUSION`.
+/// `require NAME: [near(RADIUS) | always|eventually [WINDOW]] [PREMISE =>] CONCLUSION`.
 namespace lpcheck {
+
+class Definitions;
 
 /// When, along every trajectory of a plant, a requirement must hold.
 struct Timing {
@@ -29,9 +31,11 @@ struct Requirement {
   std::vector<syntax::Token> conclusion;
   /// Nothing for a requirement about one step. With it, the formulas need not be linear.
   std::optional<Timing> timing;
+  /// If it is only about the states within so many standard deviations of a recorded one.
+  std::optional<Rational> near;
 
   [[nodiscard]] std::size_t line() const { return statement.source.line; }
-  /// The variables that it names itself, without those of the rules that it names.
+  /// The variables that it names itself, without those of the rules that it names. It must be written out.
   [[nodiscard]] std::vector<std::string> variables() const;
 };
 
@@ -39,13 +43,17 @@ struct Requirement {
 std::vector<Requirement> read_requirements(const Program& program, std::string_view file);
 void check_requirements(const Program& program, std::string_view file);
 
+/// Without vectors or the names that `let` gives.
+Requirement written_out(Requirement requirement, const Definitions& definitions, std::string_view file);
+
 struct Implication {
   Formula premise;
   Formula conclusion;
 };
 
-/// The requirement over `variables`, with the formula of a rule of `rules` in place of each `z0[1]`. Any other name is
-/// an InputError that shows the line. `source_of_rules` is what the user can give rules with, if there are none.
+/// A written-out requirement over `variables`, with the formula of a rule of `rules` in place of each `z0[1]`. Any
+/// other name is an InputError that shows the line. `source_of_rules` is what the user can give rules with, if there
+/// are none.
 Implication resolve(const Requirement& requirement, std::span<const std::string> variables, const Program& rules,
                     std::string_view file, std::string_view source_of_rules);
 

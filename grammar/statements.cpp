@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "grammar/definitions.hpp"
 #include "grammar/expression.hpp"
 #include "grammar/functions.hpp"
 #include "grammar/lexemes.hpp"
@@ -20,6 +21,7 @@ namespace {
 constexpr std::array kStatementKinds{
     StatementKind{"plant", true, check_plant},           StatementKind{"start", false, check_start},
     StatementKind{"policy", true, check_policy_block},   StatementKind{"observe", false, check_observe},
+    StatementKind{"let", false, check_definitions},      StatementKind{"twin", true, check_definitions, true},
     StatementKind{"require", false, check_requirements},
 };
 

@@ -19,6 +19,12 @@ struct StatementKind {
   bool is_block;
   /// Reads the program's statements of this kind, and throws an InputError for whatever the file alone shows is wrong.
   void (*check)(const Program& program, std::string_view file);
+  /// A block that may be a single line instead.
+  bool has_short_form = false;
+
+  [[nodiscard]] bool opens_block(std::string_view line) const {
+    return is_block && (!has_short_form || line.ends_with('{'));
+  }
 };
 
 /// The kind that the line starts with; null if there is none.

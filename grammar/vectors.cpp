@@ -177,8 +177,8 @@ std::pair<std::size_t, std::size_t> picked_by(const Token& subscript, std::size_
   return {begin, end};
 }
 
-bool matches_glob(std::string_view glob, std::string_view name) {
-  return fnmatch(std::string(glob).c_str(), std::string(name).c_str(), 0) == 0;
+bool matches_glob(std::string_view glob, std::string_view text) {
+  return fnmatch(std::string(glob).c_str(), std::string(text).c_str(), 0) == 0;
 }
 
 }  // namespace lpcheck::syntax

@@ -28,6 +28,6 @@ std::vector<std::span<const Token>> operands_of(std::span<const Token> expressio
 /// ones count from the end; but one that is out of range is a Fault.
 std::pair<std::size_t, std::size_t> picked_by(const Token& subscript, std::size_t size);
 /// In a glob, `*` stands for any text.
-bool matches_glob(std::string_view glob, std::string_view name);
+bool matches_glob(std::string_view glob, std::string_view text);
 
 }  // namespace lpcheck::syntax

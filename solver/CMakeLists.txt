@@ -8,6 +8,7 @@ lpcheck_component(solver/programs NAME solver_programs COLD PUBLIC lpcheck_solve
                   lpcheck_metrics)
 lpcheck_component(solver/check NAME solver_check COLD PUBLIC lpcheck_solver_programs)
 lpcheck_component(solver/monitor NAME solver_monitor COLD PUBLIC lpcheck_solver_programs lpcheck_monitor)
-lpcheck_component(solver/verify NAME solver_verify COLD PUBLIC lpcheck_solver_certify lpcheck_grammar)
+lpcheck_component(solver/verify NAME solver_verify COLD PUBLIC lpcheck_solver_certify lpcheck_grammar
+                  lpcheck_difference)
 lpcheck_component(solver/repair NAME solver_repair COLD PUBLIC lpcheck_solver_check lpcheck_solver_verify lpcheck_repair
                   lpcheck_learning)

@@ -6,6 +6,7 @@
 
 #include "frontends/binding/input_binding.hpp"
 #include "frontends/binding/logs/log_evidence.hpp"
+#include "frontends/binding/near_and_twins.hpp"
 #include "grammar/names.hpp"
 #include "grammar/observation.hpp"
 #include "grammar/printer.hpp"
@@ -159,7 +160,7 @@ ProgramFile with_rules(ProgramFile specification, const ProgramFile& rules) {
   return specification;
 }
 
-BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<Requirement>& requirements,
+BoundRequirements bind_requirements(const ProgramFile& file, std::vector<Requirement> requirements,
                                     const NetworkRequest& request, const Trace* trace, const BoundInputs* inputs) {
   const Program& program = file.program;
   std::optional<NetworkProblemBuilder> builder;
@@ -171,31 +172,45 @@ BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<R
                     Deadline(kSecondsForNetwork));
   });
   if (own) require_recorded_responses(*own);
+  BoundRequirements bound{.domain = program.domain(), .states = builder->scope().states, .network = builder->network()};
+  const Definitions definitions(program, file.name, bound.states, builder->names());
+  for (Requirement& requirement : requirements) requirement = written_out(requirement, definitions, file.name);
   require_plain_states(file, requirements, builder->scope());
-
-  BoundRequirements bound{.domain = program.domain(), .states = builder->scope().states};
-  const std::vector<std::string> names = builder->names();
+  NearAndTwins extras(file, request, bound, definitions, trace);
+  const std::vector<std::string> names = extras.with_those_of_twins(builder->names());
   for (const Requirement& requirement : requirements)
     bound.requirements.push_back(bound_to_names(requirement, names, file));
 
-  for (BoundRequirement& requirement : bound.requirements) {
+  for (std::size_t r = 0; r < requirements.size(); ++r) {
+    BoundRequirement& requirement = bound.requirements[r];
     at_line(file.name, requirement.line, [&] {
-      builder->require_meant_actions(requirement.claim.sought());
-      const Scope scope = builder->scope_over(stated_ranges(requirement.claim.premise, bound.states, program.ranges()));
+      builder->require_meant_actions(extras.of_the_original(requirement.claim.sought()));
+      extras.bind(requirements[r].near, requirement);
+      Scope scope = builder->scope();
+      scope.box = requirement.box;
+      if (!requirement.near)
+        scope = builder->scope_over(stated_ranges(requirement.claim.premise, bound.states, program.ranges()));
       requirement.box = scope.box;
       requirement.ranges_from_trace = scope.ranges_from_trace;
       if (!bound.scope) bound.scope = scope;
     });
   }
-  bound.network = builder->network();
   return bound;
 }
 
 BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<Requirement>& requirements,
                                     const Trace& trace) {
   BoundRequirements bound{.domain = file.program.domain(), .states = file.program.variables()};
-  for (const Requirement& requirement : requirements) {
-    bound.requirements.push_back(bound_to_names(requirement, requirement.variables(), file));
+  const Definitions definitions(file.program, file.name, file.program.states.empty() ? trace.columns() : bound.states,
+                                trace.columns());
+  for (const Requirement& written : requirements) {
+    const Requirement requirement = written_out(written, definitions, file.name);
+    const std::vector<std::string> names = requirement.variables();
+    if (requirement.near.value_or(0) != 0 || !twins_among(names, definitions).empty()) {
+      refuse("{}:{}: {} is about states that {} does not have, so it needs --policy", file.name, requirement.line(),
+             quote(requirement.name), trace.name());
+    }
+    bound.requirements.push_back(bound_to_names(requirement, names, file));
     require_columns(trace, variables(bound.requirements.back().claim.sought()), file.name, requirement.line());
   }
   return bound;

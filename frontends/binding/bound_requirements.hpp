@@ -16,7 +16,7 @@ namespace lpcheck {
 ProgramFile with_rules(ProgramFile specification, const ProgramFile& rules);
 
 /// The trace may be null, and so may `inputs`, if the policy is not bound yet.
-BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<Requirement>& requirements,
+BoundRequirements bind_requirements(const ProgramFile& file, std::vector<Requirement> requirements,
                                     const NetworkRequest& request, const Trace* trace,
                                     const BoundInputs* inputs = nullptr);
 BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<Requirement>& requirements,

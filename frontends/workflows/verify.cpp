@@ -4,6 +4,7 @@
 #include "frontends/binding/bound_requirements.hpp"
 #include "frontends/binding/logs/log_evidence.hpp"
 #include "frontends/binding/loop/loop_binding.hpp"
+#include "grammar/definitions.hpp"
 #include "lib/support/error.hpp"
 
 namespace lpcheck {
@@ -16,8 +17,11 @@ std::vector<RequirementResult> bind_trajectory_requirements(const ProgramFile& f
   const LoopBinder binder(file, request.network, request.environment);
 
   result.loop_scope = binder.scope();
+  const LoopScope& scope = *result.loop_scope;
+  const Definitions definitions(file.program, file.name, scope.states, scope.actions);
   std::vector<RequirementResult> bound;
-  for (const Requirement& requirement : requirements) {
+  for (const Requirement& written : requirements) {
+    const Requirement requirement = written_out(written, definitions, file.name);
     RequirementResult& found =
         bound.emplace_back(RequirementResult{{requirement.name, requirement.text, requirement.line()}});
     found.loop = std::make_shared<LoopResult>(LoopResult{binder.claim(requirement)});

@@ -1,12 +1,33 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 #include "solver/verify/scope.hpp"
+#include "solver/verify/twins.hpp"
 #include "solver/z3/question.hpp"
 
 namespace lpcheck {
+
+/// The states that `near` speaks of.
+struct Neighbourhood {
+  /// In standard deviations, and then in the units of each state.
+  Rational radius;
+  std::vector<double> reaches;
+  /// The ranges that the user gave, if any, and the file's assumptions.
+  Box limits;
+  Formula assumed;
+
+  /// Around some recorded values of the state with this name and position. Where the robot has left a range, that range
+  /// is no limit.
+  [[nodiscard]] Interval around(const Interval& recorded, const std::string& name, std::size_t position) const {
+    const Rational reach = Rational::of_decimal(reaches[position]);
+    Interval side{Bound{recorded.low.value().value - reach}, Bound{recorded.high.value().value + reach}};
+    if (limits.side(name).contains(recorded)) side.intersect(limits.side(name));
+    return side;
+  }
+};
 
 struct BoundRequirement {
   std::string name;
@@ -20,6 +41,10 @@ struct BoundRequirement {
   std::vector<std::string> ranges_from_trace;
   /// Whether it is about rules, and so can fail whatever the network does.
   bool names_rules = false;
+  /// With it, the box only holds the states that the requirement is about.
+  std::optional<Neighbourhood> near;
+  /// Null unless it names a twin.
+  std::shared_ptr<const TwinNetwork> twins;
 };
 
 struct BoundRequirements {
@@ -32,10 +57,23 @@ struct BoundRequirements {
   /// With a network. Its box is that of the first requirement.
   std::optional<Scope> scope;
 
-  /// There must be a network.
+  // For these there must be a network.
+
+  [[nodiscard]] const Network& network_of(const BoundRequirement& requirement) const {
+    return requirement.twins ? requirement.twins->network : network.value();
+  }
+  /// The states come first.
+  [[nodiscard]] const std::vector<std::string>& inputs_of(const BoundRequirement& requirement) const {
+    return requirement.twins ? requirement.twins->inputs : states;
+  }
   [[nodiscard]] NetworkProblem problem_of(const BoundRequirement& requirement) const {
-    const StateBox box(states, requirement.box);
-    return {network.value(), box, box.simplified(domain)};
+    Box ranges = requirement.box;
+    if (requirement.twins) ranges.intersect(requirement.twins->noise);
+    const StateBox box(inputs_of(requirement), std::move(ranges));
+    return {network_of(requirement), box, box.simplified(domain_of(requirement))};
+  }
+  [[nodiscard]] const Formula& domain_of(const BoundRequirement& requirement) const {
+    return requirement.near ? requirement.near->assumed : domain;
   }
 };
 

@@ -48,8 +48,8 @@ struct VerifiedPolicy {
   bool has_other_driver = false;
 };
 
-/// One pass over each log serves all the requirements. Those that name only states are also checked on any last
-/// observations, at which no action was taken. `network` may be null.
+/// One pass over each log serves all the requirements with the same twins. Those that name only states are also checked
+/// on any last observations, at which no action was taken. `network` may be null.
 RecordedRequirements check_on_logs(const BoundRequirements& bound, std::span<const Trace> logs,
                                    const VerifiedPolicy* network);
 

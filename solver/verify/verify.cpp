@@ -65,8 +65,9 @@ Formula possible_choices(const Network& network, const Question& claim) {
 /// log, where the robot may leave the box, and is then only as good as that log.
 void require_breakable(const BoundRequirements& bound, const Deadline& deadline, RequirementResult& found) {
   if (found.status() != Status::kPass || found.names_rules) return;
-  const Formula choices = bound.network ? possible_choices(*bound.network, found.claim) : constant(true);
-  const Formula box = bound.network ? conjunction({bound.domain, found.box.to_formula(bound.states)}) : constant(true);
+  const Formula choices = bound.network ? possible_choices(bound.network_of(found), found.claim) : constant(true);
+  const Formula box =
+      bound.network ? conjunction({bound.domain_of(found), found.box.to_formula(bound.states)}) : constant(true);
   Verdict breakable = could_be_broken(found.claim, conjunction({box, choices}), deadline);
   if (breakable == Verdict::kUnsat && bound.network && found.recorded && found.recorded->meeting > 0) {
     breakable = could_be_broken(found.claim, choices, deadline);
@@ -93,7 +94,8 @@ ClaimAnswer answer_by_proof(const NetworkProblem& problem, const ProofFile& proo
 /// Where proofs are checked, nothing passes on the word of the search.
 void note_missing_proof(const VerifySettings& request, RequirementResult& found) {
   if (found.proof || found.verdict != RequirementVerdict::kProved || !(request.makes_proofs || request.proofs)) return;
-  found.proof = {.reason = "the proof checker takes only one step of a policy without memory"};
+  found.proof = {.reason = found.near ? "a proof near recorded states is not re-checkable"
+                                      : "the proof checker takes only one step of a policy without memory"};
   if (request.proofs) found.verdict = RequirementVerdict::kUnknown;
 }
 
@@ -115,14 +117,23 @@ ClaimAnswer answer_about_rules(const PolicyFile& file, const NetworkProblem& pro
   return answer;
 }
 
+bool has_noise(const BoundRequirement& requirement) {
+  return requirement.twins && requirement.twins->inputs.size() > requirement.twins->state_count;
+}
+
+ClaimAnswer answer_on_network(const PolicyFile& policy, const NetworkProblem& problem, const ClaimTally* evidence,
+                              const VerifySettings& request, RequirementResult& found) {
+  const Deadline deadline(request.timeout);
+  if (request.proofs) return answer_by_proof(problem, *request.proofs, deadline, found);
+  if (found.twins) return decide_with_twins(*found.twins, problem, found.claim, evidence, {request.gap}, deadline);
+  if (policy.rules && problem.network.names.contains("z0"))
+    return answer_about_rules(policy, problem, found.claim, request.gap, deadline);
+  return decide_by_cases(problem, found.claim, evidence, {request.gap}, deadline);
+}
+
 void decide_on_network(const PolicyFile& policy, const NetworkProblem& problem, const ClaimTally* evidence,
                        const VerifySettings& request, bool is_vnnlib, RequirementResult& found) {
-  const Deadline deadline(request.timeout);
-
-  const bool is_exact = policy.rules && problem.network.names.contains("z0");
-  const ClaimAnswer answer = request.proofs ? answer_by_proof(problem, *request.proofs, deadline, found)
-                             : is_exact     ? answer_about_rules(policy, problem, found.claim, request.gap, deadline)
-                                            : decide_by_cases(problem, found.claim, evidence, {request.gap}, deadline);
+  const ClaimAnswer answer = answer_on_network(policy, problem, evidence, request, found);
   if (request.makes_proofs && (answer.outcome == QueryOutcome::kProved || answer.outcome == QueryOutcome::kVacuous))
     found.proof = make_proof(found.name, problem, found.claim, Deadline(request.timeout));
   found.take(answer);
@@ -134,12 +145,65 @@ void decide_on_network(const PolicyFile& policy, const NetworkProblem& problem, 
   const bool is_refuted = found.verdict == RequirementVerdict::kRefuted;
   if (is_refuted) {
     found.witness = deep_witness(problem, found.claim, answer);
-    if (request.detail != VerifySettings::Detail::kWitness)
+    if (request.detail != VerifySettings::Detail::kWitness && !has_noise(found))
       found.region = failing_region(problem, found.claim, found.witness->state, region_effort(request, is_vnnlib));
   }
   heed_recorded_steps(found);
   if (is_vnnlib && found.witness)
     found.all_outputs = outputs_at(policy, coordinates_of(problem.box, found.witness->state));
+}
+
+void decide_near_logs(const BoundRequirements& bound, const LoggedStates& logged, const VerifySettings& request,
+                      RequirementResult& found) {
+  const bool wants_share = request.detail != VerifySettings::Detail::kWitness;
+  NearAnswer answer = decide_near(bound, found, logged, wants_share ? AfterWitness::kGoOn : AfterWitness::kStop,
+                                  Deadline(request.timeout));
+  found.take(answer);
+  found.near_proof = answer.proof;
+  found.witness = std::move(answer.witness);
+  heed_recorded_steps(found);
+}
+
+/// A reader wants the twins' own states, and not the inputs that move them.
+void show_twin_states(RequirementResult& found) {
+  if (!found.twins) return;
+  const TwinNetwork& twins = *found.twins;
+  if (found.witness) {
+    found.twin_states = twins.states_at(found.witness->state);
+    for (const auto& side : twins.noise.sides()) found.witness->state.erase(side.first);
+  }
+  if (found.partial) {
+    for (IntervalBox& box : found.partial->open_boxes) box.resize(twins.state_count);
+  }
+  // The steps were tried without the noise, so it says nothing that none of them breaks it.
+  if (has_noise(found) && found.recorded && found.recorded->breaking == 0) found.recorded.reset();
+}
+
+void place_witnesses(std::span<const Trace> logs, VerifyResult& result) {
+  // In standard deviations.
+  constexpr double kNear = 0.5;
+  constexpr double kRoundingOfDistance = 1e-9;
+  std::vector<RequirementResult*> searched;
+  Rows points;
+  for (RequirementResult& found : result.requirements) {
+    if (!found.witness) continue;
+    if (found.witness->recorded_at) {
+      found.origin = {{*found.witness->recorded_at, 0}, WitnessOrigin::Kind::kRecorded};
+    } else if (!found.history) {
+      searched.push_back(&found);
+      std::vector<double>& point = points.emplace_back();
+      for (const std::string& name : result.states) point.push_back(found.witness->state.at(name).to_double());
+    }
+  }
+  if (searched.empty() || logs.empty()) return;
+  const std::vector<NearestStep> nearest = nearest_steps(logs, result.states, points);
+  for (std::size_t w = 0; w < searched.size(); ++w) {
+    const double radius = searched[w]->near ? searched[w]->near->radius.to_double() : 0;
+    const bool is_near = nearest[w].distance <= std::max(kNear, radius) + kRoundingOfDistance;
+    using enum WitnessOrigin::Kind;
+    searched[w]->origin = {nearest[w], nearest[w].distance == 0 ? kRecorded : is_near ? kNear : kFar};
+    if (nearest[w].distance == 0) searched[w]->witness->recorded_at = nearest[w].place;
+  }
 }
 
 void decide_after_any_history(const recurrent::HistorySearch& search, const ClaimTally* recorded,
@@ -203,6 +267,9 @@ void decide_steps(const BoundRequirements& bound, const VerifiedPolicy* policy, 
     histories.emplace(search_histories(bound.problem_of(bound.requirements.at(0)), policy->history,
                                        result.scope.value(), Deadline(request.timeout / 2)));
   }
+  const auto is_near = [](const BoundRequirement& requirement) { return requirement.near.has_value(); };
+  const LoggedStates logged =
+      std::ranges::any_of(bound.requirements, is_near) ? states_in(logs, bound.states) : LoggedStates();
   for (std::size_t r = 0; r < bound.requirements.size(); ++r) {
     RequirementResult& found = result.requirements.emplace_back(RequirementResult{bound.requirements[r]});
     RecordedRequirement& own = recorded.requirements[r];
@@ -213,6 +280,8 @@ void decide_steps(const BoundRequirements& bound, const VerifiedPolicy* policy, 
     if (histories) {
       decide_after_any_history(*histories, evidence, Deadline(request.timeout), found);
       heed_recorded_steps(found);
+    } else if (found.near) {
+      decide_near_logs(bound, logged, request, found);
     } else if (bound.network) {
       decide_on_network(policy->file, bound.problem_of(found), evidence, request, result.is_vnnlib, found);
     } else {
@@ -221,7 +290,9 @@ void decide_steps(const BoundRequirements& bound, const VerifiedPolicy* policy, 
     require_breakable(bound, Deadline(std::max(request.timeout, kLeastSecondsForVacuity)), found);
     if (found.recorded && found.recorded->breaking > 0)
       found.first_recorded_violation = found.recorded->examples.front().recorded_at;
+    show_twin_states(found);
   }
+  place_witnesses(logs, result);
 }
 
 void conclude_verdicts(const VerifySettings& request, VerifyResult& result) {

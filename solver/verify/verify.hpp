@@ -10,6 +10,7 @@
 #include "lib/support/status.hpp"
 #include "solver/network/refutation/failing_region.hpp"
 #include "solver/verify/loop_claim.hpp"
+#include "solver/verify/near.hpp"
 #include "solver/verify/proofs.hpp"
 #include "solver/verify/recorded.hpp"
 #include "solver/verify/recurrence.hpp"
@@ -39,10 +40,20 @@ struct VerifySettings {
 /// Unknown comes first so that a verdict never set proves nothing.
 enum class RequirementVerdict : std::uint8_t { kUnknown, kProved, kRefuted, kVacuous, kObserved };
 
+/// How a witness stands to the states that the robot was seen in.
+struct WitnessOrigin : NearestStep {
+  enum class Kind : std::uint8_t { kRecorded, kNear, kFar };
+  Kind kind = Kind::kFar;
+};
+
 struct RequirementResult : BoundRequirement {
   RequirementVerdict verdict = RequirementVerdict::kUnknown;
   /// If it is refuted.
   std::optional<Counterexample> witness;
+  /// If there is also a log with all the states.
+  std::optional<WitnessOrigin> origin;
+  /// At the witness, by the name of each twin.
+  std::vector<std::pair<std::string, Point>> twin_states;
   std::optional<FailingRegion> region;
   /// No counterexample was found in the box, but recorded steps break it: they lie outside, or their values are not
   /// quite the network's. The witness is then such a step.
@@ -56,6 +67,8 @@ struct RequirementResult : BoundRequirement {
   bool holds_of_any_policy = false;
   std::optional<PartialProof> partial;
   std::optional<LocalProof> local;
+  /// If it has `near`.
+  std::optional<NearProof> near_proof;
   /// If proofs are made or checked.
   std::optional<ProofReport> proof;
   /// If a gap was asked for.

@@ -1,6 +1,7 @@
 #include "frontends/binding/loop/plant_equations.hpp"
 #include "frontends/formats/stored/rule_policy_file.hpp"
 #include "grammar/binary.hpp"
+#include "grammar/definitions.hpp"
 #include "grammar/framing.hpp"
 #include "grammar/observation.hpp"
 #include "grammar/parser.hpp"
@@ -18,7 +19,11 @@ void resolve_statements(const Program& program) {
   std::vector<std::string> known = program.variables();
   known.insert(known.end(), actions.begin(), actions.end());
   for (const Requirement& requirement : read_requirements(program, "input")) {
-    if (!requirement.timing) attempt([&] { resolve(requirement, known, program, "input", "a program"); });
+    if (requirement.timing) continue;
+    attempt([&] {
+      const Definitions definitions(program, "input", program.variables(), known);
+      resolve(written_out(requirement, definitions, "input"), known, program, "input", "a program");
+    });
   }
   if (const std::optional<PlantBlock> plant = read_plant(program, "input")) {
     attempt([&] { const PlantEquations equations(*plant, "input", actions, {"z0"}); });

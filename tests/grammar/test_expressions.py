@@ -124,7 +124,7 @@ def test_linear_formulas(tmp_path):
 @pytest.mark.parametrize(
     "line, message",
     [
-        ("require r: a0 <= clip(x, 0, 1)", ":1:18: clip is not linear"),
+        ("require r: a0 <= sqrt(x)", ":1:18: sqrt is not linear"),
         ("assume 1 >= x**2", ":1:14: a power is not linear"),
         ("start x*y <= 1", ":1:8: a product of variables is not linear"),
         ("require r: 0 <= x^2 <= 1 => a0 < 0", ":1:18: this ^ could mean"),

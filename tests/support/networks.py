@@ -55,7 +55,8 @@ def forward(layers, states):
     values = [np.asarray(states, "f8")]
     for weights, biases, activation in layers:
         total = values[-1] @ np.asarray(weights, "f8").T + biases
-        values.append({"Relu": np.maximum(total, 0), "Tanh": np.tanh(total), None: total}[activation])
+        elu = np.maximum(total, 0) + np.expm1(np.minimum(total, 0))
+        values.append({"Relu": np.maximum(total, 0), "Elu": elu, "Tanh": np.tanh(total), None: total}[activation])
     return values[1:]
 
 

@@ -19,14 +19,16 @@ bool is_taken(const std::string& path) { return std::filesystem::exists(std::fil
 /// The log's extent, for the states to which the requirements give no range.
 Box missing_ranges(const ProgramFile& requirements, const BoundInputs& inputs, const Trace& trace) {
   const Program& program = requirements.program;
-  const auto is_of_step = [](const Requirement& each) { return !each.timing; };
+  const auto is_of_step = [](const Requirement& each) { return !each.timing && !each.near; };
   if (std::ranges::none_of(read_requirements(program, requirements.name), is_of_step)) return {};
   std::vector<std::string> unbounded = inputs.states;
   std::erase_if(unbounded, [&](const std::string& name) { return program.ranges().side(name).length().has_value(); });
   if (unbounded.empty()) return {};
   // A premise that bounds a state keeps its own range, and a box would narrow it.
-  for (const Requirement& each : read_requirements(program, requirements.name)) {
-    if (!is_of_step(each)) continue;
+  const Definitions definitions(program, requirements.name, inputs.states, numbered_names("a", inputs.action_width()));
+  for (const Requirement& written : read_requirements(program, requirements.name)) {
+    if (!is_of_step(written)) continue;
+    const Requirement each = written_out(written, definitions, requirements.name);
     const Box stated =
         stated_ranges(resolve(each, each.variables(), program, requirements.name, "--program").premise, {}, {});
     std::erase_if(unbounded, [&](const std::string& name) { return stated.side(name).length().has_value(); });

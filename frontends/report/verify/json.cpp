@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "frontends/report/binding.hpp"
 #include "frontends/report/history.hpp"
@@ -47,6 +48,31 @@ Json proof_json(const ProofReport& proof) {
           {"reason", proof.reason.empty() ? Json() : Json(proof.reason)}};
 }
 
+Json witness_origin_json(const WitnessOrigin& origin) {
+  using enum WitnessOrigin::Kind;
+  const bool has_nearest = std::isfinite(origin.distance);
+  return {{"kind", origin.kind == kRecorded ? "recorded"
+                   : origin.kind == kNear   ? "near"
+                                            : "far"},
+          {"nearest", has_nearest ? Json(origin.place) : Json()},
+          {"distance", has_nearest ? Json(origin.distance) : Json()}};
+}
+
+void add_near_and_twin_keys(Json& entry, const RequirementResult& requirement) {
+  entry["witness_origin"] = requirement.origin ? witness_origin_json(*requirement.origin) : Json();
+  entry["twins"] = entry["near"] = nullptr;
+  for (const auto& [twin, state] : requirement.twin_states) {
+    for (const auto& [name, value] : state) entry["twins"][twin][name] = value.to_double();
+  }
+  if (!requirement.near || !requirement.near_proof) return;
+  const NearProof& proof = *requirement.near_proof;
+  entry["proved_share"] = proof.share();
+  entry["near"] = {{"radius", requirement.near->radius.to_double()},
+                   {"recorded_states", proof.states},
+                   {"proved_states", proof.proved},
+                   {"open_at", json::or_null(proof.open_at)}};
+}
+
 void add_witness_keys(Json& entry, const std::optional<Counterexample>& witness) {
   json::add_point(entry, "witness", witness ? std::optional(witness->state) : std::nullopt);
   entry["outputs"] = witness ? Json::object() : Json();
@@ -84,6 +110,7 @@ Json requirement_json(const VerifyResult& result, const RequirementResult& requi
   entry["proved_share"] = requirement.partial ? Json(requirement.partial->proved_share) : Json();
   entry["open_boxes"] = requirement.partial ? json::each(requirement.partial->open_boxes, open_box) : Json();
   entry["near_trace"] = requirement.local ? local_proof_json(*requirement.local) : Json();
+  add_near_and_twin_keys(entry, requirement);
   entry["closed_loop"] = entry["steps_cleared"] = nullptr;
   if (const std::shared_ptr<HistoryEvidence>& history = requirement.history) {
     if (!history->states.empty()) entry["trajectory"] = history_json(result.states, history->states, history->values);

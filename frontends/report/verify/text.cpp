@@ -56,9 +56,11 @@ std::string subject_text(const VerifyResult& result, bool verbose) {
   if (result.loop_scope) add_loop_rows(table, *result.loop_scope);
   if (result.scope) {
     const Box* box = common_box(result);
-
-    table.add({"box", box != nullptr ? ranges_text(result.states, *box, verbose)
-                                     : "each requirement has its own, from its premise; --verbose lists them"});
+    const auto has_box = [](const RequirementResult& each) { return !each.loop && !each.near; };
+    if (std::ranges::any_of(result.requirements, has_box)) {
+      table.add({"box", box != nullptr ? ranges_text(result.states, *box, verbose)
+                                       : "each requirement has its own, from its premise; --verbose lists them"});
+    }
     if (result.scope->memory) add_memory_rows(table, *result.scope->memory);
     if (result.scope->reproduction) add_reproduction_rows(table, *result.scope->reproduction);
   }

@@ -14,14 +14,26 @@ class ViolationTable {
   explicit ViolationTable(const VerifyResult& result) : states_(result.states), columns_(result.states) {
     for (const RequirementResult& requirement : result.requirements) {
       if (requirement.witness) add_variables(requirement.claim.sought(), columns_);
+      for (const auto& entry : of_twins(requirement)) {
+        if (std::ranges::count(columns_, entry.first) == 0) columns_.push_back(entry.first);
+      }
     }
     std::vector<std::string> header{"requirement", "source"};
     header.insert(header.end(), columns_.begin(), columns_.end());
     text_ = csv_line(header);
   }
 
-  void add(const std::string& requirement, const Counterexample& example) {
-    std::map<std::string, double> values(example.outputs.begin(), example.outputs.end());
+  /// The twins' states at the witness.
+  static std::map<std::string, double> of_twins(const RequirementResult& requirement) {
+    std::map<std::string, double> values;
+    for (const auto& [twin, state] : requirement.twin_states) {
+      for (const auto& [name, value] : state) values[fmt::format("{}.{}", twin, name)] = value.to_double();
+    }
+    return values;
+  }
+
+  void add(const std::string& requirement, const Counterexample& example, std::map<std::string, double> values = {}) {
+    values.insert(example.outputs.begin(), example.outputs.end());
     for (const auto& [name, value] : example.state) values[name] = value.to_double();
     add_row(requirement, example.recorded_at.value_or("witness"), values);
   }
@@ -63,7 +75,7 @@ std::string violations_csv(const VerifyResult& result) {
   ViolationTable table(result);
   for (const RequirementResult& requirement : result.requirements) {
     if (!requirement.witness || requirement.loop) continue;
-    table.add(requirement.name, *requirement.witness);
+    table.add(requirement.name, *requirement.witness, ViolationTable::of_twins(requirement));
     if (requirement.recorded) {
       for (const Counterexample& step : requirement.recorded->examples) {
         if (step.recorded_at != requirement.witness->recorded_at) table.add(requirement.name, step);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "frontends/report/history.hpp"
 #include "frontends/report/layout.hpp"
@@ -24,21 +25,89 @@ std::string listed_states(const std::vector<std::string>& parts, bool verbose) {
   return verbose ? join(parts, ", ") : abridge(parts, kMostStatesShown);
 }
 
+/// Those of the premise, and of the parts of the conclusion that fail at the witness: a vector has many that do not.
+std::vector<std::string> names_at_fault(const RequirementResult& requirement) {
+  const Counterexample& witness = requirement.witness.value();
+  Point values = witness.state;
+  for (const auto& [name, value] : witness.outputs) {
+    if (std::isfinite(value)) values[name] = Rational::of_binary(value);
+  }
+  const auto is_known = [&](const std::string& name) { return values.contains(name); };
+  std::vector<std::string> names = variables(requirement.claim.premise);
+  for (const Formula& part : conjuncts(flattened(requirement.claim.conclusion.value_or(constant(true))))) {
+    if (!std::ranges::all_of(variables(part), is_known) || !holds(part, values)) add_variables(part, names);
+  }
+  return names;
+}
+
+/// Where not all can be shown, those at fault come first.
+template <typename Items, typename NameOf = std::identity>
+Items in_order_shown(Items items, const RequirementResult& requirement, NameOf name_of = {}) {
+  if (items.size() <= kMostStatesShown) return items;
+  const std::vector<std::string> first = names_at_fault(requirement);
+  std::ranges::stable_partition(
+      items, [&](const std::string& name) { return std::ranges::count(first, name) > 0; }, name_of);
+  return items;
+}
+
+std::vector<std::string> state_parts(const VerifyResult& result, const RequirementResult& requirement,
+                                     const Point& state) {
+  std::vector<std::string> parts;
+  for (const std::string& name : in_order_shown(result.states, requirement)) {
+    if (state.contains(name)) parts.push_back(print_name(name) + "=" + state.at(name).to_string());
+  }
+  return parts;
+}
+
+/// A twin's value is written without the quotes that a dot would otherwise need.
+std::string output_name(const RequirementResult& requirement, const std::string& name) {
+  for (const auto& [twin, state] : requirement.twin_states) {
+    if (name.starts_with(twin + '.')) return print_name(twin) + '.' + print_name(name.substr(twin.size() + 1));
+  }
+  return print_name(name);
+}
+
+std::string origin_text(const WitnessOrigin& origin) {
+  if (origin.kind == WitnessOrigin::Kind::kRecorded) return "it is a recorded state";
+  if (std::isinf(origin.distance)) return "far from any recorded state: it changes a state that is constant in the log";
+  return fmt::format(
+      fmt::runtime(origin.kind == WitnessOrigin::Kind::kNear
+                       ? "near a recorded state: within {1:.2g} standard deviations of {0}"
+                       : "far from any recorded state: the nearest, {}, is {:.2g} standard deviations away"),
+      origin.place, origin.distance);
+}
+
+std::string near_text(const Neighbourhood& near, const std::string& states) {
+  return near.radius == 0 ? "at " + states
+                          : fmt::format("within {} standard deviations of {}", near.radius.to_string(), states);
+}
+
+std::string near_share_text(const RequirementResult& requirement) {
+  const NearProof& proof = requirement.near_proof.value();
+  return fmt::format("proved {} ({})",
+                     near_text(requirement.near.value(), fmt::format("{} of the {}", with_commas(proof.proved),
+                                                                     counted(proof.states, "recorded state"))),
+                     share_at_least(proof.share()));
+}
+
 std::string witness_text(const VerifyResult& result, const RequirementResult& requirement, bool verbose) {
   const Counterexample& witness = requirement.witness.value();
-  std::vector<std::string> order = result.states;
-  // Where not all can be shown, those that the requirement names come first.
-  if (const std::vector<std::string> named = variables(requirement.claim.sought()); order.size() > kMostStatesShown)
-    std::ranges::stable_partition(order, [&](const std::string& name) { return std::ranges::count(named, name) > 0; });
-  std::vector<std::string> states;
-  for (const std::string& name : order) {
-    if (witness.state.contains(name)) states.push_back(print_name(name) + "=" + witness.state.at(name).to_string());
-  }
+  const std::vector<std::string> states = state_parts(result, requirement, witness.state);
   std::vector<std::string> outputs;
-  for (const auto& [name, value] : witness.outputs)
-    outputs.push_back(fmt::format("{}={:.6g}", print_name(name), value));
+  for (const auto& [name, value] : in_order_shown(witness.outputs, requirement, &std::pair<std::string, double>::first))
+    outputs.push_back(fmt::format("{}={:.6g}", output_name(requirement, name), value));
   return listed_states(states, verbose) + (states.empty() || outputs.empty() ? "" : " gives ") +
          listed_states(outputs, verbose) + (witness.recorded_at ? " (" + *witness.recorded_at + ")" : "");
+}
+
+void add_witness_lines(const VerifyResult& result, const RequirementResult& requirement, bool verbose,
+                       std::vector<LabelledLine>& lines) {
+  lines.push_back({"witness", witness_text(result, requirement, verbose)});
+  if (requirement.origin) lines.push_back({"", origin_text(*requirement.origin)});
+  for (const auto& [twin, state] : requirement.twin_states) {
+    lines.push_back({"twin", fmt::format("{} is at {}", print_name(twin),
+                                         listed_states(state_parts(result, requirement, state), verbose))});
+  }
 }
 
 /// Only the bounds that `whole` lacks.
@@ -138,10 +207,22 @@ std::string refutation_reason(const VerifyResult& result, const RequirementResul
   return requirement.holds_in_box ? broken + ", although no state of the box does" : broken;
 }
 
+std::string near_reason(const RequirementResult& requirement) {
+  const Neighbourhood& near = requirement.near.value();
+  if (requirement.verdict == RequirementVerdict::kUnknown)
+    return "no counterexample was found, and it is " + near_share_text(requirement);
+  if (requirement.verdict == RequirementVerdict::kVacuous)
+    return "the premise is not met " + near_text(near, "any recorded state");
+  return "it holds " +
+         near_text(near, "each of the " + counted(requirement.near_proof.value().states, "recorded state"));
+}
+
 std::string reason_apart_from_proof(const VerifyResult& result, const RequirementResult& requirement) {
   if (requirement.holds_of_any_policy) return "it holds whatever the policy does, so it could never fail";
   if (requirement.stop == Stop::kOpenAssumption) return "it holds only if the open assumptions are right";
   if (requirement.loop) return trajectory_reason(*result.loop_scope, requirement);
+  if (requirement.near_proof && !requirement.witness && requirement.verdict != RequirementVerdict::kObserved)
+    return near_reason(requirement);
   const std::string caveat =
       (result.scope ? history_caveat(*result.scope) : "") + trace_extent_caveat(result, requirement.ranges_from_trace);
   switch (requirement.verdict) {
@@ -213,9 +294,12 @@ std::vector<LabelledLine> requirement_details(const VerifyResult& result, const 
   if (requirement.loop) return trajectory_details(*result.loop_scope, requirement, verbose);
   if (requirement.stop == Stop::kOpenAssumption) return {};
   std::vector<LabelledLine> lines;
-  if (result.scope && common_box(result) == nullptr)
+  if (result.scope && common_box(result) == nullptr && !requirement.near)
     lines.push_back({"box", ranges_text(result.states, requirement.box, verbose)});
-  if (requirement.witness) lines.push_back({"witness", witness_text(result, requirement, verbose)});
+  if (requirement.witness) add_witness_lines(result, requirement, verbose, lines);
+  if (requirement.near_proof && requirement.witness) lines.push_back({"elsewhere", near_share_text(requirement)});
+  if (requirement.near_proof && requirement.near_proof->open_at)
+    lines.push_back({"open near", *requirement.near_proof->open_at});
   if (requirement.history) add_history_lines(result, requirement, verbose, lines);
   if (requirement.region) add_region_lines(result, *requirement.region, verbose, lines);
   if (const std::optional<Enclosure>& volume = requirement.violated_volume) {
@@ -243,7 +327,8 @@ std::vector<LabelledLine> requirement_details(const VerifyResult& result, const 
     lines.push_back({"next", "give --history, narrow the ranges, raise --timeout, or state it of a closed loop"});
   else
     lines.push_back({"next", requirement.stop == Stop::kTimeout
-                                 ? "raise --timeout, or narrow the premise"
+                                 ? (requirement.near ? "raise --timeout, or lower the radius"
+                                                     : "raise --timeout, or narrow the premise")
                                  : "it may be too tight for rounding to settle; leave the conclusion a margin"});
   return lines;
 }
@@ -251,7 +336,7 @@ std::vector<LabelledLine> requirement_details(const VerifyResult& result, const 
 const Box* common_box(const VerifyResult& result) {
   const Box* common = nullptr;
   for (const RequirementResult& requirement : result.requirements) {
-    if (requirement.loop) continue;
+    if (requirement.loop || requirement.near) continue;
     if (common != nullptr && requirement.box != *common) return nullptr;
     common = &requirement.box;
   }

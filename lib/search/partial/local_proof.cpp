@@ -1,6 +1,5 @@
 #include "lib/search/partial/local_proof.hpp"
 
-#include "lib/search/case_bounder.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/pool.hpp"
 
@@ -16,7 +15,8 @@ std::vector<double> radii_to_try() {
   return radii;
 }
 
-/// A small network can afford to halve the box a few times.
+}  // namespace
+
 bool is_ruled_out(CaseBounder& bounder, std::vector<OpenBox> open, std::size_t extra_boxes, const Deadline& deadline) {
   for (std::size_t allowed = open.size() + extra_boxes; !open.empty(); --allowed) {
     if (allowed < open.size() || deadline.passed()) return false;
@@ -29,8 +29,6 @@ bool is_ruled_out(CaseBounder& bounder, std::vector<OpenBox> open, std::size_t e
   return true;
 }
 
-}  // namespace
-
 std::vector<double> proved_radii(const Graph& graph, const Cases& cases, const IntervalBox& box,
                                  std::span<const std::vector<double>> centres, std::span<const double> spreads,
                                  const Deadline& deadline) {
@@ -39,6 +37,7 @@ std::vector<double> proved_radii(const Graph& graph, const Cases& cases, const I
   const auto layers = std::make_shared<const Layers>(graph, cases.watched());
   const double affordable_boxes = kWork / std::max(layers->linear_work(), 1e6);
   const std::size_t count = std::min(centres.size(), static_cast<std::size_t>(std::max(affordable_boxes, 16.0)));
+  // A small network can afford to halve the box a few times.
   const auto extra_boxes =
       static_cast<std::size_t>(std::clamp(affordable_boxes / static_cast<double>(count), 1.0, 64.0)) - 1;
 
