@@ -43,6 +43,7 @@ class Binder {
     BoundInputs bound = feed();
     const BoundPolicy acting = acting_policy(file_);
     std::tie(bound.policy, bound.task, bound.action_limit) = std::tie(acting.policy, acting.task, acting.action_limit);
+    bound.arithmetic = acting.arithmetic;
     if (bound.action_limit) note_clip(bound);
     if (context_.program != nullptr) {
       require_declared_states_fed(bound);

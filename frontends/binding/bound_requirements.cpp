@@ -113,9 +113,13 @@ Network stored_network(const VnnLibFile& file, const PolicyFile& policy) {
   } catch (const InputError& error) {
     refuse("{}: {}", policy.name, error.what());
   }
-  Network network{graph};
+  Network network{Graph(graph.inputs())};
+  const BoundPolicy as_stored{.policy = &policy.policy,
+                              .arithmetic = policy.binding.arithmetic.value_or(Arithmetic::kRuntime)};
+  const NodeId action = as_stored.inline_in(network.graph, Graph::kInputNode, std::nullopt)[policy.policy.action];
   for (ValueId i = 0; i < graph.inputs(); ++i) network.names[fmt::format("X_{}", i)] = i;
-  for (std::size_t j = 0; j < outputs.size(); ++j) network.names[fmt::format("Y_{}", j)] = outputs[j];
+  for (std::size_t j = 0; j < outputs.size(); ++j)
+    network.names[fmt::format("Y_{}", j)] = network.graph.values_of(action)[j];
   return network;
 }
 
@@ -217,11 +221,16 @@ BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<R
 }
 
 PolicyFile without_roles(const VnnLibFile& file, PolicyFile policy) {
+  const Arithmetic arithmetic = policy.binding.arithmetic.value_or(Arithmetic::kReal);
+  policy.binding.choose(arithmetic);
   const std::shared_ptr<const OnnxSource> source = policy.onnx;
   if (!source) return policy;
   BindingOptions options = source->options;
   options.as_stored = true;
-  const auto read_again = [&] { policy = read_onnx_policy(source->bytes, policy.name, source->directory, options); };
+  const auto read_again = [&] {
+    policy = read_onnx_policy(source->bytes, policy.name, source->directory, options);
+    policy.binding.choose(arithmetic);
+  };
   const Binding usual = policy.binding;
   if (!usual.is_plain || !usual.assumptions.empty()) read_again();
   // Where the action is the first output, leaving the others undeclared changes no Y.

@@ -24,6 +24,27 @@ Json memory_json(const MemoryScope& memory) {
 
 }  // namespace
 
+std::string_view arithmetic_name(const Binding& binding) { return binding.covers_rounding() ? "runtime" : "real"; }
+
+std::string arithmetic_note(const Binding& binding) {
+  if (!binding.covers_rounding())
+    return "Proofs are about real arithmetic on the stored weights; a float32 runtime can differ by its rounding.";
+  return fmt::format("Proofs cover the rounding of any {} runtime, in any order of summation.",
+                     format_of(binding.precision).name);
+}
+
+std::string rounding_reason(const Binding& binding, const std::optional<Formula>& provable) {
+  constexpr std::size_t kMostComparisonsShown = 4;
+  const std::string text =
+      fmt::format("it holds in real arithmetic, but {} may {} it", format_of(binding.precision).name,
+                  provable ? "round past" : "round, tie or overflow and so break");
+  if (!provable) return text;
+  if (size(*provable) <= kMostComparisonsShown) return fmt::format("{}; {} is proved", text, print(*provable));
+  std::optional<Atom> first;
+  for_each_atom(*provable, [&](const Atom& atom) { first = first.value_or(atom); });
+  return fmt::format("{}; it is proved with each limit moved as in {}", text, print(comparison(first.value())));
+}
+
 Json recorded_actions_json(const std::optional<Reproduction>& found) {
   if (!found || found->compared.actions.empty()) return {};
   const auto mismatch = [](const Mismatch& each) {
@@ -102,7 +123,7 @@ std::string extent_caveat(const Scope& scope) {
 
 std::string scope_notes(const Scope& scope) {
   std::vector<std::string> notes = scope.notes;
-  notes.emplace_back(kArithmeticNote);
+  notes.push_back(arithmetic_note(scope.binding));
   return notes_text(notes);
 }
 
@@ -125,7 +146,7 @@ Json scope_json(const Scope& scope) {
           {"reproduced_steps", trace && !trace->compared.responses.empty() ? Json(trace->steps) : Json()},
           {"recorded_actions", recorded_actions_json(trace)},
           {"memory", scope.memory ? memory_json(*scope.memory) : Json()},
-          {"arithmetic", "real"},
+          {"arithmetic", arithmetic_name(scope.binding)},
           {"notes", notes}};
 }
 

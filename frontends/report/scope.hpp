@@ -9,8 +9,12 @@
 /// What the proofs of a result are about.
 namespace lpcheck {
 
-inline constexpr const char* kArithmeticNote =
-    "Proofs are about real arithmetic on the stored weights; a float32 runtime can differ by its rounding.";
+/// `runtime` or `real`.
+std::string_view arithmetic_name(const Binding& binding);
+/// What its proofs cover, as a sentence.
+std::string arithmetic_note(const Binding& binding);
+/// Why a claim that rounding stopped is unknown, with any wider conclusion that is proved.
+std::string rounding_reason(const Binding& binding, const std::optional<Formula>& provable);
 
 /// Whether the network gives the trace's responses and actions.
 void add_reproduction_rows(TextTable& table, const Reproduction& trace);

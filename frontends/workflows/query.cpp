@@ -6,6 +6,7 @@
 #include "grammar/parser.hpp"
 #include "lib/support/error.hpp"
 #include "solver/decide/decide.hpp"
+#include "solver/decide/provable.hpp"
 #include "solver/network/network_question.hpp"
 #include "solver/programs/stored_modes.hpp"
 #include "solver/rules/rule_question.hpp"
@@ -71,7 +72,16 @@ QueryResult query_rules(const ProgramFile& file, const QueryRequest& request) {
 QueryResult ask_feed_forward(const ScopedProblem& scoped, const Question& question, const ClaimTally* recorded,
                              const Deadline& deadline) {
   const NetworkAnswer answer = answer_about_network(scoped.problem, question, recorded, deadline);
+  const auto is_proved = [&](const Formula& conclusion, const Deadline& own) {
+    return answer_about_network(scoped.problem, {question.premise, conclusion}, nullptr, own).outcome ==
+           QueryOutcome::kProved;
+  };
+  const bool is_rounding = answer.stop == Stop::kRounding;
   return {.outcome = answer.outcome,
+          .is_stopped_by_rounding = is_rounding,
+          .provable = is_rounding && question.conclusion
+                          ? provable_conclusion(*question.conclusion, is_proved, deadline)
+                          : std::nullopt,
           .witnesses = answer.witnesses,
           .recorded_at = answer.recorded_at,
           .scope = scoped.scope,
@@ -84,7 +94,10 @@ QueryResult ask_recurrent(const ScopedProblem& scoped, const NetworkRequest& net
   const recurrent::HistorySearch search = search_histories(scoped.problem, network.history, scope, deadline.share(0.3));
   const RecurrentAnswer answer = answer_after_any_history(search, question, recorded, deadline);
   const HistoryEvidence& evidence = answer.evidence;
-  QueryResult result{.outcome = answer.outcome, .scope = scope, .history = std::make_shared<HistoryEvidence>(evidence)};
+  QueryResult result{.outcome = answer.outcome,
+                     .is_stopped_by_rounding = answer.stop == Stop::kRounding,
+                     .scope = scope,
+                     .history = std::make_shared<HistoryEvidence>(evidence)};
   if (evidence.states.empty() || question.witnesses == 0) return result;
   result.witnesses = {evidence.states.back()};
   result.outputs = {evidence.outputs_in(question.sought())};

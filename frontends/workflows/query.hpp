@@ -40,6 +40,9 @@ struct QueryResult {
   ProgramFile file;
   std::vector<Formula> formulas;  ///< the query, then any conclusion
   Outcome outcome = Outcome::kUnknown;
+  /// Set if it holds only in real arithmetic, with any wider conclusion that is proved.
+  bool is_stopped_by_rounding = false;
+  std::optional<Formula> provable;
   /// It is unknown only because an assumption is open.
   bool is_withheld = false;
   /// The satisfying states; for a refuted claim, the counterexamples.

@@ -52,6 +52,7 @@ VerifyResult RepairVerifier::verify(const PolicyFile& policy, double timeout, Ve
   NetworkRequest network = original_;
   network.policy = policy;
   network.policy.binding.assumptions = original_.policy.binding.assumptions;
+  network.policy.binding.arithmetic = original_.policy.binding.arithmetic;
   return lpcheck::verify(specification_, {{.timeout = timeout, .detail = detail}, std::move(network), recorded_});
 }
 

@@ -56,7 +56,8 @@ Bounder::Bounder(std::shared_ptr<const Layers> layers)
     : layers_(std::move(layers)),
       phases_(layers_->phase_count()),
       taken_(layers_->value_count()),
-      narrowed_(layers_->value_count()) {
+      narrowed_(layers_->value_count()),
+      errors_(layers_->value_count()) {
   bounds_.ranges.resize(layers_->value_count());
   bounds_.live_operands.resize(layers_->in_order().size());
 }
@@ -65,10 +66,6 @@ void Bounder::prepare_substitution() {
   if (substitution_) return;
   substitution_.emplace(*layers_);
   bounds_.linear.resize(layers_->value_count());
-  for (const ElementLayer& layer : layers_->in_order()) {
-    if (!layer.is_dense()) continue;
-    for (const Element& row : layer.elements) bound_by_range(Enclosure::at(row.constant), bounds_.linear[row.id]);
-  }
 }
 
 void Bounder::narrow_later(ValueId value) {
@@ -135,14 +132,26 @@ Enclosure Bounder::position_of_greatest(std::span<const ValueId> scores) {
   return positions;
 }
 
+Enclosure Bounder::rounded(const Element& element, Enclosure exact) {
+  const RoundedRange result = arithmetic_ == Arithmetic::kReal
+                                  ? RoundedRange{exact}
+                                  : rounded_range(element.rounding, exact, bounds_.ranges[element.operands[0]]);
+  errors_[element.id] = result.error;
+  return result.range;
+}
+
 Enclosure Bounder::interval_of(const Element& element, Enclosure difference) {
   const auto operand = [&](std::size_t i) { return bounds_.ranges[element.operands[i]]; };
   std::optional<ValueId>& taken = taken_[element.id] = std::nullopt;
   switch (element.kind) {
-    case Element::Kind::kAffine: return affine_range(element, bounds_.ranges).range;
-    case Element::Kind::kActivation: return element.activation->image(operand(0));
-    case Element::Kind::kProduct: return product_range(operand(0), operand(1));
-    case Element::Kind::kQuotient: return quotient_range(operand(0), operand(1));
+    case Element::Kind::kAffine: {
+      const AffineRange sum = affine_range(element, bounds_.ranges, arithmetic_);
+      errors_[element.id] = sum.error;
+      return sum.range;
+    }
+    case Element::Kind::kActivation: return rounded(element, element.activation->image(operand(0)));
+    case Element::Kind::kProduct: return rounded(element, product_range(operand(0), operand(1)));
+    case Element::Kind::kQuotient: return rounded(element, quotient_range(operand(0), operand(1)));
     case Element::Kind::kMin:
     case Element::Kind::kMax: return extreme_of(element, bounds_.ranges, difference, taken);
     case Element::Kind::kGreater:
@@ -180,6 +189,7 @@ void Bounder::bound_others(const ElementLayer& layer) {
       bound_by_line({1, 0}, *taken, bounds_.ranges[*taken], bounds_.linear[element.id]);
     } else {
       bound_by_operands(element, bounds_.ranges, differences_[i], bounds_.linear[element.id]);
+      widen_bounds(errors_[element.id], bounds_.linear[element.id]);
     }
   }
 }
@@ -212,8 +222,10 @@ void Bounder::bound_activations(const ElementLayer& layer, const Phases& inherit
       bound_by_line(pieces[*piece].line, operand, x, bounds_.linear[value]);
     } else {
       const Envelope envelope = envelope_of(activation, x);
-      bounds_.ranges[value] = envelope.values;
+      const Enclosure range = bounds_.ranges[value] = rounded(layer.elements[i], envelope.values);
       bound_by_envelope(envelope, operand, x, bounds_.linear[value]);
+      widen_bounds(errors_[value], bounds_.linear[value]);
+      if (!range.is_bounded()) bound_by_range(range, bounds_.linear[value]);
     }
   }
 }
@@ -241,21 +253,38 @@ void Bounder::bound_matrix(std::size_t position) {
   kernels::weigh(std::span(terms_).first(count), layer.row_length, sums);
 
   const double error = kRounding * static_cast<double>(operands.size() + 4);
+  // Adding zero rounds nothing.
+  const float of_live_terms = rounding_of_sum(layer.elements.front().rounding.precision, count);
   for (std::size_t i = 0; i < layer.elements.size(); ++i) {
     const Element& row = layer.elements[i];
     AffineRange sum{.magnitude = std::abs(row.constant) + sums.sizes[i] + sums.radii[i]};
-    sum.range = Enclosure::at(row.constant + sums.middles[i]).widened(sums.radii[i] + sum.magnitude * error);
-    // The slow way knows of infinite constants, and of sums of single numbers in which nothing rounds.
-    if (!all_bounded || sums.radii[i] == 0 || !sum.range.is_bounded()) sum = affine_range(row, bounds_.ranges);
+    // The slow way knows of infinite constants, of sums in which nothing rounds, and of sums that keep their sign.
+    bool needs_care = !all_bounded || sums.radii[i] == 0;
+    if (Rounding rounding = row.rounding; rounding.rounds() && arithmetic_ == Arithmetic::kRuntime) {
+      if (rounding.precision == layer.elements.front().rounding.precision)
+        rounding.relative = std::min(rounding.relative, of_live_terms);
+      sum.error = rounding.error(sum.magnitude);
+      needs_care = needs_care || rounding.is_monotone || layer.elements.size() == 1 ||
+                   rounding.format().overflows_at(sum.magnitude + sum.error);
+    }
+    sum.range =
+        Enclosure::at(row.constant + sums.middles[i]).widened(sums.radii[i] + sum.error + sum.magnitude * error);
+    if (needs_care || !sum.range.is_bounded()) sum = affine_range(row, bounds_.ranges, arithmetic_);
+    errors_[row.id] = sum.error;
     bounds_.ranges[row.id] = sum.range;
     if (!sum.range.is_bounded()) sum.magnitude = kInfinity;
-    if (linear_) bounds_.linear[row.id].magnitude = sum.magnitude;
+    if (!linear_) continue;
+    ValueBounds& linear = bounds_.linear[row.id];
+    linear.lower.offset = linear.upper.offset = row.constant;
+    linear.magnitude = sum.magnitude;
+    widen_bounds(sum.error, linear);
   }
 }
 
-void Bounder::propagate(const IntervalBox& box, bool linear, const Phases& inherited) {
+void Bounder::propagate(const IntervalBox& box, Method method, const Phases& inherited) {
   box_ = box;
-  linear_ = linear;
+  const bool linear = linear_ = method == Method::kPlanes;
+  arithmetic_ = method == Method::kExactIntervals ? Arithmetic::kReal : Arithmetic::kRuntime;
   phases_.clear();
   if (linear) {
     prepare_substitution();

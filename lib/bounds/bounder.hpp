@@ -37,7 +37,8 @@ class Phases {
   std::vector<std::uint64_t> words_;
 };
 
-/// Sound bounds on a graph's values over a box: in real arithmetic, no input in the box gives a value outside them.
+/// Sound bounds on a graph's values over a box: no input in the box gives a value outside them, in real arithmetic or
+/// with any rounding that the graph's types allow.
 /// Intervals go forwards, and are tightened by substituting linear relaxations backwards to the inputs, as in CROWN
 /// (Zhang, Weng, Chen, Hsieh and Daniel, NeurIPS 2018). One thread at a time may use it. The graph must outlive it.
 class Bounder {
@@ -46,11 +47,15 @@ class Bounder {
   Bounder(const Graph& graph, std::span<const ValueId> wanted) : Bounder(std::make_shared<Layers>(graph, wanted)) {}
   explicit Bounder(std::shared_ptr<const Layers> layers);
 
-  /// With intervals alone, which is all that a single state needs.
-  void bound_roughly(const IntervalBox& box) { propagate(box, false, Phases()); }
+  /// The exact values at one state, without a runtime's rounding. Witnesses are judged by these.
+  void bound_state(const IntervalBox& state) { propagate(state, Method::kExactIntervals, Phases()); }
+  /// With intervals alone.
+  void bound_roughly(const IntervalBox& box) { propagate(box, Method::kIntervals, Phases()); }
   /// The bounds hold at the states of the box that have these phases: at all of them, if the phases are those of a box
   /// that holds this one.
-  void bound(const IntervalBox& box, const Phases& inherited = Phases()) { propagate(box, is_affordable(), inherited); }
+  void bound(const IntervalBox& box, const Phases& inherited = Phases()) {
+    propagate(box, is_affordable() ? Method::kPlanes : Method::kIntervals, inherited);
+  }
 
   [[nodiscard]] const Layers& layers() const { return *layers_; }
   [[nodiscard]] const IntervalBox& box() const { return box_; }
@@ -76,6 +81,8 @@ class Bounder {
   [[nodiscard]] std::span<const Element> elements() const { return layers_->elements(); }
   /// As range(), but it tells an undefined value from one that may be an infinite constant.
   [[nodiscard]] Enclosure extended_range(ValueId value) const { return bounds_.ranges[value]; }
+  /// The most by which a runtime's value differs from the exact function of its operands, within the box.
+  [[nodiscard]] double rounding_error(ValueId value) const { return errors_[value]; }
   /// For a minimum, a maximum or a selection, the operand that it equals throughout the box, if there is one.
   [[nodiscard]] std::optional<ValueId> taken_operand(ValueId value) const { return taken_[value]; }
 
@@ -91,6 +98,7 @@ class Bounder {
   [[nodiscard]] double rough_work() const { return layers_->rough_work(); }
 
  private:
+  enum class Method : std::uint8_t { kExactIntervals, kIntervals, kPlanes };
   /// A sum of one or two values whose range waits for substitution.
   struct Narrowing {
     std::array<Weighted, 2> terms;
@@ -101,13 +109,14 @@ class Bounder {
   /// About a second for one box. Past it, a timeout could not be kept.
   [[nodiscard]] bool is_affordable() const { return layers_->linear_work() <= 1e10; }
   void prepare_substitution();
-  void propagate(const IntervalBox& box, bool linear, const Phases& inherited);
+  void propagate(const IntervalBox& box, Method method, const Phases& inherited);
   void bound_matrix(std::size_t position);
   void bound_activations(const ElementLayer& layer, const Phases& inherited);
   void bound_others(const ElementLayer& layer);
   void narrow_later(ValueId value);
   void compare_later(ValueId a, ValueId b, Enclosure& difference);
   void narrow_now();
+  [[nodiscard]] Enclosure rounded(const Element& element, Enclosure exact);
   [[nodiscard]] Enclosure interval_of(const Element& element, Enclosure difference);
   [[nodiscard]] Enclosure position_of_greatest(std::span<const ValueId> scores);
   [[nodiscard]] std::optional<Plane> plane_in(std::size_t lane) const;
@@ -119,11 +128,13 @@ class Bounder {
   IntervalBox whole_;
   IntervalBox box_;
   bool linear_ = false;
+  Arithmetic arithmetic_ = Arithmetic::kRuntime;
   BoxBounds bounds_;
   Phases phases_;
   // By value.
   std::vector<std::optional<ValueId>> taken_;
   std::vector<std::uint8_t> narrowed_;
+  std::vector<double> errors_;
   // Kept for their memory.
   std::vector<Narrowing> narrowings_;
   std::vector<Enclosure> differences_;

@@ -115,7 +115,7 @@ class Elements::NodeReader {
   std::optional<std::size_t> first_scattered_;
 };
 
-Elements::Elements(const Graph& graph, std::span<const ValueId> wanted) {
+Elements::Elements(const Graph& graph, std::span<const ValueId> wanted, Arithmetic arithmetic) {
   std::vector<bool> needed(graph.value_count());
   for (const ValueId value : wanted) needed.at(value) = true;
   for (auto id = static_cast<NodeId>(graph.nodes().size() - 1); id != Graph::kInputNode; --id) {
@@ -128,6 +128,8 @@ Elements::Elements(const Graph& graph, std::span<const ValueId> wanted) {
       if (!needed[values[i]]) continue;
       Element& element = elements_.emplace_back(reader.read(i));
       element.id = values[i];
+      element.is_row = node.op == Operator::kLinear;
+      if (arithmetic == Arithmetic::kRuntime) element.rounding = rounding_of(graph, {id, i});
       // The rows of a linear map all have the same operands.
       if (element.operands.data() == marked.data()) continue;
       marked = element.operands;

@@ -32,6 +32,9 @@ struct Element {
   /// Unless this is 1, the element is its one operand divided by it, and its weight is only the nearest double.
   double divisor = 1;
   const Activation* activation = nullptr;
+  /// How far a runtime may be from what the rest describes.
+  Rounding rounding;
+  bool is_row = false;  ///< of a linear map
 };
 
 /// A walk over a graph by single elements, for the passes that ask about a few values rather than whole nodes. Weights
@@ -39,7 +42,7 @@ struct Element {
 class Elements {
  public:
   /// It is an InputError if the wanted values depend on an operator that cannot be bounded.
-  Elements(const Graph& graph, std::span<const ValueId> wanted);
+  Elements(const Graph& graph, std::span<const ValueId> wanted, Arithmetic arithmetic = Arithmetic::kRuntime);
   Elements(const Elements&) = delete;
   Elements& operator=(const Elements&) = delete;
 

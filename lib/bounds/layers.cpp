@@ -49,7 +49,8 @@ Layers::Layers(const Graph& graph, std::span<const ValueId> wanted)
   estimate(wanted.size());
 }
 
-/// Many exporters add a layer's bias in a node of its own. Joining the two rounds nothing, and saves a pass.
+/// Many exporters add a layer's bias in a node of its own. Joining the two saves a pass, and a row's rounding
+/// allows for a bias already.
 void Layers::fold_biases(std::span<const ValueId> wanted) {
   std::vector<std::size_t> readers(value_count());
   std::vector<const Element*> defining(value_count());
@@ -66,11 +67,15 @@ void Layers::fold_biases(std::span<const ValueId> wanted) {
     const bool only_shifts = element.kind == Element::Kind::kAffine && element.operands.size() == 1 &&
                              element.weights[0] == 1 && element.divisor == 1;
     const Element* product = only_shifts ? defining[element.operands[0]] : nullptr;
-    if (product != nullptr && is_matrix_row(*product) && product->constant == 0 && readers[product->id] == 1) {
+    if (product != nullptr && is_matrix_row(*product) && product->constant == 0 && readers[product->id] == 1 &&
+        product->rounding.precision == element.rounding.precision && element.rounding.absolute == 0 &&
+        (!element.rounding.rounds() || product->rounding.relative > 1)) {
       folded[product->id] = true;
       element.operands = product->operands;
       element.weights = product->weights;
+      element.rounding = product->rounding;
     }
+    rounds_ = rounds_ || element.rounding.rounds();
     elements_.push_back(element);
   }
   std::erase_if(elements_, [&](const Element& element) { return folded[element.id]; });

@@ -40,6 +40,8 @@ class Layers {
   /// How many piecewise linear activations there are.
   [[nodiscard]] std::size_t phase_count() const { return phase_count_; }
 
+  /// Whether a runtime rounds any of the elements.
+  [[nodiscard]] bool rounds() const { return rounds_; }
   /// Whether substitution may give the value a narrower range than intervals do.
   [[nodiscard]] bool may_narrow(ValueId value) const { return may_narrow_[value] != 0; }
   /// Whether something nonlinear reads the value, so that its range matters even where it is itself linear.
@@ -61,6 +63,7 @@ class Layers {
   std::vector<ElementLayer> layers_;
   std::vector<std::uint8_t> may_narrow_;
   std::vector<std::uint8_t> feeds_nonlinear_;
+  bool rounds_ = false;
   std::size_t widest_ = 0;
   std::size_t phase_count_ = 0;
   std::size_t longest_sum_ = 0;

@@ -27,7 +27,8 @@ struct Objective {
 
 /// All that is known of a graph's values over one box.
 struct BoxBounds {
-  // By value. The bounds of an input are the ends of its side, and those of a row of a matrix are just its constant.
+  // By value. The bounds of an input are the ends of its side, and those of a row of a matrix are just its constant,
+  // give or take its rounding.
   std::vector<Enclosure> ranges;
   std::vector<ValueBounds> linear;
   /// For each matrix, by layer, the places of its operands that are not zero throughout the box.

@@ -25,6 +25,14 @@ inline void bound_by_line(Line line, ValueId operand, Enclosure operand_range, V
   bounds.adjustable = false;
 }
 
+/// Moves the bounds apart by what a runtime may add to the value.
+inline void widen_bounds(double error, ValueBounds& bounds) {
+  if (error == 0) return;
+  bounds.lower.offset = round_down(bounds.lower.offset - error);
+  bounds.upper.offset = round_up(bounds.upper.offset + error);
+  bounds.magnitude += 2 * error;
+}
+
 void bound_by_envelope(const Envelope& envelope, ValueId operand, Enclosure operand_range, ValueBounds& bounds);
 
 /// For an element that is neither an activation nor a row of a matrix, and takes no one operand throughout the box. For

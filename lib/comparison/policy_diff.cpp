@@ -32,8 +32,12 @@ void compare_on_box(const PolicyPair& pair, const GapLimits& request, const Dead
     return (request.max_action_gap && !request.gap) || is_narrow(gap, diff.discrete, request.gap);
   }};
   if (diff.recorded && !diff.recorded->state.empty()) goal.hints = {diff.recorded->state};
-  const Enclosure gap = diff.bracket.emplace(bracket_gap(pair.networks, box, goal, deadline)).gap;
-  const bool is_precise = request.gap ? gap.width() <= *request.gap : is_narrow(gap, diff.discrete, request.gap);
+  goal.has_limit = request.max_action_gap || request.gap;
+  const GapBracket& bracket = diff.bracket.emplace(bracket_gap(pair.networks, box, goal, deadline));
+  const Enclosure gap = bracket.gap;
+  const bool is_precise =
+      request.gap ? gap.width() <= *request.gap
+                  : is_narrow(gap, diff.discrete, request.gap) || (bracket.is_limited_by_rounding && gap.is_bounded());
   diff.status = request.max_action_gap ? judge_gap(gap, *request.max_action_gap)
                 : is_precise           ? Status::kPass
                                        : Status::kUndecided;

@@ -21,6 +21,8 @@ struct PairSearch {
   const GapGoal& goal;
   const Deadline& deadline;
   WitnessSearch& witnesses;
+  bool rounds = false;
+  std::uint64_t most_branches = UINT64_MAX;
 };
 
 GapBracket bracket_largest_gap(const PairSearch& search);
@@ -69,7 +71,7 @@ class BestFirst {
     // These take about a gigabyte.
     constexpr std::size_t kMostOpenSides = 1U << 24U;
     constexpr std::size_t kOverheadInSides = 4;
-    return open_.empty() || search_.deadline.passed() ||
+    return open_.empty() || search_.deadline.passed() || branches_ >= search_.most_branches ||
            open_.size() * (search_.box.names().size() + kOverheadInSides) > kMostOpenSides;
   }
 

@@ -13,8 +13,11 @@ struct GapBracket {
   /// infinite if an action may be undefined.
   Enclosure gap;
   std::optional<GapWitness> witness;
-  /// Both compute the same sums and functions of the same weights.
+  /// Both compute the same sums and functions of the same weights. The gap is then 0 if they also sum in the same
+  /// order, since one runtime gives one model one result.
   bool identical = false;
+  /// It stopped because rounding keeps it from being narrower.
+  bool is_limited_by_rounding = false;
   std::uint64_t branches = 0;
 };
 
@@ -23,6 +26,8 @@ struct GapGoal {
   std::function<bool(Enclosure gap)> is_met;
   /// States that may have a large gap, such as recorded ones.
   StateRows hints;
+  /// Otherwise the bracket only describes the pair.
+  bool has_limit = false;
 };
 
 /// Narrows the bracket until the goal is met or the deadline passes. It is an InputError if an action cannot be

@@ -68,10 +68,17 @@ GapBracket bracket_largest_gap(const PairSearch& search) {
   // The highest limit of the branches that were set aside.
   double closed = 0;
   Enclosure gap;
+  // The highest limit of a single state. Rounding alone holds it above that state's gap, so no halving gets below it.
+  double floor = 0;
+  bool is_at_floor = false;
+  PairBounder of_states(search.networks);
   const auto is_finished = [&] {
     const double open = branches.best() == nullptr ? 0 : branches.best()->limit;
     gap = {search.witnesses.gap(), std::max(closed, open)};
     if (branches.must_stop() || search.goal.is_met(gap)) return true;
+    is_at_floor = floor > gap.low && !search.goal.is_met({gap.low, floor}) &&
+                  (floor == kInfinity || gap.high - floor <= floor - gap.low);
+    if (is_at_floor) return true;
     // A branch that cannot be divided may keep the bracket too wide, whatever witness the others hold.
     return closed > open && !search.goal.is_met({open, closed});
   };
@@ -83,6 +90,14 @@ GapBracket bracket_largest_gap(const PairSearch& search) {
       StateRows own = std::exchange(part.promising, {});
       if (part.limit > search.witnesses.gap()) std::ranges::move(own, std::back_inserter(candidates));
     }
+    if (search.rounds && !parts.empty()) {
+      const std::vector<double> centre =
+          centre_of(std::ranges::max_element(parts, {}, &BoundedBranch::limit)->branch.box);
+      BoundedBranch state{{box_at(centre)}};
+      state.bound(of_states, search.box.enclosure());
+      floor = std::max(floor, state.limit);
+      candidates.push_back(centre);
+    }
     search.witnesses.consider(std::move(candidates));
     for (BoundedBranch& part : parts) {
       if (part.limit > search.witnesses.gap() && (part.jump || part.side)) {
@@ -92,7 +107,7 @@ GapBracket bracket_largest_gap(const PairSearch& search) {
       }
     }
     if (branches.branches() == 1 && !is_finished()) search.witnesses.climb(search.deadline.share(0.5));
-    if (is_finished()) return {.gap = gap, .branches = branches.branches()};
+    if (is_finished()) return {.gap = gap, .is_limited_by_rounding = is_at_floor, .branches = branches.branches()};
   }
 }
 

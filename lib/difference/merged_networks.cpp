@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 namespace lpcheck {
 namespace {
 
 using InstructionKind = Instruction::Kind;
+using Sharing = MergedNetworks::Sharing;
 
 bool are_same_function(const Activation& a, const Activation& b) {
   const auto parts = [](const LinearPiece& piece) {
@@ -20,7 +22,8 @@ bool are_same_function(const Activation& a, const Activation& b) {
 /// Turns elements into instructions, and gives an instruction that is already there in place of an equal one.
 class InstructionWriter {
  public:
-  InstructionWriter(MergedNetworks& merged, std::size_t values) : merged_(merged), of_value_(values) {
+  InstructionWriter(MergedNetworks& merged, std::size_t values, Sharing sharing)
+      : merged_(merged), of_value_(values), sharing_(sharing) {
     merged.instructions.resize(merged.states);
     for (InstructionId state = 0; state < merged.states; ++state) of_value_[state] = state;
   }
@@ -35,9 +38,10 @@ class InstructionWriter {
     switch (element.kind) {
       case Element::Kind::kConstant:
       case Element::Kind::kAffine: return affine(element);
-      case Element::Kind::kActivation: return activated(*element.activation, operand(0));
-      case Element::Kind::kProduct: return product(operand(0), operand(1));
-      case Element::Kind::kQuotient: return product(operand(0), activated(Operator::kReciprocal, operand(1)));
+      case Element::Kind::kActivation: return activated(*element.activation, operand(0), element.rounding);
+      case Element::Kind::kProduct: return product(operand(0), operand(1), element.rounding);
+      case Element::Kind::kQuotient:
+        return product(operand(0), activated(Operator::kReciprocal, operand(1)), element.rounding);
       case Element::Kind::kMin: return sum({{operand(0), 1}, {activated(Operator::kRelu, excess()), -1}});
       case Element::Kind::kMax: return sum({{operand(1), 1}, {activated(Operator::kRelu, excess()), 1}});
       case Element::Kind::kGreater: return add({InstructionKind::kIsPositive, {{excess()}}});
@@ -55,34 +59,42 @@ class InstructionWriter {
     }
     if (terms.size() == 1 && terms.front().weight == 1 && element.divisor == 1) {
       const InstructionId only = terms.front().value;
-      if (element.constant == 0) return only;
+      const Rounding& own = element.rounding;
+      if (element.constant == 0 && !own.rounds()) return only;
       const Instruction& inner = merged_.instructions[only];
-      if (inner.kind == InstructionKind::kSum && inner.constant == 0 && !divisors_.contains(only))
-        return sum(inner.operands, element.constant);
+      // The rounding of a row of a matrix allows for a bias.
+      const bool rounds_alike =
+          inner.rounding.precision == own.precision &&
+          (!own.rounds() || (rows_.contains(only) && own.absolute == 0 && sharing_ != Sharing::kSameSteps));
+      if (inner.kind == InstructionKind::kSum && inner.constant == 0 && !divisors_.contains(only) && rounds_alike)
+        return sum(inner.operands, element.constant, 1, inner.rounding);
     }
-    return sum(std::move(terms), element.constant, element.divisor);
+    const InstructionId id = sum(std::move(terms), element.constant, element.divisor, element.rounding);
+    if (element.is_row && element.rounding.relative > 1) rows_.insert(id);
+    return id;
   }
 
-  InstructionId sum(std::vector<Summand> terms, double constant = 0, double divisor = 1) {
-    std::ranges::sort(terms);
-    const InstructionId id = add({InstructionKind::kSum, std::move(terms), constant}, divisor);
+  InstructionId sum(std::vector<Summand> terms, double constant = 0, double divisor = 1, Rounding rounding = {}) {
+    if (sharing_ != Sharing::kSameSteps) std::ranges::sort(terms);
+    const InstructionId id = add({InstructionKind::kSum, std::move(terms), constant, nullptr, rounding}, divisor);
     if (divisor != 1) divisors_[id] = divisor;
     return id;
   }
 
   InstructionId activated(Operator op, InstructionId x) { return activated(operator_info(op).activation(), x); }
-  InstructionId activated(const Activation& activation, InstructionId x) {
+  InstructionId activated(const Activation& activation, InstructionId x, Rounding rounding = {}) {
     std::deque<Activation>& known = merged_.activations;
     const auto same = std::ranges::find_if(known, [&](const auto& one) { return are_same_function(one, activation); });
     const bool rounds = activation.smooth() != nullptr && activation.smooth()->rounds;
     return add({rounds ? InstructionKind::kRound : InstructionKind::kActivation,
                 {{x}},
                 0,
-                same != known.end() ? &*same : &known.emplace_back(activation)});
+                same != known.end() ? &*same : &known.emplace_back(activation),
+                rounding});
   }
 
-  InstructionId product(InstructionId a, InstructionId b) {
-    return add({InstructionKind::kProduct, {{std::min(a, b)}, {std::max(a, b)}}});
+  InstructionId product(InstructionId a, InstructionId b, Rounding rounding) {
+    return add({InstructionKind::kProduct, {{std::min(a, b)}, {std::max(a, b)}}, 0, nullptr, rounding});
   }
 
   InstructionId is_positive(InstructionId x) {
@@ -91,13 +103,15 @@ class InstructionWriter {
   }
 
   /// A function that rises strictly keeps the order of the scores, so the exponential of a softmax is taken off them.
+  /// One that rounds does not.
   InstructionId arg_max(const Element& element) {
     std::vector<Summand> scores;
     for (const ValueId score : element.operands) scores.push_back({of_value_[score]});
     for (const Operator op : {Operator::kExp, Operator::kTanh, Operator::kSigmoid}) {
       const auto applies_it = [&](const Summand& score) {
         const Activation* activation = merged_.instructions[score.value].activation;
-        return activation != nullptr && are_same_function(*activation, operator_info(op).activation());
+        return activation != nullptr && !merged_.instructions[score.value].rounding.rounds() &&
+               are_same_function(*activation, operator_info(op).activation());
       };
       if (!std::ranges::all_of(scores, applies_it)) continue;
       for (Summand& score : scores) score.value = merged_.instructions[score.value].operand(0);
@@ -112,8 +126,8 @@ class InstructionWriter {
     const auto terms = [&](const Summand& score) { return merged_.instructions[score.value].operands; };
     const auto is_plain_difference = [&](const Summand& score) {
       const Instruction& sum = merged_.instructions[score.value];
-      return sum.kind == InstructionKind::kSum && sum.constant == 0 && sum.operands.size() == 2 &&
-             sum.operands[0].weight == 1 && sum.operands[1] == terms(scores.front()).back();
+      return sum.kind == InstructionKind::kSum && !sum.rounding.rounds() && sum.constant == 0 &&
+             sum.operands.size() == 2 && sum.operands[0].weight == 1 && sum.operands[1] == terms(scores.front()).back();
     };
     if (!std::ranges::all_of(scores, is_plain_difference)) return false;
     for (Summand& score : scores) score = terms(score).front();
@@ -121,18 +135,28 @@ class InstructionWriter {
   }
 
   InstructionId add(Instruction instruction, double divisor = 1) {
-    const auto [entry, is_new] = known_.try_emplace(
-        {instruction.kind, instruction.activation, instruction.constant, divisor, instruction.operands},
-        static_cast<InstructionId>(merged_.instructions.size()));
+    const auto next = static_cast<InstructionId>(merged_.instructions.size());
+    if (sharing_ == Sharing::kCasts && instruction.rounding.rounds() && !instruction.is_cast()) {
+      merged_.instructions.push_back(std::move(instruction));
+      return next;
+    }
+    const auto [entry, is_new] =
+        known_.try_emplace({instruction.kind, instruction.activation, instruction.constant, divisor,
+                            instruction.rounding.precision, instruction.rounding.absolute, instruction.operands},
+                           next);
     if (is_new) merged_.instructions.push_back(std::move(instruction));
     return entry->second;
   }
 
   MergedNetworks& merged_;
   std::vector<InstructionId> of_value_;
-  std::map<std::tuple<InstructionKind, const Activation*, double, double, std::vector<Summand>>, InstructionId> known_;
+  Sharing sharing_;
+  std::map<std::tuple<InstructionKind, const Activation*, double, double, Precision, float, std::vector<Summand>>,
+           InstructionId>
+      known_;
   /// Of the sums whose weight is only the nearest double to a reciprocal.
   std::map<InstructionId, double> divisors_;
+  std::set<InstructionId> rows_;
 };
 
 void drop_unused(MergedNetworks& merged) {
@@ -154,9 +178,9 @@ void drop_unused(MergedNetworks& merged) {
 
 }  // namespace
 
-MergedNetworks::MergedNetworks(const NetworkPair& pair) : states(pair.graph.inputs()) {
+MergedNetworks::MergedNetworks(const NetworkPair& pair, Sharing sharing) : states(pair.graph.inputs()) {
   const Elements elements(pair.graph, pair.action_values());
-  InstructionWriter writer(*this, pair.graph.value_count());
+  InstructionWriter writer(*this, pair.graph.value_count(), sharing);
   for (const Element& element : elements.in_order()) writer.write(element);
   for (const ValueId value : pair.graph.values_of(pair.old_action)) old_actions.push_back(writer[value]);
   for (const ValueId value : pair.graph.values_of(pair.new_action)) new_actions.push_back(writer[value]);

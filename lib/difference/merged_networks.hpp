@@ -36,10 +36,14 @@ struct Instruction {
   std::vector<Summand> operands;
   double constant = 0;
   const Activation* activation = nullptr;
+  Rounding rounding;
   /// An instruction of the old policy that applies the same function to nearly the same values.
   std::optional<InstructionId> counterpart;
 
   [[nodiscard]] InstructionId operand(std::size_t i) const { return operands[i].value; }
+  [[nodiscard]] bool is_cast() const {
+    return kind == Kind::kSum && rounding.relative == 1 && operands.size() == 1 && operands[0].weight == 1;
+  }
   [[nodiscard]] bool jumps() const { return kind == Kind::kRound || kind == Kind::kIsPositive; }
 };
 
@@ -47,8 +51,15 @@ struct Instruction {
 /// neurons and whether or not the bias has a node of its own, is computed once. So two exports of one policy usually
 /// end in the very same instructions, and need no bounds at all.
 struct MergedNetworks {
+  /// Which instructions that round count as the same. Only the first gives a list that may be bounded.
+  enum class Sharing : std::uint8_t {
+    kCasts,      ///< two equal sums may round differently, but a conversion has one result
+    kSameSteps,  ///< those that are written alike, with their terms in the same order
+    kSameFunctions,
+  };
+
   /// It is an InputError if an action cannot be bounded.
-  explicit MergedNetworks(const NetworkPair& pair);
+  explicit MergedNetworks(const NetworkPair& pair, Sharing sharing = Sharing::kCasts);
   MergedNetworks(const MergedNetworks&) = delete;
   MergedNetworks& operator=(const MergedNetworks&) = delete;
 

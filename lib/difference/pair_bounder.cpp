@@ -25,7 +25,8 @@ PairBounder::PairBounder(const MergedNetworks& networks)
     : networks_(networks),
       most_symbols_(kMostCoefficients / std::max<std::size_t>(networks.instructions.size(), 1)),
       forms_(networks.instructions.size()),
-      ranges_(networks.instructions.size()) {}
+      ranges_(networks.instructions.size()),
+      errors_(networks.instructions.size()) {}
 
 bool PairBounder::bound(const Branch& branch) {
   using enum Instruction::Kind;
@@ -79,25 +80,39 @@ void PairBounder::bound_sum(InstructionId id) {
     range = {range.low + std::min(first, second), range.high + std::max(first, second)};
     magnitude += std::max(std::abs(first), std::abs(second));
   }
-  form.settle(sum.operands.size() + 1);
+  const double error = sum.rounding.error(magnitude);
+  if (error > 0) form.add({-error, error});
+  form.settle(sum.operands.size() + 2);
   if (!sum.operands.empty())
-    range = range.widened(magnitude * kRounding * static_cast<double>(sum.operands.size() + 4));
+    range = range.widened(error + magnitude * kRounding * static_cast<double>(sum.operands.size() + 4));
+  if (sum.rounding.format().overflows_at(magnitude + error)) range = Enclosure::undefined();
   const Enclosure of_form = form.range();
   ranges_[id] = range.is_bounded() && of_form.is_bounded() ? range.within(of_form) : Enclosure::undefined();
   if (!ranges_[id].is_bounded()) form.assign(Enclosure::undefined());
+  // Both policies read it, so its error should cancel.
+  if (sum.is_cast()) finish(id, ranges_[id]);
+}
+
+Enclosure PairBounder::rounded(InstructionId id, Enclosure exact) {
+  const Instruction& instruction = networks_.instructions[id];
+  const RoundedRange result = rounded_range(instruction.rounding, exact, ranges_[instruction.operand(0)]);
+  errors_[id] = result.error;
+  return result.range;
 }
 
 void PairBounder::bound_activation(InstructionId id) {
   const Instruction& instruction = networks_.instructions[id];
   const Enclosure x = ranges_[instruction.operand(0)];
   const Enclosure values = instruction.activation->image(x);
-  if (!values.is_bounded() || values.width() == 0) return set_flat(id, values);
+  const Enclosure range = rounded(id, values);
+  if (!range.is_bounded() || values.width() == 0) return set_flat(id, range);
   const ParallelBounds lines = parallel_bounds(*instruction.activation, x, values);
   if (!follow_counterpart_of_activation(id, radius_of(lines.offsets))) {
     forms_[id].assign(lines.offsets);
     forms_[id].add(forms_[instruction.operand(0)], lines.slope);
   }
-  finish(id, values);
+  forms_[id].add({-errors_[id], errors_[id]});
+  finish(id, range);
 }
 
 /// By itself, a neuron's error adds to about as much from its counterpart. Hence the factor of 2, here and for
@@ -109,7 +124,7 @@ bool PairBounder::follow_counterpart_of_activation(InstructionId id, double own_
   const InstructionId old_x = networks_.instructions[*instruction.counterpart].operand(0);
   const AffineForm change = difference_of(forms_[x], forms_[old_x]);
   const Enclosure slopes = chord_slopes(*instruction.activation, ranges_[x].hull(ranges_[old_x]));
-  const double error = round_up(radius_of(slopes) * change.magnitude);
+  const double error = round_up(round_up(radius_of(slopes) * change.magnitude) + errors_[*instruction.counterpart]);
   if (!slopes.is_bounded() || !(error < 2 * own_error)) return false;
   forms_[id].assign({-error, error});
   forms_[id].add(forms_[*instruction.counterpart], 1);
@@ -122,14 +137,16 @@ void PairBounder::bound_product(InstructionId id) {
   const Enclosure a = ranges_[instruction.operand(0)];
   const Enclosure b = ranges_[instruction.operand(1)];
   const Enclosure values = product_range(a, b);
-  if (!values.is_bounded()) return set_flat(id, values);
+  const Enclosure range = rounded(id, values);
+  if (!range.is_bounded()) return set_flat(id, range);
   const Enclosure remainder = product_offsets(a, b);
   if (!follow_counterpart_of_product(id, radius_of(remainder))) {
     forms_[id].assign(remainder);
     forms_[id].add(forms_[instruction.operand(0)], b.middle());
     forms_[id].add(forms_[instruction.operand(1)], a.middle());
   }
-  finish(id, values);
+  forms_[id].add({-errors_[id], errors_[id]});
+  finish(id, range);
 }
 
 /// a' b' = a b + a' (b' - b) + b (a' - a).
@@ -142,7 +159,8 @@ bool PairBounder::follow_counterpart_of_product(InstructionId id, double own_err
   const Enclosure new_a = ranges_[now.operand(0)];
   const Enclosure old_b = ranges_[old.operand(1)];
   const double error =
-      round_up(round_up(radius_of(new_a) * change_of_b.magnitude) + round_up(radius_of(old_b) * change_of_a.magnitude));
+      round_up(round_up(round_up(radius_of(new_a) * change_of_b.magnitude) + errors_[*now.counterpart]) +
+               round_up(radius_of(old_b) * change_of_a.magnitude));
   if (!(error < 2 * own_error)) return false;
   forms_[id].assign({-error, error});
   forms_[id].add(forms_[*now.counterpart], 1);
@@ -191,10 +209,10 @@ void PairBounder::set_flat(InstructionId id, Enclosure range) {
   finish(id, range);
 }
 
-/// For a form of at most four parts, whose value also lies in `range`.
+/// For a form of at most five parts, whose value also lies in `range`.
 void PairBounder::finish(InstructionId id, Enclosure range) {
   AffineForm& form = forms_[id];
-  form.settle(4);
+  form.settle(5);
   if (!range.is_bounded() || !(form.magnitude <= kLargestValue)) {
     form.assign(Enclosure::undefined());
     ranges_[id] = Enclosure::undefined();

@@ -46,6 +46,7 @@ class PairBounder {
   [[nodiscard]] bool follow_counterpart_of_product(InstructionId id, double own_error);
   void bound_selection(InstructionId id);
   [[nodiscard]] Enclosure position_of_greatest(const Instruction& instruction) const;
+  [[nodiscard]] Enclosure rounded(InstructionId id, Enclosure exact);
   void set_flat(InstructionId id, Enclosure range);
   void finish(InstructionId id, Enclosure range);
 
@@ -53,6 +54,8 @@ class PairBounder {
   std::size_t most_symbols_;
   std::vector<AffineForm> forms_;
   std::vector<Enclosure> ranges_;
+  /// For an activation or a product, the most that a runtime's rounding adds.
+  std::vector<double> errors_;
   std::vector<InstructionId> sources_;
 };
 

@@ -41,7 +41,7 @@ std::optional<GapWitness> WitnessSearch::confirmed(const std::vector<double>& st
   }
   const std::optional<Point> point = box_.rounded(sides, digits);
   if (!point) return std::nullopt;
-  bounder_.bound_roughly(box_.enclosure_of(*point));
+  bounder_.bound_state(box_.enclosure_of(*point));
   GapWitness witness{*point};
   for (std::size_t a = 0; a < pair_.actions(); ++a) {
     const Enclosure before = bounder_.range(actions_[a]);

@@ -21,7 +21,8 @@ BoundPolicy acting_policy(const PolicyFile& file) {
   const bool is_clipped = task != nullptr && !task->discrete && file.policy.is_clipped_by_task && !file.rules;
   return {.policy = &file.policy,
           .task = task,
-          .action_limit = is_clipped ? std::optional(task->action_limit) : std::nullopt};
+          .action_limit = is_clipped ? std::optional(task->action_limit) : std::nullopt,
+          .arithmetic = file.binding.arithmetic.value_or(Arithmetic::kRuntime)};
 }
 
 std::vector<std::string> numbered_names(std::string_view prefix, std::size_t count) {

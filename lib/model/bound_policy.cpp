@@ -13,13 +13,21 @@ namespace lpcheck {
 namespace {
 
 /// A softmax keeps the order of its scores, and bounds through it are far looser, so a choice is taken from before it.
+/// A runtime's softmax may still tie or swap two scores that are closer than the error of its exponentials.
 Signal without_softmax(Signal actions) {
+  constexpr float kBlurOfSoftmax = 32;
   Graph& graph = *actions.graph;
   if (!is_choice(graph, actions.node)) return actions;
+  const ValueId choice = graph.value_of({actions.node, 0});
+  const Slot compared = slots_of_node(graph, graph.nodes()[graph.slot_of(choice).node].operands.front()).front();
+  const Precision precision = graph.nodes()[compared.node].precision;
+  const bool rounds = precision != Precision::kExact;
+  const std::vector<Slot> slots = score_slots(graph, choice, rounds ? Arithmetic::kRuntime : Arithmetic::kReal);
   std::vector<NodeId> scores;
-  for (const Slot score : score_slots(graph, graph.value_of({actions.node, 0})))
-    scores.push_back(graph.slice(score.node, score.index, 1));
-  return Signal{&graph, graph.concat(scores)}(Operator::kArgMax);
+  for (const Slot score : slots) scores.push_back(graph.slice(score.node, score.index, 1));
+  NodeId joined = graph.concat(scores);
+  if (rounds && slots.front().node != compared.node) joined = graph.cast(joined, precision, kBlurOfSoftmax);
+  return Signal{&graph, joined}(Operator::kArgMax);
 }
 
 }  // namespace
@@ -38,8 +46,18 @@ std::vector<double> BoundPolicy::action_for(std::vector<double> output) const {
   return output;
 }
 
+Inlined BoundPolicy::inline_in(Graph& host, NodeId observed, std::optional<NodeId> memory) const {
+  const bool rounds = arithmetic == Arithmetic::kRuntime && policy->precision != Precision::kExact;
+  if (rounds && host.width(observed) > 0) observed = host.cast(observed, policy->precision);
+  const auto first = static_cast<NodeId>(host.nodes().size());
+  Inlined inlined = Subgraph(host, policy->graph).apply(observed, memory);
+  if (arithmetic == Arithmetic::kReal) host.set_precision(first, Precision::kExact);
+  if (rounds && !policy->graph.rounds()) host.set_precision(first, policy->precision);
+  return inlined;
+}
+
 PolicySignals BoundPolicy::add_to(Graph& host, NodeId observed, std::optional<NodeId> memory) const {
-  const Inlined inlined = Subgraph(host, policy->graph).apply(observed, memory);
+  const Inlined inlined = inline_in(host, observed, memory);
   Signal actions{&host, inlined[policy->action]};
   if (makes_choices() && actions.width() > 1) actions = actions(Operator::kArgMax);
   if (action_limit) actions = actions.clamped(-*action_limit, *action_limit);

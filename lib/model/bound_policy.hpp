@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "lib/env/environment.hpp"
+#include "lib/network/composition.hpp"
 #include "lib/policy/policy.hpp"
 
 namespace lpcheck {
@@ -37,6 +38,8 @@ struct BoundPolicy {
   const Task* task = nullptr;
   /// What the actions are clipped to, either way. Only a policy that was trained in lpcheck has one.
   std::optional<double> action_limit;
+  /// For a runtime, the graphs that it makes round the observation, and have the policy's types.
+  Arithmetic arithmetic = Arithmetic::kRuntime;
 
   [[nodiscard]] bool is_recurrent() const { return policy->graph.is_recurrent(); }
   [[nodiscard]] bool makes_choices() const;
@@ -44,6 +47,8 @@ struct BoundPolicy {
   /// The action that the network's own output stands for. It is an InputError if that is not finite.
   [[nodiscard]] std::vector<double> action_for(std::vector<double> output) const;
 
+  /// Adds the policy's graph as it is stored, in the arithmetic that was chosen.
+  Inlined inline_in(Graph& host, NodeId observed, std::optional<NodeId> memory) const;
   /// Adds the policy alone, on an observation that the host computes.
   PolicySignals add_to(Graph& host, NodeId observed, std::optional<NodeId> memory) const;
   /// Adds the observation too. The host's first inputs are `host_states`, which include the policy's.

@@ -104,6 +104,7 @@ void Graph::replace(NodeId id, GraphNode node) {
       std::ranges::any_of(node.operands, [&](NodeId operand) { return operand >= id; })) {
     refuse("an operator ({}) cannot take the place of node {}", operator_info(node.op).name, id);
   }
+  node.precision = nodes_[id].precision;
   nodes_[id] = std::move(node);
 }
 
@@ -151,6 +152,17 @@ NodeId Graph::apply(Operator op, NodeId left, NodeId right) { return add({op, wi
 
 NodeId Graph::clamp(NodeId operand, double low, double high) {
   return add({Operator::kClamp, width(operand), {operand}, {}, add_weights("", std::vector{low, high}, false)});
+}
+
+NodeId Graph::cast(NodeId operand, Precision precision, float blur) {
+  const std::size_t count = width(operand);
+  return add({Operator::kMultiply, count, {operand, filled(count, 1)}, {}, 0, precision, blur});
+}
+
+Precision Graph::precision() const { return std::ranges::max_element(nodes_, {}, &GraphNode::precision)->precision; }
+
+void Graph::set_precision(NodeId first, Precision precision) {
+  for (GraphNode& node : std::span(nodes_).subspan(first)) node.precision = precision;
 }
 
 }  // namespace lpcheck

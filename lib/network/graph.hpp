@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lib/network/operators.hpp"
+#include "lib/network/rounding.hpp"
 
 namespace lpcheck {
 
@@ -36,6 +37,10 @@ struct GraphNode {
   std::vector<NodeId> operands;
   std::vector<std::uint32_t> indices;
   std::size_t weights = 0;  ///< the offset of its weights, if it has any
+  /// The type in which a runtime computes it. Only proofs read this; the tape has a type of its own.
+  Precision precision = Precision::kExact;
+  /// For a product with 1 that stands for operators which were taken out: their error, in units of the type.
+  float blur = 0;
 };
 
 /// One step of a network: from an input, and a memory that starts each episode at zero, to any number of vectors.
@@ -80,7 +85,7 @@ class Graph {
   void set_next_memory(NodeId node);
 
   NodeId add(GraphNode node);
-  /// Puts another computation of the same width in a node's place. Neither may be a mere copy.
+  /// Puts another computation of the same width and precision in a node's place. Neither may be a mere copy.
   void replace(NodeId id, GraphNode node);
   NodeId variable(std::string name, std::span<const double> values);
   NodeId constant(std::span<const double> values);
@@ -93,6 +98,15 @@ class Graph {
   NodeId apply(Operator op, NodeId operand);
   NodeId apply(Operator op, NodeId left, NodeId right);
   NodeId clamp(NodeId operand, double low, double high);
+  /// The operand as a runtime converts it to a type.
+  NodeId cast(NodeId operand, Precision precision, float blur = 0);
+
+  /// The coarsest of any node.
+  [[nodiscard]] Precision precision() const;
+  [[nodiscard]] bool rounds() const { return precision() != Precision::kExact; }
+  /// Of the nodes from this one on.
+  void set_precision(NodeId first, Precision precision);
+  void make_exact() { set_precision(kInputNode, Precision::kExact); }
 
  private:
   void require_valid(const GraphNode& node) const;

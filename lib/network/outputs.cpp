@@ -83,12 +83,13 @@ Enclosure reach_of(const Graph& graph, ValueId value) {
   return image.is_defined() ? image : Enclosure::whole();
 }
 
-std::vector<Slot> score_slots(const Graph& graph, ValueId choice) {
+std::vector<Slot> score_slots(const Graph& graph, ValueId choice, Arithmetic arithmetic) {
   const GraphNode& chooser = graph.nodes()[graph.slot_of(choice).node];
   if (chooser.op != Operator::kArgMax) return {};
   std::vector<Slot> scores = slots_of_node(graph, chooser.operands.front());
   while (true) {
     std::vector<Slot> earlier = operands_of(graph, scores, Operator::kExp, 0);
+    if (arithmetic == Arithmetic::kRuntime && !is_log_softmax(graph, earlier)) earlier.clear();
     if (earlier.empty() && is_log_softmax(graph, scores)) earlier = operands_of(graph, scores, Operator::kSubtract, 0);
     if (earlier.empty()) return scores;
     scores = std::move(earlier);

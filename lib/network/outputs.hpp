@@ -23,7 +23,8 @@ Rows evaluate_slots(const Graph& graph, const std::vector<Slot>& slots, const Ro
 /// The values that the last operator before a value can give, such as -1 to 1 for a tanh.
 Enclosure reach_of(const Graph& graph, ValueId value);
 /// If the value is the position of a highest score: those scores, from before any softmax, which keeps their order.
-std::vector<Slot> score_slots(const Graph& graph, ValueId choice);
+/// For a runtime they are from before no other exponential, since that may overflow or underflow into a tie.
+std::vector<Slot> score_slots(const Graph& graph, ValueId choice, Arithmetic arithmetic = Arithmetic::kReal);
 
 /// That one score beats another. The first among equals wins.
 struct Lead {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/network/rounding.hpp"
 #include "lib/support/assumption.hpp"
 
 namespace lpcheck {
@@ -79,11 +80,27 @@ struct Binding {
   std::string layer;
   std::size_t neurons = 0;
 
+  /// The coarsest type that it computes in.
+  Precision precision = Precision::kFloat64;
+  /// What proofs about it cover, if that was chosen. By default it is the runtime.
+  std::optional<Arithmetic> arithmetic;
+
   /// The choices that the file does not settle.
   std::vector<Assumption> assumptions;
   /// What else the user should know of the network. None of it could alter a verdict.
   std::vector<std::string> cautions;
 
+  /// Whether proofs about it allow for rounding.
+  [[nodiscard]] bool covers_rounding() const {
+    return arithmetic != Arithmetic::kReal && precision != Precision::kExact;
+  }
+  /// In real arithmetic no sum saturates.
+  void choose(Arithmetic chosen) {
+    arithmetic = chosen;
+    for (Assumption& each : assumptions) {
+      if (each.kind == Assumption::Kind::kSaturation) each.settled = chosen == Arithmetic::kReal;
+    }
+  }
   void assume(Assumption::Kind kind, std::string flag, const std::string& message) {
     assumptions.push_back({kind, std::move(flag), policy + ": " + message});
   }

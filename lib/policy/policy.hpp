@@ -32,6 +32,9 @@ struct Policy {
   std::vector<std::string> states;
   /// Whether its actions are clipped to its environment's limits. Those of an imported model are its raw outputs.
   bool is_clipped_by_task = true;
+  /// The type of its inputs, and of its whole graph unless the nodes have types of their own. lpcheck runs its own
+  /// networks in float64.
+  Precision precision = Precision::kFloat64;
 
   [[nodiscard]] const Layer& layer() const { return layers.at(interpreted); }
   /// For readers to call last. See lib/network/fusion.hpp.

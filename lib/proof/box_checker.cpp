@@ -2,6 +2,8 @@
 // its place, until only the inputs are left. Every coefficient is an interval, and the constant is rounded upwards.
 #include "lib/proof/box_checker.hpp"
 
+#include <array>
+
 namespace lpcheck::proof {
 namespace {
 
@@ -17,6 +19,7 @@ BoxChecker::BoxChecker(const Equations& equations, const Violation& violation)
       violation_(violation),
       ranges_(equations.value_count()),
       relaxed_(equations.value_count()),
+      errors_(equations.value_count()),
       middles_(equations.value_count()),
       sizes_(equations.value_count()) {}
 
@@ -73,6 +76,7 @@ double BoxChecker::greatest_of_sum(std::size_t equations_before) {
     const Equation& equation = equations_.in_order()[position];
     double coefficient = take_coefficient(equation.value);
     if (coefficient == 0) continue;
+    constant_ = sum_up(constant_, product_up(std::abs(coefficient), errors_[equation.value]));
     if (equation.added) add_to_sum(coefficient, {{{*equation.added, {1}}}});
     if (equation.function != nullptr) {
       const Relaxed& relaxed = relaxed_[equation.value];
@@ -122,6 +126,42 @@ void BoxChecker::relax(std::size_t position, Range argument) {
   if (equation.added) ranges_[equation.value] = ranges_[equation.value] + ranges_[*equation.added];
 }
 
+void BoxChecker::round_sum(const Equation& equation) {
+  const Sum& sum = equation.argument;
+  const FloatFormat& type = equation.rounding.format();
+  double size = std::abs(sum.constant);
+  // At the low end and at the high end: how many terms are not zero, and whether all are numbers of the type.
+  std::array<int, 2> terms{sum.constant == 0 ? 0 : 1, sum.constant == 0 ? 0 : 1};
+  std::array<bool, 2> fit{};
+  fit.fill(equation.rounding.is_monotone && !sum.is_rounded && type.holds(sum.constant));
+  for (const auto& [first, weights] : sum.runs) {
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      const Range term = weights[i] * ranges_[first + i];
+      size = sum_up(size, term.magnitude());
+      for (const std::size_t end : {0, 1}) {
+        const double at_end = end == 0 ? term.low : term.high;
+        terms[end] += at_end == 0 ? 0 : 1;
+        fit[end] = fit[end] && terms[end] <= 2 && type.holds(at_end);
+      }
+    }
+  }
+  const double error = errors_[equation.value] = equation.rounding.error(size);
+  Range& range = ranges_[equation.value];
+  // Rounding keeps the order of numbers, so it never takes a value past a number of the type.
+  if (!fit[0] || !type.holds(range.low)) range.low = -sum_up(-range.low, error);
+  if (!fit[1] || !type.holds(range.high)) range.high = sum_up(range.high, error);
+  if (type.overflows_at(size + error)) range = {-kUnbounded, kUnbounded};
+}
+
+void BoxChecker::round_function(const Equation& equation) {
+  Range& range = ranges_[equation.value];
+  const double error = errors_[equation.value] =
+      equation.rounding.error(range.magnitude(), range_of(equation.argument).magnitude());
+  range = range + Range{-error, error};
+  if (equation.rounding.is_never_negative) range.low = std::max(range.low, 0.0);
+  if (equation.rounding.format().overflows_at(range.magnitude())) range = {-kUnbounded, kUnbounded};
+}
+
 void BoxChecker::bound(std::span<const Range> box) {
   inputs_ = box.size();
   std::ranges::copy(box, ranges_.begin());
@@ -130,6 +170,10 @@ void BoxChecker::bound(std::span<const Range> box) {
     const Equation& equation = equations_.in_order()[position];
     const Range argument = ranges_[equation.value] = range_of(equation.argument);
     if (argument.is_moderate() && equation.function != nullptr) relax(position, argument);
+    if (equation.rounding.rounds() && ranges_[equation.value].is_moderate()) {
+      if (equation.function == nullptr) round_sum(equation);
+      if (equation.function != nullptr) round_function(equation);
+    }
     is_bounded_ = ranges_[equation.value].is_moderate();
   }
 }

@@ -30,6 +30,8 @@ class BoxChecker {
 
   [[nodiscard]] Range range_of(const Sum& sum) const;
   void relax(std::size_t position, Range argument);
+  void round_sum(const Equation& equation);
+  void round_function(const Equation& equation);
   void start_sum();
   void add_to_sum(double factor, const Sum& sum);
   [[nodiscard]] double take_coefficient(ValueId value);
@@ -44,6 +46,8 @@ class BoxChecker {
   // By value.
   std::vector<Range> ranges_;
   std::vector<Relaxed> relaxed_;
+  /// The most by which a runtime's value differs from its equation.
+  std::vector<double> errors_;
 
   // The sum that is being bounded. Each value's coefficient is an interval: its middle, and a radius that follows from
   // the sizes of the terms that made it, of which there were at most `terms_`.

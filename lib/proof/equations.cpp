@@ -35,7 +35,7 @@ std::optional<Sum> affine_sum(const Graph& graph, const GraphNode& node, std::ui
     sum.add(operand(0), *constant_of(graph, operand(1)));
   } else if (node.op == Operator::kDivide && constant_of(graph, operand(1))) {
     sum.add(operand(0), 1 / *constant_of(graph, operand(1)));
-    sum.is_rounded = true;
+    sum.is_rounded = std::fma(sum.runs[0].weights[0], *constant_of(graph, operand(1)), -1) != 0;
   } else {
     return std::nullopt;
   }
@@ -76,7 +76,8 @@ Equations::Equations(const Graph& graph, std::span<const ValueId> wanted) : valu
   for (const ValueId value : wanted) needed.at(value) = true;
   for (auto value = static_cast<ValueId>(value_count_); value-- > graph.inputs();) {
     if (!needed[value]) continue;
-    const Equation& equation = equations_.emplace_back(read(graph, value));
+    Equation& equation = equations_.emplace_back(read(graph, value));
+    equation.rounding = rounding_of(graph, graph.slot_of(value));
     if (equation.function != nullptr) activations_.push_back(value);
     for (const Sum::Run& run : equation.argument.runs)
       std::fill_n(needed.begin() + run.first, run.weights.size(), true);

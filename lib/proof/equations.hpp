@@ -24,12 +24,14 @@ struct Sum {
   void add(ValueId value, double weight);
 };
 
-/// One value of a graph: the argument, or a function of it, plus the added value if there is one.
+/// One value of a graph: the argument, or a function of it, plus the added value if there is one. A
+/// runtime's value may differ from that by its rounding.
 struct Equation {
   ValueId value = 0;
   Sum argument;
   const Function* function = nullptr;
   std::optional<ValueId> added;
+  Rounding rounding;
 };
 
 /// The part of a graph that some values depend on, read straight from its nodes.

@@ -146,7 +146,7 @@ bool BoxForms::add_stage() {
     const Enclosure range = ranges[i].widened(moved);
     const double cell = std::max(round_up(range.width()) / kCells, kLeastCell);
     const NeuronRange neuron{stage.neurons[i]->activation, range.low, cell, round_up(inputs.errors[i] + moved),
-                             rounding_error_of(bounder_, stage.neurons[i]->id)};
+                             bounder_.rounding_error(stage.neurons[i]->id)};
     if (!range.is_defined() || !made.curves.set(i, neuron)) return false;
     inverse_cells.push_back(1 / cell);
     inputs.constants[i] = (inputs.constants[i] - range.low) / cell;

@@ -121,8 +121,7 @@ std::optional<double> QuadraticBounder::bound_through_neuron(std::span<const Wei
   const Enclosure whole = bounder_.range(neuron.operands[0]);
   const quadratic::Remainder rest = stages.remainder_of(sum, state_->forms.value().remainders());
   const auto peak_over = [&](Enclosure inputs) {
-    const Enclosure outputs =
-        neuron.activation->image(inputs).widened(quadratic::rounding_error_of(bounder_, neuron.id));
+    const Enclosure outputs = neuron.activation->image(inputs).widened(bounder_.rounding_error(neuron.id));
     const Enclosure total = (weights[column] * outputs + Enclosure::at(rest.constant)).widened(rest.error);
     return outputs.is_bounded() && total.is_bounded() ? total.high : kInfinity;
   };

@@ -134,7 +134,7 @@ std::vector<Remainder> Stages::remainders(const Bounder& bounder) const {
   }
   for (const Element& element : layers_.elements()) {
     if (!is_composed(roles_[element.id])) continue;
-    Remainder sum{element.constant, rounding_error_of(bounder, element.id), std::abs(element.constant)};
+    Remainder sum{element.constant, bounder.rounding_error(element.id), std::abs(element.constant)};
     for (std::size_t k = 0; k < element.operands.size(); ++k)
       add_term(weight_of(element, k), all[element.operands[k]], sum);
     sum.error = round_up(sum.error + rounding_ * (sum.size + sum.error));

@@ -8,16 +8,6 @@
 
 namespace lpcheck::quadratic {
 
-/// The most by which a runtime's value differs from the exact function of its operands, where a bounder can tell.
-template <typename AnyBounder>
-double rounding_error_of(const AnyBounder& bounder, ValueId value) {
-  if constexpr (requires { bounder.rounding_error(value); }) {
-    return bounder.rounding_error(value);
-  } else {
-    return 0;
-  }
-}
-
 /// What a value is to the quadratic bounds, over one box.
 enum class Role : std::uint8_t {
   kUnused,

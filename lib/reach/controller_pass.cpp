@@ -1,5 +1,8 @@
 #include "lib/reach/controller_pass.hpp"
 
+#include <numeric>
+
+#include "lib/bounds/intervals.hpp"
 #include "lib/reach/evaluation.hpp"
 
 namespace lpcheck::reach {
@@ -12,7 +15,8 @@ std::vector<ValueId> values_wanted_of(const Controller& controller) {
   return values;
 }
 
-/// One layer down: the values that these are the same increasing function of, if there are such.
+/// One layer down: the values that these are the same increasing function of, if there are such. Rounding
+/// could make two of them equal.
 std::optional<std::vector<ValueId>> equally_ordered(std::span<const ValueId> scores,
                                                     std::span<const Element> elements) {
   const auto element_of = [&](ValueId value) {
@@ -30,7 +34,7 @@ std::optional<std::vector<ValueId>> equally_ordered(std::span<const ValueId> sco
   std::vector<ValueId> inner;
   for (const ValueId score : scores) {
     const Element* element = element_of(score);
-    const bool is_alike = element != nullptr && element->kind == first->kind &&
+    const bool is_alike = element != nullptr && !element->rounding.rounds() && element->kind == first->kind &&
                           element->activation == first->activation && element->constant == first->constant &&
                           element->divisor == first->divisor && std::ranges::equal(element->weights, first->weights) &&
                           std::ranges::equal(element->operands.subspan(1), first->operands.subspan(1));
@@ -42,12 +46,13 @@ std::optional<std::vector<ValueId>> equally_ordered(std::span<const ValueId> sco
 
 }  // namespace
 
-ControllerPass::ControllerPass(const Controller& controller)
+ControllerPass::ControllerPass(const Controller& controller, Arithmetic arithmetic)
     : wanted_(values_wanted_of(controller)),
       outputs_(controller.outputs.size()),
-      elements_(controller.graph, wanted_),
+      elements_(controller.graph, wanted_, arithmetic),
       readers_(controller.graph.value_count()),
-      forms_(readers_.size()) {
+      forms_(readers_.size()),
+      ranges_(readers_.size()) {
   plan();
 }
 
@@ -159,6 +164,45 @@ Form ControllerPass::form_of(const Stage& stage) {
   return AffineArithmetic::constant(Enclosure::at(element.constant));
 }
 
+Form ControllerPass::rounded(const Element& element, const Form& exact) {
+  if (!element.rounding.rounds() || !exact.is_defined()) return exact;
+  for (const ValueId operand : element.operands) ranges_[operand] = forms_[operand].range;
+  RoundedRange result;
+  if (element.kind == Element::Kind::kAffine) {
+    const AffineRange sum = affine_range(element, ranges_);
+    result = {sum.range, sum.error};
+  } else {
+    result = rounded_range(element.rounding, exact.range, ranges_[element.operands[0]]);
+  }
+  if (!result.range.is_bounded()) return AffineArithmetic::constant(Enclosure::undefined());
+  Form form = result.error == 0 ? exact : AffineArithmetic::shifted(exact, {-result.error, result.error});
+  if (form.is_defined()) form.range = form.range.within(result.range);
+  return form;
+}
+
+void ControllerPass::round_rows(const Stage& stage) {
+  sizes_.clear();
+  for (const Form& operand : operands_) sizes_.push_back(operand.range.magnitude());
+  const float of_live_terms = rounding_of_sum(
+      stage.first->rounding.precision, sizes_.size() - static_cast<std::size_t>(std::ranges::count(sizes_, 0.0)));
+  for (const Element& row : std::span(stage.first, stage.map.biases.size())) {
+    Form& form = forms_[row.id];
+    if (!row.rounding.rounds() || row.rounding.is_monotone ||
+        row.rounding.precision != stage.first->rounding.precision) {
+      form = rounded(row, form);
+      continue;
+    }
+    Rounding rounding = row.rounding;
+    rounding.relative = std::min(rounding.relative, of_live_terms);
+    const double size =
+        std::transform_reduce(sizes_.begin(), sizes_.end(), row.weights.begin(), std::abs(row.constant), std::plus(),
+                              [](double x, double weight) { return x * std::abs(weight); });
+    const double error = rounding.error(size);
+    form = rounding.format().overflows_at(size + error) ? AffineArithmetic::constant(Enclosure::undefined())
+                                                        : AffineArithmetic::shifted(form, {-error, error});
+  }
+}
+
 void ControllerPass::store(ValueId value, const Form& form) {
   forms_[value] = readers_[value] > 1 && form.length > 0 ? arithmetic_.with_symbol_above(1e-6, form) : form;
 }
@@ -172,12 +216,14 @@ void ControllerPass::run(AffineArithmetic& outer, std::span<const Form> inputs) 
   for (const Stage& stage : stages_) {
     const Element& element = *stage.first;
     if (stage.map.biases.empty()) {
-      store(element.id, form_of(stage));
+      store(element.id, rounded(element, form_of(stage)));
       continue;
     }
     operands_.clear();
     for (const ValueId operand : element.operands) operands_.push_back(forms_[operand]);
     arithmetic_.apply(stage.map, operands_, std::span(forms_).subspan(element.id, stage.map.biases.size()));
+    const std::span<const Element> rows(stage.first, stage.map.biases.size());
+    if (std::ranges::any_of(rows, &Rounding::rounds, &Element::rounding)) round_rows(stage);
   }
   for (std::size_t i = 0; i < wanted_.size(); ++i) results_[i] = forms_[wanted_[i]];
   // All the errors of a single result add up to one without loss.

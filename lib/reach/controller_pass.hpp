@@ -17,7 +17,7 @@ namespace lpcheck::reach {
 class ControllerPass {
  public:
   /// It is an InputError if the controller cannot be bounded.
-  explicit ControllerPass(const Controller& controller);
+  explicit ControllerPass(const Controller& controller, Arithmetic arithmetic = Arithmetic::kRuntime);
 
   /// The inputs are what is sensed, then the memory.
   void run(AffineArithmetic& outer, std::span<const Form> inputs);
@@ -53,6 +53,8 @@ class ControllerPass {
   [[nodiscard]] Form sum_of(const Element& element);
   [[nodiscard]] Form selection_of(const Element& element);
   [[nodiscard]] Form position_of_greatest(std::span<const ValueId> scores);
+  [[nodiscard]] Form rounded(const Element& element, const Form& exact);
+  void round_rows(const Stage& stage);
   void store(ValueId value, const Form& form);
 
   std::vector<ValueId> wanted_;
@@ -63,6 +65,9 @@ class ControllerPass {
 
   AffineArithmetic arithmetic_;
   std::vector<Form> forms_;  ///< by value
+  /// By value. Only those of the operands at hand are up to date.
+  std::vector<Enclosure> ranges_;
+  std::vector<double> sizes_;
   std::vector<Form> operands_;
   std::vector<Form> results_;
   std::vector<Choice> choices_;

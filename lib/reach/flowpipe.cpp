@@ -23,7 +23,7 @@ std::vector<double> middles_of(std::span<const Form> forms) {
 
 }  // namespace
 
-Flowpipe::Flowpipe(const ClosedLoop& loop, const Property& property, const StopTest& must_stop)
+Flowpipe::Flowpipe(const ClosedLoop& loop, const Property& property, const StopTest& must_stop, Arithmetic arithmetic)
     : loop_(loop),
       must_stop_(must_stop),
       is_always_(property.kind == Property::Kind::kAlways),
@@ -33,7 +33,7 @@ Flowpipe::Flowpipe(const ClosedLoop& loop, const Property& property, const StopT
       quantities_(condition_.quantities()),
       partial_functions_(loop.plant.expressions.partial_functions()),
       sensors_(expressions_, loop.controller.sensed),
-      controller_(loop.controller) {
+      controller_(loop.controller, arithmetic) {
   for (const std::string& name : property.shown) quantities_.push_back(loop.plant.names.at(name));
   std::vector<Expr> wanted = quantities_;
   wanted.insert(wanted.end(), partial_functions_.begin(), partial_functions_.end());

@@ -64,7 +64,8 @@ struct FlowResult {
 /// time may use it. Its arguments must outlive it.
 class Flowpipe {
  public:
-  Flowpipe(const ClosedLoop& loop, const Property& property, const StopTest& must_stop);
+  Flowpipe(const ClosedLoop& loop, const Property& property, const StopTest& must_stop,
+           Arithmetic arithmetic = Arithmetic::kRuntime);
 
   FlowResult follow(const FlowRequest& request);
 

@@ -51,7 +51,7 @@ class BranchAndBound::Worker {
     }
     if (truth == Truth::kEverywhere && owner_.options_.keep_boxes) findings_.proved.push_back(sides);
     if (owner_.options_.find_states && findings_.states.size() < kMostStatesKept) {
-      bounder_.bound_roughly(owner_.box_.middle_of(sides));
+      bounder_.bound_state(owner_.box_.middle_of(sides));
       if (owner_.event_.holds_throughout(bounder_)) findings_.states.push_back(bounder_.box());
     }
     const Enclosure volume = volume_of(sides);

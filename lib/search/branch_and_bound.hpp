@@ -36,6 +36,8 @@ class BranchAndBound {
   [[nodiscard]] Enclosure share() const;
   /// Whether some part that it no longer halves may hold the event, so that it will never prove that none does.
   [[nodiscard]] bool is_stuck() const { return settled_.possible; }
+  /// It does not tell rounding from the other reasons to be stuck.
+  [[nodiscard]] static bool is_blocked() { return false; }
   /// Whether it is proved to happen at no state at all, which is more than a share of zero.
   [[nodiscard]] bool nowhere() const { return exhausted() && !settled_.possible; }
   [[nodiscard]] std::uint64_t boxes() const { return settled_.boxes; }

@@ -101,6 +101,15 @@ void CaseSearch::absorb(Explored&& explored) {
   keep_best(starts_, Attack::kBatch);
 }
 
+void CaseSearch::test_rounding_at(std::span<const double> state) {
+  if (is_blocked_ || !layers_->rounds()) return;
+  const auto bounder = bounders_.borrow(layers_, cases_, box_);
+  for (OpenBox& point : OpenBox::roots(box_at(state), cases_)) {
+    point.tries_tighter_bounds = false;
+    is_blocked_ = is_blocked_ || bounder->narrow(point);
+  }
+}
+
 void CaseSearch::attack(const Deadline& deadline) {
   constexpr std::size_t kSamples = 32 * Attack::kBatch;
   std::array<std::vector<Candidate>, kAttackBatches> batches{std::exchange(starts_, {})};
@@ -116,7 +125,12 @@ void CaseSearch::attack(const Deadline& deadline) {
     }
     attack->climb(batch, kAttackSteps, b == 0 ? kFirstStepFromBest : kFirstStepFromRandom, deadline);
   });
-  for (std::vector<Candidate>& batch : batches) consider(std::move(batch));
+  for (std::vector<Candidate>& batch : batches) {
+    if (!batch.empty()) test_rounding_at(std::ranges::max_element(batch, {}, &Candidate::margin)->state);
+    consider(std::move(batch));
+  }
+  // An attack does not see where a value overflows.
+  if (!open_.empty()) test_rounding_at(centre_of(open_.front().sides));
   // Work is counted in passes of interval arithmetic. So much of it between attacks leaves them a tenth of the time.
   constexpr double kPassesOfAGradient = 3;
   constexpr double kLeastPassesOfABox = 30;

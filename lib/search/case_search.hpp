@@ -24,6 +24,8 @@ class CaseSearch {
   [[nodiscard]] bool exhausted() const { return open_.empty() && (!is_stuck() || attacks_made_ > 0); }
   /// Whether some box is undecided and too narrow to halve, so that halving alone will give no proof.
   [[nodiscard]] bool is_stuck() const { return !stuck_.empty(); }
+  /// Whether a runtime's rounding leaves a case open at a single state, so that no halving will give a proof.
+  [[nodiscard]] bool is_blocked() const { return is_blocked_; }
   /// Whether it is proved that no case holds at any state.
   [[nodiscard]] bool nowhere() const { return exhausted() && !is_stuck(); }
   [[nodiscard]] std::uint64_t boxes() const { return boxes_; }
@@ -43,6 +45,7 @@ class CaseSearch {
   void absorb(Explored&& explored);
   void consider(std::vector<Candidate> candidates);
   void attack(const Deadline& deadline);
+  void test_rounding_at(std::span<const double> state);
   void choose_order();
   [[nodiscard]] auto order() const {
     return [easiest_first = easiest_first_](const OpenBox& a, const OpenBox& b) {
@@ -63,6 +66,7 @@ class CaseSearch {
   /// While memory is full, the boxes that are nearest to being closed go first.
   bool easiest_first_ = false;
   std::vector<IntervalBox> stuck_;
+  bool is_blocked_ = false;
   std::uint64_t boxes_ = 0;
 
   /// The best states that no attack has set out from yet.

@@ -33,7 +33,7 @@ std::optional<ExtremeFinder::Candidate> ExtremeFinder::assess(IntervalBox part, 
     }
   }
   for (const IntervalBox& state : {corner, box_.middle_of(part)}) {
-    bounder_.bound_roughly(state);
+    bounder_.bound_state(state);
     const Enclosure value = bounder_.range(goal.value);
     if (event_.holds_throughout(bounder_)) attained = std::max(attained, goal.weight > 0 ? value.low : -value.high);
   }

@@ -29,7 +29,7 @@ Samples::Samples(const Network& network, const StateBox& box, const Event& event
     std::vector<double> shares(box.names().size());
     for (std::size_t i = 0; i < in_a_block && !deadline.passed(); ++i) {
       for (double& share : shares) share = random.uniform();
-      bounder.bound_roughly(box.at_shares(shares));
+      bounder.bound_state(box.at_shares(shares));
       Sample sample{bounder.box(), {}, event.holds_throughout(bounder)};
       for (const ValueId value : values) sample.values.push_back(bounder.range(value).middle());
       if (std::ranges::all_of(sample.values, [](double value) { return std::isfinite(value); }))

@@ -38,6 +38,7 @@ constexpr auto kAssumptionKinds = [] {
       {kLeftOut, "left-out", "--max-dropped-share"},
       {kHeldValue, "held-value", "--max-age"},
       {kFilter, "filter", "--where"},
+      {kSaturation, "saturation", "--arithmetic"},
   });
 }();
 

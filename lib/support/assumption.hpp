@@ -32,6 +32,7 @@ struct Assumption {
     kLeftOut,      ///< rows, groups, arrays or columns that were not read
     kHeldValue,    ///< a gap that is filled with an earlier value
     kFilter,       ///< a project's filter, on a log that is not the project's
+    kSaturation,   ///< that products of 8-bit integers are summed without saturating
   };
 
   Kind kind;

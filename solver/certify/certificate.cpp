@@ -79,7 +79,8 @@ Verdict Certifier::two_neurons_are_informative(const Deadline& deadline) {
 }
 
 bool Certifier::is_good_enough(Enclosure share) const {
-  return is_within_gap(share, goal_) && (!goal_.limit || is_at_most(share, *goal_.limit).has_value());
+  return is_within_gap(share, goal_) && (!goal_.limit || is_at_most(share, *goal_.limit).has_value() ||
+                                         (goal_.limit == 0 && result_.is_left_to_rounding()));
 }
 
 bool Certifier::are_conflicts_ruled_out() const {
@@ -105,6 +106,13 @@ void Certifier::conclude() {
                       return {result_.volume && result_.volume->low > 0 ? Verdict::kSat : result_.conflict.verdict};
                     }).outcome;
   result_.gap_reached = result_.volume ? is_within_gap(*result_.volume, goal_) : result_.conflict_free().has_value();
+}
+
+bool Certificate::is_left_to_rounding() const {
+  return std::ranges::any_of(clashes, &RuleInference::is_left_to_rounding) &&
+         std::ranges::all_of(clashes, [](const RuleInference& clash) {
+           return clash.verdict == Verdict::kUnsat || clash.is_left_to_rounding;
+         });
 }
 
 std::optional<bool> Certificate::conflict_free() const {

@@ -71,6 +71,8 @@ struct Certificate {
 
   /// The first `count` of the clashes: those that are inferred, then the unknown ones, then the rest.
   [[nodiscard]] std::vector<const RuleInference*> leading_clashes(std::size_t count) const;
+  /// Whether no clash is inferred in real arithmetic, and rounding keeps some from being ruled out.
+  [[nodiscard]] bool is_left_to_rounding() const;
   /// Each gives nothing if it is undecided.
   [[nodiscard]] std::optional<bool> conflict_free() const;
   [[nodiscard]] std::optional<bool> share_is_at_most(double limit) const;

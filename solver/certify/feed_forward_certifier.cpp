@@ -84,7 +84,7 @@ class FeedForwardCertifier : public Certifier {
       found.conflict_recorded_at = recorded_.conflict_place;
     } else if (shown != found.clashes.end()) {
       found.conflict = {Verdict::kSat, *shown->witness};
-    } else if (!are_conflicts_ruled_out()) {
+    } else if (!are_conflicts_ruled_out() && !found.is_left_to_rounding()) {
       found.conflict = search_.find(event_, Effort::kThorough, deadline);
       if (found.conflict.verdict == Verdict::kUnsat) rule_out_conflicts();
     }

@@ -17,7 +17,16 @@ struct Searched {
   Verdict verdict = Verdict::kUnknown;
   /// Why the verdict is unknown, if it is.
   Stop stop = Stop::kTimeout;
+
+  /// What a search in real arithmetic shows, where that for the runtime was left open.
+  [[nodiscard]] Searched for_runtime() const {
+    return verdict == Verdict::kUnsat ? Searched{Verdict::kUnknown, Stop::kRounding} : *this;
+  }
 };
+
+/// The share of its time that a search for a runtime takes, if it cannot tell whether rounding is in its way. The rest
+/// is for the same search in real arithmetic.
+inline constexpr double kShareForRuntime = 0.85;
 
 /// What a search is for. Only a witness is shown to the user, so only that is worth making readable.
 enum class Seeking : bool { kWitness, kPremise };

@@ -52,7 +52,9 @@ ClaimTally within(ClaimTally tally, const Formula& premise, const NetworkProblem
 /// What is known where no case is refuted, and some are unknown.
 void combine_open_cases(const std::vector<ClaimAnswer>& answers, const std::vector<Rational>& shares,
                         ClaimAnswer& whole) {
-  whole.stop = std::ranges::count(answers, Stop::kTimeout, &ClaimAnswer::stop) > 0 ? Stop::kTimeout : Stop::kExhausted;
+  for (const Stop stop : {Stop::kRounding, Stop::kExhausted, Stop::kTimeout}) {
+    if (std::ranges::count(answers, stop, &ClaimAnswer::stop) > 0) whole.stop = stop;
+  }
   PartialProof& partial = whole.partial.emplace();
   for (std::size_t c = 0; c < answers.size(); ++c) {
     const PartialProof part =

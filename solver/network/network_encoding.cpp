@@ -66,6 +66,14 @@ class NetworkEncoder {
                         comparison({variable(element.id), Relation::kLessEqual, number(range.high)})});
   }
 
+  [[nodiscard]] Formula rounded(const Element& element, Linear sum) const {
+    const double error = bounder_.rounding_error(element.id);
+    if (error == 0) return equals(element, sum);
+    sum.add(variable(element.id), -1);
+    return conjunction({comparison({sum, Relation::kLessEqual, number(error)}),
+                        comparison({sum, Relation::kGreaterEqual, number(-error)}), anywhere_in_range(element)});
+  }
+
   Formula either(const Element& element, const Atom& test, const Linear& then, const Linear& otherwise) {
     ++kinks_;
     return disjunction({conjunction({comparison(test), equals(element, then)}),
@@ -75,14 +83,14 @@ class NetworkEncoder {
   Formula affine(const Element& element) {
     if (!bounder_.range(element.id).is_bounded()) return anywhere_in_range(element);
     if (element.divisor != 1)
-      return equals(element, used(element.operands[0]).times(1 / Rational::of_binary(element.divisor)));
+      return rounded(element, used(element.operands[0]).times(1 / Rational::of_binary(element.divisor)));
     // A bias or a scale that has a node of its own is not what makes Z3 slow.
     weights_ += element.operands.size() > 1 ? element.operands.size() : 0;
     if (is_too_large()) return constant(true);
     Linear sum = number(element.constant);
     for (std::size_t i = 0; i < element.operands.size(); ++i)
       sum.add(used(element.operands[i]), Rational::of_binary(element.weights[i]));
-    return equals(element, sum);
+    return rounded(element, sum);
   }
 
   Formula activation(const Element& element) {

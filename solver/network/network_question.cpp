@@ -55,7 +55,7 @@ class QuestionSearch {
       if (found.verdict == Verdict::kSat) result_.witnesses = {search_.well_inside(formula, found.witness, deadline)};
       result_.undecided = std::move(found.undecided);
     }
-    return {found.verdict, found.is_out_of_time ? Stop::kTimeout : Stop::kExhausted};
+    return {found.verdict, found.stop};
   }
 
   void add_sampled_witnesses(const Deadline& deadline) {

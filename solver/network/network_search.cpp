@@ -4,6 +4,7 @@
 #include "lib/search/case_search.hpp"
 #include "lib/search/replay.hpp"
 #include "lib/support/error.hpp"
+#include "solver/decide/decide.hpp"
 #include "solver/network/network_encoding.hpp"
 #include "solver/z3/witness.hpp"
 
@@ -68,7 +69,7 @@ bool NetworkSearch::replays(const Event& event, const Point& state) const {
 }
 
 bool NetworkSearch::replays(const Event& event, const Point& state, Bounder& bounder) const {
-  bounder.bound_roughly(box_.enclosure_of(state));
+  bounder.bound_state(box_.enclosure_of(state));
   if (!holds(box_.exact().to_formula(box_.names()), state) || !event.holds_throughout(bounder)) return false;
   check_against_evaluator(network_.graph, bounder, event.watched());
   return true;
@@ -77,7 +78,7 @@ bool NetworkSearch::replays(const Event& event, const Point& state, Bounder& bou
 double NetworkSearch::value_at(const std::string& name, const Point& state) const {
   const ValueId value = network_.names.at(name);
   Bounder bounder(network_.graph, {&value, 1});
-  bounder.bound_roughly(box_.enclosure_of(state));
+  bounder.bound_state(box_.enclosure_of(state));
   return bounder.range(value).middle();
 }
 
@@ -86,7 +87,7 @@ std::optional<Point> NetworkSearch::confirmed_start(const Event& event, const Re
   // One bounder rules out most states far more cheaply than a replay of each would.
   Bounder bounder(network_.graph, event.watched());
   for (const Point& state : starts_) {
-    bounder.bound_roughly(box_.enclosure_of(state));
+    bounder.bound_state(box_.enclosure_of(state));
     std::vector<Objective> open;
     if (event.assess(bounder, open).truth != Truth::kNowhere && replay(state)) return state;
   }
@@ -170,16 +171,48 @@ Answer NetworkSearch::take_turns(Search& search, const StateBox& box, const Form
   constexpr double kSecondsOfShortTurn = 1;
   const auto all_boxes_used = [&] { return search.boxes() >= boxes_for(effort); };
   if (effort == Effort::kBrief) return refine(search, box, replay, all_boxes_used, deadline);
-  const auto short_turn_over = [&] { return search.boxes() >= kBoxesOfShortTurn || search.is_stuck(); };
+  const auto short_turn_over = [&] {
+    return search.boxes() >= kBoxesOfShortTurn || search.is_stuck() || search.is_blocked();
+  };
   const auto unknown = [](const Answer& answer) { return answer.verdict == Verdict::kUnknown; };
   Answer answer = refine(search, box, replay, short_turn_over, deadline.share(0.25));
   if (unknown(answer)) answer = ask_z3(box, rest, std::min(kSecondsOfShortTurn, deadline.seconds_left() / 4));
+  if (search.is_blocked()) return answer;
   const bool z3_may_help = unknown(answer) && !deadline.passed() && encode_network(network_, box, rest);
   const double share_for_halving = !z3_may_help ? 1 : search.is_stuck() ? 0.25 : 0.75;
-  if (unknown(answer)) answer = refine(search, box, replay, all_boxes_used, deadline.share(share_for_halving));
+  const auto long_turn_over = [&] { return all_boxes_used() || search.is_blocked(); };
+  if (unknown(answer)) answer = refine(search, box, replay, long_turn_over, deadline.share(share_for_halving));
+  if (search.is_blocked()) return answer;
   const double seconds =
       effort == Effort::kUnlimited ? deadline.seconds_left() : std::min(5.0, deadline.seconds_left());
   return unknown(answer) ? ask_z3(box, rest, seconds) : answer;
+}
+
+SearchResult NetworkSearch::find_in_real_arithmetic(const Formula& formula, Effort effort,
+                                                    const Deadline& deadline) const {
+  Network exact = network_;
+  exact.graph.make_exact();
+  SearchResult found = NetworkSearch(exact, box_, attack_starts_).find(formula, effort, deadline);
+  const Searched shown = Searched{found.verdict, found.stop}.for_runtime();
+  return {{shown.verdict, std::move(found.witness)}, {}, shown.stop};
+}
+
+/// Where rounding rules out a proof by halving, there may still be a witness, and otherwise the user should know that
+/// rounding is all that is in the way.
+template <typename Search>
+SearchResult NetworkSearch::conclude(Search& search, const StateBox& box, const Formula& formula, Effort effort,
+                                     const Deadline& deadline) const {
+  constexpr double kSecondsOfLastTurn = 5;
+  const Formula rest = box.simplified(formula);
+  const Replay replay = [&](const Point& state) { return replays(formula, state); };
+  const Answer answer = take_turns(search, box, rest, replay, effort, deadline);
+  const bool is_hopeless = (search.exhausted() || search.is_blocked()) && !deadline.passed();
+  if (answer.verdict != Verdict::kUnknown || !is_hopeless) return {answer};
+  if (!network_.graph.rounds() || effort == Effort::kBrief) return {answer, {}, Stop::kExhausted};
+  SearchResult real = find_in_real_arithmetic(formula, effort, deadline);
+  if (real.stop != Stop::kRounding) return real;
+  const Answer last = ask_z3(box, rest, std::min(kSecondsOfLastTurn, deadline.seconds_left() / 4));
+  return {last, {}, Stop::kRounding};
 }
 
 SearchResult NetworkSearch::find(const Formula& formula, Effort effort, const Deadline& deadline) const {
@@ -196,13 +229,14 @@ SearchResult NetworkSearch::find(const Formula& formula, Effort effort, const De
 
   if (const std::optional<Cases> cases = Cases::of(network_, sides, rest)) {
     CaseSearch search(network_.graph, *cases, sides, starts_within(sides, attack_starts_), deadline);
-    SearchResult result{take_turns(search, *box, rest, replay, effort, deadline)};
-    result.is_out_of_time = !search.exhausted() || deadline.passed();
+    SearchResult result = conclude(search, *box, formula, effort, deadline);
     if (result.verdict == Verdict::kUnknown) result.undecided = std::move(search).undecided();
     return result;
   }
   BranchAndBound search(network_.graph, *box, event, {.find_states = true});
-  return {take_turns(search, *box, rest, replay, effort, deadline), {sides}, !search.exhausted() || deadline.passed()};
+  SearchResult result = conclude(search, *box, formula, effort, deadline);
+  result.undecided = {sides};
+  return result;
 }
 
 Answer NetworkSearch::find(const Event& event, Effort effort, const Deadline& deadline) const {

@@ -6,6 +6,7 @@
 
 #include "lib/search/attack.hpp"
 #include "lib/search/samples.hpp"
+#include "solver/z3/question.hpp"
 #include "solver/z3/solver.hpp"
 
 namespace lpcheck {
@@ -13,13 +14,14 @@ namespace lpcheck {
 struct SearchResult : Answer {
   /// If the verdict is unknown, boxes that together hold every state that is sought.
   std::vector<IntervalBox> undecided;
-  /// And whether more time might have settled it.
-  bool is_out_of_time = true;
+  /// And why.
+  Stop stop = Stop::kTimeout;
 };
 
 /// Looks for states of a box at which a network does something, or proves that there are none. A witness has been
 /// replayed through the network with outward-rounded intervals, and by the plain evaluator; a state that this cannot
-/// confirm gives unknown. Its arguments must outlive it.
+/// confirm gives unknown. So a witness holds of the exact values, and a proof of every rounding that the graph allows.
+/// Its arguments must outlive it.
 class NetworkSearch {
  public:
   /// How long a search may go on.
@@ -63,6 +65,11 @@ class NetworkSearch {
   template <typename Search>
   [[nodiscard]] Answer take_turns(Search& search, const StateBox& box, const Formula& rest, const Replay& replay,
                                   Effort effort, const Deadline& deadline) const;
+  template <typename Search>
+  [[nodiscard]] SearchResult conclude(Search& search, const StateBox& box, const Formula& formula, Effort effort,
+                                      const Deadline& deadline) const;
+  [[nodiscard]] SearchResult find_in_real_arithmetic(const Formula& formula, Effort effort,
+                                                     const Deadline& deadline) const;
   [[nodiscard]] Answer ask_z3(const StateBox& box, const Formula& formula, double seconds) const;
 
   const Network& network_;

@@ -61,8 +61,9 @@ void settle_inferences(const Program& program, const NetworkProblem& problem, co
     if (own.passed()) return;
     std::vector<Formula> parts{problem.assumed};
     for (const RuleNumber rule : open[q]->rules) parts.push_back(inferring[rule]);
-    Answer answer = search.find(conjunction(std::move(parts)), effort, own);
+    SearchResult answer = search.find(conjunction(std::move(parts)), effort, own);
     open[q]->verdict = answer.verdict;
+    open[q]->is_left_to_rounding = answer.verdict == Verdict::kUnknown && answer.stop == Stop::kRounding;
     if (answer.verdict == Verdict::kSat) open[q]->witness = std::make_shared<Point>(std::move(answer.witness));
   });
 }

@@ -14,6 +14,8 @@ struct RuleInference {
   Verdict verdict = Verdict::kUnknown;
   /// Many sets may share one.
   std::shared_ptr<const Point> witness;
+  /// If it is unknown: no state does in real arithmetic.
+  bool is_left_to_rounding = false;
 };
 
 /// By rule number, the responses that infer it.

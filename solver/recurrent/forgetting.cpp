@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "lib/bounds/elements.hpp"
+#include "lib/bounds/intervals.hpp"
 #include "lib/network/composition.hpp"
 #include "solver/recurrent/windows.hpp"
 
@@ -13,8 +13,8 @@ namespace {
 std::optional<Enclosure> saturation_of(const Element& element) {
   if (element.kind != Element::Kind::kActivation) return std::nullopt;
   const SmoothFunction* smooth = element.activation->smooth();
-  if (smooth == &*operator_info(Operator::kTanh).smooth) return Enclosure{-1, 1};
-  if (smooth == &*operator_info(Operator::kSigmoid).smooth) return Enclosure{0, 1};
+  if (smooth == &*operator_info(Operator::kTanh).smooth) return rounded_range(element.rounding, {-1, 1}, {}).range;
+  if (smooth == &*operator_info(Operator::kSigmoid).smooth) return rounded_range(element.rounding, {0, 1}, {}).range;
   if (smooth != nullptr) return std::nullopt;
   const std::span<const LinearPiece> pieces = element.activation->pieces_over(Enclosure::whole());
   if (pieces.size() < 2 || pieces.front().line.slope != 0 || pieces.back().line.slope != 0) return std::nullopt;
@@ -33,13 +33,13 @@ bool may_be_undefined(const Element& element) {
 /// Which values depend on forgotten memory, and the saturating ones at which that dependence is cut.
 class Dependence {
  public:
-  Dependence(const Network& network, std::vector<bool>& forgotten)
+  Dependence(const Network& network, std::vector<bool>& forgotten, bool may_overflow)
       : graph_(network.graph), step_(unroll(graph_, 1, InitialMemory::kInput)), depends_(step_.graph.value_count()) {
     std::vector<ValueId> wanted;
     for (const auto& entry : network.names) wanted.push_back(in_step(graph_.slot_of(entry.second)));
     for (std::uint32_t m = 0; m < forgotten.size(); ++m) wanted.push_back(in_step({graph_.next_memory(), m}));
     const Elements elements(step_.graph, wanted);
-    const bool may_cut = std::ranges::none_of(elements.in_order(), may_be_undefined);
+    const bool may_cut = !may_overflow && std::ranges::none_of(elements.in_order(), may_be_undefined);
     for (bool has_grown = true; std::exchange(has_grown, false);) {
       for (std::uint32_t m = 0; m < forgotten.size(); ++m) depends_[in_step({Graph::kMemoryNode, m})] = forgotten[m];
       for (const Element& element : elements.in_order()) spread_to(element, may_cut);
@@ -100,9 +100,9 @@ Inlined copy_with_cuts(const Graph& graph, const Dependence& dependence, Graph& 
 
 }  // namespace
 
-NetworkProblem forgetting(const NetworkProblem& problem, std::vector<bool>& forgotten) {
+NetworkProblem forgetting(const NetworkProblem& problem, std::vector<bool>& forgotten, bool may_overflow) {
   const Graph& graph = problem.network.graph;
-  const Dependence dependence(problem.network, forgotten);
+  const Dependence dependence(problem.network, forgotten, may_overflow);
   const std::vector<Enclosure> ranges = dependence.ranges_of_cuts();
   Network network{Graph(graph.inputs() + ranges.size(), graph.memory())};
   const Inlined copied = copy_with_cuts(graph, dependence, network.graph);

@@ -85,7 +85,7 @@ class HistorySearch::Induction {
     if (answer.outcome == QueryOutcome::kSat) found_ = {Verdict::kSat, window.steps_of(answer.witnesses.at(0))};
     if (answer.outcome == QueryOutcome::kUnsat && ++found_.steps_cleared == search_.most_steps_)
       found_.verdict = Verdict::kUnsat;
-    is_too_tight_ = answer.stop == Stop::kExhausted;
+    is_too_tight_ = answer.stop == Stop::kExhausted || answer.stop == Stop::kRounding;
     return answer.outcome != QueryOutcome::kUnknown;
   }
 
@@ -123,17 +123,28 @@ HistoryFinding HistorySearch::find(const Formula& formula, const Deadline& deadl
     may_be_settled = may_be_settled && induction.advance(Deadline(seconds));
   }
   HistoryFinding found = induction.found();
-  found.is_out_of_time = may_be_settled || !attack.is_exhausted();
+  found.stop = may_be_settled || !attack.is_exhausted() ? Stop::kTimeout : Stop::kExhausted;
   return found;
+}
+
+HistoryFinding HistorySearch::find_and_explain(const Formula& formula, const Deadline& deadline) const {
+  if (!problem_.network.graph.rounds()) return find(formula, deadline);
+  HistoryFinding found = find(formula, deadline.share(kShareForRuntime));
+  if (found.verdict != Verdict::kUnknown) return found;
+  NetworkProblem exact = problem_;
+  exact.network.graph.make_exact();
+  HistoryFinding real = HistorySearch(std::move(exact), most_steps_, deadline.share(0.5)).find(formula, deadline);
+  if (real.verdict == Verdict::kUnsat) found.stop = Stop::kRounding;
+  return real.verdict == Verdict::kSat ? real : found;
 }
 
 HistoryAnswer HistorySearch::answer(const Question& question, const History& known, const Deadline& deadline) const {
   HistoryFinding sought;
   const Decided decided = decide(question, [&](const Formula& formula, Seeking seeking) -> Searched {
     const bool is_known = seeking == Seeking::kWitness && !known.empty();
-    const HistoryFinding found = is_known ? HistoryFinding{Verdict::kSat, known} : find(formula, deadline);
+    const HistoryFinding found = is_known ? HistoryFinding{Verdict::kSat, known} : find_and_explain(formula, deadline);
     if (seeking == Seeking::kWitness) sought = found;
-    return {found.verdict, found.is_out_of_time ? Stop::kTimeout : Stop::kExhausted};
+    return {found.verdict, found.stop};
   });
   return {decided, sought};
 }

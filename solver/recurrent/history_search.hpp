@@ -13,8 +13,8 @@ struct HistoryFinding {
   History history;
   /// If it is unknown: no history of up to so many steps satisfies it.
   std::size_t steps_cleared = 0;
-  /// And whether more time might have settled it.
-  bool is_out_of_time = true;
+  /// And why.
+  Stop stop = Stop::kTimeout;
 };
 
 struct HistoryAnswer : Decided {
@@ -41,6 +41,9 @@ class HistorySearch {
 
  private:
   class Induction;
+
+  /// Where the search for a runtime fails, this tries real arithmetic too, so as to tell why.
+  [[nodiscard]] HistoryFinding find_and_explain(const Formula& formula, const Deadline& deadline) const;
 
   NetworkProblem problem_;
   std::optional<std::size_t> most_steps_;

@@ -127,6 +127,16 @@ std::optional<IntervalBox> closed_over_several_steps(const NetworkProblem& probl
   return std::nullopt;
 }
 
+/// Whether a runtime's memory may reach infinity in earnest. An LSTM's cell or an integrator has no bound, but once it
+/// is large it grows by rounding alone, and would take millions of steps to overflow.
+bool may_overflow(const NetworkProblem& problem, IntervalBox memory) {
+  constexpr double kLarge = 1e15;
+  constexpr double kMostGrowth = 1 + 1e-5;
+  std::ranges::replace_if(memory, std::not_fn(&Enclosure::is_bounded), Enclosure{-kLarge, kLarge});
+  const IntervalBox next = MemoryMap(problem, std::vector<bool>(memory.size()), 1)(memory);
+  return !std::ranges::all_of(next, [](Enclosure side) { return side.magnitude() <= kLarge * kMostGrowth; });
+}
+
 MemoryRange range_for_ever(const NetworkProblem& problem, const Deadline& deadline) {
   std::vector<bool> forgotten(problem.network.graph.memory());
   for (MemoryRange range{IntervalBox(forgotten.size()), problem};; range.problem = forgetting(problem, forgotten)) {
@@ -147,7 +157,11 @@ MemoryRange range_for_ever(const NetworkProblem& problem, const Deadline& deadli
     for (std::size_t m = 0; m < forgotten.size(); ++m) {
       if (forgotten[m]) range.sides[m] = Enclosure::whole();
     }
-    return range;
+    const Graph& graph = problem.network.graph;
+    if (std::ranges::count(forgotten, true) == 0 || !graph.rounds() || !may_overflow(problem, range.sides))
+      return range;
+    forgotten.assign(forgotten.size(), true);
+    return {IntervalBox(forgotten.size(), Enclosure::whole()), forgetting(problem, forgotten, true)};
   }
 }
 

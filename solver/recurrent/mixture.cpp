@@ -91,19 +91,20 @@ class Mixture::Expander {
   std::map<ValueId, Polynomial> expanded_;
 };
 
-std::map<ValueId, Mixture> Mixture::find_all(std::span<const Element> elements, std::span<const Enclosure> ranges) {
-  std::map<ValueId, Mixture> found;
+Mixture::Found Mixture::find_all(std::span<const Element> elements, std::span<const Enclosure> ranges) {
+  Found found;
   Expander polynomial(ranges);
   for (const Element& element : elements) {
     if (polynomial.expand(element)) {
+      found.expanded.insert(element.id);
       Mixture mixture(polynomial(element.id), {});
       if (element.kind == Element::Kind::kAffine && !mixture.shared_.empty() &&
           mixture.monomials_.size() <= kMostMonomialsOfGate)
-        found.emplace(element.id, std::move(mixture));
+        found.mixtures.emplace(element.id, std::move(mixture));
     } else if (element.kind == Element::Kind::kQuotient) {
       Mixture mixture(polynomial(element.operands[0]), polynomial(element.operands[1]));
       mixture.divisor_ = element.operands[1];
-      found.emplace(element.id, std::move(mixture));
+      found.mixtures.emplace(element.id, std::move(mixture));
     }
   }
   return found;
@@ -156,14 +157,15 @@ Enclosure Mixture::excess(double level, std::span<const Enclosure> shared, std::
   return all;
 }
 
-Enclosure Mixture::narrowed(Enclosure plain, std::span<const Enclosure> ranges) const {
+Enclosure Mixture::narrowed(Enclosure plain, std::span<const Enclosure> ranges, Drift drift) const {
+  const auto moved = [](Enclosure range, double by) { return by == 0 ? range : range.widened(by); };
   std::vector<Enclosure> shared;
   for (const ValueId value : shared_) shared.push_back(ranges[value]);
   if (!divisor_) {
-    const Enclosure tight = plain.within(excess(0, shared, ranges));
+    const Enclosure tight = plain.within(moved(excess(0, shared, ranges), drift.numerator));
     // At a gate's own ends there is rounding, and at 0 and 1 there is none.
     for (Enclosure& range : shared) range = range.low >= 0 && range.high <= 1 ? Enclosure{0, 1} : range;
-    return tight.within(excess(0, shared, ranges));
+    return tight.within(moved(excess(0, shared, ranges), drift.numerator));
   }
   if (!(ranges[*divisor_].low > 0)) return plain;
   // The quotient is at most any level at which the excess is nowhere positive.
@@ -171,12 +173,14 @@ Enclosure Mixture::narrowed(Enclosure plain, std::span<const Enclosure> ranges) 
     constexpr int kBisections = 24;
     for (int i = 0; i < kBisections; ++i) {
       const double level = valid / 2 + other_end / 2;
-      (is_valid(excess(level, shared, ranges)) ? valid : other_end) = level;
+      const double doubt = (drift.numerator + std::abs(level) * drift.denominator) * (1 + 2 * kRounding);
+      (is_valid(moved(excess(level, shared, ranges), doubt)) ? valid : other_end) = level;
     }
     return valid;
   };
-  return {bisected(plain.low, plain.high, [](Enclosure range) { return range.low >= 0; }),
-          bisected(plain.high, plain.low, [](Enclosure range) { return range.high <= 0; })};
+  const Enclosure exact{bisected(plain.low, plain.high, [](Enclosure range) { return range.low >= 0; }),
+                        bisected(plain.high, plain.low, [](Enclosure range) { return range.high <= 0; })};
+  return plain.within(moved(exact, drift.quotient));
 }
 
 }  // namespace lpcheck::recurrent

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -16,12 +17,18 @@ namespace lpcheck::recurrent {
 /// then no range for the memory closes. A function that is linear in each variable has its extremes at corners.
 class Mixture {
  public:
-  /// By value, for each element whose range this can narrow. `ranges` holds those of the values that depend on no
-  /// input.
-  static std::map<ValueId, Mixture> find_all(std::span<const Element> elements, std::span<const Enclosure> ranges);
+  struct Found;
+  /// `ranges` holds those of the values that depend on no input.
+  static Found find_all(std::span<const Element> elements, std::span<const Enclosure> ranges);
 
+  /// How far rounding takes the numerator, the denominator and the quotient of those from what is written out.
+  struct Drift {
+    double numerator = 0;
+    double denominator = 0;
+    double quotient = 0;
+  };
   /// `ranges` is by value, and `plain` is a bounded range that the result lies within.
-  [[nodiscard]] Enclosure narrowed(Enclosure plain, std::span<const Enclosure> ranges) const;
+  [[nodiscard]] Enclosure narrowed(Enclosure plain, std::span<const Enclosure> ranges, Drift drift) const;
 
  private:
   /// The coefficient of each product of values, which are in ascending order.
@@ -47,6 +54,13 @@ class Mixture {
   std::vector<Monomial> monomials_;
   /// For a quotient.
   std::optional<ValueId> divisor_;
+};
+
+struct Mixture::Found {
+  /// By value, for each element whose range this can narrow.
+  std::map<ValueId, Mixture> mixtures;
+  /// The values that were multiplied out, and so are no variables of later polynomials.
+  std::set<ValueId> expanded;
 };
 
 }  // namespace lpcheck::recurrent

@@ -31,7 +31,7 @@ IntervalBox run_in_intervals(const reach::Controller& step, const StateBox& box,
     IntervalBox inputs = box.enclosure_of(state);
     inputs.insert(inputs.end(), ranges.end() - static_cast<std::ptrdiff_t>(step.memory()), ranges.end());
     if (!std::ranges::all_of(inputs, &Enclosure::is_bounded)) return {wanted.size(), Enclosure::whole()};
-    bounder.bound_roughly(inputs);
+    bounder.bound_state(inputs);
     std::ranges::transform(wanted, ranges.begin(), [&](ValueId value) { return bounder.range(value); });
   }
   return ranges;
@@ -39,7 +39,7 @@ IntervalBox run_in_intervals(const reach::Controller& step, const StateBox& box,
 
 /// The outputs at the last step. Rounding errors fade here as the memory does, where intervals would multiply them.
 IntervalBox run_in_affine_forms(const reach::Controller& step, const StateBox& box, const History& history) {
-  reach::ControllerPass pass(step);
+  reach::ControllerPass pass(step, Arithmetic::kReal);
   reach::AffineArithmetic arithmetic;
   reach::Zonotope memory{std::vector(step.memory(), reach::AffineArithmetic::constant({}))};
   IntervalBox ranges(step.outputs.size());

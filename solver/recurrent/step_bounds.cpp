@@ -1,6 +1,5 @@
 #include "solver/recurrent/step_bounds.hpp"
 
-#include "lib/bounds/intervals.hpp"
 #include "lib/search/event.hpp"
 
 namespace lpcheck::recurrent {
@@ -18,20 +17,39 @@ StepBounds::StepBounds(const Graph& graph, std::span<const Slot> wanted, std::si
     : unrolled_(unroll(graph, steps, InitialMemory::kInput)),
       wanted_(values_at_last_step(unrolled_, wanted)),
       bounder_(unrolled_.graph, wanted_),
-      ranges_(unrolled_.graph.value_count()) {
+      ranges_(unrolled_.graph.value_count()),
+      drifts_(ranges_.size()) {
   bound(IntervalBox(unrolled_.graph.inputs()));
-  mixtures_ = Mixture::find_all(bounder_.elements(), ranges_);
+  found_ = Mixture::find_all(bounder_.elements(), ranges_);
 }
 
-Enclosure StepBounds::interval_of(const Element& element) const {
+RoundedRange StepBounds::interval_of(const Element& element) const {
   const auto operand = [&](std::size_t i) { return ranges_[element.operands[i]]; };
+  const auto rounded = [&](Enclosure exact) { return rounded_range(element.rounding, exact, operand(0)); };
   if (!std::ranges::all_of(element.operands, [&](ValueId value) { return ranges_[value].is_bounded(); }))
-    return Enclosure::undefined();
-  if (element.kind == Element::Kind::kAffine) return affine_range(element, ranges_).range;
-  if (element.kind == Element::Kind::kActivation) return element.activation->image(operand(0));
-  if (element.kind == Element::Kind::kProduct) return product_range(operand(0), operand(1));
-  if (element.kind == Element::Kind::kQuotient) return quotient_range(operand(0), operand(1));
-  return Enclosure::undefined();
+    return {Enclosure::undefined()};
+  if (element.kind == Element::Kind::kAffine) {
+    const AffineRange sum = affine_range(element, ranges_);
+    return {sum.range, sum.error};
+  }
+  if (element.kind == Element::Kind::kActivation) return rounded(element.activation->image(operand(0)));
+  if (element.kind == Element::Kind::kProduct) return rounded(product_range(operand(0), operand(1)));
+  if (element.kind == Element::Kind::kQuotient) return rounded(quotient_range(operand(0), operand(1)));
+  return {Enclosure::undefined()};
+}
+
+/// Of a sum or a product that was multiplied out.
+double StepBounds::drift_of(const Element& element, double own_error) const {
+  constexpr double kSlack = 1 + 1e-9;
+  double drift = own_error;
+  for (std::size_t i = 0; i < element.operands.size(); ++i) {
+    if (drifts_[element.operands[i]] == 0) continue;
+    const ValueId other = element.operands[element.operands.size() - 1 - i];
+    const bool is_sum = element.kind == Element::Kind::kAffine;
+    drift += drifts_[element.operands[i]] *
+             (is_sum ? std::abs(element.weights[i]) : ranges_[other].magnitude() + drifts_[other]);
+  }
+  return std::isnan(drift) ? kInfinity : drift * kSlack;
 }
 
 /// A second pass of intervals carries what the mixtures add to the bounder's ranges on to later values.
@@ -40,9 +58,16 @@ void StepBounds::bound(const IntervalBox& inputs) {
   std::ranges::copy(inputs, ranges_.begin());
   for (const Element& element : bounder_.elements()) {
     Enclosure& range = ranges_[element.id] = bounder_.range(element.id);
-    if (const Enclosure again = interval_of(element); again.is_bounded()) range = range.within(again);
-    const auto mixture = mixtures_.find(element.id);
-    if (mixture != mixtures_.end() && range.is_bounded()) range = mixture->second.narrowed(range, ranges_);
+    const RoundedRange again = interval_of(element);
+    if (again.range.is_bounded()) range = range.within(again.range);
+    const double error = again.range.is_bounded() ? again.error : bounder_.rounding_error(element.id);
+    if (found_.expanded.contains(element.id)) drifts_[element.id] = drift_of(element, error);
+    const auto mixture = found_.mixtures.find(element.id);
+    if (mixture == found_.mixtures.end() || !range.is_bounded()) continue;
+    const Mixture::Drift drift = element.kind == Element::Kind::kQuotient
+                                     ? Mixture::Drift{drifts_[element.operands[0]], drifts_[element.operands[1]], error}
+                                     : Mixture::Drift{drifts_[element.id]};
+    range = mixture->second.narrowed(range, ranges_, drift);
   }
 }
 

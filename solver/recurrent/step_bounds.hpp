@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lib/bounds/bounder.hpp"
+#include "lib/bounds/intervals.hpp"
 #include "lib/network/composition.hpp"
 #include "solver/recurrent/mixture.hpp"
 
@@ -20,13 +21,16 @@ class StepBounds {
  private:
   [[nodiscard]] std::vector<IntervalBox> pieces_of(const IntervalBox& states) const;
   void bound(const IntervalBox& inputs);
-  [[nodiscard]] Enclosure interval_of(const Element& element) const;
+  [[nodiscard]] RoundedRange interval_of(const Element& element) const;
+  [[nodiscard]] double drift_of(const Element& element, double own_error) const;
 
   Unrolled unrolled_;
   std::vector<ValueId> wanted_;
   Bounder bounder_;
-  std::map<ValueId, Mixture> mixtures_;
+  Mixture::Found found_;
   std::vector<Enclosure> ranges_;  ///< by value
+  /// By value, how far a runtime's may be from the polynomial that it was multiplied out to.
+  std::vector<double> drifts_;
 };
 
 }  // namespace lpcheck::recurrent

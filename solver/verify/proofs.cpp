@@ -84,6 +84,12 @@ ProofReport check_proof(const ProofFile& file, const std::string& requirement, c
       return {ProofReport::Outcome::kChecked, "", leaves_of(saved->tree)};
     if (result.outcome == proof::CheckResult::Outcome::kUnfinished)
       return {.reason = "it could not be checked within --timeout"};
+    if (problem.network.graph.rounds()) {
+      NetworkProblem exact = problem;
+      exact.network.graph.make_exact();
+      if (check_proof(file, requirement, exact, claim, deadline).outcome == ProofReport::Outcome::kChecked)
+        return {.reason = "the saved one holds only in real arithmetic; save it again, or give --arithmetic real"};
+    }
     return rejected(saved->tree.empty() ? saved->line : saved->node_lines[result.node], result.fault);
   });
 }

@@ -4,6 +4,7 @@
 #include "grammar/names.hpp"
 #include "lib/support/figures.hpp"
 #include "lib/support/text.hpp"
+#include "solver/decide/provable.hpp"
 #include "solver/verify/verify.hpp"
 
 namespace lpcheck {
@@ -23,21 +24,29 @@ class TrajectoryDecider {
       return;
     }
     const Deadline deadline(request_.timeout);
-    reach::Settings settings = until(deadline);
+    reach::Settings settings =
+        until(deadline.share(found.claim->loop.controller.graph.rounds() ? kShareForRuntime : 1));
     settings.wants_picture = request_.detail == VerifySettings::Detail::kStates;
     if (request_.note) settings.on_progress = teller(requirement.name);
     // Here a formula is about whole trajectories, and the claim's property stands for it.
     const LoopClaim& claim = *found.claim;
     requirement.take(
         lpcheck::decide({constant(true), constant(true)}, [&](const Formula& /*formula*/, Seeking seeking) {
-          if (seeking == Seeking::kWitness)
-            return searched(found.decision = reach::decide(claim.loop, claim.property, settings));
+          if (seeking == Seeking::kWitness) return seek_violation(found, settings, deadline);
           if (!claim.premise) return Searched{Verdict::kSat};
           reach::Property never = claim.property;
           never.formula = negation(*claim.premise);
           return searched(reach::decide(claim.loop, never, until(deadline)));
         }));
     if (found.decision.counterexample) requirement.witness = {found.decision.counterexample->start};
+    if (requirement.stop == Stop::kRounding) {
+      const auto is_proved = [&](const Formula& formula, const Deadline& own) {
+        reach::Property wider = claim.property;
+        wider.formula = formula;
+        return reach::decide(claim.loop, wider, until(own)).is_proved;
+      };
+      requirement.provable = provable_conclusion(claim.property.formula, is_proved, deadline);
+    }
     if (requirement.verdict != RequirementVerdict::kProved) return;
     requirement.holds_of_any_policy = (has_policy_ && !claim.depends_on_policy()) ||
                                       could_be_broken({constant(true), claim.property.formula}, constant(true),
@@ -56,6 +65,20 @@ class TrajectoryDecider {
     if (decision.counterexample || decision.is_proved) return {decision.is_proved ? Verdict::kUnsat : Verdict::kSat};
     if (!decision.was_stopped) return {Verdict::kUnknown, Stop::kExhausted};
     return {Verdict::kUnknown, is_interrupted() ? Stop::kInterrupted : Stop::kTimeout};
+  }
+
+  /// Where the search for a runtime fails, this tries real arithmetic too, so as to tell why.
+  [[nodiscard]] Searched seek_violation(LoopResult& found, const reach::Settings& settings,
+                                        const Deadline& deadline) const {
+    const LoopClaim& claim = found.claim.value();
+    const Searched own = searched(found.decision = reach::decide(claim.loop, claim.property, settings));
+    if (own.verdict != Verdict::kUnknown || is_interrupted() || !claim.loop.controller.graph.rounds()) return own;
+    reach::ClosedLoop exact = claim.loop;
+    exact.controller.graph.make_exact();
+    reach::Decision real = reach::decide(exact, claim.property, until(deadline));
+    const Searched shown = searched(real).for_runtime();
+    if (real.counterexample) found.decision = std::move(real);
+    return shown.verdict == Verdict::kSat || shown.stop == Stop::kRounding ? shown : own;
   }
 
   /// A line after two seconds, and then one every five.

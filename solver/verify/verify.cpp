@@ -1,4 +1,5 @@
 #include "solver/verify/verify.hpp"
+#include "solver/decide/provable.hpp"
 
 #include <algorithm>
 
@@ -133,10 +134,20 @@ ClaimAnswer answer_on_network(const PolicyFile& policy, const NetworkProblem& pr
 
 void decide_on_network(const PolicyFile& policy, const NetworkProblem& problem, const ClaimTally* evidence,
                        const VerifySettings& request, bool is_vnnlib, RequirementResult& found) {
+  const Deadline deadline(request.timeout);
   const ClaimAnswer answer = answer_on_network(policy, problem, evidence, request, found);
   if (request.makes_proofs && (answer.outcome == QueryOutcome::kProved || answer.outcome == QueryOutcome::kVacuous))
     found.proof = make_proof(found.name, problem, found.claim, Deadline(request.timeout));
   found.take(answer);
+  if (answer.stop == Stop::kRounding && !request.proofs) {
+    const auto is_proved = [&](const Formula& conclusion, const Deadline& own) {
+      const Question wider{found.claim.premise, conclusion};
+      return (found.twins ? decide_with_twins(*found.twins, problem, wider, nullptr, {}, own)
+                          : decide_by_cases(problem, wider, nullptr, {}, own))
+                 .outcome == QueryOutcome::kProved;
+    };
+    found.provable = provable_conclusion(found.claim.conclusion.value(), is_proved, deadline);
+  }
   found.partial = answer.partial;
   found.local = answer.local;
   found.violated_volume = answer.violated_volume;
@@ -156,9 +167,18 @@ void decide_on_network(const PolicyFile& policy, const NetworkProblem& problem, 
 void decide_near_logs(const BoundRequirements& bound, const LoggedStates& logged, const VerifySettings& request,
                       RequirementResult& found) {
   const bool wants_share = request.detail != VerifySettings::Detail::kWitness;
-  NearAnswer answer = decide_near(bound, found, logged, wants_share ? AfterWitness::kGoOn : AfterWitness::kStop,
-                                  Deadline(request.timeout));
+  const Deadline deadline(request.timeout);
+  NearAnswer answer =
+      decide_near(bound, found, logged, wants_share ? AfterWitness::kGoOn : AfterWitness::kStop, deadline);
   found.take(answer);
+  if (answer.stop == Stop::kRounding) {
+    const auto is_proved = [&](const Formula& conclusion, const Deadline& own) {
+      BoundRequirement wider = found;
+      wider.claim.conclusion = conclusion;
+      return decide_near(bound, wider, logged, AfterWitness::kStop, own).outcome == QueryOutcome::kProved;
+    };
+    found.provable = provable_conclusion(found.claim.conclusion.value(), is_proved, deadline);
+  }
   found.near_proof = answer.proof;
   found.witness = std::move(answer.witness);
   heed_recorded_steps(found);
@@ -210,6 +230,12 @@ void decide_after_any_history(const recurrent::HistorySearch& search, const Clai
                               const Deadline& deadline, RequirementResult& found) {
   RecurrentAnswer answer = answer_after_any_history(search, found.claim, recorded, deadline);
   found.take(answer);
+  if (answer.stop == Stop::kRounding) {
+    const auto is_proved = [&](const Formula& conclusion, const Deadline& own) {
+      return search.find(Question{found.claim.premise, conclusion}.sought(), own).verdict == Verdict::kUnsat;
+    };
+    found.provable = provable_conclusion(found.claim.conclusion.value(), is_proved, deadline);
+  }
   const HistoryEvidence& evidence = *(found.history = std::make_shared<HistoryEvidence>(std::move(answer.evidence)));
   if (!evidence.states.empty())
     found.witness = {evidence.states.back(), evidence.outputs_in(found.claim.sought()), evidence.recorded_at};

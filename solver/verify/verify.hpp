@@ -63,6 +63,8 @@ struct RequirementResult : BoundRequirement {
   /// The place of a recorded state that breaks it, if one is known.
   std::optional<std::string> first_recorded_violation;
   Stop stop = Stop::kDecided;
+  /// If rounding stopped it: a wider conclusion that is proved.
+  std::optional<Formula> provable;
   /// If it is vacuous: no policy could break it. Otherwise nothing meets its premise.
   bool holds_of_any_policy = false;
   std::optional<PartialProof> partial;

@@ -21,16 +21,21 @@ struct Prover {
 };
 
 constexpr std::array kProvers{
-    Prover{"bounds", 30, try_bounds},
-    Prover{"requirements", 20, try_requirement},
+    Prover{"bounds", 22, try_bounds},
+    Prover{"requirements", 14, try_requirement},
     Prover{"saved-proofs", 6, try_saved_proof},
     Prover{"volumes", 3, try_volume},
     Prover{"conflict-volumes", 3, try_conflict_volume},
-    Prover{"differences", 10, try_difference},
+    Prover{"differences", 8, try_difference},
     Prover{"discrete-loops", 6, try_discrete_loop},
     Prover{"continuous-loops", 4, try_continuous_loop},
     Prover{"recurrent", 4, try_recurrent},
-    Prover{"conflicts", 10, try_conflict},
+    Prover{"float32-claims", 8, try_float32_requirement},
+    Prover{"float32-proofs", 3, try_float32_saved_proof},
+    Prover{"float32-gaps", 3, try_float32_difference},
+    Prover{"float32-loops", 3, try_float32_loop},
+    Prover{"float32-memory", 3, try_float32_recurrent},
+    Prover{"conflicts", 6, try_conflict},
     Prover{"rule-policies", 4, try_rule_policy},
 };
 

@@ -45,6 +45,10 @@ FAULTS = [
           "std::abs(a) * x.error + std::abs(b) * y.error +", ""),
     Fault("a memory range that holds one step too few", "recurrent", "solver/recurrent/memory_range.cpp",
           "step = 1; step < steps", "step = 3; step < steps"),
+    Fault("a runtime that never rounds", "float32-claims", "lib/network/rounding.cpp",
+          "return RoundingReader(graph, element).read();", "return {};"),
+    Fault("a checker that leaves out a runtime's rounding", "float32-proofs", "lib/proof/box_checker.cpp",
+          "product_up(std::abs(coefficient), errors_[equation.value])", "0"),
     Fault("a closed bound taken as strict", "conflicts", "solver/z3/solver.cpp",
           "kLessEqual: return left <= right", "kLessEqual: return left < right"),
 ]  # fmt: skip

@@ -6,6 +6,32 @@
 
 namespace lpcheck::campaign {
 
+namespace {
+
+float sum_in_pairs(std::span<const float> terms) {
+  if (terms.size() == 1) return terms.front();
+  return sum_in_pairs(terms.first(terms.size() / 2)) + sum_in_pairs(terms.subspan(terms.size() / 2));
+}
+
+float float32_sum(std::span<const double> weights, std::span<const float> values, float bias, Summation order) {
+  std::vector<float> terms;
+  float fused = bias;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    terms.push_back(static_cast<float>(weights[i]) * values[i]);
+    fused = std::fma(static_cast<float>(weights[i]), values[i], fused);
+  }
+  switch (order) {
+    case Summation::kForwards: return std::accumulate(terms.begin(), terms.end(), 0.0F) + bias;
+    case Summation::kBackwards: return std::accumulate(terms.rbegin(), terms.rend(), 0.0F) + bias;
+    case Summation::kInPairs: return sum_in_pairs(terms) + bias;
+    case Summation::kFromBias: return std::accumulate(terms.begin(), terms.end(), bias);
+    case Summation::kFused: break;
+  }
+  return fused;
+}
+
+}  // namespace
+
 Precise precise(const Rational& value) {
   const std::string text = value.to_fraction();
   const std::size_t slash = text.find('/');
@@ -132,6 +158,26 @@ std::vector<Real> ReferenceNetwork::at(std::vector<Real> values) const {
     std::vector<Real> sums(layer.weights.end() - static_cast<std::ptrdiff_t>(layer.outputs), layer.weights.end());
     for (std::size_t o = 0; o < layer.outputs; ++o) {
       for (std::size_t i = 0; i < values.size(); ++i) sums[o] += layer.weights[o * values.size() + i] * values[i];
+    }
+    values.resize(layer.outputs);
+    for (std::size_t o = 0; o < layer.outputs; ++o) values[o] = bent(layer.bend, sums[o], sums[(o + 1) % sums.size()]);
+  }
+  return values;
+}
+
+void ReferenceNetwork::round_weights() {
+  for (Layer& layer : layers_) {
+    for (double& weight : layer.weights) weight = static_cast<float>(weight);
+  }
+}
+
+std::vector<float> ReferenceNetwork::in_float32(const std::vector<double>& state, Summation order) const {
+  std::vector<float> values(state.begin(), state.end());
+  for (const Layer& layer : layers_) {
+    std::vector<float> sums;
+    for (std::size_t o = 0; o < layer.outputs; ++o) {
+      const auto bias = static_cast<float>(layer.weights[layer.outputs * values.size() + o]);
+      sums.push_back(float32_sum(std::span(layer.weights).subspan(o * values.size()), values, bias, order));
     }
     values.resize(layer.outputs);
     for (std::size_t o = 0; o < layer.outputs; ++o) values[o] = bent(layer.bend, sums[o], sums[(o + 1) % sums.size()]);

@@ -50,6 +50,9 @@ class Region {
   std::optional<StateBox> box_;
 };
 
+/// The order in which a runtime adds up a neuron's terms.
+enum class Summation : std::uint8_t { kForwards, kBackwards, kInPairs, kFromBias, kFused };
+
 class ReferenceNetwork {
  public:
   /// Its first layer is centred on `middle`, so that far from zero its sums cancel.
@@ -59,6 +62,9 @@ class ReferenceNetwork {
   void perturb(Random& random, double share);
   template <typename Real>
   [[nodiscard]] std::vector<Real> at(std::vector<Real> values) const;
+  /// To float32, which in_float32() needs.
+  void round_weights();
+  [[nodiscard]] std::vector<float> in_float32(const std::vector<double>& state, Summation order) const;
   /// The same function, added to the graph of its input.
   [[nodiscard]] Signal applied_to(Signal input) const;
   /// With the names x0, x1, ..., y for the first output and z for the last.

@@ -34,6 +34,12 @@ Trial try_discrete_loop(Random& random, double seconds);
 Trial try_continuous_loop(Random& random, double seconds);
 Trial try_recurrent(Random& random, double seconds);
 
+Trial try_float32_requirement(Random& random, double seconds);
+Trial try_float32_saved_proof(Random& random, double seconds);
+Trial try_float32_difference(Random& random, double seconds);
+Trial try_float32_loop(Random& random, double seconds);
+Trial try_float32_recurrent(Random& random, double seconds);
+
 Trial try_conflict(Random& random, double seconds);
 Trial try_rule_policy(Random& random, double seconds);
 

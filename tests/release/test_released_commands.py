@@ -10,6 +10,8 @@ from support import LPCHECK, run
 
 SNAPSHOTS = {path.parent.name: json.loads(path.read_text("utf-8")) for path in sorted(HERE.glob("*/commands.json"))}
 CHANGED = {line[2:]: int(line[0]) for path in HERE.glob("*/changed.txt") for line in command_lines.read(path)}
+#: Values that changed with a default, as the changelog says.
+CHANGED_VALUES = (".network.arithmetic is no longer =real",)
 FIRST = SNAPSHOTS["89f12d4"]
 
 
@@ -22,7 +24,8 @@ def has_mujoco():
 def losses(executable, name, released):
     codes = {line: CHANGED.get(line, code) for line, code in released["exit_codes"].items()}
     observed = command_lines.observe(executable, list(codes))
-    return command_lines.losses(released | {"exit_codes": codes}, observed[name]) if observed else []
+    lost = command_lines.losses(released | {"exit_codes": codes}, observed[name]) if observed else []
+    return [loss for loss in lost if not loss.endswith(CHANGED_VALUES)]
 
 
 @pytest.mark.parametrize("release, name", [(release, name) for release in SNAPSHOTS for name in SNAPSHOTS[release]])

@@ -108,6 +108,10 @@ std::string conclusion_of(const CertifyResult& result) {
                : fmt::format("the bracket holds, but is wider than {} (raise --timeout or --gap, or narrow --box)",
                              result.gap.value_or(0));
   }
+  if (!result.share_is_at_most(*result.limit) && result.is_left_to_rounding())
+    return "no pair of rules conflicts in real arithmetic, but one may once a runtime rounds (allow a share above 0, "
+           "or "
+           "give --arithmetic real)";
   return fmt::format(
       fmt::runtime(result.share_is_at_most(*result.limit).value_or(false)
                        ? "the share of conflicts is proved to be at most {}"

@@ -23,6 +23,11 @@ void PolicyOption::declare_binding(Options& options) {
       .as(Type::kMapping);
   options.flag("no-batch", binding_.no_batch,
                "Take the inputs as one observation, with all their rows and with open axes at 1");
+  options
+      .add("arithmetic", "KIND", arithmetic_,
+           "What a result covers: any evaluation in the model's own types, or exact arithmetic (default: runtime, or "
+           "real for VNN-LIB)")
+      .one_of({"runtime", "real"});
   options.group_from("layer", Option::Group::kBinding);
   options.from_project(Option::Group::kBinding, has_policy);
 }

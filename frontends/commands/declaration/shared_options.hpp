@@ -62,6 +62,7 @@ class PolicyOption {
   std::optional<Argument> value_;
   BindingOptions binding_;
   std::optional<std::string> action_columns_;
+  std::optional<std::string> arithmetic_;
   const Option* box_option_ = nullptr;
   std::optional<std::size_t> history_;
 };

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -26,7 +27,12 @@ std::string gap_bound_text(double bound, bool upwards) {
 
 std::string bracket_sentence(const PolicyDiff& diff, const GapBracket& bracket) {
   const Enclosure gap = bracket.gap;
-  if (bracket.identical) return "the two compute the same function of the same weights";
+  const std::string same = "the two compute the same function of the same weights";
+  if (bracket.identical && gap.high == 0) return same;
+  if (bracket.identical && diff.discrete)
+    return fmt::format("{}, and rounding may part their choices in {} of the box", same, bracket_text(gap));
+  if (bracket.identical && std::isfinite(gap.high))
+    return fmt::format("{}, and rounding parts them by at most {}", same, gap_bound_text(gap.high, true));
   if (gap.high == 0) return "they act alike throughout the box";
   if (diff.discrete) return fmt::format("the choice differs in {} of the box", bracket_text(gap));
   if (!std::isfinite(gap.high))
@@ -112,13 +118,15 @@ std::string pair_scope_text(const PolicyDiff& diff) {
   return '\n' + table.text();
 }
 
+const Binding& coarser_binding(const PolicyDiff& diff) {
+  return *std::ranges::max_element(diff.bindings, {}, &Binding::precision);
+}
+
 std::vector<std::string> policy_diff_notes(const PolicyDiff& diff) {
   std::vector<std::string> notes = diff.recorded ? diff.recorded->scan.notes : std::vector<std::string>();
   if (diff.recorded && diff.recorded->scan.dropped_steps > 0)
     notes.push_back(counted(diff.recorded->scan.dropped_steps, "step") + " with a missing value went uncompared.");
-  if (diff.bracket)
-    notes.emplace_back(
-        "Proofs are about real arithmetic on the stored weights; a float32 runtime can differ by its rounding.");
+  if (diff.bracket) notes.push_back(arithmetic_note(coarser_binding(diff)));
   return notes;
 }
 
@@ -161,6 +169,8 @@ std::string verdict_sentence(const PolicyDiff& diff) {
   if (!diff.limit) return is_open ? "the bracket is still wide (raise --timeout, or shrink the box)" : "";
   const std::string limit = fmt::format("--max-action-gap {}", *diff.limit);
   if (diff.is_withheld) return limit + " is met only if the open assumptions are right";
+  if (is_open && diff.bracket && diff.bracket->is_limited_by_rounding)
+    return limit + " is within what a runtime may round (raise it to the proved gap, or give --arithmetic real)";
   if (is_open) return limit + " is neither proved nor refuted (raise --timeout, or shrink the box)";
   const bool is_met = diff.status == Status::kPass;
   const char* measured = is_met ? ", as measured on the trace; nothing is proved" : ", as measured on the trace";
@@ -190,6 +200,7 @@ Json to_json(const PolicyDiff& diff) {
       {"max_action_gap", json::or_null(diff.limit)},
       {"verdict", diff.limit ? Json(verdict) : Json()},
       {"evidence", diff.rests_on_proof() ? "proved" : "measured"},
+      {"arithmetic", arithmetic_name(coarser_binding(diff))},
       {"recorded_gap", json::or_null(diff.recorded_gap())},
       {"action_gap", diff.bracket ? Json{{"lower", diff.bracket->gap.low}, {"upper", diff.bracket->gap.high}} : Json()},
       {"identical", diff.bracket ? Json(diff.bracket->identical) : Json()},

@@ -47,11 +47,12 @@ std::string reachable_query_text(const QueryResult& result) {
   } else if (sought.verdict == Verdict::kUnknown) {
     text += fmt::format("\nNone is reached before {}.\n", time_text(scope, sought.progress.reached));
   }
-  return scope.binding ? text + notes_text({kArithmeticNote}) : text;
+  return scope.binding ? text + notes_text({arithmetic_note(*scope.binding)}) : text;
 }
 
 void add_reachable_keys(Json& body, const ReachableQuery& found) {
   const Reaching& sought = found.sought;
+  if (found.scope.binding) body["arithmetic"] = arithmetic_name(*found.scope.binding);
   if (found.scope.binding) body["binding"] = binding_json(*found.scope.binding);
   body["plant"] = loop_scope_json(found.scope);
   body["plant"]["horizon"] = json::nearest_double(found.horizon);

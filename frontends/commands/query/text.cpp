@@ -46,6 +46,10 @@ std::string headline(const QueryResult& result) {
     case QueryOutcome::kContradicted: return contradiction(result);
     case QueryOutcome::kUnknown: break;
   }
+  if (result.is_stopped_by_rounding && result.formulas.size() == 1)
+    return "unknown: no state satisfies this in real arithmetic, but a runtime's rounding may let one";
+  if (result.is_stopped_by_rounding)
+    return "unknown: " + rounding_reason(result.scope.value().binding, result.provable);
   return result.scope ? "unknown: no proof, and no state that a replay confirms (raise --timeout, or narrow --box)"
                       : "unknown: the solver ran out of time (raise --timeout)";
 }

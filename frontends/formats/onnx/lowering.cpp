@@ -29,6 +29,26 @@ std::vector<tensors::Tensor> split_to_sequence(const onnx_operators::Call& call)
   return parts;
 }
 
+/// The type that an operator rounds in. One that gives whole numbers rounds nothing, unless it divides first.
+Precision precision_of_call(const onnx_operators::Call& call, const tensors::Tensor& result) {
+  const std::string& name = call.node.op_type();
+  const bool gives_integers = is_integer(result.type) || is_one_of(name, {"Floor", "Ceil", "Sign"});
+  if (gives_integers && !name.ends_with("QuantizeLinear")) return Precision::kExact;
+  Precision coarsest = precision_of(result.type);
+  for (const tensors::Tensor* operand : call.operands) {
+    if (operand != nullptr) coarsest = std::max(coarsest, precision_of(operand->type));
+  }
+  return coarsest;
+}
+
+/// Gives the nodes from `first` on their type, and rounds a constant as a runtime does when it computes one.
+void apply_precision(const onnx_operators::Call& call, NodeId first, tensors::Tensor& result) {
+  const Precision precision = precision_of_call(call, result);
+  call.graph.set_precision(first, precision);
+  const bool keeps_type = call.has(0) && call[0].type == result.type && precision == precision_of(result.type);
+  if (keeps_type && !is_integer(result.type) && result.is_constant()) result = result.converted(result.type);
+}
+
 }  // namespace
 
 std::vector<std::string> LoweringPlan::computed() const {
@@ -113,7 +133,6 @@ void OnnxLowering::count_elements(const tensors::Tensor& value) {
 
 const tensors::Tensor& OnnxLowering::keep(const std::string& name, tensors::Tensor value) {
   count_elements(value);
-  uses_float16_ = uses_float16_ || value.type == tensors::Type::kFloat16;
   if (value.name.empty() && value.is_constant()) value.name = name;
   return tensors_[name] = std::move(value);
 }
@@ -161,7 +180,9 @@ std::vector<tensors::Tensor> OnnxLowering::outputs_of(const onnx_operators::Call
     const std::vector<tensors::Tensor>& parts = sequences_.at(call.node.input(0));
     return {parts[tensors::axis_index(position, std::ssize(parts))]};
   }
+  const auto first = static_cast<NodeId>(graph_.nodes().size());
   std::vector<tensors::Tensor> outputs = onnx_operators::all_operators().at(name)(call);
+  if (!outputs.empty()) apply_precision(call, first, outputs.front());
   const bool may_overflow = is_weighted(call.node) ||
                             is_one_of(name, {"Add", "Sum", "Sub", "Mul", "Div", "Neg", "Abs", "Pow", "CumSum",
                                              "ReduceSum", "ReduceProd", "ReduceL1", "ReduceSumSquare"}) ||

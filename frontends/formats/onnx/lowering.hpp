@@ -45,7 +45,6 @@ class OnnxLowering {
   [[nodiscard]] const std::vector<std::string>& frozen_cells() const { return frozen_cells_; }
   /// The kinds of operator that draw random numbers on the way to what the plan wanted.
   [[nodiscard]] const std::set<std::string>& samplers() const { return samplers_; }
-  [[nodiscard]] bool uses_float16() const { return uses_float16_; }
 
  private:
   void bind_inputs(const LoweringPlan& plan);
@@ -68,7 +67,6 @@ class OnnxLowering {
   /// The constants that stand for noise, or were computed from those.
   std::set<std::string> noise_;
   std::vector<std::string> frozen_cells_;
-  bool uses_float16_ = false;
 };
 
 }  // namespace lpcheck

@@ -7,6 +7,7 @@
 #include "frontends/formats/onnx/batch.hpp"
 #include "frontends/formats/onnx/dependence.hpp"
 #include "frontends/formats/onnx/inputs.hpp"
+#include "frontends/formats/onnx/saturation.hpp"
 #include "frontends/formats/stored/policy_file.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
@@ -66,7 +67,9 @@ class OnnxBinder {
     binding_.is_plain = wiring_.inputs().size() == 1 && wiring_.outputs().size() == 1;
     read_metadata(policy);
     assume_no_noise(lowered);
+    assume_no_saturation(lowered);
     add_cautions(lowered);
+    note_precision(policy);
     return {binding_.policy, std::move(policy), binding_};
   }
 
@@ -100,19 +103,36 @@ class OnnxBinder {
     binding_.assumptions.back().settled = action_.is_deterministic;
   }
 
-  /// Both tell how the file differs from what the user may think it is. A verdict on the file is the same either way.
+  /// They tell how the file differs from what the user may think it is. A verdict on the file is the same either way.
   void add_cautions(const OnnxLowering& lowered) {
     for (const std::string& cell : lowered.frozen_cells()) {
       binding_.cautions.push_back(
           fmt::format("{}: the state of {} was frozen into constants at export, so it remembers nothing between calls",
                       binding_.policy, cell));
     }
-    if (lowered.uses_float16()) {
-      binding_.cautions.push_back(
-          fmt::format("{}: results are about its float16 weights in exact arithmetic; a device that also computes in "
-                      "float16 rounds each value by up to 1 part in 2,048",
-                      binding_.policy));
-    }
+  }
+
+  void assume_no_saturation(const OnnxLowering& lowered) {
+    const std::optional<std::string> weights = saturating_weights(wiring_, lowered);
+    if (!weights) return;
+    binding_.assume(
+        Assumption::Kind::kSaturation, "--arithmetic",
+        fmt::format("products with the int8 weights {} can saturate in ONNX Runtime on x86 without VNNI, "
+                    "which then gives other actions; quantise with reduce_range=True or with uint8 weights, "
+                    "or give --arithmetic real for a processor that sums them exactly",
+                    quote(*weights)));
+  }
+
+  void note_precision(Policy& policy) {
+    policy.precision = Precision::kExact;
+    for (const OnnxPort& input : plan_.observations)
+      policy.precision = std::max(policy.precision, precision_of(input.type));
+    binding_.precision = std::max(policy.precision, policy.graph.precision());
+    if (binding_.precision != Precision::kFloat16) return;
+    binding_.cautions.push_back(
+        fmt::format("{}: measures are about its float16 weights in exact arithmetic; a device that also computes in "
+                    "float16 rounds each value by up to 1 part in 2,048, which only proofs allow for",
+                    binding_.policy));
   }
 
   void assume_defaults() {

@@ -22,6 +22,13 @@ struct Element {
 enum class Type : std::uint8_t { kFloat16, kFloat32, kFloat64, kInt8, kUInt8, kInt32, kInt64, kBool };
 
 inline bool is_integer(Type type) { return type != Type::kFloat16 && type != Type::kFloat32 && type != Type::kFloat64; }
+/// Integers are exact.
+inline Precision precision_of(Type type) {
+  if (is_integer(type)) return Precision::kExact;
+  return type == Type::kFloat16   ? Precision::kFloat16
+         : type == Type::kFloat32 ? Precision::kFloat32
+                                  : Precision::kFloat64;
+}
 inline bool is_8_bit(Type type) { return type == Type::kInt8 || type == Type::kUInt8; }
 
 struct Tensor {

@@ -125,6 +125,7 @@ PolicyFile policy_of(const ProgramFile& file) {
     if (text != nullptr) (entry.key == "task" ? policy.environment : policy.provenance[entry.key]) = *text;
   }
   PolicyFile loaded = own_policy(file.name, std::move(policy));
+  loaded.policy.precision = loaded.binding.precision = Precision::kExact;
   loaded.binding.inputs = {{"state", rules->states.size(), rules->states}};
   loaded.rules = std::make_shared<RulePolicy>(std::move(*rules));
   return loaded;

@@ -90,6 +90,8 @@ Json requirement_json(const VerifyResult& result, const RequirementResult& requi
              {"verdict", verdict_name(requirement.verdict)},
              {"reason", verdict_reason(result, requirement)}};
   add_witness_keys(entry, requirement.witness);
+  entry["only_in_real_arithmetic"] = requirement.stop == Stop::kRounding;
+  entry["provable"] = requirement.provable ? Json(print(*requirement.provable)) : Json();
   entry["trajectory"] = nullptr;
   entry["box"] = result.scope ? json::box_sides(result.states, requirement.box) : Json();
   entry["ranges_from_trace"] = requirement.ranges_from_trace;
@@ -125,6 +127,7 @@ Json to_json(const VerifyResult& result) {
   body["requirements"] =
       json::each(result.requirements, [&](const RequirementResult& each) { return requirement_json(result, each); });
   body["binding"] = result.binding() != nullptr ? binding_json(*result.binding()) : Json();
+  body["arithmetic"] = result.binding() != nullptr ? Json(arithmetic_name(*result.binding())) : Json();
   body["plant"] = result.loop_scope ? loop_scope_json(*result.loop_scope) : Json();
   body["network"] = result.scope ? scope_json(*result.scope) : Json();
   if (result.scope && common_box(result) == nullptr) body["network"]["box"] = body["network"]["ranges_from_trace"] = {};

@@ -93,7 +93,7 @@ class PreciseRun {
         expressions_(loop.plant.expressions),
         condition_(property.formula, loop, expressions_),
         before_acting_(expressions_.needed_for(loop.controller.sensed)),
-        controller_(loop.controller),
+        controller_(loop.controller, Arithmetic::kReal),
         values_(expressions_.size()),
         variables_(loop.variables()),
         memory_(loop.controller.memory()) {

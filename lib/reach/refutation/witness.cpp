@@ -42,7 +42,7 @@ std::optional<Trajectory> Confirmer::follow(const Counterexample& candidate, std
   request.box.resize(request.box.size() + loop_.controller.memory());
   for (const std::vector<Rational>& values : candidate.noise)
     std::ranges::transform(values, std::back_inserter(request.noise.emplace_back()), enclose);
-  if (!flowpipe_) flowpipe_.emplace(loop_, opposite_, must_stop_);
+  if (!flowpipe_) flowpipe_.emplace(loop_, opposite_, must_stop_, Arithmetic::kReal);
 
   // A violation at a control instant is preferred, since a trace can show it.
   request.only_control_instants = loop_.plant.period && opposite_.kind == Property::Kind::kEventually;

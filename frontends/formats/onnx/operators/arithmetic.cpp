@@ -99,6 +99,10 @@ Tensor cast(const Call& call) {
 }  // namespace
 
 Tensor cast_to(const Call& call, const Tensor& tensor, Type type) {
+  if (!tensor.is_constant() && !is_integer(tensor.type) && precision_of(type) > precision_of(tensor.type)) {
+    const NodeId narrowed = call.graph.cast(tensor.signal(call.graph).node, precision_of(type));
+    return Tensor::of(tensor.shape, Signal{&call.graph, narrowed}, type);
+  }
   if (tensor.is_constant() || tensor.type == type || !is_integer(type)) return tensor.converted(type);
   if (type == Type::kBool) {
     const Tensor above = call.combine(Operator::kGreater, tensor, Tensor::scalar(0));

@@ -105,15 +105,16 @@ def test_near_equal_wide_networks_need_no_halving(tmp_path):
     shuffled = [(old[0][0][order], old[0][1][order], "Silu"), (old[1][0][:, order], *old[1][1:]), old[2]]
     new = altered(shuffled, 1e-7, random)
     files = save_network(tmp_path / "old.onnx", old), save_network(tmp_path / "new.onnx", new)
-    found = result("diff", *files, "--box=-1:1", "--max-action-gap", 0.001)
+    found = result("diff", *files, "--box=-1:1", "--max-action-gap", 0.001, "--arithmetic", "real")
     assert (found["verdict"], found["identical"], found["branches"]) == ("proved", False, 1)
+    assert result("diff", *files, "--box=-1:1", "--max-action-gap", 0.01, "--timeout", 1)["branches"] == 1
 
 
 def test_an_8_bit_copy(tmp_path):
     files = PENDULUM / "policy.onnx", COPIES / "pendulum_qdq.onnx"
     outputs = pd.read_csv(COPIES / "pendulum_outputs.csv")
     pd.read_csv(trace("pendulum", "test"), nrows=len(outputs)).to_csv(tmp_path / "t.csv", index=False)
-    found = result("diff", *files, "--trace", tmp_path / "t.csv", *WHOLE_BOX)
+    found = result("diff", *files, "--trace", tmp_path / "t.csv", *WHOLE_BOX, "--arithmetic", "real")
     assert found["recorded_gap"] == pytest.approx(abs(outputs.qdq - outputs.original).max(), abs=1e-5)
     assert found["recorded_gap"] <= found["action_gap"]["upper"] <= 1.05 * found["action_gap"]["lower"]
 

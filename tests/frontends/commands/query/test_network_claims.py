@@ -38,8 +38,9 @@ def test_a_tiny_box_with_a_huge_gain(tmp_path):
 
 def test_cancelling_relus(tmp_path):
     layers = [([[1], [1]], [0, 0], "Relu"), ([[1, -1]], [0], None)]
-    for claim in ("-0.25 <= a0 <= 0.25", "0 <= a0 <= 0"):
-        assert result(*claim_about(tmp_path, layers, "x=-1:1", claim))["verdict"] == "proved"
+    for claim, arithmetic in [("-0.25 <= a0 <= 0.25", "runtime"), ("0 <= a0 <= 0", "real")]:
+        found = result(*claim_about(tmp_path, layers, "x=-1:1", claim), "--arithmetic", arithmetic)
+        assert found["verdict"] == "proved"
 
 
 def test_silu_dips_between_its_ends(tmp_path):
@@ -48,9 +49,11 @@ def test_silu_dips_between_its_ends(tmp_path):
     assert -0.28 < result("certify", claim[1], *claim[5:])["neurons"][0]["rules"][0]["response"]["lower"] <= -0.2784
 
 
-def test_proofs_are_about_real_arithmetic_and_say_so(tmp_path):
+def test_a_proof_says_which_arithmetic_it_covers(tmp_path):
     layers = [([[1]], [2**24], None), ([[1]], [-(2**24)], None)]
-    said = run(*claim_about(tmp_path, layers, "x=0.5", "a0 > 0.25")).stdout
+    arguments = claim_about(tmp_path, layers, "x=0.5", "a0 > 0.25")
+    assert run(*arguments, code=3).stdout.startswith("unknown: it holds in real arithmetic, but float32")
+    said = run(*arguments, "--arithmetic", "real").stdout
     assert said.startswith("proved") and "real arithmetic on the stored weights" in said
 
 

@@ -64,7 +64,7 @@ def test_steps_outside_a_programs_domain_contradict_a_proof(tmp_path):
 
 def test_the_verdict_says_when_the_box_is_only_the_traces_extent(ask):
     assert "only the trace's extent" in ask("a0 <= 3", None, runner=run).stdout.splitlines()[0]
-    assert "extent" not in ask("a0 <= 3", None, "--box", "x=-9:9", runner=run).stdout
+    assert "extent" not in ask("a0 <= 3.1", None, "--box", "x=-9:9", runner=run).stdout
     assert ask("a0 <= 3", None)["network"]["ranges_from_trace"] == ["x"]
 
 

@@ -42,6 +42,7 @@ def test_a_proof_knows_that_the_action_moves_in_steps(tmp_path):
     first = pd.read_csv(trace("pendulum", "test"), nrows=1).iloc[0]
     ranges = "".join(f"state {s} in [{first[s] - 1e-5}, {first[s] + 1e-5}]\n" for s in ("theta", "theta_dot"))
     program = write(tmp_path / "p.lp", ranges + "".join(f"neuron z{n} {{\n0: true\n}}\n" for n in range(4)))
-    ask = ["query", program, "true", "--policy", COPIES / "pendulum_qdq.onnx", *BINDING["pendulum"], "--implies"]
+    policy = ["--policy", COPIES / "pendulum_qdq.onnx", *BINDING["pendulum"], "--arithmetic", "real"]
+    ask = ["query", program, "true", *policy, "--implies"]
     assert result(*ask, f"{action - 1e-5} < a0 < {action + 1e-5}")["verdict"] == "proved"
     assert result(*ask, f"a0 > {action + step / 2}", code=1)["verdict"] == "refuted"
