@@ -9,7 +9,8 @@ option(LPCHECK_FUZZ "With LPCHECK_SANITIZE, trace coverage in all the code, for 
 option(LPCHECK_SANITIZE_THREADS "Build with TSan, which needs a TBB that is built with it too" OFF)
 option(LPCHECK_PYTHON_MODULE "Build the Python package, in python/ of the build directory" OFF)
 option(LPCHECK_WERROR "Treat compiler warnings as errors" OFF)
-option(LPCHECK_MUJOCO "Build the HalfCheetah task where MuJoCo is installed" ON)
+option(LPCHECK_MUJOCO "Simulate robots, where MuJoCo is installed" ON)
+set(LPCHECK_MUJOCO_ROOT "" CACHE PATH "A MuJoCo with include/ and lib/, to use and to install in place of the system's")
 
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)

@@ -1,11 +1,12 @@
 lpcheck_component(frontends/io PUBLIC lpcheck_support PRIVATE Boost::headers Iconv::Iconv protobuf::libprotobuf ZLIB::ZLIB)
-lpcheck_component(frontends/formats PUBLIC lpcheck_io lpcheck_trace lpcheck_metrics lpcheck_grammar lpcheck_proof
+lpcheck_component(frontends/formats PUBLIC lpcheck_io lpcheck_trace lpcheck_metrics lpcheck_grammar lpcheck_proof lpcheck_env
                   PRIVATE nlohmann_json::nlohmann_json onnx_proto PkgConfig::LIBZIP
                           tomlplusplus::tomlplusplus ZLIB::ZLIB)
 set(readers frontends/formats/traces/python)
-lpcheck_embed(lpcheck_formats log_readers.hpp ${readers}/serve.py ${readers}/hdf5_log.py ${readers}/parquet_log.py
-              ${readers}/bag_log.py)
+lpcheck_embed(lpcheck_formats python_scripts.hpp frontends/formats/python/serve.py frontends/formats/python/simulate.py
+              ${readers}/hdf5_log.py ${readers}/parquet_log.py ${readers}/bag_log.py)
 lpcheck_component(frontends/binding COLD PUBLIC lpcheck_formats lpcheck_solver_check lpcheck_solver_verify lpcheck_comparison
+                  lpcheck_learning
                   PRIVATE nlohmann_json::nlohmann_json)
 lpcheck_component(frontends/workflows COLD PUBLIC lpcheck_binding lpcheck_solver_monitor lpcheck_solver_repair
                   PRIVATE nlohmann_json::nlohmann_json)
@@ -13,7 +14,7 @@ lpcheck_component(frontends/report COLD PUBLIC lpcheck_workflows nlohmann_json::
 lpcheck_embed(lpcheck_report page_assets.hpp frontends/report/assets/report.css frontends/report/assets/plots.js)
 lpcheck_embed(lpcheck_report report_script.hpp frontends/report/page/page.js frontends/report/page/neurons.js)
 lpcheck_embed(lpcheck_report verify_script.hpp frontends/report/verify/requirements.js
-              frontends/report/verify/trajectories.js)
+              frontends/report/verify/trajectories.js frontends/report/verify/scenarios.js)
 lpcheck_component(frontends/commands COLD PUBLIC lpcheck_report)
 lpcheck_embed(lpcheck_commands monitor_script.hpp frontends/commands/monitor/timeline.js)
 lpcheck_embed(lpcheck_commands ci_recipes.hpp frontends/commands/init/github.yml frontends/commands/init/gitlab.yml)

@@ -8,6 +8,8 @@
 #include "grammar/lexemes.hpp"
 #include "grammar/names.hpp"
 #include "lib/support/text.hpp"
+#include "grammar/robot.hpp"
+#include "lib/support/error.hpp"
 
 namespace lpcheck {
 namespace {
@@ -63,7 +65,7 @@ class PlantReader {
       if (plant_.period < Rational::power_of_ten(-30) || plant_.period > Rational::power_of_ten(30))
         throw syntax::Fault(place, "the period must be a positive number of seconds");
     } else {
-      reader.fail("a line of a plant (period, let, noise, x' = ... or next x = ...) or \"}\"");
+      reader.fail("a line of a plant (model, period, let, noise, x' = ... or next x = ...) or \"}\"");
     }
   }
 
@@ -130,6 +132,8 @@ std::vector<std::string> PlantBlock::names() const {
 std::optional<PlantBlock> read_plant(const Program& program, std::string_view file) {
   const Statement* block = only_statement(program, "plant", file);
   if (block == nullptr) return std::nullopt;
+  if (has_model(program))
+    refuse("{}:{}: a plant with a model is simulated and never proved; give this file to verify, or as --env", file, block->source.line);
   return PlantReader(program, file).read(*block);
 }
 

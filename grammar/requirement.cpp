@@ -77,6 +77,15 @@ bool needs_writing_out(const Requirement& requirement, const Program& program) {
          std::ranges::any_of(requirement.conclusion, is_of_vectors);
 }
 
+/// What follows `in`, as `99% of runs`.
+Rational read_allowed_rate(StatementReader& reader) {
+  const std::size_t place = reader.offset();
+  const Rational held = syntax::to_number(reader.arithmetic());
+  for (const char* word : {"%", "of", "runs"}) reader.expect(word);
+  if (held <= 0 || held > 100) throw syntax::Fault(place, "a share of runs is above 0% and at most 100%");
+  return 1 - held / 100;
+}
+
 void read_claim(StatementReader& reader, const Program& program, Requirement& requirement) {
   const std::size_t start = reader.offset();
   requirement.near = read_near(reader);
@@ -92,6 +101,8 @@ void read_claim(StatementReader& reader, const Program& program, Requirement& re
     if (const std::size_t place = reader.offset(); reader.accept(kImplies))
       throw syntax::Fault(place, "a requirement has one \"=>\"; join its premises with \"and\"");
   }
+  if (requirement.timing && reader.accept("in"))
+    requirement.timing->allowed_rate = read_allowed_rate(reader);
   reader.expect_end();
   if (needs_writing_out(requirement, program)) return;
   // This finds what is not linear, or not a formula.

@@ -18,6 +18,8 @@ struct Timing {
   Rational from;
   /// Nothing if the window has no end.
   std::optional<Rational> to;
+  /// The share of a simulated robot's runs in which it may fail.
+  Rational allowed_rate;
 };
 
 /// A requirement whose names are not yet looked up.

@@ -14,6 +14,7 @@
 #include "grammar/rule_policy/policy_block.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
+#include "grammar/robot.hpp"
 
 namespace lpcheck {
 namespace {
@@ -35,6 +36,12 @@ const StatementKind* statement_kind(std::string_view line) {
 }
 
 void check_statements(const Program& program, std::string_view file) {
+  if (has_model(program)) {
+    // What its names mean is known only once the model is loaded.
+    std::ignore = read_robot(program, file);
+    std::ignore = read_requirements(program, file);
+    return;
+  }
   for (const StatementKind& kind : kStatementKinds) kind.check(program, file);
 }
 

@@ -16,12 +16,15 @@ lpcheck_component(lib/search HOT PUBLIC lpcheck_quadratic lpcheck_proof lpcheck_
 lpcheck_component(lib/difference HOT PUBLIC lpcheck_search PRIVATE Eigen3::Eigen)
 lpcheck_component(lib/reach HOT PUBLIC lpcheck_bounds PRIVATE Boost::headers Eigen3::Eigen)
 lpcheck_component(lib/env PUBLIC lpcheck_support)
+lpcheck_embed(lpcheck_env cheetah_model.hpp examples/legged/runner.xml)
+lpcheck_component(lib/scenario PUBLIC lpcheck_support PRIVATE Boost::headers)
 lpcheck_component(lib/train HOT PUBLIC lpcheck_policy lpcheck_env lpcheck_tree)
+lpcheck_component(lib/robot PUBLIC lpcheck_train lpcheck_scenario)
 lpcheck_component(lib/model PUBLIC lpcheck_train lpcheck_trace)
 lpcheck_component(lib/repair HOT PUBLIC lpcheck_train lpcheck_bounds)
 lpcheck_component(lib/distill HOT PUBLIC lpcheck_train lpcheck_logic PRIVATE Eigen3::Eigen)
 lpcheck_component(lib/effects COLD PUBLIC lpcheck_model)
-lpcheck_component(lib/comparison COLD PUBLIC lpcheck_model lpcheck_difference lpcheck_metrics)
+lpcheck_component(lib/comparison COLD PUBLIC lpcheck_model lpcheck_difference lpcheck_metrics lpcheck_robot)
 lpcheck_component(lib/learning COLD PUBLIC lpcheck_model lpcheck_distill lpcheck_metrics)
 
 # Without these, GCC keeps a branch for each square root and comparison, and so does not vectorise. No value changes.

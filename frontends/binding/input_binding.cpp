@@ -159,7 +159,7 @@ void require_states_of_task(const PolicyFile& file, const Task& task) {
              abridge(task.state_names));
   }
   const std::size_t choices = file.rules ? file.rules->choices : 0;
-  if (choices != (task.discrete ? task.actions : 0) || (!task.discrete && file.binding.action_width != task.actions)) {
+  if ((!task.robot && choices != (task.discrete ? task.actions : 0)) || (!task.discrete && file.binding.action_width != task.actions)) {
     refuse("the actions of {} are not those of {}, which takes {}", file.name, task.name,
            task.discrete ? fmt::format("a choice of {}", task.actions) : counted(task.actions, "number"));
   }
@@ -184,6 +184,9 @@ void require_fit(const PolicyFile& file, const Task& task, bool is_observed_othe
     throw InputError(with_guesses(file, fmt::format("{} takes {}, but {} gives {}", file.name, inputs_taken(file),
                                                     task.name, task.observations)));
   }
+  if (const StateNames& named = file.binding.state_names;
+      !task.is_bundled && named != task.state_names && std::ranges::is_permutation(named, task.state_names))
+    refuse("{} gives {}, but the metadata of {} says that it takes {}", task.name, abridge(task.state_names), file.name, abridge(named));
   require_fitting_action(file, task);
 }
 
@@ -191,7 +194,8 @@ void require_fit(const PolicyFile& file, const Task& task, bool is_observed_othe
 void assume_task(const PolicyFile& file, const Task& task, Binding& binding) {
   const bool is_assumed =
       std::ranges::count(binding.assumptions, Assumption::Kind::kActionScale, &Assumption::kind) > 0;
-  if (binding.squashed && !task.discrete && task.action_limit != 1 && !is_assumed) {
+  // A robot's plant says itself what an action does.
+  if (binding.squashed && !task.discrete && !task.robot && task.action_limit != 1 && !is_assumed) {
     binding.assume(
         Assumption::Kind::kActionScale, "--action-scale",
         fmt::format("the action comes from a tanh, so it lies in -1 to 1, but {0} takes -{1} to {1}. It is "

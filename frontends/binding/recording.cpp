@@ -4,7 +4,6 @@
 #include <cmath>
 #include <set>
 
-#include "frontends/io/read_files.hpp"
 #include "lib/model/runner.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/numbers.hpp"
@@ -99,33 +98,23 @@ bool can_pass_on_cells(const Trace& trace) {
 
 }  // namespace
 
-Task task_for(const PolicyFile& file, const std::optional<std::string>& name, const std::optional<std::string>& model) {
-  if (!name && file.policy.environment.empty())
-    refuse("{}: the file does not say its environment; give --env ({})", file.name, abridge(task_names()));
-  if (!name && !model && file.policy.provenance.contains("model"))
-    refuse("{}: it was trained on a model of your own; give it with --model, or --env for the bundled one", file.name);
-  const Task& plain = find_task(name.value_or(file.policy.environment));
-  const std::map<std::string, std::string>& settings = file.policy.provenance;
-  const bool has_camera = plain.camera && settings.contains("camera");
-  if (model) ReadFiles::note(*model);
-  return make_task(plain.name, {model, has_camera ? std::optional(settings.at("camera")) : std::nullopt});
-}
-
 RecordSummary record_episodes(const PolicyFile& file, const Task& task, const EpisodePlan& plan, RecordSink& sink) {
-  RecordSummary summary{.binding = bind_to_task(file, task), .states = task.state_names};
+  RecordSummary summary{.binding = bind_to_task(file, task),
+                        .states = task.state_names,
+                        .has_rewards = task.has_rewards,
+                        .tells_failures = task.robot != nullptr};
   std::vector<std::string> columns = recorded_columns(file.policy, task.state_names, task.discrete ? 1 : task.actions);
-  columns.push_back(kRewardColumn);
+  if (task.has_rewards) columns.push_back(kRewardColumn);
   sink.begin(columns);
   roll_out(file.policy, task, plan, {}, [&](std::size_t episode, const std::vector<RecordedStep>& steps) {
-    double& total = summary.returns.emplace_back();
     std::vector<RecordedRow> rows;
     for (const RecordedStep& step : steps) {
       RecordedRow& row = rows.emplace_back(RecordedRow{std::to_string(episode), static_cast<double>(rows.size())});
       for (const auto* part : {&step.state, &step.responses, &step.action}) row.add_computed(*part);
-      row.add_computed({&step.reward, 1});
-      total += step.reward;
+      if (task.has_rewards) row.add_computed({&step.reward, 1});
     }
     sink.add(rows);
+    summary.episodes.add(steps);
     summary.steps += steps.size();
   });
   return summary;

@@ -19,13 +19,12 @@ struct RecordSummary {
   std::uint64_t dropped_rows = 0;
   std::vector<std::string> states;
   /// From an environment.
-  std::vector<double> returns;
+  EpisodeOutcomes episodes;
   std::optional<Reproduction> reproduction;
+  /// Only a robot's plant may lack rewards, and only it tells of failures.
+  bool has_rewards = true;
+  bool tells_failures = false;
 };
-
-/// The named task, or else the one that the policy was trained in, with the policy's camera. `model` is an MJCF file.
-Task task_for(const PolicyFile& file, const std::optional<std::string>& name,
-              const std::optional<std::string>& model = std::nullopt);
 
 RecordSummary record_episodes(const PolicyFile& file, const Task& task, const EpisodePlan& plan, RecordSink& sink);
 

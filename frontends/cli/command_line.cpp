@@ -43,7 +43,7 @@ void declare(CLI::App& app, Option& option) {
   }
   // The job itself requires the others, since a configuration file may give them.
   declared->allow_extra_args(false)->option_text(
-      (option.choices.empty() ? option.placeholder : join(option.choices, "|")) +
+      (option.choices.empty() || option.type == Option::Type::kEnvironment ? option.placeholder : join(option.choices, "|")) +
       (option.need == Option::Need::kOptional ? "" : " (required)"));
 }
 

@@ -33,7 +33,7 @@ const std::map<std::string, std::vector<std::string>> kUsualOptions{
     {"extract", {"coverage", "max-depth", "where"}},
     {"check", {"min-containment", "min-return", "where", "format"}},
     {"query", {"implies", "trace", "policy", "box"}},
-    {"verify", {"trace", "box", "env", "timeout"}},
+    {"verify", {"trace", "box", "env", "timeout", "runs", "envelope"}},
     {"repair", {"trace", "min-return"}},
     {"distill", {"trace", "min-return"}},
     {"diff", {"box", "state"}},

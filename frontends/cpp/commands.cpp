@@ -5,17 +5,34 @@
 #include "frontends/commands/declaration/config.hpp"
 #include "frontends/commands/registry.hpp"
 #include "frontends/cpp/access.hpp"
-#include "frontends/cpp/callers_simulator.hpp"
+#include "lib/env/outside.hpp"
 #include "lib/support/text.hpp"
+#include "frontends/workflows/cluster.hpp"
 
 namespace lpcheck::api {
 namespace {
+
+/// The environment must outlive it.
+Task task_of(const Environment& given) {
+  if (!given.reset || !given.step || given.states.empty())
+    refuse("the environment needs reset, step and the names of its states");
+  const auto own = [](Environment::Step step) {
+    return OutsideStep{std::move(step.state), std::move(step.observation), {step.reward, step.ends_episode}};
+  };
+  Task task = outside_task({given.name, given.states, given.observations, given.choices, given.low, given.high},
+                           [&given, own]() -> OutsideSimulator {
+                             return {[&given, own](std::uint32_t seed) { return own(given.reset(seed)); },
+                                     [&given, own](const std::vector<double>& action) { return own(given.step(action)); }};
+                           });
+  task.is_callers = true;
+  return task;
+}
 
 struct ToJobArgument {
   lpcheck::Argument operator()(const Program& program) const { return Access::data(program).file; }
   lpcheck::Argument operator()(const Trace& trace) const { return Access::data(trace).source; }
   lpcheck::Argument operator()(const Network& network) const { return Access::data(network).request; }
-  lpcheck::Argument operator()(const Environment& environment) const { return simulator_of(environment); }
+  lpcheck::Argument operator()(const Environment& environment) const { return task_of(environment); }
   template <typename Plain>
   lpcheck::Argument operator()(const Plain& value) const {
     return fmt::format("{}", value);
@@ -42,6 +59,12 @@ Status public_status(lpcheck::Status status) {
 }
 
 }  // namespace
+
+Cluster::Cluster(ShardRunner runner) : scope_(std::make_shared<ClusterScope>(std::move(runner))) {}
+
+std::string Cluster::run_job(const std::string& job) {
+  return with_public_errors([&] { return run_scenario_job(job); });
+}
 
 std::string keyword_of(const std::string& option) {
   std::string keyword = option == "policy" ? "network" : option;

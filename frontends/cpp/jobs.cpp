@@ -58,6 +58,7 @@ void add_reachable(Arguments& arguments, const Reachable& reachable) {
 
 Arguments verify_arguments(const VerifyOptions& options) {
   Arguments arguments;
+  arguments.with("runs", options.runs).with("seed", options.seed).with("envelope", options.envelope);
   arguments.with("proofs", options.proofs).with("check_proofs", options.check_proofs);
   arguments.with("network", options.network).with("trace", options.trace).with("program", options.program);
   arguments.with("history", options.history).with("env", options.env).with("trajectory", options.trajectory);

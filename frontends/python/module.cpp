@@ -6,7 +6,7 @@
 
 #include "frontends/commands/registry.hpp"
 #include "frontends/cpp/access.hpp"
-#include "frontends/formats/traces/python/reader_process.hpp"
+#include "frontends/formats/python/process.hpp"
 #include "frontends/report/binding.hpp"
 #include "lib/support/interrupt.hpp"
 #include "lib/support/parallel.hpp"
@@ -41,13 +41,13 @@ Trace trace_of_columns(const std::vector<std::tuple<std::string, Values, bool, N
 }
 
 /// `run` takes the jobs and gives an iterable of answers.
-Trace trace_of_shards(std::size_t count, const py::function& run, const TraceOptions& options) {
+ShardRunner runner_of(const py::function& run) {
   // Copies of the runner are made and dropped without the interpreter's lock, so they share one reference.
   const std::shared_ptr<py::function> shared(new py::function(run), [](const py::function* function) {
     const py::gil_scoped_acquire lock;
     delete function;
   });
-  const auto runner = [shared](const Names& jobs, const std::function<void(const std::string&)>& accept) {
+  return [shared](const Names& jobs, const std::function<void(const std::string&)>& accept) {
     const py::gil_scoped_acquire lock;
     for (const py::handle answer : (*shared)(std::vector<py::bytes>(jobs.begin(), jobs.end()))) {
       const auto bytes = answer.cast<std::string>();
@@ -55,7 +55,19 @@ Trace trace_of_shards(std::size_t count, const py::function& run, const TraceOpt
       accept(bytes);
     }
   };
-  return Trace::from_shards(count, runner, options);
+}
+
+Trace trace_of_shards(std::size_t count, const py::function& run, const TraceOptions& options) {
+  return Trace::from_shards(count, runner_of(run), options);
+}
+
+py::bytes answer_of(const std::function<std::string()>& job) {
+  std::string answer;
+  {
+    const Unlocked unlocked;
+    answer = job();
+  }
+  return answer;
 }
 
 /// Steps a network through one episode after another, for recording it in an environment of Python's.
@@ -144,14 +156,8 @@ void bind_inputs(py::module_& module) {
       .def_static("from_columns", &trace_of_columns)
       .def_static("from_shards", &trace_of_shards)
       .def("files", &Trace::files)
-      .def("run_job", [](const Trace& trace, const std::string& job) {
-        std::string answer;
-        {
-          const Unlocked unlocked;
-          answer = trace.run_job(job);
-        }
-        return py::bytes(answer);
-      });
+      .def("run_job", [](const Trace& trace, const std::string& job) { return answer_of([&] { return trace.run_job(job); }); });
+
   py::class_<NetworkOptions>(module, "NetworkOptions")
       .def(py::init<>())
       .def_readwrite("layer", &NetworkOptions::layer)
@@ -174,6 +180,9 @@ void bind_environment(py::module_& module) {
   py::class_<Environment>(module, "Environment")
       .def(py::init<std::string, Names, std::size_t, std::size_t, Numbers, Numbers, decltype(Environment::reset),
                     decltype(Environment::step)>());
+  py::class_<Cluster>(module, "Cluster")
+      .def(py::init([](const py::function& run) { return std::make_unique<Cluster>(runner_of(run)); }))
+      .def_static("run_job", [](const std::string& job) { return answer_of([&] { return Cluster::run_job(job); }); });
 }
 
 const char* type_name(Option::Type type) {

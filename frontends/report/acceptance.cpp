@@ -8,6 +8,7 @@
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/text.hpp"
+#include "frontends/report/trial.hpp"
 
 namespace lpcheck {
 namespace {
@@ -31,16 +32,10 @@ std::string gap_phrase(const Acceptance& found) {
                      found.gap->action, found.gap->mean);
 }
 
-std::string returns_phrase(const ReturnComparison& found) {
-  const int places = return_places(found.accepted, 1);
-  return fmt::format("it earns {} in {}, against the accepted policy's {}", decimals(found.earned, places),
-                     counted(found.episodes, "episode"), decimals(found.accepted, places));
-}
-
 std::string acceptance_reason(const Acceptance& found) {
-  if (found.simulated) return "in the simulator " + returns_phrase(*found.simulated);
+  if (found.simulated) return "in the simulator " + trial_phrase(*found.simulated, "the accepted policy");
   if (found.logged && found.logged->returns)
-    return "in the log that it drove " + returns_phrase(*found.logged->returns);
+    return "in the log that it drove " + returns_phrase(*found.logged->returns, "the accepted policy");
   if (found.logged) {
     return fmt::format(
         "in the log that it drove, {} has moved by {:.2g} standard deviations, and an episode is {:.2f} times as long",
@@ -66,13 +61,12 @@ std::vector<std::string> acceptance_details(const Acceptance& found) {
   lines.emplace_back(found.evidence == Acceptance::Evidence::kNone
                          ? "It may be a good retrain or a broken policy. To find out, give --env to try it in a "
                            "simulator, or --test with a log that it drove, actions included."
-                         : "That is too close to tell. More episodes, with their rewards, would decide it.");
+                         : found.simulated ? trial_advice(*found.simulated) : "That is too close to tell. More episodes, with their rewards, would decide it.");
   lines.emplace_back("If it is known to be good, run lpcheck accept.");
   return lines;
 }
 
 Json acceptance_json(const Acceptance& found) {
-  const std::optional<ReturnComparison> returns = found.logged ? found.logged->returns : found.simulated;
   const auto region = [](const GapRegion& each) {
     return Json{{"rule", print(each.formula)}, {"share", each.share}, {"mean_gap", each.mean_gap}};
   };
@@ -80,28 +74,26 @@ Json acceptance_json(const Acceptance& found) {
             {"evidence", evidence_name(found.evidence)},
             {"action_gap", found.gap ? Json(found.gap->mean) : Json()},
             {"regions", json::each(found.regions, region)},
-            {"return", nullptr},
+            {"return", found.logged ? returns_json(found.logged->returns) : Json()},
+{"failures", nullptr},
             {"state_shift", found.logged ? Json(found.logged->shift) : Json()}};
-  if (returns) {
-    body["return"] = {{"accepted", returns->accepted},
-                      {"now", returns->earned},
-                      {"loss", returns->loss},
-                      {"standard_error", returns->standard_error},
-                      {"episodes", returns->episodes}};
-  }
+  if (found.simulated) add_trial_keys(body, *found.simulated);
   return body;
 }
 
 std::string self_test_text(const AcceptResult& result) {
-  TextTable table("lllrl");
-  table.add({"copy", "should", "gate says", "action gap", "return"});
+  TextTable table("lllrll");
+  const bool tells_failures = std::ranges::any_of(result.self_test, [](const SelfTestResult& each) { return each.found.simulated && each.found.simulated->failures; });
+  table.add({"copy", "should", "gate says", "action gap", "return", tells_failures ? "failures" : ""});
   for (const auto& [copy, should_pass, found] : result.self_test) {
-    const std::optional<ReturnComparison>& earned = found.simulated;
+    const std::optional<ReturnComparison> earned = found.simulated ? found.simulated->returns : std::nullopt;
+    const auto failures = found.simulated ? found.simulated->failures : std::nullopt;
     const int places = earned ? return_places(earned->accepted, 1) : 0;
     table.add({copy, should_pass ? "pass" : "not pass", std::string(status_name(found.status)),
                found.gap ? decimals(found.gap->mean, 3) : "-",
                earned ? fmt::format("{}, from {}", decimals(earned->earned, places), decimals(earned->accepted, places))
-                      : ""});
+                      : "",
+               failures ? fmt::format("{} of {}, from {}", failures->now, found.simulated->episodes, failures->accepted) : ""});
   }
   return "The gate, tried on copies of the policy\n" + table.text();
 }

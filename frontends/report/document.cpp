@@ -8,6 +8,7 @@
 #include "frontends/report/json_values.hpp"
 #include "frontends/report/layout.hpp"
 #include "lib/support/text.hpp"
+#include <array>
 
 namespace lpcheck {
 namespace {
@@ -41,6 +42,16 @@ Json assumption_json(const Assumption& assumption) {
 void Document::rest_on(std::span<const Assumption> assumed) {
   append_new(assumptions, assumed);
   if (judges && !open_among(assumptions).empty()) status = worse(status, Status::kUndecided);
+}
+
+void Document::name_simulator(const SimulatorVersion& version) {
+  simulator = version;
+  std::vector<std::string> options;
+  for (const auto& [name, value] : version.options) {
+    const std::string text = std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
+    if (text != "0") options.push_back(name + ' ' + text);
+  }
+  append_new<std::string>(notes, std::array{fmt::format("Simulated in {} {}, with {}.", version.name, version.version, join(options, ", "))});
 }
 
 void Document::include(const Document& part) {
@@ -106,6 +117,11 @@ std::string to_text(const Document& document, TextStyle style) {
 Json json_value(const Document& document) {
   Json whole{{"schema_version", 1}, {"status", status_name(document.status)}};
   whole.update(document.json());
+  if (const std::optional<SimulatorVersion>& simulator = document.simulator) {
+    whole["simulator"] = {{"name", simulator->name}, {"version", simulator->version}};
+    for (const auto& [name, value] : simulator->options)
+      whole["simulator"]["options"][name] = std::visit([](const auto& held) { return Json(held); }, value);
+  }
   whole["assumptions"] = json::each(document.assumptions, assumption_json);
   return whole;
 }

@@ -9,6 +9,7 @@
 #include "frontends/report/json.hpp"
 #include "lib/support/assumption.hpp"
 #include "solver/programs/analysis.hpp"
+#include "lib/env/environment.hpp"
 
 /// A result is described once, as a Document, and every format is rendered from that. So none can lack its verdict, a
 /// gate or an open assumption.
@@ -97,6 +98,7 @@ struct Document {
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
   std::vector<Assumption> assumptions;
+  std::optional<SimulatorVersion> simulator;
   /// The paths that were read. No stored form of the document shows where on this machine they are.
   std::vector<std::string> paths;
 
@@ -107,6 +109,8 @@ struct Document {
 
   /// The rule on passes: what would have passed is undecided while one of these is open.
   void rest_on(std::span<const Assumption> assumed);
+  /// Has every format say which simulator the figures come from.
+  void name_simulator(const SimulatorVersion& version);
   /// Takes in another document's checks, remarks, tables and warnings, and the worse status.
   void include(const Document& part);
   /// The verdict, with how many assumptions are open.

@@ -17,6 +17,9 @@ std::string to_html(const Document& document) {
   for (const Check& check : document.checks) {
     if (check.name == "accepted") shown["details"] = check.details;
   }
+  for (const std::string& note : document.notes) {
+    if (document.simulator && note.starts_with("Simulated in")) shown["details"].push_back(note);
+  }
   make_storable(document, shown);
   std::string open;
   for (const Json& message : shown["open"])

@@ -51,7 +51,7 @@ AblateResult ablate(const PolicyFile& file, const Task& task, const AblateReques
   const ProgramFile rules = request.program
                                 ? *request.program
                                 : ProgramFile{file.name, extract_program(data, extraction_options_for(task)).program};
-  const std::vector<double>& intact = recorded.summary.returns;
+  const std::vector<double>& intact = recorded.summary.episodes.returns;
   // Reducing the rules only makes them easier to read, so most of the time is kept for the episodes.
   AblateResult result{recorded.summary.binding,
                       task.name,
@@ -61,7 +61,8 @@ AblateResult ablate(const PolicyFile& file, const Task& task, const AblateReques
                       {},
                       reduce(rules, std::nullopt, {budget.seconds_left(0.25)}).program,
                       route,
-                      path({})};
+                      path({}),
+task.robot ? std::optional(recorded.summary.episodes.failures()) : std::nullopt};
 
   for (const std::vector<std::size_t>& members : sets) {
     AblateResult::Ablation& ablation = result.ablations.emplace_back();
@@ -74,7 +75,9 @@ AblateResult ablate(const PolicyFile& file, const Task& task, const AblateReques
       ablation.neurons.push_back(names[neuron]);
       ablation.held_at.push_back(silenced.back().value);
     }
-    std::vector<double> returns = episode_returns(file.policy, task, request.plan, silenced);
+    EpisodeOutcomes outcomes = try_episodes(file.policy, task, request.plan, silenced);
+    std::vector<double>& returns = outcomes.returns;
+    ablation.failures = outcomes.failures();
     ablation.mean_return = mean_of(returns, request.plan.seed);
     std::ranges::transform(returns, intact, returns.begin(), std::minus());
     ablation.change = mean_of(returns, request.plan.seed);

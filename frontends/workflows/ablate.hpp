@@ -34,6 +34,7 @@ struct AblateResult {
     Estimate mean_return;
     /// From the intact policy, over the same starts.
     Estimate change;
+    std::size_t failures = 0;
     Path path;
   };
 
@@ -47,6 +48,8 @@ struct AblateResult {
   Program program;
   Route route;
   Path intact_path;
+  /// Nothing unless the task tells of failures.
+  std::optional<std::size_t> intact_failures;
 };
 
 AblateResult ablate(const PolicyFile& file, const Task& task, const AblateRequest& request);

@@ -7,7 +7,6 @@
 #include "lib/model/runner.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
-#include "solver/repair/assessment.hpp"
 
 namespace lpcheck {
 namespace {
@@ -48,20 +47,20 @@ NetworkRequest pinned(NetworkRequest network, const BoundInputs& bound) {
   return network;
 }
 
-AcceptanceGate::AcceptanceGate(const AcceptedPolicy& accepted, const Trace* log, const Simulator* simulator,
-                               std::uint64_t seed)
-    : accepted_(accepted), log_(log), simulator_(simulator) {
+AcceptanceGate::AcceptanceGate(const AcceptedPolicy& accepted, const Trace* log, const Task* simulator,
+                               std::uint64_t seed, double tolerance)
+    : accepted_(accepted), log_(log), simulator_(simulator), tolerance_(tolerance) {
   constexpr std::size_t kSampledEpisodes = 10;
   const AssumptionLog apart(AssumptionLog::Reach::kKeptApart);
   const PolicyFile& file = accepted.network.policy;
   if (simulator != nullptr) {
-    std::ignore = bind_to_task(file, simulator->task);
-    trial_.emplace(*simulator, file.policy, seed);
+    std::ignore = bind_to_task(file, *simulator);
+    trial_.emplace(*simulator, file.policy, seed, tolerance);
   }
   if (log == nullptr) {
-    sample_ = run_episodes(*simulator, file.policy, {simulator->task.camera ? 1 : kSampledEpisodes, seed});
-    if (!simulator->task.camera)
-      sample_trace_ = Trace({as_table("the accepted policy's episodes", simulator->task.state_names, sample_)});
+    sample_ = run_episodes(*simulator, file.policy, {simulator->camera ? 1 : kSampledEpisodes, seed});
+    if (!simulator->camera)
+      sample_trace_ = Trace(episodes_.emplace("the accepted policy's episodes", *simulator, sample_).source.tables);
     return;
   }
   const BoundInputs bound = bind_policy(accepted.network);
@@ -83,11 +82,11 @@ void AcceptanceGate::compare_actions(NetworkRequest network, const Trace& states
   std::array<NetworkRequest, 2> both{accepted_.network, std::move(network)};
   for (NetworkRequest& each : both) {
     each.action_columns = "none";
-    if (log_ == nullptr) each.mapping = {};
+    if (episodes_) episodes_->feed(each);
   }
   try {
     PolicyPair pair =
-        pair_policies(std::move(both), log_ == nullptr ? &find_task(simulator_->task.name) : nullptr, &states);
+        pair_policies(std::move(both), log_ == nullptr && simulator_->is_bundled ? &find_task(simulator_->name) : nullptr, &states);
     const PolicyDiff diff = compare_policies(pair, &states, std::nullopt, {}, Deadline(0));
     found.is_choice = diff.discrete;
     found.gap = ActionGap::of(diff.recorded.value(), diff.discrete);
@@ -112,7 +111,7 @@ Acceptance AcceptanceGate::judge_on(const NetworkRequest& network, const Trace* 
         std::pair(found.simulated.emplace(trial_->compare(network.policy.policy)).status, kSimulation);
   } else if (driven != nullptr && accepted_.log) {
     std::tie(found.status, found.evidence) =
-        std::pair(found.logged.emplace(compare_behaviour(*accepted_.log, *driven)).status, kLog);
+        std::pair(found.logged.emplace(compare_behaviour(*accepted_.log, *driven, tolerance_)).status, kLog);
   }
   return found;
 }

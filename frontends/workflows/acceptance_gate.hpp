@@ -5,6 +5,8 @@
 #include <vector>
 #include "frontends/workflows/accepted_folder.hpp"
 #include "lib/comparison/policy_diff.hpp"
+#include "lib/comparison/trial.hpp"
+#include "frontends/binding/environment.hpp"
 
 namespace lpcheck {
 
@@ -21,7 +23,7 @@ struct Acceptance {
   bool is_choice = false;
   /// Where the actions differ most.
   std::vector<GapRegion> regions;
-  std::optional<ReturnComparison> simulated;
+  std::optional<TrialResult> simulated;
   std::optional<LogComparisonResult> logged;
   /// A simulator feeds both alike, so it cannot judge a policy that the project feeds otherwise.
   bool is_fed_otherwise = false;
@@ -40,7 +42,7 @@ class AcceptanceGate {
  public:
   /// At least one of the log and the simulator is needed. Without a log, actions are compared on the accepted policy's
   /// own episodes.
-  AcceptanceGate(const AcceptedPolicy& accepted, const Trace* log, const Simulator* simulator, std::uint64_t seed);
+  AcceptanceGate(const AcceptedPolicy& accepted, const Trace* log, const Task* simulator, std::uint64_t seed, double tolerance);
 
   /// `driven` is null, or what a log shows that this policy is known to have driven.
   [[nodiscard]] Acceptance judge(const NetworkRequest& network, const LogBehaviour* driven);
@@ -53,12 +55,14 @@ class AcceptanceGate {
 
   const AcceptedPolicy& accepted_;
   const Trace* log_;
-  const Simulator* simulator_;
+  const Task* simulator_;
+  double tolerance_;
   std::optional<Trial> trial_;
   /// Some of the log's steps, or of the accepted policy's episodes.
   Steps sample_;
   /// Their states. Nothing for a policy that sees images.
   std::optional<Trace> sample_trace_;
+  std::optional<SimulatedTrace> episodes_;
 };
 
 /// Whether the two have one graph and the same weights, and interpret the same layer.

@@ -35,9 +35,7 @@ Dataset steps_for_refits(const TraceSource& source, const Program& program, cons
   return Dataset::load(trace, columns.states, columns.neurons);
 }
 
-}  // namespace
-
-PolicyDiff diff_policies(std::array<NetworkRequest, 2> policies, const PolicyDiffRequest& request) {
+PolicyDiff diff_actions(std::array<NetworkRequest, 2> policies, const PolicyDiffRequest& request) {
   const Deadline deadline(request.timeout.value_or(kSecondsForNetwork));
   if (request.max_action_gap.value_or(0) < 0) refuse("--max-action-gap must not be negative");
   if (request.gap.value_or(1) <= 0) refuse("--gap must be above 0");
@@ -54,7 +52,7 @@ PolicyDiff diff_policies(std::array<NetworkRequest, 2> policies, const PolicyDif
   if (trace && !box_text && request.gap) refuse("--gap is the width of a bracket over a box; give --box");
 
   const PolicyPair pair = pair_policies(
-      std::move(policies), request.environment ? &find_task(*request.environment) : nullptr, trace ? &*trace : nullptr);
+      std::move(policies), request.environment.bundled() ? &find_task(*request.environment.bundled()) : nullptr, trace ? &*trace : nullptr);
   if (!trace && !box_text && pair.task == nullptr)
     refuse("give the states on which to compare the two policies, with --trace, --box or --env");
   if (pair.networks.discrete && request.max_action_gap > 1)
@@ -70,6 +68,31 @@ PolicyDiff diff_policies(std::array<NetworkRequest, 2> policies, const PolicyDif
   return compare_policies(pair, trace ? &*trace : nullptr,
                           box_text || !trace ? std::optional(box_for(pair, box)) : std::nullopt,
                           {request.max_action_gap, request.gap}, deadline);
+}
+
+}  // namespace
+
+PolicyComparison diff_policies(std::array<NetworkRequest, 2> policies, PolicyDiffRequest request) {
+  constexpr std::size_t kEpisodesForStates = 20;
+  const bool is_own = request.environment.named && !request.environment.bundled();
+  if (!is_own && !request.max_return_loss) return {diff_actions(std::move(policies), request)};
+  const Task task = open_environment(request.environment, policies.data());
+  for (const NetworkRequest& each : policies) {
+    if (!request.trace.given()) require_own_states(each, task);
+    std::ignore = bind_to_task(each.policy, task);
+  }
+  if (request.max_return_loss && !task.has_rewards) refuse("--max-return-loss needs rewards, and {} has no reward line", task.name);
+  const Policy before = policies[0].policy.policy;
+  const Policy after = policies[1].policy.policy;
+  // Over a task's whole box, a recurrent policy has no gap, and a bracket that nobody asked for could stay open.
+  if (!request.trace.given() && (is_own || (!request.max_action_gap && !policies[0].box))) {
+    const SimulatedTrace states("the old policy's episodes", task, run_episodes(task, before, {kEpisodesForStates, request.seed}));
+    request.trace.tables = states.source.tables;
+    for (NetworkRequest& each : policies) states.feed(each);
+  }
+  PolicyComparison found{diff_actions(std::move(policies), request)};
+  found.trial = Trial(task, before, request.seed, request.max_return_loss.value_or(kToleratedLoss)).compare(after);
+  return found;
 }
 
 RefitDiff diff_on_traces(const ProgramFile& before, const ProgramFile& after, const TraceSource& trace,

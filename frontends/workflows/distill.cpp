@@ -27,7 +27,7 @@ class Distiller {
  public:
   explicit Distiller(DistillRequest request)
       : request_(std::move(request)),
-        source_(step_source(request_.network, request_.simulator, request_.trace, request_.episodes, request_.seed)),
+        source_(step_source(request_)),
         teacher_(request_.network.policy.policy),
         actions_(ActionSpace::of(teacher_, source_.simulator(), known_task(teacher_))) {
     if (request_.tree.is_linear && !actions_.discrete && source_.state_names().size() > kMostStatesOfLinearRules)
@@ -66,8 +66,8 @@ class Distiller {
     if (!source_.observation().empty() && source_.observation() != join(policy.states, ","))
       program.meta.push_back({"observation", source_.observation()});
     keep_open(program);
-    const Simulator* simulator = source_.simulator();
-    const Task* task = simulator == nullptr ? known_task(teacher_) : simulator->is_callers ? nullptr : &simulator->task;
+    const Task* simulator = source_.simulator();
+    const Task* task = simulator == nullptr ? known_task(teacher_) : simulator->is_bundled ? simulator : nullptr;
     if (task != nullptr && task->state_names == policy.states) {
       program.meta.push_back({"task", task->name});
       for (const auto& [key, value] : task->variant) program.meta.push_back({key, value});
@@ -99,7 +99,9 @@ class Distiller {
     result.leaves = student.rules->rules.size();
     result.steps = steps.size();
     result.returns = steps.returns;
-    result.teacher_returns = source_.steps(teacher_, StepSource::Use::kReporting).returns;
+    const Steps taught = source_.steps(teacher_, StepSource::Use::kReporting);
+    result.teacher_returns = taught.returns;
+    if (source_.tells_failures()) result.failures = {taught.failures(), steps.failures()};
 
     const ActionGaps gaps = actions_.gaps(
         evaluate_slots(teacher_.graph, actions_.outputs, steps.observations),
@@ -123,8 +125,8 @@ DistillResult distill(DistillRequest request) {
   if (request.tree.leaves == 0 || request.tree.leaves > kMostPolicyRules)
     refuse("--leaves must be from 1 to {}", kMostPolicyRules);
   if (request.rounds == 0) refuse("--rounds must be at least 1");
-  if (request.min_return && !request.simulator)
-    refuse("--min-return needs --env: a trace does not tell what the rules would earn");
+  if (request.min_return && !(request.simulator && request.simulator->has_rewards))
+    refuse("--min-return needs --env, with rewards: a trace does not tell what the rules would earn");
   if (request.output == "-") refuse("distill saves each better round, so --output must be a file");
   if (request.output) require_program_path(*request.output);
   return Distiller(std::move(request)).run();

@@ -8,21 +8,16 @@
 #include "frontends/workflows/learning.hpp"
 #include "lib/distill/model_tree.hpp"
 #include "lib/support/status.hpp"
+#include <array>
 
 namespace lpcheck {
 
-struct DistillRequest {
-  NetworkRequest network;
-  /// One of these two.
-  std::optional<Simulator> simulator;
-  TraceSource trace;
+struct DistillRequest : LearningRequest {
   std::optional<std::string> output;
 
   ModelTreeOptions tree;
   std::size_t rounds = 16;
-  std::optional<std::size_t> episodes;
   std::optional<double> min_return;
-  std::uint64_t seed = 0;
   std::function<void(const std::string& line)> note;
 };
 
@@ -44,6 +39,8 @@ struct DistillResult {
   /// For each episode, from the same starts. Empty for a trace.
   std::vector<double> returns;
   std::vector<double> teacher_returns;
+  /// In those episodes, where the task tells of failures: the teacher's, then the rules'.
+  std::optional<std::array<std::size_t, 2>> failures;
   std::optional<double> min_return;
   std::size_t steps = 0;
   /// From the teacher's action. For choices, the mean is the share in which they differ.

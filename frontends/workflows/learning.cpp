@@ -2,11 +2,12 @@
 
 #include "frontends/binding/logs/log_evidence.hpp"
 #include "lib/support/error.hpp"
+#include "frontends/binding/environment.hpp"
 
 namespace lpcheck {
 
-StepSource step_source(NetworkRequest& request, std::optional<Simulator> simulator, const TraceSource& trace,
-                       std::optional<std::size_t> episodes, std::uint64_t seed, const ProgramFile* specification) {
+StepSource step_source(LearningRequest& learning, const ProgramFile* specification) {
+  auto& [request, simulator, trace, episodes, seed] = learning;
   PolicyFile& file = request.policy;
   if (file.rules)
     refuse("{} is a policy of rules, and this command needs a network; the rules can be edited as text", file.name);
@@ -20,14 +21,12 @@ StepSource step_source(NetworkRequest& request, std::optional<Simulator> simulat
     require_recorded_responses(inputs);
     return {log, inputs};
   }
-  const Task& task = simulator->task;
-  if (!simulator->is_callers && (request.mapping.states || request.mapping.observation))
-    refuse("{} gives its own state and observation; --state and --observation go with --trace", task.name);
+  const Task& task = *simulator;
+  require_own_states(request, task);
   if (task.camera) refuse("{} is seen through a camera, and this command needs a function of the state", task.name);
   Binding binding = bind_to_task(file, task);
-  if (!simulator->is_callers) file = in_task(std::move(file), task);
-  const std::size_t drawn = episodes.value_or(task.evaluation_episodes);
-  return {std::move(*simulator), std::move(binding), drawn, seed};
+  if (task.is_bundled) file = in_task(std::move(file), task);
+  return {task, std::move(binding), episodes.value_or(task.evaluation_episodes), seed};
 }
 
 }  // namespace lpcheck

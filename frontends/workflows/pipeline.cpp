@@ -12,12 +12,12 @@ Pipeline::Pipeline(const Project& project) : project_(project), network_(project
   if (project.trace.given())
     open_logs();
   else
-    bound_.binding = bind_to_task(network_.policy, project.simulator.value().task);
+    bound_.binding = bind_to_task(network_.policy, project.simulator.value());
 }
 
 void Pipeline::record_steps(bool is_frozen, RunDirectory* directory, ExtractRequest& fitting,
                             CheckRequest& check) const {
-  const Task& task = project_.simulator.value().task;
+  const Task& task = project_.simulator.value();
   const auto record = [&](const std::string& name, std::uint64_t seed) -> TraceSource {
     const EpisodePlan plan{project_.plan.episodes, seed};
     if (directory == nullptr) return RecordedEpisodes(network_.policy, task, plan).trace;
@@ -61,21 +61,21 @@ PipelineResult Pipeline::check_rules(const std::string& name, std::optional<doub
   ReportResult checked = report({name, fitted ? fitted->extraction.program : accepted->rules.program}, check);
   checked.binding = bound_.binding;
   checked.check.notes.insert(checked.check.notes.begin(), notes.begin(), notes.end());
-  if (!log_ && directory != nullptr && project_.simulator->task.camera)
+  if (!log_ && directory != nullptr && project_.simulator->camera)
     checked.gallery =
-        typical_frames(checked.check.file, network_.policy, project_.simulator->task, project_.plan.seed + 1);
+        typical_frames(checked.check.file, network_.policy, *project_.simulator, project_.plan.seed + 1);
   return {std::move(fitted), std::move(checked), log_.has_value()};
 }
 
 AcceptanceGate Pipeline::gate_of(const AcceptedPolicy& accepted) const {
-  const Simulator* simulator = project_.simulator ? &*project_.simulator : nullptr;
+  const Task* simulator = project_.simulator ? &*project_.simulator : nullptr;
   // A policy that was accepted in an environment alone has no binding to a log's columns.
-  return {accepted, log_ && (accepted.log || simulator == nullptr) ? &*log_ : nullptr, simulator, project_.plan.seed};
+  return {accepted, log_ && (accepted.log || simulator == nullptr) ? &*log_ : nullptr, simulator, project_.plan.seed, project_.tolerance};
 }
 
 Acceptance Pipeline::hold_against_accepted() const {
   const AcceptedPolicy& accepted = project_.accepted.value();
-  if (project_.simulator) std::ignore = bind_to_task(network_.policy, project_.simulator->task);
+  if (project_.simulator) std::ignore = bind_to_task(network_.policy, *project_.simulator);
   std::optional<LogBehaviour> behaviour;
   // Actions that never vary could be any dead policy's, but a log of those can only show harm.
   if (accepted.log && on_checked_log_ && on_checked_log_->matches() && !on_checked_log_->compared.actions.empty()) {
@@ -101,7 +101,7 @@ AcceptedPolicy Pipeline::as_accepted(const CheckResult& checked) const {
 }
 
 std::vector<SelfTestResult> Pipeline::test_gate(const AcceptedPolicy& accepted) const {
-  if (project_.simulator) std::ignore = bind_to_task(network_.policy, project_.simulator->task);
+  if (project_.simulator) std::ignore = bind_to_task(network_.policy, *project_.simulator);
   return gate_of(accepted).test_itself();
 }
 

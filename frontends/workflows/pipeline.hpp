@@ -12,18 +12,21 @@
 #include "frontends/formats/stored/specification_file.hpp"
 #include "frontends/workflows/acceptance_gate.hpp"
 #include "frontends/workflows/run_directory.hpp"
+#include "grammar/robot.hpp"
 
 namespace lpcheck {
 
-/// A policy, and where its steps come from. It needs a log or a bundled task.
+/// A policy, and where its steps come from. It needs a log or an environment.
 struct Project {
   NetworkRequest network;
   TraceSource trace;
   /// Another log to check the rules on.
   TraceSource test;
   /// Beside a log, it only judges a policy that differs from the accepted one.
-  std::optional<Simulator> simulator;
+  std::optional<Task> simulator;
   EpisodePlan plan;
+  /// The share of the accepted policy's return that may be lost.
+  double tolerance = kToleratedLoss;
   /// It may say what feeds the policy.
   std::optional<Specification> specification;
   FittingMethod method;
@@ -31,9 +34,10 @@ struct Project {
   CheckRequest check;
   std::optional<AcceptedPolicy> accepted;
 
-  /// Null without one, and for VNN-LIB.
+  /// Null without one, for VNN-LIB, and for a simulated robot, whose lines say nothing of a log.
   [[nodiscard]] const ProgramFile* requirements() const {
-    return specification ? std::get_if<ProgramFile>(&*specification) : nullptr;
+    const ProgramFile* file = specification ? std::get_if<ProgramFile>(&*specification) : nullptr;
+    return file != nullptr && !has_model(file->program) ? file : nullptr;
   }
 };
 

@@ -35,7 +35,7 @@ class Repairer {
  public:
   explicit Repairer(RepairRequest request)
       : request_(std::move(request)),
-        source_(step_source(request_.network, request_.simulator, request_.trace, request_.episodes, request_.seed,
+        source_(step_source(request_,
                             request_.goals.specification ? &*request_.goals.specification : nullptr)),
         original_(request_.network.policy),
         writer_(original_, request_.output),
@@ -156,8 +156,8 @@ RepairResult repair(RepairRequest request) {
     refuse("give a goal: --require SPEC.lp, --max-conflict-rate R, or both");
   if (const double rate = goals.max_conflict_rate.value_or(0); rate < 0 || rate > 1)
     refuse("--max-conflict-rate is a share, from 0 to 1");
-  if (goals.min_return && !request.simulator)
-    refuse("--min-return needs --env: a trace does not tell what the repaired policy would earn");
+  if (goals.min_return && !(request.simulator && request.simulator->has_rewards))
+    refuse("--min-return needs --env, with rewards: a trace does not tell what the repaired policy would earn");
   if (request.rounds == 0) refuse("--rounds must be at least 1");
   if (!(request.learning_rate.value_or(1) > 0)) refuse("--learning-rate must be above 0");
   request.extraction.validate();

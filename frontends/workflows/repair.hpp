@@ -12,19 +12,13 @@ namespace lpcheck {
 
 inline constexpr std::size_t kRepairRounds = 24;
 
-struct RepairRequest {
-  NetworkRequest network;
-  /// One of these two.
-  std::optional<Simulator> simulator;
-  TraceSource trace;
+struct RepairRequest : LearningRequest {
   RepairGoals goals;
   std::string output;
 
   ExtractionOptions extraction;
   std::size_t rounds = kRepairRounds;
-  std::optional<std::size_t> episodes;
   std::optional<double> learning_rate;
-  std::uint64_t seed = 0;
   /// For the last proof of each requirement.
   double timeout = kSecondsForNetwork;
   std::function<void(const std::string& line)> note;

@@ -3,6 +3,7 @@
 #include "frontends/binding/recording.hpp"
 #include "lib/effects/action_effects.hpp"
 #include "lib/support/error.hpp"
+#include "frontends/binding/environment.hpp"
 
 namespace lpcheck {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 void add_gallery(const NetworkRequest& network, std::uint64_t seed, ReportResult& result) {
   if (network.box || network.mapping.states || network.mapping.observation)
     refuse("{} sees through a camera, so --state, --observation and --box do not apply", network.policy.name);
-  const Task task = task_for(network.policy, std::nullopt);
+  const Task task = open_environment({}, &network);
   result.binding = bind_to_task(network.policy, task);
   result.gallery = typical_frames(result.check.file, network.policy, task, seed);
 }

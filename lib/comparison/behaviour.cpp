@@ -10,31 +10,10 @@ namespace {
 
 constexpr double kLeastScale = 1e-9;
 
-std::vector<double> returns_in(const Simulator& simulator, const Policy& policy, const EpisodePlan& plan) {
-  return simulator.is_callers ? run_episodes(simulator, policy, plan).returns
-                              : episode_returns(policy, simulator.task, plan);
-}
-
 /// Of the mean. It is infinite for fewer than two values.
 double standard_error_of(std::span<const double> values) {
   if (values.size() < 2) return HUGE_VAL;
   return std::sqrt(Moments::of(values).variance / static_cast<double>(values.size() - 1));
-}
-
-ReturnComparison compare_returns(std::span<const double> accepted, std::span<const double> earned, bool is_paired) {
-  constexpr double kStandardErrors = 2;
-  const double before = Moments::of(accepted).mean;
-  const double after = Moments::of(earned).mean;
-  std::vector<double> differences;
-  if (is_paired) std::ranges::transform(accepted, earned, std::back_inserter(differences), std::minus());
-  const double error =
-      is_paired ? standard_error_of(differences) : std::hypot(standard_error_of(accepted), standard_error_of(earned));
-  const double scale = std::max(std::abs(before), kLeastScale);
-  ReturnComparison found{before, after, (before - after) / scale, error / scale, earned.size()};
-  const double doubt = kStandardErrors * found.standard_error;
-  if (found.loss <= kToleratedLoss && found.loss + doubt < 2 * kToleratedLoss) found.status = Status::kPass;
-  if (found.loss - doubt > kToleratedLoss) found.status = Status::kFail;
-  return found;
 }
 
 /// Up to the rounding of a log that was saved in another format.
@@ -67,24 +46,20 @@ ActionGap ActionGap::of(const RecordedGaps& recorded, bool discrete) {
   return found;
 }
 
-ReturnComparison Trial::compare(const Policy& policy) {
-  constexpr std::size_t kFirstEpisodes = 16;
-  constexpr std::size_t kMostEpisodes = 512;
-  std::vector<double> accepted;
-  std::vector<double> earned;
-  for (std::size_t batch = 0;; ++batch) {
-    const EpisodePlan plan{std::max(accepted.size(), kFirstEpisodes), seed_ + ((batch + 1) << 32U)};
-    if (batch == accepted_returns_.size()) accepted_returns_.push_back(returns_in(simulator_, accepted_, plan));
-    std::ranges::copy(accepted_returns_[batch], std::back_inserter(accepted));
-    std::ranges::copy(returns_in(simulator_, policy, plan), std::back_inserter(earned));
-    ReturnComparison found = compare_returns(accepted, earned, true);
-    // A few good episodes say little of a policy that falls once in ten.
-    if (found.status == Status::kPass && batch < 2) continue;
-    if (found.status != Status::kUndecided) return found;
-    if (accepted.size() < kMostEpisodes) continue;
-    if (!(found.loss <= kToleratedLoss)) found.status = Status::kFail;
-    return found;
-  }
+ReturnComparison compare_returns(std::span<const double> accepted, std::span<const double> earned, bool is_paired, double tolerance) {
+  constexpr double kStandardErrors = 2;
+  const double before = Moments::of(accepted).mean;
+  const double after = Moments::of(earned).mean;
+  std::vector<double> differences;
+  if (is_paired) std::ranges::transform(accepted, earned, std::back_inserter(differences), std::minus());
+  const double error =
+      is_paired ? standard_error_of(differences) : std::hypot(standard_error_of(accepted), standard_error_of(earned));
+  const double scale = std::max(std::abs(before), kLeastScale);
+  ReturnComparison found{before, after, (before - after) / scale, error / scale, earned.size()};
+  const double doubt = kStandardErrors * found.standard_error;
+  if (found.loss <= tolerance && found.loss + doubt < 2 * tolerance) found.status = Status::kPass;
+  if (found.loss - doubt > tolerance) found.status = Status::kFail;
+  return found;
 }
 
 LogBehaviour LogBehaviour::of(const Trace& log, const std::vector<std::string>& states) {
@@ -118,9 +93,7 @@ bool LogBehaviour::is_same_log(const LogBehaviour& other) const {
   return steps == other.steps && are_alike(starts, other.starts);
 }
 
-LogComparisonResult compare_behaviour(const LogBehaviour& accepted, const LogBehaviour& now) {
-  // Without rewards, only a robot that moves just as it did is known to do as well.
-  constexpr double kMostShiftToPass = 0.1;
+LogComparisonResult compare_behaviour(const LogBehaviour& accepted, const LogBehaviour& now, double tolerance) {
   constexpr double kLeastShiftToFail = 1;
   LogComparisonResult found;
   for (std::size_t s = 0; s < accepted.states.size(); ++s) {
@@ -135,11 +108,11 @@ LogComparisonResult compare_behaviour(const LogBehaviour& accepted, const LogBeh
   found.relative_length = length(now) / length(accepted);
   if (!accepted.returns.empty() && !now.returns.empty()) {
     const bool is_paired = accepted.returns.size() == now.returns.size() && are_alike(accepted.starts, now.starts);
-    found.status = found.returns.emplace(compare_returns(accepted.returns, now.returns, is_paired)).status;
-    if (found.status == Status::kUndecided && found.returns->loss >= 2 * kToleratedLoss) found.status = Status::kFail;
+    found.status = found.returns.emplace(compare_returns(accepted.returns, now.returns, is_paired, tolerance)).status;
+    if (found.status == Status::kUndecided && found.returns->loss >= 2 * tolerance) found.status = Status::kFail;
   } else if (found.shift >= kLeastShiftToFail) {
     found.status = Status::kFail;
-  } else if (found.shift <= kMostShiftToPass && std::abs(found.relative_length - 1) <= kToleratedLoss) {
+  } else if (found.shift <= kMostShiftToPass && std::abs(found.relative_length - 1) <= tolerance) {
     found.status = Status::kPass;
   }
   return found;

@@ -7,7 +7,6 @@
 #include <vector>
 #include "lib/comparison/recorded_gaps.hpp"
 #include "lib/support/status.hpp"
-#include "lib/train/simulator.hpp"
 
 /// The evidence on which a policy is held against the one that was accepted. docs/gate.md gives the reasons for each
 /// limit.
@@ -25,8 +24,10 @@ struct ActionGap {
   static ActionGap of(const RecordedGaps& recorded, bool discrete);
 };
 
-/// A policy passes if it loses at most this share of the accepted return, and surely less than twice that.
+/// By default, a policy passes if it loses at most this share of the accepted return, and surely less than twice that.
 inline constexpr double kToleratedLoss = 0.05;
+/// Without rewards, only a robot that moves just as it did is known to do as well. In standard deviations of a state.
+inline constexpr double kMostShiftToPass = 0.1;
 
 struct ReturnComparison {
   double accepted = 0;
@@ -38,22 +39,9 @@ struct ReturnComparison {
   Status status = Status::kUndecided;
 };
 
-/// Tries policies on the episodes that the accepted one had. Both must outlive it.
-class Trial {
- public:
-  Trial(const Simulator& simulator, const Policy& accepted, std::uint64_t seed)
-      : simulator_(simulator), accepted_(accepted), seed_(seed) {}
-
-  /// It runs more episodes until the loss is clear of the tolerance, or a few hundred have not made it so.
-  [[nodiscard]] ReturnComparison compare(const Policy& policy);
-
- private:
-  const Simulator& simulator_;
-  const Policy& accepted_;
-  std::uint64_t seed_;
-  /// By batch.
-  std::vector<std::vector<double>> accepted_returns_;
-};
+/// By their means. Episodes are paired if they had the same starts.
+ReturnComparison compare_returns(std::span<const double> accepted, std::span<const double> earned, bool is_paired,
+                                 double tolerance);
 
 /// What a log shows of the robot.
 struct LogBehaviour {
@@ -82,6 +70,6 @@ struct LogComparisonResult {
   Status status = Status::kUndecided;
 };
 
-LogComparisonResult compare_behaviour(const LogBehaviour& accepted, const LogBehaviour& now);
+LogComparisonResult compare_behaviour(const LogBehaviour& accepted, const LogBehaviour& now, double tolerance);
 
 }  // namespace lpcheck

@@ -51,15 +51,11 @@ Task halfcheetah_task() {
     names.push_back(name);
     sides.push_back(name + '=' + range);
   }
-  const auto make = [] {
-    static const CheetahBody body;
-    return std::make_unique<HalfCheetah>(body);
-  };
   return {.name = "halfcheetah",
           .state_names = names,
           .observations = names.size(),
           .actions = HalfCheetah::kMotors,
-          .make = make,
+          .make = [] { return std::make_unique<HalfCheetah>(cheetah_body()); },
           .observation_map = join(names, ","),
           .state_box = join(sides, ","),
           .evaluation_episodes = 20,
@@ -91,6 +87,8 @@ std::vector<std::string> task_names() {
   return names;
 }
 
+bool is_bundled_task(const std::string& name) { return std::ranges::count(bundled_tasks(), name, &Task::name) > 0; }
+
 const Task& find_task(const std::string& name) {
   const auto found = std::ranges::find(bundled_tasks(), name, &Task::name);
   if (found == bundled_tasks().end())
@@ -104,12 +102,11 @@ Task make_task(const std::string& name, const TaskOptions& options) {
   if (options.camera && !task.camera) refuse("{} has no camera whose size could be set; only driving has", name);
   if (options.model && name != "halfcheetah") refuse("{} has no MuJoCo model to replace; only halfcheetah has", name);
   if (options.camera) return driving_task(CameraSize::parse(*options.camera));
-  if (options.model) {
-    const CheetahBody body(options.model);
-    task.make = [body] { return std::make_unique<HalfCheetah>(body); };
-    task.variant["model"] = body.fingerprint();
-  }
-  task.make();  // fails now, before any work is done, if it ever will
+  if (name != "halfcheetah") return task;
+  const std::shared_ptr<const PhysicsModel> body = cheetah_body(options.model);
+  task.make = [body] { return std::make_unique<HalfCheetah>(body); };
+  task.simulator = body->version();
+  if (options.model) task.variant["model"] = body->fingerprint();
   return task;
 }
 

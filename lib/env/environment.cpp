@@ -16,7 +16,8 @@ std::vector<double> Task::action_for(std::vector<double> output) const {
   if (discrete && (output[0] != std::floor(output[0]) || output[0] < 0 || output[0] >= static_cast<double>(actions))) {
     refuse("the policy's output {} is not one of the {} choices of {}", output[0], actions, name);
   }
-  for (double& value : output) value = discrete ? value : std::clamp(value, -action_limit, action_limit);
+  for (std::size_t a = 0; !discrete && a < actions; ++a)
+    output[a] = std::clamp(output[a], limits_of(a).first, limits_of(a).second);
   return output;
 }
 

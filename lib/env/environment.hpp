@@ -1,11 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
+#include <variant>
 #include <vector>
 
 #include "lib/env/image.hpp"
@@ -23,6 +26,20 @@ struct Place {
 struct Route {
   std::vector<Place> centre;
   double leeway = 0;
+};
+
+/// How an episode went, in a task that tells.
+enum class Ending : std::uint8_t {
+  kWell,
+  kFailed,
+  kUnstable,  ///< the simulation broke down, which is a failure too
+};
+
+/// A rate of failures depends on these as much as on the policy.
+struct SimulatorVersion {
+  std::string name;
+  std::string version;
+  std::vector<std::pair<std::string, std::variant<double, std::string>>> options;
 };
 
 /// One episodic control task. Training resumes by replaying actions, so given the draws of reset() it must be
@@ -44,6 +61,9 @@ class Environment {
   /// What the policy sees.
   [[nodiscard]] virtual std::vector<double> observation() const { return state(); }
 
+  /// Once the episode is over.
+  [[nodiscard]] virtual Ending ending() const { return Ending::kWell; }
+
   /// What a teacher would do now, in a task that is learnt by imitation.
   [[nodiscard]] virtual std::vector<double> demonstration() const { return {}; }
   /// In a task with a route to follow: this episode's route, where the robot is, and whether that is the end.
@@ -52,7 +72,11 @@ class Environment {
   [[nodiscard]] virtual bool has_arrived() const { return false; }
 };
 
-/// A kind of environment.
+struct RobotPlant;
+
+inline constexpr const char* kReturnWithoutRewards = "The plant has no reward, so a return counts the steps before a failure.";
+
+/// A kind of environment: a bundled one, a user's robot, or one that runs outside lpcheck.
 struct Task {
   std::string name;
   std::vector<std::string> state_names;
@@ -77,6 +101,21 @@ struct Task {
   /// The pruning that the paper uses on this task, where that is not the usual.
   std::optional<double> ccp_alpha;
 
+  /// Only a bundled task is known by its name alone, so only such a name is ever looked up.
+  bool is_bundled = true;
+  /// A caller's environment is a single object, which only the caller's thread may use.
+  bool is_callers = false;
+  /// If there are any, each action's own limits, which may be infinite.
+  std::vector<std::pair<double, double>> own_limits;
+  /// A robot's plant need not give a reward, and then a return counts the steps before a failure.
+  bool has_rewards = true;
+  /// Null unless it is a user's robot, whose episodes can fail.
+  std::shared_ptr<const RobotPlant> robot;
+  std::optional<SimulatorVersion> simulator;
+
+  [[nodiscard]] std::pair<double, double> limits_of(std::size_t action) const {
+    return own_limits.empty() ? std::pair(-action_limit, action_limit) : own_limits[action];
+  }
   /// The action that a network's output stands for: clipped, or the choice with the highest score. For a choice,
   /// a single output is the index itself.
   [[nodiscard]] std::vector<double> action_for(std::vector<double> output) const;
@@ -87,6 +126,7 @@ struct Task {
 /// Gymnasium's Pendulum-v1, CartPole-v1 and HalfCheetah-v5, and our own driving. An unknown name is an InputError.
 const Task& find_task(const std::string& name);
 std::vector<std::string> task_names();
+bool is_bundled_task(const std::string& name);
 
 /// What a user may change in a bundled task. The names are also the keys of Task::variant.
 struct TaskOptions {

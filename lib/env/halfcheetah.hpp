@@ -4,27 +4,12 @@
 #include <optional>
 #include <string>
 
-#include "lib/env/environment.hpp"
-
-struct mjModel_;
-struct mjData_;
+#include "lib/env/physics.hpp"
 
 namespace lpcheck {
 
-/// Whether this lpcheck was built with MuJoCo. Without it, making a CheetahBody is an InputError that says so.
-bool has_mujoco();
-
-/// A compiled MuJoCo model, which any number of environments may share.
-struct CheetahBody {
-  /// Ours, or a user's MJCF file with the same joints. One that cannot be used is an InputError.
-  explicit CheetahBody(const std::optional<std::string>& path = std::nullopt);
-
-  /// Differs between models that MuJoCo compiles differently, wherever their files lie.
-  [[nodiscard]] std::string fingerprint() const;
-
-  std::string name;
-  std::shared_ptr<const mjModel_> model;
-};
+/// Ours, or a user's MJCF file with the same joints. One that cannot be used is an InputError.
+std::shared_ptr<const PhysicsModel> cheetah_body(const std::optional<std::string>& path = std::nullopt);
 
 /// Run forward as fast as possible: the observation, reward, reset and time limit of Gymnasium's HalfCheetah-v5.
 class HalfCheetah : public Environment {
@@ -33,7 +18,7 @@ class HalfCheetah : public Environment {
   static constexpr std::size_t kJoints = 9;
   static constexpr std::size_t kMotors = 6;
 
-  explicit HalfCheetah(CheetahBody body);
+  explicit HalfCheetah(std::shared_ptr<const PhysicsModel> body);
 
   /// Starts an episode with a position and a velocity for each joint.
   void start_at(std::span<const double, kJoints> positions, std::span<const double, kJoints> velocities);
@@ -43,8 +28,11 @@ class HalfCheetah : public Environment {
   [[nodiscard]] std::vector<double> state() const override;
 
  private:
-  CheetahBody body_;
-  std::shared_ptr<mjData_> data_;
+  std::shared_ptr<const PhysicsModel> body_;
+  Physics physics_;
+  std::span<double> positions_ = physics_.field("qpos");
+  std::span<double> velocities_ = physics_.field("qvel");
+  std::span<double> controls_ = physics_.field("ctrl");
   int steps_ = 0;
 };
 

@@ -15,13 +15,15 @@ constexpr std::size_t kMostTraceSteps = 500'000;
 
 }  // namespace
 
-StepSource::StepSource(Simulator simulator, Binding binding, std::size_t episodes, std::uint64_t seed)
+StepSource::StepSource(Task simulator, Binding binding, std::size_t episodes, std::uint64_t seed)
     : simulator_(std::move(simulator)),
       episodes_(episodes),
       seed_(seed),
-      name_(simulator_->task.name),
-      state_names_(simulator_->task.state_names),
-      binding_(std::move(binding)) {}
+      name_(simulator_->name),
+      state_names_(simulator_->state_names),
+      binding_(std::move(binding)) {
+  if (!simulator_->has_rewards) notes_.emplace_back(kReturnWithoutRewards);
+}
 
 StepSource::StepSource(const Trace& trace, const BoundInputs& policy)
     : name_(trace.name()), state_names_(policy.states), binding_(policy.binding), observation_(policy.text) {
@@ -91,6 +93,22 @@ Steps states_of(const Trace& trace, const std::vector<std::string>& names, std::
                     })
               .notes;
   return steps;
+}
+
+std::shared_ptr<Table> as_table(const std::string& name, std::vector<std::string> state_names, const Steps& steps,
+                                const Rows& responses, std::string_view prefix) {
+  std::vector<std::string> names = std::move(state_names);
+  std::ranges::copy(numbered_names(prefix, responses.empty() ? 0 : responses.front().size()), std::back_inserter(names));
+  names.push_back(kEpisodeColumn);
+  Rows columns(names.size());
+  for (std::size_t row = 0; row < steps.size(); ++row) {
+    auto column = columns.begin();
+    for (const double value : steps.states[row]) (column++)->push_back(value);
+    for (std::size_t n = 0; !responses.empty() && n < responses[row].size(); ++n)
+      (column++)->push_back(responses[row][n]);
+    column->push_back(static_cast<double>(steps.episodes[row]));
+  }
+  return std::make_shared<MemoryTable>(name, std::move(names), std::move(columns));
 }
 
 }  // namespace lpcheck

@@ -24,11 +24,12 @@ class StepSource {
   };
 
   /// `episodes` are those of one draw.
-  StepSource(Simulator simulator, Binding binding, std::size_t episodes, std::uint64_t seed);
+  StepSource(Task simulator, Binding binding, std::size_t episodes, std::uint64_t seed);
   StepSource(const Trace& trace, const BoundInputs& policy);
 
   /// Null for a trace.
-  [[nodiscard]] const Simulator* simulator() const { return simulator_ ? &*simulator_ : nullptr; }
+  [[nodiscard]] const Task* simulator() const { return simulator_ ? &*simulator_ : nullptr; }
+  [[nodiscard]] bool tells_failures() const { return simulator_ && simulator_->robot; }
   /// The task's or the trace's.
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::vector<std::string>& state_names() const { return state_names_; }
@@ -47,7 +48,7 @@ class StepSource {
   [[nodiscard]] EpisodePlan plan(Use use, std::size_t round) const;
   [[nodiscard]] const Steps& recorded(Use use) const;
 
-  std::optional<Simulator> simulator_;
+  std::optional<Task> simulator_;
   std::size_t episodes_ = 0;
   std::uint64_t seed_ = 0;
   std::string name_;
@@ -67,5 +68,9 @@ enum class Thinning : bool { kEven, kKeepFirst };
 /// Each step has the number of its episode, and no observation.
 Steps states_of(const Trace& trace, const std::vector<std::string>& names, std::vector<std::string>& notes,
                 Thinning thinning);
+
+/// The states, and any responses or other numbered columns, as a table in memory.
+std::shared_ptr<Table> as_table(const std::string& name, std::vector<std::string> state_names, const Steps& steps,
+                                const Rows& responses = {}, std::string_view prefix = "z");
 
 }  // namespace lpcheck

@@ -8,7 +8,7 @@
 namespace lpcheck {
 
 const Task* known_task(const Policy& policy) {
-  return std::ranges::count(task_names(), policy.environment) > 0 ? &find_task(policy.environment) : nullptr;
+  return is_bundled_task(policy.environment) ? &find_task(policy.environment) : nullptr;
 }
 
 bool sees_images(const Policy& policy) {

@@ -78,6 +78,9 @@ class KernelCall {
     const std::size_t inputs = operand_width();
     const std::size_t outputs = node_.width;
     for (std::size_t i = 0; i < outputs; ++i) element(out(), i) = weights()[inputs * outputs + i];
+    if constexpr (std::is_same_v<Scalar, float>) {
+      if (batch() == 1) return add_matrix_times_vector({out().data(), outputs}, weights(), {in().data(), inputs});
+    }
     if (has_wide_batch()) {
       add_product<Scalar>({batch(), inputs, outputs}, {out().data(), batch()}, {in().data(), batch()},
                           {weights(), inputs});

@@ -103,7 +103,46 @@ struct TiledProduct {
   }
 };
 
+/// Each row's products are dealt to sixteen sums, and several rows at once keep the additions from waiting.
+template <std::size_t kVectorBytes, std::size_t kRows>
+[[gnu::always_inline]] inline void add_rows_times_vector(float* out, const float* weights, std::span<const float> in) {
+  constexpr std::size_t kSums = 16;
+  constexpr std::size_t kLanes = kVectorBytes / sizeof(float);
+  constexpr std::size_t kPacks = kSums / kLanes;
+  using Pack = typename TiledProduct<float>::template Pack<kLanes>;
+  std::array<Pack, kRows * kPacks> sums{};
+  std::size_t done = 0;
+  for (; done + kSums <= in.size(); done += kSums) {
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      Pack weight;
+      Pack value;
+      std::memcpy(&weight.lanes, weights + i / kPacks * in.size() + done + i % kPacks * kLanes, sizeof weight);
+      std::memcpy(&value.lanes, in.data() + done + i % kPacks * kLanes, sizeof value);
+      sums[i].lanes += weight.lanes * value.lanes;
+    }
+  }
+#pragma GCC unroll 4
+  for (std::size_t row = 0; row < kRows; ++row) {
+    using Quarter = typename TiledProduct<float>::template Pack<4>;
+    std::array<Quarter, 4> quarters;
+    std::memcpy(quarters.data(), &sums[row * kPacks], sizeof quarters);
+    const auto four = (quarters[0].lanes + quarters[2].lanes) + (quarters[1].lanes + quarters[3].lanes);
+    float total = (four[0] + four[2]) + (four[1] + four[3]);
+    for (std::size_t k = done; k < in.size(); ++k) total += weights[row * in.size() + k] * in[k];
+    out[row] += total;
+  }
+}
+
 }  // namespace
+
+void add_matrix_times_vector(std::span<float> out, const float* weights, std::span<const float> in) {
+  with_widest_vectors([=](auto vector_bytes) {
+    std::size_t row = 0;
+    for (; row + 4 <= out.size(); row += 4) add_rows_times_vector<vector_bytes, 4>(&out[row], weights + row * in.size(), in);
+    for (; row < out.size(); ++row) add_rows_times_vector<vector_bytes, 1>(&out[row], weights + row * in.size(), in);
+  });
+}
 
 template <typename Scalar>
 void add_product(ProductShape shape, MatrixView<Scalar> out, MatrixView<const Scalar> left,

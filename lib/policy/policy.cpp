@@ -25,10 +25,13 @@ void Policy::fuse_activations() {
   lpcheck::fuse_activations(graph, observed);
 }
 
-Actor::Actor(const Policy& policy, std::size_t batch, std::span<const Silenced> silenced)
-    : policy_(policy), tape_(policy.graph, wanted_nodes(policy), batch) {
-  for (const auto& [neuron, value] : silenced) {
-    for (const Slot slot : policy.layer().neurons.at(neuron)) tape_.clamp(slot, value);
+Actor::Actor(const Policy& policy, std::size_t batch, std::span<const Silenced> silenced, Numbers numbers)
+    : policy_(policy),
+      tape_(numbers == Numbers::kFloats ? decltype(tape_)(Tape<float>(policy.graph, wanted_nodes(policy), batch))
+                                        : Tape<double>(policy.graph, wanted_nodes(policy), batch)) {
+  for (const Silenced& held : silenced) {
+    for (const Slot slot : policy.layer().neurons.at(held.neuron))
+      std::visit([&]<typename Scalar>(Tape<Scalar>& tape) { tape.clamp(slot, static_cast<Scalar>(held.value)); }, tape_);
   }
 }
 
@@ -41,26 +44,47 @@ void Actor::observe(std::size_t sequence, std::span<const double> observation) {
 }
 
 void Actor::step() {
-  tape_.forward();
-  tape_.advance();
+  std::visit(
+      [](auto& tape) {
+        tape.forward();
+        tape.advance();
+      },
+      tape_);
+}
+
+void Actor::start_episode(std::size_t sequence) {
+  std::visit([&](auto& tape) { tape.forget(sequence); }, tape_);
 }
 
 std::vector<double> Actor::responses(std::size_t sequence) {
   std::vector<double> values;
-  for (const std::vector<Slot>& slots : policy_.layer().neurons) {
-    values.push_back(tape_.values(slots.back().node)[slots.back().index * tape_.batch() + sequence]);
-  }
+  std::visit(
+      [&](auto& tape) {
+        for (const std::vector<Slot>& slots : policy_.layer().neurons)
+          values.push_back(tape.values(slots.back().node)[slots.back().index * tape.batch() + sequence]);
+      },
+      tape_);
   return values;
 }
 
 std::vector<double> Actor::read(NodeId node, std::size_t sequence) {
   std::vector<double> values(policy_.graph.width(node));
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = tape_.values(node)[i * tape_.batch() + sequence];
+  std::visit(
+      [&](auto& tape) {
+        const auto all = tape.values(node);
+        for (std::size_t i = 0; i < values.size(); ++i) values[i] = all[i * tape.batch() + sequence];
+      },
+      tape_);
   return values;
 }
 
 void Actor::write(NodeId node, std::size_t sequence, std::span<const double> values) {
-  for (std::size_t i = 0; i < values.size(); ++i) tape_.values(node)[i * tape_.batch() + sequence] = values[i];
+  std::visit(
+      [&]<typename Scalar>(Tape<Scalar>& tape) {
+        const std::span<Scalar> all = tape.values(node);
+        for (std::size_t i = 0; i < values.size(); ++i) all[i * tape.batch() + sequence] = static_cast<Scalar>(values[i]);
+      },
+      tape_);
 }
 
 }  // namespace lpcheck

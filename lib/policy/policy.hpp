@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "lib/network/tape.hpp"
@@ -47,15 +48,17 @@ struct Silenced {
   double value = 0;
 };
 
-/// Evaluates a policy on a batch of independent sequences, in double precision. The policy must outlive it.
+/// Evaluates a policy on a batch of independent sequences. The policy must outlive it.
 class Actor {
  public:
-  Actor(const Policy& policy, std::size_t batch, std::span<const Silenced> silenced = {});
+  enum class Numbers : bool { kDoubles, kFloats };
+
+  Actor(const Policy& policy, std::size_t batch, std::span<const Silenced> silenced = {}, Numbers numbers = Numbers::kDoubles);
 
   void observe(std::size_t sequence, std::span<const double> observation);
   /// Takes one step in every sequence.
   void step();
-  void start_episode(std::size_t sequence) { tape_.forget(sequence); }
+  void start_episode(std::size_t sequence);
   [[nodiscard]] std::vector<double> responses(std::size_t sequence);
   /// The network's own output, before any clipping or choice.
   [[nodiscard]] std::vector<double> output(std::size_t sequence) { return read(policy_.action, sequence); }
@@ -69,7 +72,7 @@ class Actor {
   void write(NodeId node, std::size_t sequence, std::span<const double> values);
 
   const Policy& policy_;
-  Tape<double> tape_;
+  std::variant<Tape<double>, Tape<float>> tape_;
 };
 
 }  // namespace lpcheck

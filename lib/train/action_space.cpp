@@ -7,22 +7,21 @@
 
 namespace lpcheck {
 
-ActionSpace ActionSpace::of(const Policy& policy, const Simulator* simulator, const Task* own_task) {
-  if (simulator == nullptr && own_task != nullptr) {
-    const Simulator own = Simulator::of(*own_task);
-    return of(policy, &own, nullptr);
-  }
+ActionSpace ActionSpace::of(const Policy& policy, const Task* simulator, const Task* own_task) {
+  if (simulator == nullptr) simulator = own_task;
   const Graph& graph = policy.graph;
   const std::size_t width = graph.width(policy.action);
   if (width == 1) {
     std::vector<Slot> scores = score_slots(graph, graph.value_of({policy.action, 0}));
     if (!scores.empty()) return {std::move(scores), true};
   }
-  ActionSpace space{slots_of_node(graph, policy.action), simulator != nullptr && simulator->task.discrete};
+  ActionSpace space{slots_of_node(graph, policy.action), simulator != nullptr && simulator->discrete};
   if (space.discrete && width == 1)
     refuse("the policy's choice does not come from scores, so there is nothing to imitate; name them with --action");
   if (space.discrete) return space;
-  space.limits = simulator != nullptr ? simulator->action_limits : std::vector(width, Enclosure::whole());
+  space.limits.assign(width, Enclosure::whole());
+  for (std::size_t a = 0; simulator != nullptr && a < std::min(width, simulator->actions); ++a)
+    space.limits[a] = {simulator->limits_of(a).first, simulator->limits_of(a).second};
   // A model that clips its own action is trained on the value before that, where there is a gradient.
   for (std::size_t a = 0; a < width; ++a) {
     Slot& output = space.outputs[a];

@@ -22,7 +22,7 @@ struct ActionSpace {
 
   /// The simulator says what the actions are, or else the policy's own task; both may be null. It is an InputError if a
   /// choice does not come from scores.
-  static ActionSpace of(const Policy& policy, const Simulator* simulator, const Task* own_task);
+  static ActionSpace of(const Policy& policy, const Task* simulator, const Task* own_task);
   /// Between the actions that two policies' outputs stand for, with a row for each step.
   [[nodiscard]] ActionGaps gaps(const Rows& one, const Rows& other) const;
 };

@@ -14,6 +14,18 @@ struct RecordedStep {
   std::vector<double> responses;
   std::vector<double> action;
   double reward = 0;
+  /// Of the episode, at its last step.
+  Ending ending = Ending::kWell;
+};
+
+/// What came of some episodes, with an element for each.
+struct EpisodeOutcomes {
+  std::vector<double> returns;
+  std::vector<Ending> endings;
+
+  void add(std::span<const RecordedStep> steps);
+  void append(const EpisodeOutcomes& later);
+  [[nodiscard]] std::size_t failures() const;
 };
 
 struct EpisodePlan {
@@ -26,9 +38,13 @@ struct EpisodePlan {
 using Controller =
     std::function<std::vector<double>(const std::vector<double>& state, const std::vector<double>& observation)>;
 
-/// Takes the controller's actions as they are until the episode ends, and gives the reward of each step.
-std::vector<double> run_episode(const Task& task, std::uint64_t seed, std::size_t episode, const Controller& act);
+/// Takes the controller's actions as they are until the episode ends, and gives each step's reward and ending.
+std::vector<RecordedStep> run_episode(const Task& task, std::uint64_t seed, std::size_t episode, const Controller& act);
+/// On all permitted threads, unless the task is a caller's.
+void for_each_episode(const Task& task, std::size_t count, const std::function<void(std::size_t episode)>& run);
 
+/// On a user's robot a policy computes as it will there. Elsewhere it computes in doubles.
+Actor actor_in(const Task& task, const Policy& policy, std::span<const Silenced> silenced = {});
 /// One step of the policy's actor, which takes the observation or, for rules, those of the task's states that they
 /// name.
 std::vector<double> output_for(Actor& actor, const Policy& policy, const Task& task, const std::vector<double>& state,
@@ -42,8 +58,10 @@ void roll_out(const Policy& policy, const Task& task, const EpisodePlan& plan, s
 void replay(const Task& task, std::uint64_t seed, std::size_t episode, const std::vector<RecordedStep>& steps,
             const std::function<void(std::size_t step, const Environment& environment)>& visit);
 
-/// The summed reward of each episode.
-std::vector<double> episode_returns(const Policy& policy, const Task& task, const EpisodePlan& plan,
-                                    std::span<const Silenced> silenced = {});
+EpisodeOutcomes try_episodes(const Policy& policy, const Task& task, const EpisodePlan& plan,
+                             std::span<const Silenced> silenced = {});
+inline std::vector<double> episode_returns(const Policy& policy, const Task& task, const EpisodePlan& plan) {
+  return try_episodes(policy, task, plan).returns;
+}
 
 }  // namespace lpcheck

@@ -4,6 +4,7 @@
 
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
+#include "lib/env/environment.hpp"
 
 namespace lpcheck {
 
@@ -14,7 +15,8 @@ constexpr NetworkSizes kDrivingSizes{0, 20, 8, 4, 5, 6, 4};
 
 TrainingSettings our_settings(const std::string& task) {
   if (task == "cartpole") return {.discount = 0.98, .normalise_inputs = true};
-  if (task == "halfcheetah") {
+  // A user's robot is more like this task than like any other of ours.
+  if (task == "halfcheetah" || !is_bundled_task(task)) {
     return {.sizes = kCheetahSizes,
             .steps = 2000000,
             .horizon = 240,

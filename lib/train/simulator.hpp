@@ -10,25 +10,13 @@
 
 namespace lpcheck {
 
-/// A task in which to try policies out: a bundled one, or an environment that a caller of the library brings.
-struct Simulator {
-  Task task;
-  /// What each continuous action is clipped to. They may be infinite.
-  std::vector<Enclosure> action_limits;
-  /// A caller's environment is a single object, which only the caller's thread may use.
-  bool is_callers = false;
-
-  static Simulator of(Task task);
-};
-
 /// Whole episodes, one after another.
-struct Steps {
+/// It has no outcomes if the steps come from a trace.
+struct Steps : EpisodeOutcomes {
   Rows states;
   Rows observations;
   /// For each step, the position of its episode.
   std::vector<std::size_t> episodes;
-  /// For each episode. Empty if the steps come from a trace.
-  std::vector<double> returns;
 
   [[nodiscard]] std::size_t size() const { return states.size(); }
   void append(const Steps& later);
@@ -40,9 +28,9 @@ struct Steps {
 };
 
 /// The episodes start as those of roll_out() do. A controller gives an output, as Task::action_for() takes it.
-Steps run_episodes(const Simulator& simulator, const std::function<Controller()>& make_controller,
+Steps run_episodes(const Task& task, const std::function<Controller()>& make_controller,
                    const EpisodePlan& plan);
-Steps run_episodes(const Simulator& simulator, const Policy& policy, const EpisodePlan& plan);
+Steps run_episodes(const Task& task, const Policy& policy, const EpisodePlan& plan);
 
 std::vector<Slot> response_slots(const Policy& policy);
 

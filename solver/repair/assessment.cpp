@@ -5,6 +5,7 @@
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 #include "solver/check/measure.hpp"
+#include "lib/learning/step_source.hpp"
 
 namespace lpcheck {
 namespace {
@@ -38,22 +39,6 @@ PolicyAssessment Assessor::operator()(const Policy& policy, const Steps& steps, 
   PolicyAssessment found{steps.size(), steps.returns, gaps.largest, gaps.mean};
   if (fitted_on != nullptr) found.rules = assess_rules(*this, policy, steps, *fitted_on);
   return found;
-}
-
-std::shared_ptr<Table> as_table(const std::string& name, std::vector<std::string> state_names, const Steps& steps,
-                                const Rows& responses) {
-  std::vector<std::string> names = std::move(state_names);
-  std::ranges::copy(numbered_names("z", responses.empty() ? 0 : responses.front().size()), std::back_inserter(names));
-  names.push_back(kEpisodeColumn);
-  Rows columns(names.size());
-  for (std::size_t row = 0; row < steps.size(); ++row) {
-    auto column = columns.begin();
-    for (const double value : steps.states[row]) (column++)->push_back(value);
-    for (std::size_t n = 0; !responses.empty() && n < responses[row].size(); ++n)
-      (column++)->push_back(responses[row][n]);
-    column->push_back(static_cast<double>(steps.episodes[row]));
-  }
-  return std::make_shared<MemoryTable>(name, std::move(names), std::move(columns));
 }
 
 }  // namespace lpcheck

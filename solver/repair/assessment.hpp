@@ -44,8 +44,4 @@ struct Assessor {
   [[nodiscard]] PolicyAssessment operator()(const Policy& policy, const Steps& steps, const Steps* fitted_on) const;
 };
 
-/// The states, and any responses, as a table in memory.
-std::shared_ptr<Table> as_table(const std::string& name, std::vector<std::string> state_names, const Steps& steps,
-                                const Rows& responses = {});
-
 }  // namespace lpcheck

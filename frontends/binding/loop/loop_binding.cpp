@@ -13,6 +13,7 @@ namespace lpcheck {
 void place_in_environment(NetworkRequest& network, const Program& program, const std::string& environment) {
   PolicyFile& file = network.policy;
   if (sees_images(file.policy)) return;
+  if (!is_bundled_task(environment)) std::ignore = bundled_plant(environment);
   const Task& task = find_task(environment);
   if (!file.policy.environment.empty() && file.policy.environment != task.name)
     refuse("--env: {} was trained in {}, not in {}", file.name, printable(file.policy.environment), task.name);
@@ -172,6 +173,7 @@ std::vector<std::string> LoopBinder::names() const {
 }
 
 void LoopBinder::check_window(const Timing& timing) const {
+  if (timing.allowed_rate > 0) refuse("a share of runs is for a plant with a model; over equations, a requirement is proved for every run");
   const Rational end = timing.to.value_or(timing.from);
   if (!scope_.period && (timing.from.floor() != timing.from || end.floor() != end))
     throw syntax::Fault(0, "this plant counts time in steps, so a window's ends are whole numbers");

@@ -68,9 +68,9 @@ class PlantAlgebra final : public syntax::Algebra {
 }  // namespace
 
 std::string_view bundled_plant(const std::string& environment) {
-  if (find_task(environment).name == "pendulum") return kPendulumPlant;
+  if (environment == "pendulum") return kPendulumPlant;
   if (environment == "cartpole") return kCartPolePlant;
-  refuse("--env: {} has no equations to prove things about; pendulum and cartpole have, or write a plant", environment);
+  refuse("--env: {} has no equations to prove things about; pendulum and cartpole have, or write a plant", printable(environment));
 }
 
 PlantEquations::PlantEquations(const PlantBlock& block, std::string_view file, const std::vector<std::string>& actions,

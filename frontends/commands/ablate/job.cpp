@@ -58,9 +58,10 @@ class AblateJob : public Job {
   }
 
   [[nodiscard]] JobResult in_closed_loop() {
-    if (trace_.where || driven_.policy.mapping.states || driven_.policy.mapping.observation)
-      refuse("an environment gives its own state and observation; --state, --observation and --where go with --trace");
-    const PolicyFile file = driven_.policy.load_for(driven_.environment).value().policy;
+    if (trace_.where) refuse("--where needs --trace");
+    const NetworkRequest network = driven_.policy.load_for(driven_.environment).value();
+    const Task task = driven_.task_for(network);
+    require_own_states(network, task);
     request_.plan = driven_.plan;
     request_.at_mean = held_at_ == "mean";
     request_.paths = plot_.has_value();
@@ -68,13 +69,14 @@ class AblateJob : public Job {
     // Opened first, so that a picture that cannot be written is found before the work is done.
     std::optional<OutputFile> picture;
     if (plot_) picture.emplace(*plot_);
-    const auto found = std::make_shared<AblateResult>(ablate(file, driven_.task_for(file), request_));
+    const auto found = std::make_shared<AblateResult>(ablate(network.policy, task, request_));
     if (picture) {
       picture->write(paths_svg(*found));
       picture->commit();
     }
 
     JobResult result = result_of(found);
+    if (!task.has_rewards) result.notes.emplace_back(kReturnWithoutRewards);
     result.is_aside = plot_ == "-";
     return result;
   }

@@ -35,18 +35,21 @@ std::vector<AblateResult::Ablation> costliest(std::vector<AblateResult::Ablation
 
 std::string to_text(const AblateResult& result, bool verbose) {
   const ReadableThresholds readable(result.program);
-  TextTable table("lrrrl");
+  TextTable table(result.intact_failures ? "lrrrrl" : "lrrrl");
   const int places = return_places(result.intact_return.value, 1);
-  table.add({"silenced", "return", "change", "95% interval", "rules"});
+  std::vector<std::string> header{"silenced", "return", "change", "95% interval", "rules"};
+  if (result.intact_failures) header.insert(header.end() - 1, "failures");
+  table.add(header);
   const std::vector<AblateResult::Ablation> shown = verbose ? result.ablations : costliest(result.ablations);
   for (const AblateResult::Ablation& ablation : shown) {
     std::vector<std::string> row{join(ablation.neurons, ","), decimals(ablation.mean_return.value, places),
                                  fmt::format("{:+.{}f}", ablation.change.value.value_or(0), places),
                                  interval_text(ablation.change, places)};
+    if (result.intact_failures) row.push_back(with_commas(ablation.failures));
     for (const std::string& neuron : ablation.neurons) {
       for (const Rule& rule : rules_named(result.program, neuron)) {
         row.push_back(fmt::format("{}[{}]: {}", neuron, printable(rule.label), print(readable(rule.formula))));
-        table.add(std::exchange(row, std::vector<std::string>(4)));
+        table.add(std::exchange(row, std::vector<std::string>(header.size() - 1)));
       }
     }
     if (!row.front().empty()) table.add(row);
@@ -54,7 +57,7 @@ std::string to_text(const AblateResult& result, bool verbose) {
   return fmt::format(
       "{} in {}, {}: mean return {}\n{}With neurons held at {}, from the same starts\n\n{}\nSimple rules do not make a "
       "neuron removable; only the change in return does.\n",
-      result.binding.policy, result.task, counted(result.episodes, "episode"), with_interval(result.intact_return),
+      result.binding.policy, result.task, counted(result.episodes, "episode"), with_interval(result.intact_return) + (result.intact_failures ? ", " + counted(*result.intact_failures, "failure") : ""),
       binding_text(result.binding), result.at_mean ? "their mean" : "zero",
       table.text() + more_line(result.ablations.size() - shown.size()));
 }
@@ -70,14 +73,16 @@ Json to_json(const AblateResult& result) {
                 {"return", json::or_null(ablation.mean_return.value)},
                 {"change", json::or_null(ablation.change.value)},
                 {"change_interval", json::range(ablation.change.interval)},
-                {"rules", rules}};
+                {"failures", result.intact_failures ? Json(ablation.failures) : Json()},
+{"rules", rules}};
   };
   return Json{{"environment", result.task},
               {"binding", binding_json(result.binding)},
               {"episodes", result.episodes},
               {"return", json::or_null(result.intact_return.value)},
               {"return_interval", json::range(result.intact_return.interval)},
-              {"ablations", json::each(result.ablations, entry)}};
+              {"failures", json::or_null(result.intact_failures)},
+{"ablations", json::each(result.ablations, entry)}};
 }
 
 }  // namespace lpcheck

@@ -30,11 +30,10 @@ void require_type(const Setting& setting, const Setting::Value& value, const Opt
 }  // namespace
 
 bool apply_setting(const Setting& setting, const std::string& path, Option& option) {
-  const bool is_path = option.names_an_input() || option.type == Option::Type::kOutput;
   std::vector<std::string> texts;
   for (const Setting::Value& value : setting.values) {
     require_type(setting, value, option);
-    texts.push_back(is_path ? (std::filesystem::path(path).parent_path() / value.text).string() : value.text);
+    texts.push_back(option.is_path(value.text) ? (std::filesystem::path(path).parent_path() / value.text).string() : value.text);
   }
   if (option.is_given && !(option.repeats && option.type == Option::Type::kList)) return false;
   if (!option.repeats) texts = {join(texts, ",")};

@@ -10,6 +10,7 @@
 #include "lib/support/error.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/text.hpp"
+#include "frontends/binding/environment.hpp"
 
 namespace lpcheck {
 
@@ -76,6 +77,7 @@ JobResult Job::execute(const Console& console) {
   ReadFiles files(description_.works_in_place);
   protect_inputs(files, console);
   const AssumptionLog assumed;
+  const SimulatorLog simulators;
   if (borrowed_filter_) AssumptionLog::note(*borrowed_filter_);
   JobResult result = run(console);
   conclude(result);
@@ -88,6 +90,7 @@ JobResult Job::execute(const Console& console) {
 
 void Job::conclude(Document& document) const {
   document.rest_on(AssumptionLog::so_far());
+  if (const std::optional<SimulatorVersion> simulator = SimulatorLog::so_far()) document.name_simulator(*simulator);
   for (const Option& option : options_.all()) {
     if (option.names_an_input() || option.type == Option::Type::kOutput)
       document.paths.insert(document.paths.end(), option.texts.begin(), option.texts.end());

@@ -7,36 +7,31 @@ namespace lpcheck {
 
 void LearningOptions::declare(Options& options, std::string policy_help) {
   policy.declare(options, std::move(policy_help)).positional();
-  options
-      .add({"env", "ENV", "The task in which to imitate it (default: the one that it was trained in)",
-            Option::Type::kEnvironment, [this](const Argument& value) { environment_ = value; }})
-      .one_of(task_names());
-  add_model(options, model_);
-  add_trace(options, trace, "States at which to imitate it, where there is no simulator");
+  add_environment(options, environment_, "Where to imitate it (default: the task that it was trained in)");
+  add_model(options, environment_.model);
+  add_trace(options, trace_, "States at which to imitate it, where there is no simulator");
   add_state_mapping(options, policy.mapping, "NAMES",
                     "The states in the order of the network's inputs (default: the task's or the trace's)");
-  options.add("episodes", "N", episodes,
+  options.add("episodes", "N", episodes_,
               "Episodes that each round learns from, and that a policy is judged on (default: the task's usual)");
-  options.add("seed", "N", seed, "The same seed gives the same result");
+  options.add("seed", "N", seed_, "The same seed gives the same result");
   options.find("policy")->from_project();
   options.find("env")->from_project(lacks_steps);
   take_projects_log(options);
 }
 
-std::optional<Simulator> LearningOptions::simulator_for(const PolicyFile& file) const {
-  if (trace.given()) {
-    if (environment_ || model_ || episodes)
+void LearningOptions::fill(LearningRequest& request) const {
+  request = {.network = policy.load().value(), .trace = trace_, .episodes = episodes_, .seed = seed_};
+  if (trace_.given()) {
+    if (environment_.named || environment_.model || episodes_)
       refuse("--trace is for where there is no simulator, so it takes no --env, --model or --episodes");
-    return std::nullopt;
+    return;
   }
-  if (trace.where) refuse("--where needs --trace");
-  if (!environment_) {
-    if (file.policy.environment.empty())
-      refuse("{} does not say its task; give --env ({}) or --trace", file.name, abridge(task_names()));
-    return Simulator::of(task_for(file, std::nullopt, model_));
-  }
-  if (const auto* name = std::get_if<std::string>(&*environment_)) return Simulator::of(task_for(file, *name, model_));
-  return std::get<Simulator>(*environment_);
+  if (trace_.where) refuse("--where needs --trace");
+  const PolicyFile& file = request.network.policy;
+  if (!environment_.named && file.policy.environment.empty())
+    refuse("{} does not say its task; give --env ({}) or --trace", file.name, abridge(task_names()));
+  request.simulator = open_environment(environment_, &request.network);
 }
 
 }  // namespace lpcheck

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "frontends/commands/declaration/shared_options.hpp"
+#include "frontends/workflows/learning.hpp"
 
 namespace lpcheck {
 
@@ -11,17 +12,16 @@ namespace lpcheck {
 class LearningOptions {
  public:
   void declare(Options& options, std::string policy_help);
-  /// That of `env`, or else the policy's own task. Nothing if a trace is given in its place.
-  [[nodiscard]] std::optional<Simulator> simulator_for(const PolicyFile& file) const;
+  /// The simulator is that of `env`, or else the policy's own task, unless a trace is given in its place.
+  void fill(LearningRequest& request) const;
 
   PolicyOption policy;
-  TraceSource trace;
-  std::optional<std::size_t> episodes;
-  std::uint64_t seed = 0;
 
  private:
-  std::optional<Argument> environment_;
-  std::optional<std::string> model_;
+  EnvironmentRequest environment_;
+  TraceSource trace_;
+  std::optional<std::size_t> episodes_;
+  std::uint64_t seed_ = 0;
 };
 
 }  // namespace lpcheck

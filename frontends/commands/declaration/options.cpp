@@ -14,7 +14,8 @@ namespace {
 bool takes_input(Option::Type type, const Argument& value) {
   using enum Option::Type;
   if (std::holds_alternative<TraceSource>(value)) return type == kTrace;
-  if (std::holds_alternative<Simulator>(value)) return type == kEnvironment;
+  if (std::holds_alternative<Task>(value)) return type == kEnvironment;
+  if (type == kEnvironment) return std::holds_alternative<ProgramFile>(value);
   return type == kProgramOrPolicy || type == (std::holds_alternative<ProgramFile>(value) ? kProgram : kPolicy);
 }
 
@@ -54,10 +55,15 @@ bool Option::names_an_input() const {
          type == Type::kProgramOrPolicy;
 }
 
+bool Option::is_path(const std::string& text) const {
+  if (type == Type::kEnvironment) return is_program_path(text) || text.find(".py:") != std::string::npos;
+  return names_an_input() || type == Type::kOutput;
+}
+
 void Option::assign(const Argument& value) {
   if (is_given && !repeats) refuse("{} is given twice", flag());
   if (const auto* text = std::get_if<std::string>(&value)) {
-    if (!choices.empty() && std::ranges::count(choices, *text) == 0)
+    if (!choices.empty() && type != Type::kEnvironment && std::ranges::count(choices, *text) == 0)
       refuse("{}: expected one of {}, found {}", flag(), join(choices, ", "), quote(*text));
     if (text->empty() && (names_an_input() || type == Type::kOutput)) refuse("{}: the path is empty", flag());
     texts.push_back(*text);

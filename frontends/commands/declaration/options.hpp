@@ -11,12 +11,12 @@
 
 #include "frontends/binding/network_problem.hpp"
 #include "lib/support/text.hpp"
-#include "lib/train/simulator.hpp"
+#include "lib/env/environment.hpp"
 
 namespace lpcheck {
 
 /// An option's value: text as on the command line, or an input that a caller of the library already holds.
-using Argument = std::variant<std::string, ProgramFile, TraceSource, NetworkRequest, Simulator>;
+using Argument = std::variant<std::string, ProgramFile, TraceSource, NetworkRequest, Task>;
 
 class Options;
 
@@ -37,7 +37,7 @@ struct Option {
     kTrace,
     kPolicy,
     kProgramOrPolicy,
-    kEnvironment,  ///< a task's name
+    kEnvironment,  ///< its choices are only the bundled ones
   };
   enum class Need : std::uint8_t { kOptional, kOnCommandLine, kAlways };
   /// What it is about, where several options are treated alike.
@@ -82,6 +82,8 @@ struct Option {
   [[nodiscard]] std::string flag() const { return is_positional ? placeholder : "--" + name; }
   [[nodiscard]] std::string help_with_default() const;
   [[nodiscard]] bool names_an_input() const;
+  /// Whether that value starts with a path, which a configuration file gives from its own folder.
+  [[nodiscard]] bool is_path(const std::string& text) const;
   [[nodiscard]] bool is_from_caller() const { return is_given && !config_line; }
   /// Checks the value and stores it in the job.
   void assign(const Argument& value);

@@ -30,7 +30,7 @@ void add_named_inputs(const std::filesystem::path& config, std::vector<ProjectFi
   const std::unique_ptr<Job> run = project_keys();
   for (const Setting& setting : unless_refused([&] { return load_config(config); })) {
     const Option* option = run->options().find(setting.name);
-    if (option == nullptr || !option->names_an_input()) continue;
+    if (option == nullptr || (!option->names_an_input() && option->type != Option::Type::kEnvironment)) continue;
     const std::string why = fmt::format("{}:{} names under {}", printable(std::filesystem::proximate(config).string()),
                                         setting.line, printable(setting.key));
     for (const Setting::Value& value : setting.values) {

@@ -39,15 +39,11 @@ ProjectJob::ProjectJob(Description description, std::optional<std::string>* outp
   if (output != nullptr)
     add_output(options(), "DIR", *output, "Where to write the program, the measures and the report")
         .required(Option::Need::kOnCommandLine);
-  Option& environment = options().find("env")->as(Option::Type::kEnvironment);
-  environment.set = [this, by_name = environment.set](const Argument& value) {
-    if (!std::holds_alternative<Simulator>(value)) return by_name(value);
-    callers_simulator_ = std::get<Simulator>(value);
-  };
   logs_.declare(options(), driven_.policy);
   options()
       .add("accepted", "DIR", accepted_, "The folder of the accepted policy (default: in a project, accepted)")
       .as(Option::Type::kPath);
+  add_return_tolerance(options(), tolerance_);
   add_tree_options(options(), extraction_);
   add_gate_options();
   coverage_.declare(options());
@@ -71,15 +67,14 @@ void ProjectJob::validate() const {
     refuse("--requirements reads the trace too, so that must be a file");
   if (options().is_given("box") && !logs_.requirements) refuse("--box gives the ranges of --requirements");
   if (!options().is_given("policy")) refuse("--policy is required");
-  if (callers_simulator_ && !has_log)
-    refuse("an environment of your own goes with --trace, which has the steps for the rules");
   const bool judges_in_task = has_reference() || description().name == "accept";
+  if (tolerance_ && !judges_in_task) refuse("--max-return-loss is a share of the accepted policy's return, so it needs --accepted");
   for (const Option& option : options().all()) {
     const std::string& name = option.name;
     const bool is_for_task = name == "env" || name == "model" || name == "conditions" || name == "seed";
     if (option.is_given && has_log && (name == "episodes" || (is_for_task && !judges_in_task)))
       refuse("--{} is for an environment, and --trace takes the place of one", name);
-    if (option.is_given && is_about_log(option) && !has_log) refuse("--{} goes with --trace", name);
+    if (option.is_given && is_about_log(option) && !has_log && name != "state") refuse("--{} goes with --trace", name);
   }
 }
 
@@ -87,8 +82,8 @@ Project ProjectJob::project(const Console& console) const {
   validate();
   Project made{.network = driven_.policy.load_for(driven_.environment).value(),
                .trace = logs_.trace,
-               .simulator = callers_simulator_,
-               .plan = driven_.plan,
+                              .plan = driven_.plan,
+.tolerance = tolerance_.value_or(kToleratedLoss),
                .method = coverage_.method(options(), extraction_),
                .check = gated_request()};
   made.method.trees.validate();
@@ -96,13 +91,14 @@ Project ProjectJob::project(const Console& console) const {
   if (logs_.requirements) made.specification = load_specification(*logs_.requirements);
   if (made.check.baseline) std::ignore = load_baseline(*made.check.baseline);
   const PolicyFile& file = made.network.policy;
-  if (!logs_.trace.given() && !driven_.environment && file.policy.environment.empty()) {
+  if (!logs_.trace.given() && !driven_.environment.named && file.policy.environment.empty()) {
     refuse("{}: the file does not say its environment; give --env ({}), or a log of its states with --trace", file.name,
            abridge(task_names()));
   }
-  if (driven_.environment || !logs_.trace.given()) made.simulator = Simulator::of(driven_.task_for(file));
+  if (driven_.environment.named || !logs_.trace.given()) made.simulator = driven_.task_for(made.network);
   if (logs_.trace.given()) return made;
-  const Task& task = made.simulator.value().task;
+  const Task& task = made.simulator.value();
+  require_own_states(made.network, task);
   const bool fits_trees =
       !made.method.calibration && !(made.method.follows_width && file.binding.neurons > kWidestLayerForTrees);
   if (fits_trees && task.ccp_alpha && !options().is_given("ccp-alpha")) {

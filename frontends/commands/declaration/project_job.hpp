@@ -22,6 +22,7 @@ class ProjectJob : public GatedJob {
 
   /// Everything but the accepted policy.
   [[nodiscard]] Project project(const Console& console) const;
+  [[nodiscard]] const EnvironmentRequest& environment() const { return driven_.environment; }
   /// By default it is beside the project's file.
   [[nodiscard]] std::string accepted_folder() const;
   /// Whether a policy is to be held against an accepted one, even if there is none yet.
@@ -31,7 +32,7 @@ class ProjectJob : public GatedJob {
   void validate() const;
 
   EpisodeOptions driven_;
-  std::optional<Simulator> callers_simulator_;
+  std::optional<double> tolerance_;
   LogOptions logs_;
   std::optional<std::string> accepted_;
   ExtractionOptions extraction_;

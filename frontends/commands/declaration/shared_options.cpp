@@ -6,6 +6,7 @@
 #include "frontends/io/read_files.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
+#include "lib/comparison/behaviour.hpp"
 
 namespace lpcheck {
 namespace {
@@ -80,14 +81,15 @@ std::optional<NetworkRequest> PolicyOption::load() const {
   return request;
 }
 
-std::optional<NetworkRequest> PolicyOption::load_for(const std::optional<std::string>& environment) const {
+std::optional<NetworkRequest> PolicyOption::load_for(const EnvironmentRequest& environment) const {
   std::optional<NetworkRequest> request = load();
-  if (!request || !environment || binding_.action || !std::holds_alternative<std::string>(*value_)) return request;
-  const Task& task = find_task(*environment);
+  if (!request || binding_.action || !std::holds_alternative<std::string>(*value_)) return request;
+  // Another environment's size is known only once it is open, and its refusal then names --action.
+  if (!environment.bundled()) return request;
+  const Task& task = find_task(*environment.bundled());
   const PolicyFile& file = request->policy;
   if (task.discrete || file.binding.action_width != 2 * task.actions || !file.policy.environment.empty())
     return request;
-
   PolicyOption of_mean = *this;
   of_mean.binding_.action = fmt::format("[0:{}]", task.actions);
   NetworkRequest mean = of_mean.load().value();
@@ -128,9 +130,8 @@ void PolicyOption::complete(NetworkRequest& request) const {
 
 void EpisodeOptions::declare(Options& options) {
   policy.declare(options, "A .policy or .onnx file").positional();
-  options.add("env", "ENV", environment, "The task to run it in (default: the one that it was trained in)")
-      .one_of(task_names());
-  add_model(options, model);
+  add_environment(options, environment, "Where to run it (default: the task that it was trained in)");
+  add_model(options, environment.model);
   options.add("conditions", "NAME,...", conditions,
               "For driving, what it has not been trained on: " + join(condition_names(), ", "));
   options.add("episodes", "N", plan.episodes, "How many episodes");
@@ -147,6 +148,31 @@ void add_state_mapping(Options& options, StateMapping& mapping, const std::strin
            "The network's inputs in terms of the state, such as 'cos(theta),sin(theta),theta_dot'")
       .as(Option::Type::kList)
       .from_project(has_policy_without_task);
+}
+
+Option& add_environment(Options& options, EnvironmentRequest& environment, const std::string& purpose) {
+  const auto set = [&environment](const Argument& value) {
+    if (const auto* name = std::get_if<std::string>(&value)) {
+      std::ignore = environment_kind(*name);
+      environment.named = *name;
+    } else if (const auto* file = std::get_if<ProgramFile>(&value)) {
+      environment.named = *file;
+    } else {
+      environment.named = std::get<Task>(value);
+    }
+  };
+  const std::string help = fmt::format("{}: a robot's .lp file, a Gymnasium id, MODULE:FUNCTION, or {}", purpose, join(task_names(), ", "));
+  return options.add({"env", "ENV", help, Option::Type::kEnvironment, set}).one_of(task_names());
+}
+
+Option& add_return_tolerance(Options& options, std::optional<double>& tolerance) {
+  const auto set = [&tolerance](const std::string& text) {
+    read_value(text, "--max-return-loss", tolerance);
+    if (!(*tolerance > 0 && *tolerance < 1)) refuse("--max-return-loss is a share of the return, above 0 and below 1");
+  };
+  return options
+      .add_text("max-return-loss", "R", fmt::format("The share of the earlier policy's return that may be lost (default {})", kToleratedLoss), set)
+      .as(Option::Type::kNumber);
 }
 
 Option& add_model(Options& options, std::optional<std::string>& model) {

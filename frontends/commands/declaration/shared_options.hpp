@@ -7,6 +7,7 @@
 #include "frontends/binding/recording.hpp"
 #include "frontends/commands/declaration/job.hpp"
 #include "lib/interpret/extraction.hpp"
+#include "frontends/binding/environment.hpp"
 
 /// Groups of options that several jobs take.
 namespace lpcheck {
@@ -45,9 +46,9 @@ class PolicyOption {
 
   /// Nothing if no policy is given, in which case its other options are an InputError.
   [[nodiscard]] std::optional<NetworkRequest> load() const;
-  /// The same for a policy that is to act in a bundled task. Twice the outputs that the task needs are taken as a mean
+  /// The same for a policy that is to act in an environment. Twice the outputs that the task needs are taken as a mean
   /// and its spread.
-  [[nodiscard]] std::optional<NetworkRequest> load_for(const std::optional<std::string>& environment) const;
+  [[nodiscard]] std::optional<NetworkRequest> load_for(const EnvironmentRequest& environment) const;
   /// For a path, or a network that a caller of the library holds.
   [[nodiscard]] NetworkRequest request_for(const Argument& value) const;
   [[nodiscard]] NetworkRequest request_for(PolicyFile file) const;
@@ -70,13 +71,12 @@ class PolicyOption {
 /// A policy as the first argument, and the episodes to run it on.
 struct EpisodeOptions {
   void declare(Options& options);
-  [[nodiscard]] Task task_for(const PolicyFile& file) const {
-    return under_conditions(lpcheck::task_for(file, environment, model), conditions);
+  [[nodiscard]] Task task_for(const NetworkRequest& network) const {
+    return under_conditions(open_environment(environment, &network), conditions);
   }
 
   PolicyOption policy;
-  std::optional<std::string> environment;
-  std::optional<std::string> model;
+  EnvironmentRequest environment;
   std::vector<std::string> conditions;
   EpisodePlan plan;
 };
@@ -90,7 +90,10 @@ void add_where(Options& options, TraceSource& source);
 /// `state`, with that help, and `observation`.
 void add_state_mapping(Options& options, StateMapping& mapping, const std::string& placeholder,
                        const std::string& help);
+/// `purpose` opens its help.
+Option& add_environment(Options& options, EnvironmentRequest& environment, const std::string& purpose);
 Option& add_model(Options& options, std::optional<std::string>& model);
+Option& add_return_tolerance(Options& options, std::optional<double>& tolerance);
 Option& add_output(Options& options, const std::string& placeholder, std::optional<std::string>& path,
                    const std::string& help);
 void add_tree_options(Options& options, ExtractionOptions& extraction);

@@ -23,8 +23,8 @@ void TrainingOptions::declare(Options& options) {
   const auto size = [&](std::size_t NetworkSizes::*member) {
     return defaults_by_task([&](const std::string& task) { return std::to_string(sizes(task).*member); });
   };
-  options.add("env", "ENV", environment_, "The task").one_of(task_names()).required();
-  add_model(options, task_options_.model);
+  add_environment(options, environment_, "The task").required();
+  add_model(options, environment_.model);
   options.add("camera", "HxW", task_options_.camera, "For driving: the image's size (default: the preset's)");
   options.add("preset", "PRESET", preset_, "Our settings, or those of the paper").one_of({"default", "paper"});
   options.add("steps", "N", steps_, "Steps of experience, rounded up to whole batches");
@@ -45,7 +45,7 @@ void TrainingOptions::declare(Options& options) {
 }
 
 TrainingSettings TrainingOptions::settings() const {
-  TrainingSettings chosen = TrainingSettings::preset(preset_, environment_);
+  TrainingSettings chosen = TrainingSettings::preset(preset_, environment_.bundled().value_or("this environment"));
   chosen.steps = steps_.value_or(chosen.steps);
   chosen.conflict_weight = conflict_weight_;
   if (learning_rate_) {
@@ -64,8 +64,11 @@ TrainingSettings TrainingOptions::settings() const {
 
 Task TrainingOptions::task() const {
   TaskOptions options = task_options_;
-  if (preset_ == "paper" && find_task(environment_).camera && !options.camera) options.camera = "200x320";
-  return make_task(environment_, options);
+  if (preset_ == "paper" && environment_.bundled() == "driving" && !options.camera) options.camera = "200x320";
+  Task task = open_environment(environment_, nullptr, options);
+  if (task.is_callers) refuse("training steps many environments at once, so --env takes a Gymnasium id or MODULE:FUNCTION, and no object");
+  if (!task.has_rewards || task.observations == 0) refuse("{}: to train in, a plant needs a reward and an observe line", task.name);
+  return task;
 }
 
 }  // namespace lpcheck

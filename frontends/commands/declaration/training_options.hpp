@@ -19,7 +19,7 @@ class TrainingOptions {
   [[nodiscard]] Task task() const;
 
  private:
-  std::string environment_;
+  EnvironmentRequest environment_;
   TaskOptions task_options_;
   std::string preset_ = "default";
   std::optional<std::uint64_t> steps_;

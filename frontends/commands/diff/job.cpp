@@ -21,9 +21,9 @@ class DiffJob : public Job {
         .add({"new-trace", "TRACE", "For programs: the new one's steps (default: the second of two --trace)",
               Option::Type::kTrace, [this](const Argument& value) { add_new_trace(value); }})
         .repeated();
-    options()
-        .add("env", "ENV", request_.environment, "The task that gives the states, their ranges and the actions' limits")
-        .one_of(task_names());
+    add_environment(options(), request_.environment, "What gives the states, and where to compare what the two earn");
+    add_return_tolerance(options(), request_.max_return_loss);
+    options().add("seed", "N", request_.seed, "The seed of the episodes");
     policy_.declare_states(options());
     options().find("state")->help =
         "The states in the order of the networks' inputs (default: the trace's or the box's)";
@@ -93,17 +93,18 @@ class DiffJob : public Job {
     if (const auto* program = std::get_if<ProgramFile>(&before))
       return of_programs(*program, std::get<ProgramFile>(after));
     refuse_options({"new-trace"}, "policies, which are compared at the same states");
-    const auto found = std::make_shared<PolicyDiff>(diff_policies(
+    const auto found = std::make_shared<PolicyComparison>(diff_policies(
         {std::get<NetworkRequest>(std::move(before)), std::get<NetworkRequest>(std::move(after))}, request_));
-    JobResult result = judged(described(found), found->status, found->bindings[1].policy, verdict_sentence(*found));
+    JobResult result = judged(described(std::shared_ptr<PolicyDiff>(found)), found->status, found->bindings[1].policy, verdict_sentence(*found));
     result.judges = found->judges();
     result.warnings = found->warnings();
+    if (found->trial) add_trial(*found->trial, result);
     return result;
   }
 
   JobResult of_programs(const ProgramFile& before, const ProgramFile& after) {
     refuse_options({"env", "state", "observation", "box", "layer", "action", "action-scale", "inputs", "memory",
-                    "no-batch", "new-action", "max-action-gap", "gap"},
+                    "no-batch", "new-action", "max-action-gap", "gap", "max-return-loss", "seed"},
                    "programs");
     TraceSource& trace = request_.trace;
     if (!trace.given()) {

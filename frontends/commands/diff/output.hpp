@@ -6,6 +6,8 @@
 #include "lib/comparison/policy_diff.hpp"
 #include "lib/comparison/refit_diff.hpp"
 #include "solver/programs/program_diff.hpp"
+#include "frontends/report/document.hpp"
+#include "lib/comparison/trial.hpp"
 
 namespace lpcheck {
 
@@ -18,6 +20,9 @@ std::string verdict_sentence(const PolicyDiff& diff);
 std::string to_text(const PolicyDiff& diff);
 
 Json to_json(const PolicyDiff& diff);
+
+/// Makes how the new policy fared part of the verdict.
+void add_trial(const TrialResult& trial, Document& document);
 
 std::string verdict_sentence(const RefitDiff& diff);
 

@@ -11,6 +11,7 @@
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/text.hpp"
+#include "frontends/report/trial.hpp"
 
 namespace lpcheck {
 namespace {
@@ -212,6 +213,22 @@ Json to_json(const PolicyDiff& diff) {
   body["bindings"] = {{"old", binding_json(diff.bindings[0])}, {"new", binding_json(diff.bindings[1])}};
   body["notes"] = policy_diff_notes(diff);
   return body;
+}
+
+void add_trial(const TrialResult& trial, Document& document) {
+  const std::string phrase = "in the simulator " + trial_phrase(trial, "the old policy");
+  if (!document.verdict.empty()) document.checks.push_back({"action-gap", document.status, document.verdict, {document.subject}});
+  document.checks.push_back({"simulation", trial.status, phrase, {document.subject}});
+  document.status = document.judges ? worse(document.status, trial.status) : trial.status;
+  document.judges = true;
+  document.verdict = document.verdict.empty() ? phrase : phrase + "; " + document.verdict;
+  if (trial.status == Status::kUndecided) document.notes.push_back(trial_advice(trial));
+  document.json = [trial, of_actions = document.json] {
+    Json body = of_actions();
+    body["simulation"] = {{"status", status_name(trial.status)}, {"episodes", trial.episodes}, {"tolerance", trial.tolerance}};
+    add_trial_keys(body["simulation"], trial);
+    return body;
+  };
 }
 
 }  // namespace lpcheck

@@ -21,11 +21,7 @@ class DistillJob : public Job {
 
  private:
   JobResult run(const Console& console) override {
-    request_.network = learning_.policy.load().value();
-    request_.simulator = learning_.simulator_for(request_.network.policy);
-    request_.trace = learning_.trace;
-    request_.episodes = learning_.episodes;
-    request_.seed = learning_.seed;
+    learning_.fill(request_);
     request_.tree.is_linear = !is_constant_;
     request_.note = console.note;
 

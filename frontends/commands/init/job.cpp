@@ -10,6 +10,10 @@
 #include "frontends/report/acceptance.hpp"
 #include "frontends/report/json_values.hpp"
 #include "lib/support/error.hpp"
+#include "frontends/binding/robot/robot_binding.hpp"
+#include "frontends/commands/init/robot_text.hpp"
+#include "frontends/io/stored_path.hpp"
+#include "grammar/parser.hpp"
 
 namespace lpcheck {
 namespace {
@@ -42,15 +46,18 @@ class InitJob : public Job {
       : Job({"init", "Accept a policy, and write lpcheck.toml and a CI recipe that gate later ones",
              "--policy policy.onnx --trace log.csv"}) {
     policy_.declare(options(), "A .policy or .onnx file").required();
-    log_.declare(options(), policy_).required();
-    options()
-        .add("env", "ENV", environment_, "The task in which to judge later policies whose actions differ")
-        .one_of(task_names());
+    log_.declare(options(), policy_);
+    add_environment(options(), environment_, "Where to judge later policies whose actions differ");
+    add_model(options(), environment_.model).help = "Only draft a robot's .lp file for --env, from this MJCF file and the policy";
     options().add("ci", "SYSTEM", system_, "The CI system to write a recipe for").one_of({"github", "gitlab", "none"});
   }
 
  private:
   JobResult run(const Console& /*console*/) override {
+    if (environment_.model) return draft_robot(*environment_.model);
+    if (!log_.trace.given() && !environment_.named) refuse("give a log with --trace, a simulator with --env, or both");
+    if (environment_.named && options().find("env")->texts.empty())
+      refuse("--env must be a name or a file, since {} is to hold it", kProjectFile);
     if (is_taken(kProjectFile)) refuse("{} is already there; edit it, or move it away first", kProjectFile);
     for (const Option& option : options().all()) {
       const bool is_stored = !option.texts.empty() && std::ranges::count(option.texts, "-") == 0;
@@ -65,7 +72,7 @@ class InitJob : public Job {
     Project project{.network = policy_.load_for(environment_).value(), .trace = log_.trace};
     if (!log_.test.empty()) project.test = log_.test_source();
     if (log_.requirements) project.specification = load_specification(*log_.requirements);
-    if (environment_) project.simulator = Simulator::of(task_for(project.network.policy, environment_));
+    if (environment_.named) project.simulator = open_environment(environment_, &project.network);
     const std::string text = plan(project);
     if (load_accepted(kUsualAcceptedFolder))
       refuse("the folder {} is already there; move it away first", kUsualAcceptedFolder);
@@ -94,8 +101,32 @@ class InitJob : public Job {
     return result;
   }
 
+  [[nodiscard]] JobResult draft_robot(const std::string& model_path) const {
+    if (environment_.named || log_.trace.given()) refuse("--model only drafts a robot's file; give that as --env once you have checked it");
+    const std::string path = std::filesystem::path(model_path).filename().replace_extension(".lp");
+    if (is_taken(path)) refuse("{} is already there; edit it, or move it away first", printable(path));
+    const PolicyFile policy = policy_.load().value().policy;
+    const std::string text = robot_text(path_from_here(model_path), PhysicsModel(model_path), policy);
+    SimulatorLog::note(bind_robot({printable(path), parse_program(text, path)}, &policy));
+    write_file(path, text);
+    const std::string words = shell_word(printable(path));
+    return {{.status = Status::kPass,
+             .judges = false,
+             .text = [said = fmt::format("Wrote {}\n\n{}\nNext\n  check the guesses in it, and remove its meta line\n  lpcheck verify {} --policy {}\n  lpcheck init --policy {} --env {}\n",
+                                         printable(path), printable_lines(text), words, shell_word(policy.name), shell_word(policy.name), words)](TextStyle /*style*/) { return said; },
+             .json = [path] { return Json{{"files", {path}}}; }}};
+  }
+
   /// Chooses the project's method, and gives the text of its file.
   [[nodiscard]] std::string plan(Project& project) const {
+    if (!log_.trace.given()) {
+      for (const Option& option : options().all()) {
+        const bool is_of_log = option.group == Option::Group::kReading || option.name == "test" || option.name == "action-columns";
+        if (option.is_given && is_of_log) refuse("{} goes with --trace", option.flag());
+      }
+      require_own_states(project.network, project.simulator.value());
+      return project_text(options(), nullptr, {}, project.method);
+    }
     const Trace trace = open_trace(log_.trace, Program(), Passes::kSeveral).trace;
     const ProgramFile* requirements = project.requirements();
     const BoundInputs inputs = bind_policy(project.network, {requirements, &trace});
@@ -103,7 +134,7 @@ class InitJob : public Job {
     project.method = method_for(LogSurvey::of_episodes(trace), project.test.given(), inputs.states.size());
     const Box ranges =
         requirements != nullptr && !project.network.box ? missing_ranges(*requirements, inputs, trace) : Box();
-    return project_text(options(), inputs, ranges, project.method);
+    return project_text(options(), &inputs, ranges, project.method);
   }
 
   void write_recipe(std::vector<std::string>& files, std::vector<std::string>& warnings) const {
@@ -123,7 +154,7 @@ class InitJob : public Job {
 
   PolicyOption policy_;
   LogOptions log_;
-  std::optional<std::string> environment_;
+  EnvironmentRequest environment_;
   std::string system_ = "github";
 };
 

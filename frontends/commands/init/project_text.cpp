@@ -32,7 +32,7 @@ std::string toml_array(const std::vector<std::string>& items) {
 std::string setting_line(const Option& option) {
   const bool is_bare = option.type == Option::Type::kFlag || option.type == Option::Type::kNumber;
   std::vector<std::string> texts = option.texts;
-  if (option.names_an_input()) std::ranges::transform(texts, texts.begin(), path_from_here);
+  if (option.names_an_input() || (option.type == Option::Type::kEnvironment && is_program_path(texts.front()))) std::ranges::transform(texts, texts.begin(), path_from_here);
   return fmt::format("{} = {}\n", option.name,
                      texts.size() > 1 ? toml_array(texts)
                      : is_bare        ? texts.front()
@@ -104,7 +104,7 @@ FittingMethod method_for(const LogSurvey& log, bool has_test, std::size_t states
                                             episodes < kEpisodesFor90 ? std::optional(block) : std::nullopt}};
 }
 
-std::string project_text(const Options& given, const BoundInputs& inputs, const Box& ranges,
+std::string project_text(const Options& given, const BoundInputs* inputs, const Box& ranges,
                          const FittingMethod& method) {
   std::string text =
       "# `lpcheck run` checks all of this, and other commands borrow from it. Keys are the flags of run.\n";
@@ -116,19 +116,20 @@ std::string project_text(const Options& given, const BoundInputs& inputs, const 
   add_given([](const Option& option) {
     return option.name == "policy" || option.name == "observation" || option.group == Option::Group::kBinding;
   });
-  text += states_text(inputs) + '\n';
+  if (inputs == nullptr) add_given([](const Option& option) { return option.name == "state"; });
+  text += (inputs != nullptr ? states_text(*inputs) : "") + '\n';
   add_given([](const Option& option) {
     constexpr std::array kNames{"trace", "test", "where", "action-columns", "env", "requirements", "box"};
     return (option.group == Option::Group::kReading && option.name != "max-dropped-share") ||
            std::ranges::count(kNames, option.name) > 0;
   });
   text += box_text(ranges);
-  if (!given.is_given("test")) text += "# test = \"other.csv\"  # without it, a quarter of the trace is held out\n";
+  if (inputs != nullptr && !given.is_given("test")) text += "# test = \"other.csv\"  # without it, a quarter of the trace is held out\n";
   if (!given.is_given("env"))
-    text += "# env = \"pendulum\"  # a simulator in which to judge a policy whose actions differ\n";
+    text += "# env = \"robot.lp\"  # a simulator in which to judge a policy whose actions differ\n";
   if (!given.is_given("requirements")) text += "# requirements = \"requirements.lp\"\n";
   text += "accepted = \"accepted\"  # the reference, which only `lpcheck accept` changes\noutput = \"results\"\n" +
-          method_and_gates(method);
+          (inputs != nullptr ? method_and_gates(method) : "");
   if (given.is_given("drop-missing") && !given.is_given("max-dropped-share")) text += "max-dropped-share = 0.05\n";
   add_given([](const Option& option) { return option.name == "max-dropped-share"; });
   return text;

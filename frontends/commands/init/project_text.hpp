@@ -14,8 +14,8 @@ namespace lpcheck {
 FittingMethod method_for(const LogSurvey& log, bool has_test, std::size_t states);
 
 /// A first `lpcheck.toml`: the options that were given, the states that were bound, the method and gates for it.
-/// `ranges` are those that were taken from the log.
-std::string project_text(const Options& given, const BoundInputs& inputs, const Box& ranges,
+/// `ranges` are those that were taken from the log. Without a log, `inputs` is null and `run` chooses the method.
+std::string project_text(const Options& given, const BoundInputs* inputs, const Box& ranges,
                          const FittingMethod& method);
 
 }  // namespace lpcheck

@@ -2,6 +2,7 @@
 #include "frontends/commands/record/output.hpp"
 #include "frontends/report/binding.hpp"
 #include "lib/support/error.hpp"
+#include <algorithm>
 
 namespace lpcheck {
 namespace {
@@ -42,6 +43,7 @@ class RecordJob : public Job {
         summary, [path = *output_](const RecordSummary& all) { return to_text(all, path); },
         [path = *output_](const RecordSummary& all) { return to_json(all, path); });
     result.warnings = summary->binding.warnings();
+    if (std::ranges::count(summary->episodes.endings, Ending::kUnstable) > 0) result.status = Status::kFail;
     result.is_aside = output_ == "-";
     return result;
   }
@@ -49,22 +51,21 @@ class RecordJob : public Job {
   [[nodiscard]] RecordSummary record(const NetworkRequest& network, RecordSink& sink) const {
     if (trace_.given()) return record_states(network, trace_, sink);
     if (samples_) return record_samples(network, *samples_, driven_.plan.seed, sink);
-    return record_episodes(network.policy, driven_.task_for(network.policy), driven_.plan, sink);
+    const Task task = driven_.task_for(network);
+    require_own_states(network, task);
+    return record_episodes(network.policy, task, driven_.plan, sink);
   }
 
   void validate() const {
     const PolicyOption& policy = driven_.policy;
     if (!output_) refuse("--output is required, unless --list-layers is given");
-    if ((trace_.given() ? 1 : 0) + (samples_ ? 1 : 0) + (driven_.environment || driven_.model ? 1 : 0) > 1)
+    if ((trace_.given() ? 1 : 0) + (samples_ ? 1 : 0) + (driven_.environment.named || driven_.environment.model ? 1 : 0) > 1)
       refuse("give only one of --env (or --model), --trace and --sample");
     if (!driven_.conditions.empty() && (trace_.given() || samples_))
       refuse("--conditions is for an environment, and does not go with --trace or --sample");
     if ((policy.box && !samples_) || (trace_.where && !trace_.given()))
       refuse("--box goes with --sample, and --where with --trace");
-    if ((policy.mapping.states || policy.mapping.observation) && !trace_.given() && !samples_)
-      refuse(
-          "an environment gives its own state and observation; --state and --observation go with --trace or --sample");
-  }
+    }
 
   EpisodeOptions driven_;
   std::optional<std::string> output_;

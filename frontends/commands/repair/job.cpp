@@ -33,17 +33,13 @@ class RepairJob : public Job {
 
  private:
   JobResult run(const Console& console) override {
-    request_.network = learning_.policy.load().value();
-    request_.simulator = learning_.simulator_for(request_.network.policy);
-    request_.trace = learning_.trace;
-    request_.episodes = learning_.episodes;
-    request_.seed = learning_.seed;
+    learning_.fill(request_);
     if (specification_.given()) request_.goals.specification = specification_.load_with_or_without_neurons();
     request_.output = output_.value();
     request_.timeout = timeout_.value_or(kSecondsForNetwork);
     request_.note = console.note;
     if (request_.simulator && !options().is_given("ccp-alpha"))
-      request_.extraction.tree.alpha = request_.simulator->task.ccp_alpha.value_or(request_.extraction.tree.alpha);
+      request_.extraction.tree.alpha = request_.simulator->ccp_alpha.value_or(request_.extraction.tree.alpha);
 
     return {document_of(std::make_shared<const RepairResult>(repair(request_)))};
   }

@@ -5,6 +5,7 @@
 #include "frontends/commands/study/output.hpp"
 #include "frontends/report/layout.hpp"
 #include "lib/support/text.hpp"
+#include <filesystem>
 
 namespace lpcheck {
 namespace {
@@ -36,7 +37,7 @@ class StudyJob : public Job {
     request_.settings = training_.settings();
     const Task task = training_.task();
     request_.episodes = episodes_.value_or(task.evaluation_episodes);
-    request_.directory = directory_.value_or("study-" + task.name);
+    request_.directory = directory_.value_or("study-" + std::filesystem::path(task.name).stem().string());
     if (console.note) {
       request_.progress = [&](const std::string& name, double mean_return) {
         console.note(fmt::format("{}: return {}", name, decimals(mean_return, return_places(mean_return, 0))));

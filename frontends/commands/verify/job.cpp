@@ -8,6 +8,8 @@
 #include "frontends/report/verify/recurrent.hpp"
 #include "frontends/workflows/verify.hpp"
 #include "lib/support/error.hpp"
+#include "frontends/report/verify/simulation.hpp"
+#include "lib/support/text.hpp"
 
 namespace lpcheck {
 namespace {
@@ -33,8 +35,7 @@ class VerifyJob : public Job {
     policy_.declare_history(options());
     add_trace(options(), request_.trace, "Recorded steps to check them on, and to search from");
     rules_.declare(options(), "program", "RULES.lp", "The rules that requirements name, as in z0[1]");
-    options().add("env", "ENV", request_.environment,
-                  "Take the plant, the observation and the start from pendulum or cartpole");
+    add_environment(options(), environment_, "What gives the states and the observation, and a plant if it has one");
     add_timeout(options(), timeout_,
                 fmt::format("For each requirement; past it, its verdict is unknown (default: {})", kSecondsForNetwork));
     options().add("gap", "G", request_.gap, "Bracket the share of each premise that fails, to within this");
@@ -53,6 +54,9 @@ class VerifyJob : public Job {
         .add("check-proofs", "PROOFS.jsonl", saved_proofs_,
              "Have a small, separate checker confirm saved proofs, in place of a search")
         .as(Option::Type::kPath);
+    options().add("runs", "N", simulation_.runs, "For a simulated robot: the runs that measure a rate (default: 1000, or more for a small one)");
+    options().add("seed", "N", simulation_.seed, "The seed of those runs");
+    options().add("envelope", "OUT.lp", envelope_, "For a simulated robot: write rules for where it seldom fails").as(Option::Type::kOutput);
     options().flag("verbose", verbose_, "Show every requirement and state, however many there are");
     options().find("spec")->from_project(nullptr, "requirements");
     for (const char* name : {"policy", "box"}) options().find(name)->from_project();
@@ -64,7 +68,12 @@ class VerifyJob : public Job {
     const Specification specification = specification_.path() != nullptr
                                             ? load_specification(*specification_.path())
                                             : Specification(specification_.load_with_or_without_neurons());
+    const auto* file = std::get_if<ProgramFile>(&specification);
+    if (const std::optional<ProgramFile> robot = file != nullptr ? robot_for(*file, environment_) : std::nullopt)
+      return simulate(*robot, *file, console);
+    refuse_given({"runs", "envelope"}, "a plant with a model");
     prepare_request(console);
+    use_environment(environment_, file, simulation_.seed, request_);
     const bool has_result_file = std::holds_alternative<VnnLibFile>(specification) && request_.network;
     if (console.format == "vnncomp" && !has_result_file) refuse("--format vnncomp is for a VNN-LIB file with --policy");
     // They are opened first, so that a bad path does not cost the work.
@@ -110,6 +119,46 @@ class VerifyJob : public Job {
     return result;
   }
 
+  void refuse_given(std::initializer_list<const char*> names, std::string_view needed) {
+    for (const char* name : names) {
+      if (options().find(name)->is_from_caller()) refuse("--{} is for {}", name, needed);
+    }
+  }
+
+  JobResult simulate(const ProgramFile& robot, const ProgramFile& specification, const Console& console) {
+    refuse_given({"trace", "where", "program", "state", "observation", "box", "history", "gap", "violations", "proofs", "check-proofs"},
+                 "proofs and logs, and " + robot.name + " is simulated");
+    if (envelope_) require_program_path(*envelope_);
+    const std::optional<NetworkRequest> network = policy_.load();
+    const std::shared_ptr<OutputFile> page = output_ ? std::make_shared<OutputFile>(*output_) : nullptr;
+    std::optional<CsvSink> trajectory;
+    if (trajectory_) trajectory.emplace(*trajectory_, CsvSink::Assumptions::kKeptOpen);
+    if (envelope_) std::ignore = OutputFile(*envelope_);
+    simulation_.wants_envelopes = envelope_.has_value();
+    simulation_.timeout = timeout_;
+    simulation_.progress = console.progress;
+    simulation_.catch_interrupt = console.catch_interrupt;
+    const auto found = std::make_shared<const SimulationResult>(
+        verify_by_simulation(robot, specification, network ? &network->policy : nullptr, simulation_));
+
+    JobResult result{document_of(found)};
+    if (trajectory) {
+      record_failing_runs(*found, *trajectory);
+      trajectory->commit();
+    }
+    if (Program envelope = envelope_program(*found); !envelope.neurons.empty()) {
+      save_program(envelope, envelope_.value());
+      result.program = {printable(*envelope_), std::move(envelope)};
+    } else if (envelope_) {
+      result.warnings.push_back(printable(*envelope_) + " was not written, since no envelope was found");
+    }
+    result.text = [text = result.text, wrote = wrote_line(output_) + wrote_line(trajectory_) + (result.program ? wrote_line(envelope_) : "")](
+                      TextStyle style) { return text(style) + wrote; };
+    result.page = page;
+    result.is_aside = takes_standard_output();
+    return result;
+  }
+
   [[nodiscard]] bool writes_page(const Console& console) const {
     return output_ && (console.format != "vnncomp" || has_extension(*output_, ".html"));
   }
@@ -130,6 +179,9 @@ class VerifyJob : public Job {
   ProgramOption rules_;
   PolicyOption policy_;
   VerifyRequest request_;
+  EnvironmentRequest environment_;
+  SimulationRequest simulation_;
+  std::optional<std::string> envelope_;
   std::optional<double> timeout_;
   std::optional<std::string> output_;
   std::optional<std::string> proofs_;

@@ -42,31 +42,31 @@ bool is_named_as_memory(const std::string& name) {
 }
 
 /// How directly an input's values reach a tensor. A greater one is stronger evidence that the tensor replaces it.
-enum class Route : std::uint8_t {
+enum class MemoryRoute : std::uint8_t {
   kNone,
   kOwnWeights,  ///< through one layer that reads nothing else, as the state of a plain recurrent cell does
   kCarried,     ///< without any weights, as through a gate
   kCellState,   ///< as the initial state of an LSTM, GRU or RNN operator
 };
 
-std::map<std::string, Route> routes_from(const OnnxWiring& wiring, const std::string& input) {
+std::map<std::string, MemoryRoute> routes_from(const OnnxWiring& wiring, const std::string& input) {
   constexpr int kInitialHidden = 5;
   constexpr int kInitialCell = 6;
-  std::map<std::string, Route> routes{{input, Route::kCarried}};
+  std::map<std::string, MemoryRoute> routes{{input, MemoryRoute::kCarried}};
   for (const onnx::NodeProto& node : wiring.graph().node()) {
-    const auto operand = [&](int i) { return i < node.input_size() ? routes[node.input(i)] : Route::kNone; };
-    Route best = Route::kNone;
+    const auto operand = [&](int i) { return i < node.input_size() ? routes[node.input(i)] : MemoryRoute::kNone; };
+    MemoryRoute best = MemoryRoute::kNone;
     for (int i = 0; i < node.input_size(); ++i) best = std::max(best, operand(i));
     for (int i = 0; i < node.output_size(); ++i) {
       const std::set<std::string>& behind = wiring.inputs_behind(node.output(i));
       if (!behind.contains(input)) continue;
-      Route& route = routes[node.output(i)];
+      MemoryRoute& route = routes[node.output(i)];
       if (is_one_of(node.op_type(), {"LSTM", "GRU", "RNN"})) {
-        if (operand(i < 2 ? kInitialHidden : kInitialCell) == Route::kCarried) route = Route::kCellState;
+        if (operand(i < 2 ? kInitialHidden : kInitialCell) == MemoryRoute::kCarried) route = MemoryRoute::kCellState;
       } else if (!is_weighted(node)) {
         route = best;
-      } else if (best == Route::kCarried && behind.size() == 1) {
-        route = Route::kOwnWeights;
+      } else if (best == MemoryRoute::kCarried && behind.size() == 1) {
+        route = MemoryRoute::kOwnWeights;
       }
     }
   }
@@ -98,12 +98,12 @@ class MemoryFinder {
     pair("", [&](const OnnxPort& input, const OnnxPort& output) {
       return names_match(input, output) && is_named_as_memory(input.name);
     });
-    pair("", [&](const OnnxPort& input, const OnnxPort& output) { return route(input, output) == Route::kCellState; });
+    pair("", [&](const OnnxPort& input, const OnnxPort& output) { return route(input, output) == MemoryRoute::kCellState; });
     pair("their names match", [&](const OnnxPort& input, const OnnxPort& output) {
       const bool says_direction = std::ranges::any_of(words_of(input.name), marks_input);
       return names_match(input, output) && (says_direction || (!is_first(input) && may_succeed(input, output)));
     });
-    for (const Route wanted : {Route::kCarried, Route::kOwnWeights}) {
+    for (const MemoryRoute wanted : {MemoryRoute::kCarried, MemoryRoute::kOwnWeights}) {
       pair("they are wired as a recurrent cell is", [&](const OnnxPort& input, const OnnxPort& output) {
         return !is_first(input) && route(input, output) == wanted && is_cell_output(input, output);
       });
@@ -138,7 +138,7 @@ class MemoryFinder {
 
   [[nodiscard]] bool is_first(const OnnxPort& input) const { return input.name == wiring_.inputs().front().name; }
 
-  Route route(const OnnxPort& input, const OnnxPort& output) {
+  MemoryRoute route(const OnnxPort& input, const OnnxPort& output) {
     if (!routes_.contains(input.name)) routes_[input.name] = routes_from(wiring_, input.name);
     return routes_[input.name][output.name];
   }
@@ -159,7 +159,7 @@ class MemoryFinder {
   /// Those that may yet be paired.
   std::vector<OnnxPort> inputs_;
   std::vector<OnnxPort> outputs_;
-  std::map<std::string, std::map<std::string, Route>> routes_;
+  std::map<std::string, std::map<std::string, MemoryRoute>> routes_;
   std::vector<MemoryPair> pairs_;
 };
 

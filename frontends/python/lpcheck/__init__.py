@@ -11,7 +11,7 @@ from ._network import Network
 from ._program import Program, load, parse, save
 from ._recording import Recording, record
 from ._result import Result
-from ._shards import Shards
+from ._shards import Shards, cluster
 from ._torch_weights import load_weights
 from ._trace import Trace
 from ._trees import from_sklearn
@@ -30,6 +30,7 @@ __all__ = [
     "Trace",
     "assert_passes",
     "assert_verified",
+    "cluster",
     "commands",
     "explain_trace",
     "from_sklearn",

@@ -76,6 +76,11 @@ class Environment:
         /,
     ) -> None: ...
 
+class Cluster:
+    def __init__(self, run: Callable[[list[bytes]], Iterable[bytes]], /) -> None: ...
+    @staticmethod
+    def run_job(job: bytes, /) -> bytes: ...
+
 class Actor:
     states: list[str]
     inputs: list[tuple[str, int]]

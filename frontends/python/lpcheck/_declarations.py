@@ -31,8 +31,6 @@ _ANNOTATIONS = {
 SHADOWED = {"record"}
 #: These also take a PyTorch model as the policy, and a function as the state.
 LEARNING = {"repair", "distill"}
-#: These also take a Gymnasium environment, in which to hold a policy against the accepted one.
-GATING = {"run", "accept"}
 #: A trace in Python can know these itself, so `extract` does not require them.
 KNOWN_TO_TRACES = {"state", "neurons"}
 

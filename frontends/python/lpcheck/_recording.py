@@ -36,6 +36,8 @@ def single_environment(env: Any) -> tuple[Any, Any]:
         import gymnasium
 
         return gymnasium.make(env), None
+    if callable(env) and (isinstance(env, type) or not hasattr(env, "step")):
+        env = env()
     normaliser = None
     while type(env).__name__ in ("VecNormalize", "VecMonitor", "VecCheckNan"):
         env, normaliser = env.venv, env if type(env).__name__ == "VecNormalize" else normaliser

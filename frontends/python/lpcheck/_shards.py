@@ -1,4 +1,5 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from . import _core
@@ -8,6 +9,40 @@ from ._trace import DecimalMark, LastEpisode, Trace, is_path
 
 def _run_job(shard: Any, number: int, job: bytes, reading: dict[str, Any]) -> bytes:
     return Trace(shard, name=f"shard {number}", **reading)._native().run_job(job)
+
+
+def _run_scenarios(job: bytes) -> bytes:
+    return _core.Cluster.run_job(job)
+
+
+def _answers(client: Any, function: Callable[..., bytes], arguments: list[Any]) -> Iterator[bytes]:
+    """Dask runs the jobs of a lost worker again. Each answer is taken once, so nothing is counted twice."""
+    import dask
+
+    task = dask.delayed(function, pure=False)
+    futures = client.compute([task(*each) for each in arguments])
+    futures.reverse()
+    try:
+        while futures:
+            yield futures.pop().result()
+    finally:
+        client.cancel(futures)
+
+
+@contextmanager
+def cluster(client: Any = None) -> Iterator[None]:
+    """Within it, `verify` has Dask's workers do the runs that measure a simulated robot. The results are the same.
+
+    The workers must find the robot's model at the same path. `client` is by default the current one.
+    """
+    import distributed
+
+    workers = client or distributed.get_client()
+    scope = _core.Cluster(lambda jobs: _answers(workers, _run_scenarios, [(job,) for job in jobs]))
+    try:
+        yield
+    finally:
+        del scope
 
 
 class Shards(Trace):
@@ -60,17 +95,8 @@ class Shards(Trace):
             self._parts = Trace(self._parts)._native().files()
 
     def _run(self, jobs: list[bytes]) -> Iterator[bytes]:
-        """Dask runs the jobs of a lost worker again. Each answer is taken once, so nothing is counted twice."""
-        import dask
-
-        task = dask.delayed(_run_job, pure=False)
-        futures = self._client.compute([task(part, n, jobs[n], self._reading) for n, part in enumerate(self._parts)])
-        futures.reverse()
-        try:
-            while futures:
-                yield futures.pop().result()
-        finally:
-            self._client.cancel(futures)
+        arguments = [(part, n, jobs[n], self._reading) for n, part in enumerate(self._parts)]
+        return _answers(self._client, _run_job, arguments)
 
     def _native(self) -> _core.Trace:
         return _core.Trace.from_shards(len(self._parts), self._run, self._options())

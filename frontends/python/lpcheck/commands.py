@@ -55,7 +55,7 @@ def _native_values(option: Declaration, value: Any) -> list[Any]:
         "program": _program,
         "trace": lambda given: as_trace(given)._native(),
         "policy": _policy,
-        "environment": lambda given: given if isinstance(given, _core.Environment) else str(given),
+        "environment": lambda given: given if isinstance(given, _core.Environment) else _program(given),
         "program or policy": lambda given: _program(given) if isinstance(given, Program) else _policy(given),
     }
     return [convert[kind](value)]
@@ -95,13 +95,11 @@ def _function(command: Declaration) -> Callable[..., Any]:
             _name_columns(given)
 
         if name in _declarations.LEARNING:
-            with _learning.native_inputs(given, options["env"]["choices"]):
+            with _learning.native_inputs(given):
                 found = _core.run_command(name, native(given), _learning.show_progress)
-        elif name in _declarations.GATING:
-            with _learning.judging_environment(given, options["env"]["choices"]):
-                found = _core.run_command(name, native(given))
         else:
-            found = _core.run_command(name, native(given))
+            with _learning.judging_environment(name, given):
+                found = _core.run_command(name, native(given))
         for warning in found.warnings:
             warnings.warn(warning, stacklevel=2)
         status = _STATUS_OF_EXIT_CODE[found.exit_code]

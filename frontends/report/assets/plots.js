@@ -66,6 +66,14 @@ function line(pen, points) {
   pen.stroke();
 }
 
+function drawCross(pen, x, y) {
+  for (const [strokeStyle, lineWidth] of [["#fff", 5], [INK, 2.5]]) {
+    Object.assign(pen, { strokeStyle, lineWidth });
+    line(pen, [[x - 6, y - 6], [x + 6, y + 6]]);
+    line(pen, [[x - 6, y + 6], [x + 6, y - 6]]);
+  }
+}
+
 /** Draws a frame with ticks, and gives the maps from values to pixels. */
 function axes(pen, box, xRange, yRange, xTitle, yTitle) {
   const x = (value) => box.left + ((value - xRange[0]) / (xRange[1] - xRange[0])) * box.width;

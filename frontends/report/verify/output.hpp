@@ -14,6 +14,8 @@ std::string subject_text(const VerifyResult& result, bool verbose);
 Json to_json(const VerifyResult& result);
 /// One entry of the JSON's `requirements`.
 Json requirement_json(const VerifyResult& result, const RequirementResult& requirement);
+/// What draws the page of any verification.
+std::string verification_script();
 Drawing drawing_of(const std::shared_ptr<const VerifyResult>& found);
 /// The result file of the Verification of Neural Networks Competition, for VNN-LIB and a network.
 std::string to_vnncomp(const VerifyResult& result);

@@ -115,6 +115,8 @@ Json page_entry(const VerifyResult& result, const RequirementResult& requirement
 
 }  // namespace
 
+std::string verification_script() { return std::string(assets::trajectories_js) + assets::scenarios_js + assets::requirements_js; }
+
 Drawing drawing_of(const std::shared_ptr<const VerifyResult>& found) {
   const auto data = [found] {
     const auto entry = [&](const RequirementResult& each) { return page_entry(*found, each); };
@@ -123,7 +125,7 @@ Drawing drawing_of(const std::shared_ptr<const VerifyResult>& found) {
                 {"requirements", json::each(found->requirements, entry)},
                 {"subject", subject_text(*found, true)}};
   };
-  return {data, std::string(assets::trajectories_js) + assets::requirements_js};
+  return {data, verification_script()};
 }
 
 }  // namespace lpcheck

@@ -46,14 +46,7 @@
       pen.strokeRect(...frame(ends));
     }
     pen.setLineDash([]);
-    if (picture.witness) {
-      const [x, y] = place(picture.witness, 0.8);
-      for (const [strokeStyle, lineWidth] of [["#fff", 5], [INK, 2.5]]) {
-        Object.assign(pen, { strokeStyle, lineWidth });
-        line(pen, [[x - 6, y - 6], [x + 6, y + 6]]);
-        line(pen, [[x - 6, y + 6], [x + 6, y - 6]]);
-      }
-    }
+    if (picture.witness) drawCross(pen, ...place(picture.witness, 0.8));
     Object.assign(canvas.dataset, { failing: picture.failing.length, boxes: picture.boxes.length, across: picture.axes[across] });
   }
 
@@ -85,8 +78,9 @@
     return element("div", {}, ...labels, canvas, legend(picture));
   }
 
+  const isPlain = (each) => each.status === "pass" && !each.tube && !each.scenarios;
   const verdictRow = (each, index) => {
-    const name = each.status === "pass" && !each.tube ? each.name : element("a", { href: `#requirement-${index}` }, each.name);
+    const name = isPlain(each) ? each.name : element("a", { href: `#requirement-${index}` }, each.name);
     return row("td", [element("b", {}, each.verdict), name, String(each.line), code(each.text), each.reason], each.status);
   };
   section(
@@ -96,12 +90,13 @@
   );
 
   run.requirements.forEach((each, index) => {
-    if (each.status === "pass" && !each.tube) return;
+    if (isPlain(each)) return;
     const facts = element("div", {}, element("p", {}, code(each.text)), element("table", {}, ...each.details.map((cells) => row("td", cells))));
     section(
       { id: `requirement-${index}` },
       element("h2", {}, each.name, element("small", {}, `${each.verdict}: ${each.reason}`)),
       element("div", { className: "columns" }, facts, ...(each.picture ? [figure(each.picture)] : [])),
+      ...(each.scenarios ? [scenarioFigure(each.scenarios, element)] : []),
       ...(each.tube ? [trajectoryFigure(each.tube, element)] : []),
     );
   });

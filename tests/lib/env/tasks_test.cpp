@@ -12,7 +12,7 @@ namespace {
 TEST(HalfCheetah, SingleStepsMatchGymnasium) {
   if (!has_mujoco()) GTEST_SKIP() << "built without MuJoCo";
   using Joints = std::array<double, HalfCheetah::kJoints>;
-  HalfCheetah cheetah{CheetahBody()};
+  HalfCheetah cheetah{cheetah_body()};
   const nlohmann::json transitions = vectors("halfcheetah")["transitions"];
   ASSERT_EQ(transitions.size(), 12U);
   for (const nlohmann::json& step : transitions) {
@@ -25,7 +25,7 @@ TEST(HalfCheetah, SingleStepsMatchGymnasium) {
 
 TEST(HalfCheetah, StartsAsInGymnasium) {
   if (!has_mujoco()) GTEST_SKIP() << "built without MuJoCo";
-  HalfCheetah cheetah{CheetahBody()};
+  HalfCheetah cheetah{cheetah_body()};
   Random random(0);
   RunningMoments positions;
   RunningMoments velocities;

@@ -144,13 +144,17 @@ struct VerifyOptions {
   std::optional<std::string> violations = {};
   /// For a recurrent policy, the most steps after a reset.
   std::optional<std::size_t> history = {};
-  /// `pendulum` or `cartpole`, which supplies the plant, the observation and the start.
+  /// As `--env`, which supplies the states, the observation and any plant.
   std::optional<std::string> env = {};
   /// A CSV file to write the trajectories that break a requirement to.
   std::optional<std::string> trajectory = {};
   /// A file to save proofs to, and one whose proofs are checked in place of a search.
   std::optional<std::string> proofs = {};
   std::optional<std::string> check_proofs = {};
+  /// For a simulated robot: the runs that measure a rate, their seed, and a program to write the envelope to.
+  std::optional<std::size_t> runs = {};
+  std::optional<std::uint64_t> seed = {};
+  std::optional<std::string> envelope = {};
 };
 /// The result has the formats of a report, and for VNN-LIB also `vnncomp`.
 LPCHECK_PUBLIC Result verify(const Program& specification, const VerifyOptions& options);

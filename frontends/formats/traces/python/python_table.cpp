@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <log_readers.hpp>
+#include <python_scripts.hpp>
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "frontends/formats/traces/python/reader_process.hpp"
+#include "frontends/formats/python/process.hpp"
 #include "frontends/formats/traces/serial_reader.hpp"
 #include "frontends/io/read_files.hpp"
 #include "lib/support/error.hpp"
@@ -32,7 +32,7 @@ struct ReaderCommand {
   }
 };
 
-std::vector<Assumption> next_assumptions(ReaderProcess& process, const std::string& name) {
+std::vector<Assumption> next_assumptions(PythonProcess& process, const std::string& name) {
   std::vector<Assumption> all;
   for (const std::string& text : process.next_array().texts()) {
     const std::size_t colon = text.find(':');
@@ -44,7 +44,7 @@ std::vector<Assumption> next_assumptions(ReaderProcess& process, const std::stri
 
 /// The message `D` of serve.py.
 struct LogDescription {
-  LogDescription(ReaderProcess& process, const std::string& name)
+  LogDescription(PythonProcess& process, const std::string& name)
       : columns(process.next_array().texts()),
         notes(process.next_array().texts()),
         files(process.next_array().texts()),
@@ -89,7 +89,7 @@ class PythonTable : public Table {
     if (!log_.has_trait("last observations")) return nullptr;
     ReaderCommand command = command_;
     command.options["last"] = true;
-    ReaderProcess process(command.python, command.arguments("describe"), name());
+    PythonProcess process(command.python, command.arguments("describe"), name());
     if (process.next_message() != 'D') refuse("{}: its reader can no longer be started", name());
     LogDescription last(process, name());
     if (last.columns.empty()) return nullptr;
@@ -108,7 +108,7 @@ class PythonTable : public Table {
     std::vector<std::string> arguments = command.arguments("read");
     for (const auto& entry : empty) arguments.push_back(std::to_string(entry.first));
 
-    const auto process = std::make_shared<ReaderProcess>(command_.python, arguments, name());
+    const auto process = std::make_shared<PythonProcess>(command_.python, arguments, name());
     return [this, process, selection, empty, has_ended = false]() mutable -> Parser {
       if (has_ended) return {};
       has_ended = process->next_message() == 'Z';
@@ -185,7 +185,7 @@ std::shared_ptr<Table> open_python_table(const std::string& path, const PythonFo
   std::vector<std::string> failures;
   for (const std::string& python : python_candidates()) {
     ReaderCommand command{python, format.script, path, options_for_reader(options)};
-    ReaderProcess process(python, command.arguments("describe"), name);
+    PythonProcess process(python, command.arguments("describe"), name);
     if (!process.has_started() || process.next_message() == 'M') {
       failures.push_back(python + ": " +
                          (process.has_started() ? join(process.next_array().texts(), " ") : "it cannot be run"));

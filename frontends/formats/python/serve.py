@@ -6,6 +6,8 @@ The arguments are the text of one format's reader, the log's path, the options a
 
 Each message is a letter and then arrays in NumPy's format: `D` with the description; `B` with a block of rows of each
 column; `M` with a missing module; `E` with an error; `Z` at the end, with what the rows showed.
+
+The task `simulate` takes simulate.py in place of a reader, and an environment's name in place of the path.
 """
 
 import sys
@@ -17,7 +19,7 @@ import io  # noqa: E402
 import json  # noqa: E402
 import os  # noqa: E402
 import signal  # noqa: E402
-from typing import Any, BinaryIO  # noqa: E402
+from typing import Any, BinaryIO, cast  # noqa: E402
 
 #: An assumption is its kind, a colon and its message. The traits are `holds values` and `last observations`.
 DESCRIPTION = ("columns", "notes", "files", "left_out", "assumptions", "traits", "repeated_columns")
@@ -40,11 +42,13 @@ def serve(out: BinaryIO, reader: str, path: str, options: str, task: str, *posit
 
     names: dict[str, Any] = {"__name__": "reader"}
     exec(reader, names)
+    if task == "simulate":
+        return cast(None, names["simulate"](out, path, send_texts))
     log = names["Log"](path, json.loads(options))
     if task == "describe":
         return send_texts(out, b"D", *(getattr(log, name, []) for name in DESCRIPTION))
     for block in log.blocks([int(position) for position in positions]):
-        # NumPy would seek in a real file, which a pipe cannot do.
+        # NumPy would seek in a real file, which a socket cannot do.
         message = io.BytesIO()
         for column in block:
             np.save(message, np.ascontiguousarray(column), allow_pickle=False)
@@ -53,7 +57,7 @@ def serve(out: BinaryIO, reader: str, path: str, options: str, task: str, *posit
 
 
 def main() -> None:
-    # lpcheck reports an interruption itself, and closes the pipe once it has read enough.
+    # lpcheck reports an interruption itself, and closes the connection once it has read enough.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     with os.fdopen(os.dup(1), "wb") as out:

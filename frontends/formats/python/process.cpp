@@ -1,6 +1,6 @@
-#include "frontends/formats/traces/python/reader_process.hpp"
+#include "frontends/formats/python/process.hpp"
 
-#include <fcntl.h>
+#include <sys/socket.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
-#include <log_readers.hpp>
+#include <python_scripts.hpp>
 
 #include "lib/support/error.hpp"
 #include "lib/support/interrupt.hpp"
@@ -79,15 +79,15 @@ std::vector<std::string> SentArray::texts() const {
   return values;
 }
 
-ReaderProcess::ReaderProcess(const std::string& python, const std::vector<std::string>& arguments, std::string name)
+PythonProcess::PythonProcess(const std::string& python, const std::vector<std::string>& arguments, std::string name)
     : name_(std::move(name)) {
   std::vector<std::string> words{python, "-c", assets::serve_py};
   words.insert(words.end(), arguments.begin(), arguments.end());
   std::vector<std::string> environment = isolated_environment();
 
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) refuse("{}: cannot make a pipe: {}", name_, std::strerror(errno));
-  pipe_ = ends[0];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) refuse("{}: cannot connect to Python: {}", name_, std::strerror(errno));
+  socket_ = ends[0];
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
@@ -99,32 +99,49 @@ ReaderProcess::ReaderProcess(const std::string& python, const std::vector<std::s
   close(ends[1]);
 }
 
-ReaderProcess::~ReaderProcess() {
-  close(pipe_);
+PythonProcess::~PythonProcess() {
+  close(socket_);
   if (process_) waitpid(*process_, nullptr, 0);
 }
 
-ByteStream ReaderProcess::stream() const {
+ByteStream PythonProcess::stream() const {
   return [this](std::span<char> buffer) {
     ssize_t count = 0;
     do {
-      count = read(pipe_, buffer.data(), buffer.size());
+      count = read(socket_, buffer.data(), buffer.size());
     } while (count < 0 && errno == EINTR);
     if (count > 0) return static_cast<std::size_t>(count);
-    // Ctrl-C ends the process too.
-    InterruptScope::poll();
-    refuse("{}: the Python process that reads it stopped early; it needs Python 3.10 or later (see LPCHECK_PYTHON)",
-           name_);
+    has_stopped();
   };
 }
 
-char ReaderProcess::next_message() {
+void PythonProcess::has_stopped() const {
+  // Ctrl-C ends the process too.
+  InterruptScope::poll();
+  refuse("{}: the Python process that reads it stopped early; it needs Python 3.10 or later (see LPCHECK_PYTHON)", name_);
+}
+
+void PythonProcess::send(std::span<const double> numbers) {
+  for (std::span<const std::byte> rest = std::as_bytes(numbers); !rest.empty();) {
+    const ssize_t count = ::send(socket_, rest.data(), rest.size(), MSG_NOSIGNAL);
+    if (count < 0 && errno != EINTR) has_stopped();
+    rest = rest.subspan(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  }
+}
+
+std::vector<double> PythonProcess::next_numbers(std::size_t count) {
+  std::vector<double> numbers(count);
+  std::memcpy(numbers.data(), read_exactly(stream(), count * sizeof(double), name_).data(), count * sizeof(double));
+  return numbers;
+}
+
+char PythonProcess::next_message() {
   const char letter = read_exactly(stream(), 1, name_).front();
   if (letter == 'E') refuse("{}: {}", name_, printable(join(next_array().texts(), " ")));
   return letter;
 }
 
-SentArray ReaderProcess::next_array() {
+SentArray PythonProcess::next_array() {
   SentArray array{NpyHeader::read(stream(), name_)};
   if (!array.header.holds_numbers() && !array.header.holds_text()) refuse("{}: a column has an unknown type", name_);
   array.data = read_exactly(stream(), array.header.items() * array.header.item_bytes, name_);

@@ -26,25 +26,29 @@ struct SentArray {
 };
 
 /// A Python process that runs serve.py, which describes its messages.
-class ReaderProcess {
+class PythonProcess {
  public:
-  /// `name` is the log's, for errors.
-  ReaderProcess(const std::string& python, const std::vector<std::string>& arguments, std::string name);
-  /// Closes the pipe, which ends the process at its next write, and waits for it.
-  ~ReaderProcess();
-  ReaderProcess(const ReaderProcess&) = delete;
-  ReaderProcess& operator=(const ReaderProcess&) = delete;
+  /// `name` is the log's or the environment's, for errors.
+  PythonProcess(const std::string& python, const std::vector<std::string>& arguments, std::string name);
+  /// Closes the connection, which ends the process at its next read or write, and waits for it.
+  ~PythonProcess();
+  PythonProcess(const PythonProcess&) = delete;
+  PythonProcess& operator=(const PythonProcess&) = delete;
 
   [[nodiscard]] bool has_started() const { return process_.has_value(); }
-  /// The letter of the next message. One that reports an error is an InputError, as is the end of the pipe.
+  /// The letter of the next message. One that reports an error is an InputError, as is the end of the process.
   [[nodiscard]] char next_message();
   [[nodiscard]] SentArray next_array();
+  /// Both as this processor's doubles, with no header.
+  [[nodiscard]] std::vector<double> next_numbers(std::size_t count);
+  void send(std::span<const double> numbers);
 
  private:
   [[nodiscard]] ByteStream stream() const;
+  [[noreturn]] void has_stopped() const;
 
   std::string name_;
-  int pipe_ = -1;
+  int socket_ = -1;
   std::optional<pid_t> process_;
 };
 

@@ -1,0 +1,48 @@
+#include "frontends/report/trial.hpp"
+
+#include "frontends/report/layout.hpp"
+#include "grammar/names.hpp"
+#include "lib/support/text.hpp"
+#include <cmath>
+
+namespace lpcheck {
+
+std::string returns_phrase(const ReturnComparison& found, std::string_view other) {
+  const int places = return_places(found.accepted, 1);
+  return fmt::format("it earns {} in {}, against {}'s {}", decimals(found.earned, places), counted(found.episodes, "episode"), other,
+                     decimals(found.accepted, places));
+}
+
+std::string trial_phrase(const TrialResult& found, std::string_view other) {
+  if (!found.failures) return returns_phrase(found.returns.value(), other);
+  const TrialResult::Failures& failures = *found.failures;
+  if (found.returns) {
+    const double loss = found.returns->loss;
+    return fmt::format("{} ({} of {}), and it fails in {} of them against {}", returns_phrase(*found.returns, other),
+                       loss < 0 ? "a gain" : "a loss", percent(std::abs(loss)), failures.now, failures.accepted);
+  }
+  return fmt::format("it fails in {} of {}, against {}'s {}, and {} moves by {:.2g} standard deviations", failures.now,
+                     counted(found.episodes, "episode"), other, failures.accepted,
+                     found.shift->state.empty() ? "each state" : print_name(found.shift->state), found.shift->size);
+}
+
+std::string trial_advice(const TrialResult& found) {
+  if (found.shift && found.shift->size > kMostShiftToPass)
+    return "The robot moves otherwise, and a robot that only stands would not fail either. Give the plant a reward line, so that the two can be compared by what they earn.";
+  return fmt::format("That is too close to the tolerance of {} to tell (see --max-return-loss).", percent(found.tolerance));
+}
+
+Json returns_json(const std::optional<ReturnComparison>& found) {
+  if (!found) return {};
+  return {{"accepted", found->accepted}, {"now", found->earned}, {"loss", found->loss}, {"standard_error", found->standard_error}, {"episodes", found->episodes}};
+}
+
+void add_trial_keys(Json& body, const TrialResult& found) {
+  body["return"] = returns_json(found.returns);
+  body["state_shift"] = found.shift ? Json(found.shift->size) : Json();
+  body["failures"] = nullptr;
+  if (found.failures)
+    body["failures"] = {{"accepted", found.failures->accepted}, {"now", found.failures->now}, {"episodes", found.episodes}};
+}
+
+}  // namespace lpcheck
