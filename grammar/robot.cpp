@@ -26,6 +26,7 @@ class RobotReader {
       if (!period_) throw syntax::Fault(place, "this plant needs a period, the seconds for which an action is held: \"period 0.02\"");
       if (!horizon_) throw syntax::Fault(place, "this plant needs a horizon, the seconds of one run: \"horizon 5\"");
     });
+    for (const Statement* line : statements_of(program_, "let")) read_whole(*line, [&](StatementReader& reader) { read_line(reader, *line); });
     robot_.model = model_.value();
     robot_.period = *period_;
     robot_.horizon = *horizon_;

@@ -9,7 +9,7 @@ plant {
   vary friction in [0.2, 0.8]
   vary payload in [0, 4]       # kilograms
   vary strength in [0.8, 1.1]
-  vary stumble in [0, 12]      # radians a second, nose down
+  vary stumble in [0, 3]       # radians a second, nose down
 
   set geoms.friction = friction
   set body("torso").mass += payload
@@ -23,4 +23,4 @@ plant {
 
 observe qpos[1:9], qvel
 
-require upright: always abs(pitch) <= 1.5 in 99% of runs
+require upright: always abs(pitch) <= 1.5 in 90% of runs

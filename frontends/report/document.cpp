@@ -48,8 +48,8 @@ void Document::name_simulator(const SimulatorVersion& version) {
   simulator = version;
   std::vector<std::string> options;
   for (const auto& [name, value] : version.options) {
-    const std::string text = std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
-    if (text != "0") options.push_back(name + ' ' + text);
+    const std::string shown = std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
+    if (shown != "0") options.push_back(name + ' ' + shown);
   }
   append_new<std::string>(notes, std::array{fmt::format("Simulated in {} {}, with {}.", version.name, version.version, join(options, ", "))});
 }

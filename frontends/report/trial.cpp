@@ -29,6 +29,8 @@ std::string trial_phrase(const TrialResult& found, std::string_view other) {
 std::string trial_advice(const TrialResult& found) {
   if (found.shift && found.shift->size > kMostShiftToPass)
     return "The robot moves otherwise, and a robot that only stands would not fail either. Give the plant a reward line, so that the two can be compared by what they earn.";
+  if (found.failures && found.failures->status != Status::kPass)
+    return "It fails more often, though that may be chance. lpcheck verify measures each policy's rate in as many --runs as you give.";
   return fmt::format("That is too close to the tolerance of {} to tell (see --max-return-loss).", percent(found.tolerance));
 }
 

@@ -18,7 +18,7 @@ namespace lpcheck {
 namespace {
 
 TestPlan plan_for(const RobotPlant& plant, const SimulationRequest& request) {
-  constexpr std::size_t kMostRuns = 10'000'000;
+  constexpr std::size_t kMostRuns = 1'000'000;
   if (const std::size_t runs = request.runs.value_or(1); runs == 0 || runs > kMostRuns)
     refuse("--runs is from 1 to {}", with_commas(kMostRuns));
   if (request.wants_envelopes && std::ranges::none_of(plant.space, &VariedParameter::varies))
@@ -29,14 +29,16 @@ TestPlan plan_for(const RobotPlant& plant, const SimulationRequest& request) {
 }
 
 TestResults run_tests(const Simulate& measure, const RobotDriver& driver, TestPlan plan, const SimulationRequest& request) {
-  constexpr double kQuietSeconds = 2;
+  constexpr double kQuietSeconds = 1;
+  constexpr std::size_t kLargestBatchOnCluster = 16384;
   const std::shared_ptr<const std::atomic<bool>> interrupted = request.catch_interrupt ? request.catch_interrupt() : nullptr;
   const Deadline deadline(request.timeout.value_or(HUGE_VAL));
   const Deadline quiet(kQuietSeconds);
   plan.must_stop = [&] { return (interrupted && *interrupted) || deadline.passed(); };
+  if (measure) plan.largest_batch = kLargestBatchOnCluster;
   bool is_line_open = false;
   plan.progress = [&](const std::string& doing, std::size_t done, std::size_t total) {
-    if (!request.progress || !quiet.passed()) return;
+    if (!request.progress || !quiet.passed() || (done == total && !is_line_open)) return;
     request.progress(fmt::format("{}: {} of {}", doing, with_commas(done), counted(total, "run")), done, total);
     is_line_open = done < total;
   };
@@ -98,7 +100,7 @@ std::optional<ProgramFile> robot_for(const ProgramFile& specification, const Env
   const bool is_about_runs = std::ranges::any_of(all, [](const Requirement& each) { return each.timing.has_value(); });
   if (!is_about_runs || !statements_of(specification.program, "plant").empty()) return std::nullopt;
   std::optional<ProgramFile> robot = environment.robot();
-  for (const char* keyword : {"start", "observe"}) {
+  for (const char* keyword : {"start", "observe", "let"}) {
     for (const Statement* line : statements_of(specification.program, keyword)) {
       if (robot) refuse("{}:{}: this line would not reach {}; move it there", specification.name, line->source.line, robot->name);
     }
@@ -163,7 +165,7 @@ void record_failing_runs(const SimulationResult& result, RecordSink& sink) {
   add(numbered_names("a", plant.action.size()));
   add({"time"});
   add(numbered_names("qpos_", plant.model.addresses(ModelPart::kWorld, 0, "qpos").size()));
-  for (const VariedParameter& each : plant.space) add({each.name});
+  for (const VariedParameter& each : plant.space) add({"varied_" + each.name});
   sink.begin(columns);
   for (std::size_t r = 0; r < result.replays.size(); ++r) {
     if (!result.replays[r]) continue;

@@ -17,6 +17,8 @@ constexpr std::size_t kLeastToPass = 64;
 constexpr std::size_t kLeastToPassRobot = 128;
 /// The p-value at which a sign test fails a policy.
 constexpr double kSignificance = 0.01;
+/// Failures go both ways between policies that are all but the same, so a few more may be chance.
+constexpr double kLeastChanceToPass = 0.1;
 /// A policy that loses so much of the return, and loses in every episode, fails at the first look.
 constexpr double kGrossLoss = 0.25;
 
@@ -60,10 +62,11 @@ TrialResult::Failures Trial::judge_failures(std::span<const Ending> endings) con
     found.added += fails_now && !failed_before ? 1 : 0;
   }
   const std::size_t spared = found.accepted + found.added - found.now;
-  if (found.added == endings.size() || chance_of_heads(found.added, found.added + spared) <= kSignificance) {
+  const double chance = chance_of_heads(found.added, found.added + spared);
+  if (found.added == endings.size() || chance <= kSignificance) {
     found.status = Status::kFail;
   } else if (found.now <= found.accepted ||
-             (endings.size() == kLooks.back() &&
+             (endings.size() == kLooks.back() && chance > kLeastChanceToPass &&
               static_cast<double>(found.now - found.accepted) <= tolerance_ / 2 * static_cast<double>(endings.size()))) {
     found.status = Status::kPass;
   }

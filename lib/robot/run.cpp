@@ -169,7 +169,7 @@ void RobotRun::observe() {
   run(observing_);
   observed_ = values_;
   observation_.clear();
-  for (const Register place : plant_.observation) observation_.push_back(observed_[place]);
+  for (const Register place : plant_.observation) observation_.push_back(observed_[place] + 0.0);  // no -0
   for (std::size_t r = 0; r < judged_.size(); ++r) judge(plant_.requirements[r], judged_[r]);
   for (const auto& [sources, earlier, starts_at_zero] : plant_.histories) {
     for (std::size_t i = 0; i < earlier.size(); ++i) {

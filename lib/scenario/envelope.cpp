@@ -20,6 +20,9 @@ constexpr double kGainOfABound = 1.15;
 /// A box with no failure among few runs is not known to have few.
 constexpr double kFailuresUnseen = 0.5;
 
+/// The best bound would lie right against a failure. So one that is this near, as a share of the range, counts as inside.
+constexpr double kClearance = 0.025;
+
 struct Cut {
   std::size_t parameter;
   bool is_upper;
@@ -57,7 +60,8 @@ class EnvelopeFit {
       for (const bool is_upper : {false, true}) {
         for (const double value : round_numbers_within(space[p])) {
           Cut& cut = cuts_.emplace_back(Cut{p, is_upper, value});
-          for (const Scenario* run : failed) cut.keeps.push_back(is_upper ? run->values[p] <= value : run->values[p] >= value);
+          const double clearance = kClearance * (space[p].high - space[p].low);
+ for (const Scenario* run : failed) cut.keeps.push_back((is_upper ? run->values[p] - value : value - run->values[p]) <= clearance);
         }
       }
     }

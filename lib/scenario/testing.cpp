@@ -90,7 +90,7 @@ class Tester {
     constexpr std::size_t kShareOfDone = 4;
     std::vector<std::vector<JudgedRun>> runs(plan_.allowed_rates.size());
     for (std::size_t done = 0; go_on(doing, done, results_.planned_runs);) {
-      std::vector<Scenario> batch(std::min(std::max(kLeastBatch, done / kShareOfDone), results_.planned_runs - done));
+      std::vector<Scenario> batch(std::min({std::max(kLeastBatch, done / kShareOfDone), plan_.largest_batch, results_.planned_runs - done}));
       for (std::size_t s = 0; s < batch.size(); ++s) {
         Random random(seed, done + s);
         batch[s] = Scenario::drawn(space, random);

@@ -22,6 +22,8 @@ struct TestPlan {
   std::optional<std::size_t> runs;
   std::uint64_t seed = 0;
   bool wants_envelopes = false;
+  /// Progress is told between batches of uniform runs, and a cluster needs large ones.
+  std::size_t largest_batch = 128;
   /// Both may be unset.
   std::function<bool()> must_stop;
   std::function<void(const std::string& doing, std::size_t done, std::size_t total)> progress;

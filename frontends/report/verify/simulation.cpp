@@ -131,7 +131,10 @@ class TestedRequirement {
     if (replay_->instability) return fmt::format("at {:.6g} s the simulation is unstable: {}", failed_at(), printable(*replay_->instability));
     std::vector<std::string> values;
     for (const std::size_t c : nearest_comparisons())
-      values.push_back(fmt::format("{} is {:.4g}", written_.comparisons[c].text, replay_->rows[*replay_->failed_at].compared[c].first));
+      {
+const double value = replay_->rows[*replay_->failed_at].compared[c].first;
+values.push_back(written_.comparisons[c].text + (std::isnan(value) ? " is no number" : fmt::format(" is {:.4g}", value)));
+}
     return fmt::format("at {:.6g} s, {}", failed_at(), printable(abridge(values, kMostValuesShown)));
   }
 

@@ -5,8 +5,9 @@ import dask
 import dask.dataframe
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
-from support import POLICIES, STATES, result, trace, write
+from distributed import Client, LocalCluster, get_task_stream
+from support import POLICIES, STATES, has_mujoco, result, trace, write
+from support.robots import TABLE, table
 
 import lpcheck
 
@@ -101,3 +102,13 @@ def test_a_bad_shard_is_named_and_gives_no_figure(client, tmp_path):
         file.write("1,2\n")
     with pytest.raises(lpcheck.Error, match=r"part2.csv:\d+: 2 fields"):
         lpcheck.check(PROGRAM, lpcheck.Shards(files))
+
+
+@pytest.mark.skipif(not has_mujoco(), reason="this build has no MuJoCo")
+def test_scenarios_give_the_same_result_on_a_cluster(client, tmp_path):
+    robot, options = lpcheck.load(table(tmp_path)), {"runs": 60, "output": tmp_path / "page.html"}
+    alone = lpcheck.verify(robot, TABLE / "policy.onnx", **options)
+    with lpcheck.cluster(client), get_task_stream(client) as stream:
+        spread = lpcheck.verify(robot, TABLE / "policy.onnx", **options)
+    assert spread.formats == alone.formats and len(stream.data) >= 3
+    assert 0 < alone["requirements"][0]["failure_rate"]["failures"] < 60
