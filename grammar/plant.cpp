@@ -7,9 +7,9 @@
 
 #include "grammar/lexemes.hpp"
 #include "grammar/names.hpp"
-#include "lib/support/text.hpp"
 #include "grammar/robot.hpp"
 #include "lib/support/error.hpp"
+#include "lib/support/text.hpp"
 
 namespace lpcheck {
 namespace {
@@ -133,7 +133,8 @@ std::optional<PlantBlock> read_plant(const Program& program, std::string_view fi
   const Statement* block = only_statement(program, "plant", file);
   if (block == nullptr) return std::nullopt;
   if (has_model(program))
-    refuse("{}:{}: a plant with a model is simulated and never proved; give this file to verify, or as --env", file, block->source.line);
+    refuse("{}:{}: a plant with a model is simulated and never proved; give this file to verify, or as --env", file,
+           block->source.line);
   return PlantReader(program, file).read(*block);
 }
 

@@ -101,8 +101,7 @@ void read_claim(StatementReader& reader, const Program& program, Requirement& re
     if (const std::size_t place = reader.offset(); reader.accept(kImplies))
       throw syntax::Fault(place, "a requirement has one \"=>\"; join its premises with \"and\"");
   }
-  if (requirement.timing && reader.accept("in"))
-    requirement.timing->allowed_rate = read_allowed_rate(reader);
+  if (requirement.timing && reader.accept("in")) requirement.timing->allowed_rate = read_allowed_rate(reader);
   reader.expect_end();
   if (needs_writing_out(requirement, program)) return;
   // This finds what is not linear, or not a formula.

@@ -18,15 +18,19 @@ class RobotReader {
   RobotBlock read() && {
     const Statement& block = *only_statement(program_, "plant", file_);
     robot_.heading = {block.text, block.source};
-    for (const Statement& line : block.body) read_whole(line, [&](StatementReader& reader) { read_line(reader, line); });
+    for (const Statement& line : block.body)
+      read_whole(line, [&](StatementReader& reader) { read_line(reader, line); });
     read_whole(block, [&](StatementReader& reader) {
       const std::size_t place = reader.offset();
       reader.expect("plant");
       reader.expect("{");
-      if (!period_) throw syntax::Fault(place, "this plant needs a period, the seconds for which an action is held: \"period 0.02\"");
+      if (!period_)
+        throw syntax::Fault(place,
+                            "this plant needs a period, the seconds for which an action is held: \"period 0.02\"");
       if (!horizon_) throw syntax::Fault(place, "this plant needs a horizon, the seconds of one run: \"horizon 5\"");
     });
-    for (const Statement* line : statements_of(program_, "let")) read_whole(*line, [&](StatementReader& reader) { read_line(reader, *line); });
+    for (const Statement* line : statements_of(program_, "let"))
+      read_whole(*line, [&](StatementReader& reader) { read_line(reader, *line); });
     robot_.model = model_.value();
     robot_.period = *period_;
     robot_.horizon = *horizon_;
@@ -63,7 +67,8 @@ class RobotReader {
   void read_line(StatementReader& reader, const Statement& statement) {
     const std::size_t start = reader.offset();
     const auto once = [&](std::optional<RobotLine>& line, std::vector<syntax::Tokens> values) {
-      if (line) throw syntax::Fault(start, fmt::format("this is already given on line {}", line->statement.source.line));
+      if (line)
+        throw syntax::Fault(start, fmt::format("this is already given on line {}", line->statement.source.line));
       line = {statement, std::move(values)};
     };
     const auto assigned = [&] {
@@ -94,14 +99,17 @@ class RobotReader {
       reader.expect(":");
       robot_.events.push_back(read_change(reader, std::move(change)));
     } else {
-      reader.fail("a line of a plant with a model (period, horizon, joints, vary, noise, let, set, at, ctrl, reward or stop) or \"}\"");
+      reader.fail(
+          "a line of a plant with a model (period, horizon, joints, vary, noise, let, set, at, ctrl, reward or stop) "
+          "or \"}\"");
     }
   }
 
   PlantLine define(StatementReader& reader, const Statement& statement) {
     const syntax::Token name = reader.name();
     if (const auto [first, is_new] = lines_.emplace(name.text, statement.source.line); !is_new)
-      throw syntax::Fault(name.offset, fmt::format("{} is already defined on line {}", print_name(name.text), first->second));
+      throw syntax::Fault(name.offset,
+                          fmt::format("{} is already defined on line {}", print_name(name.text), first->second));
     return {.name = name, .statement = statement};
   }
 

@@ -11,10 +11,10 @@
 #include "grammar/observation.hpp"
 #include "grammar/plant.hpp"
 #include "grammar/requirement.hpp"
+#include "grammar/robot.hpp"
 #include "grammar/rule_policy/policy_block.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
-#include "grammar/robot.hpp"
 
 namespace lpcheck {
 namespace {

@@ -5,9 +5,9 @@
 #include "frontends/binding/robot/robot_binding.hpp"
 #include "frontends/formats/python/environment.hpp"
 #include "frontends/io/read_files.hpp"
+#include "lib/learning/step_source.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
-#include "lib/learning/step_source.hpp"
 
 namespace lpcheck {
 namespace {
@@ -24,7 +24,8 @@ std::string own_task_of(const PolicyFile& file, const EnvironmentRequest& reques
   if (file.policy.environment.empty())
     refuse("{}: the file does not say its environment; give --env ({})", file.name, abridge(task_names()));
   if (!is_bundled_task(file.policy.environment))
-    refuse("{}: it was trained in {}, which is no bundled task; give that with --env", file.name, printable(file.policy.environment));
+    refuse("{}: it was trained in {}, which is no bundled task; give that with --env", file.name,
+           printable(file.policy.environment));
   if (!request.model && file.policy.provenance.contains("model"))
     refuse("{}: it was trained on a model of your own; give it with --model, or --env for the bundled one", file.name);
   return file.policy.environment;
@@ -47,7 +48,8 @@ Task open_task(const EnvironmentRequest& request, const NetworkRequest* network,
     options.model = request.model;
     return make_task(*name, options);
   }
-  if (request.model || options.camera) refuse("--model is for halfcheetah and --camera for driving; a robot's plant names its own model");
+  if (request.model || options.camera)
+    refuse("--model is for halfcheetah and --camera for driving; a robot's plant names its own model");
   if (const std::optional<ProgramFile> robot = request.robot()) return bind_robot(*robot, file);
   if (const auto* own = std::get_if<Task>(&*request.named)) return *own;
   return open_python(std::get<std::string>(*request.named), network);
@@ -60,9 +62,13 @@ EnvironmentKind environment_kind(const std::string& name) {
   if (is_program_path(name)) return EnvironmentKind::kRobot;
   if (name.find(':') != std::string::npos || is_gymnasium_id(name)) return EnvironmentKind::kPython;
   if (has_extension(name, ".xml"))
-    refuse("--env: a model does not say how a policy drives it; lpcheck init --policy POLICY --model {} drafts a file that does", shell_word(printable(name)));
-  refuse("--env: expected one of {}, a robot's .lp file, a Gymnasium id such as Hopper-v5, or MODULE:FUNCTION, found {}",
-         join(task_names(), ", "), quote(name));
+    refuse(
+        "--env: a model does not say how a policy drives it; lpcheck init --policy POLICY --model {} drafts a file "
+        "that does",
+        shell_word(printable(name)));
+  refuse(
+      "--env: expected one of {}, a robot's .lp file, a Gymnasium id such as Hopper-v5, or MODULE:FUNCTION, found {}",
+      join(task_names(), ", "), quote(name));
 }
 
 std::optional<std::string> EnvironmentRequest::bundled() const {
@@ -86,14 +92,17 @@ Task open_environment(const EnvironmentRequest& request, const NetworkRequest* n
 
 void require_own_states(const NetworkRequest& network, const Task& task) {
   const StateMapping& mapping = network.mapping;
-  if (task.is_callers || (!mapping.observation && (!mapping.states || split_list(*mapping.states) == task.state_names))) return;
-  refuse("{} gives its own state and observation ({}); --state and --observation go with --trace", task.name, abridge(task.state_names));
+  if (task.is_callers || (!mapping.observation && (!mapping.states || split_list(*mapping.states) == task.state_names)))
+    return;
+  refuse("{} gives its own state and observation ({}); --state and --observation go with --trace", task.name,
+         abridge(task.state_names));
 }
 
 SimulatedTrace::SimulatedTrace(const std::string& name, const Task& task, const Steps& steps) {
   const bool has_own_inputs = !task.is_bundled && steps.states != steps.observations;
   source.tables = {as_table(name, task.state_names, steps, has_own_inputs ? steps.observations : Rows(), "input_")};
-  if (!task.is_bundled) inputs = literal_list(has_own_inputs ? numbered_names("input_", task.observations) : task.state_names);
+  if (!task.is_bundled)
+    inputs = literal_list(has_own_inputs ? numbered_names("input_", task.observations) : task.state_names);
 }
 
 void SimulatedTrace::feed(NetworkRequest& network) const {

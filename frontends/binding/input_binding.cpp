@@ -159,7 +159,8 @@ void require_states_of_task(const PolicyFile& file, const Task& task) {
              abridge(task.state_names));
   }
   const std::size_t choices = file.rules ? file.rules->choices : 0;
-  if ((!task.robot && choices != (task.discrete ? task.actions : 0)) || (!task.discrete && file.binding.action_width != task.actions)) {
+  if ((!task.robot && choices != (task.discrete ? task.actions : 0)) ||
+      (!task.discrete && file.binding.action_width != task.actions)) {
     refuse("the actions of {} are not those of {}, which takes {}", file.name, task.name,
            task.discrete ? fmt::format("a choice of {}", task.actions) : counted(task.actions, "number"));
   }
@@ -186,7 +187,8 @@ void require_fit(const PolicyFile& file, const Task& task, bool is_observed_othe
   }
   if (const StateNames& named = file.binding.state_names;
       !task.is_bundled && named != task.state_names && std::ranges::is_permutation(named, task.state_names))
-    refuse("{} gives {}, but the metadata of {} says that it takes {}", task.name, abridge(task.state_names), file.name, abridge(named));
+    refuse("{} gives {}, but the metadata of {} says that it takes {}", task.name, abridge(task.state_names), file.name,
+           abridge(named));
   require_fitting_action(file, task);
 }
 

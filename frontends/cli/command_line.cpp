@@ -42,9 +42,10 @@ void declare(CLI::App& app, Option& option) {
     return;
   }
   // The job itself requires the others, since a configuration file may give them.
-  declared->allow_extra_args(false)->option_text(
-      (option.choices.empty() || option.type == Option::Type::kEnvironment ? option.placeholder : join(option.choices, "|")) +
-      (option.need == Option::Need::kOptional ? "" : " (required)"));
+  declared->allow_extra_args(false)->option_text((option.choices.empty() || option.type == Option::Type::kEnvironment
+                                                      ? option.placeholder
+                                                      : join(option.choices, "|")) +
+                                                 (option.need == Option::Need::kOptional ? "" : " (required)"));
 }
 
 /// The shell turns `--trace logs/*.csv` into one value and some stray arguments, which are traces too.

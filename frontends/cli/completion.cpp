@@ -60,7 +60,8 @@ std::string fish_completion(const Jobs& commands) {
         line += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
       }
       if (!line.empty() && option.type != Option::Type::kFlag) line += " -r";
-      if (!option.choices.empty()) line += (option.type == Option::Type::kEnvironment ? " -a " : " -f -a ") + fish_text(join(option.choices, " "));
+      if (!option.choices.empty())
+        line += (option.type == Option::Type::kEnvironment ? " -a " : " -f -a ") + fish_text(join(option.choices, " "));
       if (line.empty()) continue;
       script += fmt::format("complete -c lpcheck -n '__fish_seen_subcommand_from {}'{} -d {}\n",
                             command->description().name, line, fish_text(option.help_with_default()));

@@ -5,9 +5,9 @@
 #include "frontends/commands/declaration/config.hpp"
 #include "frontends/commands/registry.hpp"
 #include "frontends/cpp/access.hpp"
+#include "frontends/workflows/cluster.hpp"
 #include "lib/env/outside.hpp"
 #include "lib/support/text.hpp"
-#include "frontends/workflows/cluster.hpp"
 
 namespace lpcheck::api {
 namespace {
@@ -19,11 +19,12 @@ Task task_of(const Environment& given) {
   const auto own = [](Environment::Step step) {
     return OutsideStep{std::move(step.state), std::move(step.observation), {step.reward, step.ends_episode}};
   };
-  Task task = outside_task({given.name, given.states, given.observations, given.choices, given.low, given.high},
-                           [&given, own]() -> OutsideSimulator {
-                             return {[&given, own](std::uint32_t seed) { return own(given.reset(seed)); },
-                                     [&given, own](const std::vector<double>& action) { return own(given.step(action)); }};
-                           });
+  Task task =
+      outside_task({given.name, given.states, given.observations, given.choices, given.low, given.high},
+                   [&given, own]() -> OutsideSimulator {
+                     return {[&given, own](std::uint32_t seed) { return own(given.reset(seed)); },
+                             [&given, own](const std::vector<double>& action) { return own(given.step(action)); }};
+                   });
   task.is_callers = true;
   return task;
 }

@@ -156,7 +156,8 @@ void bind_inputs(py::module_& module) {
       .def_static("from_columns", &trace_of_columns)
       .def_static("from_shards", &trace_of_shards)
       .def("files", &Trace::files)
-      .def("run_job", [](const Trace& trace, const std::string& job) { return answer_of([&] { return trace.run_job(job); }); });
+      .def("run_job",
+           [](const Trace& trace, const std::string& job) { return answer_of([&] { return trace.run_job(job); }); });
 
   py::class_<NetworkOptions>(module, "NetworkOptions")
       .def(py::init<>())

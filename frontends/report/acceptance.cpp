@@ -5,10 +5,10 @@
 #include "frontends/report/binding.hpp"
 #include "frontends/report/json_values.hpp"
 #include "frontends/report/layout.hpp"
+#include "frontends/report/trial.hpp"
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/text.hpp"
-#include "frontends/report/trial.hpp"
 
 namespace lpcheck {
 namespace {
@@ -61,7 +61,9 @@ std::vector<std::string> acceptance_details(const Acceptance& found) {
   lines.emplace_back(found.evidence == Acceptance::Evidence::kNone
                          ? "It may be a good retrain or a broken policy. To find out, give --env to try it in a "
                            "simulator, or --test with a log that it drove, actions included."
-                         : found.simulated ? trial_advice(*found.simulated) : "That is too close to tell. More episodes, with their rewards, would decide it.");
+                     : found.simulated
+                         ? trial_advice(*found.simulated)
+                         : "That is too close to tell. More episodes, with their rewards, would decide it.");
   lines.emplace_back("If it is known to be good, run lpcheck accept.");
   return lines;
 }
@@ -75,7 +77,7 @@ Json acceptance_json(const Acceptance& found) {
             {"action_gap", found.gap ? Json(found.gap->mean) : Json()},
             {"regions", json::each(found.regions, region)},
             {"return", found.logged ? returns_json(found.logged->returns) : Json()},
-{"failures", nullptr},
+            {"failures", nullptr},
             {"state_shift", found.logged ? Json(found.logged->shift) : Json()}};
   if (found.simulated) add_trial_keys(body, *found.simulated);
   return body;
@@ -83,17 +85,20 @@ Json acceptance_json(const Acceptance& found) {
 
 std::string self_test_text(const AcceptResult& result) {
   TextTable table("lllrll");
-  const bool tells_failures = std::ranges::any_of(result.self_test, [](const SelfTestResult& each) { return each.found.simulated && each.found.simulated->failures; });
+  const bool tells_failures = std::ranges::any_of(result.self_test, [](const SelfTestResult& each) {
+    return each.found.simulated && each.found.simulated->failures;
+  });
   table.add({"copy", "should", "gate says", "action gap", "return", tells_failures ? "failures" : ""});
   for (const auto& [copy, should_pass, found] : result.self_test) {
     const std::optional<ReturnComparison> earned = found.simulated ? found.simulated->returns : std::nullopt;
     const auto failures = found.simulated ? found.simulated->failures : std::nullopt;
     const int places = earned ? return_places(earned->accepted, 1) : 0;
-    table.add({copy, should_pass ? "pass" : "not pass", std::string(status_name(found.status)),
-               found.gap ? decimals(found.gap->mean, 3) : "-",
-               earned ? fmt::format("{}, from {}", decimals(earned->earned, places), decimals(earned->accepted, places))
-                      : "",
-               failures ? fmt::format("{} of {}, from {}", failures->now, found.simulated->episodes, failures->accepted) : ""});
+    table.add(
+        {copy, should_pass ? "pass" : "not pass", std::string(status_name(found.status)),
+         found.gap ? decimals(found.gap->mean, 3) : "-",
+         earned ? fmt::format("{}, from {}", decimals(earned->earned, places), decimals(earned->accepted, places)) : "",
+         failures ? fmt::format("{} of {}, from {}", failures->now, found.simulated->episodes, failures->accepted)
+                  : ""});
   }
   return "The gate, tried on copies of the policy\n" + table.text();
 }

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include <array>
 #include "frontends/io/stored_path.hpp"
 #include "frontends/report/escaping.hpp"
 #include "frontends/report/json_values.hpp"
 #include "frontends/report/layout.hpp"
 #include "lib/support/text.hpp"
-#include <array>
 
 namespace lpcheck {
 namespace {
@@ -51,7 +51,8 @@ void Document::name_simulator(const SimulatorVersion& version) {
     const std::string shown = std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
     if (shown != "0") options.push_back(name + ' ' + shown);
   }
-  append_new<std::string>(notes, std::array{fmt::format("Simulated in {} {}, with {}.", version.name, version.version, join(options, ", "))});
+  append_new<std::string>(notes, std::array{fmt::format("Simulated in {} {}, with {}.", version.name, version.version,
+                                                        join(options, ", "))});
 }
 
 void Document::include(const Document& part) {

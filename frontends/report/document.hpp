@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "frontends/report/json.hpp"
+#include "lib/env/environment.hpp"
 #include "lib/support/assumption.hpp"
 #include "solver/programs/analysis.hpp"
-#include "lib/env/environment.hpp"
 
 /// A result is described once, as a Document, and every format is rendered from that. So none can lack its verdict, a
 /// gate or an open assumption.

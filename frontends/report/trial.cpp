@@ -1,16 +1,16 @@
 #include "frontends/report/trial.hpp"
 
+#include <cmath>
 #include "frontends/report/layout.hpp"
 #include "grammar/names.hpp"
 #include "lib/support/text.hpp"
-#include <cmath>
 
 namespace lpcheck {
 
 std::string returns_phrase(const ReturnComparison& found, std::string_view other) {
   const int places = return_places(found.accepted, 1);
-  return fmt::format("it earns {} in {}, against {}'s {}", decimals(found.earned, places), counted(found.episodes, "episode"), other,
-                     decimals(found.accepted, places));
+  return fmt::format("it earns {} in {}, against {}'s {}", decimals(found.earned, places),
+                     counted(found.episodes, "episode"), other, decimals(found.accepted, places));
 }
 
 std::string trial_phrase(const TrialResult& found, std::string_view other) {
@@ -28,15 +28,22 @@ std::string trial_phrase(const TrialResult& found, std::string_view other) {
 
 std::string trial_advice(const TrialResult& found) {
   if (found.shift && found.shift->size > kMostShiftToPass)
-    return "The robot moves otherwise, and a robot that only stands would not fail either. Give the plant a reward line, so that the two can be compared by what they earn.";
+    return "The robot moves otherwise, and a robot that only stands would not fail either. Give the plant a reward "
+           "line, so that the two can be compared by what they earn.";
   if (found.failures && found.failures->status != Status::kPass)
-    return "It fails more often, though that may be chance. lpcheck verify measures each policy's rate in as many --runs as you give.";
-  return fmt::format("That is too close to the tolerance of {} to tell (see --max-return-loss).", percent(found.tolerance));
+    return "It fails more often, though that may be chance. lpcheck verify measures each policy's rate in as many "
+           "--runs as you give.";
+  return fmt::format("That is too close to the tolerance of {} to tell (see --max-return-loss).",
+                     percent(found.tolerance));
 }
 
 Json returns_json(const std::optional<ReturnComparison>& found) {
   if (!found) return {};
-  return {{"accepted", found->accepted}, {"now", found->earned}, {"loss", found->loss}, {"standard_error", found->standard_error}, {"episodes", found->episodes}};
+  return {{"accepted", found->accepted},
+          {"now", found->earned},
+          {"loss", found->loss},
+          {"standard_error", found->standard_error},
+          {"episodes", found->episodes}};
 }
 
 void add_trial_keys(Json& body, const TrialResult& found) {
@@ -44,7 +51,8 @@ void add_trial_keys(Json& body, const TrialResult& found) {
   body["state_shift"] = found.shift ? Json(found.shift->size) : Json();
   body["failures"] = nullptr;
   if (found.failures)
-    body["failures"] = {{"accepted", found.failures->accepted}, {"now", found.failures->now}, {"episodes", found.episodes}};
+    body["failures"] = {
+        {"accepted", found.failures->accepted}, {"now", found.failures->now}, {"episodes", found.episodes}};
 }
 
 }  // namespace lpcheck

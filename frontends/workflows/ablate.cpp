@@ -62,7 +62,7 @@ AblateResult ablate(const PolicyFile& file, const Task& task, const AblateReques
                       reduce(rules, std::nullopt, {budget.seconds_left(0.25)}).program,
                       route,
                       path({}),
-task.robot ? std::optional(recorded.summary.episodes.failures()) : std::nullopt};
+                      task.robot ? std::optional(recorded.summary.episodes.failures()) : std::nullopt};
 
   for (const std::vector<std::size_t>& members : sets) {
     AblateResult::Ablation& ablation = result.ablations.emplace_back();

@@ -85,8 +85,8 @@ void AcceptanceGate::compare_actions(NetworkRequest network, const Trace& states
     if (episodes_) episodes_->feed(each);
   }
   try {
-    PolicyPair pair =
-        pair_policies(std::move(both), log_ == nullptr && simulator_->is_bundled ? &find_task(simulator_->name) : nullptr, &states);
+    PolicyPair pair = pair_policies(
+        std::move(both), log_ == nullptr && simulator_->is_bundled ? &find_task(simulator_->name) : nullptr, &states);
     const PolicyDiff diff = compare_policies(pair, &states, std::nullopt, {}, Deadline(0));
     found.is_choice = diff.discrete;
     found.gap = ActionGap::of(diff.recorded.value(), diff.discrete);

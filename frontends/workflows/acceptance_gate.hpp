@@ -3,10 +3,10 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "frontends/binding/environment.hpp"
 #include "frontends/workflows/accepted_folder.hpp"
 #include "lib/comparison/policy_diff.hpp"
 #include "lib/comparison/trial.hpp"
-#include "frontends/binding/environment.hpp"
 
 namespace lpcheck {
 
@@ -42,7 +42,8 @@ class AcceptanceGate {
  public:
   /// At least one of the log and the simulator is needed. Without a log, actions are compared on the accepted policy's
   /// own episodes.
-  AcceptanceGate(const AcceptedPolicy& accepted, const Trace* log, const Task* simulator, std::uint64_t seed, double tolerance);
+  AcceptanceGate(const AcceptedPolicy& accepted, const Trace* log, const Task* simulator, std::uint64_t seed,
+                 double tolerance);
 
   /// `driven` is null, or what a log shows that this policy is known to have driven.
   [[nodiscard]] Acceptance judge(const NetworkRequest& network, const LogBehaviour* driven);

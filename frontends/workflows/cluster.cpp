@@ -30,16 +30,19 @@ std::string packed(const JobJson& value) {
 }
 
 std::string identity_of(const RobotPlant& plant) {
-  return fmt::format("lpcheck {}, MuJoCo {}, model {}", LPCHECK_VERSION, plant.model.version().version, plant.model.fingerprint());
+  return fmt::format("lpcheck {}, MuJoCo {}, model {}", LPCHECK_VERSION, plant.model.version().version,
+                     plant.model.fingerprint());
 }
 
 }  // namespace
 
-ClusterScope::ClusterScope(Runner runner) : runner_(std::move(runner)), outer_(std::exchange(cluster_runner, &runner_)) {}
+ClusterScope::ClusterScope(Runner runner)
+    : runner_(std::move(runner)), outer_(std::exchange(cluster_runner, &runner_)) {}
 
 ClusterScope::~ClusterScope() { cluster_runner = outer_; }
 
-Simulate on_cluster(const ProgramFile& robot, const ProgramFile& specification, const Task& task, const Policy* policy) {
+Simulate on_cluster(const ProgramFile& robot, const ProgramFile& specification, const Task& task,
+                    const Policy* policy) {
   if (cluster_runner == nullptr) return {};
   const JobJson common{{"path", as_bytes(std::filesystem::absolute(robot.name))},
                        {"robot", as_bytes(print(robot.program))},
@@ -67,7 +70,8 @@ Simulate on_cluster(const ProgramFile& robot, const ProgramFile& specification, 
         for (const JobJson& each : run) all.push_back({each.at(0), each.at(1), each.at(2), each.at(3)});
       }
     });
-    if (outcomes.size() != scenarios.size()) refuse("the cluster gave {} runs for {} scenarios", outcomes.size(), scenarios.size());
+    if (outcomes.size() != scenarios.size())
+      refuse("the cluster gave {} runs for {} scenarios", outcomes.size(), scenarios.size());
     return outcomes;
   };
 }
@@ -80,7 +84,8 @@ std::string run_scenario_job(const std::string& job) try {
   if (!given.at("policy").is_null()) policy = decode_policy(text_in(given["policy"]), "the policy");
   const auto states = given.at("states").get<std::vector<std::string>>();
   if (policy) policy->states = states;
-  Task task = robot_task(std::make_shared<const RobotPlant>(compile_robot(file("robot"), file("specification"), states)));
+  Task task =
+      robot_task(std::make_shared<const RobotPlant>(compile_robot(file("robot"), file("specification"), states)));
   task.action_limit = given.at("action_limit");
   if (const std::string here = identity_of(*task.robot); here != given.at("identity").get<std::string>())
     refuse("{}: a worker has {}, and the caller {}", path, here, given["identity"].get<std::string>());
@@ -90,7 +95,8 @@ std::string run_scenario_job(const std::string& job) try {
   JobJson answer = JobJson::array();
   for (const std::vector<RunOutcome>& run : RobotDriver(task, policy ? &*policy : nullptr).run(scenarios)) {
     answer.push_back(JobJson::array());
-    for (const RunOutcome& each : run) answer.back().push_back({each.margin, each.fails, each.meets_premise, each.is_unstable});
+    for (const RunOutcome& each : run)
+      answer.back().push_back({each.margin, each.fails, each.meets_premise, each.is_unstable});
   }
   return packed(answer);
 } catch (const JobJson::exception&) {

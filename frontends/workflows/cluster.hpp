@@ -14,7 +14,8 @@ namespace lpcheck {
 class ClusterScope {
  public:
   /// Has run_scenario_job() called for each job, and gives one answer for each to `accept`, in order.
-  using Runner = std::function<void(const std::vector<std::string>& jobs, const std::function<void(const std::string& answer)>& accept)>;
+  using Runner = std::function<void(const std::vector<std::string>& jobs,
+                                    const std::function<void(const std::string& answer)>& accept)>;
 
   explicit ClusterScope(Runner runner);
   ~ClusterScope();

@@ -52,7 +52,8 @@ PolicyDiff diff_actions(std::array<NetworkRequest, 2> policies, const PolicyDiff
   if (trace && !box_text && request.gap) refuse("--gap is the width of a bracket over a box; give --box");
 
   const PolicyPair pair = pair_policies(
-      std::move(policies), request.environment.bundled() ? &find_task(*request.environment.bundled()) : nullptr, trace ? &*trace : nullptr);
+      std::move(policies), request.environment.bundled() ? &find_task(*request.environment.bundled()) : nullptr,
+      trace ? &*trace : nullptr);
   if (!trace && !box_text && pair.task == nullptr)
     refuse("give the states on which to compare the two policies, with --trace, --box or --env");
   if (pair.networks.discrete && request.max_action_gap > 1)
@@ -81,12 +82,14 @@ PolicyComparison diff_policies(std::array<NetworkRequest, 2> policies, PolicyDif
     if (!request.trace.given()) require_own_states(each, task);
     std::ignore = bind_to_task(each.policy, task);
   }
-  if (request.max_return_loss && !task.has_rewards) refuse("--max-return-loss needs rewards, and {} has no reward line", task.name);
+  if (request.max_return_loss && !task.has_rewards)
+    refuse("--max-return-loss needs rewards, and {} has no reward line", task.name);
   const Policy before = policies[0].policy.policy;
   const Policy after = policies[1].policy.policy;
   // Over a task's whole box, a recurrent policy has no gap, and a bracket that nobody asked for could stay open.
   if (!request.trace.given() && (is_own || (!request.max_action_gap && !policies[0].box))) {
-    const SimulatedTrace states("the old policy's episodes", task, run_episodes(task, before, {kEpisodesForStates, request.seed}));
+    const SimulatedTrace states("the old policy's episodes", task,
+                                run_episodes(task, before, {kEpisodesForStates, request.seed}));
     request.trace.tables = states.source.tables;
     for (NetworkRequest& each : policies) states.feed(each);
   }

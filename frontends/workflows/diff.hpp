@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 #include "frontends/binding/binder.hpp"
+#include "frontends/binding/environment.hpp"
 #include "lib/comparison/policy_diff.hpp"
 #include "lib/comparison/refit_diff.hpp"
-#include "frontends/binding/environment.hpp"
 #include "lib/comparison/trial.hpp"
 
 namespace lpcheck {

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include <array>
 #include "frontends/workflows/learning.hpp"
 #include "lib/distill/model_tree.hpp"
 #include "lib/support/status.hpp"
-#include <array>
 
 namespace lpcheck {
 

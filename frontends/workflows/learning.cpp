@@ -1,8 +1,8 @@
 #include "frontends/workflows/learning.hpp"
 
+#include "frontends/binding/environment.hpp"
 #include "frontends/binding/logs/log_evidence.hpp"
 #include "lib/support/error.hpp"
-#include "frontends/binding/environment.hpp"
 
 namespace lpcheck {
 

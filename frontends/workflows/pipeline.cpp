@@ -62,15 +62,15 @@ PipelineResult Pipeline::check_rules(const std::string& name, std::optional<doub
   checked.binding = bound_.binding;
   checked.check.notes.insert(checked.check.notes.begin(), notes.begin(), notes.end());
   if (!log_ && directory != nullptr && project_.simulator->camera)
-    checked.gallery =
-        typical_frames(checked.check.file, network_.policy, *project_.simulator, project_.plan.seed + 1);
+    checked.gallery = typical_frames(checked.check.file, network_.policy, *project_.simulator, project_.plan.seed + 1);
   return {std::move(fitted), std::move(checked), log_.has_value()};
 }
 
 AcceptanceGate Pipeline::gate_of(const AcceptedPolicy& accepted) const {
   const Task* simulator = project_.simulator ? &*project_.simulator : nullptr;
   // A policy that was accepted in an environment alone has no binding to a log's columns.
-  return {accepted, log_ && (accepted.log || simulator == nullptr) ? &*log_ : nullptr, simulator, project_.plan.seed, project_.tolerance};
+  return {accepted, log_ && (accepted.log || simulator == nullptr) ? &*log_ : nullptr, simulator, project_.plan.seed,
+          project_.tolerance};
 }
 
 Acceptance Pipeline::hold_against_accepted() const {

@@ -35,8 +35,7 @@ class Repairer {
  public:
   explicit Repairer(RepairRequest request)
       : request_(std::move(request)),
-        source_(step_source(request_,
-                            request_.goals.specification ? &*request_.goals.specification : nullptr)),
+        source_(step_source(request_, request_.goals.specification ? &*request_.goals.specification : nullptr)),
         original_(request_.network.policy),
         writer_(original_, request_.output),
         actions_(ActionSpace::of(original_.policy, source_.simulator(), known_task(original_.policy))),

@@ -21,8 +21,7 @@ RepairVerifier::RepairVerifier(ProgramFile specification, NetworkRequest origina
   }
   const Policy& policy = original_.policy.policy;
   const Task* simulator = source.simulator();
-  if (simulator != nullptr && !simulator->is_bundled && simulator->discrete &&
-      policy.graph.width(policy.action) > 1) {
+  if (simulator != nullptr && !simulator->is_bundled && simulator->discrete && policy.graph.width(policy.action) > 1) {
     refuse("{} gives scores, so a0 in {} would be the first score and not the choice; give --action 'argmax({})'",
            original_.policy.name, specification_.name, printable(original_.policy.binding.action));
   }

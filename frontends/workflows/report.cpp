@@ -1,9 +1,9 @@
 #include "frontends/workflows/report.hpp"
 
+#include "frontends/binding/environment.hpp"
 #include "frontends/binding/recording.hpp"
 #include "lib/effects/action_effects.hpp"
 #include "lib/support/error.hpp"
-#include "frontends/binding/environment.hpp"
 
 namespace lpcheck {
 namespace {

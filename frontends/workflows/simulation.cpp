@@ -1,6 +1,7 @@
 #include "frontends/workflows/simulation.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include "frontends/binding/robot/robot_binding.hpp"
 #include "frontends/io/stored_path.hpp"
 #include "frontends/workflows/cluster.hpp"
@@ -12,7 +13,6 @@
 #include "lib/support/deadline.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
-#include <cmath>
 
 namespace lpcheck {
 namespace {
@@ -28,10 +28,12 @@ TestPlan plan_for(const RobotPlant& plant, const SimulationRequest& request) {
   return plan;
 }
 
-TestResults run_tests(const Simulate& measure, const RobotDriver& driver, TestPlan plan, const SimulationRequest& request) {
+TestResults run_tests(const Simulate& measure, const RobotDriver& driver, TestPlan plan,
+                      const SimulationRequest& request) {
   constexpr double kQuietSeconds = 1;
   constexpr std::size_t kLargestBatchOnCluster = 16384;
-  const std::shared_ptr<const std::atomic<bool>> interrupted = request.catch_interrupt ? request.catch_interrupt() : nullptr;
+  const std::shared_ptr<const std::atomic<bool>> interrupted =
+      request.catch_interrupt ? request.catch_interrupt() : nullptr;
   const Deadline deadline(request.timeout.value_or(HUGE_VAL));
   const Deadline quiet(kQuietSeconds);
   plan.must_stop = [&] { return (interrupted && *interrupted) || deadline.passed(); };
@@ -43,8 +45,8 @@ TestResults run_tests(const Simulate& measure, const RobotDriver& driver, TestPl
     is_line_open = done < total;
   };
   const Simulate stoppable = [&](std::span<const Scenario> batch) { return driver.run(batch, plan.must_stop); };
-  TestResults results = test_requirements(plan, [&](std::span<const Scenario> batch) { return driver.run(batch); },
-                                          measure ? measure : stoppable);
+  TestResults results = test_requirements(
+      plan, [&](std::span<const Scenario> batch) { return driver.run(batch); }, measure ? measure : stoppable);
   if (is_line_open) request.progress("stopped", 1, 1);
   return results;
 }
@@ -52,7 +54,8 @@ TestResults run_tests(const Simulate& measure, const RobotDriver& driver, TestPl
 std::string envelope_text(const SimulationResult& result, std::size_t r) {
   const Envelope& envelope = result.requirements[r].envelope.value();
   const Formula rule = result.envelope_rule(r);
-  const std::string outside = rule.kind == Formula::Kind::kTrue ? "" : fmt::format("  outside: {}\n", print(negation(rule)));
+  const std::string outside =
+      rule.kind == Formula::Kind::kTrue ? "" : fmt::format("  outside: {}\n", print(negation(rule)));
   return fmt::format("neuron {} {{\n  meta runs = {}\n  meta failures = {}\n  meta upper = {:.6f}\n  safe: {}\n{}}}\n",
                      print_name(result.plant().requirements[r].name), envelope.rate.runs, envelope.rate.failures,
                      std::ceil(envelope.rate.upper * 1e6) / 1e6, print(rule), outside);
@@ -80,7 +83,9 @@ Formula SimulationResult::envelope_rule(std::size_t requirement) const {
   const ScenarioSpace& part = requirements[requirement].envelope.value().part;
   Box box;
   for (std::size_t p = 0; p < part.size(); ++p) {
-    const auto bound = [](double own, double whole) { return own == whole ? std::nullopt : std::optional(Bound{Rational::of_decimal(own)}); };
+    const auto bound = [](double own, double whole) {
+      return own == whole ? std::nullopt : std::optional(Bound{Rational::of_decimal(own)});
+    };
     const Interval side{bound(part[p].low, plant().space[p].low), bound(part[p].high, plant().space[p].high)};
     if (side.low || side.high) box.intersect(part[p].name, side);
   }
@@ -93,7 +98,8 @@ std::optional<ProgramFile> robot_for(const ProgramFile& specification, const Env
   if (has_model(specification.program)) {
     const std::optional<ProgramFile> other = environment.robot();
     if (environment.named && !(other && other->program == specification.program))
-      refuse("{} has a plant of its own; leave --env out, or give a file that has only requirements", specification.name);
+      refuse("{} has a plant of its own; leave --env out, or give a file that has only requirements",
+             specification.name);
     return specification;
   }
   const std::vector<Requirement> all = read_requirements(specification.program, specification.name);
@@ -102,23 +108,27 @@ std::optional<ProgramFile> robot_for(const ProgramFile& specification, const Env
   std::optional<ProgramFile> robot = environment.robot();
   for (const char* keyword : {"start", "observe", "let"}) {
     for (const Statement* line : statements_of(specification.program, keyword)) {
-      if (robot) refuse("{}:{}: this line would not reach {}; move it there", specification.name, line->source.line, robot->name);
+      if (robot)
+        refuse("{}:{}: this line would not reach {}; move it there", specification.name, line->source.line,
+               robot->name);
     }
   }
   return robot;
 }
 
-SimulationResult verify_by_simulation(const ProgramFile& robot, const ProgramFile& specification, const PolicyFile* policy,
-                                      const SimulationRequest& request) {
+SimulationResult verify_by_simulation(const ProgramFile& robot, const ProgramFile& specification,
+                                      const PolicyFile* policy, const SimulationRequest& request) {
   SimulationResult result{.specification = specification.name,
                           .task = bind_robot(robot, policy, &specification),
                           .wants_envelopes = request.wants_envelopes};
   SimulatorLog::note(result.task);
   const RobotPlant& plant = result.plant();
   if (plant.requirements.empty())
-    refuse("{}: the file has no requirement; write one as in \"require stands: always qpos[2] >= 0.2\"", specification.name);
+    refuse("{}: the file has no requirement; write one as in \"require stands: always qpos[2] >= 0.2\"",
+           specification.name);
   if (policy == nullptr && plant.uses_action) refuse("{} needs actions; give --policy", robot.name);
-  if (policy != nullptr && !plant.uses_action) refuse("{}: ctrl does not depend on a, so {} would have no effect", robot.name, policy->name);
+  if (policy != nullptr && !plant.uses_action)
+    refuse("{}: ctrl does not depend on a, so {} would have no effect", robot.name, policy->name);
   if (policy != nullptr) result.binding = bind_to_task(*policy, result.task);
 
   const Policy* actor = policy != nullptr ? &policy->policy : nullptr;
@@ -137,7 +147,8 @@ SimulationResult verify_by_simulation(const ProgramFile& robot, const ProgramFil
 Program envelope_program(const SimulationResult& result) {
   const SimulatorVersion& simulator = result.task.simulator.value();
   std::string text = fmt::format(
-      "# Where the robot seldom fails. With 95% confidence, at most the share `upper` of uniformly drawn runs within `safe` fail.\n"
+      "# Where the robot seldom fails. With 95% confidence, at most the share `upper` of uniformly drawn runs within "
+      "`safe` fail.\n"
       "# That is an average, and single runs within it may still fail.\n"
       "format 2\nmeta robot = {}\nmeta simulator = {}\n",
       quote(stored_path(result.plant().file)), quote(simulator.name + ' ' + simulator.version));
@@ -175,8 +186,8 @@ void record_failing_runs(const SimulationResult& result, RecordSink& sink) {
       if (!std::ranges::all_of(moment.step.action, [](double value) { return std::isfinite(value); })) break;
       RecordedRow& row = rows.emplace_back(RecordedRow{plant.requirements[r].name, static_cast<double>(rows.size())});
       const std::vector<double> time{row.step * plant.period()};
-      for (const auto* part : {&moment.step.state, &moment.step.responses, &moment.step.action, &time, &moment.positions,
-                               &result.requirements[r].failing.value().values})
+      for (const auto* part : {&moment.step.state, &moment.step.responses, &moment.step.action, &time,
+                               &moment.positions, &result.requirements[r].failing.value().values})
         row.add_computed(*part);
     }
     sink.add(rows);

@@ -49,8 +49,8 @@ struct SimulationResult : TestResults {
 std::optional<ProgramFile> robot_for(const ProgramFile& specification, const EnvironmentRequest& environment);
 
 /// The policy may be null if the plant takes no action.
-SimulationResult verify_by_simulation(const ProgramFile& robot, const ProgramFile& specification, const PolicyFile* policy,
-                                      const SimulationRequest& request);
+SimulationResult verify_by_simulation(const ProgramFile& robot, const ProgramFile& specification,
+                                      const PolicyFile* policy, const SimulationRequest& request);
 
 /// A program over the varied parameters, in which each requirement with an envelope has the rules `safe` and `outside`.
 Program envelope_program(const SimulationResult& result);

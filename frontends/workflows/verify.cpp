@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include "frontends/binding/bound_requirements.hpp"
+#include "frontends/binding/episodes.hpp"
 #include "frontends/binding/logs/log_evidence.hpp"
 #include "frontends/binding/loop/loop_binding.hpp"
 #include "grammar/definitions.hpp"
 #include "lib/support/error.hpp"
-#include "frontends/binding/episodes.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -105,7 +105,8 @@ void verify_property(const VnnLibFile& file, VerifyRequest request, VerifyResult
 
 }  // namespace
 
-void use_environment(const EnvironmentRequest& environment, const ProgramFile* specification, std::uint64_t seed, VerifyRequest& request) {
+void use_environment(const EnvironmentRequest& environment, const ProgramFile* specification, std::uint64_t seed,
+                     VerifyRequest& request) {
   request.environment = environment.bundled();
   if (!environment.named || request.environment) return;
   if (specification == nullptr) refuse("VNN-LIB speaks of no --env");
@@ -113,12 +114,14 @@ void use_environment(const EnvironmentRequest& environment, const ProgramFile* s
   const Task task = open_environment(environment, &*request.network);
   for (const Requirement& each : read_requirements(specification->program, specification->name)) {
     if (each.timing)
-      refuse("{}:{}: {} has no equations and no plant with a model, which a requirement about whole runs needs", specification->name, each.line(), task.name);
+      refuse("{}:{}: {} has no equations and no plant with a model, which a requirement about whole runs needs",
+             specification->name, each.line(), task.name);
   }
   NetworkRequest& network = *request.network;
   require_own_states(network, task);
   std::ignore = bind_to_task(network.policy, task);
-  if (!network.policy.rules && !network.mapping.states && !network.mapping.observation && statements_of(specification->program, "observe").empty())
+  if (!network.policy.rules && !network.mapping.states && !network.mapping.observation &&
+      statements_of(specification->program, "observe").empty())
     network.mapping.states = literal_list(task.state_names);
   if (request.trace.given()) return;
   request.trace.tables = RecordedEpisodes(network.policy, task, {task.evaluation_episodes, seed}).trace.tables;

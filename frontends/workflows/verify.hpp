@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 #include "frontends/binding/binder.hpp"
+#include "frontends/binding/environment.hpp"
 #include "frontends/formats/stored/specification_file.hpp"
 #include "solver/verify/verify.hpp"
-#include "frontends/binding/environment.hpp"
 
 namespace lpcheck {
 
@@ -23,9 +23,10 @@ struct VerifyRequest : VerifySettings {
   std::optional<std::string> environment;
 };
 
-/// A bundled task supplies its plant. Any other names the network's inputs and, unless there is a trace, gives some of the
-/// policy's episodes as one. `specification` is null for VNN-LIB.
-void use_environment(const EnvironmentRequest& environment, const ProgramFile* specification, std::uint64_t seed, VerifyRequest& request);
+/// A bundled task supplies its plant. Any other names the network's inputs and, unless there is a trace, gives some of
+/// the policy's episodes as one. `specification` is null for VNN-LIB.
+void use_environment(const EnvironmentRequest& environment, const ProgramFile* specification, std::uint64_t seed,
+                     VerifyRequest& request);
 
 /// Decides every requirement. For a policy in memory, give `{own_policy(name, policy)}` as the network.
 VerifyResult verify(const Specification& specification, const VerifyRequest& request);

@@ -46,7 +46,8 @@ ActionGap ActionGap::of(const RecordedGaps& recorded, bool discrete) {
   return found;
 }
 
-ReturnComparison compare_returns(std::span<const double> accepted, std::span<const double> earned, bool is_paired, double tolerance) {
+ReturnComparison compare_returns(std::span<const double> accepted, std::span<const double> earned, bool is_paired,
+                                 double tolerance) {
   constexpr double kStandardErrors = 2;
   const double before = Moments::of(accepted).mean;
   const double after = Moments::of(earned).mean;

@@ -46,9 +46,11 @@ ReturnComparison Trial::judge_returns(std::span<const double> earned) const {
   if (found.loss <= tolerance_) return found;
   // Falls go both ways and swamp the mean, while a small, steady loss shows in the signs.
   std::size_t losses = 0;
-  for (std::size_t e = 0; e < episodes; ++e) losses += accepted[e] - earned[e] > tolerance_ * std::abs(accepted[e]) ? 1 : 0;
+  for (std::size_t e = 0; e < episodes; ++e)
+    losses += accepted[e] - earned[e] > tolerance_ * std::abs(accepted[e]) ? 1 : 0;
   const bool is_gross = losses == episodes && found.loss > kGrossLoss;
-  if (is_gross || chance_of_heads(losses, episodes) <= kSignificance || episodes == kLooks.back()) found.status = Status::kFail;
+  if (is_gross || chance_of_heads(losses, episodes) <= kSignificance || episodes == kLooks.back())
+    found.status = Status::kFail;
   return found;
 }
 
@@ -65,9 +67,9 @@ TrialResult::Failures Trial::judge_failures(std::span<const Ending> endings) con
   const double chance = chance_of_heads(found.added, found.added + spared);
   if (found.added == endings.size() || chance <= kSignificance) {
     found.status = Status::kFail;
-  } else if (found.now <= found.accepted ||
-             (endings.size() == kLooks.back() && chance > kLeastChanceToPass &&
-              static_cast<double>(found.now - found.accepted) <= tolerance_ / 2 * static_cast<double>(endings.size()))) {
+  } else if (found.now <= found.accepted || (endings.size() == kLooks.back() && chance > kLeastChanceToPass &&
+                                             static_cast<double>(found.now - found.accepted) <=
+                                                 tolerance_ / 2 * static_cast<double>(endings.size()))) {
     found.status = Status::kPass;
   }
   return found;
@@ -116,7 +118,8 @@ TrialResult Trial::compare(const Policy& policy) {
     if (found.status == Status::kFail) break;
     if (total < (task_.robot ? kLeastToPassRobot : kLeastToPass)) continue;
     // More episodes would not make a robot move as it did.
-    const bool is_hopeless = found.shift && found.shift->size > 2 * kMostShiftToPass && found.failures->status == Status::kPass;
+    const bool is_hopeless =
+        found.shift && found.shift->size > 2 * kMostShiftToPass && found.failures->status == Status::kPass;
     if (found.status == Status::kPass || is_hopeless) break;
   }
   return found;

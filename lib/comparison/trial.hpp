@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 #include "lib/comparison/behaviour.hpp"
-#include "lib/train/rollout.hpp"
 #include "lib/support/statistics.hpp"
+#include "lib/train/rollout.hpp"
 
 namespace lpcheck {
 

@@ -74,7 +74,8 @@ class Environment {
 
 struct RobotPlant;
 
-inline constexpr const char* kReturnWithoutRewards = "The plant has no reward, so a return counts the steps before a failure.";
+inline constexpr const char* kReturnWithoutRewards =
+    "The plant has no reward, so a return counts the steps before a failure.";
 
 /// A kind of environment: a bundled one, a user's robot, or one that runs outside lpcheck.
 struct Task {

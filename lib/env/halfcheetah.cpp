@@ -17,11 +17,12 @@ std::shared_ptr<const PhysicsModel> cheetah_body(const std::optional<std::string
   const std::size_t coordinates = body->addresses(ModelPart::kWorld, 0, "qpos").size();
   if (body->joints().size() != HalfCheetah::kJoints || coordinates != HalfCheetah::kJoints ||
       body->actuators().size() != HalfCheetah::kMotors) {
-    refuse("{}: halfcheetah needs {} slide or hinge joints and {} actuators, but this has {} with {}, and {}", body->name(),
-           HalfCheetah::kJoints, HalfCheetah::kMotors, counted(body->joints().size(), "joint"),
+    refuse("{}: halfcheetah needs {} slide or hinge joints and {} actuators, but this has {} with {}, and {}",
+           body->name(), HalfCheetah::kJoints, HalfCheetah::kMotors, counted(body->joints().size(), "joint"),
            counted(coordinates, "coordinate"), counted(body->actuators().size(), "actuator"));
   }
-  if (!body->joints().front().is_slide) refuse("{}: the first joint must be the slide along which it runs", body->name());
+  if (!body->joints().front().is_slide)
+    refuse("{}: the first joint must be the slide along which it runs", body->name());
   return body;
 }
 

@@ -21,7 +21,8 @@ class OutsideEnvironment : public Environment {
   StepResult step(std::span<const double> action) override {
     constexpr std::size_t kLongestEpisode = 100'000;
     if (++steps_ > kLongestEpisode)
-      refuse("an episode of {} has not ended after {} steps; give it a time limit", spaces_->name, with_commas(kLongestEpisode));
+      refuse("an episode of {} has not ended after {} steps; give it a time limit", spaces_->name,
+             with_commas(kLongestEpisode));
     keep(simulator_.step({action.begin(), action.end()}));
     return last_.result;
   }
@@ -58,9 +59,8 @@ Task outside_task(const OutsideSpaces& spaces, std::function<OutsideSimulator()>
             .actions = discrete ? spaces.choices : spaces.low.size(),
             .discrete = discrete,
             .action_limit = 0,
-            .make = [shared = std::make_shared<const OutsideSpaces>(spaces), open = std::move(open)] {
-              return std::make_unique<OutsideEnvironment>(shared, open());
-            },
+            .make = [shared = std::make_shared<const OutsideSpaces>(spaces),
+                     open = std::move(open)] { return std::make_unique<OutsideEnvironment>(shared, open()); },
             .evaluation_episodes = kEpisodesToJudgeBy,
             .is_bundled = false};
   for (std::size_t a = 0; a < spaces.low.size(); ++a) {

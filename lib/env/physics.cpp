@@ -53,7 +53,9 @@ Stretch degrees_of_freedom(const mjModel& model, std::int64_t joint) {
   return {model.jnt_dofadr[joint], type == mjJNT_FREE ? 6 : type == mjJNT_BALL ? 3 : 1};
 }
 
-Stretch sensed(const mjModel& model, std::int64_t sensor) { return {model.sensor_adr[sensor], model.sensor_dim[sensor]}; }
+Stretch sensed(const mjModel& model, std::int64_t sensor) {
+  return {model.sensor_adr[sensor], model.sensor_dim[sensor]};
+}
 
 const std::vector<Field>& field_table() {
   using enum ModelPart;
@@ -62,7 +64,8 @@ const std::vector<Field>& field_table() {
       {kWorld, "qpos", nullptr, &mjData::qpos, whole_row<&mjModel::nq>, kState},
       {kWorld, "qvel", nullptr, &mjData::qvel, whole_row<&mjModel::nv>, kState},
       {kWorld, "ctrl", nullptr, &mjData::ctrl, whole_row<&mjModel::nu>, kState},
-      {kWorld, "gravity", [](const mjModel* model) { return const_cast<mjtNum*>(model->opt.gravity); }, nullptr, row<3>},
+      {kWorld, "gravity", [](const mjModel* model) { return const_cast<mjtNum*>(model->opt.gravity); }, nullptr,
+       row<3>},
       {kBody, "mass", array_of<&mjModel::body_mass>, nullptr, row<1>},
       {kBody, "inertia", array_of<&mjModel::body_inertia>, nullptr, row<3>},
       {kBody, "ipos", array_of<&mjModel::body_ipos>, nullptr, row<3>},
@@ -92,7 +95,8 @@ const std::vector<Field>& field_table() {
 }
 
 const Field& field_named(ModelPart part, std::string_view name) {
-  return *std::ranges::find_if(field_table(), [&](const Field& field) { return field.part == part && field.name == name; });
+  return *std::ranges::find_if(field_table(),
+                               [&](const Field& field) { return field.part == part && field.name == name; });
 }
 
 /// Left to itself, MuJoCo prints to standard output, writes a log file, and waits for a key before it exits.
@@ -126,7 +130,8 @@ bool has_one_control_each(const Model& model) {
 template <typename Model>
 void scale_joint_forces(const Model& from, Model& to, std::size_t joint, double factor) {
   if constexpr (requires { from.jnt_actfrcrange; }) {
-    for (const std::size_t end : {2 * joint, 2 * joint + 1}) to.jnt_actfrcrange[end] = factor * from.jnt_actfrcrange[end];
+    for (const std::size_t end : {2 * joint, 2 * joint + 1})
+      to.jnt_actfrcrange[end] = factor * from.jnt_actfrcrange[end];
   }
 }
 
@@ -177,24 +182,30 @@ std::map<ModelPart, std::vector<std::string>> names_in(const mjModel& model) {
 bool has_mujoco() { return true; }
 
 PhysicsModel::PhysicsModel(const std::string& path) : name_(printable(path)) {
-  if (std::error_code unused; !std::filesystem::is_regular_file(path, unused)) refuse("{}: there is no such file", name_);
+  if (std::error_code unused; !std::filesystem::is_regular_file(path, unused))
+    refuse("{}: there is no such file", name_);
   compile(path, std::nullopt);
 }
 
-PhysicsModel::PhysicsModel(std::string name, std::string_view text) : name_(std::move(name)) { compile("model.xml", text); }
+PhysicsModel::PhysicsModel(std::string name, std::string_view text) : name_(std::move(name)) {
+  compile("model.xml", text);
+}
 
 void PhysicsModel::compile(const std::string& path, std::optional<std::string_view> text) {
   static std::mutex compiling;
   const std::lock_guard lock(compiling);
   take_over_mujoco_messages();
   std::array<char, 1000> error{};
-  mjModel* model = text ? compile_text(path, *text, error) : mj_loadXML(path.c_str(), nullptr, error.data(), error.size());
+  mjModel* model =
+      text ? compile_text(path, *text, error) : mj_loadXML(path.c_str(), nullptr, error.data(), error.size());
   if (model == nullptr) {
     std::ranges::replace(error, '\n', ' ');
     const std::string cause = printable(trim(error.data()));
-    const bool is_unknown = cause.find("unrecognized") != std::string::npos || cause.find("invalid keyword") != std::string::npos;
-    refuse("{}: MuJoCo {} cannot load it: {}{}", name_, mj_versionString(), cause,
-           is_unknown ? ". Unless that is a slip, the model needs a newer MuJoCo than this lpcheck was built with" : "");
+    const bool is_unknown =
+        cause.find("unrecognized") != std::string::npos || cause.find("invalid keyword") != std::string::npos;
+    refuse(
+        "{}: MuJoCo {} cannot load it: {}{}", name_, mj_versionString(), cause,
+        is_unknown ? ". Unless that is a slip, the model needs a newer MuJoCo than this lpcheck was built with" : "");
   }
   model_.reset(model, mj_deleteModel);
   timestep_ = model->opt.timestep;
@@ -206,11 +217,15 @@ void PhysicsModel::compile(const std::string& path, std::optional<std::string_vi
   const auto index = [](int value) { return static_cast<std::size_t>(value); };
   for (int j = 0; j < model->njnt; ++j) {
     const int type = model->jnt_type[j];
-    joints_.push_back({index(model->jnt_qposadr[j]), type == mjJNT_FREE ? 7U : type == mjJNT_BALL ? 4U : 1U,
+    joints_.push_back({index(model->jnt_qposadr[j]),
+                       type == mjJNT_FREE   ? 7U
+                       : type == mjJNT_BALL ? 4U
+                                            : 1U,
                        index(model->jnt_dofadr[j]), type == mjJNT_SLIDE, index(model->jnt_bodyid[j])});
   }
   for (std::ptrdiff_t a = 0; a < model->nu; ++a) {
-    const bool is_of_joint = model->actuator_trntype[a] == mjTRN_JOINT || model->actuator_trntype[a] == mjTRN_JOINTINPARENT;
+    const bool is_of_joint =
+        model->actuator_trntype[a] == mjTRN_JOINT || model->actuator_trntype[a] == mjTRN_JOINTINPARENT;
     const std::size_t target = index(model->actuator_trnid[2 * a]);
     actuators_.push_back({is_of_joint && joints_[target].positions == 1 ? std::optional(target) : std::nullopt,
                           model->actuator_biastype[a] == mjBIAS_AFFINE && model->actuator_biasprm[a * mjNBIAS + 1] < 0,
@@ -219,7 +234,9 @@ void PhysicsModel::compile(const std::string& path, std::optional<std::string_vi
   for (int s = 0; s < model->nsensor; ++s) {
     const int type = model->sensor_type[s];
     using enum Sensor::Kind;
-    sensors_.push_back({type == mjSENS_GYRO ? kGyro : type == mjSENS_VELOCIMETER ? kVelocimeter : kOther,
+    sensors_.push_back({type == mjSENS_GYRO          ? kGyro
+                        : type == mjSENS_VELOCIMETER ? kVelocimeter
+                                                     : kOther,
                         index(model->sensor_objid[s])});
   }
 }
@@ -291,7 +308,8 @@ void Physics::take_changes() {
   const mjModel& from = *source_.model_;
   for (std::size_t a = 0; a < strengths_.size(); ++a) {
     const auto scale = [&](mjtNum* mjModel::*member, std::size_t width, std::size_t count) {
-      for (std::size_t i = a * width; i < a * width + count; ++i) ((*own_model_).*member)[i] = strengths_[a] * (from.*member)[i];
+      for (std::size_t i = a * width; i < a * width + count; ++i)
+        ((*own_model_).*member)[i] = strengths_[a] * (from.*member)[i];
     };
     scale(&mjModel::actuator_gainprm, mjNGAIN, 3);
     scale(&mjModel::actuator_biasprm, mjNBIAS, 3);
@@ -324,7 +342,8 @@ void Physics::step() {
 
 std::optional<std::string> Physics::instability() const {
   for (int kind = 0; kind < mjNWARNING; ++kind) {
-    if (const mjWarningStat& warning = data_->warning[kind]; warning.number > 0) return mju_warningText(kind, warning.lastinfo);
+    if (const mjWarningStat& warning = data_->warning[kind]; warning.number > 0)
+      return mju_warningText(kind, warning.lastinfo);
   }
   return error_;
 }
@@ -350,7 +369,9 @@ std::vector<std::string> PhysicsModel::fields_of(ModelPart /*part*/) { lacks_muj
 FieldKind PhysicsModel::kind_of(PhysicsAddress /*address*/) { lacks_mujoco(); }
 std::vector<PhysicsAddress> PhysicsModel::addresses(ModelPart, std::size_t, std::string_view) const { lacks_mujoco(); }
 double PhysicsModel::constant_at(PhysicsAddress /*address*/) const { lacks_mujoco(); }
-Physics::Physics(const PhysicsModel& model, std::vector<PhysicsAddress> /*changed*/) : source_(model) { lacks_mujoco(); }
+Physics::Physics(const PhysicsModel& model, std::vector<PhysicsAddress> /*changed*/) : source_(model) {
+  lacks_mujoco();
+}
 double& Physics::at(PhysicsAddress /*address*/) { lacks_mujoco(); }
 std::span<double> Physics::field(std::string_view /*name*/) { lacks_mujoco(); }
 void Physics::reset(std::optional<std::size_t> /*key*/) { lacks_mujoco(); }

@@ -98,7 +98,8 @@ Steps states_of(const Trace& trace, const std::vector<std::string>& names, std::
 std::shared_ptr<Table> as_table(const std::string& name, std::vector<std::string> state_names, const Steps& steps,
                                 const Rows& responses, std::string_view prefix) {
   std::vector<std::string> names = std::move(state_names);
-  std::ranges::copy(numbered_names(prefix, responses.empty() ? 0 : responses.front().size()), std::back_inserter(names));
+  std::ranges::copy(numbered_names(prefix, responses.empty() ? 0 : responses.front().size()),
+                    std::back_inserter(names));
   names.push_back(kEpisodeColumn);
   Rows columns(names.size());
   for (std::size_t row = 0; row < steps.size(); ++row) {

@@ -139,7 +139,8 @@ template <std::size_t kVectorBytes, std::size_t kRows>
 void add_matrix_times_vector(std::span<float> out, const float* weights, std::span<const float> in) {
   with_widest_vectors([=](auto vector_bytes) {
     std::size_t row = 0;
-    for (; row + 4 <= out.size(); row += 4) add_rows_times_vector<vector_bytes, 4>(&out[row], weights + row * in.size(), in);
+    for (; row + 4 <= out.size(); row += 4)
+      add_rows_times_vector<vector_bytes, 4>(&out[row], weights + row * in.size(), in);
     for (; row < out.size(); ++row) add_rows_times_vector<vector_bytes, 1>(&out[row], weights + row * in.size(), in);
   });
 }

@@ -27,8 +27,8 @@ template <typename Scalar>
 void add_product(ProductShape shape, MatrixView<Scalar> out, MatrixView<const Scalar> left,
                  MatrixView<const Scalar> right);
 
-/// out += weights × in, with a row of weights for each output: one step of a policy on a robot. Its order of summation is
-/// the same for every instruction set.
+/// out += weights × in, with a row of weights for each output: one step of a policy on a robot. Its order of summation
+/// is the same for every instruction set.
 void add_matrix_times_vector(std::span<float> out, const float* weights, std::span<const float> in);
 
 /// Writes the transpose of a column-major matrix.

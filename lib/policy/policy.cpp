@@ -31,7 +31,8 @@ Actor::Actor(const Policy& policy, std::size_t batch, std::span<const Silenced> 
                                         : Tape<double>(policy.graph, wanted_nodes(policy), batch)) {
   for (const Silenced& held : silenced) {
     for (const Slot slot : policy.layer().neurons.at(held.neuron))
-      std::visit([&]<typename Scalar>(Tape<Scalar>& tape) { tape.clamp(slot, static_cast<Scalar>(held.value)); }, tape_);
+      std::visit([&]<typename Scalar>(Tape<Scalar>& tape) { tape.clamp(slot, static_cast<Scalar>(held.value)); },
+                 tape_);
   }
 }
 
@@ -82,7 +83,8 @@ void Actor::write(NodeId node, std::size_t sequence, std::span<const double> val
   std::visit(
       [&]<typename Scalar>(Tape<Scalar>& tape) {
         const std::span<Scalar> all = tape.values(node);
-        for (std::size_t i = 0; i < values.size(); ++i) all[i * tape.batch() + sequence] = static_cast<Scalar>(values[i]);
+        for (std::size_t i = 0; i < values.size(); ++i)
+          all[i * tape.batch() + sequence] = static_cast<Scalar>(values[i]);
       },
       tape_);
 }

@@ -53,7 +53,8 @@ class Actor {
  public:
   enum class Numbers : bool { kDoubles, kFloats };
 
-  Actor(const Policy& policy, std::size_t batch, std::span<const Silenced> silenced = {}, Numbers numbers = Numbers::kDoubles);
+  Actor(const Policy& policy, std::size_t batch, std::span<const Silenced> silenced = {},
+        Numbers numbers = Numbers::kDoubles);
 
   void observe(std::size_t sequence, std::span<const double> observation);
   /// Takes one step in every sequence.

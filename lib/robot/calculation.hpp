@@ -28,7 +28,8 @@ class Calculation {
     std::vector<Operation> operations;
 
     void run(std::span<double> values) const {
-      for (const Operation& each : operations) values[each.result] = each.function(values[each.left], values[each.right]);
+      for (const Operation& each : operations)
+        values[each.result] = each.function(values[each.left], values[each.right]);
     }
   };
 

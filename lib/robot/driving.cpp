@@ -35,7 +35,7 @@ class RobotEnvironment : public Environment {
     if (run_->instability()) return Ending::kUnstable;
     const bool has_goal = !std::ranges::all_of(plant_.requirements, &RobotRequirement::is_always);
     return std::ranges::any_of(run_->outcomes(), &RunOutcome::fails) || (has_stopped() && !has_goal) ? Ending::kFailed
-                                                                                                      : Ending::kWell;
+                                                                                                     : Ending::kWell;
   }
 
  private:
@@ -82,7 +82,9 @@ std::vector<double> RobotDriver::next_action(Simulation& simulation) const {
   const std::vector<double>& seen = simulation.run.observation();
   std::vector<double> action = output_for(*simulation.actor, *policy_, task_, seen, seen);
   // What is no number is the run's failure, and no fault of the input.
-  return std::ranges::any_of(action, [](double value) { return std::isnan(value); }) ? action : task_.action_for(std::move(action));
+  return std::ranges::any_of(action, [](double value) { return std::isnan(value); })
+             ? action
+             : task_.action_for(std::move(action));
 }
 
 std::vector<std::vector<RunOutcome>> RobotDriver::run(std::span<const Scenario> scenarios,

@@ -28,8 +28,8 @@ struct ReplayedRun {
   std::optional<std::string> instability;
 };
 
-/// Lets a policy drive a robot's task in chosen scenarios. Runs go on to the horizon wherever the plant would stop, or a
-/// stop could hide a failure. Both must outlive it. Without a policy, every action is 0.
+/// Lets a policy drive a robot's task in chosen scenarios. Runs go on to the horizon wherever the plant would stop, or
+/// a stop could hide a failure. Both must outlive it. Without a policy, every action is 0.
 class RobotDriver {
  public:
   RobotDriver(const Task& task, const Policy* policy) : task_(task), policy_(policy) {}

@@ -40,6 +40,8 @@ struct RobotRequirement {
   RunCondition condition;
   Register meets_premise = 0;
   std::vector<Comparison> comparisons;
+  /// If it is a conjunction that must always hold, the margin of each part.
+  std::vector<Register> parts;
 };
 
 /// A user's robot: a model, and all that its `plant` says, with every name looked up.
@@ -55,7 +57,8 @@ struct RobotPlant {
     double low = 0;
     double high = 0;
   };
-  /// Counted in steps of the physics. With no delay `is_none` is 1, `earlier` is 0, and the sources go straight through.
+  /// Counted in steps of the physics. With no delay `is_none` is 1, `earlier` is 0, and the sources go straight
+  /// through.
   struct Delay {
     Register seconds = 0;
     Register is_none = 0;

@@ -39,13 +39,16 @@ RobotRun::RobotRun(const RobotPlant& plant) : plant_(plant), physics_(plant.mode
 
   std::vector<Register> observed = plant.observation;
   std::ranges::copy(delayed, std::back_inserter(observed));
-  for (const RobotPlant::History& history : plant.histories) std::ranges::copy(history.sources, std::back_inserter(observed));
+  for (const RobotPlant::History& history : plant.histories)
+    std::ranges::copy(history.sources, std::back_inserter(observed));
   for (const std::optional<Register>& place : {plant.reward, plant.stops}) {
     if (place) observed.push_back(*place);
   }
   for (const RobotRequirement& each : plant.requirements) {
     observed.insert(observed.end(), {each.condition.holds, each.condition.margin, each.meets_premise});
-    for (const RobotRequirement::Comparison& shown : each.comparisons) observed.insert(observed.end(), {shown.value, shown.limit});
+    std::ranges::copy(each.parts, std::back_inserter(observed));
+    for (const RobotRequirement::Comparison& shown : each.comparisons)
+      observed.insert(observed.end(), {shown.value, shown.limit});
   }
   observing_ = stage_for({}, observed);
 }
@@ -74,7 +77,9 @@ void RobotRun::start(const Scenario& scenario) {
   values_ = plant_.calculation.first_values();
   for (std::size_t p = 0; p < plant_.parameters.size(); ++p) values_[plant_.parameters[p]] = scenario.values[p];
   tick_ = 0;
-  judged_.assign(plant_.requirements.size(), {});
+  judged_.clear();
+  for (const RobotRequirement& each : plant_.requirements)
+    judged_.push_back({.parts = std::vector(each.parts.size(), HUGE_VAL)});
   if (!plant_.noises.empty()) noise_.emplace(scenario.noise_seed);
 
   physics_.reset(plant_.keyframe);
@@ -116,7 +121,8 @@ void RobotRun::fill_memories() {
     }
     recall_delayed();
     for (const auto& [sources, earlier, starts_at_zero] : plant_.histories) {
-      for (std::size_t i = 0; i < earlier.size() && !starts_at_zero; ++i) values_[earlier[i]] = values_[sources[i % sources.size()]];
+      for (std::size_t i = 0; i < earlier.size() && !starts_at_zero; ++i)
+        values_[earlier[i]] = values_[sources[i % sources.size()]];
     }
   }
 }
@@ -191,6 +197,8 @@ void RobotRun::judge(const RobotRequirement& requirement, Judged& judged) const 
   // Every run has the margin of the start, which would hide how the others differ.
   const bool is_start = step == 0 && requirement.last_step > 0;
   if (std::isnan(margin) || is_start) return;
+  for (std::size_t p = 0; p < judged.parts.size(); ++p)
+    judged.parts[p] = std::min(judged.parts[p], value(requirement.parts[p]));
   const double before = judged.margin.value_or(margin);
   judged.margin = requirement.is_always ? std::min(before, margin) : std::max(before, margin);
 }
@@ -201,7 +209,7 @@ std::vector<RunOutcome> RobotRun::outcomes() const {
     const Judged& judged = judged_[r];
     const bool is_unmet = !plant_.requirements[r].is_always && !judged.has_held;
     all.push_back({judged.margin.value_or(0), instability_ || judged.failed_at || is_unmet, judged.meets_premise,
-                   instability_ && !judged.failed_at});
+                   instability_ && !judged.failed_at, judged.parts});
   }
   return all;
 }

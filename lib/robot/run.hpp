@@ -29,7 +29,9 @@ class RobotRun {
   /// For each requirement, were the run to end here.
   [[nodiscard]] std::vector<RunOutcome> outcomes() const;
   /// The step at which a requirement failed for good, if it has.
-  [[nodiscard]] std::optional<std::size_t> failed_at(std::size_t requirement) const { return judged_[requirement].failed_at; }
+  [[nodiscard]] std::optional<std::size_t> failed_at(std::size_t requirement) const {
+    return judged_[requirement].failed_at;
+  }
 
  private:
   /// A routine, with where its inputs come from and where its results go.
@@ -41,6 +43,7 @@ class RobotRun {
   };
   struct Judged {
     std::optional<double> margin;
+    std::vector<double> parts;
     bool has_held = false;
     bool meets_premise = false;
     std::optional<std::size_t> failed_at;

@@ -20,7 +20,8 @@ constexpr double kGainOfABound = 1.15;
 /// A box with no failure among few runs is not known to have few.
 constexpr double kFailuresUnseen = 0.5;
 
-/// The best bound would lie right against a failure. So one that is this near, as a share of the range, counts as inside.
+/// The best bound would lie right against a failure. So one that is this near, as a share of the range, counts as
+/// inside.
 constexpr double kClearance = 0.025;
 
 struct Cut {
@@ -61,7 +62,8 @@ class EnvelopeFit {
         for (const double value : round_numbers_within(space[p])) {
           Cut& cut = cuts_.emplace_back(Cut{p, is_upper, value});
           const double clearance = kClearance * (space[p].high - space[p].low);
- for (const Scenario* run : failed) cut.keeps.push_back((is_upper ? run->values[p] - value : value - run->values[p]) <= clearance);
+          for (const Scenario* run : failed)
+            cut.keeps.push_back((is_upper ? run->values[p] - value : value - run->values[p]) <= clearance);
         }
       }
     }
@@ -141,7 +143,8 @@ std::vector<std::size_t> by_influence(const ScenarioSpace& space, std::span<cons
       sums.at(bin) += ranked[r]->fails ? 2 : std::pow(badness, 8);
       ++counts.at(bin);
     }
-    for (std::size_t bin = 0; bin < kBins; ++bin) explained[p] += sums.at(bin) * sums.at(bin) / std::max(counts.at(bin), 1.0);
+    for (std::size_t bin = 0; bin < kBins; ++bin)
+      explained[p] += sums.at(bin) * sums.at(bin) / std::max(counts.at(bin), 1.0);
   }
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t p) { return explained[p]; });
   return order;

@@ -42,6 +42,8 @@ struct RunOutcome {
   bool fails = false;
   bool meets_premise = true;
   bool is_unstable = false;
+  /// If it is a conjunction, the margin of each part.
+  std::vector<double> parts;
 };
 
 /// For each scenario, an outcome for each requirement. The same scenario always gives the same.

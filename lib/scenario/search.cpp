@@ -1,6 +1,7 @@
 // The search is CMA-ES in the form of Beyer and Sendhoff's MA-ES (2017), which adapts a square root of the covariance
 // and so needs no decomposition. It works in the unit cube. A point outside is run at the nearest point inside, which
-// suits failures that lie in corners, as most do.
+// suits failures that lie in corners, as most do. As in Hansen's lq-CMA-ES (2019), a cheap model of the margin
+// chooses among the draws.
 #include "lib/scenario/search.hpp"
 
 #include <algorithm>
@@ -10,11 +11,16 @@
 namespace lpcheck {
 namespace {
 
-constexpr std::size_t kPopulation = 10;
+constexpr std::size_t kPopulation = 8;
 constexpr std::size_t kParents = 4;
+/// For each run, so many are drawn, of which those that the trend favours are run.
+constexpr std::size_t kDrawsForRun = 5;
 constexpr double kFirstStep = 0.4;
 /// By then it has found a failure, or has settled where there is none.
 constexpr std::size_t kGenerationsToRestart = 15;
+
+/// A longer conjunction is most likely one limit on a vector, in one unit.
+constexpr std::size_t kMostParts = 3;
 
 using Direction = std::vector<double>;
 
@@ -41,7 +47,8 @@ class EvolutionStrategy {
     const double parents = 1 / std::inner_product(weights_.begin(), weights_.end(), weights_.begin(), 0.0);
     const double path_rate = (parents + 2) / (parents + n + 5);
     const double rank_one_rate = 2 / ((n + 1.3) * (n + 1.3) + parents);
-    const double rank_rate = std::min(1 - rank_one_rate, 2 * (parents - 2 + 1 / parents) / ((n + 2) * (n + 2) + parents));
+    const double rank_rate =
+        std::min(1 - rank_one_rate, 2 * (parents - 2 + 1 / parents) / ((n + 2) * (n + 2) + parents));
 
     Direction best(size());
     for (std::size_t k = 0; k < kParents; ++k) {
@@ -82,6 +89,72 @@ class EvolutionStrategy {
   double step_ = kFirstStep;
 };
 
+struct SearchedRun {
+  Direction point;
+  RunOutcome outcome;
+};
+
+/// How many of the runs came nearer to failing than each, in one part of a conjunction or else in the whole.
+std::vector<double> ranks_of(const std::vector<SearchedRun>& runs, std::optional<std::size_t> part) {
+  const auto margin = [&](const SearchedRun& run) { return part ? run.outcome.parts.at(*part) : run.outcome.margin; };
+  std::vector<double> ranks;
+  for (const SearchedRun& run : runs)
+    ranks.push_back(static_cast<double>(
+        std::ranges::count_if(runs, [&](const SearchedRun& other) { return margin(other) < margin(run); })));
+  return ranks;
+}
+
+/// A sum of one parabola for each parameter, fitted to the ranks of the runs so far.
+class Trend {
+ public:
+  Trend() = default;
+  /// Ridge regression, one weight at a time.
+  Trend(const std::vector<SearchedRun>& runs, std::vector<double> ranks) {
+    constexpr int kSweeps = 30;
+    constexpr double kRidge = 0.5;
+    std::vector<std::vector<double>> terms;
+    for (const SearchedRun& run : runs) terms.push_back(terms_of(run.point));
+    weights_.resize(terms.front().size());
+    for (int sweep = 0; sweep < kSweeps; ++sweep) {
+      for (std::size_t t = 0; t < weights_.size(); ++t) {
+        double slope = -kRidge * weights_[t];
+        double curvature = kRidge;
+        for (std::size_t r = 0; r < runs.size(); ++r) {
+          slope += terms[r][t] * ranks[r];
+          curvature += terms[r][t] * terms[r][t];
+        }
+        weights_[t] += slope / curvature;
+        for (std::size_t r = 0; r < runs.size(); ++r) ranks[r] -= slope / curvature * terms[r][t];
+      }
+    }
+  }
+
+  [[nodiscard]] double at(const Direction& point) const {
+    return std::inner_product(weights_.begin(), weights_.end(), terms_of(point).begin(), 0.0);
+  }
+
+ private:
+  static std::vector<double> terms_of(const Direction& point) {
+    std::vector<double> terms{1};
+    for (const double share : point)
+      terms.insert(terms.end(), {2 * share - 1, (2 * share - 1) * (2 * share - 1) - 0.5});
+    return terms;
+  }
+
+  std::vector<double> weights_;
+};
+
+/// A generation's worth of the draws, in order of their scores.
+std::vector<Direction> least_by(const std::vector<Direction>& draws,
+                                const std::function<double(std::size_t draw)>& score) {
+  std::vector<std::pair<double, std::size_t>> scored;
+  for (std::size_t d = 0; d < draws.size(); ++d) scored.emplace_back(score(d), d);
+  std::ranges::sort(scored);
+  std::vector<Direction> least;
+  for (std::size_t k = 0; k < kPopulation; ++k) least.push_back(draws[scored[k].second]);
+  return least;
+}
+
 Scenario scenario_at(const ScenarioSpace& space, const Direction& point, Random& random) {
   Scenario scenario = Scenario::drawn(space, random);
   auto share = point.begin();
@@ -104,29 +177,38 @@ FailureSearch search_for_failure(const ScenarioSpace& space, const JudgeScenario
   const auto size = static_cast<std::size_t>(std::ranges::count_if(space, &VariedParameter::varies));
   FailureSearch found;
   Random random(seed);
-  EvolutionStrategy strategy(Direction(size, 0.5));
-  for (std::size_t generation = 1; size > 0 && go_on(found.runs); ++generation) {
-    std::vector<Direction> draws(kPopulation, Direction(size));
+  std::vector<EvolutionStrategy> strategies(kMostParts, EvolutionStrategy(Direction(size, 0.5)));
+  std::vector<SearchedRun> seen;
+  for (std::size_t generation = 0; size > 0 && go_on(found.runs); ++generation) {
+    // The parts of a conjunction have their own units, so the least of their margins may always be the same one's,
+    // and lead away from where another fails. A few parts therefore take turns.
+    const std::size_t parts = seen.empty() ? 0 : seen.front().outcome.parts.size();
+    const std::size_t turns = parts > 1 && parts <= kMostParts ? parts : 1;
+    const std::optional<std::size_t> part = turns > 1 ? std::optional(generation % turns) : std::nullopt;
+    EvolutionStrategy& strategy = strategies[part.value_or(0)];
+    const Trend trend = seen.empty() ? Trend() : Trend(seen, ranks_of(seen, part));
+
+    std::vector<Direction> draws(kDrawsForRun * kPopulation, Direction(size));
+    for (Direction& draw : draws) std::ranges::generate(draw, [&] { return random.normal(); });
+    draws = least_by(draws, [&](std::size_t d) { return trend.at(strategy.point_for(draws[d])); });
     std::vector<Scenario> scenarios;
-    for (Direction& draw : draws) {
-      for (double& value : draw) value = random.normal();
-      scenarios.push_back(scenario_at(space, strategy.point_for(draw), random));
-    }
+    for (const Direction& draw : draws) scenarios.push_back(scenario_at(space, strategy.point_for(draw), random));
     const std::vector<RunOutcome> outcomes = judge(scenarios);
     for (std::size_t s = 0; s < kPopulation; ++s) {
       ++found.runs;
       if (outcomes[s].fails) return {scenarios[s], found.runs};
+      seen.push_back({strategy.point_for(draws[s]), outcomes[s]});
     }
-    std::vector<std::size_t> order(kPopulation);
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](std::size_t s) { return outcomes[s].margin; });
-    std::vector<Direction> ranked;
-    for (const std::size_t s : order) ranked.push_back(draws[s]);
-    strategy.learn(ranked);
-    if (generation % kGenerationsToRestart != 0) continue;
-    Direction start(size);
-    for (double& share : start) share = random.uniform();
-    strategy = EvolutionStrategy(start);
+
+    const std::vector<double> ranks = ranks_of({seen.end() - kPopulation, seen.end()}, part);
+    strategy.learn(least_by(draws, [&](std::size_t d) { return ranks[d]; }));
+    if (seen.size() < turns * kGenerationsToRestart * kPopulation) continue;
+    seen.clear();
+    for (EvolutionStrategy& each : strategies) {
+      Direction start(size);
+      std::ranges::generate(start, [&] { return random.uniform(); });
+      each = EvolutionStrategy(start);
+    }
   }
   return found;
 }

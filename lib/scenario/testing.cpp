@@ -23,7 +23,10 @@ enum class Draws : std::uint8_t { kMeasuring, kSearching, kValidating };
 class Tester {
  public:
   Tester(const TestPlan& plan, const Simulate& simulate, const Simulate& measure)
-      : plan_(plan), simulate_(simulate), measure_(measure), results_{std::vector<RequirementTest>(plan.allowed_rates.size())} {
+      : plan_(plan),
+        simulate_(simulate),
+        measure_(measure),
+        results_{std::vector<RequirementTest>(plan.allowed_rates.size())} {
     results_.planned_runs = is_one_run() ? 1 : plan.runs.value_or(usual_runs());
   }
 
@@ -84,13 +87,15 @@ class Tester {
   }
 
   /// By requirement.
-  std::vector<std::vector<JudgedRun>> run_uniformly(const ScenarioSpace& space, std::uint64_t seed, const std::string& doing) {
+  std::vector<std::vector<JudgedRun>> run_uniformly(const ScenarioSpace& space, std::uint64_t seed,
+                                                    const std::string& doing) {
     // Small enough for a prompt stop at first, and growing so that a cluster has work for all.
     constexpr std::size_t kLeastBatch = 32;
     constexpr std::size_t kShareOfDone = 4;
     std::vector<std::vector<JudgedRun>> runs(plan_.allowed_rates.size());
     for (std::size_t done = 0; go_on(doing, done, results_.planned_runs);) {
-      std::vector<Scenario> batch(std::min({std::max(kLeastBatch, done / kShareOfDone), plan_.largest_batch, results_.planned_runs - done}));
+      std::vector<Scenario> batch(
+          std::min({std::max(kLeastBatch, done / kShareOfDone), plan_.largest_batch, results_.planned_runs - done}));
       for (std::size_t s = 0; s < batch.size(); ++s) {
         Random random(seed, done + s);
         batch[s] = Scenario::drawn(space, random);
@@ -108,7 +113,8 @@ class Tester {
   [[nodiscard]] FailureRate rate_in(const std::vector<JudgedRun>& runs) const {
     const auto failures = static_cast<std::size_t>(std::ranges::count(runs, true, &JudgedRun::fails));
     // Where every run is the same, one tells all.
-    if (is_one_run() && !runs.empty()) return {1, failures, static_cast<double>(failures), static_cast<double>(failures)};
+    if (is_one_run() && !runs.empty())
+      return {1, failures, static_cast<double>(failures), static_cast<double>(failures)};
     return FailureRate::of(runs.size(), failures);
   }
 
@@ -137,7 +143,8 @@ class Tester {
     const double allowed = envelope_rate(r);
     const std::optional<ScenarioSpace> part = fit_envelope(plan_.space, test.runs, kShareOfRateAimedAt * allowed);
     if (!part) return;
-    const std::vector<JudgedRun> fresh = run_uniformly(*part, seed_for(Draws::kValidating, r), "validating the envelope")[r];
+    const std::vector<JudgedRun> fresh =
+        run_uniformly(*part, seed_for(Draws::kValidating, r), "validating the envelope")[r];
     const FailureRate rate = rate_in(fresh);
     const bool is_validated = fresh.size() == results_.planned_runs && rate.upper <= allowed &&
                               std::ranges::any_of(fresh, &JudgedRun::meets_premise);

@@ -61,8 +61,8 @@ struct TestResults {
   bool is_cut_short = false;
 };
 
-/// Searches for a failure of each requirement, and then measures how often each fails. `measure` takes the large batches
-/// of uniform runs, and must give what `simulate` would.
+/// Searches for a failure of each requirement, and then measures how often each fails. `measure` takes the large
+/// batches of uniform runs, and must give what `simulate` would.
 TestResults test_requirements(const TestPlan& plan, const Simulate& simulate, const Simulate& measure);
 
 }  // namespace lpcheck

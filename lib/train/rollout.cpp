@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "lib/support/error.hpp"
-#include "lib/support/parallel.hpp"
 #include "lib/support/interrupt.hpp"
+#include "lib/support/parallel.hpp"
 
 namespace lpcheck {
 namespace {
@@ -21,10 +21,11 @@ std::vector<RecordedStep> record_episode(const Policy& policy, const Task& task,
                                          std::size_t episode, std::span<const Silenced> silenced) {
   Actor actor = actor_in(task, policy, silenced);
   std::vector<RecordedStep> steps;
-  const std::vector<RecordedStep> results = run_episode(task, seed, episode, [&](const auto& state, const auto& observation) {
-    const std::vector<double> action = task.action_for(output_for(actor, policy, task, state, observation));
-    return steps.emplace_back(RecordedStep{state, actor.responses(0), action}).action;
-  });
+  const std::vector<RecordedStep> results =
+      run_episode(task, seed, episode, [&](const auto& state, const auto& observation) {
+        const std::vector<double> action = task.action_for(output_for(actor, policy, task, state, observation));
+        return steps.emplace_back(RecordedStep{state, actor.responses(0), action}).action;
+      });
   for (std::size_t step = 0; step < steps.size(); ++step) steps[step].reward = results[step].reward;
   steps.back().ending = results.back().ending;
   return steps;
@@ -47,7 +48,8 @@ std::size_t EpisodeOutcomes::failures() const {
   return endings.size() - static_cast<std::size_t>(std::ranges::count(endings, Ending::kWell));
 }
 
-std::vector<RecordedStep> run_episode(const Task& task, std::uint64_t seed, std::size_t episode, const Controller& act) {
+std::vector<RecordedStep> run_episode(const Task& task, std::uint64_t seed, std::size_t episode,
+                                      const Controller& act) {
   const std::unique_ptr<Environment> environment = started(task, seed, episode);
   std::vector<RecordedStep> results;
   for (Environment::StepResult last; !last.terminated && !last.truncated; results.push_back({.reward = last.reward})) {
@@ -65,7 +67,8 @@ void for_each_episode(const Task& task, std::size_t count, const std::function<v
 }
 
 Actor actor_in(const Task& task, const Policy& policy, std::span<const Silenced> silenced) {
-  return {policy, 1, silenced, task.robot && policy.states.empty() ? Actor::Numbers::kFloats : Actor::Numbers::kDoubles};
+  return {policy, 1, silenced,
+          task.robot && policy.states.empty() ? Actor::Numbers::kFloats : Actor::Numbers::kDoubles};
 }
 
 std::vector<double> output_for(Actor& actor, const Policy& policy, const Task& task, const std::vector<double>& state,
@@ -85,8 +88,9 @@ void roll_out(const Policy& policy, const Task& task, const EpisodePlan& plan, s
   if (plan.episodes == 0) refuse("the number of episodes must be at least 1");
   for (std::size_t first = 0; first < plan.episodes; first += kEpisodesAtOnce) {
     std::vector<std::vector<RecordedStep>> episodes(std::min(kEpisodesAtOnce, plan.episodes - first));
-    for_each_episode(task, episodes.size(),
-                 [&](std::size_t e) { episodes[e] = record_episode(policy, task, plan.seed, first + e, silenced); });
+    for_each_episode(task, episodes.size(), [&](std::size_t e) {
+      episodes[e] = record_episode(policy, task, plan.seed, first + e, silenced);
+    });
     for (std::size_t e = 0; e < episodes.size(); ++e) take(first + e, episodes[e]);
   }
 }

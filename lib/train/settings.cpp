@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "lib/env/environment.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
-#include "lib/env/environment.hpp"
 
 namespace lpcheck {
 

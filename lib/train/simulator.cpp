@@ -48,8 +48,7 @@ Steps Steps::thinned_to(std::size_t most) const {
   return kept;
 }
 
-Steps run_episodes(const Task& task, const std::function<Controller()>& make_controller,
-                   const EpisodePlan& plan) {
+Steps run_episodes(const Task& task, const std::function<Controller()>& make_controller, const EpisodePlan& plan) {
   std::vector<Steps> episodes(plan.episodes);
   for_each_episode(task, episodes.size(),
                    [&](std::size_t e) { episodes[e] = steps_of_episode(task, make_controller(), plan.seed, e); });

@@ -28,8 +28,7 @@ struct Steps : EpisodeOutcomes {
 };
 
 /// The episodes start as those of roll_out() do. A controller gives an output, as Task::action_for() takes it.
-Steps run_episodes(const Task& task, const std::function<Controller()>& make_controller,
-                   const EpisodePlan& plan);
+Steps run_episodes(const Task& task, const std::function<Controller()>& make_controller, const EpisodePlan& plan);
 Steps run_episodes(const Task& task, const Policy& policy, const EpisodePlan& plan);
 
 std::vector<Slot> response_slots(const Policy& policy);

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "lib/learning/step_source.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 #include "solver/check/measure.hpp"
-#include "lib/learning/step_source.hpp"
 
 namespace lpcheck {
 namespace {

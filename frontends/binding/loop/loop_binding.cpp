@@ -173,7 +173,8 @@ std::vector<std::string> LoopBinder::names() const {
 }
 
 void LoopBinder::check_window(const Timing& timing) const {
-  if (timing.allowed_rate > 0) refuse("a share of runs is for a plant with a model; over equations, a requirement is proved for every run");
+  if (timing.allowed_rate > 0)
+    refuse("a share of runs is for a plant with a model; over equations, a requirement is proved for every run");
   const Rational end = timing.to.value_or(timing.from);
   if (!scope_.period && (timing.from.floor() != timing.from || end.floor() != end))
     throw syntax::Fault(0, "this plant counts time in steps, so a window's ends are whole numbers");

@@ -70,7 +70,8 @@ class PlantAlgebra final : public syntax::Algebra {
 std::string_view bundled_plant(const std::string& environment) {
   if (environment == "pendulum") return kPendulumPlant;
   if (environment == "cartpole") return kCartPolePlant;
-  refuse("--env: {} has no equations to prove things about; pendulum and cartpole have, or write a plant", printable(environment));
+  refuse("--env: {} has no equations to prove things about; pendulum and cartpole have, or write a plant",
+         printable(environment));
 }
 
 PlantEquations::PlantEquations(const PlantBlock& block, std::string_view file, const std::vector<std::string>& actions,

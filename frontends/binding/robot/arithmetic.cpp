@@ -48,14 +48,16 @@ RobotArithmetic::RobotArithmetic(Calculation& calculation,
                                  std::function<Registers(std::span<const syntax::Token> term)> lookup)
     : calculation_(calculation), lookup_([lookup = std::move(lookup)](std::span<const syntax::Token> term) {
         syntax::Elements elements;
-        for (const Register each : lookup(term)) elements.push_back({{syntax::Op::kName, std::to_string(each), term.back().offset}});
+        for (const Register each : lookup(term))
+          elements.push_back({{syntax::Op::kName, std::to_string(each), term.back().offset}});
         return elements;
       }) {}
 
 Registers RobotArithmetic::values_of(std::span<const syntax::Token> expression) {
   syntax::require_arithmetic(expression);
   Registers values;
-  for (const syntax::Tokens& element : syntax::elements_of(expression, lookup_)) values.push_back(syntax::compile(element, *this));
+  for (const syntax::Tokens& element : syntax::elements_of(expression, lookup_))
+    values.push_back(syntax::compile(element, *this));
   return values;
 }
 
@@ -98,7 +100,8 @@ RunCondition RobotArithmetic::condition_of(const Formula& formula, std::vector<R
   if (formula.kind == kFalse) return {number(0.0), number(-HUGE_VAL)};
   if (formula.kind == kNot) {
     const Formula& operand = formula.operands.front();
-    if (operand.kind == kAtom) return condition_of(Atom{operand.atom.left, negated(operand.atom.relation), operand.atom.right}, shown);
+    if (operand.kind == kAtom)
+      return condition_of(Atom{operand.atom.left, negated(operand.atom.relation), operand.atom.right}, shown);
     if (operand.kind == kNot) return condition_of(operand.operands.front(), shown);
     Formula dual{operand.kind == kAnd ? kOr : operand.kind == kOr ? kAnd : operand.kind == kTrue ? kFalse : kTrue};
     std::ranges::transform(operand.operands, std::back_inserter(dual.operands), negation);
@@ -141,7 +144,8 @@ Register RobotArithmetic::function_of(std::string_view name, Calculation::Functi
                    fmt::format("{}({})", name, without_outer_parentheses(inner.text))});
 }
 
-Register RobotArithmetic::combined(std::string_view pattern, Calculation::Function function, Register left, Register right) {
+Register RobotArithmetic::combined(std::string_view pattern, Calculation::Function function, Register left,
+                                   Register right) {
   Label label = label_of(calculation_.constant(left) ? right : left);
   label.text = fmt::format(fmt::runtime(pattern), label_of(left).text, label_of(right).text);
   return labelled(calculation_.apply(function, left, right), std::move(label));
@@ -149,23 +153,45 @@ Register RobotArithmetic::combined(std::string_view pattern, Calculation::Functi
 
 Register RobotArithmetic::apply(Operator function, Register operand) {
   switch (function) {
-    case Operator::kSin: return function_of("sin", [](double x, double) { return std::sin(x); }, operand);
-    case Operator::kCos: return function_of("cos", [](double x, double) { return std::cos(x); }, operand);
-    case Operator::kTanh: return function_of("tanh", [](double x, double) { return std::tanh(x); }, operand);
-    case Operator::kExp: return function_of("exp", [](double x, double) { return std::exp(x); }, operand);
-    case Operator::kLog: return function_of("log", [](double x, double) { return std::log(x); }, operand);
-    case Operator::kSqrt: return function_of("sqrt", [](double x, double) { return std::sqrt(x); }, operand);
-    case Operator::kAbs: return function_of("abs", [](double x, double) { return std::abs(x); }, operand);
+    case Operator::kSin:
+      return function_of(
+          "sin", [](double x, double) { return std::sin(x); }, operand);
+    case Operator::kCos:
+      return function_of(
+          "cos", [](double x, double) { return std::cos(x); }, operand);
+    case Operator::kTanh:
+      return function_of(
+          "tanh", [](double x, double) { return std::tanh(x); }, operand);
+    case Operator::kExp:
+      return function_of(
+          "exp", [](double x, double) { return std::exp(x); }, operand);
+    case Operator::kLog:
+      return function_of(
+          "log", [](double x, double) { return std::log(x); }, operand);
+    case Operator::kSqrt:
+      return function_of(
+          "sqrt", [](double x, double) { return std::sqrt(x); }, operand);
+    case Operator::kAbs:
+      return function_of(
+          "abs", [](double x, double) { return std::abs(x); }, operand);
     default: throw SelfCheckError("a function of the language is missing from a robot's plant");
   }
 }
 
 Register RobotArithmetic::apply(Operator op, Register left, Register right) {
   switch (op) {
-    case Operator::kAdd: return combined("({} + {})", [](double a, double b) { return a + b; }, left, right);
-    case Operator::kSubtract: return combined("({} - {})", [](double a, double b) { return a - b; }, left, right);
-    case Operator::kMultiply: return combined("({}*{})", [](double a, double b) { return a * b; }, left, right);
-    case Operator::kDivide: return combined("({}/{})", [](double a, double b) { return a / b; }, left, right);
+    case Operator::kAdd:
+      return combined(
+          "({} + {})", [](double a, double b) { return a + b; }, left, right);
+    case Operator::kSubtract:
+      return combined(
+          "({} - {})", [](double a, double b) { return a - b; }, left, right);
+    case Operator::kMultiply:
+      return combined(
+          "({}*{})", [](double a, double b) { return a * b; }, left, right);
+    case Operator::kDivide:
+      return combined(
+          "({}/{})", [](double a, double b) { return a / b; }, left, right);
     case Operator::kMin: return combined("min({}, {})", lesser, left, right);
     case Operator::kMax: return combined("max({}, {})", greater, left, right);
     default: throw SelfCheckError("an operation of the language is missing from a robot's plant");
@@ -173,11 +199,13 @@ Register RobotArithmetic::apply(Operator op, Register left, Register right) {
 }
 
 Register RobotArithmetic::power(Register base, Register exponent) {
-  return combined("({}^{})", [](double a, double b) { return b == 2 ? a * a : std::pow(a, b); }, base, exponent);
+  return combined(
+      "({}^{})", [](double a, double b) { return b == 2 ? a * a : std::pow(a, b); }, base, exponent);
 }
 
 Register RobotArithmetic::wrap(Register angle) {
-  return function_of("wrap", [](double x, double) { return std::remainder(x, 2 * std::numbers::pi); }, angle);
+  return function_of(
+      "wrap", [](double x, double) { return std::remainder(x, 2 * std::numbers::pi); }, angle);
 }
 
 std::optional<Rational> RobotArithmetic::constant(Register value) const {

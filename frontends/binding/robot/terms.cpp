@@ -31,12 +31,14 @@ constexpr std::array kPartWords{
 std::string what_there_is(const std::string& wanted, std::vector<std::string> names) {
   constexpr std::size_t kMostListed = 60;
   std::erase(names, "");
-  return names.empty() ? "; none has a name" : suggestion(wanted, names) + " (there are " + abridge(names, kMostListed) + ')';
+  return names.empty() ? "; none has a name"
+                       : suggestion(wanted, names) + " (there are " + abridge(names, kMostListed) + ')';
 }
 
 /// So that it needs no quotes in a rule.
 std::string as_identifier(std::string name) {
-  std::ranges::replace_if(name, [](char c) { return !is_name_character(static_cast<unsigned char>(c)) && (c & 0x80) == 0; }, '_');
+  std::ranges::replace_if(
+      name, [](char c) { return !is_name_character(static_cast<unsigned char>(c)) && (c & 0x80) == 0; }, '_');
   return name;
 }
 
@@ -57,12 +59,16 @@ std::string short_name(const PhysicsModel& model, ModelPart part, std::size_t id
 }
 
 RobotTerms::RobotTerms(const RobotBlock& block, RobotPlant& plant)
-    : block_(block), plant_(plant), model_(plant.model), arithmetic_(plant.calculation, [this](Term term) { return look_up(term); }) {
+    : block_(block),
+      plant_(plant),
+      model_(plant.model),
+      arithmetic_(plant.calculation, [this](Term term) { return look_up(term); }) {
   choose_joints();
   plant.time = arithmetic_.input({"time", "", "time"});
   for (const std::size_t actuator : actuators_) {
     const std::optional<std::size_t> joint = model_.actuators()[actuator].joint;
-    const std::string name = joint ? short_name(model_, ModelPart::kJoint, *joint) : short_name(model_, ModelPart::kActuator, actuator);
+    const std::string name =
+        joint ? short_name(model_, ModelPart::kJoint, *joint) : short_name(model_, ModelPart::kActuator, actuator);
     plant.action.push_back(arithmetic_.input({"last", name, fmt::format("a[{}]", plant.action.size())}));
   }
   const auto declared = [&](const PlantLine& line) {
@@ -84,8 +90,10 @@ void RobotTerms::choose_joints() {
   const auto add = [&](const syntax::Token& name) {
     const std::optional<std::size_t> joint = id_of(ModelPart::kJoint, name);
     if (const auto count = std::ranges::count(all, joint, &PhysicsModel::Actuator::joint); count != 1)
-      throw Fault(name.offset, fmt::format("this joint must be a hinge or a slide with one actuator, and it has {}", count));
-    const auto actuator = static_cast<std::size_t>(std::ranges::find(all, joint, &PhysicsModel::Actuator::joint) - all.begin());
+      throw Fault(name.offset,
+                  fmt::format("this joint must be a hinge or a slide with one actuator, and it has {}", count));
+    const auto actuator =
+        static_cast<std::size_t>(std::ranges::find(all, joint, &PhysicsModel::Actuator::joint) - all.begin());
     if (std::ranges::count(actuators_, actuator) > 0) throw Fault(name.offset, "this joint is listed twice");
     actuators_.push_back(actuator);
   };
@@ -131,18 +139,22 @@ std::vector<std::string> RobotTerms::coordinate_names(bool are_velocities) const
     const std::string name = short_name(model_, ModelPart::kJoint, j);
     const std::size_t positions = model_.joints()[j].positions;
     if (positions == 1) names.push_back(name);
-    for (std::size_t k = positions == 4 ? kTranslations : 0; positions > 1 && k < free.size(); ++k) names.push_back(name + '_' + free[k]);
+    for (std::size_t k = positions == 4 ? kTranslations : 0; positions > 1 && k < free.size(); ++k)
+      names.push_back(name + '_' + free[k]);
   }
   return names;
 }
 
-Registers RobotTerms::probes(const std::vector<PhysicsAddress>& addresses, const std::string& stem, const std::string& text,
-                             std::vector<std::string> elements) {
+Registers RobotTerms::probes(const std::vector<PhysicsAddress>& addresses, const std::string& stem,
+                             const std::string& text, std::vector<std::string> elements) {
   if (elements.empty() && addresses.size() == 3) elements = {"x", "y", "z"};
   Registers values;
   for (std::size_t i = 0; i < addresses.size(); ++i) {
     const bool is_one = addresses.size() == 1 && elements.empty();
-    values.push_back(arithmetic_.input({as_identifier(stem), is_one ? "" : elements.empty() ? std::to_string(i) : elements[i],
+    values.push_back(arithmetic_.input({as_identifier(stem),
+                                        is_one             ? ""
+                                        : elements.empty() ? std::to_string(i)
+                                                           : elements[i],
                                         is_one ? text : fmt::format("{}[{}]", text, i)}));
     plant_.probes[values.back()] = addresses[i];
   }
@@ -152,7 +164,8 @@ Registers RobotTerms::probes(const std::vector<PhysicsAddress>& addresses, const
 Registers RobotTerms::look_up(Term term) {
   const syntax::Token& last = term.back();
   if (last.op == Op::kName) return named(last);
-  if (last.op == Op::kGlob) throw Fault(last.offset, "a plant with a model has no globs; use q, dq and a, or a slice of one");
+  if (last.op == Op::kGlob)
+    throw Fault(last.offset, "a plant with a model has no globs; use q, dq and a, or a slice of one");
   return last.op == Op::kCall ? call(term) : member(term);
 }
 
@@ -175,16 +188,19 @@ Registers RobotTerms::let(const PlantLine& line, const syntax::Token& use) {
   const std::string key = '\n' + name;
   if (named_.contains(key)) return named_.at(key);
   if (!being_defined_.insert(name).second) throw Fault(use.offset, print_name(name) + " is defined by itself");
-  if (being_defined_.size() > limits::kFormulaDepth) throw Fault(use.offset, fmt::format("nested more than {} deep", limits::kFormulaDepth));
+  if (being_defined_.size() > limits::kFormulaDepth)
+    throw Fault(use.offset, fmt::format("nested more than {} deep", limits::kFormulaDepth));
   Registers values;
-  read_statement(line.statement, plant_.file, [&](const StatementReader& /*reader*/) { values = arithmetic_.values_of(line.value); });
+  read_statement(line.statement, plant_.file,
+                 [&](const StatementReader& /*reader*/) { values = arithmetic_.values_of(line.value); });
   being_defined_.erase(name);
   std::set<std::string> elements;
   for (const Register value : values) elements.insert(arithmetic_.label_of(value).element);
   const bool keeps_elements = elements.size() == values.size() && !elements.contains("");
   for (std::size_t i = 0; i < values.size(); ++i) {
     const std::string element = keeps_elements ? arithmetic_.label_of(values[i]).element : std::to_string(i);
-    values[i] = arithmetic_.renamed(values[i], values.size() == 1 ? Label{name, "", name} : Label{name, element, fmt::format("{}[{}]", name, i)});
+    values[i] = arithmetic_.renamed(
+        values[i], values.size() == 1 ? Label{name, "", name} : Label{name, element, fmt::format("{}[{}]", name, i)});
   }
   return named_[key] = values;
 }
@@ -215,15 +231,21 @@ Registers RobotTerms::call(Term term) {
   if (function == "history") return history(arguments);
   const syntax::Token& name = name_in(term);
   const std::string text = fmt::format("{}({})", function, quote(name.text));
-  if (function == "sensor") return probes(model_.addresses(ModelPart::kSensor, id_of(ModelPart::kSensor, name), "data"), name.text, text);
-  if (function != "gravity") throw Fault(term.back().offset, fmt::format("name one of its fields after a dot, as in {}", function == "key" ? text + ".q" : "body(\"trunk\").mass"));
+  if (function == "sensor")
+    return probes(model_.addresses(ModelPart::kSensor, id_of(ModelPart::kSensor, name), "data"), name.text, text);
+  if (function != "gravity")
+    throw Fault(term.back().offset, fmt::format("name one of its fields after a dot, as in {}",
+                                                function == "key" ? text + ".q" : "body(\"trunk\").mass"));
   const auto has = [&](ModelPart part) { return std::ranges::count(model_.names(part), name.text) > 0; };
-  const ModelPart part = !has(ModelPart::kSite) && (has(ModelPart::kBody) || model_.names(ModelPart::kSite).empty()) ? ModelPart::kBody : ModelPart::kSite;
+  const ModelPart part = !has(ModelPart::kSite) && (has(ModelPart::kBody) || model_.names(ModelPart::kSite).empty())
+                             ? ModelPart::kBody
+                             : ModelPart::kSite;
   // The last row of a frame's matrix is the world's upward axis within it.
   const std::vector<PhysicsAddress> frame = model_.addresses(part, id_of(part, name), "xmat");
   Registers down = probes({frame.end() - 3, frame.end()}, function, text);
   for (Register& value : down)
-    value = arithmetic_.renamed(arithmetic_.apply(Operator::kMultiply, value, arithmetic_.number(-1.0)), arithmetic_.label_of(value));
+    value = arithmetic_.renamed(arithmetic_.apply(Operator::kMultiply, value, arithmetic_.number(-1.0)),
+                                arithmetic_.label_of(value));
   return down;
 }
 
@@ -231,9 +253,12 @@ Registers RobotTerms::of_keyframe(std::size_t key, const syntax::Token& field) {
   const bool is_of_joints = field.text == "q" || field.text == "dq";
   const std::vector<std::string> fields = split_list("q,dq,qpos,qvel,ctrl");
   if (std::ranges::count(fields, field.text) == 0)
-    throw Fault(field.offset, fmt::format("a keyframe has no {}{}", quote(field.text), what_there_is(field.text, fields)));
-  std::vector<PhysicsAddress> all =
-      model_.addresses(ModelPart::kKey, key, !is_of_joints ? field.text : field.text == "q" ? "qpos" : "qvel");
+    throw Fault(field.offset,
+                fmt::format("a keyframe has no {}{}", quote(field.text), what_there_is(field.text, fields)));
+  std::vector<PhysicsAddress> all = model_.addresses(ModelPart::kKey, key,
+                                                     !is_of_joints       ? field.text
+                                                     : field.text == "q" ? "qpos"
+                                                                         : "qvel");
   if (is_of_joints) all = of_joints(all, field.text == "dq");
   Registers values;
   for (std::size_t i = 0; i < (field.text == "ctrl" ? actuators_.size() : all.size()); ++i)
@@ -247,19 +272,22 @@ std::vector<std::vector<PhysicsAddress>> RobotTerms::fields_of(Term term) const 
   const bool is_one = owner.back().op == Op::kCall;
   const auto* words = std::ranges::find(kPartWords, owner.back().text, is_one ? &PartWords::one : &PartWords::all);
   if (words == kPartWords.end() || words->part == ModelPart::kKey || (!is_one && owner.size() > 1)) {
-    throw Fault(field.offset, "a field belongs to body(\"NAME\"), geom, pair, joint, actuator or site, to all of those, as in "
-                              "actuators.strength, or to option");
+    throw Fault(field.offset,
+                "a field belongs to body(\"NAME\"), geom, pair, joint, actuator or site, to all of those, as in "
+                "actuators.strength, or to option");
   }
   const std::vector<std::string> fields = PhysicsModel::fields_of(words->part);
   if (std::ranges::count(fields, field.text) == 0)
-    throw Fault(field.offset, fmt::format("there is no field {} here{}", quote(field.text), what_there_is(field.text, fields)));
+    throw Fault(field.offset,
+                fmt::format("there is no field {} here{}", quote(field.text), what_there_is(field.text, fields)));
   std::vector<std::size_t> ids = words->part == ModelPart::kJoint ? joints_ : actuators_;
   if (is_one) {
     ids = {id_of(words->part, name_in(owner))};
   } else if (words->part != ModelPart::kJoint && words->part != ModelPart::kActuator) {
     ids.clear();
     // The first body is the world, which has no mass to change.
-    for (std::size_t id = words->part == ModelPart::kBody ? 1 : 0; id < model_.names(words->part).size(); ++id) ids.push_back(id);
+    for (std::size_t id = words->part == ModelPart::kBody ? 1 : 0; id < model_.names(words->part).size(); ++id)
+      ids.push_back(id);
   }
   if (ids.empty()) throw Fault(owner.back().offset, fmt::format("{} has no {}", model_.name(), words->all));
   std::vector<std::vector<PhysicsAddress>> all;
@@ -269,15 +297,18 @@ std::vector<std::vector<PhysicsAddress>> RobotTerms::fields_of(Term term) const 
 
 Registers RobotTerms::member(Term term) {
   const Term owner = term.first(term.size() - 1);
-  if (owner.back().op == Op::kCall && owner.back().text == "key") return of_keyframe(id_of(ModelPart::kKey, name_in(owner)), term.back());
+  if (owner.back().op == Op::kCall && owner.back().text == "key")
+    return of_keyframe(id_of(ModelPart::kKey, name_in(owner)), term.back());
   const std::string& field = term.back().text;
   const std::vector<std::vector<PhysicsAddress>> all = fields_of(term);
   Registers values;
   for (std::vector<PhysicsAddress> addresses : all) {
     // Only the sliding friction of each is meant, or a subscript would pick from the first of them alone.
     if (owner.size() == 1 && field == "friction") addresses.resize(owner.back().text == "pairs" ? 2 : 1);
-    const std::string text = owner.size() > 1 ? fmt::format("{}({})", owner.back().text, quote(owner.front().text)) : owner.back().text;
-    std::ranges::copy(probes(addresses, owner.front().text + '_' + field, text + '.' + field), std::back_inserter(values));
+    const std::string text =
+        owner.size() > 1 ? fmt::format("{}({})", owner.back().text, quote(owner.front().text)) : owner.back().text;
+    std::ranges::copy(probes(addresses, owner.front().text + '_' + field, text + '.' + field),
+                      std::back_inserter(values));
   }
   return values;
 }
@@ -287,8 +318,9 @@ std::vector<PhysicsAddress> RobotTerms::place_of(Term place) {
   for (const Register value : arithmetic_.values_of(place)) {
     const auto probe = plant_.probes.find(value);
     if (probe == plant_.probes.end() || PhysicsModel::kind_of(probe->second) == FieldKind::kComputed) {
-      throw Fault(place.front().offset, "this cannot be changed; qpos, qvel, q, dq and the model's fields can, as in "
-                                        "body(\"NAME\").mass");
+      throw Fault(place.front().offset,
+                  "this cannot be changed; qpos, qvel, q, dq and the model's fields can, as in "
+                  "body(\"NAME\").mass");
     }
     addresses.push_back(probe->second);
   }
@@ -301,13 +333,15 @@ void RobotTerms::require_known_at_start(const Registers& values, const syntax::T
     if (std::ranges::count(plant_.parameters, input) > 0 ||
         (probe != plant_.probes.end() && PhysicsModel::kind_of(probe->second) != FieldKind::kComputed))
       continue;
-    throw Fault(place.offset, fmt::format("this is needed before the run starts, when {} has no value yet", arithmetic_.label_of(input).text));
+    throw Fault(place.offset, fmt::format("this is needed before the run starts, when {} has no value yet",
+                                          arithmetic_.label_of(input).text));
   }
 }
 
 Register RobotTerms::fixed_number(Term expression, std::string_view what) {
   const Registers values = arithmetic_.values_of(expression);
-  if (values.size() != 1) throw Fault(expression.front().offset, fmt::format("{} is one number, and this has {}", what, values.size()));
+  if (values.size() != 1)
+    throw Fault(expression.front().offset, fmt::format("{} is one number, and this has {}", what, values.size()));
   for (const Register input : plant_.calculation.routine_for(values).inputs) {
     if (std::ranges::count(plant_.parameters, input) == 0)
       throw Fault(expression.front().offset, fmt::format("{} may depend only on what is varied", what));
@@ -316,7 +350,8 @@ Register RobotTerms::fixed_number(Term expression, std::string_view what) {
 }
 
 Registers RobotTerms::delay(Term source, Term seconds) {
-  RobotPlant::Delay made{fixed_number(seconds, "a delay"), arithmetic_.input({.text = "a delay"}), arithmetic_.values_of(source)};
+  RobotPlant::Delay made{fixed_number(seconds, "a delay"), arithmetic_.input({.text = "a delay"}),
+                         arithmetic_.values_of(source)};
   Registers values;
   for (const Register now : made.sources) {
     made.earlier.push_back(arithmetic_.input({.text = "a delay"}));

@@ -46,7 +46,8 @@ class RobotTerms {
   /// A list for each thing that it is a field of.
   [[nodiscard]] std::vector<std::vector<PhysicsAddress>> fields_of(Term term) const;
   /// The positions or the velocities of the policy's joints, among all those of the model or of a keyframe.
-  [[nodiscard]] std::vector<PhysicsAddress> of_joints(const std::vector<PhysicsAddress>& all, bool are_velocities) const;
+  [[nodiscard]] std::vector<PhysicsAddress> of_joints(const std::vector<PhysicsAddress>& all,
+                                                      bool are_velocities) const;
   Registers probes(const std::vector<PhysicsAddress>& addresses, const std::string& stem, const std::string& text,
                    std::vector<std::string> elements = {});
   [[nodiscard]] std::vector<std::string> coordinate_names(bool are_velocities) const;

@@ -57,7 +57,9 @@ std::string to_text(const AblateResult& result, bool verbose) {
   return fmt::format(
       "{} in {}, {}: mean return {}\n{}With neurons held at {}, from the same starts\n\n{}\nSimple rules do not make a "
       "neuron removable; only the change in return does.\n",
-      result.binding.policy, result.task, counted(result.episodes, "episode"), with_interval(result.intact_return) + (result.intact_failures ? ", " + counted(*result.intact_failures, "failure") : ""),
+      result.binding.policy, result.task, counted(result.episodes, "episode"),
+      with_interval(result.intact_return) +
+          (result.intact_failures ? ", " + counted(*result.intact_failures, "failure") : ""),
       binding_text(result.binding), result.at_mean ? "their mean" : "zero",
       table.text() + more_line(result.ablations.size() - shown.size()));
 }
@@ -74,7 +76,7 @@ Json to_json(const AblateResult& result) {
                 {"change", json::or_null(ablation.change.value)},
                 {"change_interval", json::range(ablation.change.interval)},
                 {"failures", result.intact_failures ? Json(ablation.failures) : Json()},
-{"rules", rules}};
+                {"rules", rules}};
   };
   return Json{{"environment", result.task},
               {"binding", binding_json(result.binding)},
@@ -82,7 +84,7 @@ Json to_json(const AblateResult& result) {
               {"return", json::or_null(result.intact_return.value)},
               {"return_interval", json::range(result.intact_return.interval)},
               {"failures", json::or_null(result.intact_failures)},
-{"ablations", json::each(result.ablations, entry)}};
+              {"ablations", json::each(result.ablations, entry)}};
 }
 
 }  // namespace lpcheck

@@ -33,7 +33,8 @@ bool apply_setting(const Setting& setting, const std::string& path, Option& opti
   std::vector<std::string> texts;
   for (const Setting::Value& value : setting.values) {
     require_type(setting, value, option);
-    texts.push_back(option.is_path(value.text) ? (std::filesystem::path(path).parent_path() / value.text).string() : value.text);
+    texts.push_back(option.is_path(value.text) ? (std::filesystem::path(path).parent_path() / value.text).string()
+                                               : value.text);
   }
   if (option.is_given && !(option.repeats && option.type == Option::Type::kList)) return false;
   if (!option.repeats) texts = {join(texts, ",")};

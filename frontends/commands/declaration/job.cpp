@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "frontends/binding/environment.hpp"
 #include "frontends/commands/declaration/config.hpp"
 #include "frontends/commands/declaration/project.hpp"
 #include "frontends/commands/declaration/project_files.hpp"
@@ -10,7 +11,6 @@
 #include "lib/support/error.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/text.hpp"
-#include "frontends/binding/environment.hpp"
 
 namespace lpcheck {
 

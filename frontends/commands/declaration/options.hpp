@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "frontends/binding/network_problem.hpp"
-#include "lib/support/text.hpp"
 #include "lib/env/environment.hpp"
+#include "lib/support/text.hpp"
 
 namespace lpcheck {
 

@@ -68,7 +68,8 @@ void ProjectJob::validate() const {
   if (options().is_given("box") && !logs_.requirements) refuse("--box gives the ranges of --requirements");
   if (!options().is_given("policy")) refuse("--policy is required");
   const bool judges_in_task = has_reference() || description().name == "accept";
-  if (tolerance_ && !judges_in_task) refuse("--max-return-loss is a share of the accepted policy's return, so it needs --accepted");
+  if (tolerance_ && !judges_in_task)
+    refuse("--max-return-loss is a share of the accepted policy's return, so it needs --accepted");
   for (const Option& option : options().all()) {
     const std::string& name = option.name;
     const bool is_for_task = name == "env" || name == "model" || name == "conditions" || name == "seed";
@@ -82,8 +83,8 @@ Project ProjectJob::project(const Console& console) const {
   validate();
   Project made{.network = driven_.policy.load_for(driven_.environment).value(),
                .trace = logs_.trace,
-                              .plan = driven_.plan,
-.tolerance = tolerance_.value_or(kToleratedLoss),
+               .plan = driven_.plan,
+               .tolerance = tolerance_.value_or(kToleratedLoss),
                .method = coverage_.method(options(), extraction_),
                .check = gated_request()};
   made.method.trees.validate();

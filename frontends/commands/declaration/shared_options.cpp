@@ -4,9 +4,9 @@
 
 #include "frontends/commands/declaration/project.hpp"
 #include "frontends/io/read_files.hpp"
+#include "lib/comparison/behaviour.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
-#include "lib/comparison/behaviour.hpp"
 
 namespace lpcheck {
 namespace {
@@ -161,7 +161,8 @@ Option& add_environment(Options& options, EnvironmentRequest& environment, const
       environment.named = std::get<Task>(value);
     }
   };
-  const std::string help = fmt::format("{}: a robot's .lp file, a Gymnasium id, MODULE:FUNCTION, or {}", purpose, join(task_names(), ", "));
+  const std::string help =
+      fmt::format("{}: a robot's .lp file, a Gymnasium id, MODULE:FUNCTION, or {}", purpose, join(task_names(), ", "));
   return options.add({"env", "ENV", help, Option::Type::kEnvironment, set}).one_of(task_names());
 }
 
@@ -171,7 +172,9 @@ Option& add_return_tolerance(Options& options, std::optional<double>& tolerance)
     if (!(*tolerance > 0 && *tolerance < 1)) refuse("--max-return-loss is a share of the return, above 0 and below 1");
   };
   return options
-      .add_text("max-return-loss", "R", fmt::format("The share of the earlier policy's return that may be lost (default {})", kToleratedLoss), set)
+      .add_text("max-return-loss", "R",
+                fmt::format("The share of the earlier policy's return that may be lost (default {})", kToleratedLoss),
+                set)
       .as(Option::Type::kNumber);
 }
 

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "frontends/binding/environment.hpp"
 #include "frontends/binding/recording.hpp"
 #include "frontends/commands/declaration/job.hpp"
 #include "lib/interpret/extraction.hpp"
-#include "frontends/binding/environment.hpp"
 
 /// Groups of options that several jobs take.
 namespace lpcheck {

@@ -66,8 +66,10 @@ Task TrainingOptions::task() const {
   TaskOptions options = task_options_;
   if (preset_ == "paper" && environment_.bundled() == "driving" && !options.camera) options.camera = "200x320";
   Task task = open_environment(environment_, nullptr, options);
-  if (task.is_callers) refuse("training steps many environments at once, so --env takes a Gymnasium id or MODULE:FUNCTION, and no object");
-  if (!task.has_rewards || task.observations == 0) refuse("{}: to train in, a plant needs a reward and an observe line", task.name);
+  if (task.is_callers)
+    refuse("training steps many environments at once, so --env takes a Gymnasium id or MODULE:FUNCTION, and no object");
+  if (!task.has_rewards || task.observations == 0)
+    refuse("{}: to train in, a plant needs a reward and an observe line", task.name);
   return task;
 }
 

@@ -95,7 +95,8 @@ class DiffJob : public Job {
     refuse_options({"new-trace"}, "policies, which are compared at the same states");
     const auto found = std::make_shared<PolicyComparison>(diff_policies(
         {std::get<NetworkRequest>(std::move(before)), std::get<NetworkRequest>(std::move(after))}, request_));
-    JobResult result = judged(described(std::shared_ptr<PolicyDiff>(found)), found->status, found->bindings[1].policy, verdict_sentence(*found));
+    JobResult result = judged(described(std::shared_ptr<PolicyDiff>(found)), found->status, found->bindings[1].policy,
+                              verdict_sentence(*found));
     result.judges = found->judges();
     result.warnings = found->warnings();
     if (found->trial) add_trial(*found->trial, result);

@@ -2,12 +2,12 @@
 
 #include <string>
 
+#include "frontends/report/document.hpp"
 #include "frontends/report/json.hpp"
 #include "lib/comparison/policy_diff.hpp"
 #include "lib/comparison/refit_diff.hpp"
-#include "solver/programs/program_diff.hpp"
-#include "frontends/report/document.hpp"
 #include "lib/comparison/trial.hpp"
+#include "solver/programs/program_diff.hpp"
 
 namespace lpcheck {
 

@@ -8,10 +8,10 @@
 #include "frontends/report/binding.hpp"
 #include "frontends/report/json_values.hpp"
 #include "frontends/report/scope.hpp"
+#include "frontends/report/trial.hpp"
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/text.hpp"
-#include "frontends/report/trial.hpp"
 
 namespace lpcheck {
 namespace {
@@ -217,7 +217,8 @@ Json to_json(const PolicyDiff& diff) {
 
 void add_trial(const TrialResult& trial, Document& document) {
   const std::string phrase = "in the simulator " + trial_phrase(trial, "the old policy");
-  if (!document.verdict.empty()) document.checks.push_back({"action-gap", document.status, document.verdict, {document.subject}});
+  if (!document.verdict.empty())
+    document.checks.push_back({"action-gap", document.status, document.verdict, {document.subject}});
   document.checks.push_back({"simulation", trial.status, phrase, {document.subject}});
   document.status = document.judges ? worse(document.status, trial.status) : trial.status;
   document.judges = true;
@@ -225,7 +226,8 @@ void add_trial(const TrialResult& trial, Document& document) {
   if (trial.status == Status::kUndecided) document.notes.push_back(trial_advice(trial));
   document.json = [trial, of_actions = document.json] {
     Json body = of_actions();
-    body["simulation"] = {{"status", status_name(trial.status)}, {"episodes", trial.episodes}, {"tolerance", trial.tolerance}};
+    body["simulation"] = {
+        {"status", status_name(trial.status)}, {"episodes", trial.episodes}, {"tolerance", trial.tolerance}};
     add_trial_keys(body["simulation"], trial);
     return body;
   };

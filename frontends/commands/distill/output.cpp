@@ -50,7 +50,8 @@ std::string distilled_table(const DistillResult& result) {
     add("falls (below " + decimals(fall, 1) + ")",
         [&](const auto& returns) { return std::to_string(falls_among(returns, fall)); });
   }
-  if (result.failures) table.add({"episodes that fail", with_commas(result.failures->front()), with_commas(result.failures->back())});
+  if (result.failures)
+    table.add({"episodes that fail", with_commas(result.failures->front()), with_commas(result.failures->back())});
   if (result.discrete) {
     table.add({"choices that differ", "", percent(result.mean_gap)});
   } else {
@@ -87,8 +88,8 @@ Json distilled_json(const DistillResult& result) {
               {"teacher_falls", falls(result.teacher_returns)},
               {"fall_below", json::or_null(fall)},
               {"failures", result.failures ? Json(result.failures->back()) : Json()},
-{"teacher_failures", result.failures ? Json(result.failures->front()) : Json()},
-{"returns", result.returns},
+              {"teacher_failures", result.failures ? Json(result.failures->front()) : Json()},
+              {"returns", result.returns},
               {"action_gap", {{"largest", result.largest_gap}, {"mean", result.mean_gap}}},
               {"steps", result.steps},
               {"rounds", result.rounds},

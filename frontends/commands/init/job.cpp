@@ -2,18 +2,18 @@
 #include <filesystem>
 
 #include "frontends/binding/bound_requirements.hpp"
+#include "frontends/binding/robot/robot_binding.hpp"
 #include "frontends/commands/declaration/log_options.hpp"
 #include "frontends/commands/declaration/project.hpp"
 #include "frontends/commands/init/project_text.hpp"
+#include "frontends/commands/init/robot_text.hpp"
 #include "frontends/formats/stored/specification_file.hpp"
 #include "frontends/io/output_file.hpp"
+#include "frontends/io/stored_path.hpp"
 #include "frontends/report/acceptance.hpp"
 #include "frontends/report/json_values.hpp"
-#include "lib/support/error.hpp"
-#include "frontends/binding/robot/robot_binding.hpp"
-#include "frontends/commands/init/robot_text.hpp"
-#include "frontends/io/stored_path.hpp"
 #include "grammar/parser.hpp"
+#include "lib/support/error.hpp"
 
 namespace lpcheck {
 namespace {
@@ -48,7 +48,8 @@ class InitJob : public Job {
     policy_.declare(options(), "A .policy or .onnx file").required();
     log_.declare(options(), policy_);
     add_environment(options(), environment_, "Where to judge later policies whose actions differ");
-    add_model(options(), environment_.model).help = "Only draft a robot's .lp file for --env, from this MJCF file and the policy";
+    add_model(options(), environment_.model).help =
+        "Only draft a robot's .lp file for --env, from this MJCF file and the policy";
     options().add("ci", "SYSTEM", system_, "The CI system to write a recipe for").one_of({"github", "gitlab", "none"});
   }
 
@@ -102,7 +103,8 @@ class InitJob : public Job {
   }
 
   [[nodiscard]] JobResult draft_robot(const std::string& model_path) const {
-    if (environment_.named || log_.trace.given()) refuse("--model only drafts a robot's file; give that as --env once you have checked it");
+    if (environment_.named || log_.trace.given())
+      refuse("--model only drafts a robot's file; give that as --env once you have checked it");
     const std::string path = std::filesystem::path(model_path).filename().replace_extension(".lp");
     if (is_taken(path)) refuse("{} is already there; edit it, or move it away first", printable(path));
     const PolicyFile policy = policy_.load().value().policy;
@@ -112,16 +114,22 @@ class InitJob : public Job {
     const std::string words = shell_word(printable(path));
     return {{.status = Status::kPass,
              .judges = false,
-             .text = [said = fmt::format("Wrote {}\n\n{}\nNext\n  check the guesses in it, and remove its meta line\n  lpcheck verify {} --policy {}\n  lpcheck init --policy {} --env {}\n",
-                                         printable(path), printable_lines(text), words, shell_word(policy.name), shell_word(policy.name), words)](TextStyle /*style*/) { return said; },
-             .json = [path] { return Json{{"files", {path}}}; }}};
+             .text = [said = fmt::format("Wrote {}\n\n{}\nNext\n  check the guesses in it, and remove its meta line\n  "
+                                         "lpcheck verify {} --policy {}\n  lpcheck init --policy {} --env {}\n",
+                                         printable(path), printable_lines(text), words, shell_word(policy.name),
+                                         shell_word(policy.name), words)](TextStyle /*style*/) { return said; },
+             .json =
+                 [path] {
+                   return Json{{"files", {path}}};
+                 }}};
   }
 
   /// Chooses the project's method, and gives the text of its file.
   [[nodiscard]] std::string plan(Project& project) const {
     if (!log_.trace.given()) {
       for (const Option& option : options().all()) {
-        const bool is_of_log = option.group == Option::Group::kReading || option.name == "test" || option.name == "action-columns";
+        const bool is_of_log =
+            option.group == Option::Group::kReading || option.name == "test" || option.name == "action-columns";
         if (option.is_given && is_of_log) refuse("{} goes with --trace", option.flag());
       }
       require_own_states(project.network, project.simulator.value());

@@ -32,7 +32,8 @@ std::string toml_array(const std::vector<std::string>& items) {
 std::string setting_line(const Option& option) {
   const bool is_bare = option.type == Option::Type::kFlag || option.type == Option::Type::kNumber;
   std::vector<std::string> texts = option.texts;
-  if (option.names_an_input() || (option.type == Option::Type::kEnvironment && is_program_path(texts.front()))) std::ranges::transform(texts, texts.begin(), path_from_here);
+  if (option.names_an_input() || (option.type == Option::Type::kEnvironment && is_program_path(texts.front())))
+    std::ranges::transform(texts, texts.begin(), path_from_here);
   return fmt::format("{} = {}\n", option.name,
                      texts.size() > 1 ? toml_array(texts)
                      : is_bare        ? texts.front()
@@ -124,7 +125,8 @@ std::string project_text(const Options& given, const BoundInputs* inputs, const 
            std::ranges::count(kNames, option.name) > 0;
   });
   text += box_text(ranges);
-  if (inputs != nullptr && !given.is_given("test")) text += "# test = \"other.csv\"  # without it, a quarter of the trace is held out\n";
+  if (inputs != nullptr && !given.is_given("test"))
+    text += "# test = \"other.csv\"  # without it, a quarter of the trace is held out\n";
   if (!given.is_given("env"))
     text += "# env = \"robot.lp\"  # a simulator in which to judge a policy whose actions differ\n";
   if (!given.is_given("requirements")) text += "# requirements = \"requirements.lp\"\n";

@@ -16,7 +16,9 @@ struct ObservedTerm {
   std::size_t width = 0;
 };
 
-std::string as_vector(const std::vector<std::string>& items) { return items.size() == 1 ? items.front() : '[' + join(items, ", ") + ']'; }
+std::string as_vector(const std::vector<std::string>& items) {
+  return items.size() == 1 ? items.front() : '[' + join(items, ", ") + ']';
+}
 
 class RobotDraft {
  public:
@@ -25,21 +27,25 @@ class RobotDraft {
     const auto free = std::ranges::find(model.joints(), kFreeJointPositions, &PhysicsModel::Joint::positions);
     if (free != model.joints().end() && !model.names(ModelPart::kBody)[free->body].empty()) base_ = *free;
     const std::vector<std::string>& keys = model.names(ModelPart::kKey);
-    if (!keys.empty() && !keys.front().empty()) key_ = quote(std::ranges::count(keys, "home") > 0 ? "home" : keys.front());
+    if (!keys.empty() && !keys.front().empty())
+      key_ = quote(std::ranges::count(keys, "home") > 0 ? "home" : keys.front());
   }
 
   std::string text(const std::string& model_path) && {
     constexpr double kUsualPeriod = 0.02;
     const double period = std::max(1.0, std::round(kUsualPeriod / model_.timestep())) * model_.timestep();
-    const std::string timing = fmt::format("  period {:.9g}{}\n  horizon 4\n", period, guess("the period", "the seconds between actions in training"));
+    const std::string timing = fmt::format("  period {:.9g}{}\n  horizon 4\n", period,
+                                           guess("the period", "the seconds between actions in training"));
     const std::string joints = joints_line();
     const std::string observed = observe_line();
     const std::string control = control_lines();
     return fmt::format(
-        "# Check each guess against how the policy was trained, and then remove the meta line. Nothing passes until then.\n"
+        "# Check each guess against how the policy was trained, and then remove the meta line. Nothing passes until "
+        "then.\n"
         "format 2\nmeta {} = {}\n\nplant {{\n  model {}\n{}{}{}{}{}}}\n\n{}{}\n{}",
-        stored_name(Assumption::Kind::kModel), quote("lpcheck init guessed " + join(guessed_, ", ")), quote(model_path), timing, joints,
-        varied_lines(), control, reward_line(), key_ ? fmt::format("start key({})\n", *key_) : "", observed, requirement_line());
+        stored_name(Assumption::Kind::kModel), quote("lpcheck init guessed " + join(guessed_, ", ")), quote(model_path),
+        timing, joints, varied_lines(), control, reward_line(), key_ ? fmt::format("start key({})\n", *key_) : "",
+        observed, requirement_line());
   }
 
  private:
@@ -63,7 +69,8 @@ class RobotDraft {
       item = fmt::format("{}", value);
     }
     if (items.size() != 1 && items.size() != actions_)
-      refuse("{}: {} in its metadata has {}, and it gives {}", policy_.name, key, counted(items.size(), "number"), counted(actions_, "action"));
+      refuse("{}: {} in its metadata has {}, and it gives {}", policy_.name, key, counted(items.size(), "number"),
+             counted(actions_, "action"));
     return as_vector(items);
   }
 
@@ -74,15 +81,19 @@ class RobotDraft {
         refuse("{} gives {}, but {} has {} ({})", policy_.name, counted(actions_, "action"), model_.name(),
                counted(actuators_.size(), "actuator"), abridge(model_.names(ModelPart::kActuator)));
       }
-      return guess("the order of the joints", "the policy's joints are in the order of the model's actuators; a joints line gives another") + '\n';
+      return guess("the order of the joints",
+                   "the policy's joints are in the order of the model's actuators; a joints line gives another") +
+             '\n';
     }
     std::vector<std::string> names = split_list(meta_.at("joint_names"));
     for (std::string& name : names) {
-      const auto drives_it = [&](const PhysicsModel::Actuator& each) { return each.joint && model_.names(ModelPart::kJoint)[*each.joint] == name; };
+      const auto drives_it = [&](const PhysicsModel::Actuator& each) {
+        return each.joint && model_.names(ModelPart::kJoint)[*each.joint] == name;
+      };
       const auto actuator = std::ranges::find_if(model_.actuators(), drives_it);
       if (actuator == model_.actuators().end()) {
-        refuse("the metadata of {} names the joint {}, and no actuator of {} drives such a joint (its joints are {})", policy_.name,
-               quote(name), model_.name(), abridge(model_.names(ModelPart::kJoint), names.size() + 1));
+        refuse("the metadata of {} names the joint {}, and no actuator of {} drives such a joint (its joints are {})",
+               policy_.name, quote(name), model_.name(), abridge(model_.names(ModelPart::kJoint), names.size() + 1));
       }
       actuators_.push_back(static_cast<std::size_t>(actuator - model_.actuators().begin()));
       name = quote(name);
@@ -102,12 +113,14 @@ class RobotDraft {
 
   /// By the names that mjlab and Isaac Lab give them.
   [[nodiscard]] std::map<std::string, ObservedTerm> usual_terms() const {
-    std::map<std::string, ObservedTerm> terms{{"joint_pos", {"q - home", actions_}}, {"joint_vel", {"dq", actions_}}, {"actions", {"a", actions_}}};
+    std::map<std::string, ObservedTerm> terms{
+        {"joint_pos", {"q - home", actions_}}, {"joint_vel", {"dq", actions_}}, {"actions", {"a", actions_}}};
     if (!base_) return terms;
     const std::size_t first = base_->velocity;
     std::vector<std::string> in_own_frame;
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      in_own_frame.push_back(fmt::format("sum([frame[{}], frame[{}], frame[{}]] * qvel[{}:{}])", axis, axis + 3, axis + 6, first, first + 3));
+      in_own_frame.push_back(fmt::format("sum([frame[{}], frame[{}], frame[{}]] * qvel[{}:{}])", axis, axis + 3,
+                                         axis + 6, first, first + 3));
     }
     using enum PhysicsModel::Sensor::Kind;
     terms["base_lin_vel"] = {sensor(kVelocimeter).value_or(as_vector(in_own_frame)), 3};
@@ -128,7 +141,8 @@ class RobotDraft {
     const std::size_t steps = policy_.policy.graph.inputs() / width;
     if (steps * width != policy_.policy.graph.inputs()) return std::nullopt;
     std::vector<std::string> parts;
-    for (const std::string& name : names) parts.push_back(steps == 1 ? known.at(name).text : fmt::format("history({}, {})", known.at(name).text, steps));
+    for (const std::string& name : names)
+      parts.push_back(steps == 1 ? known.at(name).text : fmt::format("history({}, {})", known.at(name).text, steps));
     return join(parts, ", ");
   }
 
@@ -138,12 +152,15 @@ class RobotDraft {
     std::optional<std::string> terms = fitted(split_list(named));
     const bool is_known = terms && !terms->starts_with("history(");
     for (const std::string_view first : {"base_lin_vel,", ""}) {
-      if (!terms && named.empty()) terms = fitted(split_list(std::string(first) + "base_ang_vel,projected_gravity,command,joint_pos,joint_vel,actions"));
+      if (!terms && named.empty())
+        terms = fitted(
+            split_list(std::string(first) + "base_ang_vel,projected_gravity,command,joint_pos,joint_vel,actions"));
     }
     observation_ = terms.value_or(whole_state());
     if (is_known) return fmt::format("observe {}\n", observation_);
     return fmt::format("observe {}{}\n", observation_,
-                       guess("the observation", named.empty() ? "the terms, their order and their scales" : "the metadata names " + printable(named)));
+                       guess("the observation", named.empty() ? "the terms, their order and their scales"
+                                                              : "the metadata names " + printable(named)));
   }
 
   /// Gymnasium's tasks see all but where they are on the ground. Zeros stand for whatever else the policy takes.
@@ -152,7 +169,8 @@ class RobotDraft {
     const std::size_t all = positions + model_.addresses(ModelPart::kWorld, 0, "qvel").size();
     const std::size_t inputs = policy_.policy.graph.inputs();
     if (inputs + positions <= all) return join(std::vector<std::string>(inputs, "0"), ", ");
-    std::vector<std::string> parts{inputs >= all ? "qpos" : fmt::format("qpos[{}:{}]", all - inputs, positions), "qvel"};
+    std::vector<std::string> parts{inputs >= all ? "qpos" : fmt::format("qpos[{}:{}]", all - inputs, positions),
+                                   "qvel"};
     parts.resize(2 + inputs - std::min(inputs, all), "0");
     return join(parts, ", ");
   }
@@ -164,12 +182,16 @@ class RobotDraft {
     const bool has_servos = std::ranges::all_of(actuators_, is_servo);
     const std::string frame = observes("frame[") ? fmt::format("  let frame = body({}).xmat\n", base_name()) : "";
     if (!has_servos && !observes("home") && !meta_.contains("joint_stiffness"))
-      return frame + fmt::format("  ctrl = a{}\n", guess("what an action does", "an action goes straight to the actuators"));
-    const auto line = [&](const char* name, const std::string& key, const std::string& otherwise, const std::string& what) {
+      return frame +
+             fmt::format("  ctrl = a{}\n", guess("what an action does", "an action goes straight to the actuators"));
+    const auto line = [&](const char* name, const std::string& key, const std::string& otherwise,
+                          const std::string& what) {
       const std::optional<std::string> given = numbers(key);
-      return fmt::format("  let {} = {}{}\n", name, given.value_or(otherwise), given ? "" : guess(what, what + " in training"));
+      return fmt::format("  let {} = {}{}\n", name, given.value_or(otherwise),
+                         given ? "" : guess(what, what + " in training"));
     };
-    std::string text = frame + line("home", "default_joint_pos", key_ ? fmt::format("key({}).q", *key_) : "0", "the default pose");
+    std::string text =
+        frame + line("home", "default_joint_pos", key_ ? fmt::format("key({}).q", *key_) : "0", "the default pose");
     if (meta_.contains("default_joint_pos")) text += "  set q = home\n";
     text += line("scale", "action_scale", "0.25", "the scale of an action");
     if (has_servos) return text + "  ctrl = home + scale * a  # the gains are the model's\n";
@@ -183,22 +205,28 @@ class RobotDraft {
   }
 
   [[nodiscard]] std::string varied_lines() const {
-    std::string text = observes("cmd_vx") ? "  vary cmd_vx in [-0.5, 1]\n  vary cmd_vy in [-0.3, 0.3]\n  vary cmd_wz in [-0.5, 0.5]\n" : "";
+    std::string text = observes("cmd_vx")
+                           ? "  vary cmd_vx in [-0.5, 1]\n  vary cmd_vy in [-0.3, 0.3]\n  vary cmd_wz in [-0.5, 0.5]\n"
+                           : "";
     text += "  vary strength in [0.9, 1.1]\n";
     if (base_) text += "  vary push in [0, 0.5]\n  vary angle in [-3.1416, 3.1416]\n";
     text += "  set actuators.strength *= strength\n";
-    if (base_) text += fmt::format("  at 1: qvel[{}:{}] += push * [cos(angle), sin(angle)]\n", base_->velocity, base_->velocity + 2);
+    if (base_)
+      text +=
+          fmt::format("  at 1: qvel[{}:{}] += push * [cos(angle), sin(angle)]\n", base_->velocity, base_->velocity + 2);
     return text;
   }
 
   [[nodiscard]] std::string reward_line() const {
     const std::optional<std::string> speed = sensor(PhysicsModel::Sensor::Kind::kVelocimeter);
     if (!speed || !observes("cmd_vx")) return "  # reward = ...  # with one, policies are compared by what they earn\n";
-    return fmt::format("  reward = exp(-4 * sum(({}[0:2] - [cmd_vx, cmd_vy])^2))  # for following the command\n", *speed);
+    return fmt::format("  reward = exp(-4 * sum(({}[0:2] - [cmd_vx, cmd_vy])^2))  # for following the command\n",
+                       *speed);
   }
 
   [[nodiscard]] std::string requirement_line() const {
-    return base_ ? fmt::format("require stands: always gravity({})[2] <= -0.5\n", base_name()) : "require calm: always abs(qvel) <= 100\n";
+    return base_ ? fmt::format("require stands: always gravity({})[2] <= -0.5\n", base_name())
+                 : "require calm: always abs(qvel) <= 100\n";
   }
 
   const PhysicsModel& model_;

@@ -1,8 +1,8 @@
+#include <algorithm>
 #include "frontends/commands/declaration/shared_options.hpp"
 #include "frontends/commands/record/output.hpp"
 #include "frontends/report/binding.hpp"
 #include "lib/support/error.hpp"
-#include <algorithm>
 
 namespace lpcheck {
 namespace {
@@ -59,13 +59,15 @@ class RecordJob : public Job {
   void validate() const {
     const PolicyOption& policy = driven_.policy;
     if (!output_) refuse("--output is required, unless --list-layers is given");
-    if ((trace_.given() ? 1 : 0) + (samples_ ? 1 : 0) + (driven_.environment.named || driven_.environment.model ? 1 : 0) > 1)
+    if ((trace_.given() ? 1 : 0) + (samples_ ? 1 : 0) +
+            (driven_.environment.named || driven_.environment.model ? 1 : 0) >
+        1)
       refuse("give only one of --env (or --model), --trace and --sample");
     if (!driven_.conditions.empty() && (trace_.given() || samples_))
       refuse("--conditions is for an environment, and does not go with --trace or --sample");
     if ((policy.box && !samples_) || (trace_.where && !trace_.given()))
       refuse("--box goes with --sample, and --where with --trace");
-    }
+  }
 
   EpisodeOptions driven_;
   std::optional<std::string> output_;

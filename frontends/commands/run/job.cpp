@@ -6,12 +6,12 @@
 #include "frontends/report/metrics/output.hpp"
 #include "frontends/report/page/page.hpp"
 #include "frontends/report/verify/output.hpp"
+#include "frontends/report/verify/simulation.hpp"
 #include "frontends/workflows/verify.hpp"
 #include "grammar/printer.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 #include "lib/support/time_budget.hpp"
-#include "frontends/report/verify/simulation.hpp"
 
 namespace lpcheck {
 namespace {
@@ -100,9 +100,12 @@ class RunJob : private OutputFolder, public ProjectJob {
     const AssumptionLog own(AssumptionLog::Reach::kKeptApart);
     AssumptionLog::note(of_binding);
     const auto* written = std::get_if<ProgramFile>(&inputs.specification.value());
-    if (const std::optional<ProgramFile> robot = written != nullptr ? robot_for(*written, has_model(written->program) ? EnvironmentRequest() : environment()) : std::nullopt) {
-      Document simulated = document_of(std::make_shared<const SimulationResult>(verify_by_simulation(
-          *robot, *written, &pipeline.network().policy, {.seed = inputs.plan.seed, .timeout = budget.seconds_left(0.5)})));
+    if (const std::optional<ProgramFile> robot =
+            written != nullptr ? robot_for(*written, has_model(written->program) ? EnvironmentRequest() : environment())
+                               : std::nullopt) {
+      Document simulated = document_of(std::make_shared<const SimulationResult>(
+          verify_by_simulation(*robot, *written, &pipeline.network().policy,
+                               {.seed = inputs.plan.seed, .timeout = budget.seconds_left(0.5)})));
       conclude(simulated);
       return simulated;
     }
@@ -112,7 +115,8 @@ class RunJob : private OutputFolder, public ProjectJob {
     std::vector<Requirement> all;
     if (const ProgramFile* file = inputs.requirements()) all = read_requirements(file->program, file->name);
     const bool needs_plant = std::ranges::any_of(all, [](const Requirement& each) { return each.timing.has_value(); });
-    if (!all.empty() && (needs_plant || !inputs.trace.given())) use_environment(environment(), written, inputs.plan.seed, wanted);
+    if (!all.empty() && (needs_plant || !inputs.trace.given()))
+      use_environment(environment(), written, inputs.plan.seed, wanted);
     const double share = 0.5 / static_cast<double>(std::max<std::size_t>(all.size(), 1));
     wanted.timeout = budget.seconds_left(share).value_or(kSecondsForNetwork);
     Document document = document_of(std::make_shared<const VerifyResult>(verify(inputs.specification.value(), wanted)));

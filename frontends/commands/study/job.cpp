@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
+#include <filesystem>
 #include "frontends/commands/declaration/shared_options.hpp"
 #include "frontends/commands/declaration/training_options.hpp"
 #include "frontends/commands/study/output.hpp"
 #include "frontends/report/layout.hpp"
 #include "lib/support/text.hpp"
-#include <filesystem>
 
 namespace lpcheck {
 namespace {

@@ -6,9 +6,9 @@
 #include "frontends/report/verify/closed_loop.hpp"
 #include "frontends/report/verify/output.hpp"
 #include "frontends/report/verify/recurrent.hpp"
+#include "frontends/report/verify/simulation.hpp"
 #include "frontends/workflows/verify.hpp"
 #include "lib/support/error.hpp"
-#include "frontends/report/verify/simulation.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -54,9 +54,12 @@ class VerifyJob : public Job {
         .add("check-proofs", "PROOFS.jsonl", saved_proofs_,
              "Have a small, separate checker confirm saved proofs, in place of a search")
         .as(Option::Type::kPath);
-    options().add("runs", "N", simulation_.runs, "For a simulated robot: the runs that measure a rate (default: 1000, or more for a small one)");
+    options().add("runs", "N", simulation_.runs,
+                  "For a simulated robot: the runs that measure a rate (default: 1000, or more for a small one)");
     options().add("seed", "N", simulation_.seed, "The seed of those runs");
-    options().add("envelope", "OUT.lp", envelope_, "For a simulated robot: write rules for where it seldom fails").as(Option::Type::kOutput);
+    options()
+        .add("envelope", "OUT.lp", envelope_, "For a simulated robot: write rules for where it seldom fails")
+        .as(Option::Type::kOutput);
     options().flag("verbose", verbose_, "Show every requirement and state, however many there are");
     options().find("spec")->from_project(nullptr, "requirements");
     for (const char* name : {"policy", "box"}) options().find(name)->from_project();
@@ -126,7 +129,8 @@ class VerifyJob : public Job {
   }
 
   JobResult simulate(const ProgramFile& robot, const ProgramFile& specification, const Console& console) {
-    refuse_given({"trace", "where", "program", "state", "observation", "box", "history", "gap", "violations", "proofs", "check-proofs"},
+    refuse_given({"trace", "where", "program", "state", "observation", "box", "history", "gap", "violations", "proofs",
+                  "check-proofs"},
                  "proofs and logs, and " + robot.name + " is simulated");
     if (envelope_) require_program_path(*envelope_);
     const std::optional<NetworkRequest> network = policy_.load();
@@ -152,8 +156,10 @@ class VerifyJob : public Job {
     } else if (envelope_) {
       result.warnings.push_back(printable(*envelope_) + " was not written, since no envelope was found");
     }
-    result.text = [text = result.text, wrote = wrote_line(output_) + wrote_line(trajectory_) + (result.program ? wrote_line(envelope_) : "")](
-                      TextStyle style) { return text(style) + wrote; };
+    result.text = [text = result.text, wrote = wrote_line(output_) + wrote_line(trajectory_) +
+                                               (result.program ? wrote_line(envelope_) : "")](TextStyle style) {
+      return text(style) + wrote;
+    };
     result.page = page;
     result.is_aside = takes_standard_output();
     return result;

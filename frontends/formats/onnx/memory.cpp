@@ -98,7 +98,9 @@ class MemoryFinder {
     pair("", [&](const OnnxPort& input, const OnnxPort& output) {
       return names_match(input, output) && is_named_as_memory(input.name);
     });
-    pair("", [&](const OnnxPort& input, const OnnxPort& output) { return route(input, output) == MemoryRoute::kCellState; });
+    pair("", [&](const OnnxPort& input, const OnnxPort& output) {
+      return route(input, output) == MemoryRoute::kCellState;
+    });
     pair("their names match", [&](const OnnxPort& input, const OnnxPort& output) {
       const bool says_direction = std::ranges::any_of(words_of(input.name), marks_input);
       return names_match(input, output) && (says_direction || (!is_first(input) && may_succeed(input, output)));

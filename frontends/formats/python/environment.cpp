@@ -23,7 +23,8 @@ class EnvironmentProcess {
       return;
     }
     const std::vector<double> sizes = next_texts_as_numbers();
-    if (!(sizes.at(0) <= limits::kColumns)) refuse("{}: an observation has more than {} values", spaces_.name, limits::kColumns);
+    if (!(sizes.at(0) <= limits::kColumns))
+      refuse("{}: an observation has more than {} values", spaces_.name, limits::kColumns);
     spaces_.observations = static_cast<std::size_t>(sizes[0]);
     spaces_.choices = static_cast<std::size_t>(sizes.at(1));
     spaces_.low = next_texts_as_numbers();
@@ -40,7 +41,8 @@ class EnvironmentProcess {
     action.resize(std::max<std::size_t>(spaces_.low.size(), 1));
     action.insert(action.begin(), seed);
     process_.send(action);
-    if (process_.next_message() != 'B') refuse("{}: {}", spaces_.name, printable(join(process_.next_array().texts(), " ")));
+    if (process_.next_message() != 'B')
+      refuse("{}: {}", spaces_.name, printable(join(process_.next_array().texts(), " ")));
     const std::vector<double> answer = process_.next_numbers(kOutcomeNumbers + spaces_.observations);
     const std::vector<double> seen(answer.begin() + kOutcomeNumbers, answer.end());
     return {seen, seen, {answer[0], answer[1] != 0, answer[2] != 0}};
@@ -82,8 +84,10 @@ Task python_task(const std::string& name) {
               [own](const std::vector<double>& action) { return own->process->ask(-1, action); }};
     });
   }
-  refuse("{}: lpcheck runs this environment in Python. Install what is missing, or set LPCHECK_PYTHON to a Python that has it ({})",
-         printable(name), printable(join(failures, "; ")));
+  refuse(
+      "{}: lpcheck runs this environment in Python. Install what is missing, or set LPCHECK_PYTHON to a Python that "
+      "has it ({})",
+      printable(name), printable(join(failures, "; ")));
 }
 
 }  // namespace lpcheck

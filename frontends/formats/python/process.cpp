@@ -1,7 +1,7 @@
 #include "frontends/formats/python/process.hpp"
 
-#include <sys/socket.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -86,7 +86,8 @@ PythonProcess::PythonProcess(const std::string& python, const std::vector<std::s
   std::vector<std::string> environment = isolated_environment();
 
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) refuse("{}: cannot connect to Python: {}", name_, std::strerror(errno));
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    refuse("{}: cannot connect to Python: {}", name_, std::strerror(errno));
   socket_ = ends[0];
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -118,7 +119,8 @@ ByteStream PythonProcess::stream() const {
 void PythonProcess::has_stopped() const {
   // Ctrl-C ends the process too.
   InterruptScope::poll();
-  refuse("{}: the Python process that reads it stopped early; it needs Python 3.10 or later (see LPCHECK_PYTHON)", name_);
+  refuse("{}: the Python process that reads it stopped early; it needs Python 3.10 or later (see LPCHECK_PYTHON)",
+         name_);
 }
 
 void PythonProcess::send(std::span<const double> numbers) {

@@ -115,7 +115,9 @@ Json page_entry(const VerifyResult& result, const RequirementResult& requirement
 
 }  // namespace
 
-std::string verification_script() { return std::string(assets::trajectories_js) + assets::scenarios_js + assets::requirements_js; }
+std::string verification_script() {
+  return std::string(assets::trajectories_js) + assets::scenarios_js + assets::requirements_js;
+}
 
 Drawing drawing_of(const std::shared_ptr<const VerifyResult>& found) {
   const auto data = [found] {

@@ -22,7 +22,9 @@ Simulate plant_with(const std::function<double(const std::vector<double>& values
   };
 }
 
-RequirementTest tested(const Simulate& plant, const TestPlan& plan) { return test_requirements(plan, plant, plant).requirements[0]; }
+RequirementTest tested(const Simulate& plant, const TestPlan& plan) {
+  return test_requirements(plan, plant, plant).requirements[0];
+}
 
 TEST(Scenarios, TheBoundCoversAKnownRateNineteenTimesInTwenty) {
   // The corner x + y > 1.8 has an area of 0.02, and the search nearly always finds it.
@@ -46,7 +48,8 @@ TEST(Scenarios, AValidatedEnvelopeSeldomExceedsItsRate) {
   const Simulate plant = plant_with([](const auto& at) { return 1.4 - at[0] - at[1]; });
   int exceeded = 0;
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
-    const std::optional<Envelope> envelope = tested(plant, {.space = kCube, .allowed_rates = {0.02}, .seed = seed, .wants_envelopes = true}).envelope;
+    const std::optional<Envelope> envelope =
+        tested(plant, {.space = kCube, .allowed_rates = {0.02}, .seed = seed, .wants_envelopes = true}).envelope;
     ASSERT_TRUE(envelope);
     const double width = envelope->part[0].high;
     const double height = envelope->part[1].high;

@@ -2,15 +2,15 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
-#include <memory>
 #include "lpcheck/trace.hpp"
 
 namespace lpcheck::api {
 
-/// A simulator of your own, as the `env` of any command that runs a policy. It is only ever called on the calling thread, and
-/// whatever it throws reaches the caller. Every episode must end.
+/// A simulator of your own, as the `env` of any command that runs a policy. It is only ever called on the calling
+/// thread, and whatever it throws reaches the caller. Every episode must end.
 struct Environment {
   struct Step {
     /// A value for each of `states`.
@@ -37,8 +37,8 @@ struct Environment {
 };
 
 /// While it exists, verify() on this thread has the uniform runs of a simulated robot done elsewhere, with the same
-/// results. The runner has `Cluster::run_job(jobs[i])` called for each i, by a process that can read the robot's model at
-/// the same path.
+/// results. The runner has `Cluster::run_job(jobs[i])` called for each i, by a process that can read the robot's model
+/// at the same path.
 class LPCHECK_PUBLIC Cluster {
  public:
   explicit Cluster(ShardRunner runner);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <python_scripts.hpp>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <python_scripts.hpp>
 
 #include "frontends/formats/python/process.hpp"
 #include "frontends/formats/traces/serial_reader.hpp"
