@@ -17,7 +17,9 @@ constexpr std::size_t kParents = 4;
 constexpr std::size_t kDrawsForRun = 5;
 constexpr double kFirstStep = 0.4;
 /// By then it has found a failure, or has settled where there is none.
-constexpr std::size_t kGenerationsToRestart = 15;
+constexpr std::size_t kGenerationsToRestart = 25;
+/// Later steps are too fine for a trend over all the ranges.
+constexpr std::size_t kGenerationsWithTrend = 7;
 
 /// A longer conjunction is most likely one limit on a vector, in one unit.
 constexpr std::size_t kMostParts = 3;
@@ -186,7 +188,8 @@ FailureSearch search_for_failure(const ScenarioSpace& space, const JudgeScenario
     const std::size_t turns = parts > 1 && parts <= kMostParts ? parts : 1;
     const std::optional<std::size_t> part = turns > 1 ? std::optional(generation % turns) : std::nullopt;
     EvolutionStrategy& strategy = strategies[part.value_or(0)];
-    const Trend trend = seen.empty() ? Trend() : Trend(seen, ranks_of(seen, part));
+    const bool has_trend = !seen.empty() && seen.size() < turns * kGenerationsWithTrend * kPopulation;
+    const Trend trend = has_trend ? Trend(seen, ranks_of(seen, part)) : Trend();
 
     std::vector<Direction> draws(kDrawsForRun * kPopulation, Direction(size));
     for (Direction& draw : draws) std::ranges::generate(draw, [&] { return random.normal(); });

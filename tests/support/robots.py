@@ -48,7 +48,9 @@ def steered_puck(folder, reward="reward = 1 - abs(q[0] - goal)"):
 
 def steering(path, gain):
     """A policy for the steered puck, which pushes it towards its goal if the gain is above 0."""
-    return save_network(path, [([[1, 0], [0, 1], [0.5, 0.1]], [0, 0, 0], "Tanh"), ([[gain, 0, 0], [0, -1, 0]], [0, 0], None)])
+    return save_network(
+        path, [([[1, 0], [0, 1], [0.5, 0.1]], [0, 0, 0], "Tanh"), ([[gain, 0, 0], [0, -1, 0]], [0, 0], None)]
+    )
 
 
 def follow_puck(position, velocity, force):

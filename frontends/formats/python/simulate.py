@@ -1,6 +1,6 @@
 """Steps a Gymnasium environment for lpcheck, within serve.py.
 
-After the message `D`, which describes the spaces, each request is doubles: a seed, or -1 for a step, and then an action.
+The message `D` describes the spaces. Then each request is doubles: a seed, or -1 for a step, and an action.
 Each answer is `B` and doubles: the reward, whether the task ended, whether time ran out, and the observation.
 """
 
@@ -65,7 +65,10 @@ class Stepper:
         observations = self.seen.n if is_choice(self.seen) else self.seen.low.size
         if is_choice(self.done):
             return [[str(observations), str(self.done.n)], [], []]
-        return [[str(observations), "0"], *([str(end) for end in ends.flat] for ends in (self.done.low, self.done.high))]
+        return [
+            [str(observations), "0"],
+            *([str(end) for end in ends.flat] for ends in (self.done.low, self.done.high)),
+        ]
 
     def answer(self, seed: float, action: Any) -> bytes:
         if seed >= 0:

@@ -55,7 +55,11 @@ def test_rules_drive_by_the_names_of_the_plant(tmp_path):
 
 def test_histories_noise_and_stops(tmp_path):
     policy = steering(tmp_path / "p.onnx", 1)
-    for options, expected in [("", [[1, 1], [1, 1.1]]), (", zeros", [[0, 1], [1, 1.1]]), (", newest_first", [[1, 1], [1.1, 1]])]:
+    for options, expected in [
+        ("", [[1, 1], [1, 1.1]]),
+        (", zeros", [[0, 1], [1, 1.1]]),
+        (", newest_first", [[1, 1], [1.1, 1]]),
+    ]:
         robot = puck(tmp_path, "ctrl = a\nstop when time >= 0.45", f"observe history(time + 1, 2{options})")
         steps = recorded(policy, robot, "--episodes", 1)
         assert len(steps) == 5 and np.allclose(steps.iloc[:2, 2:4], expected)
@@ -66,7 +70,9 @@ def test_histories_noise_and_stops(tmp_path):
 def test_the_runner_is_the_bundled_task(tmp_path):
     """Its policy earns in the plant what it earns in halfcheetah's first three seconds."""
     legged = ROOT / "examples/legged"
-    text = "\n".join(line for line in (legged / "runner.lp").read_text().splitlines() if line[:5] not in ("  set", "  at "))
+    text = "\n".join(
+        line for line in (legged / "runner.lp").read_text().splitlines() if line[:5] not in ("  set", "  at ")
+    )
     robot = write(tmp_path / "runner.lp", text.replace("runner.xml", str(legged / "runner.xml")))
     own = recorded(legged / "policy.onnx", robot, "--episodes", 1).reward.sum()
     bundled = recorded(legged / "policy.onnx", "halfcheetah", "--episodes", 5).query("step < 60")
@@ -133,7 +139,11 @@ def with_metadata(path, **entries):
 
 
 def test_init_drafts_a_plant_from_the_metadata(tmp_path):
-    joints = [f"{leg}_{part}_joint" for part in ("knee", "hip") for leg in ("rear_left", "rear_right", "front_left", "front_right")]
+    joints = [
+        f"{leg}_{part}_joint"
+        for part in ("knee", "hip")
+        for leg in ("rear_left", "rear_right", "front_left", "front_right")
+    ]
     pose = [-1.0] * 4 + [0.4] * 4
     terms = "base_lin_vel,base_ang_vel,projected_gravity,joint_pos,joint_vel,actions,command"
     entries = {"joint_names": ",".join(joints), "default_joint_pos": ",".join(map(str, pose)), "action_scale": "0.05"}
@@ -142,7 +152,9 @@ def test_init_drafts_a_plant_from_the_metadata(tmp_path):
     robot = tmp_path / "table.lp"
     assert "guessed the period" + '"' in robot.read_text()
     first = recorded(policy, robot, "--episodes", 1).iloc[0]
-    assert list(first.index[[2, 11, 35]]) == ["speed_x", "q_rear_left_knee", "cmd_vx"] and (first.iloc[11:19] == 0).all()
+    assert (
+        list(first.index[[2, 11, 35]]) == ["speed_x", "q_rear_left_knee", "cmd_vx"] and (first.iloc[11:19] == 0).all()
+    )
 
     # A guess keeps it from passing, until its line is gone.
     write(robot, robot.read_text().replace("push in [0, 0.5]", "push in [0, 0.1]"))
@@ -159,4 +171,6 @@ def test_init_marks_what_it_guesses_without_metadata(tmp_path):
     policy = with_metadata(tmp_path / "p.onnx")
     text = run("init", "--policy", policy, "--model", TABLE / "table.xml", cwd=tmp_path).stdout
     assert "the order of the joints, the observation" in text and "q - home, dq, a  # a guess" in text
-    assert "gives 2 actions" in refusal("init", "--policy", steering(policy, 1), "--model", ROOT / "examples/legged/runner.xml", cwd=tmp_path)
+    assert "gives 2 actions" in refusal(
+        "init", "--policy", steering(policy, 1), "--model", ROOT / "examples/legged/runner.xml", cwd=tmp_path
+    )

@@ -94,7 +94,9 @@ def test_a_stop_gives_what_is_known_and_no_bound(tmp_path):
 
 
 def test_requirements_in_another_file_take_the_robot_from_env(tmp_path):
-    robot, arrives = steered_puck(tmp_path), write(tmp_path / "r.lp", "require arrives: eventually abs(q[0] - goal) <= 0.15")
+    robot, arrives = steered_puck(tmp_path), write(
+        tmp_path / "r.lp", "require arrives: eventually abs(q[0] - goal) <= 0.15"
+    )
     for gain, code in [(1, 0), (-1, 1)]:
         run("verify", arrives, "--env", robot, "--policy", steering(tmp_path / "p.onnx", gain), "--runs", 30, code=code)
     of_step = write(tmp_path / "s.lp", "require small: -1.1 <= a0 <= 1.1")
@@ -110,7 +112,9 @@ def test_the_page_draws_the_failing_run_the_runs_and_the_envelope(tmp_path, brow
     found = only_requirement(robot, "--envelope", tmp_path / "e.lp", "-o", tmp_path / "page.html", code=1)
     browser.get((tmp_path / "page.html").as_uri())
     assert browser.get_log("browser") == []
-    failing_run, runs = browser.execute_script("return [...document.querySelectorAll('canvas')].map(c => ({...c.dataset}))")
+    failing_run, runs = browser.execute_script(
+        "return [...document.querySelectorAll('canvas')].map(c => ({...c.dataset}))"
+    )
     assert int(failing_run["steps"]) > 8
     assert runs == {"across": "speed", "failing": str(found["failure_rate"]["failures"]), "envelope": "true"}
     assert "<b>" in browser.execute_script("return document.body.innerText")
