@@ -49,6 +49,7 @@ Simulate on_cluster(const ProgramFile& robot, const ProgramFile& specification, 
                        {"specification", as_bytes(print(specification.program))},
                        {"identity", identity_of(*task.robot)},
                        {"action_limit", task.action_limit},
+                       {"precision", policy != nullptr ? policy->graph.precision() : Precision::kExact},
                        {"states", policy != nullptr ? policy->states : std::vector<std::string>()},
                        {"policy", policy != nullptr ? as_bytes(encode_policy(*policy)) : JobJson()}};
   return [common, runner = cluster_runner](std::span<const Scenario> scenarios) {
@@ -84,6 +85,7 @@ std::string run_scenario_job(const std::string& job) try {
   if (!given.at("policy").is_null()) policy = decode_policy(text_in(given["policy"]), "the policy");
   const auto states = given.at("states").get<std::vector<std::string>>();
   if (policy) policy->states = states;
+  if (policy) policy->graph.set_precision(Graph::kInputNode, given.at("precision"));
   Task task =
       robot_task(std::make_shared<const RobotPlant>(compile_robot(file("robot"), file("specification"), states)));
   task.action_limit = given.at("action_limit");

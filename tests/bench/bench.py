@@ -23,7 +23,7 @@ WORK = ROOT / "build/bench"
 POLICIES = ROOT / "tests/data/policies"
 COLUMNS = ["--state", "h_R*,theta*,x_R_dot", "--neurons", "z*", "--ccp-alpha", "0.001"]
 BASELINE_PACKAGES = ["python=3.12", "scikit-learn=1.9", "pandas", "z3-solver", "stable-baselines3", "pytorch-cpu"]
-BASELINE_PACKAGES += ["onnx", "onnxruntime", "pyarrow"]
+BASELINE_PACKAGES += ["onnx", "onnxruntime", "pyarrow", "mujoco-python"]
 
 
 @dataclass
@@ -336,12 +336,20 @@ def loops(_repeats):
 def public(name, data, most_seconds):
     import closed_loop
     import competition
+    import robots
 
-    print(f"\n{name}: {recording.__doc__ if name == 'recording' else 'verify on public benchmarks'}", flush=True)
+    titles = {"recording": recording.__doc__, "robots": "verify and diff on a simulated quadruped"}
+    print(f"\n{name}: {titles.get(name, 'verify on public benchmarks')}", flush=True)
     if data is None:
         print("  -> NOT RUN: give their folder with --data")
     elif name == "recording":
         recording(data)
+    elif name == "robots":
+
+        def peer(*arguments):
+            return float(timed(baseline("robot_baseline.py", *arguments), 1).output)
+
+        robots.measure(ROOT / "build/bin/lpcheck", data, WORK, peer, judge)
     elif name == "arch":
         closed_loop.run_arch(data, lpcheck, judge)
     elif name == "volume":
@@ -350,7 +358,7 @@ def public(name, data, most_seconds):
         competition.run_suite(data, name, WORK, judge, most_seconds)
 
 
-PUBLIC_PARTS = ["acasxu", "rl_benchmarks", "reach_prob_density", "volume", "arch", "recording"]
+PUBLIC_PARTS = ["acasxu", "rl_benchmarks", "reach_prob_density", "volume", "arch", "recording", "robots"]
 PARTS = {
     part.__name__: part
     for part in (pipeline, streaming, questions, certify, training, wide, resolving, interrupting, growth)

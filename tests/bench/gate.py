@@ -1,6 +1,7 @@
 """Measures how well `run` tells harmful changes from harmless ones. docs/benchmark.md has the method."""
 
 import json
+import re
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator
@@ -37,10 +38,11 @@ def changes(random: np.random.Generator) -> Iterator[tuple[str, Change]]:
     yield "random", lambda _, w: random.normal(0, w.std(), w.shape)
 
 
-def altered(source: Path, change: Change, path: Path) -> Path:
+def altered(source: Path, change: Change, path: Path, is_weight: Callable[[Any], bool] | None = None) -> Path:
+    """By default the weights are known by their names."""
     model = onnx.load(source)
     for tensor in model.graph.initializer:
-        if "weight" in tensor.name or "bias" in tensor.name:
+        if is_weight(numpy_helper.to_array(tensor)) if is_weight else re.search("weight|bias", tensor.name):
             weights = change(tensor.name, numpy_helper.to_array(tensor))
             tensor.CopyFrom(numpy_helper.from_array(weights.astype("f4"), tensor.name))
     onnx.save(model, path)

@@ -14,7 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def test_commands(page, shell, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     for block in re.findall(r"```console\n(.*?)```", page.read_text("utf-8"), re.S):
-        if "examples/halfcheetah" in block and not has_mujoco():
+        if ("examples/halfcheetah" in block or page.name == "simulation.md") and not has_mujoco():
             continue
         for example in re.split(r"^\$ ", block, flags=re.M)[1:]:
             command, *lines = example.splitlines()
