@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "grammar/expression.hpp"
 #include "grammar/names.hpp"
@@ -40,7 +41,8 @@ TwinAssignment read_twin_assignment(StatementReader& reader) {
 void read_twin_heading(StatementReader& reader, Definition& twin) {
   const std::size_t place = reader.offset();
   if (reader.accept("{")) {
-    if (reader.rest().empty() && twin.statement->body.empty())
+    if (!reader.rest().empty()) reader.fail("the end of the line, since each change has a line of its own");
+    if (twin.statement->body.empty())
       throw Fault(place, "this twin changes nothing; give it a line such as \"theta = -theta\"");
     return;
   }
@@ -94,6 +96,12 @@ void check_definitions(const Program& program, std::string_view file) {
   for (const Definition& twin : read_definitions(program, file, "twin", lines)) {
     for (const Statement& line : twin.statement->body) read_statement(line, file, read_twin_assignment);
   }
+}
+
+bool has_noisy_twin(const Program& program, std::string_view file) {
+  std::map<std::string, std::size_t> lines;
+  return std::ranges::any_of(read_definitions(program, file, "twin", lines),
+                             [](const Definition& twin) { return twin.within.has_value(); });
 }
 
 Definitions::Definitions(const Program& program, std::string_view file, std::vector<std::string> states,

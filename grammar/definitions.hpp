@@ -54,6 +54,9 @@ class Definitions {
   std::vector<Twin> twins_;
 };
 
+/// Whether any twin is within so many standard deviations, and so needs a log.
+bool has_noisy_twin(const Program& program, std::string_view file);
+
 /// As far as the file alone shows.
 void check_definitions(const Program& program, std::string_view file);
 

@@ -34,7 +34,7 @@ const std::map<std::string, std::vector<std::string>> kUsualOptions{
     {"check", {"min-containment", "min-return", "where", "format"}},
     {"query", {"implies", "trace", "policy", "box"}},
     {"verify", {"trace", "box", "env", "timeout", "runs", "envelope"}},
-    {"repair", {"trace", "min-return"}},
+    {"repair", {"trace", "shield", "min-return"}},
     {"distill", {"trace", "min-return"}},
     {"diff", {"box", "state"}},
     {"monitor", {"output", "scores"}},

@@ -9,6 +9,11 @@
 
 namespace lpcheck {
 
+/// Otherwise it is a `.policy`. It is an InputError if the output's name suits neither the one nor the other.
+bool is_written_as_onnx(const PolicyFile& original, const std::string& output);
+/// Reads what is written to the output, and binds it as the original is bound.
+PolicyFile read_like(const PolicyFile& original, const std::string& bytes, const std::string& output);
+
 /// Gives a policy's file with other weights: a `.policy` if the output is named so, and otherwise its ONNX model. The
 /// original must outlive it.
 class PolicyWriter {

@@ -8,10 +8,12 @@
 #include "frontends/workflows/certify.hpp"
 #include "frontends/workflows/policy_writer.hpp"
 #include "frontends/workflows/repair_verifier.hpp"
-#include "frontends/workflows/round_file.hpp"
+#include "frontends/workflows/shield.hpp"
+#include "grammar/names.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
 #include "lib/support/text.hpp"
+#include "solver/repair/shield_plan.hpp"
 
 namespace lpcheck {
 namespace {
@@ -19,32 +21,21 @@ namespace {
 /// A round's proof only steers the training, so it gets less time than the last.
 constexpr double kSecondsForRound = 10;
 
-Status status_of(const std::vector<GoalCheck>& checks) {
-  Status all = Status::kPass;
-  for (const GoalCheck& check : checks) all = worse(all, check.status);
-  return all;
-}
-
-/// Training could not make up for a wrong guess, and the proofs that steer it would all be withheld.
-void require_settled() {
-  const std::vector<Assumption> open = open_among(AssumptionLog::so_far());
-  if (!open.empty()) refuse("{}; until then nothing can be repaired", open.front().message);
-}
-
 class Repairer {
  public:
-  explicit Repairer(RepairRequest request)
+  /// The source must outlive it.
+  Repairer(RepairRequest request, const StepSource& source)
       : request_(std::move(request)),
-        source_(step_source(request_, request_.goals.specification ? &*request_.goals.specification : nullptr)),
+        source_(source),
         original_(request_.network.policy),
         writer_(original_, request_.output),
         actions_(ActionSpace::of(original_.policy, source_.simulator(), known_task(original_.policy))),
         assess_{original_.policy, actions_, source_.state_names(), request_.extraction} {
-    // An ONNX model does not say its task, so `verify` will see its outputs unclipped, and so must these proofs.
-    request_.network.policy.policy.is_clipped_by_task = !has_extension(request_.output, ".onnx");
+    request_.network = as_verify_will_see(request_);
     if (!request_.goals.specification) return;
-    verifier_.emplace(*request_.goals.specification, request_.network, source_);
-    requirements_.emplace(*request_.goals.specification, verifier_->bound(), original_.policy, source_);
+    verifier_.emplace(*request_.goals.specification, request_.network, request_.trace, &source_);
+    requirements_.emplace(*request_.goals.specification, verifier_->bound(), verifier_->recorded_states(),
+                          original_.policy, source_);
   }
 
   RepairResult run() && {
@@ -54,9 +45,10 @@ class Repairer {
                         .output = printable(request_.output),
                         .warnings = source_.binding().warnings(),
                         .notes = source_.notes()};
-    require_settled();
+    require_settled_for_repair();
     if (requirements_) {
-      result.contradiction = requirements_->contradiction();
+      std::ranges::copy(verifier_->notes(), std::back_inserter(result.notes));
+      result.contradiction = contradiction_among(verifier_->bound(), verifier_->recorded_states());
       result.before.verified =
           verifier_->verify(original_, result.contradiction ? 0 : seconds_for_round(), VerifyRequest::Detail::kWitness);
       if (result.contradiction) return result;
@@ -71,11 +63,8 @@ class Repairer {
     PolicyReport& after = result.after.emplace();
     measure_for_report(saved, after);
     if (requirements_) after.verified = verifier_->verify(saved, request_.timeout, VerifyRequest::Detail::kRegion);
-    result.goals = check_goals(request_.goals, after, result.before.measured);
-    result.status = status_of(result.goals);
-    if (result.status == Status::kPass && !AssumptionLog::any_open()) output.promote();
-    result.output = printable(output.path());
-    if (!output.note().empty()) result.notes.push_back(output.note());
+    judge_repair(request_.goals, output, result);
+    if (after.verified) suggest_shield(*after.verified, result.notes);
     if (requirements_ && actions_.discrete && saved.onnx && saved.binding.action_width > 1) {
       result.notes.push_back(fmt::format("a0 is the choice here. To verify {} so, give --action 'argmax({})'.",
                                          result.output, printable(saved.binding.action)));
@@ -89,15 +78,14 @@ class Repairer {
  private:
   [[nodiscard]] double seconds_for_round() const { return std::min(request_.timeout, kSecondsForRound); }
 
-  static void require_premises(const VerifyResult& verified) {
-    for (const RequirementResult& found : verified.requirements) {
-      if (found.verdict != RequirementVerdict::kVacuous) continue;
-      if (found.holds_of_any_policy)
-        refuse("{}:{}: {} holds of every policy, so it is no goal", verified.specification, found.line,
-               quote(found.name));
-      refuse("{}:{}: no state meets the premise of {}, so no repair can prove it", verified.specification, found.line,
-             quote(found.name));
+  void suggest_shield(const VerifyResult& verified, std::vector<std::string>& notes) const {
+    const ShieldPlan plan(verifier_->bound(), {});
+    std::vector<std::string> names;
+    for (std::size_t r = 0; r < verified.requirements.size(); ++r) {
+      const RequirementResult& found = verified.requirements[r];
+      if (found.status() != Status::kPass && plan.obstacles[r].empty()) names.push_back(print_name(found.name));
     }
+    if (!names.empty()) notes.push_back(fmt::format("--shield would make {} true by construction.", abridge(names)));
   }
 
   [[nodiscard]] std::size_t train(const std::optional<VerifyResult>& verified, const std::string& path) const {
@@ -138,7 +126,7 @@ class Repairer {
   }
 
   RepairRequest request_;
-  StepSource source_;
+  const StepSource& source_;
   const PolicyFile& original_;
   PolicyWriter writer_;
   ActionSpace actions_;
@@ -147,10 +135,53 @@ class Repairer {
   std::optional<RequirementGoal> requirements_;
 };
 
+/// With a simulator, a trace and `--state` only serve the requirements.
+std::optional<StepSource> open_steps(RepairRequest& request) {
+  const ProgramFile* specification = request.goals.specification ? &*request.goals.specification : nullptr;
+  if (request.trace.given() && specification != nullptr) {
+    // A pipe can be opened only once.
+    request.trace.tables = open_log(request.network.policy, request.trace, specification->program).tables();
+    request.trace.files = request.trace.files.applied();
+  }
+  if (!request.simulator && !request.trace.given()) return std::nullopt;
+  const StateMapping mapping = request.network.mapping;
+  if (request.simulator && (request.trace.given() || request.shields)) request.network.mapping = {};
+  StepSource source = step_source(request, specification);
+  request.network.mapping = mapping;
+  return source;
+}
+
 }  // namespace
+
+NetworkRequest as_verify_will_see(const RepairRequest& request) {
+  NetworkRequest network = request.network;
+  network.policy.policy.is_clipped_by_task = !has_extension(request.output, ".onnx");
+  return network;
+}
+
+void require_settled_for_repair() {
+  const std::vector<Assumption> open = open_among(AssumptionLog::so_far());
+  if (!open.empty()) refuse("{}; until then nothing can be repaired", open.front().message);
+}
+
+void judge_repair(const RepairGoals& goals, RoundFile& output, RepairResult& result) {
+  result.goals = check_goals(goals, result.after.value(), result.before.measured);
+  result.status = Status::kPass;
+  for (const GoalCheck& check : result.goals) result.status = worse(result.status, check.status);
+  if (result.status == Status::kPass && !AssumptionLog::any_open()) output.promote();
+  result.output = printable(output.path());
+  if (!output.note().empty()) result.notes.push_back(output.note());
+}
 
 RepairResult repair(RepairRequest request) {
   const RepairGoals& goals = request.goals;
+  if (request.shields && (!goals.specification || goals.max_conflict_rate || request.learning_rate))
+    refuse("--shield needs --require; it trains nothing, so it takes no --max-conflict-rate or --learning-rate");
+  if (request.shields && (request.network.policy.rules || request.network.policy.policy.graph.is_recurrent()))
+    refuse("{} is recurrent or a policy of rules, and --shield needs a feed-forward network",
+           request.network.policy.name);
+  if (request.simulator && request.trace.given() && !goals.specification)
+    refuse("beside --env, --trace only gives recorded states to the requirements of --require");
   if (!goals.specification && !goals.max_conflict_rate)
     refuse("give a goal: --require SPEC.lp, --max-conflict-rate R, or both");
   if (const double rate = goals.max_conflict_rate.value_or(0); rate < 0 || rate > 1)
@@ -160,7 +191,9 @@ RepairResult repair(RepairRequest request) {
   if (request.rounds == 0) refuse("--rounds must be at least 1");
   if (!(request.learning_rate.value_or(1) > 0)) refuse("--learning-rate must be above 0");
   request.extraction.validate();
-  return Repairer(std::move(request)).run();
+  const std::optional<StepSource> source = open_steps(request);
+  if (request.shields) return repair_by_shield(request, source ? &*source : nullptr);
+  return Repairer(std::move(request), source.value()).run();
 }
 
 }  // namespace lpcheck

@@ -1,6 +1,7 @@
 #include "lib/model/logged_states.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "lib/support/error.hpp"
 #include "lib/support/statistics.hpp"
@@ -54,7 +55,7 @@ std::vector<NearestStep> nearest_steps(std::span<const Trace> logs, const std::v
       double distance = 0;
       for (std::size_t s = 0; s < states.size() && distance < best.distance; ++s) {
         if (const double apart = std::abs(point[s] - batch.columns[s][row]); apart > 0)
-          distance = deviations[s] > 0 ? std::max(distance, apart / deviations[s]) : kInfinity;
+          distance = std::max(distance, apart / deviations[s]);  // infinite for a state that never varies
       }
       if (distance < best.distance) best = {batch.where(row), distance};
     }

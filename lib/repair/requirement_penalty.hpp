@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -14,6 +15,12 @@ namespace lpcheck {
 struct Violation {
   Formula formula;
   IntervalBox box;
+  /// If there are any, only the states within `reaches` of one of these count.
+  Rows centres;
+  std::vector<double> reaches;
+  /// If the formula is over another network than the penalty's: one with the same weights in the same places, and with
+  /// any further inputs after the states. It must outlive the penalty.
+  const Network* twins = nullptr;
 };
 
 /// A hinge on the depth by which a network breaks requirements, or keeps them by less than a margin. It is taken at
@@ -38,27 +45,39 @@ class RequirementPenalty {
   void add_gradient(std::span<const double> weights, std::span<double> gradient, Random& random);
 
  private:
-  struct Requirement {
-    DifferentiableFormula depth;
+  /// Some inputs, and the box that they may move in.
+  struct Probe {
+    std::vector<double> state;
     IntervalBox box;
+  };
+  struct Tapes {
+    explicit Tapes(const Network& network);
+    Tape<float> training;
+    Tape<float> attacking;
+  };
+  struct Requirement : Violation {
+    const Network* network;
+    DifferentiableFormula depth;
     double weight;
     double margin;
     Rows visited;
-    Rows counterexamples;
-    Rows attackers;
+    std::vector<Probe> counterexamples;
+    std::vector<Probe> attackers;
     std::size_t uses = 0;
+
+    [[nodiscard]] IntervalBox around(const std::vector<double>& centre) const;
+    [[nodiscard]] Probe random_probe(Random& random) const;
+    void remember(Probe violating, Random& random);
   };
 
   void attack(Requirement& requirement, Random& random);
   /// Runs the tape on the states, and leaves in it the gradients of `weight` times each depth above `least`.
-  static std::vector<double> differentiate(Tape<float>& tape, const DifferentiableFormula& depth, const Rows& states,
-                                           double least, double weight);
+  static std::vector<double> differentiate(Tape<float>& tape, const DifferentiableFormula& depth,
+                                           std::span<const Probe> probes, double least, double weight);
 
-  const Network& network_;
   std::size_t first_weight_;
   std::vector<Requirement> requirements_;
-  Tape<float> training_;
-  Tape<float> attacking_;
+  std::map<const Network*, Tapes> tapes_;
   std::size_t next_ = 0;
 };
 

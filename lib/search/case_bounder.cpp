@@ -1,5 +1,7 @@
 #include "lib/search/case_bounder.hpp"
 
+#include "lib/search/through_limits.hpp"
+
 namespace lpcheck {
 
 std::vector<OpenBox> OpenBox::roots(const IntervalBox& sides, const Cases& cases) {
@@ -155,6 +157,7 @@ bool CaseBounder::narrow(OpenBox& box) {
     if (std::optional<OpenCase> one = open_case(number)) open.push_back(std::move(*one));
   }
   if (!open.empty()) optimise(open);
+  std::erase_if(open, [&](const OpenCase& one) { return is_missed_through_limits(bounder_, one.mix); });
   if (!open.empty() && box.tries_tighter_bounds) {
     tighter_.take_box();
     std::erase_if(open, [&](const OpenCase& one) {

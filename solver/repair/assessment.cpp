@@ -36,7 +36,7 @@ RuleAssessment assess_rules(const Assessor& assessor, const Policy& policy, cons
 PolicyAssessment Assessor::operator()(const Policy& policy, const Steps& steps, const Steps* fitted_on) const {
   const ActionGaps gaps = actions.gaps(evaluate_slots(original.graph, actions.outputs, steps.observations),
                                        evaluate_slots(policy.graph, actions.outputs, steps.observations));
-  PolicyAssessment found{steps.size(), steps.returns, gaps.largest, gaps.mean};
+  PolicyAssessment found = PolicyAssessment::of(steps, gaps);
   if (fitted_on != nullptr) found.rules = assess_rules(*this, policy, steps, *fitted_on);
   return found;
 }

@@ -29,8 +29,13 @@ struct PolicyAssessment {
   /// From the original policy's action at the same states. For choices, the mean is the share in which they differ.
   double largest_gap = 0;
   double mean_gap = 0;
+  /// The episodes in which a robot broke a requirement of its plant.
+  std::size_t failures = 0;
   std::optional<RuleAssessment> rules;
 
+  static PolicyAssessment of(const Steps& steps, ActionGaps gaps) {
+    return {steps.size(), steps.returns, gaps.largest, gaps.mean, steps.failures()};
+  }
   [[nodiscard]] std::optional<double> mean_return() const { return mean_of(returns, std::nullopt).value; }
 };
 

@@ -69,6 +69,14 @@ std::vector<GoalCheck> check_goals(const RepairGoals& goals, const PolicyReport&
                      decimals(median_of(before.returns), 1), decimals(median_of(report.measured.returns), 1),
                      std::floor(report.measured.mean_return().value_or(0)))});
   }
+  // A late fall costs little of the return.
+  const auto episodes = static_cast<double>(before.returns.size());
+  if (!goals.min_return && static_cast<double>(report.measured.failures) >
+                               static_cast<double>(before.failures) + kMostReturnLost * episodes) {
+    checks.push_back({"failures", Status::kFail,
+                      fmt::format("the robot fails in {} of {}, and did in {}", report.measured.failures,
+                                  counted(before.returns.size(), "episode"), before.failures)});
+  }
   return checks;
 }
 

@@ -36,20 +36,28 @@ const Network& RequirementGoal::network() const {
   return *bound_.network;
 }
 
-std::optional<Contradiction> RequirementGoal::contradiction() const {
+std::optional<Contradiction> contradiction_among(const BoundRequirements& bound, const Rows& recorded) {
   constexpr double kSeconds = 10;
   std::vector<Formula> demands;
   std::vector<Formula> boxes;
-  for (const BoundRequirement& requirement : bound_.requirements) {
-    boxes.push_back(requirement.box.to_formula(bound_.states));
-    demands.push_back(negation(conjunction({boxes.back(), requirement.claim.sought()})));
+  for (const BoundRequirement& requirement : bound.requirements) {
+    // The box of `near` holds states that it says nothing of, so one recorded state stands for it.
+    Box box = requirement.box;
+    for (std::size_t s = 0; requirement.near && s < bound.states.size(); ++s) {
+      const Bound value{Rational::of_decimal(recorded.at(0)[s])};
+      box.intersect(bound.states[s], {value, value});
+    }
+    boxes.push_back(box.to_formula(bound.states));
+    demands.push_back(requirement.twins ? constant(true)
+                                        : negation(conjunction({boxes.back(), requirement.claim.sought()})));
   }
+  const Network& network = bound.network.value();
   std::vector<Formula> reach;
   for (const std::string& name : variables(conjunction(demands))) {
-    if (!network().is_state(name)) reach.push_back(reach_of_output(network().graph, name, network().names.at(name)));
+    if (!network.is_state(name)) reach.push_back(reach_of_output(network.graph, name, network.names.at(name)));
   }
   Solver solver(kSeconds);
-  return find_contradiction(solver, bound_.states, conjunction({bound_.domain, disjunction(boxes)}), demands,
+  return find_contradiction(solver, bound.states, conjunction({bound.domain, disjunction(boxes)}), demands,
                             conjunction(reach));
 }
 
@@ -83,9 +91,14 @@ void RequirementGoal::require_same_inputs(const Steps& visited) const {
 RequirementPenalty RequirementGoal::penalty(const Steps& visited) const {
   std::vector<Violation> violations;
   for (const BoundRequirement& requirement : bound_.requirements) {
-    const StateBox whole(bound_.states, requirement.box);
-    violations.push_back({conjunction({bound_.domain, requirement.claim.sought()}),
-                          whole.narrowed_by(requirement.claim.sought()).value_or(whole).enclosure()});
+    const StateBox whole = bound_.box_of(requirement);
+    Violation& violation =
+        violations.emplace_back(Violation{conjunction({bound_.domain_of(requirement), requirement.claim.sought()}),
+                                          whole.narrowed_by(requirement.claim.sought()).value_or(whole).enclosure()});
+    if (requirement.twins) violation.twins = &requirement.twins->network;
+    if (!requirement.near) continue;
+    violation.centres = recorded_;
+    violation.reaches = requirement.near->reaches;
   }
   const std::size_t first_weight = first_trainable_weight(network().graph) - first_trainable_weight(original_.graph);
   return {network(), first_weight, violations, states_of(visited)};
@@ -95,8 +108,10 @@ void RequirementGoal::learn_from(const VerifyResult& result, RequirementPenalty&
   for (std::size_t r = 0; r < result.requirements.size(); ++r) {
     const RequirementResult& found = result.requirements[r];
     if (found.verdict != RequirementVerdict::kProved) penalty.tighten(r);
-    if (found.witness)
-      penalty.add_counterexample(r, coordinates_of(StateBox(bound_.states, found.box), found.witness->state));
+    if (!found.witness) continue;
+    const Point inputs =
+        found.twins ? found.twins->inputs_at(found.witness->state, found.twin_states) : found.witness->state;
+    penalty.add_counterexample(r, coordinates_of(bound_.box_of(found), inputs));
   }
 }
 

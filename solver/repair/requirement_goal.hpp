@@ -11,14 +11,21 @@
 
 namespace lpcheck {
 
+/// A state at which no actions could meet all the requirements, which are bound to a network. `recorded` are the states
+/// that `near` speaks of.
+std::optional<Contradiction> contradiction_among(const BoundRequirements& bound, const Rows& recorded);
+
 /// A specification as something to train towards. The policy and the source must outlive it.
 class RequirementGoal {
  public:
-  RequirementGoal(ProgramFile specification, BoundRequirements bound, const Policy& original, const StepSource& source)
-      : specification_(std::move(specification)), original_(original), source_(source), bound_(std::move(bound)) {}
-
-  /// A state at which no actions could meet them all.
-  [[nodiscard]] std::optional<Contradiction> contradiction() const;
+  /// `recorded` are the states that `near` speaks of.
+  RequirementGoal(ProgramFile specification, BoundRequirements bound, Rows recorded, const Policy& original,
+                  const StepSource& source)
+      : specification_(std::move(specification)),
+        original_(original),
+        source_(source),
+        bound_(std::move(bound)),
+        recorded_(std::move(recorded)) {}
 
   /// A proof about other inputs than the environment gives would be about another policy, so that is an InputError.
   void require_same_inputs(const Steps& visited) const;
@@ -37,6 +44,7 @@ class RequirementGoal {
   const Policy& original_;
   const StepSource& source_;
   BoundRequirements bound_;
+  Rows recorded_;
 };
 
 }  // namespace lpcheck

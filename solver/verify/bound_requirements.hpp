@@ -66,10 +66,13 @@ struct BoundRequirements {
   [[nodiscard]] const std::vector<std::string>& inputs_of(const BoundRequirement& requirement) const {
     return requirement.twins ? requirement.twins->inputs : states;
   }
-  [[nodiscard]] NetworkProblem problem_of(const BoundRequirement& requirement) const {
+  [[nodiscard]] StateBox box_of(const BoundRequirement& requirement) const {
     Box ranges = requirement.box;
     if (requirement.twins) ranges.intersect(requirement.twins->noise);
-    const StateBox box(inputs_of(requirement), std::move(ranges));
+    return {inputs_of(requirement), std::move(ranges)};
+  }
+  [[nodiscard]] NetworkProblem problem_of(const BoundRequirement& requirement) const {
+    const StateBox box = box_of(requirement);
     return {network_of(requirement), box, box.simplified(domain_of(requirement))};
   }
   [[nodiscard]] const Formula& domain_of(const BoundRequirement& requirement) const {

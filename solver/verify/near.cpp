@@ -4,6 +4,7 @@
 #include "solver/verify/near.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <limits>
 #include <numeric>
@@ -136,7 +137,8 @@ class NearSweep {
       }
     }
     const auto any_open = [&] { return std::ranges::any_of(order, [&](std::size_t n) { return is_open(n); }); };
-    for (double seconds = kFirstSeconds; !has_witness_ && any_open() && !deadline.passed(); seconds *= kGrowth) {
+    for (int round = 0; !has_witness_ && any_open() && !deadline.passed(); ++round) {
+      const double seconds = kFirstSeconds * std::pow(kGrowth, round);
       for (const std::size_t number : order) search_around(search, number, seconds, deadline);
     }
     if (has_witness_) return {Verdict::kSat};

@@ -55,11 +55,9 @@ ProofReport make_proof(const std::string& requirement, const NetworkProblem& pro
   return with_obligation(problem, claim, [&](const proof::Obligation& obligation) -> ProofReport {
     std::optional<proof::Tree> tree = find_proof(problem.network.graph, obligation, deadline);
     if (!tree) {
-      return {
-          .reason =
-              deadline.passed()
-                  ? "none was found within --timeout; quadratic bounds and the difference of twins are not re-checkable"
-                  : "it is too tight for a tree of boxes; leave the conclusion a margin"};
+      return {.reason = deadline.passed() ? "none was found within --timeout; quadratic bounds, shields and the "
+                                            "difference of twins are not re-checkable"
+                                          : "it is too tight for a tree of boxes; leave the conclusion a margin"};
     }
     SavedProof saved = heading_for(requirement, problem, claim);
     saved.tree = std::move(*tree);

@@ -77,6 +77,14 @@ std::vector<std::pair<std::string, Point>> TwinNetwork::states_at(const Point& p
   return all;
 }
 
+Point TwinNetwork::inputs_at(Point state, std::span<const std::pair<std::string, Point>> twin_states) const {
+  for (std::size_t t = 0; t < twins.size(); ++t) {
+    if (!twins[t].within) continue;
+    for (const auto& [name, value] : twin_states[t].second) state[noise_input(twins[t], name)] = value - state.at(name);
+  }
+  return state;
+}
+
 std::unique_ptr<const DifferenceProof> TwinNetwork::difference_proof(const StateBox& box,
                                                                      const Formula& formula) const {
   const Formula rest = box.simplified(formula);

@@ -19,6 +19,8 @@ struct TwinNetwork {
 
   /// The state of each twin, given a value for each input.
   [[nodiscard]] std::vector<std::pair<std::string, Point>> states_at(const Point& point) const;
+  /// The other way round.
+  [[nodiscard]] Point inputs_at(Point state, std::span<const std::pair<std::string, Point>> twin_states) const;
   /// For showing that the formula holds nowhere in the box, or in a part of it. Null if it does not suit the formula.
   [[nodiscard]] std::unique_ptr<const DifferenceProof> difference_proof(const StateBox& box,
                                                                         const Formula& formula) const;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "lib/support/text.hpp"
 #include "lib/train/action_space.hpp"
 #include "solver/network/claim_cases.hpp"
 #include "solver/rules/policy_claim.hpp"

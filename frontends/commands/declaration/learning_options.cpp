@@ -20,17 +20,19 @@ void LearningOptions::declare(Options& options, std::string policy_help) {
   take_projects_log(options);
 }
 
-void LearningOptions::fill(LearningRequest& request) const {
+void LearningOptions::fill(LearningRequest& request, Sources wanted) const {
   request = {.network = policy.load().value(), .trace = trace_, .episodes = episodes_, .seed = seed_};
-  if (trace_.given()) {
+  if (trace_.given() && !(environment_.named && wanted != Sources::kJustOne)) {
     if (environment_.named || environment_.model || episodes_)
       refuse("--trace is for where there is no simulator, so it takes no --env, --model or --episodes");
     return;
   }
-  if (trace_.where) refuse("--where needs --trace");
+  if (trace_.where && !trace_.given()) refuse("--where needs --trace");
   const PolicyFile& file = request.network.policy;
-  if (!environment_.named && file.policy.environment.empty())
+  if (!environment_.named && file.policy.environment.empty()) {
+    if (wanted == Sources::kAny && !episodes_ && !environment_.model) return;
     refuse("{} does not say its task; give --env ({}) or --trace", file.name, abridge(task_names()));
+  }
   request.simulator = open_environment(environment_, &request.network);
 }
 

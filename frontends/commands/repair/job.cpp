@@ -14,6 +14,7 @@ class RepairJob : public Job {
     learning_.declare(options(), "A feed-forward .policy or .onnx file");
     add_output(options(), "OUT", output_, "The repaired .policy or .onnx file").required();
     specification_.declare(options(), "require", "SPEC.lp", "Requirements that verify must prove");
+    options().flag("shield", request_.shields, "Append limits on the actions and their rates, in place of training");
     options().add("max-conflict-rate", "R", request_.goals.max_conflict_rate,
                   "The most that rules fitted afresh may conflict");
     options().add("min-return", "R", request_.goals.min_return,
@@ -33,7 +34,7 @@ class RepairJob : public Job {
 
  private:
   JobResult run(const Console& console) override {
-    learning_.fill(request_);
+    learning_.fill(request_, request_.shields ? LearningOptions::Sources::kAny : LearningOptions::Sources::kOneOrBoth);
     if (specification_.given()) request_.goals.specification = specification_.load_with_or_without_neurons();
     request_.output = output_.value();
     request_.timeout = timeout_.value_or(kSecondsForNetwork);

@@ -58,8 +58,14 @@ std::string before_and_after(const RepairResult& result, const PolicyReport& aft
     add("return", [](const PolicyReport& report) { return decimals(report.measured.mean_return(), 1); });
     add("median return", [](const PolicyReport& report) { return decimals(median_of(report.measured.returns), 1); });
   }
+  if (before.measured.failures + after.measured.failures > 0)
+    add("failed episodes", [](const PolicyReport& report) { return std::to_string(report.measured.failures); });
+  if (after.measured.steps == 0) return table.text();
+  if (result.shield && result.shield->activity)
+    table.add({"steps at which the shield acts", "", percent(result.shield->activity->share)});
   const auto rules = [](const PolicyReport& report) { return report.measured.rules.value_or(RuleAssessment()); };
-  add("conflict rate", [&](const PolicyReport& report) { return decimals(rules(report).conflict_rate.value); });
+  if (after.measured.rules)
+    add("conflict rate", [&](const PolicyReport& report) { return decimals(rules(report).conflict_rate.value); });
   if (std::ranges::count(result.goals, "r2", &GoalCheck::name) > 0) {
     add("containment", [&](const PolicyReport& report) { return decimals(rules(report).containment); });
     add("r2", [&](const PolicyReport& report) { return decimals(rules(report).r2); });
@@ -92,8 +98,10 @@ Json policy_report_json(const PolicyReport& report) {
           {"conflict_volume", report.conflict_volume ? Json{{"lower", report.conflict_volume->low},
                                                             {"upper", report.conflict_volume->high}}
                                                      : Json()},
-          {"action_gap", rules ? Json{{"largest", measured.largest_gap}, {"mean", measured.mean_gap}} : Json()},
+          {"action_gap",
+           measured.steps > 0 ? Json{{"largest", measured.largest_gap}, {"mean", measured.mean_gap}} : Json()},
           {"episodes", measured.returns.size()},
+          {"failures", measured.failures},
           {"steps", measured.steps}};
 }
 
@@ -118,9 +126,30 @@ std::string repair_verdict(const RepairResult& result) {
   return join(decisive, "; ") + (verified && verified->scope ? extent_caveat(*verified->scope) : "");
 }
 
+std::string shield_text(const RepairResult& result, const PolicyReport& after) {
+  const PolicyAssessment& measured = after.measured;
+  const std::string steps =
+      measured.returns.empty() ? counted(measured.steps, "step") : counted(measured.returns.size(), "episode");
+  std::vector<std::string> names;
+  for (const std::string& name : result.shield.value().requirements) names.push_back(print_name(name));
+  return fmt::format("\n{}\n{}Wrote {}, with a shield for {}.\n\n{}", before_and_after(result, after),
+                     measured.steps == 0 ? "" : fmt::format("Measured on {} of {}.\n", steps, result.source),
+                     result.output, abridge(names), subject_text(after.verified.value(), false));
+}
+
+Json shield_json(const RepairResult& result) {
+  if (!result.shield || !result.after) return {};
+  const std::optional<ShieldActivity>& activity = result.shield->activity;
+  return {{"requirements", result.shield->requirements},
+          {"steps", result.after->measured.steps},
+          {"acting_share", activity ? Json(activity->share) : Json()},
+          {"by_action", activity.value_or(ShieldActivity()).by_action}};
+}
+
 std::string repair_text(const RepairResult& result) {
   if (!result.after) return contradiction_text(result, result.contradiction.value_or(Contradiction()));
   const PolicyReport& after = *result.after;
+  if (result.shield) return shield_text(result, after);
   const std::string steps =
       after.measured.returns.empty()
           ? fmt::format("{} of {} that were held out", counted(after.measured.steps, "step"), result.source)
@@ -148,7 +177,8 @@ Json repair_json(const RepairResult& result) {
   };
   return Json{{"policy", result.binding.policy},
               {"output", result.after ? Json(result.output) : Json()},
-              {"source", result.source},
+              {"source", result.source.empty() ? Json() : Json(result.source)},
+              {"shield", shield_json(result)},
               {"rounds", result.rounds},
               {"goals", json::each(result.goals, goal)},
               {"before", policy_report_json(result.before)},

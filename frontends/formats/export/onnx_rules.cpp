@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "frontends/formats/export/onnx_editing.hpp"
 #include "frontends/formats/export/rule_export.hpp"
 #include "frontends/formats/onnx/inputs.hpp"
 #include "lib/support/error.hpp"
@@ -92,18 +93,8 @@ class RuleModelWriter {
   }
 
   onnx::NodeProto& add(const char* type, const std::vector<std::string>& inputs,
-                       std::initializer_list<std::pair<const char*, int>> attributes = {}) {
-    onnx::NodeProto& node = *graph().add_node();
-    node.set_op_type(type);
-    for (const std::string& input : inputs) node.add_input(input);
-    node.add_output(fmt::format("{}_{}", lower_case(type), graph().node_size()));
-    for (const auto& [name, value] : attributes) {
-      onnx::AttributeProto& attribute = *node.add_attribute();
-      attribute.set_name(name);
-      attribute.set_type(onnx::AttributeProto::INT);
-      attribute.set_i(value);
-    }
-    return node;
+                       onnx_model::IntegerAttributes attributes = {}) {
+    return onnx_model::add_node(graph(), "", type, inputs, attributes);
   }
 
   std::string columns(const std::string& tensor, const std::vector<std::uint32_t>& positions) {

@@ -7,44 +7,10 @@
 #include <map>
 #include <set>
 
+#include "frontends/formats/export/onnx_editing.hpp"
 #include "frontends/formats/onnx/model.hpp"
-#include "lib/support/error.hpp"
 
 namespace lpcheck {
-namespace {
-
-/// The float32 and float64 tensors by name, be they initialisers or the values of Constant nodes.
-std::map<std::string, onnx::TensorProto*> real_tensors(onnx::ModelProto& model) {
-  std::map<std::string, onnx::TensorProto*> found;
-  for (onnx::TensorProto& tensor : *model.mutable_graph()->mutable_initializer()) found[tensor.name()] = &tensor;
-  for (onnx::NodeProto& node : *model.mutable_graph()->mutable_node()) {
-    if (node.op_type() == "Constant" && node.output_size() == 1 && node.attribute_size() == 1 &&
-        node.attribute(0).has_t())
-      found[node.output(0)] = node.mutable_attribute(0)->mutable_t();
-  }
-  std::erase_if(found, [](const auto& entry) {
-    return entry.second->data_type() != onnx::TensorProto::FLOAT &&
-           entry.second->data_type() != onnx::TensorProto::DOUBLE;
-  });
-  return found;
-}
-
-void overwrite(onnx::TensorProto& tensor, const std::vector<double>& values) {
-  tensor.clear_external_data();
-  tensor.clear_data_location();
-  tensor.clear_raw_data();
-  tensor.clear_float_data();
-  tensor.clear_double_data();
-  for (const double value : values) {
-    if (tensor.data_type() == onnx::TensorProto::FLOAT) {
-      tensor.add_float_data(static_cast<float>(value));
-    } else {
-      tensor.add_double_data(value);
-    }
-  }
-}
-
-}  // namespace
 
 struct OnnxWeightWriter::Model {
   onnx::ModelProto proto;
@@ -56,14 +22,8 @@ struct OnnxWeightWriter::Model {
 OnnxWeightWriter::OnnxWeightWriter(const PolicyFile& file) : model_(std::make_unique<Model>()) {
   const OnnxSource& source = *file.onnx;
   const Graph& graph = file.policy.graph;
-  model_->proto = onnx_model::parse(source.bytes, file.name);
+  model_->proto = onnx_model::self_contained(file);
   model_->weights = graph.weights().size();
-  for (const auto& [name, tensor] : real_tensors(model_->proto)) {
-    if (tensor->data_location() == onnx::TensorProto::EXTERNAL)
-      overwrite(*tensor, onnx_model::values(*tensor, source.directory));
-  }
-  if (!onnx_model::external_files(model_->proto).empty())
-    refuse("{} keeps tensors other than float32 and float64 in another file; save it as one file", file.name);
 
   // PyTorch stores its parameters as initialisers. A Constant node beside them is a number in its code, and must stay.
   std::set<std::string> parameters;
@@ -74,7 +34,7 @@ OnnxWeightWriter::OnnxWeightWriter(const PolicyFile& file) : model_(std::make_un
 
   onnx::ModelProto numbered = model_->proto;
   std::vector<std::string> names;
-  for (const auto& entry : real_tensors(numbered)) {
+  for (const auto& entry : onnx_model::real_tensors(numbered)) {
     if (!parameters.empty() && !parameters.contains(entry.first)) continue;
     const Parameter* parameter = graph.find_parameter(entry.first);
     const bool is_used_again = std::ranges::any_of(
@@ -83,7 +43,7 @@ OnnxWeightWriter::OnnxWeightWriter(const PolicyFile& file) : model_(std::make_un
     if (parameter == nullptr || !parameter->trainable || is_used_again || numbers.size() != parameter->size) continue;
     // A tensor has at most 2^24 elements, so float32 holds these exactly.
     for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = static_cast<double>(i);
-    overwrite(*entry.second, numbers);
+    onnx_model::overwrite(*entry.second, numbers);
     names.push_back(entry.first);
   }
   Graph probe = read_onnx_policy(numbered.SerializeAsString(), file.name, std::nullopt, source.options).policy.graph;
@@ -108,11 +68,11 @@ std::vector<bool> OnnxWeightWriter::writable() const {
 
 std::string OnnxWeightWriter::model_with(std::span<const double> weights) const {
   onnx::ModelProto model = model_->proto;
-  const std::map<std::string, onnx::TensorProto*> tensors = real_tensors(model);
+  const std::map<std::string, onnx::TensorProto*> tensors = onnx_model::real_tensors(model);
   for (const auto& [name, positions] : model_->positions) {
     std::vector<double> values;
     for (const std::size_t position : positions) values.push_back(weights[position]);
-    overwrite(*tensors.at(name), values);
+    onnx_model::overwrite(*tensors.at(name), values);
   }
   return model.SerializeAsString();
 }

@@ -162,3 +162,36 @@ def test_the_input_is_never_the_output(tmp_path):
     policy.write_bytes(PENDULUM.read_bytes())
     refusal("repair", policy, *QUICK, "--max-conflict-rate", 0.1, "-o", policy)
     assert policy.read_bytes() == PENDULUM.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "require r: near(0.05) abs(a) <= 1.5",
+        "twin noisy within 0.1\nrequire r: near(0) abs(noisy.a - a) <= 0.2",
+        "twin mirrored {\n  [x, y] = -[x, y]\n}\nrequire r: abs(mirrored.a + a) <= 0.3",
+    ],
+    ids=["near", "noise", "symmetry"],
+)
+def test_near_and_twins_are_repaired(tmp_path, claim):
+    random = np.random.default_rng(4)
+    layers = [(2 * w, b, kind) for w, b, kind in random_relu_layers(random, [2, 12, 1])]
+    policy, output = save_network(tmp_path / "policy.onnx", layers), tmp_path / "out.onnx"
+    pd.DataFrame(random.uniform(-1, 1, (300, 2)), columns=["x", "y"]).to_csv(log := tmp_path / "log.csv", index=False)
+    spec = write(tmp_path / "spec.lp", f"state x in [-1, 1]\nstate y in [-1, 1]\n{claim}\n")
+    found = result("repair", policy, "--trace", log, "--require", spec, "-o", output)
+    assert [(r["verdict_before"], r["verdict"]) for r in found["requirements"]] == [("refuted", "proved")]
+    run("verify", spec, "--policy", output, "--trace", log)
+
+
+def test_near_takes_the_states_of_a_simulator_or_of_a_log_beside_it(tmp_path):
+    spec = write(tmp_path / "spec.lp", STATES + "require r: near(0.01) abs(a0) <= 2.5\n")
+    for log, states in (([], 20 * 200), (["--trace", trace("pendulum", "train")], 10_000)):
+        found = result("repair", PENDULUM, *QUICK, *log, "--require", spec, "-o", tmp_path / "out.onnx")
+        assert found["requirements"][0]["near"]["proved_states"] == states and found["after"]["episodes"] == 20
+
+
+def test_a_shield_is_suggested_where_a_proof_is_lacking(tmp_path):
+    spec = write(tmp_path / "spec.lp", STATES + "require torque: abs(a0) <= 5\n")
+    options = ["--require", spec, "--rounds", 1, "--timeout", 0, "-o", tmp_path / "out.onnx"]
+    assert "--shield would make torque true" in run("repair", PENDULUM, *QUICK, *options, code=3).stdout
