@@ -1,10 +1,12 @@
 lpcheck_component(frontends/io PUBLIC lpcheck_support PRIVATE Boost::headers Iconv::Iconv protobuf::libprotobuf ZLIB::ZLIB)
-lpcheck_component(frontends/formats PUBLIC lpcheck_io lpcheck_trace lpcheck_metrics lpcheck_grammar lpcheck_proof lpcheck_env
+lpcheck_component(frontends/formats PUBLIC lpcheck_io lpcheck_trace lpcheck_metrics lpcheck_monitor lpcheck_grammar
+                         lpcheck_proof lpcheck_env
                   PRIVATE nlohmann_json::nlohmann_json onnx_proto PkgConfig::LIBZIP
                           tomlplusplus::tomlplusplus ZLIB::ZLIB)
 set(readers frontends/formats/traces/python)
 lpcheck_embed(lpcheck_formats python_scripts.hpp frontends/formats/python/serve.py frontends/formats/python/simulate.py
               ${readers}/hdf5_log.py ${readers}/parquet_log.py ${readers}/bag_log.py)
+lpcheck_embed(lpcheck_formats monitor_template.hpp frontends/formats/export/monitor.c.in)
 lpcheck_component(frontends/binding COLD PUBLIC lpcheck_formats lpcheck_solver_check lpcheck_solver_verify lpcheck_comparison
                   lpcheck_learning
                   PRIVATE nlohmann_json::nlohmann_json)

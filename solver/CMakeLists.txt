@@ -7,7 +7,7 @@ lpcheck_component(solver/certify NAME solver_certify PUBLIC lpcheck_solver_recur
 lpcheck_component(solver/programs NAME solver_programs COLD PUBLIC lpcheck_solver_rules lpcheck_grammar lpcheck_effects
                   lpcheck_metrics)
 lpcheck_component(solver/check NAME solver_check COLD PUBLIC lpcheck_solver_programs)
-lpcheck_component(solver/monitor NAME solver_monitor COLD PUBLIC lpcheck_solver_programs lpcheck_monitor)
+lpcheck_component(solver/monitor NAME solver_monitor COLD PUBLIC lpcheck_solver_check lpcheck_monitor)
 lpcheck_component(solver/verify NAME solver_verify COLD PUBLIC lpcheck_solver_certify lpcheck_grammar
                   lpcheck_difference)
 lpcheck_component(solver/repair NAME solver_repair COLD PUBLIC lpcheck_solver_check lpcheck_solver_verify lpcheck_repair

@@ -1,6 +1,6 @@
 // Watches a policy's neurons inside a control loop. Standard input stands in for the policy: a line of responses for
 // each tick, followed by the state if the second argument is `--with-state`. The allocations of the whole process are
-// counted, to show that a step makes none.
+// counted, to show that a step makes none. control_loop.c does the same with an exported monitor, and no library.
 #include <atomic>
 #include <cstdlib>
 #include <iostream>
@@ -43,7 +43,8 @@ int watch(const lpcheck::api::Program& program) {
 
 /// With the state at hand, a calibrated program says at each tick whether the robot is still the one that it knows.
 int watch_with_state(const lpcheck::api::Program& program) {
-  lpcheck::api::Interpreter interpreter(program);
+  lpcheck::api::Monitor monitor(program, {.false_alarms_per_hour = 1, .period = 0.02});
+  if (const auto warning = monitor.warning()) std::cerr << "About the program: " << *warning << '\n';
   std::vector<float> responses(program.neurons().size());
   std::vector<float> state(program.states().size());
   std::size_t ticks = 0;
@@ -51,7 +52,7 @@ int watch_with_state(const lpcheck::api::Program& program) {
   std::size_t allocated = 0;
   for (; read_values(responses) && read_values(state); ++ticks) {
     const std::size_t before = allocations;
-    if (interpreter.score(responses, state) > 0) ++alarms;
+    if (monitor.step(responses, state)) ++alarms;
     allocated += allocations - before;
   }
   std::cout << ticks << " ticks, " << alarms << " alarms, " << allocated << " allocations\n";

@@ -37,7 +37,7 @@ const std::map<std::string, std::vector<std::string>> kUsualOptions{
     {"repair", {"trace", "shield", "min-return"}},
     {"distill", {"trace", "min-return"}},
     {"diff", {"box", "state"}},
-    {"monitor", {"output", "scores"}},
+    {"monitor", {"false-alarms-per-hour", "period", "max-return-loss", "output", "scores"}},
     {"sweep", {"alphas", "leaves"}},
     {"metrics", {"where", "episodes"}},
     {"report", {"policy", "max-conflict-rate"}},

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <mutex>
 #include <utility>
 
@@ -24,13 +25,29 @@ bool use_colour() {
 }
 
 std::atomic<bool> interrupted;
+std::atomic<std::int64_t> first_signal_time;
+
+/// A later signal ends the process. One that follows at once is the same request: `timeout` sends its own twice.
+void on_interrupt(int signal) {
+  constexpr std::int64_t kMillisecondsOfOneRequest = 300;
+  timespec clock{};
+  clock_gettime(CLOCK_MONOTONIC, &clock);
+  const std::int64_t now = clock.tv_sec * 1000 + clock.tv_nsec / 1'000'000;
+  std::int64_t first = 0;
+  interrupted = true;
+  if (first_signal_time.compare_exchange_strong(first, now) || now - first < kMillisecondsOfOneRequest) return;
+  std::ignore = std::signal(signal, SIG_DFL);
+  std::ignore = std::raise(signal);
+}
 
 std::shared_ptr<const std::atomic<bool>> catch_interrupt() {
-  const auto earlier = std::signal(SIGINT, [](int /*signal*/) {
-    interrupted = true;
-    std::ignore = std::signal(SIGINT, SIG_DFL);
-  });
-  return {&interrupted, [earlier](const auto* /*flag*/) { std::ignore = std::signal(SIGINT, earlier); }};
+  return {&interrupted, [on_int = std::signal(SIGINT, on_interrupt),
+                         on_term = std::signal(SIGTERM, on_interrupt)](const std::atomic<bool>* flag) {
+            // Once it has been asked to stop, the job is left to write what it knows.
+            if (*flag) return;
+            std::ignore = std::signal(SIGINT, on_int);
+            std::ignore = std::signal(SIGTERM, on_term);
+          }};
 }
 
 /// One line that is rewritten on a terminal; elsewhere, a line for each tenth of the way.

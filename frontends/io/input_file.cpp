@@ -1,6 +1,8 @@
 #include "frontends/io/input_file.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,6 +10,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 #include <utility>
 
 #include "frontends/io/output_file.hpp"
@@ -27,8 +30,24 @@ std::shared_ptr<const int> owned(int descriptor) {
           }};
 }
 
+/// Pipes are read on whichever thread is free, so this cannot belong to one.
+std::atomic<const std::atomic<bool>*> pipe_stop_flag;
+
+/// Waits for a pipe's next byte or its end. If a stop comes first, it gives the number of bytes that have arrived.
+std::optional<std::size_t> wait_unless_stopped(int descriptor) {
+  constexpr int kMillisecondsBetweenLooks = 50;
+  for (pollfd pipe{descriptor, POLLIN}; !PipeStop::is_requested();) {
+    if (pipe_stop_flag == nullptr || poll(&pipe, 1, kMillisecondsBetweenLooks) > 0) return std::nullopt;
+  }
+  int arrived = 0;
+  return ioctl(descriptor, FIONREAD, &arrived) == 0 ? static_cast<std::size_t>(arrived) : 0;
+}
+
 ByteStream stream_of(const std::shared_ptr<const int>& descriptor, std::int64_t offset, const std::string& name) {
-  return [=](std::span<char> buffer) mutable {
+  return [=, last_bytes = std::optional<std::size_t>()](std::span<char> buffer) mutable -> std::size_t {
+    if (offset < 0 && !last_bytes) last_bytes = wait_unless_stopped(*descriptor);
+    if (last_bytes == 0U) return 0;
+    if (last_bytes) buffer = buffer.first(std::min(buffer.size(), *last_bytes));
     ssize_t count = 0;
     do {
       count = offset < 0 ? read(*descriptor, buffer.data(), buffer.size())
@@ -36,6 +55,7 @@ ByteStream stream_of(const std::shared_ptr<const int>& descriptor, std::int64_t 
     } while (count < 0 && errno == EINTR);
     if (count < 0) refuse("{}: cannot read: {}", name, std::strerror(errno));
     if (offset >= 0) offset += count;
+    if (last_bytes) *last_bytes -= static_cast<std::size_t>(count);
     return static_cast<std::size_t>(count);
   };
 }
@@ -87,6 +107,17 @@ ByteStream InputFile::bytes() {
 int InputFile::duplicate_descriptor() {
   make_rereadable();
   return fcntl(*descriptor_, F_DUPFD_CLOEXEC, 0);
+}
+
+PipeStop::PipeStop(std::shared_ptr<const std::atomic<bool>> flag) : flag_(std::move(flag)) {
+  pipe_stop_flag = flag_.get();
+}
+
+PipeStop::~PipeStop() { pipe_stop_flag = nullptr; }
+
+bool PipeStop::is_requested() {
+  const std::atomic<bool>* flag = pipe_stop_flag;
+  return flag != nullptr && *flag;
 }
 
 ByteStream prepend(std::string front, ByteStream rest) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -38,6 +39,20 @@ class InputFile {
   bool consumed_ = false;
   std::int64_t start_ = 0;
   std::string peeked_;
+};
+
+/// While this exists and `flag` is set, every pipe of the process ends after the bytes that have already arrived.
+class PipeStop {
+ public:
+  explicit PipeStop(std::shared_ptr<const std::atomic<bool>> flag);
+  ~PipeStop();
+  PipeStop(const PipeStop&) = delete;
+  PipeStop& operator=(const PipeStop&) = delete;
+
+  [[nodiscard]] static bool is_requested();
+
+ private:
+  std::shared_ptr<const std::atomic<bool>> flag_;
 };
 
 /// The stream with `front` put back before it.

@@ -79,6 +79,23 @@ std::string calibration_text(const Calibration& calibration) {
   return text;
 }
 
+std::string reference_text(const Reference& reference) {
+  const AlarmRate usual;
+  std::string text =
+      fmt::format("For monitor, these steps support a rate of false alarms down to {:.2g} an hour at {:g} Hz.\n",
+                  usual.supported_by(reference.steps), 1 / usual.period);
+  if (const std::optional<RewardModel>& reward = reference.with_states.reward)
+    text += fmt::format("It can estimate a log's return: the states explain {} of the reward.\n", percent(reward->r2));
+  return text;
+}
+
+Json reference_json(const std::optional<Reference>& reference) {
+  if (!reference) return nullptr;
+  const std::optional<RewardModel>& reward = reference->with_states.reward;
+  return {{"supported_false_alarms_per_hour", AlarmRate().supported_by(reference->steps)},
+          {"reward_r2", reward ? Json(reward->r2) : Json()}};
+}
+
 /// The share of the states that the neuron's inferred rule excludes, on average.
 double excluded_share(const NeuronFit& fit, std::uint64_t steps) {
   double held = 0;
@@ -181,6 +198,7 @@ std::string to_text(const ExtractResult& result, bool verbose) {
                               : "");
   if (result.modes) text += modes_text(program, result.modes->accuracy);
   if (result.calibration) text += calibration_text(*result.calibration);
+  if (result.reference) text += reference_text(*result.reference);
   return text + (is_summarised(program, verbose) ? fit_summary(result) : every_rule(result));
 }
 
@@ -213,6 +231,7 @@ Json to_json(const ExtractResult& result) {
               {"states", program.variables()},
               {"size", program.size()},
               {"calibration", calibration_json(result.calibration)},
+              {"monitor", reference_json(result.reference)},
               {"modes", modes_json(result.modes)},
               {"mode_accuracy", result.modes ? Json(result.modes->accuracy) : Json()},
               {"neurons", neurons},

@@ -61,12 +61,18 @@ Extraction fit_trees(Dataset data, const ExtractionOptions& options) {
 
 constexpr double kUsualConflictRate = 0.05;
 
-/// What each mode drives takes another pass, since a step without its action is still one to fit on. A pipe has none.
+/// For columns that a step may lack and still be fitted on. A pipe has no second pass.
+std::optional<Trace> opened_again(const TraceSource& source) {
+  const auto is_file = [](const std::string& path) { return std::filesystem::is_regular_file(path); };
+  if (source.tables.empty() && !std::ranges::all_of(source.files.expanded(), is_file)) return std::nullopt;
+  return open_trace(source, Program(), Passes::kOne).trace.dropping_missing();
+}
+
 std::optional<Modes> modes_of(const Dataset& data, const TraceSource& source) {
   std::optional<Modes> modes = find_modes(data);
-  const auto is_file = [](const std::string& path) { return std::filesystem::is_regular_file(path); };
-  if (!modes || (source.tables.empty() && !std::ranges::all_of(source.files.expanded(), is_file))) return modes;
-  const Trace trace = open_trace(source, Program(), Passes::kOne).trace.dropping_missing();
+  const std::optional<Trace> again = modes ? opened_again(source) : std::nullopt;
+  if (!again) return modes;
+  const Trace& trace = *again;
   std::vector<std::string> actions = trace.columns();
   std::erase_if(actions, [&](const std::string& name) {
     return !is_action_column(name) || name.find_first_of("0123456789") == std::string::npos || !trace.has(name) ||
@@ -75,6 +81,33 @@ std::optional<Modes> modes_of(const Dataset& data, const TraceSource& source) {
   const AssumptionLog apart(AssumptionLog::Reach::kKeptApart);
   if (!actions.empty()) add_driven_actions(trace, actions, *modes);
   return modes;
+}
+
+void learn_rewards(const Dataset& data, const Trace& trace, Reference& reference) {
+  const AssumptionLog apart(AssumptionLog::Reach::kKeptApart);
+  const Dataset rewards = Dataset::load(trace, {}, {kRewardColumn});
+  if (data.dropped_rows == 0 && rewards.dropped_rows == 0)
+    return reference.fit_rewards(data, rewards.responses.front());
+  // Each pass has left out rows of its own, so only a pass over all the columns can pair them.
+  std::vector<std::string> columns = data.neuron_names;
+  columns.push_back(kRewardColumn);
+  Dataset whole = Dataset::load(trace, data.state_names, std::move(columns));
+  const std::vector<double> paired = std::move(whole.responses.back());
+  whole.responses.pop_back();
+  reference.fit_rewards(whole, paired);
+}
+
+void add_reference(const Dataset& data, const TraceSource& source, bool has_rewards, ExtractResult& result) {
+  result.reference = Reference::fit(data);
+  if (!result.reference || !has_rewards) return;
+  constexpr std::string_view kLoss = "monitor will not be able to estimate a return";
+  const std::optional<Trace> again = opened_again(source);
+  if (!again) return result.warnings.push_back(fmt::format("rewards are not read from a pipe, so {}", kLoss));
+  try {
+    learn_rewards(data, *again, *result.reference);
+  } catch (const InputError& error) {
+    result.warnings.push_back(fmt::format("the rewards cannot be read, so {}: {}", kLoss, error.what()));
+  }
 }
 
 /// Each file or table as a shard that this process reads.
@@ -119,6 +152,7 @@ ExtractResult extract(const ExtractRequest& request) {
     CalibratedExtraction calibrated = calibrate_program(data, *calibration, request.method.trees.ranges);
     result.extraction = std::move(calibrated.extraction);
     result.calibration = calibrated.calibration;
+    add_reference(data, request.trace, opened.trace.has(kRewardColumn), result);
   } else {
     result.extraction = fit_trees(std::move(data), request.method.trees);
     warn_of_scale(request.method.trees, result);
@@ -129,6 +163,7 @@ ExtractResult extract(const ExtractRequest& request) {
   state_neuron_count(program, opened.trace.columns());
   keep_open(program);
   if (result.modes) store_modes(*result.modes, program);
+  if (result.reference) result.reference->store(program);
   // Reading its own text gives each statement the line that it will have in the file.
   program = parse_program(print(program), "the extracted program");
   Solver solver(budget.seconds_left());
@@ -151,8 +186,19 @@ ExtractResult extract_from_sample(const ExtractRequest& request, std::size_t epi
     if (std::ranges::count(columns, name) == 0) columns.push_back(name);
   }
   ExtractRequest sampled = request;
-  sampled.trace = {.tables = whole.shards->sample(columns, episodes, seed,
-                                                  request.method.calibration || request.method.follows_width)};
+  const bool may_calibrate = request.method.calibration || request.method.follows_width;
+  const auto sample = [&] { sampled.trace = {.tables = whole.shards->sample(columns, episodes, seed, may_calibrate)}; };
+  const bool has_rewards =
+      may_calibrate && whole.trace.has(kRewardColumn) && std::ranges::count(columns, kRewardColumn) == 0;
+  if (has_rewards) columns.push_back(kRewardColumn);
+  try {
+    sample();
+  } catch (const InputError&) {
+    // The rules need no rewards, so a gap in those must not stop them.
+    if (!has_rewards) throw;
+    columns.pop_back();
+    sample();
+  }
   sampled.timeout = budget.seconds_left();
   ExtractResult result = extract(sampled);
   Program& program = result.extraction.program;

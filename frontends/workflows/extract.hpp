@@ -6,6 +6,7 @@
 #include "frontends/binding/trace_source.hpp"
 #include "lib/interpret/calibration.hpp"
 #include "lib/interpret/modes.hpp"
+#include "lib/monitor/reference.hpp"
 #include "solver/programs/analysis.hpp"
 
 namespace lpcheck {
@@ -36,6 +37,8 @@ struct ExtractResult {
   std::uint64_t dropped_rows = 0;
   std::vector<std::string> warnings;
   std::optional<Calibration> calibration;
+  /// For a calibration of enough steps.
+  std::optional<Reference> reference;
   /// For a wide layer.
   std::optional<Modes> modes;
 };

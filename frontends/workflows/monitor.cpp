@@ -3,9 +3,13 @@
 #include <algorithm>
 #include "frontends/binding/logs/log_evidence.hpp"
 #include "frontends/binding/logs/policy_responses.hpp"
+#include "frontends/formats/export/c_monitor.hpp"
+#include "frontends/io/output_file.hpp"
 #include "lib/interpret/interpreter.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
+#include "solver/check/unused_responses.hpp"
+#include "solver/monitor/conflicting_pairs.hpp"
 
 namespace lpcheck {
 namespace {
@@ -59,12 +63,13 @@ struct MonitoredLog {
 MonitorResult monitor(const ProgramFile& file, const MonitorRequest& request, const MonitorSink& sink) {
   if (request.horizon == 0) refuse("--horizon must be at least 1");
   if (request.blocks == 0U) refuse("--blocks must be at least 1");
+  if (request.max_return_loss && !(*request.max_return_loss >= 0))
+    refuse("--max-return-loss is a share of the return, such as 0.05, not {}", *request.max_return_loss);
   require_interpreter(file.program, file.name);
   MonitoredLog opened(file, request);
   const Trace& trace = opened.steps.value();
   // Responses that the policy has just given need no replay through it.
-  MonitoredSteps steps{trace, request.trace.where.has_value(),
-                       opened.has_responses && opened.policy ? &*opened.policy : nullptr};
+  MonitoredSteps steps{trace, opened.has_responses && opened.policy ? &*opened.policy : nullptr};
   std::optional<LogEvidence> evidence;
   const bool skips_steps = request.trace.where || request.trace.files.drop_missing;
   if (opened.policy && !(opened.policy->is_recurrent() && skips_steps)) {
@@ -80,7 +85,7 @@ MonitorResult monitor(const ProgramFile& file, const MonitorRequest& request, co
     result.notes.emplace_back(
         "The log has no responses, so they are the policy's, and no sensor or neuron can be named.");
   if (request.trace.where)
-    result.notes.emplace_back("The promise is for steps like those of the calibration; --where may pick others.");
+    result.notes.emplace_back("The limits are for steps like those of the calibration; --where may pick others.");
   if (request.network) result.binding = opened.policy ? opened.policy->binding : request.network->policy.binding;
   if (result.unexplained_replay && !request.network->disowns_log()) {
     AssumptionLog::note(
@@ -90,6 +95,18 @@ MonitorResult monitor(const ProgramFile& file, const MonitorRequest& request, co
                      trace.name(), *result.unexplained_replay)});
   }
   return result;
+}
+
+Detector write_monitor(const ProgramFile& file, const AlarmRate& rate, const std::string& path) {
+  // The table of pairs grows with the square of the rules.
+  constexpr std::size_t kMostRulesWithPairs = 1024;
+  require_interpreter(file.program, file.name);
+  if (const UnusedResponses unused = UnusedResponses::of(file.program, {}); unused.any())
+    refuse("{}: {}; is its file cut short?", file.name, unused.text());
+  Detector detector(file.program, file.name, rate);
+  const bool has_pairs = !detector.reference() && detector.rules().rules().size() <= kMostRulesWithPairs;
+  write_file(path, c_monitor(file.program, detector, has_pairs ? earlier_conflicts(file) : std::vector<Bits>()));
+  return detector;
 }
 
 }  // namespace lpcheck

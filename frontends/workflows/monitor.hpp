@@ -14,4 +14,7 @@ struct MonitorRequest : MonitorSettings {
 /// A log without responses gets the policy's.
 MonitorResult monitor(const ProgramFile& file, const MonitorRequest& request, const MonitorSink& sink);
 
+/// Writes the program's interpreter and monitor as one C file, and gives what it wrote.
+Detector write_monitor(const ProgramFile& file, const AlarmRate& rate, const std::string& path);
+
 }  // namespace lpcheck

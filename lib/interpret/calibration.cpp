@@ -246,7 +246,8 @@ CalibratedExtraction calibrate_program(const Dataset& data, const CalibrationOpt
   if (options.block_length) {
     settings.push_back({"calibration_blocks", Rational::of_count(*options.block_length)});
   } else {
-    std::ranges::copy(stray_meta(scores, split, margin), std::back_inserter(settings));
+    settings.push_back({"margin", Rational::of_decimal(margin)});
+    settings.push_back({"longest_episode", Rational::of_count(std::ranges::max(split.calibration_lengths))});
   }
   std::vector<Meta>& meta = result.extraction.program.meta;
   meta.insert(meta.begin(), settings.begin(), settings.end());

@@ -1,7 +1,6 @@
 #include "lib/interpret/conformal.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -19,17 +18,6 @@ std::size_t least_calibration_episodes(const CalibrationOptions& options) {
   const Rational share = options.conflict_rate ? Rational(1) - Rational::of_decimal(*options.conflict_rate)
                                                : Rational::of_decimal(options.coverage);
   return static_cast<std::size_t>(-(share / (share - 1)).floor().to_double());
-}
-
-std::vector<RowList> rows_by_episode(const Dataset& data) {
-  std::map<std::size_t, RowList> rows;
-  for (const EpisodeRun& run : data.runs.empty() ? std::vector{EpisodeRun{0, data.rows()}} : data.runs) {
-    for (std::size_t row = run.begin; row < run.end; ++row) rows[run.episode].push_back(row);
-  }
-  std::vector<RowList> episodes;
-  episodes.reserve(rows.size());
-  for (auto& [episode, own] : rows) episodes.push_back(std::move(own));
-  return episodes;
 }
 
 /// An episode's last block also takes the steps that are left over.
@@ -90,6 +78,17 @@ EpisodeSplit split_few_episodes(std::vector<RowList> episodes, std::size_t rows,
 
 }  // namespace
 
+std::vector<RowList> rows_by_episode(const Dataset& data) {
+  std::map<std::size_t, RowList> rows;
+  for (const EpisodeRun& run : data.runs.empty() ? std::vector{EpisodeRun{0, data.rows()}} : data.runs) {
+    for (std::size_t row = run.begin; row < run.end; ++row) rows[run.episode].push_back(row);
+  }
+  std::vector<RowList> episodes;
+  episodes.reserve(rows.size());
+  for (auto& [episode, own] : rows) episodes.push_back(std::move(own));
+  return episodes;
+}
+
 EpisodeSplit split_episodes(const Dataset& data, const CalibrationOptions& options) {
   const std::vector<RowList> episodes = rows_by_episode(data);
   const std::vector<RowList> units = options.block_length ? cut_into_blocks(episodes, *options.block_length) : episodes;
@@ -133,32 +132,6 @@ double conformal_margin(std::span<const double> scores, const EpisodeSplit& spli
     if (allowed < 0) return score;
   }
   return weighted.back().first;
-}
-
-double stray_share(std::uint64_t strays, std::uint64_t steps) {
-  constexpr std::uint64_t kParts = 10'000;
-  const std::uint64_t parts = (strays * kParts + steps - 1) / steps;
-  return static_cast<double>(parts) / kParts;
-}
-
-std::vector<Meta> stray_meta(std::span<const double> scores, const EpisodeSplit& split, double margin) {
-  // More would lengthen the program, and hardly sharpen the comparison.
-  constexpr std::size_t kMostShares = 200;
-  const std::size_t episodes = split.calibration_lengths.size();
-  const std::size_t stride = (episodes + kMostShares - 1) / kMostShares;
-  std::vector<double> shares;
-  for (std::size_t e = 0; e < episodes; ++e) {
-    const std::size_t steps = split.calibration_lengths[e];
-    const auto strays = std::ranges::count_if(scores.first(steps), [](double score) { return score > 0; });
-    if (e % stride == 0) shares.push_back(stray_share(static_cast<std::uint64_t>(strays), steps));
-    scores = scores.subspan(steps);
-  }
-  std::ranges::sort(shares);
-  const auto [shortest, longest] = std::ranges::minmax(split.calibration_lengths);
-  return {{"margin", Rational::of_decimal(margin)},
-          {"shortest_episode", Rational::of_count(shortest)},
-          {"longest_episode", Rational::of_count(longest)},
-          {"stray_shares", fmt::format("{}", fmt::join(shares, " "))}};
 }
 
 }  // namespace lpcheck

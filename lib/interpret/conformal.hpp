@@ -9,6 +9,9 @@
 /// the exchangeable unit is the episode, and its loss is the share of its steps that the rules miss.
 namespace lpcheck {
 
+/// In order of first appearance. A trace without episodes is one.
+std::vector<std::vector<std::size_t>> rows_by_episode(const Dataset& data);
+
 /// The rows that fit the rules, and those that calibrate them.
 struct EpisodeSplit {
   std::vector<std::size_t> fitting_rows;
@@ -27,12 +30,5 @@ EpisodeSplit split_episodes(const Dataset& data, const CalibrationOptions& optio
 /// The least q with (the sum of the episodes' shares of scores above q, plus 1) / (episodes + 1) <= 1 - coverage.
 /// There is a score for each calibration row.
 double conformal_margin(std::span<const double> scores, const EpisodeSplit& split, double coverage);
-
-/// A step strays if its state is outside the rules as they were fitted, before the margin widened them. Shares are
-/// rounded up to four places, so that those of a program's text and those of a run can tie.
-double stray_share(std::uint64_t strays, std::uint64_t steps);
-
-/// What `monitor` needs to compare new episodes with those that calibrated, as a program's meta.
-std::vector<Meta> stray_meta(std::span<const double> scores, const EpisodeSplit& split, double margin);
 
 }  // namespace lpcheck

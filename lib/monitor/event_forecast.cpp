@@ -14,7 +14,7 @@ EventForecaster::Counts& EventForecaster::counts_at(double score) {
   return by_score_[std::ldexp(std::round(std::ldexp(fraction, kBitsKept)), exponent - kBitsKept)];
 }
 
-void EventForecaster::add(std::size_t episode, double score, bool event) {
+void EventForecaster::add(std::size_t episode, double score, bool alarms, bool event) {
   if (episode >= episodes_.size()) episodes_.resize(episode + 1);
   Episode& run = episodes_[episode];
   if (event) {
@@ -25,7 +25,7 @@ void EventForecaster::add(std::size_t episode, double score, bool event) {
     return;
   }
   run.in_event = false;
-  run.alarms_in_a_row = score > 0 ? run.alarms_in_a_row + 1 : 0;
+  run.alarms_in_a_row = alarms ? run.alarms_in_a_row + 1 : 0;
   if (run.pending.size() < horizon_) return run.pending.push_back(score);
   ++counts_at(std::exchange(run.pending[run.oldest], score)).other;
   run.oldest = (run.oldest + 1) % horizon_;

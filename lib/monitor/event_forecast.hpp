@@ -26,7 +26,7 @@ class EventForecaster {
  public:
   explicit EventForecaster(std::size_t horizon) : horizon_(horizon) {}
 
-  void add(std::size_t episode, double score, bool event);
+  void add(std::size_t episode, double score, bool alarms, bool event);
   [[nodiscard]] EventForecast finish() &&;
 
  private:

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <map>
 
-#include "lib/interpret/state_statistics.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/numbers.hpp"
 
@@ -129,8 +128,6 @@ class StepScorer::Compiler {
 };
 
 StepScorer::StepScorer(const Program& program, std::string_view file) : states_(program.variables()) {
-  const StateStatistics stored(program);
-  for (const std::string& state : states_) centres_.push_back(stored.centre(state).value_or(0));
   Compiler compiler(*this, program, file);
   for (const RuleRef rule : program.rule_refs()) compiler.add_rule(rule);
 
@@ -228,21 +225,6 @@ StepScore StepScorer::score(std::span<const double> responses, std::span<const d
 
 StepScore StepScorer::score(std::span<const float> responses, std::span<const double> state) const {
   return score_responses(responses, state);
-}
-
-std::size_t StepScorer::leading_state(std::uint32_t bound, std::span<const double> state) const {
-  const CompiledBound& side = compiled_bounds_[bound];
-  if (side.is_one_state) return side.index;
-  const std::span<const double> weights = direction(side);
-  std::size_t leading = 0;
-  double greatest = -kUnbounded;
-  for (std::size_t s = 0; s < weights.size(); ++s) {
-    const double push = side.sign * weights[s] * (state[s] - centres_[s]);
-    if (weights[s] == 0 || push <= greatest) continue;
-    leading = s;
-    greatest = push;
-  }
-  return leading;
 }
 
 }  // namespace lpcheck

@@ -12,12 +12,12 @@ namespace lpcheck {
 
 /// How far a step's state lies outside the rules that its responses infer.
 struct StepScore {
-  /// Above zero is an alarm. Minus infinity if the rules say nothing about the state.
+  /// Above zero is outside them. Minus infinity if the rules say nothing about the state.
   double value = -std::numeric_limits<double>::infinity();
   /// The position in StepScorer::bounds() of the comparison that gives the value, if one does.
   std::optional<std::uint32_t> bound;
 
-  [[nodiscard]] bool alarms() const { return value > 0; }
+  [[nodiscard]] bool is_outside() const { return value > 0; }
 };
 
 /// Scores steps against a program, without a solver and without allocating. A comparison scores how far the state is
@@ -47,10 +47,8 @@ class StepScorer {
   [[nodiscard]] StepScore score(std::span<const double> responses, std::span<const double> state) const;
   [[nodiscard]] StepScore score(std::span<const float> responses, std::span<const double> state) const;
 
-  /// The state that does most to break a bound, by how far its term is from that of the state's mean.
-  [[nodiscard]] std::size_t leading_state(std::uint32_t bound, std::span<const double> state) const;
+  // The compiled program, which the exporter of C writes out as tables.
 
- private:
   /// A neuron's `when` lines in ascending order.
   struct Bands {
     std::vector<double> lows;
@@ -83,6 +81,13 @@ class StepScorer {
     /// Without an `or`, it holds where all its bounds do.
     bool has_choice = false;
   };
+  [[nodiscard]] const std::vector<Bands>& bands() const { return bands_; }
+  [[nodiscard]] const std::vector<CompiledRule>& rules() const { return rules_; }
+  [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
+  [[nodiscard]] const std::vector<CompiledBound>& compiled_bounds() const { return compiled_bounds_; }
+  [[nodiscard]] const std::vector<double>& directions() const { return directions_; }
+
+ private:
   /// A slab's two sides share one dot product.
   struct LastProjection {
     std::optional<std::uint32_t> direction;
@@ -101,7 +106,6 @@ class StepScorer {
   [[nodiscard]] StepScore evaluate(std::uint32_t position, std::span<const double> state, LastProjection& last) const;
 
   std::vector<std::string> states_;
-  std::vector<double> centres_;
   std::vector<Bands> bands_;
   std::vector<CompiledRule> rules_;
   std::vector<Node> nodes_;

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "lib/model/bound_inputs.hpp"
-#include "lib/monitor/alarm_limit.hpp"
+#include "lib/monitor/detector.hpp"
 #include "lib/monitor/event_forecast.hpp"
-#include "lib/monitor/strays.hpp"
+#include "lib/monitor/moved_states.hpp"
 #include "lib/monitor/timeline.hpp"
 #include "lib/support/status.hpp"
 #include "lib/trace/trace.hpp"
@@ -16,10 +16,13 @@
 namespace lpcheck {
 
 struct MonitorSettings {
+  AlarmRate rate;
+  /// With it, the verdict is on harm, and a change that costs less passes.
+  std::optional<double> max_return_loss;
   /// A column that is not zero while the event lasts.
   std::optional<std::string> event;
   std::uint64_t horizon = 10;
-  /// Steps that stand in for an episode. By default those of the calibration, if it had blocks.
+  /// For a program without a reference: how long a burst of steps outside its rules may last.
   std::optional<std::uint64_t> blocks;
   /// Whether each step is scored before the next is waited for.
   bool is_live = false;
@@ -30,17 +33,30 @@ struct MonitoredEpisode {
   std::optional<std::string> label;
   std::uint64_t steps = 0;
   std::uint64_t alarms = 0;
-  /// Among as many of its first steps as the calibration's longest episode had.
-  std::uint64_t strays = 0;
   /// In the `step` column, or else counted from 0 in the episode.
   std::optional<double> first_alarm;
-  StepScore peak;
-  bool is_alarming = false;
+  double peak_score = -HUGE_VAL;
+};
+
+struct StepPlace {
+  /// Among all the log's steps, from 0.
+  std::uint64_t row = 0;
+  std::size_t episode = 0;
+  double step = 0;
+};
+
+/// One unbroken alarm.
+struct Change {
+  ChangeKind kind;
+  StepPlace since;
+  StepPlace alarm;
+  /// The first step after it; nothing if it lasts to the end.
+  std::optional<StepPlace> until;
 };
 
 struct BrokenBound {
   std::uint32_t bound = 0;
-  /// The alarms in which no bound was further exceeded.
+  /// The steps at which no bound was further exceeded.
   std::uint64_t steps = 0;
   double peak_score = 0;
 };
@@ -51,8 +67,9 @@ struct Suspect {
   std::string name;
   /// For a sensor: what the network read less what is recorded, if that is constant.
   std::optional<double> offset;
-  /// For a sensor, of the difference from the network's responses that it explains; for a state, of the alarms.
+  /// For a sensor, of the difference from the network's responses that it explains; for a state, of all states' moves.
   std::optional<double> share;
+  std::optional<MovedState> move;
 
   [[nodiscard]] std::string_view kind_name() const {
     if (kind == Kind::kSensor) return "sensor";
@@ -60,44 +77,65 @@ struct Suspect {
   }
 };
 
-enum class MonitorOutcome : std::uint8_t {
+struct MovedMode {
+  std::string name;
+  std::string rule;
+  /// Of the changed steps, and of the calibration's.
+  double share = 0;
+  double calibration_share = 0;
+};
+
+/// Why a run has its status.
+enum class MonitorReason : std::uint8_t {
+  kProgramCutShort,
+  kFrozen,
+  kChanged,
+  kHarmed,
   kNotCalibrated,
   kNoStates,
   kRulesSayNothing,
-  kTooFewEpisodes,
+  kTooFewSteps,
   kTooManyDropped,
-  kWithinChance,
-  kBeyondChance,
-  kStraysBeyondChance,
-  kFaultInReplay
+  kOftenOutside,
+  kEndsNearAlarm,
+  kHarmUnknown,
+  kUnharmed,
+  kUnchanged,
 };
 
 struct MonitorResult {
   ProgramFile file;
-  StepScorer scorer;
-  std::optional<AlarmPromise> promise;
-  std::optional<StrayReference> stray_reference;
+  Detector detector;
   std::string trace_name;
-  /// Without them, a step's score is its number of conflicting pairs of rules.
+  /// Without them or a reference, a step's score is its number of conflicting pairs of rules.
   bool has_states = false;
   ScanSummary scan;
 
+  /// The first of them, if there are very many.
+  std::vector<Change> changes;
+  std::uint64_t change_count = 0;
   std::uint64_t alarms = 0;
+  std::optional<StepPlace> first_frozen;
+  /// The steps that do not repeat the one before.
+  std::uint64_t fresh_steps = 0;
+  /// From 0 to 1: how near the test came to an alarm, and how near it was at the last step.
+  double peak_evidence = 0;
+  double last_evidence = 0;
+  std::optional<Harm> harm;
+  bool gates_harm = false;
+  bool has_fault_in_replay = false;
+  /// Why the program seems to cover only part of its layer.
+  std::optional<std::string> unused_responses;
+  MonitorReason reason = MonitorReason::kNotCalibrated;
+
+  /// The steps whose state is outside the rules; nothing if the rules are not meant to hold it, or there is none.
+  std::optional<std::uint64_t> outside_steps;
   /// The steps at which the rules said anything about the state.
   std::uint64_t bounded_steps = 0;
   std::optional<double> mean_conflicting_pairs;
   std::vector<MonitoredEpisode> episodes;
-  /// The most often broken first.
-  std::vector<BrokenBound> broken_bounds;
   Timeline timeline;
-
-  /// What is judged: the mean share of alarms over episodes, or over the blocks that stand in for them.
-  std::optional<std::uint64_t> block_steps;
-  std::uint64_t judged_episodes = 0;
-  double episode_alarm_rate = 0;
-  std::optional<double> alarm_limit;
-  std::optional<StrayComparison> strays;
-  MonitorOutcome outcome = MonitorOutcome::kNotCalibrated;
+  std::optional<std::uint64_t> blocks;
 
   std::optional<std::string> event;
   std::uint64_t horizon = 0;
@@ -105,27 +143,37 @@ struct MonitorResult {
 
   /// Likeliest first.
   std::vector<Suspect> suspects;
+  /// The furthest moved first.
+  std::vector<MovedMode> modes;
+  /// The most often broken first.
+  std::vector<BrokenBound> broken_bounds;
+  std::vector<std::string> commands;
   /// Set if replay finds other responses than the log's, and no cause.
   std::optional<std::string> unexplained_replay;
   std::optional<Binding> binding;
   std::vector<std::string> notes;
+  std::vector<std::string> warnings;
 
+  [[nodiscard]] const TestSettings& settings() const { return detector.settings(has_states); }
+  [[nodiscard]] bool is_calibrated() const { return detector.basis() != Detector::Basis::kPlainRules; }
+  [[nodiscard]] bool has_changed() const { return has_fault_in_replay || (change_count > 0 && is_calibrated()); }
   [[nodiscard]] Status status() const {
-    if (outcome == MonitorOutcome::kWithinChance) return Status::kPass;
-    const bool has_changed = outcome == MonitorOutcome::kBeyondChance ||
-                             outcome == MonitorOutcome::kStraysBeyondChance ||
-                             outcome == MonitorOutcome::kFaultInReplay;
-    return has_changed ? Status::kFail : Status::kUndecided;
+    if (reason <= MonitorReason::kHarmed) return Status::kFail;
+    return reason <= MonitorReason::kHarmUnknown ? Status::kUndecided : Status::kPass;
   }
 };
 
 struct MonitoredStep {
-  std::uint64_t row;
-  const MonitoredEpisode& episode;
-  double step;
-  StepScore score;
-  /// Whether it alarms and the episode's previous step did not.
-  bool starts_alarm;
+  StepPlace place;
+  double score;
+  /// What is ranked against an event.
+  double forecast;
+  double evidence;
+  bool alarms;
+  /// The bound that its state is furthest beyond, if any.
+  std::optional<std::uint32_t> broken_bound;
+  /// Null unless it starts an alarm.
+  const Change* change;
 };
 
 /// Sees each step, with the result so far, and is flushed after each batch. Either may be empty.
@@ -137,8 +185,6 @@ struct MonitorSink {
 /// What is monitored.
 struct MonitoredSteps {
   const Trace& trace;
-  /// Whether a filter picks them.
-  bool is_filtered = false;
   /// Null, or the policy through which to replay some of them.
   const BoundInputs* replayed = nullptr;
   /// If it is set, it adds the columns that it reads, and gives a visitor to share the pass.

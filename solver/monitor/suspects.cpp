@@ -6,19 +6,12 @@
 #include "lib/interpret/state_statistics.hpp"
 #include "lib/monitor/replay.hpp"
 #include "lib/support/error.hpp"
-#include "lib/support/numbers.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
 namespace {
 
 constexpr std::size_t kSampledSteps = 48;
-
-std::vector<double> sampled_column(const std::vector<std::vector<double>>& rows, std::size_t column) {
-  std::vector<double> values;
-  for (const std::vector<double>& row : rows) values.push_back(row[column]);
-  return values;
-}
 
 /// The calibration's, or else about the standard deviation of the values.
 double spread_of_state(std::optional<double> stored, const std::vector<double>& values) {
@@ -31,8 +24,9 @@ double spread_of_state(std::optional<double> stored, const std::vector<double>& 
 
 SuspectSearch::SuspectSearch(const ProgramFile& file, const BoundInputs* policy)
     : file_(file),
-      response_ranges_(file.program.neurons.size(), {HUGE_VAL, -HUGE_VAL}),
-      alarms_by_state_(file.program.variables().size()) {
+      unusual_(kSampledSteps),
+      usual_(kSampledSteps),
+      response_ranges_(file.program.neurons.size(), {HUGE_VAL, -HUGE_VAL}) {
   if (policy == nullptr || policy->is_recurrent()) return;
   inputs_ = policy->states;
   network_ = policy->graph_over(inputs_);
@@ -54,43 +48,32 @@ void SuspectSearch::add_responses(const Batch& batch) {
   }
 }
 
-void SuspectSearch::add_step(const Batch& batch, std::size_t row, bool alarms,
-                             std::optional<std::size_t> leading_state) {
-  if (leading_state) ++alarms_by_state_[*leading_state];
-  if (!input_columns_.empty()) offer(alarms ? alarming_ : quiet_, batch, row);
-}
-
-void SuspectSearch::offer(Sample& sample, const Batch& batch, std::size_t row) {
-  const std::size_t slot = ++sample.offered <= kSampledSteps ? sample.rows.size() : random_.below(sample.offered);
-  if (slot >= kSampledSteps) return;
-  if (slot == sample.rows.size()) sample.rows.emplace_back();
-  std::vector<double>& values = sample.rows[slot];
-  values.clear();
-  for (std::size_t n = 0; n < response_ranges_.size(); ++n) values.push_back(batch.columns[n][row]);
-  for (const std::size_t column : input_columns_) values.push_back(batch.columns[column][row]);
+void SuspectSearch::add_step(const Batch& batch, std::size_t row, bool is_unusual) {
+  std::vector<double>* values = input_columns_.empty() ? nullptr : (is_unusual ? unusual_ : usual_).offer();
+  if (values == nullptr) return;
+  for (std::size_t n = 0; n < response_ranges_.size(); ++n) values->push_back(batch.columns[n][row]);
+  for (const std::size_t column : input_columns_) values->push_back(batch.columns[column][row]);
 }
 
 void SuspectSearch::conclude(MonitorResult& result) const {
   if (!input_columns_.empty()) {
     blame_by_replay(result);
-    // Rules can be blind to a fault that replay is sure of.
-    if (result.status() != Status::kFail && !result.suspects.empty()) result.outcome = MonitorOutcome::kFaultInReplay;
-  } else if (result.status() != Status::kPass) {
+    result.has_fault_in_replay = !result.suspects.empty();
+  } else if (result.change_count > 0) {
     blame_still_neurons(result);
   }
-  if (result.status() != Status::kPass) blame_states(result);
 }
 
 void SuspectSearch::blame_by_replay(MonitorResult& result) const {
-  // The alarms hold a fault that began late, and the quiet steps one that is too small to alarm.
-  std::vector<std::vector<double>> rows = alarming_.rows;
-  rows.insert(rows.end(), quiet_.rows.begin(), quiet_.rows.end());
+  // The unusual steps hold a fault that began late, and the others one that is too small to alarm.
+  std::vector<std::vector<double>> rows = unusual_.rows();
+  rows.insert(rows.end(), usual_.rows().begin(), usual_.rows().end());
   const Program& program = file_.program;
   const StateStatistics statistics(program);
   Replay replay;
-  for (std::size_t n = 0; n < program.neurons.size(); ++n) replay.responses.push_back(sampled_column(rows, n));
+  for (std::size_t n = 0; n < program.neurons.size(); ++n) replay.responses.push_back(column_of_rows(rows, n));
   for (std::size_t s = 0; s < inputs_.size(); ++s) {
-    replay.states.push_back(sampled_column(rows, program.neurons.size() + s));
+    replay.states.push_back(column_of_rows(rows, program.neurons.size() + s));
     replay.spreads.push_back(spread_of_state(statistics.spread(inputs_[s]), replay.states.back()));
   }
   replay.network = [this](const Replay::Columns& states) { return runner_->at(states, states.front().size()); };
@@ -106,7 +89,7 @@ void SuspectSearch::blame_by_replay(MonitorResult& result) const {
         "the network does not give the recorded responses at {} of {} replayed, and no one sensor or dead neuron "
         "explains it",
         found.differing_steps, counted(rows.size(), "step"));
-  } else if (result.status() == Status::kFail) {
+  } else if (result.change_count > 0) {
     result.notes.push_back(fmt::format(
         "The network gives the recorded responses at all {} replayed, so the change is in the recorded states.",
         counted(rows.size(), "step")));
@@ -128,18 +111,6 @@ void SuspectSearch::blame_still_neurons(MonitorResult& result) const {
   }
   // If most are still, it is the robot that is.
   if (result.scan.steps >= kFewestSteps && 2 * still.size() <= response_ranges_.size()) result.suspects = still;
-}
-
-void SuspectSearch::blame_states(MonitorResult& result) const {
-  constexpr std::size_t kMostStates = 5;
-  std::vector<Suspect> states;
-  for (std::size_t s = 0; s < alarms_by_state_.size(); ++s) {
-    if (alarms_by_state_[s] == 0) continue;
-    states.push_back(
-        {Suspect::Kind::kState, result.scorer.states()[s], std::nullopt, share_of(alarms_by_state_[s], result.alarms)});
-  }
-  std::ranges::stable_sort(states, std::greater(), &Suspect::share);
-  std::ranges::copy(std::span(states).first(std::min(states.size(), kMostStates)), std::back_inserter(result.suspects));
 }
 
 }  // namespace lpcheck

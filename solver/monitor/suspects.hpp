@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "lib/model/runner.hpp"
-#include "lib/support/random.hpp"
+#include "lib/monitor/row_sample.hpp"
 #include "solver/monitor/monitor.hpp"
 
 namespace lpcheck {
@@ -22,22 +22,13 @@ class SuspectSearch {
   void find_inputs_at(std::vector<std::size_t> columns) { input_columns_ = std::move(columns); }
 
   void add_responses(const Batch& batch);
-  /// `leading_state` is the one that did most to raise an alarm.
-  void add_step(const Batch& batch, std::size_t row, bool alarms, std::optional<std::size_t> leading_state);
-  /// Sets the suspects, once the rules' verdict is in. A fault that replay finds fails the run.
+  void add_step(const Batch& batch, std::size_t row, bool is_unusual);
+  /// Names sensors and neurons, once the changes are known.
   void conclude(MonitorResult& result) const;
 
  private:
-  /// Steps drawn evenly from all that were offered: the responses, then the inputs.
-  struct Sample {
-    std::vector<std::vector<double>> rows;
-    std::uint64_t offered = 0;
-  };
-
-  void offer(Sample& sample, const Batch& batch, std::size_t row);
   void blame_by_replay(MonitorResult& result) const;
   void blame_still_neurons(MonitorResult& result) const;
-  void blame_states(MonitorResult& result) const;
 
   const ProgramFile& file_;
   PolicyGraph network_;
@@ -46,11 +37,10 @@ class SuspectSearch {
   std::vector<std::string> inputs_;
   std::vector<std::size_t> input_columns_;
 
-  Random random_{0};
-  Sample alarming_;
-  Sample quiet_;
+  /// Their rows have the responses, and then the inputs.
+  RowSample unusual_;
+  RowSample usual_;
   std::vector<DoubleRange> response_ranges_;
-  std::vector<std::uint64_t> alarms_by_state_;
 };
 
 }  // namespace lpcheck

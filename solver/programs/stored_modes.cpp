@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <tuple>
 #include "grammar/names.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"
@@ -50,13 +52,23 @@ std::vector<std::vector<std::string>> stored_mode_rows(const Program& program) {
   }
 }
 
+std::vector<StoredMode> stored_modes(const Program& program) {
+  std::vector<StoredMode> modes;
+  for (const std::vector<std::string>& row : stored_mode_rows(program)) {
+    double percentage = 0;
+    std::ignore = std::from_chars(row[1].data(), row[1].data() + row[1].size(), percentage);
+    modes.push_back({parse_query(row[2], program, row[0]).formula, percentage / 100});
+  }
+  return modes;
+}
+
 Query parse_with_modes(std::string_view text, const Program& program, std::string_view origin,
                        std::span<const std::string> extra_variables) {
   Neuron modes{"mode"};
   if (text.find(modes.name) != std::string_view::npos &&
       std::ranges::count(program.neurons, modes.name, &Neuron::name) == 0) {
-    for (const std::vector<std::string>& row : stored_mode_rows(program))
-      modes.rules.push_back({std::to_string(modes.rules.size()), parse_query(row[2], program, row[0]).formula});
+    for (const StoredMode& mode : stored_modes(program))
+      modes.rules.push_back({std::to_string(modes.rules.size()), mode.rule});
   }
   if (modes.rules.empty()) return parse_query(text, program, origin, extra_variables);
   Program extended = program;

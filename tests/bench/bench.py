@@ -301,16 +301,29 @@ def growth(_repeats):
 
 def zoo(_repeats):
     """monitor on seeded faults, harmless changes and clean runs: how many each detector fails"""
-    from zoo import DETECTORS, SHAPES, counts, measure
+    from zoo import DETECTORS, counts, measure
 
     runs = measure(ROOT / "build/bin/lpcheck", WORK / "zoo")
     for grouping in (["effect", "task"], "effect"):
-        print(counts(runs, grouping, DETECTORS), end="\n\n")
+        print(counts(runs, grouping, [*DETECTORS, "harm undecided"]), end="\n\n")
     print(counts(runs, "kind", [*DETECTORS, "named", "misnamed"]))
-    for shape in SHAPES:
-        judge(f"{shape}, share of harmful faults caught", runs[runs.effect == "harmful"][shape].mean(), at_least=0.9)
-        judge(f"{shape}, share of clean runs failed", runs[runs.effect == "clean"][shape].mean(), at_most=0.05)
+    failed = runs.groupby("effect")[DETECTORS].sum()
+    for detector, caught, flagged in [("change", 79, 13), ("harm", 82, 5)]:
+        judge(f"{detector}, harmful faults caught", failed[detector].harmful, at_least=caught)
+        judge(f"{detector}, harmless changes flagged", failed[detector].harmless, at_most=flagged)
+    judge("share of clean runs that alarm", runs[runs.effect == "clean"].change.mean(), at_most=0.05)
     judge("share of biased sensors named", runs[runs.kind == "biased sensor"].named.mean(), at_least=0.95)
+
+
+def walking(data):
+    """monitor on a quadruped that walks for an hour, and on faults that begin half way"""
+    from long_run import measure
+
+    folder = WORK / "walking"
+    if not (folder / "light9.npz").exists():
+        folder.mkdir(exist_ok=True)
+        subprocess.run(baseline("walking.py", data, folder), check=True)
+    measure(ROOT / "build/bin/lpcheck", data, folder, judge)
 
 
 def gate(_repeats):
@@ -333,23 +346,28 @@ def loops(_repeats):
     closed_loop.run_own(WORK, lpcheck, judge)
 
 
+def robots(data):
+    """verify and diff on a simulated quadruped"""
+    from robots import measure
+
+    def peer(*arguments):
+        return float(timed(baseline("robot_baseline.py", *arguments), 1).output)
+
+    measure(ROOT / "build/bin/lpcheck", data, WORK, peer, judge)
+
+
+OF_GO1 = {part.__name__: part for part in (recording, robots, walking)}
+
+
 def public(name, data, most_seconds):
     import closed_loop
     import competition
-    import robots
 
-    titles = {"recording": recording.__doc__, "robots": "verify and diff on a simulated quadruped"}
-    print(f"\n{name}: {titles.get(name, 'verify on public benchmarks')}", flush=True)
+    print(f"\n{name}: {OF_GO1[name].__doc__ if name in OF_GO1 else 'verify on public benchmarks'}", flush=True)
     if data is None:
         print("  -> NOT RUN: give their folder with --data")
-    elif name == "recording":
-        recording(data)
-    elif name == "robots":
-
-        def peer(*arguments):
-            return float(timed(baseline("robot_baseline.py", *arguments), 1).output)
-
-        robots.measure(ROOT / "build/bin/lpcheck", data, WORK, peer, judge)
+    elif name in OF_GO1:
+        OF_GO1[name](data)
     elif name == "arch":
         closed_loop.run_arch(data, lpcheck, judge)
     elif name == "volume":
@@ -358,7 +376,7 @@ def public(name, data, most_seconds):
         competition.run_suite(data, name, WORK, judge, most_seconds)
 
 
-PUBLIC_PARTS = ["acasxu", "rl_benchmarks", "reach_prob_density", "volume", "arch", "recording", "robots"]
+PUBLIC_PARTS = ["acasxu", "rl_benchmarks", "reach_prob_density", "volume", "arch", *OF_GO1]
 PARTS = {
     part.__name__: part
     for part in (pipeline, streaming, questions, certify, training, wide, resolving, interrupting, growth)

@@ -8,14 +8,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from faults import Controller, network_faults, sensor_faults
-from scipy.stats import mannwhitneyu
+from scipy.stats import betabinom, mannwhitneyu
 
 ROOT = Path(__file__).resolve().parents[2]
-SHAPES = ["boxes", "slabs"]
-DETECTORS = [*SHAPES, "boxes and replay", "Mahalanobis"]
+DETECTORS = ["change", "change, responses", "change and replay", "harm", "harm, responses", "Mahalanobis"]
 COVERAGE, TRAINING_EPISODES, RUN_EPISODES, POOL_EPISODES, SPLITS = 0.95, 120, 20, 200, 10
 # A change is harmful if it loses this share of the return that the policy gains over one whose outputs are all zero.
 HARMFUL_LOSS = 0.1
+# --max-return-loss is set to this share of the same gain.
+GATED_LOSS = 0.05
 
 
 @dataclass
@@ -35,8 +36,8 @@ TASKS = [
 
 
 class Mahalanobis:
-    """Calibrated and judged as the rules are: every third episode sets the threshold, by conformal risk control, and
-    a run also fails if its episodes outrank those in their shares of steps that are far for the fitting episodes."""
+    """Judges a whole run at once. Every third episode sets a threshold, by conformal risk control. A run fails if more
+    steps pass it than chance allows, or if its episodes outrank those in their shares of far steps."""
 
     def __init__(self, steps, states):
         held = steps.groupby("episode").ngroup() % 3 == 2
@@ -47,6 +48,10 @@ class Mahalanobis:
         shares = np.cumsum(1 / episodes.map(episodes.value_counts()).to_numpy()[order])
         allowed = (1 - COVERAGE) * (episodes.nunique() + 1) - 1
         self.threshold = distances[order][np.searchsorted(shares, allowed, side="right")]
+        weight = episodes.nunique() + 1
+        failing = np.arange(RUN_EPISODES // 2)
+        at_least = betabinom(RUN_EPISODES, (1 - COVERAGE) * weight, COVERAGE * weight).sf(failing - 1)
+        self.limit = np.interp(-np.log(0.05), -np.log(at_least), failing) / RUN_EPISODES
         self.far = np.quantile(self.distances(steps[~held]), COVERAGE)
         self.strays = self.shares(steps[held], self.far)
 
@@ -57,9 +62,9 @@ class Mahalanobis:
     def shares(self, steps, threshold):
         return pd.Series(self.distances(steps) > threshold).groupby(steps.episode.to_numpy()).mean()
 
-    def fails(self, steps, alarm_limit):
+    def fails(self, steps):
         ranks = mannwhitneyu(self.shares(steps, self.far), self.strays, alternative="greater")
-        return self.shares(steps, self.threshold).mean() >= alarm_limit or ranks.pvalue <= 0.01
+        return self.shares(steps, self.threshold).mean() >= self.limit or ranks.pvalue <= 0.01
 
 
 class Trial:
@@ -72,6 +77,9 @@ class Trial:
         self.pool, recorded = self.record(self.healthy, POOL_EPISODES, seed=0)
         self.states = recorded["states"]
         self.inputs = task.observation.split(",") if task.observation else self.states
+        # All faults start from this fresh seed too, so their returns can be compared.
+        idle = replace(self.healthy, motors=0 * self.healthy.motors)
+        self.best, self.worst = (self.record(one, RUN_EPISODES, seed=1000)[1]["return"] for one in (self.healthy, idle))
 
     def lpcheck(self, *arguments):
         done = subprocess.run(list(map(str, [self.command, *arguments, "--format", "json"])), capture_output=True)
@@ -85,33 +93,37 @@ class Trial:
         found = self.lpcheck("record", *policy, *plan, "-o", trace)
         return pd.read_csv(trace), found
 
-    def stored(self, steps):
-        arrays = {"states": steps[self.states], "responses": steps.filter(regex=r"^z\d+$"), "episode": steps.episode}
-        arrays = {name: np.ascontiguousarray(values) for name, values in arrays.items()}
-        np.savez(self.folder / "steps.npz", state_names=self.states, **arrays)
-        return self.folder / "steps.npz"
+    def stored(self, steps, states=True, reward=False):
+        arrays = {"responses": steps.filter(regex=r"^z\d+$"), "episode": steps.episode}
+        arrays |= {"states": steps[self.states], "state_names": self.states} if states else {}
+        arrays |= {"reward": steps.reward} if reward else {}
+        path = self.folder / ("steps.npz" if states else "responses.npz")
+        np.savez(path, **{name: np.ascontiguousarray(values) for name, values in arrays.items()})
+        return path
 
     def calibrate(self, steps):
-        options = [self.stored(steps), "--state", ",".join(self.states), "--neurons", "z*", "--coverage", COVERAGE]
-        for shape in SHAPES:
-            self.lpcheck("extract", *options, "--shape", shape, "-o", self.folder / f"{shape}.lp")
+        options = ["--state", ",".join(self.states), "--neurons", "z*", "--coverage", COVERAGE]
+        self.lpcheck("extract", self.stored(steps, reward=True), *options, "-o", self.folder / "rules.lp")
         self.mahalanobis = Mahalanobis(steps, self.states)
 
     def watch(self, steps):
         """Which detectors fail the run, and the first suspect."""
+        loss = GATED_LOSS * (self.best - self.worst) / abs(self.best)
+        watch = ["monitor", self.folder / "rules.lp", "--max-return-loss", loss, "--trace"]
         trace = self.stored(steps)
-        network = ["--policy", *self.policy, "--observation", ",".join(self.inputs)]
-        boxes, slabs = (self.lpcheck("monitor", self.folder / f"{shape}.lp", "--trace", trace) for shape in SHAPES)
-        replayed = self.lpcheck("monitor", self.folder / "boxes.lp", "--trace", trace, *network)
+        whole, alone = (self.lpcheck(*watch, log) for log in (trace, self.stored(steps, states=False)))
+        replayed = self.lpcheck(*watch, trace, "--policy", *self.policy, "--observation", ",".join(self.inputs))
         first = (replayed["suspects"] or [{"kind": "", "name": ""}])[0]
         return {
             "task": self.task.name,
-            "boxes": boxes["status"] == "fail",
-            "slabs": slabs["status"] == "fail",
-            "boxes and replay": replayed["status"] == "fail",
-            "Mahalanobis": self.mahalanobis.fails(steps, boxes["alarm_limit"]),
+            "change": bool(whole["changed"]),
+            "change, responses": bool(alone["changed"]),
+            "change and replay": bool(replayed["changed"]),
+            "harm": whole["status"] == "fail",
+            "harm undecided": whole["status"] == "undecided",
+            "harm, responses": alone["status"] == "fail",
+            "Mahalanobis": self.mahalanobis.fails(steps),
             "blamed": first["name"] if first["kind"] in ("sensor", "neuron") else "",
-            "alarm_rate": boxes["episode_alarm_rate"],
         }
 
     def clean_runs(self, random):
@@ -122,16 +134,14 @@ class Trial:
                 yield {"kind": "none", "effect": "clean", **self.watch(self.pool[self.pool.episode.isin(run)])}
 
     def faulty_runs(self, random):
-        """Against the last calibration. All start from the same fresh seed, so their returns can be compared."""
-        idle = replace(self.healthy, motors=0 * self.healthy.motors)
-        best, worst = (self.record(one, RUN_EPISODES, seed=1000)[1]["return"] for one in (self.healthy, idle))
+        """Against the last calibration."""
         sensors = {state: self.inputs.index(state) if state in self.inputs else None for state in self.states}
         for fault in [
             *sensor_faults(self.healthy, sensors, self.pool.mean(), self.pool.std(), random),
             *network_faults(self.healthy, self.task.action_limit is not None, random),
         ]:
             steps, recorded = self.record(fault.controller, RUN_EPISODES, seed=1000)
-            loss = (best - recorded["return"]) / (best - worst)
+            loss = (self.best - recorded["return"]) / (self.best - self.worst)
             effect = "harmful" if loss >= HARMFUL_LOSS else "harmless"
             yield {"kind": fault.kind, "effect": effect, "loss": loss, "culprit": fault.culprit, **self.watch(steps)}
 

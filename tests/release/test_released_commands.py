@@ -12,6 +12,7 @@ SNAPSHOTS = {path.parent.name: json.loads(path.read_text("utf-8")) for path in s
 CHANGED = {line[2:]: int(line[0]) for path in HERE.glob("*/changed.txt") for line in command_lines.read(path)}
 #: Values that changed with a default, as the changelog says.
 CHANGED_VALUES = (".network.arithmetic is no longer =real",)
+NULLED = {line for path in HERE.glob("*/nulled.txt") for line in command_lines.read(path)}
 FIRST = SNAPSHOTS["89f12d4"]
 
 
@@ -22,6 +23,9 @@ def has_mujoco():
 
 
 def losses(executable, name, released):
+    kept = {place: "present" if f"{name} {place}" in NULLED else kinds for place, kinds in released["outputs"].items()}
+    within = tuple(place + "." for place in kept if f"{name} {place}" in NULLED)
+    released = released | {"outputs": {place: kinds for place, kinds in kept.items() if not place.startswith(within)}}
     codes = {line: CHANGED.get(line, code) for line, code in released["exit_codes"].items()}
     observed = command_lines.observe(executable, list(codes))
     lost = command_lines.losses(released | {"exit_codes": codes}, observed[name]) if observed else []

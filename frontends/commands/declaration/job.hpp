@@ -27,7 +27,8 @@ struct Console {
   std::function<void(const std::string& line)> note;
   /// Takes a line on how far the work is, which replaces the last.
   std::function<void(const std::string& line, std::uint64_t done, std::uint64_t total)> progress;
-  /// While its result exists, a first Ctrl-C sets that instead of ending the process, so the job can say what it knows.
+  /// While its result exists, a first Ctrl-C or SIGTERM sets that instead of ending the process, so the job can say
+  /// what it knows.
   std::function<std::shared_ptr<const std::atomic<bool>>()> catch_interrupt;
 };
 

@@ -14,6 +14,11 @@ std::string bound_text(const MonitorResult& result, const BriefFormulas& brief, 
 std::string describe(const Suspect& suspect);
 /// How well and how early the score foretold the event.
 std::string forecast_sentence(const MonitorResult& result);
+/// As `episode 3, step 17`.
+std::string place_text(const MonitorResult& result, const StepPlace& place);
+std::string_view describe(ChangeKind kind);
+/// Whether the log was harmed, and by how much its return is off.
+std::string harm_sentence(const Harm& harm);
 /// As `Alarm in episode 3 at step 17: ...`, on a line.
 std::string alarm_line(const MonitorResult& run, const BriefFormulas& brief, const MonitoredStep& step);
 

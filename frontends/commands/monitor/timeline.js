@@ -7,7 +7,7 @@
     score, episode: labels[episode], step, bound, alarms, event,
   }));
   const QUIET = "#0072b2";
-  const scoreTitle = run.score === "distance" ? "score" : "conflicting pairs";
+  const scoreTitle = run.score === "conflicting_pairs" ? "conflicting pairs" : "score";
   const share = (value) => `${(100 * value).toFixed(1)}%`;
 
   function element(tag, properties, ...children) {
@@ -68,7 +68,7 @@
         labelEnd = x + pen.measureText(label).width + 10;
       }
       const end = y(Math.min(peak.score ?? (peak.alarms ? Infinity : 0), range[1]));
-      fill(peak.alarms ? CONFLICT : QUIET, end, y(0) - end);
+      fill(alarmShare > 0 ? CONFLICT : QUIET, end, y(0) - end);
       fill(`rgb(192 38 38 / ${alarmShare})`, bottom + 4, 12);
       if (event) write(pen, "▼", x + barWidth / 2, box.top - 8, "center", INK);
     });
@@ -111,40 +111,47 @@
     window.addEventListener("resize", draw);
   }
 
+  /** A row of a table that shows a part of the run when it is chosen. */
+  function zoomingRow(cells, part) {
+    const choose = () => {
+      show(part());
+      canvas.scrollIntoView({ block: "center" });
+    };
+    const onkeydown = ({ key }) => key === "Enter" && choose();
+    return Object.assign(row("td", cells), { className: "rule", tabIndex: 0, onclick: choose, onkeydown });
+  }
+
+  function addChanges() {
+    const MOST_ROWS = 200;
+    const rows = run.changes.slice(0, MOST_ROWS).map(({ cells, since_row: since, until_row: until }) => {
+      const [from, to] = [since / stride, (until ?? run.steps) / stride];
+      const margin = Math.max((to - from) / 4, 20);
+      return zoomingRow(cells, () => stretches.slice(Math.max(Math.floor(from - margin), 0), Math.ceil(to + margin)));
+    });
+    if (rows.length === 0) return;
+    const count = `${rows.length} of ${run.change_count}. Choose one to see it in the timeline.`;
+    section(titled("Changes", hint(count), table(["Kind", "Since", "Alarm", "Until"], rows)));
+  }
+
   function addCauses() {
     const parts = [];
     const suspects = run.suspects.map(({ kind, name, text }) => row("td", [kind, name, text]));
     if (suspects.length > 0) parts.push(titled("Suspects", table(["Kind", "Name", "Evidence"], suspects)));
+    const modes = run.modes.map((mode) => row("td", [mode.name, share(mode.calibration_share), share(mode.share), mode.rule]));
+    if (modes.length > 0) parts.push(titled("Modes", table(["Mode", "Calibration", "Changed steps", "Rule"], modes)));
     const broken = run.broken_bounds.slice(0, 8).map((one) => row("td", [one.steps, one.bound, short(one.peak_score ?? Infinity)]));
     if (broken.length > 0) parts.push(titled("Bounds most often broken", table(["Steps", "Bound", "Peak"], broken)));
     if (parts.length > 0) section(element("div", { className: "columns" }, ...parts));
   }
 
-  function addEpisodes() {
-    const MOST_ROWS = 200;
-    const alarmed = run.episodes.filter((one) => one.alarms > 0).sort((a, b) => b.alarms / b.steps - a.alarms / a.steps);
-    const rows = alarmed.slice(0, MOST_ROWS).map(({ episode, steps, alarms, first_alarm: first, peak_score: peak }) => {
-      const choose = () => {
-        show(stretches.filter((one) => one.episode === episode));
-        canvas.scrollIntoView({ block: "center" });
-      };
-      const cells = [episode ?? "all", steps, share(alarms / steps), first, short(peak ?? Infinity)];
-      const onkeydown = ({ key }) => key === "Enter" && choose();
-      return Object.assign(row("td", cells), { className: "rule", tabIndex: 0, onclick: choose, onkeydown });
-    });
-    if (rows.length === 0) return;
-    const count = `${rows.length} of ${run.episodes.length}, by their share of alarms. Choose one to see it in the timeline.`;
-    section(titled("Episodes with alarms", hint(count), table(["Episode", "Steps", "Alarms", "First alarm", "Peak"], rows)));
-  }
-
   document.querySelector("header").append(
     element("p", {}, `${run.trace} against ${run.program}: ${run.alarms} of ${run.steps} steps alarm.`),
+    run.harm ? element("p", {}, `Harmed? ${run.harm[0].toUpperCase()}${run.harm.slice(1)}.`) : hint("An alarm means change, which need not be harm."),
     ...(run.event ? [element("p", {}, run.event.text)] : []),
-    hint("An alarm means change since the calibration, not harm."),
-    ...run.notes.map((note) => element("p", { className: "note" }, note)),
+    ...[...run.warnings, ...run.notes].map((note) => element("p", { className: "note" }, note)),
   );
   addTimeline();
+  addChanges();
   addCauses();
-  addEpisodes();
   if (run.binding) section(titled("Network", element("pre", { style: "white-space: pre-wrap" }, run.binding)));
 }

@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "frontends/formats/export/c_comments.hpp"
 #include "frontends/formats/export/rule_export.hpp"
-#include "lib/support/assumption.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -17,10 +17,7 @@ class CPrinter {
 
   [[nodiscard]] std::string function() const {
     std::string text = "/* A policy of rules, written by lpcheck. No comparison with a NaN holds.\n";
-    for (std::size_t s = 0; s < policy_.states.size(); ++s)
-      text += fmt::format("     state[{}] is {}\n", s, in_comment(policy_.states[s]));
-    for (const Assumption& open : open_among(AssumptionLog::so_far()))
-      text += fmt::format("   It rests on an open assumption: {}\n", in_comment(open.message));
+    text += c_comment_on("state", policy_.states) + c_comment_on_assumptions();
     const std::size_t states = policy_.states.size();
     text += policy_.choices > 0 ? fmt::format("*/\nint policy(const double state[{}]) {{\n", states)
                                 : fmt::format("*/\nvoid policy(const double state[{}], double action[{}]) {{\n", states,
@@ -30,13 +27,6 @@ class CPrinter {
   }
 
  private:
-  /// No name may open or close a comment.
-  static std::string in_comment(const std::string& name) {
-    std::string text;
-    for (const char letter : quote(name)) text += letter == '*' ? std::string("\\u002a") : std::string(1, letter);
-    return text;
-  }
-
   [[nodiscard]] std::string sum(const Linear& linear) const {
     std::string text;
     const auto append = [&](double factor, const std::string& state) {

@@ -99,6 +99,8 @@ TextBlock BlockReader::next() {
       ended_ = count == 0;
       size += count;
     }
+    // A stop can fall in the middle of a line, which is no damage to the log.
+    if (ended_ && live_ && PipeStop::is_requested()) size = whole_records({text, size}, true);
     block.ends_unfinished = ended_ && size > 0 && text[size - 1] != '\n';
     if (block.ends_unfinished) text[size++] = '\n';
     block.may_hold_quotes = std::memchr(text, '"', size) != nullptr;

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from support import LPCHECK, POLICIES, output_of, result, trace
+from support.wanderer import NEURONS, STATES, calibrate, shifted, walk
 
 
 @pytest.fixture(scope="module")
@@ -33,11 +34,11 @@ def test_a_separate_project_embeds_the_interpreter(prefix, tmp_path):
     responses = pd.read_csv(trace("pendulum", "test")).filter(like="z").to_csv(sep=" ", index=False, header=False)
     said = output_of(tmp_path / "control_loop", POLICIES / "pendulum.lp", input=responses)
     assert said.startswith("10000 ticks, 1328 in conflict, 0 allocations")
-    ticks = pd.read_csv(trace("pendulum", "test"))[["z0", "z1", "z2", "z3", "theta", "theta_dot"]]
-    ticks = ticks.to_csv(sep=" ", index=False, header=False)
-    said = output_of(tmp_path / "control_loop", POLICIES / "pendulum.lp", "--with-state", input=ticks)
-    alarms = result("monitor", POLICIES / "pendulum.lp", "--trace", trace("pendulum", "test"), code=3)["alarms"]
-    assert said == f"10000 ticks, {alarms} alarms, 0 allocations\n"
+    program, steps = calibrate(tmp_path, walk(4000, 0, episode_steps=100)), walk(900, 1, shifted("r", 4, 300, 500))
+    ticks = steps[NEURONS + STATES].to_csv(sep=" ", index=False, header=False)
+    said = output_of(tmp_path / "control_loop", program, "--with-state", input=ticks)
+    alarms = result("monitor", program, "--trace", "-", input=steps.to_csv(index=False), code=1)["alarms"]
+    assert said == f"900 ticks, {alarms} alarms, 0 allocations\n"
     failed = subprocess.run([tmp_path / "control_loop", "absent.lp"], capture_output=True, text=True)
     assert failed.returncode == 2 and "absent.lp" in failed.stderr
 

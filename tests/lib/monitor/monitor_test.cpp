@@ -1,15 +1,15 @@
 // Each statistic of the monitor against its definition, computed the slow way.
 #include <gmock/gmock.h>
 
-#include <bit>
 #include <numeric>
 
 #include "grammar/parser.hpp"
-#include "lib/monitor/alarm_limit.hpp"
+#include "lib/monitor/alarm_limits.hpp"
 #include "lib/monitor/event_forecast.hpp"
 #include "lib/monitor/replay.hpp"
+#include "lib/monitor/reward_model.hpp"
+#include "lib/monitor/row_sample.hpp"
 #include "lib/monitor/scorer.hpp"
-#include "lib/monitor/strays.hpp"
 #include "lib/monitor/timeline.hpp"
 #include "lib/support/random.hpp"
 #include "tests/support/oracle.hpp"
@@ -26,7 +26,7 @@ StepScore score_at(const StepScorer& scorer, double response, double x, double y
   return scorer.score(std::vector{response}, std::vector{x, y});
 }
 
-TEST(StepScorer, AlarmsExactlyWhereTheInferredRuleIsFalse) {
+TEST(StepScorer, IsOutsideExactlyWhereTheInferredRuleIsFalse) {
   for_all(60, [] {
     const std::array rules{random_formula(any_shape()), random_formula(any_shape())};
     const StepScorer scorer =
@@ -37,7 +37,7 @@ TEST(StepScorer, AlarmsExactlyWhereTheInferredRuleIsFalse) {
           // A sum of several states is rounded as doubles are, which can show on its boundary.
           const bool is_on_diagonal = (x + y) % 4 == 0 || (x - y) % 4 == 0;
           if (is_on_diagonal && rules.at(rule).text.find("0.3*(x ") != std::string::npos) continue;
-          ASSERT_NE(score_at(scorer, rule, x / 4.0, y / 4.0).alarms(), rules.at(rule).truth(x, y)) << x << ' ' << y;
+          ASSERT_NE(score_at(scorer, rule, x / 4.0, y / 4.0).is_outside(), rules.at(rule).truth(x, y)) << x << ' ' << y;
         }
       }
     }
@@ -51,7 +51,6 @@ TEST(StepScorer, ScoresTheComparisonThatIsFurthestFromHolding) {
   const StepScore by_the_sum = score_at(scorer, 0, 0, -3);
   EXPECT_DOUBLE_EQ(by_the_sum.value, 1);
   EXPECT_EQ(by_the_sum.bound, 2U);
-  EXPECT_EQ(scorer.leading_state(2, std::vector{1.0, 1.0}), 1U);
   EXPECT_FALSE(score_at(scorer, 2, 4, 1).bound) << "an uncovered response infers no rule";
 }
 
@@ -62,56 +61,80 @@ TEST(StepScorer, TakesAFloatForItsShortestDecimal) {
   EXPECT_EQ(scorer.infer(0, std::nextafter(0.1F, 1.0F)), 1U);
 }
 
-/// The chance of at least `count` in `trials`.
-double beta_binomial_tail(double count, double trials, double a, double b) {
-  const auto log_beta = [](double p, double q) { return std::lgamma(p) + std::lgamma(q) - std::lgamma(p + q); };
-  double tail = 0;
-  for (auto whole = std::lround(count); whole <= std::lround(trials); ++whole) {
-    const auto k = static_cast<double>(whole);
-    tail += std::exp(log_beta(k + a, trials - k + b) - log_beta(a, b) - log_beta(k + 1, trials - k + 1)) / (trials + 1);
+TEST(AlarmLimits, ArePassedAsOftenAsAskedByExponentialPeaks) {
+  constexpr int kCalibrations = 4000;
+  constexpr double kScale = 100;
+  constexpr std::size_t kPeaks = 300;
+  const AlarmRate rate;
+  const auto steps = static_cast<std::uint64_t>(rate.steps_between_false_alarms() / 6);
+  Random random(1);
+  double false_alarms = 0;
+  for (int calibration = 0; calibration < kCalibrations; ++calibration) {
+    std::array<PeakTail, kSums> tails;
+    for (PeakTail& tail : tails) {
+      std::vector<double> peaks(kPeaks);
+      std::ranges::generate(peaks, [&] { return -kScale * std::log(1 - random.uniform()); });
+      tail = PeakTail::of(peaks);
+    }
+    for (const double limit : limits_from_peaks(tails, steps, true, rate))
+      false_alarms += 6 * kPeaks * std::exp(-limit / kScale);
   }
-  return tail;
+  EXPECT_NEAR(false_alarms / kCalibrations, rate.false_alarms_per_hour, 0.15);
 }
 
-TEST(AlarmLimit, IsTheUpperQuantileOfTheBetaBinomial) {
-  for (const double rate : {0.01, 0.07, 0.3}) {
-    for (const double calibrated : {19.0, 99.0, 1000.0}) {
-      for (const double episodes : {1.0, 2.0, 10.0, 200.0}) {
-        const auto tail = [&](double count) {
-          return beta_binomial_tail(count, episodes, rate * (calibrated + 1), (1 - rate) * (calibrated + 1));
-        };
-        const std::optional<double> limit = alarm_limit({rate, calibrated}, static_cast<std::uint64_t>(episodes));
-        ASSERT_EQ(limit.has_value(), tail(episodes) <= kFalseFailureChance) << rate << ' ' << episodes;
-        if (!limit) continue;
-        EXPECT_LE(tail(std::ceil(*limit * episodes)), kFalseFailureChance);
-        EXPECT_GE(tail(std::floor(*limit * episodes)), kFalseFailureChance);
-      }
+TEST(AlarmLimits, KeepTheRateWhereWholeBurstsAreOutsideTheRules) {
+  constexpr int kBurst = 10;
+  constexpr int kBursts = 200'000;
+  const AlarmRate rate{.false_alarms_per_hour = 20};
+  const TestSettings settings = settings_from_promise(0.05, kBurst, rate);
+  Random random(1);
+  SequentialTest test;
+  double false_alarms = 0;
+  for (int burst = 0; burst < kBursts; ++burst) {
+    const double score = random.uniform() < 0.05 ? 1 : -1;
+    for (int step = 0; step < kBurst; ++step) {
+      const bool was_quiet = !test.alarm();
+      test.step(settings, score, 0);
+      false_alarms += was_quiet && test.alarm() ? 1 : 0;
     }
   }
+  const double allowed = kBurst * kBursts / rate.steps_between_false_alarms();
+  EXPECT_THAT(false_alarms, testing::AllOf(testing::Le(allowed), testing::Ge(allowed / 10)));
 }
 
-TEST(StrayReference, GivesTheChanceThatAllPermutationsDo) {
-  Random random(1);
-  for (const std::size_t shift : {0, 1, 3}) {
-    // Five calibration episodes and then six new ones, with many ties.
-    std::vector<double> shares(11);
-    for (std::size_t i = 0; i < shares.size(); ++i)
-      shares[i] = static_cast<double>(random.below(4) + (i < 5 ? 0 : shift)) / 10;
-    const auto wins_of = [&](unsigned run) {
-      double wins = 0;
-      for (std::size_t i = 0; i < shares.size(); ++i) {
-        for (std::size_t j = 0; j < shares.size(); ++j) {
-          if ((run >> i & 1U) > (run >> j & 1U)) wins += shares[i] == shares[j] ? 0.5 : shares[i] > shares[j] ? 1 : 0;
-        }
-      }
-      return wins;
-    };
-    double as_high = 0;
-    for (unsigned run = 0; run < 1U << 11U; ++run)
-      as_high += std::popcount(run) == 6 && wins_of(run) >= wins_of(0b111111U << 5U) ? 1 : 0;
-    const StrayReference reference{.shares = {shares.begin(), shares.begin() + 5}};
-    EXPECT_NEAR(reference.compare(std::span(shares).subspan(5)).chance, as_high / 462, 0.015) << shift;
+TEST(SequentialTest, KeepsTheGreatestSumOverAnyStretchThatEndsNow) {
+  Random random(2);
+  SequentialTest test;
+  std::vector<double> gains;
+  for (int step = 0; step < 400; ++step) {
+    const double score = 2 * random.normal() + 0.9;
+    test.step({}, score, score);
+    gains.push_back(std::min(score, 4.0) - 1);
+    double greatest = 0;
+    std::uint64_t age = 0;
+    for (std::ptrdiff_t length = 1; length <= std::ssize(gains); ++length) {
+      const double sum = std::accumulate(gains.end() - length, gains.end(), 0.0);
+      if (sum > greatest) std::tie(greatest, age) = std::pair(sum, length);
+    }
+    ASSERT_NEAR(test.sums()[1], greatest, 1e-9);
+    ASSERT_EQ(test.ages()[1], age);
   }
+}
+
+TEST(RewardModel, RecoversAPolynomialAmongIdleColumns) {
+  Random random(3);
+  std::vector<std::vector<double>> columns(7, std::vector<double>(500));
+  for (std::vector<double>& column : columns) std::ranges::generate(column, [&] { return 1 + random.normal(); });
+  std::ranges::fill(columns[6], 2);
+  const auto truth = [](std::span<const double> x) { return 3 + x[0] - 2 * std::pow(x[1] - x[4], 2) + x[2] * x[3]; };
+  const auto step = [&](std::size_t row) { return column_of_rows(columns, row); };
+  std::vector<double> rewards;
+  for (std::size_t row = 0; row < 500; ++row) rewards.push_back(truth(step(row)));
+  RewardModel model = fit_reward_terms(columns, std::vector<std::size_t>{0, 1, 2, 3, 4, 5, 6}, rewards);
+  std::tie(model.low, model.high) = std::pair(-100, 100);
+  const std::vector<double> unseen{2, -1, 0.5, 3, 1, 9, 2};
+  EXPECT_NEAR(model(unseen), truth(unseen), 0.2);
+  EXPECT_LE(model.terms.size(), 7U);
 }
 
 TEST(EventForecaster, CountsEveryPairOfStepsInInterleavedEpisodes) {
@@ -124,7 +147,7 @@ TEST(EventForecaster, CountsEveryPairOfStepsInInterleavedEpisodes) {
   for (std::size_t i = 0; i < 3 * kSteps; ++i) {
     scores.at(i % 3).push_back(static_cast<double>(random.below(9)) - 4);
     events.at(i % 3).push_back(random.uniform() < 0.15);
-    forecaster.add(i % 3, scores.at(i % 3).back(), events.at(i % 3).back());
+    forecaster.add(i % 3, scores.at(i % 3).back(), scores.at(i % 3).back() > 0, events.at(i % 3).back());
   }
   EventForecast expected;
   std::vector<double> before_event;

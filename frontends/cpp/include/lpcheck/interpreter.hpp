@@ -35,7 +35,7 @@ class LPCHECK_PUBLIC Interpreter {
   Verdict step(std::span<const double> responses);
   Verdict step(std::span<const float> responses);
 
-  /// The score that `monitor` gives a step: above 0, the state is outside the rules that the responses infer. The state
+  /// How far the state is outside the rules that the responses infer: above 0, they do not hold it. The state
   /// has a value for each of Program::states(), and another number of them is an Error. A value that is not finite
   /// scores infinity. It needs no call of step(), and leaves rules() and ranges() as they are.
   [[nodiscard]] double score(std::span<const double> responses, std::span<const double> state);

@@ -5,17 +5,17 @@ from selenium.webdriver.common.by import By
 from support import run, write
 
 NAME = "</script><img src=x>"
-PROGRAM = f'meta coverage = 0.95\nneuron z {{\n0: "{NAME}" <= 1\nwhen (-inf, inf) -> 0\n}}\n'
+PROGRAM = f'neuron z {{\n0: "{NAME}" <= 1\nwhen (-inf, inf) -> 0\n}}\n'
 
 
 def test_one_alarm_in_a_long_run_can_be_found(browser, tmp_path):
     rows = np.arange(50_000)
     steps = pd.DataFrame({"episode": rows // 5000, NAME: 4 * (rows == 37_501), "z": 0})
     steps.to_csv(tmp_path / "steps.csv", index=False)
-    run("monitor", write(tmp_path / "a.lp", PROGRAM), "--trace", tmp_path / "steps.csv", "-o", tmp_path / "run.html")
+    run("monitor", write(tmp_path / "a.lp", PROGRAM), "--trace", "steps.csv", "-o", "run.html", code=3, cwd=tmp_path)
     browser.get((tmp_path / "run.html").as_uri())
     canvas, readout, whole = (browser.find_element(By.ID, name) for name in ("timeline", "readout", "whole"))
-    assert browser.find_element(By.TAG_NAME, "h1").text.startswith("PASS") and not whole.is_enabled()
+    assert browser.find_element(By.TAG_NAME, "h1").text.startswith("UNDECIDED") and not whole.is_enabled()
 
     browser.find_element(By.CLASS_NAME, "rule").click()
     sweep = """const [canvas, readout] = arguments;
@@ -24,7 +24,7 @@ def test_one_alarm_in_a_long_run_can_be_found(browser, tmp_path):
           return readout.textContent;
         });"""
     said = set(browser.execute_script(sweep, canvas, readout))
-    assert all(text.startswith("Episode 7,") for text in said)
+    assert all(text.startswith("Episode 7, step 2") for text in said)
     (alarm,) = [text for text in said if "outside" in text]
     assert alarm == f'Episode 7, step 2501: score 3, outside z[0]: "{NAME}" <= 1'
 

@@ -1,0 +1,94 @@
+#include "lib/monitor/distance.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "lib/support/spacing.hpp"
+
+namespace lpcheck {
+
+Covariance Covariance::over(std::size_t neuron_count, std::size_t state_count) {
+  return {evenly_spaced(neuron_count, kMostOfEach), evenly_spaced(state_count, kMostOfEach)};
+}
+
+double Covariance::ridge(std::size_t column) const {
+  if (column >= neurons.size()) return kStateRidge;
+  return states.empty() ? kRidgeOfResponsesAlone : kRidgeBesideStates;
+}
+
+Covariance Covariance::of_responses() const {
+  Covariance part = *this;
+  part.states.clear();
+  part.centres.resize(neurons.size());
+  part.scales.resize(neurons.size());
+  part.correlations.resize(triangle_start(neurons.size()));
+  return part;
+}
+
+Covariance Covariance::of_states() const {
+  Covariance part{.states = states};
+  for (std::size_t i = neurons.size(); i < columns(); ++i) {
+    part.centres.push_back(centres[i]);
+    part.scales.push_back(scales[i]);
+    for (std::size_t j = neurons.size(); j <= i; ++j) part.correlations.push_back(correlations[triangle_start(i) + j]);
+  }
+  return part;
+}
+
+std::vector<double> whitening_of(const Covariance& covariance) {
+  // Row i of W takes from column i what the earlier rows explain, and scales the rest to a variance of 1.
+  std::vector<double> whitening(covariance.correlations.size());
+  for (std::size_t i = 0; i < covariance.columns(); ++i) {
+    const double* correlations = &covariance.correlations[triangle_start(i)];
+    double* row = &whitening[triangle_start(i)];
+    double variance = correlations[i] + covariance.ridge(i);
+    row[i] = 1;
+    for (std::size_t j = 0; j < i; ++j) {
+      const double* earlier = &whitening[triangle_start(j)];
+      double shared = 0;
+      for (std::size_t k = 0; k <= j; ++k) shared += earlier[k] * correlations[k];
+      for (std::size_t k = 0; k <= j; ++k) row[k] -= shared * earlier[k];
+      variance -= shared * shared;
+    }
+    if (!(variance > covariance.ridge(i) / 2)) return {};
+    for (std::size_t k = 0; k <= i; ++k) row[k] /= std::sqrt(variance);
+  }
+  return whitening;
+}
+
+Distance::Distance(const Covariance& covariance)
+    : covariance_{covariance.neurons, covariance.states, covariance.centres, covariance.scales} {
+  const std::vector<double> whitening = whitening_of(covariance);
+  for (std::size_t group = 0; group < covariance.columns(); group += kLanes) {
+    for (std::size_t column = 0; column < group + kLanes; ++column) {
+      for (std::size_t row = group; row < group + kLanes; ++row) {
+        const bool is_inside = column <= row && row < covariance.columns();
+        weights_.push_back(is_inside ? static_cast<float>(whitening.at(triangle_start(row) + column)) : 0);
+      }
+    }
+  }
+}
+
+double Distance::operator()(std::span<const double> responses, std::span<const double> state) const {
+  const std::size_t neurons = covariance_.neurons.size();
+  const std::size_t columns = covariance_.columns();
+  std::array<float, 2 * Covariance::kMostOfEach> scaled{};
+  for (std::size_t c = 0; c < columns; ++c) {
+    const double value = c < neurons ? responses[covariance_.neurons[c]] : state[covariance_.states[c - neurons]];
+    scaled[c] =
+        static_cast<float>(std::clamp((value - covariance_.centres[c]) / covariance_.scales[c], -kFurthest, kFurthest));
+  }
+  double square = 0;
+  const float* weight = weights_.data();
+  for (std::size_t group = 0; group < columns; group += kLanes) {
+    std::array<float, kLanes> sums{};
+    for (std::size_t column = 0; column < group + kLanes; ++column, weight += kLanes) {
+      for (std::size_t lane = 0; lane < kLanes; ++lane) sums[lane] += weight[lane] * scaled[column];
+    }
+    for (const double whitened : sums) square += whitened * whitened;
+  }
+  return square;
+}
+
+}  // namespace lpcheck
