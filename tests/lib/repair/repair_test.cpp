@@ -120,7 +120,7 @@ TEST(RequirementPenalty, HasTheGradientOfItsHinge) {
   }
 }
 
-Steps steps_at(const Rows& states) { return {states, states, std::vector<std::size_t>(states.size())}; }
+Steps steps_at(const Rows& states) { return {{}, states, states, std::vector<std::size_t>(states.size())}; }
 
 // Adam's first update moves each weight against the sign of its gradient.
 TEST(FineTuner, DescendsTheSquaredErrorOfImitation) {
