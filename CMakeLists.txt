@@ -22,6 +22,7 @@ add_subdirectory(grammar)
 add_subdirectory(solver)
 add_subdirectory(frontends)
 
+include(cmake/Manual.cmake)
 if(NOT SKBUILD)
   include(cmake/Install.cmake)
 endif()

@@ -1,4 +1,4 @@
-# The command, the library with its CMake package, the manual, and a .deb of them all.
+# The command, the library with its CMake package, and a .deb of those and the manual.
 include(CMakePackageConfigHelpers)
 
 # A shared library, so that a user's project needs none of lpcheck's own dependencies to build.
@@ -20,8 +20,6 @@ install(EXPORT lpcheck NAMESPACE lpcheck:: FILE lpcheckConfig.cmake DESTINATION 
 write_basic_package_version_file(lpcheckConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/lpcheckConfigVersion.cmake DESTINATION ${package_dir})
 install(DIRECTORY frontends/cpp/include/ TYPE INCLUDE)
-install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
-install(FILES README.md TYPE DOC)
 if(LPCHECK_MUJOCO AND LPCHECK_MUJOCO_ROOT)
   install(DIRECTORY ${LPCHECK_MUJOCO_ROOT}/lib/ DESTINATION ${CMAKE_INSTALL_LIBDIR}/lpcheck)
   install(DIRECTORY ${LPCHECK_MUJOCO_ROOT}/licenses TYPE DOC OPTIONAL)

@@ -1,11 +1,12 @@
-"""Does the main job with an installed lpcheck, by command and from Python: `try_installed.py EXAMPLES`.
+"""Follows the tutorial with an installed lpcheck, and then does the main job by command and from Python.
 
 It needs nothing else installed. Between them, its steps use every library that lpcheck links.
 """
 
 import json
+import re
+import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,14 @@ def command(*arguments: str | Path, code: int = 0) -> Any:
     done = subprocess.run(["lpcheck", *arguments, "--format", "json"], stdout=subprocess.PIPE, encoding="utf-8")
     assert done.returncode == code, f"lpcheck {arguments[0]} exits with {done.returncode}"
     return json.loads(done.stdout)
+
+
+def follow(tutorial: Path, scratch: Path) -> None:
+    steps = re.findall(r"^\$ (.*?)(?:# exit (\d))?$", tutorial.read_text("utf-8"), re.M)
+    assert steps, f"{tutorial} has no commands"
+    for step, code in steps:
+        done = subprocess.run(["bash", "-ec", step], cwd=scratch, stdout=subprocess.DEVNULL)
+        assert done.returncode == int(code or 0), f"{step} exits with {done.returncode}"
 
 
 def main(examples: Path, scratch: Path) -> None:
@@ -35,5 +44,7 @@ def main(examples: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
+    manual = Path(shutil.which("lpcheck") or "lpcheck").parent / "../share/doc/lpcheck"
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]), Path(folder))
+        follow(manual / "docs/tutorial.md", Path(folder))
+        main(manual / "examples", Path(folder))

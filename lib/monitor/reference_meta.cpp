@@ -1,5 +1,4 @@
 // A reference is stored as `meta` lines that hold lists of numbers, which every version of the language keeps whole.
-// docs/calibration.md lists them.
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -9,7 +9,7 @@
 #include "lib/network/graph.hpp"
 #include "lib/reach/expressions.hpp"
 
-/// What a policy and a plant do together, from a set of starts. docs/closed-loop.md tells how it is proved.
+/// What a policy and a plant do together, from a set of starts. docs/verifier.md tells how it is proved.
 namespace lpcheck::reach {
 
 /// Differential or difference equations. Their variables are the states, then the noises, then the controller's

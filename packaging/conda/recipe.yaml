@@ -54,9 +54,9 @@ requirements:
 tests:
   - script:
       - lpcheck --version | grep -F "$PKG_VERSION"
-      - python packaging/try_installed.py examples
+      - python packaging/try_installed.py
     files:
-      source: [packaging/try_installed.py, examples/]
+      source: [packaging/try_installed.py]
 
 about:
   summary: Verification of the logic inside neural control policies

@@ -25,7 +25,7 @@ struct Refusal {
   const char* message;
 };
 
-/// The cases that lpcheck refuses even with constant inputs. docs/onnx.md tells users the same.
+/// The cases that lpcheck refuses even with constant inputs. docs/policies.md tells users the same.
 constexpr std::array kRefusedCases{
     Refusal{".*", "type (bfloat16|string|int16|uint16|uint32|uint64)\\b"},
     Refusal{"test_maxpool_with_argmax.*", "a further output is not supported"},
