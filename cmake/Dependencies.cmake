@@ -25,6 +25,7 @@ endmacro()
 lpcheck_needs_package(PkgConfig pkg-config pkg-config)
 lpcheck_needs_module(Z3 z3 libz3-dev libz3)
 lpcheck_needs_module(GMP gmpxx libgmp-dev gmp)
+lpcheck_needs_module(ISAL libisal libisal-dev isa-l)
 lpcheck_needs_module(LIBZIP libzip libzip-dev libzip)
 lpcheck_needs_module(UTF8PROC libutf8proc libutf8proc-dev libutf8proc)
 lpcheck_needs_module(HIGHWAY libhwy libhwy-dev libhwy) # only its headers

@@ -1,4 +1,4 @@
-lpcheck_component(frontends/io PUBLIC lpcheck_support PRIVATE Boost::headers Iconv::Iconv protobuf::libprotobuf ZLIB::ZLIB)
+lpcheck_component(frontends/io PUBLIC lpcheck_support PRIVATE Boost::headers Iconv::Iconv PkgConfig::ISAL ZLIB::ZLIB)
 lpcheck_component(frontends/formats PUBLIC lpcheck_io lpcheck_trace lpcheck_metrics lpcheck_monitor lpcheck_grammar
                          lpcheck_proof lpcheck_env
                   PRIVATE nlohmann_json::nlohmann_json onnx_proto PkgConfig::LIBZIP

@@ -157,7 +157,7 @@ class Binder {
         Assumption::Kind::kStateOrder, "--state",
         fmt::format("its inputs are taken to be {}, in the order of {}; confirm or change that with --state {}",
                     abridge(bound.states, 6), context_.log->name(),
-                    shell_word(bound.states.size() <= kMostStatesSpelt ? join(bound.states, ",")
+                    shell_word(bound.states.size() <= kMostStatesSpelt ? literal_list(bound.states)
                                                                        : patterns_for(bound.states, *context_.log))));
     return bound;
   }

@@ -9,9 +9,27 @@
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
+namespace {
+
+/// A name in quotes may hold a comma.
+std::vector<std::string> sides_of_box(std::string_view text) {
+  std::vector<std::string> sides(1);
+  while (!text.empty()) {
+    const std::size_t length = lexemes::string(text).value_or(1);
+    if (text.front() == ',') {
+      sides.emplace_back();
+    } else {
+      sides.back() += text.substr(0, length);
+    }
+    text.remove_prefix(length);
+  }
+  return sides;
+}
+
+}  // namespace
 
 BoxOption::BoxOption(const std::string& text) {
-  for (const std::string& part : split(text, ',')) {
+  for (const std::string& part : sides_of_box(text)) {
     accepts_trace_ = accepts_trace_ || trim(part) == "trace";
     if (trim(part).empty() || trim(part) == "trace") continue;
     const std::size_t equals = part.rfind('=');

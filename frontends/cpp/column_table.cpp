@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "frontends/formats/float32.hpp"
+#include "frontends/formats/traces/fields.hpp"
 #include "lib/support/error.hpp"
-#include "lib/support/numbers.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck::api {
@@ -20,11 +21,6 @@ class ColumnTable : public Table {
   }
 
   [[nodiscard]] Reader open(const Selection& selection) override {
-    for (const std::size_t column : selection.numbers) {
-      if (values_[column].labels.empty()) continue;
-      refuse("{}: column {} holds text, such as {}, where numbers are needed", name(), quote(values_[column].name),
-             quote(values_[column].labels.front()));
-    }
     return read_in_slices(
         values_.empty() ? 0 : values_.front().values.size(),
         [this, selection](std::size_t begin, std::size_t end) { return chunk(selection, begin, end); });
@@ -32,20 +28,21 @@ class ColumnTable : public Table {
 
  private:
   [[nodiscard]] Chunk chunk(const Selection& selection, std::size_t first, std::size_t last) const {
-    const auto numbers = [&](std::size_t position, std::size_t begin, std::size_t end) {
-      const Column& column = values_[position];
-      std::vector<double> slice(column.values.data() + begin, column.values.data() + end);
-      if (column.float32) {
-        for (double& value : slice) value = std::isfinite(value) ? widen_by_decimal(static_cast<float>(value)) : value;
-      }
-      return slice;
-    };
     const auto labels = [&](std::size_t position, std::size_t begin, std::size_t end) {
       const Column& column = values_[position];
       std::vector<std::string> slice(column.labels.empty() ? 0 : end - begin);
       for (std::size_t row = 0; row < slice.size(); ++row) {
         const double value = column.values[begin + row];
         if (!std::isnan(value)) slice[row] = column.labels[static_cast<std::size_t>(value)];
+      }
+      return slice;
+    };
+    const auto numbers = [&](std::size_t position, std::size_t begin, std::size_t end) {
+      const Column& column = values_[position];
+      if (!column.labels.empty()) return numbers_in_strings(labels(position, begin, end), *this, position, selection);
+      std::vector<double> slice(column.values.data() + begin, column.values.data() + end);
+      if (column.float32) {
+        for (double& value : slice) value = widen_logged(static_cast<float>(value));
       }
       return slice;
     };

@@ -1,13 +1,17 @@
 #include "frontends/io/decoding.hpp"
 
-#include <google/protobuf/io/gzip_stream.h>
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <iconv.h>
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
+#include <cstdint>
+#include <memory>
+#include <optional>
 #include <system_error>
+#include <utility>
+#include <vector>
 
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
@@ -16,41 +20,69 @@
 namespace lpcheck {
 namespace {
 
-namespace protobuf_io = google::protobuf::io;
-
-/// Protocol Buffers' gzip stream gives what it has after each read. zlib's gzread and Boost.Iostreams wait to fill
-/// a buffer, which would stall a live pipe.
-class GzipReader : protobuf_io::CopyingInputStream {
+/// ISA-L inflates about three times as fast as zlib. It gives what it has after each read, so a live pipe does not
+/// stall.
+class GzipReader {
  public:
-  GzipReader(ByteStream source, std::string name) : source_(std::move(source)), name_(std::move(name)) {}
+  GzipReader(ByteStream source, std::string name) : source_(std::move(source)), name_(std::move(name)) {
+    isal_inflate_init(&state_);
+  }
 
-  /// The next piece, which may be empty; nothing at the end.
-  std::optional<std::string_view> next() {
-    const void* data = nullptr;
-    int size = 0;
-    if (!gzip_.Next(&data, &size)) {
-      const char* detail = gzip_.ZlibErrorMessage();
-      if (gzip_.ZlibErrorCode() != Z_STREAM_END) {
-        refuse("{}: the gzip data is corrupt ({})", name_, detail != nullptr ? detail : "no detail");
-      }
-      if (!checksum_passed_) refuse("{}: the gzip data is truncated", name_);
-      return std::nullopt;
+  std::size_t read(std::span<char> buffer) {
+    constexpr std::size_t kMostBytes = std::size_t{1} << 30U;
+    const auto room = static_cast<std::uint32_t>(std::min(buffer.size(), kMostBytes));
+    while (room > 0) {
+      state_.next_out = reinterpret_cast<std::uint8_t*>(buffer.data());
+      state_.avail_out = room;
+      if (part_ == Part::kBetweenMembers && state_.avail_in > 0) start_member();
+      if (part_ == Part::kHeader && state_.avail_in > 0) read_header();
+      if (part_ == Part::kData) inflate_data();
+      if (state_.avail_out < room) return room - state_.avail_out;
+      if (state_.avail_in == 0 && !refill()) break;
     }
-    // The library ends quietly wherever its input does. The data is whole if the last progress ended a gzip member.
-    if (gzip_.ZlibErrorCode() != Z_BUF_ERROR) checksum_passed_ = gzip_.ZlibErrorCode() == Z_STREAM_END;
-    return std::string_view(static_cast<const char*>(data), static_cast<std::size_t>(size));
+    return 0;
   }
 
  private:
-  int Read(void* buffer, int size) override {
-    return static_cast<int>(source_({static_cast<char*>(buffer), static_cast<std::size_t>(size)}));
+  enum class Part : std::uint8_t { kBetweenMembers, kHeader, kData };
+
+  void require_intact(bool holds) const {
+    if (!holds) refuse("{}: the gzip data is corrupt", name_);
+  }
+
+  void start_member() {
+    require_intact(*state_.next_in == 0x1F);
+    isal_inflate_reset(&state_);
+    isal_gzip_header_init(&header_);
+    state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    part_ = Part::kHeader;
+  }
+
+  /// Left to itself, the library would forget the flags of a header that comes in several reads.
+  void read_header() {
+    const int status = isal_read_gzip_header(&state_, &header_);
+    require_intact(status == ISAL_DECOMP_OK || status == ISAL_END_INPUT);
+    if (status == ISAL_DECOMP_OK) part_ = Part::kData;
+  }
+
+  void inflate_data() {
+    require_intact(isal_inflate(&state_) == ISAL_DECOMP_OK);
+    if (state_.block_state == ISAL_BLOCK_FINISH) part_ = Part::kBetweenMembers;
+  }
+
+  bool refill() {
+    state_.next_in = reinterpret_cast<std::uint8_t*>(input_.data());
+    state_.avail_in = static_cast<std::uint32_t>(source_(input_));
+    if (state_.avail_in == 0 && part_ != Part::kBetweenMembers) refuse("{}: the gzip data is truncated", name_);
+    return state_.avail_in > 0;
   }
 
   ByteStream source_;
   std::string name_;
-  protobuf_io::CopyingInputStreamAdaptor input_{this, 1 << 16};
-  protobuf_io::GzipInputStream gzip_{&input_, protobuf_io::GzipInputStream::GZIP};
-  bool checksum_passed_ = false;
+  std::vector<char> input_ = std::vector<char>(std::size_t{1} << 19U);
+  ::inflate_state state_{};
+  isal_gzip_header header_{};
+  Part part_ = Part::kBetweenMembers;
 };
 
 /// UTF-16 with its byte-order mark, which iconv reads.
@@ -91,9 +123,7 @@ class Utf16Reader {
   std::string text_;
 };
 
-/// The pieces of one of the readers above, as a stream.
-template <typename Reader>
-ByteStream stream_of_pieces(std::shared_ptr<Reader> reader) {
+ByteStream stream_of_pieces(std::shared_ptr<Utf16Reader> reader) {
   return [reader = std::move(reader), piece = std::optional(std::string_view())](std::span<char> buffer) mutable {
     while (piece && piece->empty()) piece = reader->next();
     if (!piece) return std::size_t{0};
@@ -135,12 +165,24 @@ class LineLimit {
   std::uint64_t line_start_ = 0;
 };
 
+void refuse_other_compression(std::string_view head, const std::string& name) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kTools{
+      {{"\x28\xB5\x2F\xFD", "zstd"}, {"\xFD\x37zX", "xz"}, {"\x04\x22\x4D\x18", "lz4"}, {"BZh9", "bzip2"}}};
+  for (const auto& [signature, tool] : kTools) {
+    if (head.starts_with(signature))
+      refuse("{0}: it is compressed with {1}, so unpack it with {1} -d{2}", name, tool,
+             tool == "zstd" ? "; if it is part of a ROS 2 bag, give the bag's folder instead" : "");
+  }
+}
+
 ByteStream decoded(ByteStream bytes, const std::string& name) {
   std::string head = first_bytes(bytes);
   if (head.starts_with("\x1F\x8B")) {
-    bytes = stream_of_pieces(std::make_shared<GzipReader>(prepend(head, std::move(bytes)), name));
+    const auto gzip = std::make_shared<GzipReader>(prepend(head, std::move(bytes)), name);
+    bytes = [gzip](std::span<char> buffer) { return gzip->read(buffer); };
     head = first_bytes(bytes);
   }
+  refuse_other_compression(head, name);
   if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
     return stream_of_pieces(std::make_shared<Utf16Reader>(prepend(head, std::move(bytes)), name));
   }

@@ -201,6 +201,7 @@ const char* type_name(Option::Type type) {
     case kTrace: return "trace";
     case kPolicy: return "policy";
     case kProgramOrPolicy: return "program or policy";
+    case kAnyFile: return "any file";
     case kEnvironment: return "environment";
     case kText: break;
   }

@@ -105,6 +105,12 @@ void verify_property(const VnnLibFile& file, VerifyRequest request, VerifyResult
 
 }  // namespace
 
+bool is_only_of_trajectories(const Specification& specification) {
+  const auto* file = std::get_if<ProgramFile>(&specification);
+  const auto has_timing = [](const Requirement& each) { return each.timing.has_value(); };
+  return file != nullptr && std::ranges::all_of(read_requirements(file->program, file->name), has_timing);
+}
+
 void use_environment(const EnvironmentRequest& environment, const ProgramFile* specification, std::uint64_t seed,
                      VerifyRequest& request) {
   request.environment = environment.bundled();

@@ -23,6 +23,9 @@ struct VerifyRequest : VerifySettings {
   std::optional<std::string> environment;
 };
 
+/// Whether it has no requirement about one step, and so no use for a log or a box.
+bool is_only_of_trajectories(const Specification& specification);
+
 /// A bundled task supplies its plant. Any other names the network's inputs and, unless there is a trace, gives some of
 /// the policy's episodes as one. `specification` is null for VNN-LIB.
 void use_environment(const EnvironmentRequest& environment, const ProgramFile* specification, std::uint64_t seed,

@@ -126,8 +126,11 @@ std::vector<std::string> split(std::string_view text, char separator) {
 std::vector<std::string> split_list(std::string_view text) {
   std::vector<std::string> items(1);
   bool quoted = false;
-  for (const char c : text) {
-    if (c == '"') {
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (quoted && text.substr(at).starts_with("\"\"")) {
+      items.back() += text[++at];
+    } else if (c == '"') {
       quoted = !quoted;
     } else if (c == ',' && !quoted) {
       items.emplace_back();
@@ -191,7 +194,9 @@ std::string suggestion(std::string_view name, std::span<const std::string> candi
 }
 
 std::string literal_list(std::vector<std::string> names) {
-  for (std::string& name : names) name = name.find(',') == std::string::npos ? name : '"' + name + '"';
+  for (std::string& name : names) {
+    if (name.find_first_of(",\"") != std::string::npos) name = '"' + join(split(name, '"'), "\"\"") + '"';
+  }
   return join(names, ",");
 }
 

@@ -30,6 +30,7 @@ requirements:
     - eigen
     - fmt
     - gmp
+    - isa-l
     - libabseil
     - libboost-devel
     - libhwy

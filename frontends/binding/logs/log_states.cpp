@@ -97,7 +97,7 @@ std::string patterns_for(const std::vector<std::string>& states, const Trace& tr
   std::vector<std::string> patterns;
   for (const ColumnSeries& series : column_series(columns)) patterns.push_back(series.pattern);
   const std::string brief = join(patterns, ",");
-  return trace.match(brief, "--state") == states ? brief : join(states, ",");
+  return trace.match(brief, "--state") == states ? brief : literal_list(states);
 }
 
 }  // namespace lpcheck

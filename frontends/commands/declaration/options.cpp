@@ -13,8 +13,9 @@ namespace {
 
 bool takes_input(Option::Type type, const Argument& value) {
   using enum Option::Type;
-  if (std::holds_alternative<TraceSource>(value)) return type == kTrace;
   if (std::holds_alternative<Task>(value)) return type == kEnvironment;
+  if (type == kAnyFile) return true;
+  if (std::holds_alternative<TraceSource>(value)) return type == kTrace;
   if (type == kEnvironment) return std::holds_alternative<ProgramFile>(value);
   return type == kProgramOrPolicy || type == (std::holds_alternative<ProgramFile>(value) ? kProgram : kPolicy);
 }
@@ -52,7 +53,7 @@ std::string Option::help_with_default() const {
 
 bool Option::names_an_input() const {
   return type == Type::kPath || type == Type::kProgram || type == Type::kTrace || type == Type::kPolicy ||
-         type == Type::kProgramOrPolicy;
+         type == Type::kProgramOrPolicy || type == Type::kAnyFile;
 }
 
 bool Option::is_path(const std::string& text) const {

@@ -37,6 +37,7 @@ struct Option {
     kTrace,
     kPolicy,
     kProgramOrPolicy,
+    kAnyFile,      ///< a trace, a program or a policy
     kEnvironment,  ///< its choices are only the bundled ones
   };
   enum class Need : std::uint8_t { kOptional, kOnCommandLine, kAlways };

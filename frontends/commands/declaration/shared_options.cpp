@@ -13,6 +13,21 @@ namespace {
 
 constexpr std::size_t kMostHistory = 1'000'000;
 
+/// A policy that is loaded already, with those roles added that it left open. A project's file may give some.
+PolicyFile with_roles(const PolicyFile& file, const BindingOptions& given) {
+  BindingOptions roles = file.onnx ? file.onnx->options : BindingOptions();
+  const auto adds = [&](auto role) {
+    if (!(roles.*role)) roles.*role = given.*role;
+    return !(given.*role) || roles.*role == given.*role;
+  };
+  if (!file.onnx ||
+      !(adds(&BindingOptions::layer) && adds(&BindingOptions::action) && adds(&BindingOptions::inputs) &&
+        adds(&BindingOptions::memory) && adds(&BindingOptions::action_scale) && adds(&BindingOptions::no_batch)))
+    refuse("{} is already loaded in another way; give its layer, action, inputs and memory to the Network", file.name);
+  return file.files.empty() ? read_policy(file.onnx->bytes, file.name, std::nullopt, roles)
+                            : load_policy(file.files.front(), roles);
+}
+
 }  // namespace
 
 Option& ProgramOption::declare(Options& options, const std::string& name, std::string placeholder, std::string help) {
@@ -105,8 +120,7 @@ NetworkRequest PolicyOption::request_for(const Argument& value) const {
   if (const auto* path = std::get_if<std::string>(&value)) return request_for(load_policy(*path, binding_));
 
   NetworkRequest request = std::get<NetworkRequest>(value);
-  if (binding_.layer || binding_.any_for_onnx())
-    refuse("{} is already loaded; give its layer, action, inputs and memory to the Network", request.policy.name);
+  if (binding_.layer || binding_.any_for_onnx()) request.policy = with_roles(request.policy, binding_);
   std::ranges::for_each(request.policy.files, ReadFiles::note);
   if (mapping.states) request.mapping.states = mapping.states;
   if (mapping.observation) request.mapping.observation = mapping.observation;

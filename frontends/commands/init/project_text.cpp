@@ -56,8 +56,8 @@ std::string states_text(const BoundInputs& inputs) {
 std::string box_text(const Box& ranges) {
   std::vector<std::string> sides;
   for (const auto& [name, side] : ranges.sides())
-    sides.push_back(
-        fmt::format("{}={}:{}", name, side.low.value().value.to_string(), side.high.value().value.to_string()));
+    sides.push_back(fmt::format("{}={}:{}", name.find_first_of(",\"") == std::string::npos ? name : quote(name),
+                                side.low.value().value.to_string(), side.high.value().value.to_string()));
   if (sides.empty()) return "";
   return fmt::format(
       "# Only as far as the log went. Proofs say nothing beyond these, so widen them to the robot's true ranges.\nbox "

@@ -51,6 +51,12 @@ class InspectJob : public Job {
   InspectJob() : Job({"inspect", "Say what is in a policy, a log or a program, and what to run next", "policy.onnx"}) {
     Option& file = add_trace(options(), log_, "").positional();
     file.name = "file";
+    file.type = Option::Type::kAnyFile;
+    file.set = [this, add_to_log = file.set](const Argument& value) {
+      if (std::holds_alternative<std::string>(value) || std::holds_alternative<TraceSource>(value))
+        return add_to_log(value);
+      held_ = value;
+    };
     file.placeholder = "FILE";
     file.help = "A policy, a log, a program, requirements or trees; several files or a glob are one log";
     options().all().remove_if([](const Option& option) { return option.name == "where"; });
@@ -81,6 +87,9 @@ class InspectJob : public Job {
   }
 
   [[nodiscard]] Inspection inspect() const {
+    if (const auto* program = std::get_if<ProgramFile>(&held_)) return inspect_program(*program, "PROGRAM");
+    if (std::holds_alternative<NetworkRequest>(held_))
+      return inspect_policy(policy_.request_for(held_).policy, "POLICY");
     const std::vector<std::string>& paths = log_.files.paths;
     std::vector<std::string> words;
     std::ranges::transform(paths, std::back_inserter(words), shell_word);
@@ -108,6 +117,8 @@ class InspectJob : public Job {
   }
 
   TraceSource log_;
+  /// A program or a policy that a caller of the library gave in place of a file.
+  Argument held_;
   PolicyOption policy_;
   bool verbose_ = false;
 };

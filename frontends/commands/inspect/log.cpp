@@ -110,8 +110,7 @@ std::string likely_states(const LogSurvey& survey, const Trace& trace) {
       items.push_back(series.pattern);
       continue;
     }
-    for (const LogSurvey::Column& column : columns)
-      items.push_back(column.name.find(',') == std::string::npos ? column.name : '"' + column.name + '"');
+    for (const LogSurvey::Column& column : columns) items.push_back(literal_list({column.name}));
   }
   return items.empty() ? "COLS" : shell_word(join(items, ","));
 }

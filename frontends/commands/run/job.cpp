@@ -112,6 +112,7 @@ class RunJob : private OutputFolder, public ProjectJob {
     VerifyRequest wanted{
         {.detail = VerifyRequest::Detail::kStates}, pipeline.network(), {}, inputs.test, pipeline.bound()};
     if (inputs.trace.given()) wanted.trace = inputs.trace;
+    if (is_only_of_trajectories(*inputs.specification)) wanted.trace = {};
     std::vector<Requirement> all;
     if (const ProgramFile* file = inputs.requirements()) all = read_requirements(file->program, file->name);
     const bool needs_plant = std::ranges::any_of(all, [](const Requirement& each) { return each.timing.has_value(); });

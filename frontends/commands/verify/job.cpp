@@ -76,6 +76,11 @@ class VerifyJob : public Job {
       return simulate(*robot, *file, console);
     refuse_given({"runs", "envelope"}, "a plant with a model");
     prepare_request(console);
+    if (is_only_of_trajectories(specification)) {
+      // A project's log and box are there for its other work.
+      if (options().find("trace")->config_line) request_.trace = {};
+      if (options().find("box")->config_line && request_.network) request_.network->box.reset();
+    }
     use_environment(environment_, file, simulation_.seed, request_);
     const bool has_result_file = std::holds_alternative<VnnLibFile>(specification) && request_.network;
     if (console.format == "vnncomp" && !has_result_file) refuse("--format vnncomp is for a VNN-LIB file with --policy");

@@ -17,7 +17,7 @@ namespace {
 class EnvironmentProcess {
  public:
   EnvironmentProcess(const std::string& python, const std::string& name)
-      : process_(python, {assets::simulate_py, name, "{}", "simulate"}, printable(name)), spaces_{printable(name)} {
+      : process_(python, {assets::simulate_py, name}, printable(name)), spaces_{printable(name)} {
     if (!process_.has_started() || process_.next_message() == 'M') {
       lacks_ = process_.has_started() ? join(process_.next_array().texts(), " ") : "it cannot be run";
       return;
@@ -40,7 +40,7 @@ class EnvironmentProcess {
     constexpr std::size_t kOutcomeNumbers = 3;
     action.resize(std::max<std::size_t>(spaces_.low.size(), 1));
     action.insert(action.begin(), seed);
-    process_.send(action);
+    process_.send(std::as_bytes(std::span(action)));
     if (process_.next_message() != 'B')
       refuse("{}: {}", spaces_.name, printable(join(process_.next_array().texts(), " ")));
     const std::vector<double> answer = process_.next_numbers(kOutcomeNumbers + spaces_.observations);

@@ -69,7 +69,7 @@ std::vector<std::string> python_candidates() {
 
 std::vector<double> SentArray::numbers() const {
   std::vector<double> values(header.items());
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = header.number(&data[i * header.item_bytes]);
+  header.numbers(data.data(), 1, values);
   return values;
 }
 
@@ -89,6 +89,9 @@ PythonProcess::PythonProcess(const std::string& python, const std::vector<std::s
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     refuse("{}: cannot connect to Python: {}", name_, std::strerror(errno));
   socket_ = ends[0];
+  // With room for a block or two, Python reads on while the last one is in use. The system may grant less.
+  constexpr int kBufferBytes = 1 << 22;
+  setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &kBufferBytes, sizeof(kBufferBytes));
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
@@ -123,10 +126,11 @@ void PythonProcess::has_stopped() const {
          name_);
 }
 
-void PythonProcess::send(std::span<const double> numbers) {
-  for (std::span<const std::byte> rest = std::as_bytes(numbers); !rest.empty();) {
+void PythonProcess::send(std::span<const std::byte> rest) {
+  while (!rest.empty()) {
     const ssize_t count = ::send(socket_, rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (count < 0 && errno != EINTR) has_stopped();
+    // A process that has ended may have said why, which the next read finds.
+    if (count < 0 && errno != EINTR) return;
     rest = rest.subspan(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
   }
 }

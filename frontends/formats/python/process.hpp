@@ -2,8 +2,11 @@
 
 #include <sys/types.h>
 
+#include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "frontends/formats/traces/numpy/npy.hpp"
@@ -39,9 +42,11 @@ class PythonProcess {
   /// The letter of the next message. One that reports an error is an InputError, as is the end of the process.
   [[nodiscard]] char next_message();
   [[nodiscard]] SentArray next_array();
-  /// Both as this processor's doubles, with no header.
+  /// This processor's doubles, with no header.
   [[nodiscard]] std::vector<double> next_numbers(std::size_t count);
-  void send(std::span<const double> numbers);
+  void send(std::span<const std::byte> rest);
+  /// For a process that goes on to another log.
+  void rename(std::string name) { name_ = std::move(name); }
 
  private:
   [[nodiscard]] ByteStream stream() const;

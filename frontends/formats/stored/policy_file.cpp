@@ -55,7 +55,7 @@ bool is_policy_file(InputFile& file) {
 PolicyFile load_policy(InputFile file, const std::string& path, const BindingOptions& options) {
   PolicyFile loaded =
       read_policy(read_all(file.bytes(), limits::kNetworkBytes, file.name()), file.name(), path, options);
-  loaded.files.push_back(path);
+  loaded.files.insert(loaded.files.begin(), path);
   std::ranges::for_each(loaded.files, ReadFiles::note);
   return loaded;
 }

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <limits>
 
+#include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
 #include "lib/support/text.hpp"
 #include "lib/trace/table.hpp"
@@ -90,6 +92,23 @@ ParsedField read_field(std::string_view text, DecimalMark decimal) {
   if (error != std::errc()) return {FieldKind::kOutOfRange};
   if (negative) parsed.value = -parsed.value;
   return parsed;
+}
+
+std::vector<double> numbers_in_strings(const std::vector<std::string>& strings, const Table& table, std::size_t column,
+                                       const Selection& selection) {
+  std::vector<double> numbers;
+  for (const std::string& text : strings) {
+    const ParsedField field = read_field(trim(text), {});
+    if (field.kind == ParsedField::Kind::kNumber) {
+      numbers.push_back(field.value);
+    } else if (field.kind == ParsedField::Kind::kMissing || selection.tolerates_text) {
+      numbers.push_back(field.kind == ParsedField::Kind::kMissing && !is_gap(field.value) ? INFINITY : NAN);
+    } else {
+      refuse("{}: column {} holds text, such as {}, where numbers are needed", table.name(),
+             quote(table.columns()[column]), quote(text));
+    }
+  }
+  return numbers;
 }
 
 std::string field_complaint(const ParsedField& parsed, std::string_view column, std::string_view text) {

@@ -4,6 +4,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "lib/trace/table.hpp"
 
 namespace lpcheck {
 
@@ -25,6 +28,11 @@ struct ParsedField {
 /// Reads a trimmed field as people and spreadsheets write numbers: either decimal mark, grouped thousands, a plus or
 /// a Unicode minus, true and false. NaN, NA, null, an infinity and an empty field are missing.
 ParsedField read_field(std::string_view text, DecimalMark decimal);
+
+/// A column of strings, in a format that is not text, is read as it would be in a CSV file. So an empty one is missing,
+/// and a word is an InputError unless the selection tolerates it.
+std::vector<double> numbers_in_strings(const std::vector<std::string>& strings, const Table& table, std::size_t column,
+                                       const Selection& selection);
 
 /// Why a field that is neither a number nor missing cannot be used.
 std::string field_complaint(const ParsedField& parsed, std::string_view column, std::string_view text);

@@ -37,6 +37,8 @@ std::shared_ptr<Table> open_table(const std::string& path, Passes passes, const 
     if (!file.is_plain_file()) refuse("{}: this is {}, which cannot be read from a pipe", file.name(), format->name);
     return open_python_table(path, *format, options);
   }
+  if (start.starts_with("MATLAB 5.0 MAT-file"))
+    refuse("{}: this is MATLAB's older format; save it with -v7.3, which is HDF5", file.name());
   const bool is_archive =
       start.starts_with("\x93NUM") || start.starts_with("PK\x03\x04") || start.starts_with("PK\x05\x06");
   std::function<InputFile()> reopen;

@@ -6,7 +6,7 @@ lpcheck.assert_passes(program, lpcheck.record(model, env, seed=1), max_conflict_
 
 from . import _core, commands
 from ._core import Error, InternalError
-from ._jobs import assert_passes, assert_verified, explain_trace, threads
+from ._jobs import assert_accepted, assert_passes, assert_verified, explain_trace, threads
 from ._network import Network
 from ._program import Program, load, parse, save
 from ._recording import Recording, record
@@ -28,6 +28,7 @@ __all__ = [
     "Result",
     "Shards",
     "Trace",
+    "assert_accepted",
     "assert_passes",
     "assert_verified",
     "cluster",

@@ -22,14 +22,15 @@ _ANNOTATIONS = {
     "output": "Path",
     "program": "Program | Path",
     "trace": "Any",
-    "policy": "Network | Program | Path",
+    "policy": "Any",
     "environment": "Any",
-    "program or policy": "Program | Network | Path",
+    "program or policy": "Any",
+    "any file": "Any",
 }
 
 #: The package's own `record` drives Gymnasium environments, so the command of that name is only in `commands`.
 SHADOWED = {"record"}
-#: These also take a PyTorch model as the policy, and a function as the state.
+#: These take long, and tell of each round.
 LEARNING = {"repair", "distill"}
 #: A trace in Python can know these itself, so `extract` does not require them.
 KNOWN_TO_TRACES = {"state", "neurons"}
@@ -55,8 +56,8 @@ def _annotation(option: Declaration, default: Any) -> str:
     text = _ANNOTATIONS[option["type"]]
     if option["choices"] and option["type"] != "environment":
         text = f"Literal[{', '.join(map(repr, option['choices']))}]"
-    elif option["repeats"] and option["type"] == "text":
-        text = "str | Iterable[Any]"
+    elif option["repeats"] and option["type"] in ("text", "path"):
+        text += " | Iterable[Any]"
     return text + (" | None" if default is None and text != "Any" else "")
 
 
@@ -74,7 +75,8 @@ def signature(command: Declaration) -> inspect.Signature:
     for name in [*leading, *(name for name in options if name not in leading)]:
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD if name in leading else inspect.Parameter.KEYWORD_ONLY
         default = _default(command["name"], options[name])
-        takes_objects = command["name"] in LEARNING and name in ("policy", "state")
+        # The state of an environment may be a function, and the layer of a module one of its own modules.
+        takes_objects = name == "layer" or (name == "state" and "env" in options)
         annotation = "Any" if takes_objects else _annotation(options[name], default)
         parameters.append(inspect.Parameter(keyword(options[name]), kind, default=default, annotation=annotation))
     return inspect.Signature(parameters, return_annotation="Program" if command["name"] == "extract" else "Result")
@@ -88,7 +90,6 @@ def stub(commands: list[Declaration]) -> str:
     lines = [
         "from collections.abc import Iterable, Mapping",
         "from typing import Any, Literal",
-        "from ._network import Network",
         "from ._program import Program",
         "from ._result import Result",
         "from ._text import Path",

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ._forward import Forward, same
-from ._layers import Listener
+from ._layers import Listener, evaluating
 from ._spaces import as_action, is_discrete
 from ._torchscript import kind_of
 from ._trace import Array
@@ -69,16 +69,8 @@ class _TorchDriver(ABC):
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        import torch
-
-        modes = [(module, module.training) for module in self._module.modules()]
-        with self._listener.attached(), torch.no_grad():
-            self._module.eval()
-            try:
-                yield
-            finally:
-                for module, training in modes:
-                    module.training = training
+        with self._listener.attached(), evaluating(self._module):
+            yield
 
     def reset(self) -> None:
         self._memory = None
@@ -136,6 +128,10 @@ class BaselinesDriver(_TorchDriver):
         ]:
             if name in modules and len(list(modules[name].children())) >= -position:
                 return modules[name][position]
+        # A CnnPolicy has no hidden layer but those that find its features.
+        for name in ("pi_features_extractor", "actor.features_extractor", "q_net.features_extractor"):
+            if name in modules and any(True for _ in modules[name].parameters()):
+                return name
         return None
 
     def _decide(self, observation: Any, memory: Any) -> tuple[Any, Any]:

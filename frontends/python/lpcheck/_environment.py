@@ -1,80 +1,62 @@
-"""A Gymnasium environment as one that `repair` and `distill` can learn in."""
+"""What may be given as an environment."""
 
-from typing import Any
+import inspect
+import os
+import re
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from . import _core
 from ._core import Error
-from ._network import Network
-from ._network_driver import NetworkDriver
-from ._recording import state_columns
-from ._spaces import is_discrete, parts_of
+from ._program import Program
+from ._trace import is_path
 
 
-class Simulator:
-    """Steps `env`, and gives the state and the network's inputs as numbers.
+class Unwrapped(NamedTuple):
+    """A Gymnasium environment, and the VecNormalize that was around it, if any."""
 
-    `state` is a function as `record` takes it, or names for the network's inputs, or None. `normaliser` is a
-    VecNormalize that the network expects before it, or None.
-    """
-
-    def __init__(self, env: Any, network: Network, state: Any, normaliser: Any) -> None:
-        self._env, self._normaliser, self._space = env, normaliser, env.action_space
-        if not is_discrete(self._space) and not hasattr(self._space, "low"):
-            raise Error(f"the actions must be a Box or Discrete, not {self._space}")
-        self._driver = NetworkDriver(network, env)
-        self._state = state if callable(state) else None
-        observation, _ = env.reset(seed=0)
-        self._inputs = len(self._driver.inputs_for(observation))
-        # A network that is fed or scaled wrongly earns a return that says nothing of it.
-        if self._driver.guesses:
-            raise Error(". ".join(self._driver.guesses))
-        self._names = list(self._columns(observation))
-        if state is not None and not callable(state):
-            names = [name.strip() for name in state.split(",")] if isinstance(state, str) else list(map(str, state))
-            if len(names) != len(self._names):
-                raise Error(f"state names {len(names)} values, but the observation has {len(self._names)}")
-            self._names = names
-
-    def _columns(self, observation: Any) -> dict[str, float]:
-        if self._state is not None:
-            return state_columns(self._state(self._env, observation))
-        inputs = self._driver.inputs_for(observation)
-        parts = dict(parts_of(observation))
-        named = state_columns({key: parts[key] for key in self._driver.keys}) if self._driver.keys else {}
-        return named if len(named) == len(inputs) else state_columns({"s": inputs})
-
-    def _step_of(self, observation: Any, reward: float, ends_episode: bool) -> _core.Step:
-        seen = self._normaliser.normalize_obs(observation) if self._normaliser else observation
-        inputs = self._driver.inputs_for(seen).tolist()
-        state = list(self._columns(observation).values()) if self._state or self._normaliser else inputs
-        return _core.Step(state, inputs, reward, ends_episode)
-
-    def _reset(self, seed: int) -> _core.Step:
-        return self._step_of(self._env.reset(seed=seed)[0], 0.0, False)
-
-    def _step(self, numbers: list[float]) -> _core.Step:
-        action: Any
-        if is_discrete(self._space):
-            action = int(numbers[0] + getattr(self._space, "start", 0))
-        else:
-            action = np.array(numbers, self._space.dtype).reshape(self._space.shape)
-        observation, reward, terminated, truncated, _ = self._env.step(action)
-        return self._step_of(observation, float(reward), bool(terminated or truncated))
-
-    def warnings(self) -> list[str]:
-        return self._driver.warnings()
-
-    def native(self) -> _core.Environment:
-        name = getattr(getattr(self._env, "spec", None), "id", "the environment")
-        if is_discrete(self._space):
-            choices, low, high = int(self._space.n), [], []
-        else:
-            choices, low, high = 0, _limits(self._space.low), _limits(self._space.high)
-        return _core.Environment(name, self._names, self._inputs, choices, low, high, self._reset, self._step)
+    env: Any = None
+    normaliser: Any = None
 
 
-def _limits(ends: Any) -> list[float]:
-    """A float32 limit of 0.4 is 0.4, and not the 0.4000000059604645 that it widens to."""
-    return [float(str(end)) for end in np.ravel(ends)]
+def is_native(env: Any) -> bool:
+    """Whether the library opens it itself. An id stays here, since only this process may have registered it."""
+    if isinstance(env, str):
+        return not re.search(r"-v\d+$", env)
+    return env is None or is_path(env) or isinstance(env, Program)
+
+
+def single_environment(env: Any) -> Unwrapped:
+    if isinstance(env, Unwrapped):
+        return env
+    if isinstance(env, str):
+        import gymnasium
+
+        try:
+            return Unwrapped(gymnasium.make(env))
+        except gymnasium.error.Error as error:
+            raise Error(f"env: {error}") from error
+    if callable(env) and (isinstance(env, type) or not hasattr(env, "step")):
+        env = env()
+    normaliser = None
+    while type(env).__name__ in ("VecNormalize", "VecMonitor", "VecCheckNan", "VecTransposeImage"):
+        env, normaliser = env.venv, env if type(env).__name__ == "VecNormalize" else normaliser
+    if type(env).__name__ == "DummyVecEnv":
+        return Unwrapped(env.envs[0], normaliser)
+    if hasattr(env, "num_envs"):
+        raise Error(f"{type(env).__name__} cannot be stepped as one environment; give a single one, with its wrappers")
+    if not hasattr(env, "action_space"):
+        raise TypeError(f"env: expected an environment, its name or a function that makes one, not {type(env).__name__}")
+    return Unwrapped(env, normaliser)
+
+
+def name_of(env: Any, command: str) -> Any:
+    """For a command that stores its environment, or makes many of it in other processes."""
+    if isinstance(env, str) or is_native(env):
+        return env
+    module = inspect.getmodule(env) if inspect.isfunction(env) or inspect.isclass(env) else None
+    file = getattr(module, "__file__", None)
+    if not module or not file or module.__name__ == "__main__" or getattr(module, env.__name__, None) is not env:
+        raise Error(
+            f"{command} must be able to make the environment again; give its Gymnasium id, or a function at the top "
+            "level of a module that you import"
+        )
+    return f"{module.__name__ if module.__package__ else os.path.relpath(file)}:{env.__name__}"

@@ -80,7 +80,7 @@ class Forward:
         if self._encode is None:
             output = self._first_step(observation, memory)
         else:
-            output = self._run(self._encode(observation), memory)
+            output = self.run(self._encode(observation), memory)
         if self._recurrent and _is_pair(output):
             output, memory = output
         elif isinstance(output, tuple):
@@ -89,7 +89,13 @@ class Forward:
             raise Error(f"the module returns {type(output).__name__}, not actions; say how to run it with act=")
         return output, memory if self._recurrent else None
 
-    def _run(self, batch: Any, memory: Any) -> Any:
+    def encode(self, observation: Any) -> Any:
+        """A batch of one, in the form that the first step settled on."""
+        assert self._encode is not None
+        return self._encode(observation)
+
+    def run(self, batch: Any, memory: Any) -> Any:
+        """Whatever the module returns."""
         arguments, keywords = ([], self._switches | batch) if self._takes_keys else ([batch], dict(self._switches))
         if self._memory is not None and (memory is not None or self._memory.default is Parameter.empty):
             if self._memory.kind in (Parameter.POSITIONAL_ONLY, Parameter.VAR_POSITIONAL):
@@ -126,7 +132,7 @@ class Forward:
         encodings, failures = self._encodings(), []
         for form, encode in encodings.items():
             try:
-                output = self._run(encode(observation), memory)
+                output = self.run(encode(observation), memory)
             except Exception as failure:  # A module may object to its input with any exception.
                 if len(encodings) == 1 or isinstance(failure, Error):
                     raise
@@ -137,7 +143,7 @@ class Forward:
             if form.startswith("joined") and len(self._space) > 1:
                 self.assumed.append("assumed_input_order")
                 self.warnings.append(f"the module takes no dictionary, so its input is {form}; act= settles that")
-            return self._settle_memory(output, lambda given: self._run(encode(observation), given))
+            return self._settle_memory(output, lambda given: self.run(encode(observation), given))
         raise Error(f"say with act= how the module takes an observation of {self._space}; it failed{''.join(failures)}")
 
     def _settle_memory(self, output: Any, run_with: Callable[[Any], Any]) -> Any:

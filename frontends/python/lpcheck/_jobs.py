@@ -1,6 +1,8 @@
 """Ways of running the commands that only Python has."""
 
 import json
+import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -40,6 +42,27 @@ def assert_verified(spec: Program | Path, policy: Any = None, trace: Any = None,
     result: Result = vars(commands)["verify"](spec, policy, trace, **options)
     if not result.passed:
         raise AssertionError(result.text)
+    return result
+
+
+def assert_accepted(policy: Any = None, trace: Any = None, **options: Any) -> Result:
+    """`run` for a test. Unless the policy is as good as the one that `accept` stored, the AssertionError says why.
+
+    That one is in the folder `accepted`, unless `accepted=` or a project's `config=` names another. The report is kept
+    only if `output=` or the project says where.
+    """
+    __tracebackhide__ = True  # noqa: F841 (pytest then shows the caller's line)
+    policy = options.pop("network", policy)
+    with tempfile.TemporaryDirectory() as scratch:
+        defaults = {} if options.get("config") else {"accepted": "accepted", "output": os.path.join(scratch, "results")}
+        stated = {name: value for name, value in options.items() if value is not None or name not in defaults}
+        result: Result = vars(commands)["run"](policy, trace, **defaults | stated)
+    text = "".join(line for line in result.text.splitlines(keepends=True) if scratch not in line)
+    if not result.passed:
+        raise AssertionError(text)
+    # Gates alone can pass a run.
+    if not result.data.get("accepted"):
+        raise AssertionError(f"no policy has been accepted; lpcheck.accept stores one\n\n{text}")
     return result
 
 

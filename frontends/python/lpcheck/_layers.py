@@ -1,7 +1,8 @@
 """Finds a layer of a PyTorch module, and hears what it gives."""
 
 import difflib
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, cast
 
 import numpy as np
@@ -10,6 +11,21 @@ from . import _torchscript
 from ._core import Error
 from ._torchscript import is_scripted, kind_of
 from ._trace import Array
+
+
+@contextmanager
+def evaluating(root: Any) -> Iterator[None]:
+    """Turns off dropout and gradients, and leaves each layer's mode as it was."""
+    import torch
+
+    modes = [(module, module.training) for module in root.modules()]
+    try:
+        with torch.no_grad():
+            root.eval()
+            yield
+    finally:
+        for module, training in modes:
+            module.training = training
 
 
 class Listener:

@@ -1,22 +1,43 @@
-import copy
-import io
 import os
-import warnings
 from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import Any
 
-from . import _core
+from . import _core, _export
+from ._environment import Unwrapped, is_native, single_environment
 from ._program import Program
-from ._text import Names, assignments, listed, ranges
+from ._text import Names, Path, assignments, listed, ranges, write_whole
 from ._trace import is_path
 
 Box = Mapping[str, "float | tuple[float, float]"]
 
+#: How each option is written on the command line.
+_TEXT_OF: dict[str, Any] = {
+    "layer": str,
+    "action": str,
+    "state": listed,
+    "observation": lambda terms: terms if isinstance(terms, str) else ",".join(terms),
+    "box": assignments,
+    "inputs": listed,
+    "memory": lambda pairs: assignments(pairs) or "none",
+    "action_scale": ranges,
+    "no_batch": bool,
+}
+#: The options that say which tensor plays which part.
+ROLES = ("layer", "action", "inputs", "memory", "action_scale", "no_batch")
+
+
+def is_policy(value: Any) -> bool:
+    """Whether it is one in memory."""
+    return isinstance(value, (Network, bytes)) or hasattr(value, "SerializeToString") or _export.is_model(value)
+
 
 class Network:
-    """A feed-forward policy, and the states over which to prove things about it.
+    """A policy, and the states over which to prove things about it.
 
-    `policy` is the path of a `.policy` or ONNX file, the bytes of one, an `onnx.ModelProto`, or distilled rules.
+    `policy` is a Stable-Baselines3 model, a PyTorch or TorchScript module, an `onnx.ModelProto`, distilled rules, or
+    the path or the bytes of a `.policy`, ONNX or TorchScript file. A model or a module is exported as it is now, which
+    needs the onnx package; `env` gives its spaces and its VecNormalize, and `layer` may be one of its modules.
     The other arguments are the flags of `lpcheck certify`; `box` may be `{"x": (-1, 1), "y": 0.5}`, `memory` may map
     inputs to outputs, and `action_scale` may be a limit, `(low, high)` or a Gymnasium `Box`.
     """
@@ -25,7 +46,8 @@ class Network:
         self,
         policy: Any,
         *,
-        layer: str | None = None,
+        env: Any = None,
+        layer: Any = None,
         action: str | None = None,
         state: Names | None = None,
         observation: Names | None = None,
@@ -35,51 +57,52 @@ class Network:
         action_scale: Any = None,
         no_batch: bool = False,
     ) -> None:
+        self._name = "network"
+        self._options: dict[str, Any] = {}
+        policy = _export.load_torchscript(policy) if _export.is_archive(policy) else policy
+        if isinstance(policy, Network):
+            policy, self._name, self._options = policy._policy, policy._name, dict(policy._options)
+        elif _export.is_model(policy):
+            self._name = type(policy).__name__
+            policy, layer, own_memory = _export.export(policy, _known_of(env), layer, action is not None)
+            memory = own_memory if memory is None else memory
         policy = str(policy).encode() if isinstance(policy, Program) else policy
-        self._policy = policy.SerializeToString() if hasattr(policy, "SerializeToString") else policy
+        self._policy: Any = policy.SerializeToString() if hasattr(policy, "SerializeToString") else policy
         if not is_path(self._policy) and not isinstance(self._policy, bytes):
-            raise TypeError(f"a policy is a path or an ONNX model, not {type(policy).__name__}; see Network.from_torch")
-        observation = observation if observation is None or isinstance(observation, str) else ",".join(observation)
-        state, observation = (None if names is None else listed(names) for names in (state, observation))
-        self._options = layer, action, state, observation, None if box is None else assignments(box)
-        order = None if inputs is None else listed(inputs)
-        pairs = None if memory is None else assignments(memory) or "none"
-        self._roles = order, pairs, None if action_scale is None else ranges(action_scale), no_batch
+            raise TypeError(
+                "a policy is a Stable-Baselines3 model, a torch.nn.Module, an ONNX model or a path, "
+                f"not {type(policy).__name__}"
+            )
+        given = (layer, action, state, observation, box, inputs, memory, action_scale, no_batch or None)
+        self._options |= {name: text(value) for (name, text), value in zip(_TEXT_OF.items(), given) if value is not None}
 
     @classmethod
-    def from_torch(cls, module: Any, inputs: int, **options: Any) -> "Network":
-        """Exports a module that takes a batch of `inputs` numbers, in memory. That needs the onnx package."""
-        import torch
+    def from_torch(cls, module: Any, inputs: int | tuple[int, ...] | None = None, **options: Any) -> "Network":
+        """`Network(module)` for a module whose first layer does not show the shape of an observation."""
+        if inputs is not None and "env" not in options and not hasattr(module, "observation_space"):
+            options["env"] = Unwrapped(SimpleNamespace(observation_space=_export.plain_space(inputs)))
+        return cls(module, **options)
 
-        model = io.BytesIO()
-        weight = next(module.parameters())
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)
-            # Tracing keeps one side of a branch on the input, and a proof about that would be about another network.
-            warnings.simplefilter("error", torch.jit.TracerWarning)
-            torch.onnx.export(module, (weight.new_zeros(1, inputs),), model, dynamo=False)
-        return cls(model.getvalue(), **options)
+    def save(self, path: Path) -> None:
+        """Writes the model for the command line, whole or not at all. Its options are not part of it."""
+        write_whole(path, self._bytes())
 
-    def _with_metadata(self, key: str, value: str) -> "Network":
-        """A copy whose model has that entry, as every model that is written from it then has."""
-        import onnx
-        from google.protobuf.message import DecodeError  # type: ignore[import]
+    def _bytes(self) -> bytes:
+        if isinstance(self._policy, bytes):
+            return self._policy
+        with open(self._policy, "rb") as file:
+            return file.read()
 
-        marked = copy.copy(self)
-        try:
-            model = onnx.load(io.BytesIO(self._policy) if isinstance(self._policy, bytes) else os.fspath(self._policy))
-        except DecodeError:
-            raise _core.Error(value) from None
-        model.metadata_props.add(key=key, value=value)
-        marked._policy = model.SerializeToString()
-        return marked
+    def _normalises(self) -> bool:
+        """Whether it was exported with its VecNormalize, or was made from such an export."""
+        return _export.NORMALISES.encode() in self._bytes()
 
     def _native(self) -> _core.Network:
         options = _core.NetworkOptions()
-        options.layer, options.action, options.state, options.observation, options.box = self._options
-        options.inputs, options.memory, options.action_scale, options.no_batch = self._roles
+        for name, value in self._options.items():
+            setattr(options, name, value)
         if isinstance(self._policy, bytes):
-            return _core.Network.from_bytes(self._policy, "network", options)
+            return _core.Network.from_bytes(self._policy, self._name, options)
         return _core.Network.load(os.fsencode(self._policy), options)
 
     def _actor(self) -> _core.Actor:
@@ -87,3 +110,10 @@ class Network:
 
     def __repr__(self) -> str:
         return f"<Network of {f'{len(self._policy):,} bytes' if isinstance(self._policy, bytes) else self._policy}>"
+
+
+def _known_of(env: Any) -> Unwrapped:
+    """Of an environment that the library opens, an export needs to know only that the bundled CartPole takes choices."""
+    if not is_native(env):
+        return single_environment(env)
+    return Unwrapped(SimpleNamespace(action_space=SimpleNamespace(shape=(), n=2)) if env == "cartpole" else None)

@@ -20,7 +20,7 @@ def _key_of(name: str, keys: list[str]) -> str | None:
 
 class NetworkDriver:
     def __init__(self, network: Network, env: Any) -> None:
-        self._actor = network._actor()
+        self.network, self._actor = network, network._actor()
         self._observations, self._actions = env.observation_space, env.action_space
         self._warnings: list[str] = list(self._actor.warnings)
         #: The columns that keep open what had to be guessed.

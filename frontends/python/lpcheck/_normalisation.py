@@ -6,11 +6,32 @@ from typing import Any
 
 import numpy as np
 
-from ._spaces import joined
+from ._spaces import constant, joined
 from ._trace import Array
 
 #: The column of a trace, and the key of a model's metadata, that keeps open that a normaliser may be missing.
 ASSUMED = "assumed_normaliser"
+
+
+def normaliser_of(policy: Any, of_environment: Any) -> Any:
+    """The environment's VecNormalize, or else the one that a model is being trained under."""
+    return of_environment or getattr(policy, "get_vec_normalize_env", lambda: None)()
+
+
+def normalised(batch: Any, normaliser: Any) -> Any:
+    """What a VecNormalize, or None, makes of a tensor or of a dictionary of them."""
+
+    def scaled(values: Any, moments: Any) -> Any:
+        mean, spread = constant(moments.mean, values), constant(np.sqrt(moments.var + normaliser.epsilon), values)
+        return ((values - mean) / spread).clamp(-normaliser.clip_obs, normaliser.clip_obs)
+
+    if normaliser is None:
+        return batch
+    if not isinstance(normaliser.obs_rms, dict):
+        return scaled(batch, normaliser.obs_rms)
+    if not isinstance(batch, dict):
+        raise Error("under a VecNormalize of Dict observations, the module must take a dictionary")
+    return batch | {key: scaled(batch[key], moments) for key, moments in normaliser.obs_rms.items()}
 
 
 def _normalising_wrappers(env: Any) -> Iterator[Any]:

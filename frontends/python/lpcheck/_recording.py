@@ -1,23 +1,22 @@
-import io
+import csv
 import itertools
 import os
+import tempfile
 import warnings
-from collections.abc import Callable, Mapping
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from . import _normalisation
+from . import _baselines, _export, _normalisation, commands
 from ._core import Error
 from ._drivers import Act, BaselinesDriver, Driver, ModuleDriver
+from ._environment import Unwrapped, is_native, single_environment
 from ._network import Network
 from ._network_driver import NetworkDriver
-from ._program import Program
-from ._spaces import joined, parts_of
-from ._trace import Trace, columns_of, is_path
-
-#: From the environment and its observation to the state's columns.
-State = Callable[[Any, Any], Mapping[str, Any]]
+from ._spaces import joined
+from ._states import State, named, names_in, observed_state, state_columns
+from ._trace import Trace, columns_of
 
 
 class Recording(Trace):
@@ -25,45 +24,11 @@ class Recording(Trace):
 
     #: Which layer was read, and how the policy was fed and run.
     binding: str
+    #: Those of the environment, by which a policy that is given beside this trace is exported.
+    _spaces: Unwrapped | None = None
 
     def __repr__(self) -> str:
         return f"{super().__repr__()[:-1]}; {self.binding}>"
-
-
-def single_environment(env: Any) -> tuple[Any, Any]:
-    """A Gymnasium environment, and the VecNormalize that was around it, if any."""
-    if isinstance(env, str):
-        import gymnasium
-
-        return gymnasium.make(env), None
-    if callable(env) and (isinstance(env, type) or not hasattr(env, "step")):
-        env = env()
-    normaliser = None
-    while type(env).__name__ in ("VecNormalize", "VecMonitor", "VecCheckNan"):
-        env, normaliser = env.venv, env if type(env).__name__ == "VecNormalize" else normaliser
-    if type(env).__name__ == "DummyVecEnv":
-        return env.envs[0], normaliser
-    if hasattr(env, "num_envs"):
-        raise Error(f"{type(env).__name__} cannot be stepped as one environment; give a single one, with its wrappers")
-    return env, normaliser
-
-
-def _is_archive(source: Any) -> bool:
-    """PyTorch saves ZIP archives, which no ONNX or `.policy` file is."""
-    if is_path(source) and os.path.isfile(source):
-        with open(source, "rb") as file:
-            source = file.read(4)
-    return isinstance(source, bytes) and source.startswith(b"PK\x03\x04")
-
-
-def _load_torchscript(source: Any) -> Any:
-    import torch
-
-    try:
-        return torch.jit.load(io.BytesIO(source) if isinstance(source, bytes) else source, map_location="cpu")
-    except RuntimeError as error:
-        name = "the policy" if isinstance(source, bytes) else os.fspath(source)
-        raise Error(f"{name}: this archive is not TorchScript; load it yourself, as with PPO.load, first") from error
 
 
 def _refuse_options(kind: str, **options: Any) -> None:
@@ -72,37 +37,35 @@ def _refuse_options(kind: str, **options: Any) -> None:
 
 
 def _driver(policy: Any, env: Any, layer: Any, call: int | None, act: Act | None, **memory: Any) -> Driver:
-    if _is_archive(policy):
-        policy = _load_torchscript(policy)
-    if is_path(policy) or isinstance(policy, (bytes, Program)) or hasattr(policy, "SerializeToString"):
-        policy, layer = Network(policy, layer=layer), None
-    if isinstance(policy, Network):
-        _refuse_options("a network; lpcheck.Network takes its options", layer=layer, call=call, act=act, **memory)
-        return NetworkDriver(policy, env)
-
-    import torch
-
-    if hasattr(policy, "predict") and act is None and not isinstance(policy, torch.jit.ScriptModule):
+    policy = _export.load_torchscript(policy) if _export.is_archive(policy) else policy
+    if not _export.is_model(policy):
+        _refuse_options("a network; lpcheck.Network takes its options", call=call, act=act, **memory)
+        return NetworkDriver(Network(policy, layer=layer), env)
+    if _baselines.is_model(policy) and act is None:
         _refuse_options("a Stable-Baselines3 model, which keeps its own memory", **memory)
         return BaselinesDriver(policy, env, layer, call)
-    if isinstance(policy, torch.nn.Module):
-        return ModuleDriver(policy, env, layer, call, act, **memory)
-    raise TypeError("give a Stable-Baselines3 model, a torch.nn.Module, a Network, or an ONNX or TorchScript file")
+    return ModuleDriver(_baselines.module_of(policy), env, layer, call, act, **memory)
 
 
-def _observed_state(observation: Any) -> Mapping[str, Any]:
-    return dict(parts_of(observation, "" if isinstance(observation, Mapping) else "s"))
-
-
-def state_columns(state: Mapping[str, Any]) -> dict[str, float]:
-    """One step's state, named as a trace's columns would be."""
-    row = {name: np.array([np.ravel(value) if np.ndim(value) else value]) for name, value in state.items()}
-    return {name: float(values[0]) for name, values in columns_of(row)}
+def _record_natively(policy: Any, env: Any, **options: Any) -> Recording:
+    """Through the command, in an environment that the library opens."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, "recording.csv")
+        found = vars(commands)["record"](policy, env=env, output=path, **options)
+        with open(path, encoding="utf-8", newline="") as file:
+            names = next(csv.reader(file))
+            values = np.loadtxt(file, delimiter=",", ndmin=2)
+    if not found.passed:
+        raise Error(f"the simulation became unstable in {found['unstable']} of the episodes")
+    neurons = [f"z{n}" for n in range(found["neurons"])]
+    trace = Recording(dict(zip(names, values.T)), name="recording", state=found["states"], neurons=neurons)
+    trace.binding = f"layer {found['layer']!r}; run by lpcheck's own evaluator"
+    return trace
 
 
 def record(
     policy: Any,
-    env: Any,
+    env: Any = None,
     layer: Any = None,
     state: State | None = None,
     *,
@@ -114,21 +77,28 @@ def record(
     recurrent: bool | None = None,
     initial_memory: Any = None,
 ) -> Recording:
-    """Lets a policy drive a Gymnasium environment without noise, and records one layer.
+    """Lets a policy drive an environment without noise, and records one layer.
 
-    `policy` is a Stable-Baselines3 model, a PyTorch or TorchScript module, a `Network`, an ONNX model, or the path of
-    an ONNX, TorchScript or `.policy` file. `env` is an environment or its id. `layer` is a name from `named_modules()`,
-    the module itself, or an ONNX tensor. `state(env, observation)` gives the columns that rules are written over; by
-    default they are the observation's. An episode's start depends only on `seed` and its number.
+    `policy` is anything that `Network` takes. `env` is a Gymnasium environment, its id, a function that makes one, or
+    whatever `--env` takes. `layer` is a name from `named_modules()`, the module itself, or an ONNX tensor. `state` is
+    names for the observation's values, or a function `state(env, observation)` that gives the columns that rules are
+    written over. An episode's start depends only on `seed` and its number.
 
     `recurrent` says whether a module's second result is its memory, and `initial_memory` starts it in place of None.
     The result's `binding` shows what was chosen.
     """
     if episodes < 1 or (max_steps is not None and max_steps < 1):
         raise Error("episodes and max_steps must be at least 1")
+    memory = {"recurrent": recurrent, "initial_memory": initial_memory}
+    if is_native(env):
+        _refuse_options("an environment that lpcheck opens itself", max_steps=max_steps, act=act, call=call, **memory)
+        return _record_natively(policy, env, layer=layer, state=state, episodes=episodes, seed=seed)
     env, normaliser = single_environment(env)
-    normaliser = normaliser or getattr(policy, "get_vec_normalize_env", lambda: None)()
-    driver = _driver(policy, env, layer, call, act, recurrent=recurrent, initial_memory=initial_memory)
+    normaliser = _normalisation.normaliser_of(policy, normaliser)
+    driver = _driver(policy, env, layer, call, act, **memory)
+    if normaliser and isinstance(driver, NetworkDriver) and driver.network._normalises():
+        normaliser = None
+    names = [] if state is None or callable(state) else names_in(state)
     evidence = _normalisation.TrainingEvidence(policy, normaliser)
     states: list[dict[str, Any]] = []
     rows = []
@@ -138,7 +108,8 @@ def record(
             driver.reset()
             for step in itertools.islice(itertools.count(), max_steps):
                 evidence.add(observation, is_start=step == 0)
-                columns = state(env, observation) if state else _observed_state(observation)
+                columns = state(env, observation) if callable(state) else observed_state(observation)
+                columns = named(joined(columns), names) if names else columns
                 states.append({name: np.array(values) for name, values in columns.items()})
                 if isinstance(driver, NetworkDriver) and driver.states:
                     responses, action = driver.step_on_state(state_columns(columns))
@@ -156,7 +127,10 @@ def record(
     for warning in (*driver.warnings(), *doubts):
         warnings.warn(warning, stacklevel=2)
     assumed = driver.assumed() + [_normalisation.ASSUMED] * bool(doubts)
-    return _trace_of(states, rows, driver.binding() + ("; normalised by VecNormalize" if normaliser else ""), assumed)
+    trace = _trace_of(states, rows, driver.binding() + ("; normalised by VecNormalize" if normaliser else ""), assumed)
+    spaces = SimpleNamespace(observation_space=getattr(env, "observation_space", None), action_space=env.action_space)
+    trace._spaces = Unwrapped(spaces)
+    return trace
 
 
 def _trace_of(states: list[dict[str, Any]], rows: list[Any], binding: str, assumed: list[str]) -> Recording:

@@ -1,13 +1,12 @@
 import html
 import json
 import os
-import tempfile
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from ._core import Error
-from ._text import Path, preformatted
+from ._text import Path, preformatted, write_whole
 
 if TYPE_CHECKING:
     from ._program import Program
@@ -48,10 +47,7 @@ class Result:
         wanted = _FORMAT_OF_ENDING.get(ending, ending[1:])
         if wanted not in self.formats:
             raise Error(f"{os.fspath(path)}: this result can be saved as {', '.join(self.formats)}")
-        with tempfile.TemporaryDirectory(dir=os.path.dirname(os.path.abspath(path))) as folder:
-            with open(os.path.join(folder, "result"), "w", encoding="utf-8", newline="") as file:
-                file.write(self.formats[wanted])
-            os.replace(file.name, path)
+        write_whole(path, self.formats[wanted].encode())
 
     def __getitem__(self, key: str) -> Any:
         return self.data[key]

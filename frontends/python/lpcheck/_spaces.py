@@ -1,5 +1,7 @@
 """Gymnasium's observations as numbers, and a policy's output as an action."""
 
+import copy
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -22,11 +24,31 @@ def parts_of(observation: Any, name: str = "") -> Iterator[tuple[str, Array]]:
 
 def one_hot(observation: Any, space: Any) -> Any:
     """The observation with each discrete value as a one-hot vector, as Stable-Baselines3 gives it to a network."""
-    import gymnasium
-
     if isinstance(observation, Mapping):
         return {key: one_hot(observation[key], part) for key, part in space.items()}
-    return observation if hasattr(space, "low") else gymnasium.spaces.flatten(space, observation)
+    if hasattr(space, "low"):
+        return observation
+
+    import gymnasium
+
+    return gymnasium.spaces.flatten(space, observation)
+
+
+def samples_of(space: Any, count: int) -> list[Any]:
+    """Always the same ones. The space's own generator is left as it was."""
+    space = copy.deepcopy(space)
+    space.seed(0)
+    return [space.sample() for _ in range(count)]
+
+
+def constant(values: Any, like: Any) -> Any:
+    """A tensor with the type and the device of another."""
+    import torch
+
+    with warnings.catch_warnings():
+        # The tracer warns that this will be a constant, which is what is meant.
+        warnings.simplefilter("ignore", torch.jit.TracerWarning)
+        return torch.tensor(np.asarray(values), dtype=like.dtype, device=like.device)
 
 
 def joined(observation: Any) -> Array:

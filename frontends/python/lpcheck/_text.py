@@ -4,6 +4,7 @@ import html
 import json
 import math
 import os
+import tempfile
 from collections.abc import Iterable, Mapping
 from typing import Any, Union
 
@@ -13,6 +14,14 @@ from ._core import Error
 
 Path = Union[str, "os.PathLike[str]"]
 Names = Union[str, Iterable[str]]
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """A failure leaves any earlier file as it was."""
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(os.path.abspath(path))) as folder:
+        with open(os.path.join(folder, "partial"), "wb") as file:
+            file.write(content)
+        os.replace(file.name, path)
 
 
 def quoted(name: object) -> str:
@@ -27,9 +36,9 @@ def number(value: Any) -> str:
 
 
 def listed(names: Names) -> str:
-    return (
-        names if isinstance(names, str) else ",".join(f'"{name}"' if "," in str(name) else str(name) for name in names)
-    )
+    if isinstance(names, str):
+        return names
+    return ",".join('"' + name.replace('"', '""') + '"' if {",", '"'} & set(name) else name for name in map(str, names))
 
 
 def assignments(values: Mapping[str, Any] | str) -> str:

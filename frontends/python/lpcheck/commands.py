@@ -3,11 +3,12 @@
 import difflib
 import numbers
 import os
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from . import _core, _declarations, _learning
+from . import _arguments, _core, _declarations
 from ._core import Error
 from ._declarations import Declaration, keyword
 from ._network import Network
@@ -17,6 +18,16 @@ from ._text import assignments, listed, ranges
 from ._trace import as_trace, is_path
 
 _STATUS_OF_EXIT_CODE: dict[int, Status] = {0: "pass", 1: "fail", 3: "undecided"}
+
+
+def _show_progress(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+def _path(name: str, value: Any) -> bytes:
+    if not is_path(value) and not isinstance(value, bytes):
+        raise TypeError(f"{name}: expected a path, found {type(value).__name__}")
+    return os.fsencode(value)
 
 
 def _number(name: str, value: Any) -> str:
@@ -42,6 +53,11 @@ def _native_values(option: Declaration, value: Any) -> list[Any]:
     kind = option["type"]
     if kind in ("count", "number"):
         return [_number(keyword(option), value)]
+    if kind in ("path", "output"):
+        paths = value if option["repeats"] and isinstance(value, (list, tuple)) else [value]
+        return [_path(keyword(option), path) for path in paths]
+    if kind == "any file":
+        kind = "program or policy" if isinstance(value, (Program, Network)) else "trace"
     if kind == "text" and option["repeats"] and isinstance(value, Iterable) and not isinstance(value, str):
         return [listed(item) for item in value]
     convert: Mapping[str, Callable[[Any], Any]] = {
@@ -50,8 +66,6 @@ def _native_values(option: Declaration, value: Any) -> list[Any]:
         "list": ",".join if option["name"] == "observation" and not isinstance(value, str) else listed,
         "mapping": assignments,
         "ranges": ranges,
-        "path": os.fsencode,
-        "output": os.fsencode,
         "program": _program,
         "trace": lambda given: as_trace(given)._native(),
         "policy": _policy,
@@ -94,12 +108,8 @@ def _function(command: Declaration) -> Callable[..., Any]:
         if name == "extract" and "trace" in given:
             _name_columns(given)
 
-        if name in _declarations.LEARNING:
-            with _learning.native_inputs(given):
-                found = _core.run_command(name, native(given), _learning.show_progress)
-        else:
-            with _learning.judging_environment(name, given):
-                found = _core.run_command(name, native(given))
+        with _arguments.prepared(name, options, given):
+            found = _core.run_command(name, native(given), _show_progress if name in _declarations.LEARNING else None)
         for warning in found.warnings:
             warnings.warn(warning, stacklevel=2)
         status = _STATUS_OF_EXIT_CODE[found.exit_code]

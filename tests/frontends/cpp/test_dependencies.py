@@ -12,5 +12,6 @@ def test_all_that_is_missing_is_named_at_once(tmp_path):
     command = ["cmake", "-S", ROOT, "-B", tmp_path, "-G", "Ninja", *hidden]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment)
     assert done.returncode != 0
-    assert "install libz3-dev libgmp-dev libzip-dev libutf8proc-dev libhwy-dev libfmt-dev libonnx-dev\n" in done.stderr
-    assert "libz3 gmp libzip libutf8proc libhwy fmt libonnx\n" in done.stderr
+    debian = "libz3-dev libgmp-dev libisal-dev libzip-dev libutf8proc-dev libhwy-dev libfmt-dev libonnx-dev"
+    assert f"install {debian}\n" in done.stderr
+    assert "libz3 gmp isa-l libzip libutf8proc libhwy fmt libonnx\n" in done.stderr

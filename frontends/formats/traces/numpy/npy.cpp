@@ -7,8 +7,8 @@
 #include <cstring>
 
 #include "frontends/formats/float16.hpp"
+#include "frontends/formats/float32.hpp"
 #include "lib/support/error.hpp"
-#include "lib/support/numbers.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -18,6 +18,10 @@ constexpr std::size_t kMostNpyBytes = std::size_t{1} << 50U;
 
 std::uint64_t unsigned_at(const char* bytes, std::size_t size, bool big_endian) {
   std::uint64_t value = 0;
+  if (std::endian::native == std::endian::little && !big_endian && size == sizeof(value)) {
+    std::memcpy(&value, bytes, sizeof(value));
+    return value;
+  }
   for (std::size_t i = 0; i < size; ++i)
     value = value << 8U | static_cast<unsigned char>(bytes[big_endian ? i : size - 1 - i]);
   return value;
@@ -97,7 +101,19 @@ bool NpyHeader::holds_numbers() const {
 
 double NpyHeader::number(const char* item) const {
   const double value = binary_value(item);
-  return kind == 'f' && item_bytes <= 4 ? widen_by_decimal(static_cast<float>(value)) : value;
+  return kind == 'f' && item_bytes <= 4 ? widen_logged(static_cast<float>(value)) : value;
+}
+
+void NpyHeader::numbers(const char* first, std::size_t stride, std::span<double> values) const {
+  if (kind == 'f' && item_bytes == sizeof(float) && big_endian == (std::endian::native == std::endian::big)) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      float value = 0;
+      std::memcpy(&value, first + i * stride * sizeof(value), sizeof(value));
+      values[i] = widen_logged(value);
+    }
+    return;
+  }
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = number(first + i * stride * item_bytes);
 }
 
 double NpyHeader::binary_value(const char* item) const {

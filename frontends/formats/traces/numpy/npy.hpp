@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,8 @@ struct NpyHeader {
   [[nodiscard]] double binary_value(const char* item) const;
   /// A float32 stands for its own shortest decimal, as it would in a CSV file.
   [[nodiscard]] double number(const char* item) const;
+  /// The same for as many items as there are values, which lie `stride` items apart.
+  void numbers(const char* first, std::size_t stride, std::span<double> values) const;
   /// A string, or all the digits of an integer.
   [[nodiscard]] std::string text(const char* item) const;
   /// The items of an array in Fortran order, in C order.

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "frontends/formats/traces/fields.hpp"
 #include "frontends/formats/traces/numpy/numpy_layout.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
@@ -66,11 +67,6 @@ class NpzTable : public Table {
   }
 
   [[nodiscard]] Reader open(const Selection& selection) override {
-    for (const std::size_t position : selection.numbers) {
-      const NumpyLayout::Column& column = layout_.columns[position];
-      if (column.kind == NumpyLayout::Column::Kind::kStored && layout_.arrays[column.array].header.holds_text())
-        refuse("{}: column {} holds text where numbers are needed", name(), quote(columns()[position]));
-    }
     const NumpyArchive archive(reopen_(), layout_.is_transposed);
     std::vector<std::size_t> wanted = selection.numbers;
     wanted.insert(wanted.end(), selection.texts.begin(), selection.texts.end());
@@ -96,7 +92,10 @@ class NpzTable : public Table {
         return slice_chunk(
             begin, end, selection,
             [&](std::size_t column, std::size_t from, std::size_t to) {
-              return values(layout_.columns[column], data, from, to);
+              const NumpyLayout::Column& laid = layout_.columns[column];
+              if (laid.kind == NumpyLayout::Column::Kind::kStored && layout_.arrays[laid.array].header.holds_text())
+                return numbers_in_strings(texts(laid, data, to - from), *this, column, selection);
+              return values(laid, data, from, to);
             },
             [&](std::size_t column, std::size_t from, std::size_t to) {
               return texts(layout_.columns[column], data, to - from);
@@ -141,15 +140,14 @@ class NpzTable : public Table {
                                            const std::map<std::size_t, std::string>& data, std::size_t begin,
                                            std::size_t end) const {
     std::vector<double> numbers(end - begin);
-    for (std::size_t row = begin; row < end; ++row) {
-      if (column.kind != NumpyLayout::Column::Kind::kStored) {
-        const auto [lane, step] = lane_and_step(row);
-        numbers[row - begin] = static_cast<double>(column.kind == NumpyLayout::Column::Kind::kLane ? lane : step);
-        continue;
-      }
+    if (column.kind == NumpyLayout::Column::Kind::kStored) {
       const NumpyLayout::Array& array = layout_.arrays[column.array];
-      const std::size_t item = (row - begin) * array.fit.width + column.index;
-      numbers[row - begin] = array.header.number(&data.at(column.array)[item * array.header.item_bytes]);
+      array.header.numbers(&data.at(column.array)[column.index * array.header.item_bytes], array.fit.width, numbers);
+      return numbers;
+    }
+    for (std::size_t row = begin; row < end; ++row) {
+      const auto [lane, step] = lane_and_step(row);
+      numbers[row - begin] = static_cast<double>(column.kind == NumpyLayout::Column::Kind::kLane ? lane : step);
     }
     return numbers;
   }

@@ -1,22 +1,21 @@
 """ROS 1 and ROS 2 bags, and MCAP files of ROS 2 messages. Each number in a topic's messages is a column."""
 
-import atexit
 import dataclasses
 import functools
 import itertools
 import math
 import operator
 import os
-import shutil
 import statistics
 import tempfile
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rosbags.highlevel import AnyReader
-from rosbags.typesys import Stores, get_typestore
+from rosbags.highlevel import AnyReader, anyreader
+from rosbags.typesys import Stores, TypesysError, get_typestore
 
 Array = np.ndarray[Any, Any]
 BLOCK_VALUES = 1 << 17
@@ -25,6 +24,7 @@ MOST_WIDTH = 4096
 #: So many messages of each topic decide which columns it has.
 SURVEYED_MESSAGES = 100
 SUFFIXES = {b"#ROS": ".bag", b"\x89MCA": ".mcap", b"SQLi": ".db3"}
+ZSTD_SIGNATURE = b"\x28\xb5\x2f\xfd"
 EPISODE_TOPIC = "/episode"
 #: ROS's own chatter.
 UNREAD_TOPICS = {"/rosout", "/rosout_agg", "/parameter_events", "/diagnostics", "/events/write_split"}
@@ -37,16 +37,30 @@ NAME_LISTS = ("name", "names", "joint_names", "interface_names")
 MOST_SILENT_PERIODS = 10
 
 
-def with_usual_suffix(path: str) -> Path:
-    """rosbags goes by the name, and lpcheck by the content."""
+def tolerant(parse: Callable[..., Any]) -> Callable[..., Any]:
+    """rosbags opens no bag with a definition that it cannot parse, such as a service's. Only that topic is lost."""
+
+    def types_or_none(*definition: str) -> Any:
+        try:
+            return parse(*definition)
+        except TypesysError:
+            return {}
+
+    return types_or_none
+
+
+anyreader.get_types_from_msg = tolerant(anyreader.get_types_from_msg)
+anyreader.get_types_from_idl = tolerant(anyreader.get_types_from_idl)
+
+
+def with_usual_suffix(path: str, folder: str) -> Path:
+    """rosbags goes by the name, and lpcheck by the content. The folder takes a link, if one is needed."""
     if os.path.isdir(path):
         return Path(path)
     with open(path, "rb") as file:
         suffix = SUFFIXES[file.read(4)]
     if path.endswith(suffix):
         return Path(path)
-    folder = tempfile.mkdtemp(prefix="lpcheck-")
-    atexit.register(shutil.rmtree, folder)
     link = Path(folder, "log" + suffix)
     link.symlink_to(os.path.abspath(path))
     return link
@@ -146,8 +160,8 @@ class Log:
         self._frames: dict[str, set[str]] = {}
         for topic, info in self._reader.topics.items():
             if info.msgtype not in self._reader.typestore.fielddefs:
-                self.notes.append(f"{topic} was not read, since the bag does not define one type for it.")
-                self.left_out.append(f"{topic} (the bag does not define one type for it)")
+                self.notes.append(f"{topic} was not read, since the bag does not define one type of message for it.")
+                self.left_out.append(f"{topic} (the bag does not define one type of message for it)")
             elif topic in UNREAD_TOPICS:
                 self.left_out.append(f"{topic} (it is ROS's own)")
             else:
@@ -160,8 +174,12 @@ class Log:
     def _open(self, path: str) -> None:
         # Bags from before ROS 2 Iron hold no definitions, and can be read as far as their types are standard.
         try:
-            self._reader = AnyReader([with_usual_suffix(path)], default_typestore=get_typestore(Stores.LATEST))
-            self._reader.open()
+            with tempfile.TemporaryDirectory(prefix="lpcheck-") as folder:
+                file = with_usual_suffix(path, folder)
+                self._reader = AnyReader([file], default_typestore=get_typestore(Stores.LATEST))
+                self._reader.open()
+        except TypesysError as error:
+            raise ValueError(f"the bag's definitions of its types cannot be used: {error}") from error
         except Exception as error:
             if "Profile is not ros2" in str(error):
                 raise ValueError("only MCAP files of ROS 2 messages are read, and this has another profile") from error
@@ -169,6 +187,7 @@ class Log:
                 f"the bag cannot be opened: {error} If the recording was cut short, mend it with rosbag reindex, "
                 "ros2 bag reindex or mcap recover"
             ) from error
+        weakref.finalize(self, self._reader.close)
 
     def _numbers(self, message: Any, topic: str) -> Numbers:
         """Where several frames share a topic, each has columns of its own."""
@@ -179,6 +198,8 @@ class Log:
     def _survey(self, topic: str, info: Any) -> None:
         def messages() -> Iterator[tuple[int, Any]]:
             for connection, time, data in itertools.islice(self._reader.messages(info.connections), SURVEYED_MESSAGES):
+                if bytes(data[:4]) == ZSTD_SIGNATURE:
+                    raise ValueError("its messages are compressed with zstd; give the bag's folder, with metadata.yaml")
                 yield time, self._reader.deserialize(data, connection.msgtype)
 
         fields = dict(self._reader.typestore.fielddefs[info.msgtype][1])

@@ -14,6 +14,8 @@ Array = np.ndarray[Any, Any]
 BLOCK_VALUES = 1 << 19
 #: A wider array is an image or a map.
 MOST_WIDTH = 16384
+#: A larger matrix for each step is one too. A smaller one is a stack of frames, as a history is.
+MOST_STACKED = 4096
 SHORT_NAMES = {"states": "s", "responses": "z", "actions": "a"}
 NAME_LISTS = {"states": "state_names", "responses": "neuron_names", "actions": "action_names"}
 BOOKKEEPING = r"(episode|step|reward)s?"
@@ -62,7 +64,8 @@ def stored_in(group: Any) -> dict[str, Stored]:
     found = {}
 
     def add(path: str, item: Any) -> None:
-        if isinstance(item, h5py.Dataset) and item.shape:
+        # MATLAB keeps the contents of its cells and objects in groups such as #refs#.
+        if isinstance(item, h5py.Dataset) and item.shape and not path.startswith("#"):
             for field in item.dtype.names or [None]:
                 dtype = item.dtype[field] if field else item.dtype
                 name = path.replace("/", ".") + (f".{field}" if field else "")
@@ -175,6 +178,17 @@ def guess_matrix_time_axis(arrays: dict[str, Stored]) -> tuple[int, bool]:
     return int(votes[1] > max(votes[0], 1)), votes[0] > votes[1]
 
 
+def stacks_frames(arrays: dict[str, Stored]) -> bool:
+    """Whether the actions show that the second of an observation's three axes is neither environments nor time."""
+    seen = [a.shape for name, a in arrays.items() if len(a.shape) == 3 and re.fullmatch(OBSERVATIONS, name, re.I)]
+    done = [a.shape for name, a in arrays.items() if re.fullmatch("actions?", name, re.I)]
+    return bool(seen and done) and all(
+        len(action) <= 2 and steps - action[0] in (0, 1) and action[1:] not in ((frames,), (frames - 1,))
+        for steps, frames, _ in seen
+        for action in done
+    )
+
+
 def steps_in(lengths: dict[str, int]) -> int:
     """The length of the actions or rewards, since observations may have one more; or else the commonest."""
     for pattern in (rf"actions?|{BOOKKEEPING}|{FLAGS}", OBSERVATIONS):
@@ -230,6 +244,8 @@ class Log:
     def _find_time_axis(self, has_groups: bool) -> None:
         given = self._options["time_axis"]
         arrays = stored_in(self._rollouts[0].group)
+        if given != 1 and stacks_frames(arrays):
+            return
         if not has_groups and any(len(array.shape) == 3 for array in arrays.values()):
             self._time_axis = given
             return self._find_lanes(arrays)
@@ -298,14 +314,20 @@ class Log:
         steps = steps_in(lengths)
         passed_over = []
         labels = self._options["episode_column"]
+        axes = {name: sum(extent != 1 for extent in shape[1:]) for name, shape in shapes.items()}
+        # If the actions are stacked too, the stack may be of environments.
+        may_stack = not self._is_transposed and all(axes[name] < 2 for name in shapes if re.match("act", name, re.I))
         for name, shape in shapes.items():
             width = int(np.prod(shape[1:]))
-            is_row = width == max(shape[1:], default=1) and width <= MOST_WIDTH
+            is_stack = may_stack and axes[name] == 2 and width <= MOST_STACKED and arrays[name].dtype != np.uint8
+            is_row = is_stack or (axes[name] < 2 and 0 < width <= MOST_WIDTH)
             is_label = name == labels or re.fullmatch(LABELS, name, re.I)
             is_readable = bool(shape) and (name in lengths or (is_text[name] and is_label))
             if is_readable and shape[0] in (steps, steps + 1) and is_row:
                 self._widths[name] = width
-                self.columns += self._names(name, width, len(shape) > 1, arrays)
+                # To MATLAB every vector is a matrix.
+                is_vector = len(shape) == 1 or (width == 1 and "MATLAB_class" in arrays[name].dataset.attrs)
+                self.columns += self._names(name, width, not is_vector, arrays)
                 self._sources += [(name, index) for index in range(width)]
             elif not is_text[name]:
                 passed_over.append(name)
@@ -346,7 +368,7 @@ class Log:
     def blocks(self, wanted: list[int]) -> Iterator[list[Array]]:
         sources = [(self.columns[position], *self._sources[position]) for position in wanted]
         used = {name for _, name, _ in sources if name}
-        block_rows = max(1, min(8192, BLOCK_VALUES // max(1, sum(self._widths[name] for name in used))))
+        block_rows = max(1, min(32768, BLOCK_VALUES // max(1, sum(self._widths[name] for name in used))))
         for rollout in self._rollouts:
             arrays = self._arrays_of(rollout)
             self.late_columns |= set(arrays) - self._known

@@ -175,7 +175,7 @@ class Log:
         sources = [self._sources[position] for position in wanted]
         leaves = {leaf for leaf, _ in sources}
         names = sorted({leaf.path[0] for leaf in leaves})
-        block_rows = max(1, min(8192, BLOCK_VALUES // sum(math.prod(leaf.shape) for leaf in leaves)))
+        block_rows = max(1, min(32768, BLOCK_VALUES // sum(math.prod(leaf.shape) for leaf in leaves)))
         first_row = 0
         for path in self.files:
             file = pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 16, page_checksum_verification=True)

@@ -1,12 +1,16 @@
 #include "frontends/formats/traces/python/python_table.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <map>
+#include <mutex>
 #include <nlohmann/json.hpp>
 #include <python_scripts.hpp>
+#include <tuple>
 
 #include "frontends/formats/python/process.hpp"
+#include "frontends/formats/traces/fields.hpp"
 #include "frontends/formats/traces/serial_reader.hpp"
 #include "frontends/io/read_files.hpp"
 #include "lib/support/error.hpp"
@@ -20,15 +24,59 @@ constexpr PythonFormat kHdf5Format{"HDF5", "h5py", assets::hdf5_log_py};
 constexpr PythonFormat kParquetFormat{"Parquet", "pyarrow", assets::parquet_log_py};
 constexpr PythonFormat kBagFormat{"a ROS bag or MCAP", "rosbags", assets::bag_log_py};
 
-/// How to start the reader of one log.
+/// The processes of one Python that wait to read one format. All the open logs of that format share them.
+class IdleReaders {
+ public:
+  IdleReaders(std::string python, const char* script) : python_(std::move(python)), script_(script) {}
+
+  static std::shared_ptr<IdleReaders> of(const std::string& python, const char* script) {
+    static std::mutex mutex;
+    static std::map<std::tuple<std::string, const char*, std::string>, std::weak_ptr<IdleReaders>> all;
+    const std::scoped_lock lock(mutex);
+    // A process stays in the folder in which it was started.
+    std::error_code ignored;
+    std::weak_ptr<IdleReaders>& known = all[{python, script, std::filesystem::current_path(ignored)}];
+    std::shared_ptr<IdleReaders> readers = known.lock();
+    if (!readers) known = readers = std::make_shared<IdleReaders>(python, script);
+    return readers;
+  }
+
+  [[nodiscard]] std::shared_ptr<PythonProcess> take(const std::string& name) {
+    const std::scoped_lock lock(mutex_);
+    if (idle_.empty()) return std::make_shared<PythonProcess>(python_, std::vector<std::string>{script_}, name);
+    std::shared_ptr<PythonProcess> process = std::move(idle_.back());
+    idle_.pop_back();
+    process->rename(name);
+    return process;
+  }
+
+  /// Only one whose answer has been read to its end.
+  void give_back(std::shared_ptr<PythonProcess> process) {
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(process));
+  }
+
+ private:
+  std::string python_;
+  const char* script_;
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<PythonProcess>> idle_;
+};
+
+/// How to have one log read.
 struct ReaderCommand {
-  std::string python;
-  const char* script;
+  std::shared_ptr<IdleReaders> readers;
   std::string path;
   nlohmann::json options;
 
-  [[nodiscard]] std::vector<std::string> arguments(const char* task) const {
-    return {script, path, options.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace), task};
+  /// Gives the process that will answer. `task` is the end of a request of serve.py.
+  [[nodiscard]] std::shared_ptr<PythonProcess> ask(std::vector<std::string> task) const {
+    task.insert(task.begin(), {path, options.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace)});
+    const std::string words = join(task, std::string(1, '\0'));
+    const std::string request = fmt::format("{}\n{}", words.size(), words);
+    std::shared_ptr<PythonProcess> process = readers->take(printable(path));
+    if (process->has_started()) process->send(std::as_bytes(std::span(request)));
+    return process;
   }
 };
 
@@ -89,9 +137,11 @@ class PythonTable : public Table {
     if (!log_.has_trait("last observations")) return nullptr;
     ReaderCommand command = command_;
     command.options["last"] = true;
-    PythonProcess process(command.python, command.arguments("describe"), name());
-    if (process.next_message() != 'D') refuse("{}: its reader can no longer be started", name());
-    LogDescription last(process, name());
+    const std::shared_ptr<PythonProcess> process = command.ask({"describe"});
+    if (!process->has_started() || process->next_message() != 'D')
+      refuse("{}: its reader can no longer be started", name());
+    LogDescription last(*process, name());
+    command.readers->give_back(process);
     if (last.columns.empty()) return nullptr;
     return std::make_shared<PythonTable>(name(), std::move(last), std::move(command));
   }
@@ -105,10 +155,10 @@ class PythonTable : public Table {
     ReaderCommand command = command_;
     // A column that is only passed on as text has no say in a verdict.
     if (holds_values() && !selection.texts.empty()) command.options["judged"] = selection.numbers;
-    std::vector<std::string> arguments = command.arguments("read");
-    for (const auto& entry : empty) arguments.push_back(std::to_string(entry.first));
+    std::vector<std::string> task{"read"};
+    for (const auto& entry : empty) task.push_back(std::to_string(entry.first));
 
-    const auto process = std::make_shared<PythonProcess>(command_.python, arguments, name());
+    const std::shared_ptr<PythonProcess> process = command.ask(task);
     return [this, process, selection, empty, has_ended = false]() mutable -> Parser {
       if (has_ended) return {};
       has_ended = process->next_message() == 'Z';
@@ -116,6 +166,7 @@ class PythonTable : public Table {
         Chunk last{.columns = std::vector<std::vector<double>>(selection.numbers.size())};
         for (const std::string& column : process->next_array().texts()) last.late_columns.insert(column);
         last.assumptions = next_assumptions(*process, name());
+        command_.readers->give_back(process);
         return parsed_already(std::move(last));
       }
       Block block = empty;
@@ -130,13 +181,14 @@ class PythonTable : public Table {
 
   [[nodiscard]] Chunk chunk_of(const Block& block, const Selection& selection) const {
     const auto numbers = [&](std::size_t column, std::size_t /*begin*/, std::size_t /*end*/) {
-      if (block.at(column).header.holds_text())
-        refuse("{}: column {} holds text where numbers are needed", name(), quote(columns()[column]));
-      return block.at(column).numbers();
+      const SentArray& array = block.at(column);
+      return array.header.holds_text() ? numbers_in_strings(array.texts(), *this, column, selection) : array.numbers();
     };
     const auto texts = [&](std::size_t column, std::size_t /*begin*/, std::size_t /*end*/) {
       const SentArray& array = block.at(column);
-      return array.header.holds_text() || array.header.holds_integers() ? array.texts() : std::vector<std::string>();
+      const auto is_long = [](double value) { return std::abs(value) >= 1e15; };
+      const bool needs_digits = array.header.holds_integers() && std::ranges::any_of(array.numbers(), is_long);
+      return array.header.holds_text() || needs_digits ? array.texts() : std::vector<std::string>();
     };
     return slice_chunk(0, block.begin()->second.header.items(), selection, numbers, texts);
   }
@@ -161,7 +213,10 @@ nlohmann::json options_for_reader(const TraceFiles& options) {
 
 const PythonFormat* python_format_of_file(std::string_view start) {
   using namespace std::string_view_literals;
-  if (start.starts_with("\x89HDF\r\n")) return &kHdf5Format;
+  // A block of the writer's own may come first, as in MATLAB's files. Its size is a power of two, from 512.
+  for (std::size_t at = 0; at < start.size(); at = std::max<std::size_t>(512, 2 * at)) {
+    if (start.substr(at).starts_with("\x89HDF\r\n")) return &kHdf5Format;
+  }
   // A header of text may start with PAR1 too, but not with a control character after it.
   if (start.starts_with("PAR1\x15")) return &kParquetFormat;
   const bool is_bag =
@@ -184,14 +239,15 @@ std::shared_ptr<Table> open_python_table(const std::string& path, const PythonFo
   const std::string name = printable(path);
   std::vector<std::string> failures;
   for (const std::string& python : python_candidates()) {
-    ReaderCommand command{python, format.script, path, options_for_reader(options)};
-    PythonProcess process(python, command.arguments("describe"), name);
-    if (!process.has_started() || process.next_message() == 'M') {
+    ReaderCommand command{IdleReaders::of(python, format.script), path, options_for_reader(options)};
+    const std::shared_ptr<PythonProcess> process = command.ask({"describe"});
+    if (!process->has_started() || process->next_message() == 'M') {
       failures.push_back(python + ": " +
-                         (process.has_started() ? join(process.next_array().texts(), " ") : "it cannot be run"));
+                         (process->has_started() ? join(process->next_array().texts(), " ") : "it cannot be run"));
       continue;
     }
-    LogDescription log(process, name);
+    LogDescription log(*process, name);
+    command.readers->give_back(process);
     if (log.columns.empty()) refuse("{}: it has no column of numbers", name);
     if (log.columns.size() > limits::kColumns) refuse("{}: more than {} columns", name, limits::kColumns);
     std::ranges::for_each(log.files, ReadFiles::note);

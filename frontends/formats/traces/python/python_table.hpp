@@ -19,7 +19,7 @@ struct PythonFormat {
   const char* script;
 };
 
-/// By a file's first sixteen bytes; null for any other format.
+/// By a file's first bytes; null for any other format.
 const PythonFormat* python_format_of_file(std::string_view start);
 /// For a ROS 2 bag, or a dataset of Minari or LeRobot; null for any other path.
 const PythonFormat* python_format_of_folder(const std::string& path);
