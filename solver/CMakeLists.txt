@@ -11,4 +11,4 @@ lpcheck_component(solver/monitor NAME solver_monitor COLD PUBLIC lpcheck_solver_
 lpcheck_component(solver/verify NAME solver_verify COLD PUBLIC lpcheck_solver_certify lpcheck_grammar
                   lpcheck_difference)
 lpcheck_component(solver/repair NAME solver_repair COLD PUBLIC lpcheck_solver_check lpcheck_solver_verify lpcheck_repair
-                  lpcheck_learning)
+                  lpcheck_learning PRIVATE lpcheck_comparison)

@@ -70,7 +70,7 @@ std::string general_help(const Jobs& jobs) {
   text += "\nMore\n";
   for (const auto& job : jobs) list(job->description().name);
   return text +
-         "\nExit codes: 0 all holds, 1 a finding or a missed gate, 2 bad usage or input, 3 undecided.\n"
+         "\nExit codes: 0 pass, 1 fail, 2 bad usage or input, 3 undecided.\n"
          "lpcheck COMMAND --help shows a command's options, and lpcheck --version the version.\n";
 }
 

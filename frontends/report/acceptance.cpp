@@ -27,7 +27,7 @@ std::string gap_phrase(const Acceptance& found) {
   if (!found.gap) return "its actions cannot be compared with the accepted policy's";
   if (found.gap->mean == 0 && found.gap->is_close) return "it gives the accepted policy's actions";
   if (found.is_choice)
-    return fmt::format("it chooses otherwise than the accepted policy at {} of steps", percent(found.gap->mean));
+    return fmt::format("it chooses another action than the accepted policy at {} of steps", percent(found.gap->mean));
   return fmt::format("a{} differs from the accepted policy's by {:.2g} standard deviations on average",
                      found.gap->action, found.gap->mean);
 }
@@ -47,7 +47,7 @@ std::string acceptance_reason(const Acceptance& found) {
 
 std::vector<std::string> acceptance_details(const Acceptance& found) {
   std::vector<std::string> lines;
-  if (found.simulated || found.logged) lines.push_back("Here " + gap_phrase(found) + '.');
+  if (found.simulated || found.logged) lines.push_back("On the recorded states, " + gap_phrase(found) + '.');
   if (!found.incomparable.empty()) lines.push_back(found.incomparable);
   for (const GapRegion& region : found.status == Status::kPass ? std::vector<GapRegion>() : found.regions) {
     lines.push_back(fmt::format("Where {} ({} of steps), {}.", print(region.formula), percent(region.share),
@@ -88,7 +88,11 @@ std::string self_test_text(const AcceptResult& result) {
   const bool tells_failures = std::ranges::any_of(result.self_test, [](const SelfTestResult& each) {
     return each.found.simulated && each.found.simulated->failures;
   });
-  table.add({"copy", "should", "gate says", "action gap", "return", tells_failures ? "failures" : ""});
+  const bool tells_returns = std::ranges::any_of(result.self_test, [](const SelfTestResult& each) {
+    return each.found.simulated && each.found.simulated->returns;
+  });
+  table.add(
+      {"copy", "should", "gate says", "action gap", tells_returns ? "return" : "", tells_failures ? "failures" : ""});
   for (const auto& [copy, should_pass, found] : result.self_test) {
     const std::optional<ReturnComparison> earned = found.simulated ? found.simulated->returns : std::nullopt;
     const auto failures = found.simulated ? found.simulated->failures : std::nullopt;
@@ -100,7 +104,8 @@ std::string self_test_text(const AcceptResult& result) {
          failures ? fmt::format("{} of {}, from {}", failures->now, found.simulated->episodes, failures->accepted)
                   : ""});
   }
-  return "The gate, tried on copies of the policy\n" + table.text();
+  return "The gate, tried on good and broken copies of the policy (the action gap is in standard deviations)\n" +
+         table.text();
 }
 
 std::string accept_verdict(const AcceptResult& result) {
@@ -121,11 +126,10 @@ std::string accept_verdict(const AcceptResult& result) {
 
 Document document_of(const std::optional<Acceptance>& found, const std::string& policy,
                      const std::map<std::string, double>& accepted, const std::map<std::string, double>& now) {
-  Document document{
-      .status = found ? found->status : Status::kUndecided,
-      .subject = policy,
-      .verdict = found ? acceptance_reason(*found)
-                       : "no policy has been accepted, and rules that are fitted afresh hold of any network"};
+  Document document{.status = found ? found->status : Status::kUndecided,
+                    .subject = policy,
+                    .verdict = found ? acceptance_reason(*found)
+                                     : "no policy has been accepted yet, so there is none to compare this one with"};
   Check check{"accepted", document.status, document.verdict, {policy}};
   check.details =
       found ? acceptance_details(*found)

@@ -95,7 +95,7 @@ std::string layers_text(const PolicyFile& file) {
   TextTable table("lrl");
   for (const Layer& layer : policy.layers)
     table.add({printable(layer.name), counted(layer.neurons.size(), "neuron"),
-               &layer == &policy.layer() ? "interpreted" : ""});
+               &layer == &policy.layer() ? "rules are fitted to this layer" : ""});
   return fmt::format("{}: {}, {}, {}\n{}Hidden layers on the way to the action\n{}", file.name,
                      counted(policy.graph.inputs(), "input"), counted(policy.graph.width(policy.action), "output"),
                      policy.graph.is_recurrent() ? "recurrent" : "feed-forward", binding_text(file.binding),

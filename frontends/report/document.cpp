@@ -110,9 +110,8 @@ std::string to_text(const Document& document, TextStyle style) {
   const std::string headline = document.headline();
   if (headline.empty()) return body;
   const std::string verdict = fmt::format("{}: {}\n", status_badge(document.status, style.colour), headline);
-  const std::string head = open.empty() ? verdict : verdict + '\n' + open;
-  const bool stands_apart = (document.repeats_verdict || !open.empty()) && !body.starts_with('\n');
-  return head + (stands_apart ? "\n" : "") + body + (document.repeats_verdict ? '\n' + verdict : "");
+  if (open.empty()) return verdict + body;
+  return fmt::format("{}\n{}{}{}", verdict, open, body.starts_with('\n') ? "" : "\n", body);
 }
 
 Json json_value(const Document& document) {

@@ -87,8 +87,6 @@ struct Document {
   std::optional<std::string> fallback_file;
   /// Why it has its status, to follow PASS or FAIL. If it is empty, the text says that in words of its own.
   std::string verdict;
-  /// Whether the text is long enough to end with the verdict too.
-  bool repeats_verdict = false;
 
   std::vector<Check> checks;
   /// What was found and bears on no verdict.

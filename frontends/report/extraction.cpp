@@ -52,7 +52,7 @@ std::string every_rule(const ExtractResult& result) {
     text += table.text();
   }
   return text +
-         (result.calibration ? "\nSteps are those whose state a rule holds."
+         (result.calibration ? "\nSteps are those whose state meets the rule."
                              : "\nr2 is the share of a neuron's variance that its rules explain.") +
          " Precision is how often a rule holds\nwhen the response alone points to it.\n";
 }
@@ -61,17 +61,17 @@ std::string calibration_text(const Calibration& calibration) {
   const CalibrationOptions& options = calibration.options;
   const std::string_view unit = options.block_length ? "block" : "episode";
   std::string text = fmt::format(
-      "Calibrated {}: on average over new episodes like these, the inferred rules hold the state at {:g}% of steps or "
-      "more.\n"
-      "{} fitted the rules, and {} calibrated them.\n",
-      options.shape == RuleShape::kSlabs ? "slabs" : "boxes", 100 * options.coverage,
-      counted(calibration.fitting_episodes, unit), with_commas(calibration.calibration_episodes));
+      "Calibrated rules, each of which bounds {}.\n"
+      "On average over new episodes like these, the true state meets them at {:g}% of steps or more.\n",
+      options.shape == RuleShape::kSlabs ? "one weighted sum of the states" : "a few states", 100 * options.coverage);
   if (options.conflict_rate) {
     text = fmt::format(
-        "Calibrated for conflicts: on average over new episodes like these, the inferred rules conflict at {:g}% of "
-        "steps or fewer.\n{}",
-        100 * *options.conflict_rate, text.substr(text.find('\n') + 1));
+        "Calibrated for conflicts: on average over new episodes like these, the rules conflict at {:g}% of "
+        "steps or fewer.\n",
+        100 * *options.conflict_rate);
   }
+  text += fmt::format("{} fitted the rules, and {} calibrated them.\n", counted(calibration.fitting_episodes, unit),
+                      with_commas(calibration.calibration_episodes));
   if (options.block_length)
     text += fmt::format(
         "The promise is approximate: blocks of {} stand in for episodes, and neighbours are not independent.\n",
@@ -106,11 +106,10 @@ double excluded_share(const NeuronFit& fit, std::uint64_t steps) {
 
 std::string next_step(const Program& program) {
   if (const std::optional<double> rate = promised_conflict_rate(program))
-    return fmt::format("Next, check the program on other episodes, with a gate such as --max-conflict-rate {:g}.",
+    return fmt::format("Next, run lpcheck check on other episodes, with a gate such as --max-conflict-rate {:g}.",
                        std::min(3 * *rate, 1.0));
   if (promised_coverage(program))
-    return "Next, check the program on other episodes: containment tests the promise, and joint share how much it "
-           "says.";
+    return "Next, run lpcheck check on other episodes, to see how often the true state meets the rules (containment).";
   return "On a layer this wide, such rules tend to conflict at most steps. --conflict-rate 0.05 writes rules that "
          "seldom do.";
 }
@@ -119,7 +118,7 @@ std::string fit_summary(const ExtractResult& result) {
   const Extraction& found = result.extraction;
   const Program& program = found.program;
   std::string text =
-      fmt::format("{} with {}.\n", counted(program.rule_refs().size(), "rule"), counted(program.size(), "predicate"));
+      fmt::format("{} with {}.\n", counted(program.rule_refs().size(), "rule"), counted(program.size(), "condition"));
   for (const auto& [kind, title] : {std::pair(NeuronFit::Kind::kDead, "Dead"),
                                     std::pair(NeuronFit::Kind::kUnexplained, "Not explained by the state")}) {
     std::vector<std::string> names;

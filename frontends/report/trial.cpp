@@ -9,7 +9,7 @@ namespace lpcheck {
 
 std::string returns_phrase(const ReturnComparison& found, std::string_view other) {
   const int places = return_places(found.accepted, 1);
-  return fmt::format("it earns {} in {}, against {}'s {}", decimals(found.earned, places),
+  return fmt::format("its mean return is {} over {}, against {}'s {}", decimals(found.earned, places),
                      counted(found.episodes, "episode"), other, decimals(found.accepted, places));
 }
 
@@ -29,7 +29,7 @@ std::string trial_phrase(const TrialResult& found, std::string_view other) {
 std::string trial_advice(const TrialResult& found) {
   if (found.shift && found.shift->size > kMostShiftToPass)
     return "The robot moves otherwise, and a robot that only stands would not fail either. Give the plant a reward "
-           "line, so that the two can be compared by what they earn.";
+           "line, so that the two can be compared by their returns.";
   if (found.failures && found.failures->status != Status::kPass)
     return "It fails more often, though that may be chance. lpcheck verify measures each policy's rate in as many "
            "--runs as you give.";

@@ -9,7 +9,7 @@ namespace lpcheck {
 
 /// How a policy fared beside an earlier one, which `other` names, as in `the accepted policy`.
 
-/// As `it earns 12.1 in 64 episodes, against the accepted policy's 12.3`.
+/// As `its mean return is 12.1 over 64 episodes, against the accepted policy's 12.3`.
 std::string returns_phrase(const ReturnComparison& found, std::string_view other);
 std::string trial_phrase(const TrialResult& found, std::string_view other);
 /// What would decide one that is undecided.

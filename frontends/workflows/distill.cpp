@@ -85,7 +85,7 @@ class Distiller {
       }
       result.rounds = round.number;
       if (!request_.note || source_.simulator() == nullptr) return;
-      request_.note(fmt::format("round {} of {}: return {}, the teacher's {}{}", round.number, request_.rounds,
+      request_.note(fmt::format("round {} of {}: return {}, the network's {}{}", round.number, request_.rounds,
                                 decimals(round.earned, 1), decimals(round.teacher_earned, 1),
                                 round.is_best && request_.output ? " (saved)" : ""));
     };

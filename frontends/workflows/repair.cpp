@@ -42,6 +42,7 @@ class Repairer {
     RepairResult result{.binding = source_.binding(),
                         .source = source_.name(),
                         .discrete = actions_.discrete,
+                        .tells_failures = source_.tells_failures(),
                         .output = printable(request_.output),
                         .warnings = source_.binding().warnings(),
                         .notes = source_.notes()};

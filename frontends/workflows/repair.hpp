@@ -41,6 +41,8 @@ struct RepairResult {
   /// The task or the trace, if there is either.
   std::string source;
   bool discrete = false;
+  /// Whether the simulator is of a robot that can fail.
+  bool tells_failures = false;
   PolicyReport before;
   /// If there is one, nothing was trained or written.
   std::optional<Contradiction> contradiction;

@@ -83,6 +83,7 @@ RepairResult repair_by_shield(const RepairRequest& request, const StepSource* so
   const Binding& binding = source != nullptr ? source->binding() : bound.scope.value().binding;
   RepairResult result{.binding = binding,
                       .source = source != nullptr ? source->name() : "",
+                      .tells_failures = source != nullptr && source->tells_failures(),
                       .output = printable(request.output),
                       .shield = ShieldReport(),
                       .warnings = binding.warnings(),

@@ -54,17 +54,26 @@ ReturnComparison Trial::judge_returns(std::span<const double> earned) const {
   return found;
 }
 
-TrialResult::Failures Trial::judge_failures(std::span<const Ending> endings) const {
-  TrialResult::Failures found;
-  for (std::size_t e = 0; e < endings.size(); ++e) {
-    const bool failed_before = reference_.endings[e] != Ending::kWell;
-    const bool fails_now = endings[e] != Ending::kWell;
+TrialResult::Failures TrialResult::Failures::of(std::span<const Ending> before, std::span<const Ending> now) {
+  Failures found;
+  for (std::size_t e = 0; e < now.size(); ++e) {
+    const bool failed_before = before[e] != Ending::kWell;
+    const bool fails_now = now[e] != Ending::kWell;
     found.accepted += failed_before ? 1 : 0;
     found.now += fails_now ? 1 : 0;
     found.added += fails_now && !failed_before ? 1 : 0;
   }
-  const std::size_t spared = found.accepted + found.added - found.now;
-  const double chance = chance_of_heads(found.added, found.added + spared);
+  return found;
+}
+
+double TrialResult::Failures::chance() const {
+  const std::size_t spared = accepted + added - now;
+  return chance_of_heads(added, added + spared);
+}
+
+TrialResult::Failures Trial::judge_failures(std::span<const Ending> endings) const {
+  TrialResult::Failures found = TrialResult::Failures::of(reference_.endings, endings);
+  const double chance = found.chance();
   if (found.added == endings.size() || chance <= kSignificance) {
     found.status = Status::kFail;
   } else if (found.now <= found.accepted || (endings.size() == kLooks.back() && chance > kLeastChanceToPass &&

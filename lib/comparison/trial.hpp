@@ -18,6 +18,11 @@ struct TrialResult {
     /// Those in which the accepted policy did not fail.
     std::size_t added = 0;
     Status status = Status::kUndecided;
+
+    /// The counts in as many episodes as `now` has, which are the first of `before`.
+    static Failures of(std::span<const Ending> before, std::span<const Ending> now);
+    /// Of so many added failures, if neither policy fails more often than the other: the p-value of a sign test.
+    [[nodiscard]] double chance() const;
   };
   /// The state whose mean or spread within an episode differs most, in its standard deviations.
   struct Shift {

@@ -21,20 +21,16 @@ struct RuleAssessment {
   std::size_t informative = 0;
 };
 
-/// What some steps show of a policy.
-struct PolicyAssessment {
+/// What some steps show of a policy. Without a simulator it has no episodes.
+struct PolicyAssessment : EpisodeOutcomes {
   std::size_t steps = 0;
-  /// Empty without a simulator.
-  std::vector<double> returns;
   /// From the original policy's action at the same states. For choices, the mean is the share in which they differ.
   double largest_gap = 0;
   double mean_gap = 0;
-  /// The episodes in which a robot broke a requirement of its plant.
-  std::size_t failures = 0;
   std::optional<RuleAssessment> rules;
 
   static PolicyAssessment of(const Steps& steps, ActionGaps gaps) {
-    return {steps.size(), steps.returns, gaps.largest, gaps.mean, steps.failures()};
+    return {{steps.returns, steps.endings}, steps.size(), gaps.largest, gaps.mean};
   }
   [[nodiscard]] std::optional<double> mean_return() const { return mean_of(returns, std::nullopt).value; }
 };

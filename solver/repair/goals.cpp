@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lib/comparison/trial.hpp"
+#include "lib/scenario/rate.hpp"
 #include "lib/support/figures.hpp"
 #include "lib/support/statistics.hpp"
 #include "lib/support/text.hpp"
@@ -14,6 +16,8 @@ namespace {
 
 /// The share of its return that a policy may lose, unless the user gives a least return.
 constexpr double kMostReturnLost = 0.1;
+/// A share of the episodes. It decides where they are too few for a test to show anything.
+constexpr double kMostFailuresAdded = 0.1;
 
 Status pass_if(bool is_met) { return is_met ? Status::kPass : Status::kFail; }
 
@@ -69,13 +73,14 @@ std::vector<GoalCheck> check_goals(const RepairGoals& goals, const PolicyReport&
                      decimals(median_of(before.returns), 1), decimals(median_of(report.measured.returns), 1),
                      std::floor(report.measured.mean_return().value_or(0)))});
   }
-  // A late fall costs little of the return.
-  const auto episodes = static_cast<double>(before.returns.size());
-  if (!goals.min_return && static_cast<double>(report.measured.failures) >
-                               static_cast<double>(before.failures) + kMostReturnLost * episodes) {
+  // A late fall costs little of the return, so no --min-return allows more falls.
+  const auto failures = TrialResult::Failures::of(before.endings, report.measured.endings);
+  const auto episodes = static_cast<double>(before.endings.size());
+  if (failures.chance() <= 1 - kRateConfidence ||
+      static_cast<double>(failures.now) > static_cast<double>(failures.accepted) + kMostFailuresAdded * episodes) {
     checks.push_back({"failures", Status::kFail,
-                      fmt::format("the robot fails in {} of {}, and did in {}", report.measured.failures,
-                                  counted(before.returns.size(), "episode"), before.failures)});
+                      fmt::format("the robot now fails in {} of {}, against {} before", failures.now,
+                                  counted(before.endings.size(), "episode"), failures.accepted)});
   }
   return checks;
 }

@@ -49,11 +49,11 @@ class CertifyJob : public Job {
     keep_open(proved);
     if (output_) save_program(proved, *output_);
 
-    JobResult result = judged(described(
-                                  found, [pairs = pairs_](const CertifyResult& all) { return to_text(all, pairs); },
-                                  [pairs = pairs_](const CertifyResult& all) { return to_json(all, pairs); }),
-                              found->status, file.name, verdict_sentence(*found));
-    result.repeats_verdict = true;
+    JobResult result =
+        judged(described(
+                   found, [pairs = pairs_](const CertifyResult& all) { return '\n' + to_text(all, pairs); },
+                   [pairs = pairs_](const CertifyResult& all) { return to_json(all, pairs); }),
+               found->status, file.name, verdict_sentence(*found));
     result.warnings = found->scope.binding.warnings();
     // Reading its own text gives each statement its line. The command line has no use for that.
     if (!console.print) result.program = {"proved program", parse_program(print(proved), "proved program")};

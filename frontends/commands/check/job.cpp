@@ -8,7 +8,7 @@ namespace {
 class CheckJob : public GatedJob {
  public:
   CheckJob()
-      : GatedJob({"check", "Verify a program's rules, and gate it on a trace",
+      : GatedJob({"check", "Prove that extracted rules are consistent, and measure their conflicts on a log",
                   "policy.lp --trace test.csv --max-conflict-rate 0.2", kVerdictFormats}) {
     program_.declare(options());
     add_trace(options(), request.trace, "Steps to measure the conflict rate on", Sharded::kAccepted);
@@ -16,7 +16,7 @@ class CheckJob : public GatedJob {
     options()
         .add("proofs", "DIR", request.proofs, "Write each obligation there as an SMT-LIB script")
         .as(Option::Type::kOutput);
-    options().flag("verbose", verbose_, "List every neuron and finding, however many there are");
+    options().flag("verbose", verbose_, "List every neuron and fault, however many there are");
     add_resampling_seed(options(), request.seed);
   }
 

@@ -203,7 +203,7 @@ Option& add_output(Options& options, const std::string& placeholder, std::option
 }
 
 void add_tree_options(Options& options, ExtractionOptions& extraction) {
-  options.add("max-depth", "N", extraction.tree.max_depth, "The most predicates in a rule");
+  options.add("max-depth", "N", extraction.tree.max_depth, "The most conditions in a rule");
   options.add("min-leaf", "FRACTION", extraction.tree.min_leaf, "The least share of steps in a rule");
   options.add("ccp-alpha", "A", extraction.tree.alpha, "Prune splits that explain less variance than this");
   options.flag("relative-alpha", extraction.relative_alpha, "Take --ccp-alpha as a share of each neuron's variance");
@@ -212,7 +212,7 @@ void add_tree_options(Options& options, ExtractionOptions& extraction) {
 
 void add_allow(Options& options, std::vector<std::string>& lists, const std::string& kinds) {
   options
-      .add_text("allow", "KINDS", "Demote findings to notes: " + kinds,
+      .add_text("allow", "KINDS", "Faults that are only noted, and fail nothing: " + kinds,
                 [&lists](const std::string& list) { lists.push_back(list); })
       .as(Option::Type::kList)
       .repeated();

@@ -109,7 +109,14 @@ std::string gap_witness_text(const PolicyDiff& diff) {
 std::string pair_scope_text(const PolicyDiff& diff) {
   constexpr std::size_t kMostSidesShown = 6;
   TextTable table("ll");
-  for (const Binding& binding : diff.bindings) add_binding_rows(table, binding);
+  Binding both = diff.bindings[1];
+  both.policy = diff.bindings[0].policy;
+  if (binding_text(both) == binding_text(diff.bindings[0])) {
+    both.policy += " and " + diff.bindings[1].policy;
+    add_binding_rows(table, both);
+  } else {
+    for (const Binding& binding : diff.bindings) add_binding_rows(table, binding);
+  }
   if (diff.box) {
     std::vector<std::string> sides;
     for (const std::string& name : diff.states)
@@ -167,7 +174,8 @@ Json recorded_gaps_json(const RecordedGaps& recorded) {
 
 std::string verdict_sentence(const PolicyDiff& diff) {
   const bool is_open = diff.status == Status::kUndecided && !diff.is_withheld;
-  if (!diff.limit) return is_open ? "the bracket is still wide (raise --timeout, or shrink the box)" : "";
+  if (!diff.limit)
+    return is_open ? "the bounds on the gap are still far apart (raise --timeout, or shrink the box)" : "";
   const std::string limit = fmt::format("--max-action-gap {}", *diff.limit);
   if (diff.is_withheld) return limit + " is met only if the open assumptions are right";
   if (is_open && diff.bracket && diff.bracket->is_limited_by_rounding)

@@ -9,7 +9,7 @@ class DistillJob : public Job {
   DistillJob()
       : Job({"distill", "Turn a whole policy into rules that give its actions",
              "policy.onnx --env pendulum --leaves 16 -o rules.lp", kVerdictFormats}) {
-    learning_.declare(options(), "The teacher: a feed-forward .policy or .onnx file");
+    learning_.declare(options(), "The network to imitate: a feed-forward .policy or .onnx file");
     add_output(options(), "OUT.lp", request_.output, "The rules, which any command takes as a policy")
         .required(Option::Need::kOnCommandLine);
     options().add("leaves", "N", request_.tree.leaves, "The most rules");

@@ -24,14 +24,14 @@ std::string distilled_verdict(const DistillResult& result) {
   const std::string rules = counted(result.leaves, "rule");
   const char* ending = result.leaves == 1 ? "s" : "";
   if (result.returns.empty()) {
-    return result.discrete
-               ? fmt::format("{} choose{} otherwise than the teacher in {} of steps", rules, ending,
-                             percent(result.mean_gap))
-               : fmt::format("{} differ{} from the teacher by {} on average", rules, ending, decimals(result.mean_gap));
+    return result.discrete ? fmt::format("{} choose{} another action than the network at {} of steps", rules, ending,
+                                         percent(result.mean_gap))
+                           : fmt::format("{} differ{} from the network's actions by {} on average", rules, ending,
+                                         decimals(result.mean_gap));
   }
   std::string earned =
-      fmt::format("{} earn{} {}, and the teacher {}", rules, ending, decimals(mean_earned(result.returns), 1),
-                  decimals(mean_earned(result.teacher_returns), 1));
+      fmt::format("{} get{} a mean return of {}, and the network {}", rules, ending,
+                  decimals(mean_earned(result.returns), 1), decimals(mean_earned(result.teacher_returns), 1));
   if (!result.min_return) return earned;
   return fmt::format("{}; --min-return {} is {}", earned, *result.min_return,
                      result.status == Status::kPass ? "met" : "not met");
@@ -39,7 +39,7 @@ std::string distilled_verdict(const DistillResult& result) {
 
 std::string distilled_table(const DistillResult& result) {
   TextTable table("lrr");
-  table.add({"", "teacher", "rules"});
+  table.add({"", "network", "rules"});
   const auto add = [&](const std::string& name, const auto& shown) {
     table.add({name, shown(result.teacher_returns), shown(result.returns)});
   };

@@ -10,7 +10,7 @@ namespace {
 class ExtractJob : public Job {
  public:
   ExtractJob()
-      : Job({"extract", "Fit each neuron's rules to a trace",
+      : Job({"extract", "Turn each neuron into rules over the robot's state, from a log",
              "train.csv --state theta,theta_dot --neurons 'z*' -o policy.lp"}) {
     add_fitting_options(options(), request_, "Steps with states and responses", Sharded::kAccepted);
     add_output(options(), "OUT", output_, "The program to write: .lp (text) or .lpb (binary)")

@@ -28,7 +28,7 @@ Inspection program_contents(const ProgramFile& file, const std::string& kind, st
   add("neurons", program.neuron_names());
   if (!program.neurons.empty()) {
     table.add({"rules", with_commas(program.rule_refs().size()),
-               coverage                 ? fmt::format("calibrated at a coverage of {}", *coverage)
+               coverage                 ? fmt::format("calibrated to hold at {:g}% of steps", 100 * *coverage)
                : is_calibrated(program) ? "calibrated for conflicts"
                                         : ""});
   }

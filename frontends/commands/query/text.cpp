@@ -166,7 +166,7 @@ std::string to_text(const QueryResult& result) {
   if (result.scope) text += scope_text(*result.scope);
   if (result.region) text += region_text(program, *result.region, readable, result.outcome == QueryOutcome::kRefuted);
   if (!result.region && !result.scope && !result.witnesses.empty())
-    text += "The region of so many slabs is not described. Ask for a state's bound with --implies.\n";
+    text += "The region has too many weighted sums to describe. Ask for a state's bound with --implies.\n";
   if (!result.witnesses.empty()) text += "\nFor example\n";
   for (std::size_t w = 0; w < result.witnesses.size(); ++w) {
     std::vector<std::string> outputs;

@@ -58,8 +58,8 @@ std::string before_and_after(const RepairResult& result, const PolicyReport& aft
     add("return", [](const PolicyReport& report) { return decimals(report.measured.mean_return(), 1); });
     add("median return", [](const PolicyReport& report) { return decimals(median_of(report.measured.returns), 1); });
   }
-  if (before.measured.failures + after.measured.failures > 0)
-    add("failed episodes", [](const PolicyReport& report) { return std::to_string(report.measured.failures); });
+  if (result.tells_failures)
+    add("episodes that fail", [](const PolicyReport& report) { return with_commas(report.measured.failures()); });
   if (after.measured.steps == 0) return table.text();
   if (result.shield && result.shield->activity)
     table.add({"steps at which the shield acts", "", percent(result.shield->activity->share)});
@@ -84,7 +84,7 @@ std::string before_and_after(const RepairResult& result, const PolicyReport& aft
   return table.text();
 }
 
-Json policy_report_json(const PolicyReport& report) {
+Json policy_report_json(const PolicyReport& report, bool tells_failures) {
   const PolicyAssessment& measured = report.measured;
   const Estimate earned = mean_of(measured.returns, 0);
   const std::optional<RuleAssessment>& rules = measured.rules;
@@ -101,7 +101,7 @@ Json policy_report_json(const PolicyReport& report) {
           {"action_gap",
            measured.steps > 0 ? Json{{"largest", measured.largest_gap}, {"mean", measured.mean_gap}} : Json()},
           {"episodes", measured.returns.size()},
-          {"failures", measured.failures},
+          {"failures", tells_failures ? Json(measured.failures()) : Json()},
           {"steps", measured.steps}};
 }
 
@@ -181,8 +181,8 @@ Json repair_json(const RepairResult& result) {
               {"shield", shield_json(result)},
               {"rounds", result.rounds},
               {"goals", json::each(result.goals, goal)},
-              {"before", policy_report_json(result.before)},
-              {"after", result.after ? policy_report_json(*result.after) : Json()},
+              {"before", policy_report_json(result.before, result.tells_failures)},
+              {"after", result.after ? policy_report_json(*result.after, result.tells_failures) : Json()},
               {"requirements", repaired_requirements_json(result)},
               {"contradiction", contradiction},
               {"binding", binding_json(result.binding)},

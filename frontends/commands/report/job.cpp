@@ -37,7 +37,6 @@ class ReportJob : public GatedJob {
     if (output_) {
       result.page = std::make_shared<OutputFile>(*output_);
       // The page has the rest.
-      result.repeats_verdict = false;
       result.text = [found, wrote = wrote_line(output_), whole = result.text](TextStyle style) {
         return style.verbose ? whole(style) : (found->binding ? binding_text(*found->binding) : "") + wrote;
       };

@@ -119,14 +119,13 @@ Document document_of(const std::shared_ptr<const CheckResult>& found, bool verbo
   Document document{.status = found->status,
                     .subject = found->file.name,
                     .verdict = verdict_sentence(*found),
-                    .repeats_verdict = true,
                     .checks = checks_of(*found),
                     .alert_kinds = alert_kinds(),
                     .tables = {{"Program " + program_heading(found->file)}},
                     .notes = found->notes,
                     .text =
                         [found, verbose](TextStyle style) {
-                          return to_text(*found, {style.colour, style.verbose || verbose});
+                          return '\n' + to_text(*found, {style.colour, style.verbose || verbose});
                         },
                     .json = [found] { return to_json(*found); }};
   if (found->gate_file) document.fallback_file = found->gate_file->path;

@@ -17,28 +17,36 @@ namespace lpcheck {
 namespace {
 
 std::string reasons_for_status(const CheckResult& result) {
-  const auto findings = static_cast<std::uint64_t>(std::ranges::count(result.findings, false, &Finding::allowed));
+  std::uint64_t faults = 0;
+  std::vector<std::string> kinds;
+  for (const Finding& finding : result.findings) {
+    if (finding.allowed) continue;
+    ++faults;
+    if (std::ranges::count(kinds, finding.kind) == 0) kinds.emplace_back(finding.kind);
+  }
   std::vector<std::string> reasons;
-  if (findings > 0) reasons.push_back(counted(findings, "finding"));
+  if (faults > 0) reasons.push_back(fmt::format("{} found ({})", counted(faults, "fault"), join(kinds, ", ")));
   for (const GateResult& gate : result.gates) {
-    if (gate.status == Status::kFail) reasons.push_back(fmt::format("{} is missed", gate.gate->name));
+    if (gate.status != Status::kFail) continue;
+    reasons.push_back(fmt::format("the {} is too {} ({} {})", gate.gate->measure,
+                                  gate.gate->is_maximum() ? "high" : "low", gate.gate->name, gate.limit));
   }
   if (result.undecided > 0)
     reasons.push_back(counted(result.undecided, "question") + " left open by the solver (raise --timeout)");
   if (!reasons.empty()) return join(reasons, "; ");
-  const std::string none = result.findings.empty() ? "no findings" : "no findings but those allowed";
+  const std::string none = result.findings.empty() ? "no fault found" : "no fault found but those allowed";
   if (!result.gates.empty()) return none + ", and every gate is met";
   return none + (result.measurement ? "; no gate was set, so the rates are not judged" : "");
 }
 
 std::string partition_text(const Partition& partition, bool is_calibrated) {
   std::vector<std::string> faults;
-  if (!partition.unsatisfiable.empty()) faults.push_back(counted(partition.unsatisfiable.size(), "unsatisfiable rule"));
+  if (!partition.unsatisfiable.empty()) faults.push_back(counted(partition.unsatisfiable.size(), "impossible rule"));
   if (!partition.overlaps.empty()) faults.push_back(counted(partition.overlaps.size(), "overlap"));
   if (partition.gap.verdict == Verdict::kSat) faults.emplace_back("a gap");
   if (partition.undecided > 0) faults.push_back(counted(partition.undecided, "open question"));
   if (!faults.empty()) return join(faults, ", ");
-  return is_calibrated ? "proved: each has a state" : "proved: every state satisfies exactly one, and each has a state";
+  return is_calibrated ? "proved: no impossible rule" : "proved: no gap, no overlap and no impossible rule";
 }
 
 std::string rules_section(const CheckResult& result, bool list_rules) {
@@ -57,8 +65,8 @@ std::string rules_section(const CheckResult& result, bool list_rules) {
   }
   const PairVerdicts& pairs = result.pairs;
   return fmt::format(
-      "{}\n{}  Rules of different neurons exclude each other in {} of {}{}. That is normal: it matters only\n"
-      "  when a step infers both.\n",
+      "{}\n{}  Rules of different neurons exclude each other in {} of {}{}. That is normal. It is a conflict only\n"
+      "  at a step where the neurons' responses point to both.\n",
       program_heading(result.file), table.text(), with_commas(pairs.conflicting.size()), counted(pairs.total, "pair"),
       pairs.unknown.empty() ? "" : fmt::format(" ({} undecided)", with_commas(pairs.unknown.size())));
 }
@@ -72,13 +80,14 @@ std::string rules_summary(const CheckResult& result) {
   }));
   std::string text = program_heading(result.file) + '\n';
   if (is_calibrated(program)) {
-    text += fmt::format("  Calibrated for a {} of {}{}. Its rules overlap and leave gaps by design.\n",
-                        coverage ? "containment" : "conflict rate",
-                        coverage ? *coverage : promised_conflict_rate(program).value_or(0),
-                        meta_number(program.meta, "calibration_blocks") ? ", approximately" : "");
+    text += fmt::format("  Calibrated{} so that {}. They overlap and leave gaps by design.\n",
+                        meta_number(program.meta, "calibration_blocks") ? ", approximately," : "",
+                        coverage ? fmt::format("the true state meets the rules at {:g}% of steps", 100 * *coverage)
+                                 : fmt::format("the rules conflict at {:g}% of steps or fewer",
+                                               100 * promised_conflict_rate(program).value_or(0)));
   }
-  return text + fmt::format("  Rules of {}, {}. --verbose lists the neurons.\n",
-                            sound == result.partitions.size() ? "every neuron" : counted(sound, "neuron"), proved);
+  return text + fmt::format("  {} (for {}). --verbose lists the neurons.\n", 'P' + proved.substr(1),
+                            sound == result.partitions.size() ? "every neuron" : counted(sound, "neuron"));
 }
 
 /// A summary only names the rules of a conflict whose predicates would run over several lines.
@@ -104,13 +113,13 @@ std::string conflicts_section(const Program& program, const Measurement& found, 
   for (const Conflict& conflict : found.commonest) {
     table.add({counted(conflict.tally.steps, "step"), conflict_text(program, conflict, readable, summarised)});
     if (!conflict.tally.broken.empty() && !summarised)
-      table.add({"", "the state breaks the rule of " + join(culprit_shares(program, conflict), ", ")});
+      table.add({"", "whose rule the true state breaks: " + join(culprit_shares(program, conflict), ", ")});
   }
   const bool has_depths =
       std::ranges::any_of(found.commonest, [](const Conflict& conflict) { return conflict.depth.has_value(); });
-  return fmt::format("\nCommonest conflicts ({} of {}){}\n{}", found.commonest.size(),
-                     with_commas(found.score.conflicts.size()),
-                     has_depths ? "; depth is the gap in standard deviations of the state" : "", table.text());
+  return fmt::format(
+      "\nCommonest conflicts ({} of {}){}\n{}", found.commonest.size(), with_commas(found.score.conflicts.size()),
+      has_depths ? "; depth is how far apart the two bounds are, in standard deviations" : "", table.text());
 }
 
 /// A summary shows the first few, with those that fail the check before those that are allowed.
@@ -120,7 +129,7 @@ std::string findings_section(const CheckResult& result, bool summarised) {
   weights.reserve(result.findings.size());
   for (const Finding& finding : result.findings) weights.push_back(summarised && finding.allowed ? 0 : 1);
   const std::vector<std::size_t> shown = greatest(weights, summarised ? kMostRowsShown : weights.size());
-  std::string text = "\nFindings\n";
+  std::string text = "\nFaults found\n";
   for (const std::size_t f : shown) {
     const Finding& finding = result.findings[f];
     text += fmt::format("  {}: {}{}: {}\n", place_of(result.file, finding.line), finding.kind,

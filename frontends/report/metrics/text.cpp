@@ -87,15 +87,18 @@ std::vector<MeasureRow> measure_rows(const Measurement& measurement) {
   const Rates& rates = measurement.rates;
   const Fit fit = measurement.fit.value_or(Fit());
   return {
-      {"conflict_rate", "conflict rate", rates.conflict_rate, 4, "steps whose inferred rules cannot all hold"},
+      {"conflict_rate", "conflict rate", rates.conflict_rate, 4,
+       "steps at which no state could meet the rules of all neurons"},
       {"pair_conflict_rate", "pair conflict rate", rates.pair_conflict_rate, 4,
        "pairs of neurons that contradict each other"},
-      {"path_accuracy", "path accuracy", rates.path_accuracy, 4, "inferred predicates that the state satisfies"},
-      {"containment", "containment", rates.containment, 4, "steps whose state satisfies every inferred rule"},
-      {"joint_share", "joint share", rates.joint_share, 4, "other steps' states that do so too; lower says more"},
+      {"path_accuracy", "path accuracy", rates.path_accuracy, 4,
+       "single conditions of those rules that the true state meets"},
+      {"containment", "containment", rates.containment, 4, "steps at which the true state meets all of those rules"},
+      {"joint_share", "joint share", rates.joint_share, 4,
+       "other steps' states that meet them too; lower is more precise"},
       {"r2", "r2", fit.r2, 4, "variance of the responses that the rules explain"},
       {"variance", "variance", fit.variance, 4, "spread of a response within one rule; lower is better"},
-      {"mig", "MIG", fit.mig, 4, "how far one neuron alone captures each rule"},
+      {"mig", "MIG", fit.mig, 4, "mutual information gap: how far one neuron alone captures each rule"},
       {"modularity", "modularity", fit.modularity, 4, "how far each neuron captures one rule alone"},
       {"return", "return", rates.mean_return, return_places(rates.mean_return.value, 1),
        "mean summed reward of an episode"},
@@ -121,8 +124,8 @@ std::string measures_section(const Measurement& found) {
   }
   const StepTally& total = found.score.total;
   return fmt::format(
-      "\n{}\n{}  {} in conflict{}. {} of {} infer two or more rules; {} never inferred.\n", trace_heading(found),
-      table.text(), counted(total.conflicting, "step"),
+      "\n{}\n{}  {} in conflict{}. {} of {} switch between rules; {} never used.\n", trace_heading(found), table.text(),
+      counted(total.conflicting, "step"),
       total.unknown > 0 ? fmt::format(", and {} undecided that count as such", with_commas(total.unknown)) : "",
       found.informative_count(), counted(found.informative.size(), "neuron"),
       counted(found.never_inferred_count(), "rule") + (found.never_inferred_count() == 1 ? " is" : " are"));
@@ -132,7 +135,7 @@ std::string to_text(const MetricsResult& result, bool every_episode, bool verbos
   const Measurement& found = result.measurement;
   const bool summarised = is_summarised(result.file.program, verbose);
   return fmt::format(
-      "{}, {}\n{}{}{}{}", program_heading(result.file), counted(result.file.program.size(), "predicate"),
+      "{}, {}\n{}{}{}{}", program_heading(result.file), counted(result.file.program.size(), "condition"),
       measures_section(found), (summarised ? weakest_neurons_section : neurons_section)(result.file.program, found),
       summarised && !every_episode ? "" : episodes_section(found.score, every_episode), notes_text(found.notes));
 }

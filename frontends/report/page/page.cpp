@@ -284,7 +284,7 @@ Document document_of(const std::shared_ptr<const ReportResult>& found) {
   };
   if (!found->binding) return document;
   document.text = [found, check = document.text](TextStyle style) {
-    return binding_text(*found->binding) + '\n' + check(style);
+    return check(style) + '\n' + binding_text(*found->binding);
   };
   document.warnings = found->binding->warnings();
   return document;

@@ -11,6 +11,7 @@
 #include "grammar/names.hpp"
 #include "grammar/printer.hpp"
 #include "lib/scenario/envelope.hpp"
+#include "lib/support/numbers.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -27,9 +28,9 @@ std::string upper_rate_text(double share) {
 
 std::string measured_text(const FailureRate& rate) {
   const std::string counts = fmt::format("{} of {} failed", with_commas(rate.failures), counted(rate.runs, "run"));
-  return rate.lower == rate.upper
-             ? counts + ", and every run is the same"
-             : fmt::format("{}, so at most {} do, with 95% confidence", counts, upper_rate_text(rate.upper));
+  return rate.lower == rate.upper ? counts + ", and every run is the same"
+                                  : fmt::format("{}, so the failure rate is at most {} (95% confidence)", counts,
+                                                upper_rate_text(rate.upper));
 }
 
 /// What is said of one requirement.
@@ -51,17 +52,18 @@ class TestedRequirement {
   [[nodiscard]] std::string reason() const {
     const double allowed = written_.allowed_rate;
     if (status() == Status::kFail && allowed == 0)
-      return fmt::format("{} at {:.6g} s of a run that was replayed",
+      return fmt::format("a scenario was found in which {} after {:.6g} s",
                          replay_->instability ? "the simulation is unstable" : "it fails", failed_at());
     if (!is_whole())
       return fmt::format("it was stopped after {} of {}", with_commas(test_.rate.runs),
                          counted(result_.planned_runs, "run"));
     if (!test_.is_premise_met && status() != Status::kFail) return "no run met its premise";
     if (status() == Status::kFail)
-      return fmt::format("{} of {} failed, which is more than {} can account for", with_commas(test_.rate.failures),
-                         counted(test_.rate.runs, "run"), rate_text(allowed));
+      return fmt::format("{} of {} failed ({}), so the failure rate is above the {} allowed",
+                         with_commas(test_.rate.failures), counted(test_.rate.runs, "run"),
+                         percent(share_of(test_.rate.failures, test_.rate.runs)), rate_text(allowed));
     if (status() == Status::kPass) return measured_text(test_.rate);
-    return fmt::format("{}; more --runs may tell whether it is within {}", measured_text(test_.rate),
+    return fmt::format("{}; more --runs may tell whether it is within the {} allowed", measured_text(test_.rate),
                        rate_text(allowed));
   }
 
@@ -75,7 +77,7 @@ class TestedRequirement {
       lines.push_back({"search", fmt::format("{} in {}", test_.is_found_by_search ? "it found a failure" : "no failure",
                                              counted(test_.search_runs, "run"))});
     if (status() == Status::kFail && is_whole())
-      lines.push_back({"rate", "drawn uniformly, " + measured_text(test_.rate)});
+      lines.push_back({"rate", "in random scenarios, " + measured_text(test_.rate)});
     if (unstable_runs() > 0)
       lines.push_back({"unstable", counted(unstable_runs(), "run") + " of those, which count as failures"});
     if (result_.wants_envelopes) add_envelope_lines(lines);
@@ -213,12 +215,12 @@ class TestedRequirement {
     if (!envelope.is_validated) {
       return lines.push_back(
           {"envelope",
-           fmt::format("none: within {}, {} of {} failed, which does not show a rate under {}; more --runs may", rule,
+           fmt::format("none: within {}, {} of {} failed, which does not show a rate under {}; try more --runs", rule,
                        envelope.rate.failures, counted(envelope.rate.runs, "fresh run"),
                        rate_text(envelope.allowed_rate))});
     }
     lines.push_back({"envelope", fmt::format("{}, which is {} of the ranges", rule, percent(envelope.volume))});
-    lines.push_back({"", "drawn afresh within it, " + measured_text(envelope.rate)});
+    lines.push_back({"", "in new scenarios within it, " + measured_text(envelope.rate)});
   }
 
   const SimulationResult& result_;
@@ -239,15 +241,17 @@ std::string simulated_verdict(const SimulationResult& result) {
   std::vector<std::string> parts;
   for (const char* verdict : {"refuted", "unknown", "observed"}) {
     const auto count = std::ranges::count(all, verdict, &TestedRequirement::verdict);
-    if (count > 0)
+    if (count == std::ssize(all))
+      parts.push_back(fmt::format("{} {}", counted(all.size(), "requirement"), verdict));
+    else if (count > 0)
       parts.push_back(parts.empty() ? fmt::format("{} of {} {}", count, counted(all.size(), "requirement"), verdict)
                                     : fmt::format("{} {}", count, verdict));
   }
   const bool holds = std::ranges::count(all, Status::kPass, &TestedRequirement::status) == std::ssize(all);
   return join(parts, ", ") + " in simulation" +
          (!holds                             ? ""
-          : result.status() == Status::kPass ? ", which proves nothing"
-                                             : ", but an envelope is lacking");
+          : result.status() == Status::kPass ? ", which is evidence but no proof"
+                                             : ", but no safe envelope was found");
 }
 
 std::string robot_text(const SimulationResult& result) {

@@ -102,7 +102,7 @@ std::string witness_text(const VerifyResult& result, const RequirementResult& re
 
 void add_witness_lines(const VerifyResult& result, const RequirementResult& requirement, bool verbose,
                        std::vector<LabelledLine>& lines) {
-  lines.push_back({"witness", witness_text(result, requirement, verbose)});
+  lines.push_back({"fails at", witness_text(result, requirement, verbose)});
   if (requirement.origin) lines.push_back({"", origin_text(*requirement.origin)});
   for (const auto& [twin, state] : requirement.twin_states) {
     lines.push_back({"twin", fmt::format("{} is at {}", print_name(twin),

@@ -79,7 +79,7 @@ def test_a_failure_says_where_in_every_format(tmp_path):
     run(*INIT, *OBSERVATION, "--env", "pendulum")
     alter(BROKEN["negated"])
     for form in ("text", "markdown", "junit", "sarif"):
-        assert "in the simulator it earns" in run("run", "--format", form, code=1).stdout
+        assert "in the simulator its mean return" in run("run", "--format", form, code=1).stdout
     assert "Where theta" in (tmp_path / "results/report.html").read_text(encoding="utf-8")
     stored = json.loads((tmp_path / "results/check.json").read_text())
     assert stored["status"] == "fail" and stored["accepted"]["action_gap"] > 1

@@ -135,7 +135,7 @@ def test_empty_rows_are_counted_and_many_stop_a_gate(tmp_path):
     source = save(blanked(STEPS, STEPS.index >= 400), tmp_path / "t.csv")
     assert "t.csv:402: this is the first of 9,600 empty rows" in refusal(*check(source, "--max-conflict-rate", 1))
     for options in [[], ["--max-conflict-rate", 1, "--drop-missing"]]:
-        assert "96.0% of the rows (9,600)" in run(*check(source, *options), code=3).stdout.splitlines()[-1]
+        assert "96.0% of the rows (9,600)" in run(*check(source, *options), code=3).stdout.splitlines()[0]
     found = result(*check(source, "--max-dropped-share", 0.5), code=1)["trace"]
     assert (found["empty_rows"], found["dropped_rows"], found["dropped_share"]) == (9600, 9600, 0.96)
     for count, code in [(1, 0), (3000, 3)]:
@@ -175,14 +175,14 @@ def test_a_baseline_must_be_of_the_same_task(released, tmp_path):
 def test_a_program_that_was_cut_between_neurons(tmp_path):
     cut = write(tmp_path / "a.lp", PROGRAM.read_text().split("neuron z2")[0])
     command = ["check", cut, "--trace", TEST]
-    assert "response columns z2, z3" in run(*command).stdout.splitlines()[-1]
+    assert "response columns z2, z3" in run(*command).stdout.splitlines()[0]
     found = result(*command, "--max-conflict-rate", 1, code=1)
     assert found["trace"]["unused_responses"] == ["z2", "z3"]
     assert [finding["kind"] for finding in found["findings"]] == ["unused-responses"]
     run(*command, "--max-conflict-rate", 1, "--allow", "unused-responses")
 
     run("extract", TEST, "--state", "theta*", "--neurons", "z0,z1", "-o", cut)
-    assert "z2, z3" in run(*command, "--max-conflict-rate", 1).stdout.splitlines()[-1]
+    assert "z2, z3" in run(*command, "--max-conflict-rate", 1).stdout.splitlines()[0]
 
     named = save(STEPS.rename(columns=dict(zip(NEURONS, ["up", "down", "left", "right"]))), tmp_path / "t.csv")
     run("extract", named, "--state", "theta*", "--neurons", "up,down,left,right", "-o", cut)

@@ -40,5 +40,5 @@ def test_messages_name_the_key_as_it_is_written(line, message, tmp_path):
 
 
 def test_help_shows_the_default_that_is_used(tmp_path):
-    assert "The most predicates in a rule (default 3)" in run("extract", "--help").stdout
+    assert "The most conditions in a rule (default 3)" in run("extract", "--help").stdout
     assert "meta max_depth = 3" in extract(trace("pendulum", "train"), tmp_path / "p.lp").read_text()

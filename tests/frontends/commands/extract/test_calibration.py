@@ -209,7 +209,7 @@ def test_the_papers_rules_on_a_wide_layer(wide):
     texts = [run("extract", wide / "train.csv", *columns, "-o", program).stdout, run("metrics", program, *test).stdout]
     gated = run("check", program, *test, "--max-conflict-rate", 0.2, code=1).stdout
     assert all(len(text.splitlines()) <= 40 and "--conflict-rate" in text for text in [*texts, gated])
-    assert gated.splitlines()[0] == gated.splitlines()[-1] and "This rate is saturated" in gated
+    assert gated.startswith("FAIL") and "This rate is saturated" in gated
     assert "z29 " in run("check", program, *test, "--verbose").stdout
     found, steps = result("check", program, *test), steps_of(wide / "test.csv")
     assert found["trace"]["saturated"] and found["conflicts"]

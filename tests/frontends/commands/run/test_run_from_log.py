@@ -72,7 +72,7 @@ def test_a_refuted_requirement_fails_the_run_in_every_format(tmp_path):
     assert (found["status"], found["rules_status"]) == ("fail", "pass")
     stored = json.loads((tmp_path / "verify.json").read_text())
     assert [each["verdict"] for each in stored["requirements"]] == ["proved", "proved", "refuted"]
-    assert run(*options, code=1).stdout.splitlines()[-1].startswith("FAIL")
+    assert run(*options, code=1).stdout.startswith("FAIL")
     assert run(*options, "--format", "markdown", code=1).stdout.startswith("## lpcheck: FAIL")
     suite = ElementTree.fromstring(run(*options, "--format", "junit", code=1).stdout)
     assert [case.get("name") for case in suite.findall(".//testcase[failure]")] == ["require gentle_at_rest"]

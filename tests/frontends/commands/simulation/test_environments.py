@@ -145,3 +145,17 @@ def test_a_policy_names_no_code_to_run(folder):
     write(folder / "chase.py", "open('ran', 'w')")
     assert "give that with --env" in refusal("record", "p.policy", "-o", "t.csv")
     assert not (folder / "ran").exists()
+
+
+@needs_mujoco
+@pytest.mark.parametrize("limit, code", [(5, 0), (0.04, 1)])
+def test_a_repair_that_makes_the_robot_fail_does_not_pass(limit, code, folder):
+    """With too little force, the puck no longer reaches the farthest goals in time. Its return does not show that."""
+    robot = steered_puck(folder, "reward = 1")
+    write(robot, robot.read_text().replace("abs(q) <= 2", "time < 0.95 or abs(q[0] - goal) <= 0.39"))
+    spec = write(folder / "limit.lp", f"require gentle: near(0) abs(a0) <= {limit}")
+    options = ["--env", robot, "--require", spec, "--shield", "--min-return", 1, "-o", "out.onnx"]
+    found = result("repair", "good.onnx", *options, code=code)
+    assert found["before"]["failures"] == 0 and (found["after"]["failures"] > 0) == bool(code)
+    assert [goal["name"] for goal in found["goals"] if goal["status"] != "pass"] == ["failures"] * code
+    assert "episodes that fail" in run("repair", "good.onnx", *options, code=code).stdout

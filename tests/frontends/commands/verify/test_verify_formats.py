@@ -36,7 +36,7 @@ def test_ci_formats_report_each_requirement_on_its_line(command):
     lines = [alert["locations"][0]["physicalLocation"]["region"]["startLine"] for alert in alerts]
     assert list(zip([alert["ruleId"] for alert in alerts], lines)) == [("refuted", 6), ("vacuous", 7), ("note", 1)]
     markdown = run(*command, "--format", "markdown", code=1).stdout
-    assert "| holds | 4 | proved |" in markdown and NAME not in markdown and "- witness: x=" in markdown
+    assert "| holds | 4 | proved |" in markdown and NAME not in markdown and "- fails at: x=" in markdown
     assert "VNN-LIB" in refusal(*command, "--format", "vnncomp")
 
 
