@@ -9,7 +9,7 @@ import onnxruntime
 
 RATE, FAULT_STEP = 50, 500
 # The monitor's constants were chosen on the logs of seeds below 10,000.
-SEED = 20_000
+SEED = 30_000
 FAULTS = ["ice", "payload", "weak", "light"]
 
 
