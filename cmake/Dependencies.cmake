@@ -28,7 +28,7 @@ lpcheck_needs_module(GMP gmpxx libgmp-dev gmp)
 lpcheck_needs_module(ISAL libisal libisal-dev isa-l)
 lpcheck_needs_module(LIBZIP libzip libzip-dev libzip)
 lpcheck_needs_module(UTF8PROC libutf8proc libutf8proc-dev libutf8proc)
-lpcheck_needs_module(HIGHWAY libhwy libhwy-dev libhwy) # only its headers
+lpcheck_needs_module(HIGHWAY libhwy libhwy-dev libhwy)
 lpcheck_needs_package(Boost libboost-dev libboost-devel 1.74 CONFIG)
 lpcheck_needs_package(CLI11 libcli11-dev cli11)
 lpcheck_needs_package(Eigen3 libeigen3-dev eigen CONFIG)

@@ -1,4 +1,4 @@
-lpcheck_component(lib/support PUBLIC fmt::fmt PRIVATE PkgConfig::UTF8PROC TBB::tbb)
+lpcheck_component(lib/support PUBLIC fmt::fmt PkgConfig::HIGHWAY PRIVATE PkgConfig::UTF8PROC TBB::tbb)
 lpcheck_component(lib/logic PUBLIC lpcheck_support PRIVATE PkgConfig::GMP)
 lpcheck_component(lib/trace HOT PUBLIC lpcheck_logic Boost::headers PRIVATE TBB::tbb)
 lpcheck_component(lib/tree HOT PUBLIC lpcheck_support)
@@ -8,8 +8,6 @@ lpcheck_component(lib/monitor HOT PUBLIC lpcheck_interpret PRIVATE Eigen3::Eigen
 lpcheck_component(lib/network HOT PUBLIC lpcheck_support Boost::headers PRIVATE Eigen3::Eigen)
 lpcheck_component(lib/policy PUBLIC lpcheck_network)
 lpcheck_component(lib/bounds HOT PUBLIC lpcheck_network lpcheck_logic)
-target_include_directories(lpcheck_bounds SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIRS})
-set_source_files_properties(bounds/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # it includes itself
 lpcheck_component(lib/proof HOT PUBLIC lpcheck_network lpcheck_logic) # the checker must not see lib/bounds
 lpcheck_component(lib/quadratic HOT PUBLIC lpcheck_bounds)
 lpcheck_component(lib/search HOT PUBLIC lpcheck_quadratic lpcheck_proof lpcheck_interpret)

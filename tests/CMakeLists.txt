@@ -50,10 +50,10 @@ endforeach()
 
 foreach(folder lib/bounds lib/network lib/trace lib/tree frontends/formats/traces)
   string(REPLACE / _ program ${folder}_tests)
-  add_test(NAME ${folder}/without_vector_instructions COMMAND ${program})
-  set_tests_properties(${folder}/without_vector_instructions PROPERTIES ENVIRONMENT LPCHECK_PORTABLE=1)
-  add_test(NAME ${folder}/with_avx2_at_most COMMAND ${program})
-  set_tests_properties(${folder}/with_avx2_at_most PROPERTIES ENVIRONMENT LPCHECK_PORTABLE=avx2)
+  foreach(limit baseline sse4 avx2)
+    add_test(NAME ${folder}/with_${limit}_at_most COMMAND ${program})
+    set_tests_properties(${folder}/with_${limit}_at_most PROPERTIES ENVIRONMENT LPCHECK_PORTABLE=${limit})
+  endforeach()
 endforeach()
 
 # The soundness campaign is optimised, since its oracles run for every one of its claims.

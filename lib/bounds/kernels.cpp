@@ -1,12 +1,9 @@
-// Highway compiles the middle of this file once for each instruction set, by including the file again.
 #include "lib/bounds/kernels.hpp"
 
-#include "lib/support/simd.hpp"
+#include "lib/support/simd_targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "lib/bounds/kernels.cpp"
-// Scalable vectors cannot be kept in arrays, and the other sets are never chosen below.
-#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_NEON | HWY_EMU128 | HWY_SCALAR))
 #include <hwy/foreach_target.h>  // NOLINT(bugprone-suspicious-include)
 #include <hwy/highway.h>
 
@@ -160,42 +157,24 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace lpcheck::kernels {
-namespace {
 
-/// Highway's own dispatch needs its shared library, which spends 6 ms timing the clock whenever a program starts. Its
-/// headers alone cost nothing. A version is null where the compiler did not build it.
-template <typename Function>
-Function* widest(Function* avx512, Function* avx2, Function* portable) {
-#if LPCHECK_X86
-  if (!has_avx2() || !__builtin_cpu_supports("fma")) return portable;
-  if (avx512 != nullptr && simd::support().basic_avx512) return avx512;
-#endif
-  return avx2 != nullptr ? avx2 : portable;
-}
-
-#define LPCHECK_WIDEST(name) \
-  widest<decltype(name)>(HWY_CHOOSE_AVX3(name), HWY_CHOOSE_AVX2(name), &HWY_STATIC_DISPATCH(name))
-
-}  // namespace
+HWY_EXPORT(replace);
+HWY_EXPORT(descend);
+HWY_EXPORT(multiply);
+HWY_EXPORT(weigh);
 
 void replace(std::span<const Replacement> replacements, std::size_t lanes, double* offsets, double* scales) {
-  static auto* const chosen = LPCHECK_WIDEST(replace);
-  chosen(replacements, lanes, offsets, scales);
+  HWY_DYNAMIC_DISPATCH(replace)(replacements, lanes, offsets, scales);
 }
 
-void descend(std::span<const Descent> descents, double step) {
-  static auto* const chosen = LPCHECK_WIDEST(descend);
-  chosen(descents, step);
-}
+void descend(std::span<const Descent> descents, double step) { HWY_DYNAMIC_DISPATCH(descend)(descents, step); }
 
 void multiply(std::span<const Source> sources, std::span<const Target> targets, std::size_t lanes) {
-  static auto* const chosen = LPCHECK_WIDEST(multiply);
-  chosen(sources, targets, lanes);
+  HWY_DYNAMIC_DISPATCH(multiply)(sources, targets, lanes);
 }
 
 void weigh(std::span<const IntervalTerm> terms, std::size_t count, IntervalSums sums) {
-  static auto* const chosen = LPCHECK_WIDEST(weigh);
-  chosen(terms, count, sums);
+  HWY_DYNAMIC_DISPATCH(weigh)(terms, count, sums);
 }
 
 }  // namespace lpcheck::kernels

@@ -98,7 +98,7 @@ class NeuronExtractor {
   void count_inferences(std::span<const double> responses, std::span<const std::uint32_t> labels) {
     double low = -std::numeric_limits<double>::infinity();
     for (const Cut& cut : cuts_) {
-      const auto [inferred, correct] = with_widest_vectors([=](auto /*vector_bytes*/) {
+      const auto [inferred, correct] = with_widest_vectors([=] {
         std::pair<std::uint64_t, std::uint64_t> counts;
         for (std::size_t row = 0; row < responses.size(); ++row) {
           const std::uint64_t inside = (responses[row] > low ? 1U : 0U) & (responses[row] <= cut.high ? 1U : 0U);

@@ -43,7 +43,7 @@ std::vector<Estimate> bootstrap(const std::vector<std::vector<double>>& units, c
     }
     drawn.resize(drawn_count);
     std::vector<double> sums(width);
-    with_widest_vectors([&, width, totals = sums.data()](auto /*vector_bytes*/) {
+    with_widest_vectors([&, width, totals = sums.data()] {
       for (const std::size_t g : drawn) {
         const double weight = weights[g];
         const double* added = groups[g].data();

@@ -39,7 +39,7 @@ void keep_least(SampledSteps& sample) {
 std::vector<std::uint64_t> hash_states(const Batch& batch, std::size_t first_state) {
   std::vector<std::uint64_t> hashes(batch.rows);
   for (std::size_t c = first_state; c < batch.columns.size(); ++c) {
-    with_widest_vectors([all = std::span(hashes), values = std::span(batch.columns[c])](auto /*vector_bytes*/) {
+    with_widest_vectors([all = std::span(hashes), values = std::span(batch.columns[c])] {
       // Adding zero makes -0 and 0 alike.
       for (std::size_t row = 0; row < all.size(); ++row)
         all[row] = (all[row] << 7U | all[row] >> 57U) + std::bit_cast<std::uint64_t>(values[row] + 0.0);

@@ -46,29 +46,28 @@ void TrueRules::count_by_marks(std::size_t neuron, std::size_t begin, std::size_
   // A row for each bin, and then one for each of those rules.
   const std::size_t rows = kResponseBins + last_rule - first_rule + 1;
   std::vector<Marks> sums(rows * lines_);
-  with_widest_vectors(
-      [=, this, all = sums.data(), marks = marks_.data(), lines = lines_, layout = layout_](auto /*vector_bytes*/) {
-        const auto add = [](const Marks added, Marks& sum) {
-          for (std::size_t r = 0; r < kLineRules; ++r) sum.of_rule[r] += added.of_rule[r];
-        };
-        for (std::size_t step = begin; step < end; ++step) {
-          Marks* by_bin = all + bins[step] * lines;
-          Marks* by_rule = all + (kResponseBins + at(step, neuron) - first_rule) * lines;
-          for (std::size_t line = 0; line < lines; ++line) {
-            add(marks[step * lines + line], by_bin[line]);
-            add(marks[step * lines + line], by_rule[line]);
-          }
-        }
-        for (std::size_t row = 0; row < rows; ++row) {
-          double* totals = &counts[row < kResponseBins ? layout.bin_row(neuron, row)
-                                                       : layout.rule_row(first_rule + row - kResponseBins)];
-          for (std::size_t first = 0; first < layout.rules; first += kLineRules) {
-            const Marks sum = all[row * lines + first / kLineRules];
-            for (std::size_t r = 0; r < std::min(kLineRules, layout.rules - first); ++r)
-              totals[first + r] += static_cast<std::int32_t>(sum.of_rule[r]);
-          }
-        }
-      });
+  with_widest_vectors([=, this, all = sums.data(), marks = marks_.data(), lines = lines_, layout = layout_] {
+    const auto add = [](const Marks added, Marks& sum) {
+      for (std::size_t r = 0; r < kLineRules; ++r) sum.of_rule[r] += added.of_rule[r];
+    };
+    for (std::size_t step = begin; step < end; ++step) {
+      Marks* by_bin = all + bins[step] * lines;
+      Marks* by_rule = all + (kResponseBins + at(step, neuron) - first_rule) * lines;
+      for (std::size_t line = 0; line < lines; ++line) {
+        add(marks[step * lines + line], by_bin[line]);
+        add(marks[step * lines + line], by_rule[line]);
+      }
+    }
+    for (std::size_t row = 0; row < rows; ++row) {
+      double* totals = &counts[row < kResponseBins ? layout.bin_row(neuron, row)
+                                                   : layout.rule_row(first_rule + row - kResponseBins)];
+      for (std::size_t first = 0; first < layout.rules; first += kLineRules) {
+        const Marks sum = all[row * lines + first / kLineRules];
+        for (std::size_t r = 0; r < std::min(kLineRules, layout.rules - first); ++r)
+          totals[first + r] += static_cast<std::int32_t>(sum.of_rule[r]);
+      }
+    }
+  });
 }
 
 }  // namespace lpcheck

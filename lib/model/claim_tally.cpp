@@ -85,7 +85,8 @@ class TallyPass {
     const Network& network = *request_.network;
     std::vector<Slot> slots;
     for (const std::string& name : computed_.names) slots.push_back(network.graph.slot_of(network.names.at(name)));
-    run_.emplace(runner_.emplace(network.graph, slots), trace, request_.states, request_.scan.columns);
+    run_.emplace(runner_.emplace(network.graph, slots, Numbers::kDoubles), trace, request_.states,
+                 request_.scan.columns);
   }
 
   Tallies run(const Trace& trace) && {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <set>
 
 #include "lib/support/error.hpp"
 
@@ -12,9 +13,26 @@ namespace {
 /// A batch is as wide as the tiles of a product. It is the same for every row, so that no result depends on which
 /// others it shares one with.
 std::size_t rows_at_once(const Graph& graph) {
-  constexpr std::size_t kMostValuesForBatches = std::size_t{1} << 18U;
+  constexpr std::size_t kMostValuesForBatches = std::size_t{1} << 20U;
   constexpr std::size_t kTileWidth = 32;
   return graph.value_count() > kMostValuesForBatches ? 1 : kTileWidth;
+}
+
+std::vector<NodeId> distinct_nodes(std::span<const Slot> slots) {
+  std::set<NodeId> nodes;
+  for (const Slot slot : slots) nodes.insert(slot.node);
+  return {nodes.begin(), nodes.end()};
+}
+
+template <typename Scalar>
+void run_rows(Tape<Scalar>& tape, const ColumnViews& states, std::span<const Slot> slots, std::size_t first,
+              std::size_t count, Columns& outputs) {
+  const std::size_t batch = tape.batch();
+  const std::span<Scalar> inputs = tape.values(Graph::kInputNode);
+  for (std::size_t s = 0; s < inputs.size() / batch; ++s) std::copy_n(&states[s][first], count, &inputs[s * batch]);
+  tape.forward();
+  for (std::size_t c = 0; c < slots.size(); ++c)
+    std::copy_n(&tape.values(slots[c].node)[slots[c].index * batch], count, &outputs[c][first]);
 }
 
 bool is_whole(double step) { return step == std::floor(step); }
@@ -77,23 +95,29 @@ void EpisodeFollower::leave(std::size_t episode, std::span<const double> memory)
   kept_.pop_front();
 }
 
-Runner::Runner(const Graph& graph, std::vector<Slot> outputs)
-    : graph_(graph), outputs_(std::move(outputs)), batch_(rows_at_once(graph)) {
-  for (const Slot slot : outputs_) nodes_.push_back(slot.node);
+Runner::Runner(const Graph& graph, std::vector<Slot> outputs, Numbers numbers)
+    : graph_(graph),
+      outputs_(std::move(outputs)),
+      nodes_(distinct_nodes(outputs_)),
+      uses_floats_(numbers == Numbers::kOwn && computes_in_floats(graph, nodes_)) {}
+
+AnyTape Runner::tape_for(std::size_t batch) const {
+  if (uses_floats_) return Tape<float>::for_values(graph_, nodes_, batch);
+  return Tape<double>::for_values(graph_, nodes_, batch);
 }
+
+Runner::Batched::Batched(const Runner& runner) : tape(runner.tape_for(rows_at_once(runner.graph_))) {}
 
 Columns Runner::at(const ColumnViews& states, std::size_t rows) const {
   Columns outputs(outputs_.size(), std::vector<double>(rows));
   if (outputs_.empty()) return outputs;
-  const auto tape = tapes_.borrow(graph_, nodes_, batch_);
-  for (std::size_t first = 0; first < rows; first += batch_) {
-    const std::size_t count = std::min(batch_, rows - first);
-    for (std::size_t s = 0; s < graph_.inputs(); ++s)
-      std::copy_n(&states[s][first], count, &tape->values(Graph::kInputNode)[s * batch_]);
-    tape->forward();
-    for (std::size_t c = 0; c < outputs_.size(); ++c)
-      std::copy_n(&tape->values(outputs_[c].node)[outputs_[c].index * batch_], count, &outputs[c][first]);
-  }
+  const auto borrowed = tapes_.borrow(*this);
+  std::visit(
+      [&](auto& tape) {
+        for (std::size_t first = 0; first < rows; first += tape.batch())
+          run_rows(tape, states, outputs_, first, std::min(tape.batch(), rows - first), outputs);
+      },
+      borrowed->tape);
   return outputs;
 }
 
@@ -107,12 +131,15 @@ Columns Runner::Episodes::follow(const ColumnViews& states, std::span<const Epis
   Columns outputs(slots.size(), std::vector<double>(runs.empty() ? 0 : runs.back().end));
   for (const EpisodeRun& run : runs) {
     for (std::size_t row = run.begin; row < run.end; ++row) {
-      follower_.enter(run.episode, steps.empty() ? std::nullopt : std::optional(steps[row]),
-                      tape_.values(Graph::kMemoryNode), [&] { return where(row); });
-      for (std::size_t s = 0; s < runner_.graph_.inputs(); ++s) tape_.values(Graph::kInputNode)[s] = states[s][row];
-      tape_.forward();
-      for (std::size_t c = 0; c < slots.size(); ++c) outputs[c][row] = tape_.values(slots[c].node)[slots[c].index];
-      tape_.advance();
+      follower_.enter(run.episode, steps.empty() ? std::nullopt : std::optional(steps[row]), memory_,
+                      [&] { return where(row); });
+      std::visit(
+          [&](auto& tape) {
+            std::ranges::copy(memory_, tape.values(Graph::kMemoryNode).begin());
+            run_rows(tape, states, slots, row, 1, outputs);
+            std::ranges::copy(tape.values(runner_.graph_.next_memory()), memory_.begin());
+          },
+          tape_);
     }
   }
   return outputs;

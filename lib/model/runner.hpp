@@ -49,7 +49,7 @@ class EpisodeFollower {
 /// Evaluates some values of a graph. What is undefined comes out as NaN. The graph must outlive it.
 class Runner {
  public:
-  Runner(const Graph& graph, std::vector<Slot> outputs);
+  Runner(const Graph& graph, std::vector<Slot> outputs, Numbers numbers = Numbers::kOwn);
 
   [[nodiscard]] bool is_recurrent() const { return graph_.is_recurrent(); }
   /// A column for each output, from one for each input. Each row is the first step of an episode. Any number of
@@ -60,23 +60,32 @@ class Runner {
   /// Follows the episodes of one log, whose rows must come in order.
   class Episodes {
    public:
-    explicit Episodes(const Runner& runner) : runner_(runner), tape_(runner.graph_, runner.nodes_, 1) {}
+    explicit Episodes(const Runner& runner)
+        : runner_(runner), tape_(runner.tape_for(1)), memory_(runner.graph_.memory()) {}
     /// `steps` is empty if the log does not number them.
     [[nodiscard]] Columns follow(const ColumnViews& states, std::span<const EpisodeRun> runs,
                                  std::span<const double> steps, const std::function<std::string(std::size_t)>& where);
 
    private:
     const Runner& runner_;
-    Tape<double> tape_;
+    AnyTape tape_;
+    std::vector<double> memory_;
     EpisodeFollower follower_;
   };
 
  private:
+  struct Batched {
+    explicit Batched(const Runner& runner);
+    AnyTape tape;
+  };
+
+  [[nodiscard]] AnyTape tape_for(std::size_t batch) const;
+
   const Graph& graph_;
   std::vector<Slot> outputs_;
   std::vector<NodeId> nodes_;
-  std::size_t batch_;
-  mutable Pool<Tape<double>> tapes_;
+  bool uses_floats_;
+  mutable Pool<Batched> tapes_;
 };
 
 /// A runner's part in one scan of a trace. The runner must outlive it.

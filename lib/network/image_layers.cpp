@@ -206,7 +206,7 @@ void add_with_dropout(std::span<const Scalar> from, std::span<Scalar> to, std::u
   const std::uint32_t threshold = UINT32_MAX / 100 * percent;
   const Scalar scale = Scalar(100) / static_cast<Scalar>(100 - percent);
   const std::uint32_t start = scrambled(key);
-  with_widest_vectors([=](auto /*vector_bytes*/) {
+  with_widest_vectors([=] {
     std::uint32_t counter = start;
     for (std::size_t i = 0; i < from.size(); ++i) to[i] += from[i] * (scrambled(counter++) >= threshold ? scale : 0);
   });

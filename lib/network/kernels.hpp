@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <cstring>
 
 #include "lib/network/image_layers.hpp"
 #include "lib/network/product.hpp"
@@ -40,8 +41,20 @@ class KernelCall {
   /// For a function of one number that the compiler can vectorise.
   template <typename Value>
   void map_elements(Value value) const {
-    with_widest_vectors([value, x = in().data(), y = out().data(), size = out().size()](auto /*vector_bytes*/) {
-      std::transform(x, x + size, y, value);
+    with_widest_vectors(
+        [value, x = in().data(), y = out().data(), size = out().size()] { std::transform(x, x + size, y, value); });
+  }
+  /// The same for a function of two.
+  template <typename Value>
+  void combine_elements(Value value) const {
+    with_widest_vectors([value, a = in(0).data(), b = in(1).data(), y = out().data(), size = out().size()] {
+      std::transform(a, a + size, b, y, value);
+    });
+  }
+  /// Gives each element the same value in every sequence.
+  void fill_with(const Scalar* values) const {
+    with_widest_vectors([values, y = out().data(), width = node_.width, lanes = batch()] {
+      for (std::size_t i = 0; i < width; ++i) std::fill_n(y + i * lanes, lanes, values[i]);
     });
   }
   /// For a costly Eigen expression. What depends on the weights alone is computed for one sequence, and copied.
@@ -59,10 +72,10 @@ class KernelCall {
   /// `gradient(x, y, d)` takes an element's input, its value, and the gradient with respect to that.
   template <typename Gradient>
   void differentiate_elements(Gradient gradient) const {
-    with_widest_vectors([gradient, x = in().data(), y = out().data(), d_x = d_in().data(), d_y = d_out().data(),
-                         count = out().size()](auto /*vector_bytes*/) {
-      for (Eigen::Index i = 0, size = count; i < size; ++i) d_x[i] += gradient(x[i], y[i], d_y[i]);
-    });
+    with_widest_vectors(
+        [gradient, x = in().data(), y = out().data(), d_x = d_in().data(), d_y = d_out().data(), count = out().size()] {
+          for (Eigen::Index i = 0, size = count; i < size; ++i) d_x[i] += gradient(x[i], y[i], d_y[i]);
+        });
   }
 
   void recall() const {
@@ -77,8 +90,12 @@ class KernelCall {
   void map_linearly() const {
     const std::size_t inputs = operand_width();
     const std::size_t outputs = node_.width;
-    for (std::size_t i = 0; i < outputs; ++i) element(out(), i) = weights()[inputs * outputs + i];
+    fill_with(weights() + inputs * outputs);
     if constexpr (std::is_same_v<Scalar, float>) {
+      if (has_wide_batch() && tape_.use_ == Tape<Scalar>::Use::kValues) {
+        return add_fused_product({batch(), inputs, outputs}, {out().data(), batch()}, {in().data(), batch()},
+                                 {weights(), inputs});
+      }
       if (batch() == 1) return add_matrix_times_vector({out().data(), outputs}, weights(), {in().data(), inputs});
     }
     if (has_wide_batch()) {
@@ -108,7 +125,16 @@ class KernelCall {
 
   /// Element i of `to` becomes the element of `from` that index i names.
   void gather(Array from, Array to) const {
-    for (std::size_t i = 0; i < node_.indices.size(); ++i) element(to, i) = element(from, node_.indices[i]);
+    with_widest_vectors([x = from.data(), y = to.data(), indices = std::span(node_.indices), lanes = batch()] {
+      // A copy of a known size needs no call.
+      constexpr std::size_t kLine = 64 / sizeof(Scalar);
+      for (std::size_t i = 0; i < indices.size(); ++i) {
+        std::size_t done = 0;
+        for (; done + kLine <= lanes; done += kLine)
+          std::memcpy(y + i * lanes + done, x + indices[i] * lanes + done, 64);
+        for (; done < lanes; ++done) y[i * lanes + done] = x[indices[i] * lanes + done];
+      }
+    });
   }
   void add_gathered(Array from, Array to) const {
     for (std::size_t i = 0; i < node_.indices.size(); ++i) element(to, i) += element(from, node_.indices[i]);

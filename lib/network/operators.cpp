@@ -3,6 +3,7 @@
 #include "lib/network/operators.hpp"
 
 #include <array>
+#include <functional>
 #include <numbers>
 
 #include "lib/network/exponential.hpp"
@@ -79,7 +80,7 @@ std::vector<OperatorInfo> structural_rows() {
           [](const auto& k) { k.recall(); },
           [](const auto& k) { k.differentiate_recall(); }),
       row(kParameter, "parameter", 1, fits::parameter, Semantics::kConstant,
-          [](const auto& k) { for (std::size_t i = 0; i < k.node().width; ++i) k.element(k.out(), i) = k.weights()[i]; },
+          [](const auto& k) { k.fill_with(k.weights()); },
           [](const auto& k) {
             for (std::size_t i = 0; i < k.node().width; ++i) k.d_weights()[i] += k.element(k.d_out(), i).sum();
           }),
@@ -118,16 +119,16 @@ std::vector<OperatorInfo> arithmetic_rows() {
   // clang-format off
   return {
       row(kAdd, "add", 1, fits::binary, Semantics::kSum,
-          [](const auto& k) { k.out() = k.in(0) + k.in(1); },
+          [](const auto& k) { k.combine_elements(std::plus()); },
           [](const auto& k) { k.d_in(0) += k.d_out(); k.d_in(1) += k.d_out(); }),
       row(kSubtract, "subtract", 1, fits::binary, Semantics::kDifference,
-          [](const auto& k) { k.out() = k.in(0) - k.in(1); },
+          [](const auto& k) { k.combine_elements(std::minus()); },
           [](const auto& k) { k.d_in(0) += k.d_out(); k.d_in(1) -= k.d_out(); }),
       row(kMultiply, "multiply", 1, fits::binary, Semantics::kProduct,
-          [](const auto& k) { k.out() = k.in(0) * k.in(1); },
+          [](const auto& k) { k.combine_elements(std::multiplies()); },
           [](const auto& k) { k.d_in(0) += k.d_out() * k.in(1); k.d_in(1) += k.d_out() * k.in(0); }),
       row(kDivide, "divide", 1, fits::binary, Semantics::kQuotient,
-          [](const auto& k) { k.out() = k.in(0) / k.in(1); },
+          [](const auto& k) { k.combine_elements(std::divides()); },
           [](const auto& k) { k.d_in(0) += k.d_out() / k.in(1); k.d_in(1) -= k.d_out() * k.out() / k.in(1); }),
       row(kMin, "min", 1, fits::binary, Semantics::kMin,
           [](const auto& k) { k.out() = k.in(0).min(k.in(1)); },

@@ -4,77 +4,71 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <type_traits>
 #include <vector>
 
-#include "lib/support/simd.hpp"
+#include "lib/support/simd_targets.hpp"
 
-#if LPCHECK_X86
-#include <xmmintrin.h>
-#endif
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "lib/network/product.cpp"
+#include <hwy/foreach_target.h>  // NOLINT(bugprone-suspicious-include)
+#include <hwy/highway.h>
 
-namespace lpcheck {
-namespace {
+HWY_BEFORE_NAMESPACE();
+namespace lpcheck::products::HWY_NAMESPACE {
 
-template <typename Scalar>
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <typename Scalar, bool kFuses>
 struct TiledProduct {
-  static constexpr std::size_t kFewestLanes = 16 / sizeof(Scalar);
+  static constexpr std::size_t kMostLanes = hn::MaxLanes(hn::ScalableTag<Scalar>());
+  static constexpr std::size_t kFewestLanes = std::min(kMostLanes, 16 / sizeof(Scalar));
+  /// AVX-512 and NEON have 32 registers.
+  static constexpr std::size_t kMostPacks = kMostLanes * sizeof(Scalar) == 64 || HWY_ARCH_ARM_A64 != 0 ? 4 : 2;
 
   ProductShape shape;
   MatrixView<Scalar> out;
   MatrixView<const Scalar> left;
   MatrixView<const Scalar> right;
 
-  template <std::size_t kLanes>
-  struct Pack {
-    // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from an alias of a dependent type
-    typedef Scalar Lanes __attribute__((vector_size(kLanes * sizeof(Scalar))));
-    Lanes lanes;
-  };
-
   template <std::size_t kLanes, std::size_t kPacks, std::size_t kColumns>
-  [[gnu::always_inline]] void tile(std::size_t row, std::size_t column) const {
-    std::array<Pack<kLanes>, kPacks * kColumns> sums;
-    const auto place = [&](std::size_t i) {
-      return out.data + row + i % kPacks * kLanes + (column + i / kPacks) * out.column_step;
-    };
+  HWY_INLINE void tile(std::size_t row, std::size_t column) const {
+    const hn::CappedTag<Scalar, kLanes> tag;
+    std::array<hn::Vec<decltype(tag)>, kPacks * kColumns> sums;
+    Scalar* const corner = out.data + row + column * out.column_step;
 #pragma GCC unroll 24
-    for (std::size_t i = 0; i < sums.size(); ++i) {
-      Pack<kLanes> stored;
-      std::memcpy(&stored.lanes, place(i), sizeof stored);
-      sums[i].lanes = stored.lanes;
-    }
+    for (std::size_t i = 0; i < sums.size(); ++i)
+      sums[i] = hn::LoadU(tag, corner + i % kPacks * kLanes + i / kPacks * out.column_step);
     const Scalar* terms = left.data + row;
     const Scalar* factors = right.data + column * right.column_step;
     for (std::size_t k = 0; k < shape.inner; ++k) {
 #pragma GCC unroll 24
       for (std::size_t i = 0; i < sums.size(); ++i) {
-        Pack<kLanes> term;
-        std::memcpy(&term.lanes, terms + k * left.column_step + i % kPacks * kLanes, sizeof term);
-        sums[i].lanes += term.lanes * factors[k * right.row_step + i / kPacks * right.column_step];
+        const auto term = hn::LoadU(tag, terms + k * left.column_step + i % kPacks * kLanes);
+        const auto factor = hn::Set(tag, factors[k * right.row_step + i / kPacks * right.column_step]);
+        sums[i] = kFuses ? hn::MulAdd(term, factor, sums[i]) : hn::Add(sums[i], hn::Mul(term, factor));
       }
     }
 #pragma GCC unroll 24
-    for (std::size_t i = 0; i < sums.size(); ++i) {
-      const auto sum = sums[i].lanes;
-      std::memcpy(place(i), &sum, sizeof sum);
-    }
+    for (std::size_t i = 0; i < sums.size(); ++i)
+      hn::StoreU(sums[i], tag, corner + i % kPacks * kLanes + i / kPacks * out.column_step);
   }
 
-  /// The rows from `row` on, in tiles of at most `kSums` vectors.
-  template <std::size_t kLanes, std::size_t kPacks, std::size_t kSums>
-  [[gnu::always_inline]] void add_rows_from(std::size_t row) const {
-    constexpr std::size_t kColumns = std::min<std::size_t>(kSums / kPacks, 8);
+  /// The rows from `row` on.
+  template <std::size_t kLanes, std::size_t kPacks>
+  void add_rows_from(std::size_t row) const {
+    constexpr std::size_t kColumns = std::min<std::size_t>(6 * kMostPacks / kPacks, 8);
     for (; row + kLanes * kPacks <= shape.rows; row += kLanes * kPacks) {
       std::size_t column = 0;
       for (; column + kColumns <= shape.columns; column += kColumns) tile<kLanes, kPacks, kColumns>(row, column);
       for (; column + 4 <= shape.columns; column += 4) tile<kLanes, kPacks, 4>(row, column);
       for (; column < shape.columns; ++column) tile<kLanes, kPacks, 1>(row, column);
     }
+    if (row + kFewestLanes > shape.rows) return;
     if constexpr (kPacks > 1) {
-      add_rows_from<kLanes, kPacks / 2, kSums>(row);
+      add_rows_from<kLanes, kPacks / 2>(row);
     } else if constexpr (kLanes > kFewestLanes) {
-      add_rows_from<kLanes / 2, 1, kSums>(row);
+      add_rows_from<kLanes / 2, 1>(row);
     }
   }
 
@@ -95,89 +89,142 @@ struct TiledProduct {
     }
     const TiledProduct whole{
         {kFewestLanes, shape.inner, shape.columns}, {sums, kFewestLanes}, {terms, kFewestLanes}, right};
-    whole.template add_rows_from<kFewestLanes, 1, 8>(0);
+    whole.template add_rows_from<kFewestLanes, 1>(0);
     for (std::size_t i = 0; i < count; ++i) {
       for (std::size_t c = 0; c < shape.columns; ++c)
         out.data[first + i + c * out.column_step] = sums[c * kFewestLanes + i];
     }
   }
+
+  void add() const {
+    add_rows_from<kMostLanes, kMostPacks>(0);
+    add_last_rows();
+  }
 };
 
+void add_doubles(ProductShape shape, MatrixView<double> out, MatrixView<const double> left,
+                 MatrixView<const double> right) {
+  TiledProduct<double, false>{shape, out, left, right}.add();
+}
+
+void add_floats(ProductShape shape, MatrixView<float> out, MatrixView<const float> left,
+                MatrixView<const float> right) {
+  TiledProduct<float, false>{shape, out, left, right}.add();
+}
+
+void add_fused(ProductShape shape, MatrixView<float> out, MatrixView<const float> left, MatrixView<const float> right) {
+  TiledProduct<float, true>{shape, out, left, right}.add();
+}
+
 /// Each row's products are dealt to sixteen sums, and several rows at once keep the additions from waiting.
-template <std::size_t kVectorBytes, std::size_t kRows>
-[[gnu::always_inline]] inline void add_rows_times_vector(float* out, const float* weights, std::span<const float> in) {
+template <std::size_t kRows>
+HWY_INLINE void add_rows_times_vector(float* out, const float* weights, std::span<const float> in) {
   constexpr std::size_t kSums = 16;
-  constexpr std::size_t kLanes = kVectorBytes / sizeof(float);
+  constexpr hn::CappedTag<float, kSums> kTag;
+  constexpr std::size_t kLanes = hn::MaxLanes(kTag);
   constexpr std::size_t kPacks = kSums / kLanes;
-  using Pack = typename TiledProduct<float>::template Pack<kLanes>;
-  std::array<Pack, kRows * kPacks> sums{};
+  std::array<hn::Vec<decltype(kTag)>, kRows * kPacks> sums;
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = hn::Zero(kTag);
   std::size_t done = 0;
   for (; done + kSums <= in.size(); done += kSums) {
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < sums.size(); ++i) {
-      Pack weight;
-      Pack value;
-      std::memcpy(&weight.lanes, weights + i / kPacks * in.size() + done + i % kPacks * kLanes, sizeof weight);
-      std::memcpy(&value.lanes, in.data() + done + i % kPacks * kLanes, sizeof value);
-      sums[i].lanes += weight.lanes * value.lanes;
+      const std::size_t k = done + i % kPacks * kLanes;
+      sums[i] =
+          hn::Add(sums[i], hn::Mul(hn::LoadU(kTag, weights + i / kPacks * in.size() + k), hn::LoadU(kTag, &in[k])));
     }
   }
-#pragma GCC unroll 4
+  std::array<float, kRows * kSums> all;
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < sums.size(); ++i) hn::StoreU(sums[i], kTag, &all[i * kLanes]);
   for (std::size_t row = 0; row < kRows; ++row) {
-    using Quarter = typename TiledProduct<float>::template Pack<4>;
-    std::array<Quarter, 4> quarters;
-    std::memcpy(quarters.data(), &sums[row * kPacks], sizeof quarters);
-    const auto four = (quarters[0].lanes + quarters[2].lanes) + (quarters[1].lanes + quarters[3].lanes);
+    const float* own = &all[row * kSums];
+    std::array<float, 4> four;
+    for (std::size_t i = 0; i < four.size(); ++i) four[i] = (own[i] + own[i + 8]) + (own[i + 4] + own[i + 12]);
     float total = (four[0] + four[2]) + (four[1] + four[3]);
     for (std::size_t k = done; k < in.size(); ++k) total += weights[row * in.size() + k] * in[k];
     out[row] += total;
   }
 }
 
-}  // namespace
-
-void add_matrix_times_vector(std::span<float> out, const float* weights, std::span<const float> in) {
-  with_widest_vectors([=](auto vector_bytes) {
-    std::size_t row = 0;
-    for (; row + 4 <= out.size(); row += 4)
-      add_rows_times_vector<vector_bytes, 4>(&out[row], weights + row * in.size(), in);
-    for (; row < out.size(); ++row) add_rows_times_vector<vector_bytes, 1>(&out[row], weights + row * in.size(), in);
-  });
+void add_times_vector(std::span<float> out, const float* weights, std::span<const float> in) {
+  std::size_t row = 0;
+  for (; row + 4 <= out.size(); row += 4) add_rows_times_vector<4>(&out[row], weights + row * in.size(), in);
+  for (; row < out.size(); ++row) add_rows_times_vector<1>(&out[row], weights + row * in.size(), in);
 }
+
+/// Goes by squares of four, and gives the number of columns that it has written.
+std::size_t transpose_squares([[maybe_unused]] const float* from, [[maybe_unused]] std::size_t rows,
+                              [[maybe_unused]] std::size_t columns, [[maybe_unused]] float* to) {
+  std::size_t column = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::Full128<float> tag;
+  for (; rows % 4 == 0 && column + 4 <= columns; column += 4) {
+    for (std::size_t row = 0; row < rows; row += 4) {
+      const float* source = from + column * rows + row;
+      const auto first = hn::LoadU(tag, source);
+      const auto second = hn::LoadU(tag, source + rows);
+      const auto third = hn::LoadU(tag, source + 2 * rows);
+      const auto fourth = hn::LoadU(tag, source + 3 * rows);
+      float* target = to + row * columns + column;
+      const auto odd_top = hn::InterleaveLower(tag, first, third);
+      const auto even_top = hn::InterleaveLower(tag, second, fourth);
+      const auto odd_bottom = hn::InterleaveUpper(tag, first, third);
+      const auto even_bottom = hn::InterleaveUpper(tag, second, fourth);
+      hn::StoreU(hn::InterleaveLower(tag, odd_top, even_top), tag, target);
+      hn::StoreU(hn::InterleaveUpper(tag, odd_top, even_top), tag, target + columns);
+      hn::StoreU(hn::InterleaveLower(tag, odd_bottom, even_bottom), tag, target + 2 * columns);
+      hn::StoreU(hn::InterleaveUpper(tag, odd_bottom, even_bottom), tag, target + 3 * columns);
+    }
+  }
+#endif
+  return column;
+}
+
+}  // namespace lpcheck::products::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lpcheck {
+namespace products {
+
+HWY_EXPORT(add_doubles);
+HWY_EXPORT(add_floats);
+HWY_EXPORT(add_fused);
+HWY_EXPORT(add_times_vector);
+HWY_EXPORT(transpose_squares);
+
+}  // namespace products
 
 template <typename Scalar>
 void add_product(ProductShape shape, MatrixView<Scalar> out, MatrixView<const Scalar> left,
                  MatrixView<const Scalar> right) {
-  with_widest_vectors([=](auto vector_bytes) {
-    constexpr std::size_t kPacks = vector_bytes == 64 ? 4 : 2;
-    const TiledProduct<Scalar> product{shape, out, left, right};
-    product.template add_rows_from<vector_bytes / sizeof(Scalar), kPacks, 6 * kPacks>(0);
-    product.add_last_rows();
-  });
+  using namespace products;
+  if constexpr (std::is_same_v<Scalar, float>) {
+    HWY_DYNAMIC_DISPATCH(add_floats)(shape, out, left, right);
+  } else {
+    HWY_DYNAMIC_DISPATCH(add_doubles)(shape, out, left, right);
+  }
+}
+
+void add_fused_product(ProductShape shape, MatrixView<float> out, MatrixView<const float> left,
+                       MatrixView<const float> right) {
+  using namespace products;
+  HWY_DYNAMIC_DISPATCH(add_fused)(shape, out, left, right);
+}
+
+void add_matrix_times_vector(std::span<float> out, const float* weights, std::span<const float> in) {
+  using namespace products;
+  HWY_DYNAMIC_DISPATCH(add_times_vector)(out, weights, in);
 }
 
 template <typename Scalar>
 void transpose(const Scalar* from, std::size_t rows, std::size_t columns, Scalar* to) {
+  using namespace products;
   std::size_t column = 0;
-#if LPCHECK_X86
-  if constexpr (std::is_same_v<Scalar, float>) {
-    for (; rows % 4 == 0 && column + 4 <= columns; column += 4) {
-      for (std::size_t row = 0; row < rows; row += 4) {
-        const float* source = from + column * rows + row;
-        __m128 first = _mm_loadu_ps(source);
-        __m128 second = _mm_loadu_ps(source + rows);
-        __m128 third = _mm_loadu_ps(source + 2 * rows);
-        __m128 fourth = _mm_loadu_ps(source + 3 * rows);
-        _MM_TRANSPOSE4_PS(first, second, third, fourth);
-        float* target = to + row * columns + column;
-        _mm_storeu_ps(target, first);
-        _mm_storeu_ps(target + columns, second);
-        _mm_storeu_ps(target + 2 * columns, third);
-        _mm_storeu_ps(target + 3 * columns, fourth);
-      }
-    }
-  }
-#endif
+  if constexpr (std::is_same_v<Scalar, float>)
+    column = HWY_DYNAMIC_DISPATCH(transpose_squares)(from, rows, columns, to);
   for (; column < columns; ++column) {
     for (std::size_t row = 0; row < rows; ++row) to[row * columns + column] = from[column * rows + row];
   }
@@ -190,3 +237,4 @@ template void add_product(ProductShape, MatrixView<float>, MatrixView<const floa
 template void add_product(ProductShape, MatrixView<double>, MatrixView<const double>, MatrixView<const double>);
 
 }  // namespace lpcheck
+#endif

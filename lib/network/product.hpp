@@ -27,6 +27,10 @@ template <typename Scalar>
 void add_product(ProductShape shape, MatrixView<Scalar> out, MatrixView<const Scalar> left,
                  MatrixView<const Scalar> right);
 
+/// The same with fused multiply-adds where the processor has them, as a runtime computes it.
+void add_fused_product(ProductShape shape, MatrixView<float> out, MatrixView<const float> left,
+                       MatrixView<const float> right);
+
 /// out += weights × in, with a row of weights for each output: one step of a policy on a robot. Its order of summation
 /// is the same for every instruction set.
 void add_matrix_times_vector(std::span<float> out, const float* weights, std::span<const float> in);

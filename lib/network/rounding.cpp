@@ -79,6 +79,7 @@ class RoundingReader {
   [[nodiscard]] std::size_t products_in(Slot slot, int depth) const {
     const GraphNode& node = node_of(slot);
     if (node.op == Operator::kLinear) return graph_.width(node.operands[0]);
+    if (node.op == Operator::kScatter) return static_cast<std::size_t>(std::ranges::count(node.indices, slot.index));
     const bool passes_on = node.op == Operator::kAdd || node.op == Operator::kSubtract ||
                            (node.op == Operator::kMultiply && constant_at(operand(slot, 1)));
     if (!passes_on || depth < 0) return 0;

@@ -13,7 +13,7 @@ namespace {
 /// computed from, which lets the compiler keep them in vector registers.
 template <typename Scalar, typename Visit>
 void for_each_synapse(const FusedSynapses<Scalar>& layer, const Visit& visit) {
-  with_widest_vectors([&visit, ends = layer.ends, batch = layer.batch](auto /*vector_bytes*/) {
+  with_widest_vectors([&visit, ends = layer.ends, batch = layer.batch] {
     constexpr std::size_t kLanes = 16;
     const std::size_t count = ends.size() / 2;
     for (std::size_t s = 0; s < count; ++s) {

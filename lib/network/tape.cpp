@@ -1,6 +1,8 @@
 #include "lib/network/tape.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <type_traits>
 #include <utility>
 
@@ -8,23 +10,63 @@
 
 namespace lpcheck {
 
+namespace {
+
+/// By node: those that the caller of a tape may read.
+std::vector<bool> readable_nodes(const Graph& graph, std::span<const NodeId> wanted) {
+  std::vector<bool> readable(graph.nodes().size());
+  for (const NodeId node : {Graph::kInputNode, Graph::kMemoryNode, graph.next_memory()}) readable[node] = true;
+  for (const NodeId node : wanted) readable.at(node) = true;
+  return readable;
+}
+
+std::vector<bool> with_ancestors(const Graph& graph, std::vector<bool> needed) {
+  for (std::size_t id = needed.size(); id-- > 0;) {
+    for (const NodeId operand : graph.nodes()[id].operands) needed[operand] = needed[operand] || needed[id];
+  }
+  return needed;
+}
+
+}  // namespace
+
+bool computes_in_floats(const Graph& graph, std::span<const NodeId> wanted) {
+  const auto is_float = [](double value) { return std::isinf(value) || format_of(Precision::kFloat32).holds(value); };
+  const auto is_input = [&](ValueId value) { return value < graph.inputs(); };
+  if (std::ranges::any_of(wanted, [&](NodeId node) { return std::ranges::any_of(graph.values_of(node), is_input); }))
+    return false;
+  const std::vector<bool> needed = with_ancestors(graph, readable_nodes(graph, wanted));
+  bool rounds = false;
+  for (NodeId id = Graph::kMemoryNode + 1; id < needed.size(); ++id) {
+    const GraphNode& node = graph.nodes()[id];
+    if (!needed[id] || operator_info(node.op).semantics == Semantics::kCopy) continue;
+    const std::size_t constants = node.op == Operator::kParameter ? node.width : node.op == Operator::kClamp ? 2 : 0;
+    if (node.precision >= Precision::kFloat32) {
+      rounds = true;
+    } else if (constants > 0 ? !std::ranges::all_of(graph.weights().subspan(node.weights, constants), is_float)
+                             : node.op != Operator::kArgMax) {
+      return false;
+    }
+  }
+  return rounds;
+}
+
 template <typename Scalar>
 Tape<Scalar>::Tape(const Graph& graph, std::span<const NodeId> wanted, std::size_t batch, std::size_t steps)
+    : Tape(graph, wanted, batch, steps, Use::kGradients) {}
+
+template <typename Scalar>
+Tape<Scalar>::Tape(const Graph& graph, std::span<const NodeId> wanted, std::size_t batch, std::size_t steps, Use use)
     : graph_(&graph),
       batch_(batch),
       steps_(steps),
+      use_(use),
       kernels_(graph.nodes().size()),
       varies_(graph.nodes().size()),
       offsets_(graph.nodes().size()),
       weights_(graph.weights().begin(), graph.weights().end()),
       remembers_(steps * batch, 1) {
-  std::vector<bool> needed(graph.nodes().size());
-  for (const NodeId node : {Graph::kInputNode, Graph::kMemoryNode, graph.next_memory()}) needed[node] = true;
-  for (const NodeId node : wanted) needed.at(node) = true;
-  for (std::size_t id = needed.size(); id-- > 0;) {
-    for (const NodeId operand : graph.nodes()[id].operands) needed[operand] = needed[operand] || needed[id];
-  }
-  std::size_t fixed = 0;
+  std::vector<bool> readable = readable_nodes(graph, wanted);
+  const std::vector<bool> needed = with_ancestors(graph, readable);
   for (NodeId id = 0; id < needed.size(); ++id) {
     if (!needed[id]) continue;
     order_.push_back(id);
@@ -35,11 +77,54 @@ Tape<Scalar>::Tape(const Graph& graph, std::span<const NodeId> wanted, std::size
     }
     varies_[id] = id <= Graph::kMemoryNode ||
                   std::ranges::any_of(graph.nodes()[id].operands, [&](NodeId operand) { return varies_[operand]; });
+  }
+  if (use == Use::kGradients) {
+    place_side_by_side();
+    return;
+  }
+  place_in_turn(std::move(readable));
+  std::erase_if(order_, [&](NodeId id) {
+    if (!varies_[id]) kernels_[id].forward({*this, id, 0});
+    return !varies_[id];
+  });
+}
+
+template <typename Scalar>
+void Tape<Scalar>::place_side_by_side() {
+  std::size_t fixed = 0;
+  for (const NodeId id : order_) {
     std::size_t& end = varies_[id] ? stride_ : fixed;
     offsets_[id] = std::exchange(end, end + size(id));
   }
   for (const NodeId id : order_) offsets_[id] += varies_[id] ? fixed : 0;
-  values_.resize(fixed + steps * stride_);
+  values_.resize(fixed + steps_ * stride_);
+}
+
+/// A node takes the room of one of its size that has had its last reader. The windows of a convolution then stay in
+/// the cache.
+template <typename Scalar>
+void Tape<Scalar>::place_in_turn(std::vector<bool> kept) {
+  std::vector<NodeId> last_reader(offsets_.size());
+  for (const NodeId id : order_) {
+    for (const NodeId operand : graph_->nodes()[id].operands) last_reader[operand] = id;
+  }
+  std::map<std::size_t, std::vector<std::size_t>> vacant;
+  std::size_t end = 0;
+  for (const NodeId id : order_) {
+    std::vector<std::size_t>& fitting = vacant[size(id)];
+    if (fitting.empty() || !varies_[id]) {
+      offsets_[id] = std::exchange(end, end + size(id));
+    } else {
+      offsets_[id] = fitting.back();
+      fitting.pop_back();
+    }
+    for (const NodeId operand : graph_->nodes()[id].operands) {
+      if (last_reader[operand] != id || kept[operand] || !varies_[operand]) continue;
+      vacant[size(operand)].push_back(offsets_[operand]);
+      kept[operand] = true;  // the node may read it twice
+    }
+  }
+  values_.resize(end);
 }
 
 template <typename Scalar>

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <boost/align/aligned_allocator.hpp>
+#include <optional>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "lib/network/graph.hpp"
@@ -17,6 +19,11 @@ template <typename Scalar>
 class Tape {
  public:
   Tape(const Graph& graph, std::span<const NodeId> wanted, std::size_t batch, std::size_t steps = 1);
+  /// One step with no gradients and fixed weights. Only the wanted nodes, the input and the memory can be read after
+  /// it, since the others share their room. Products of floats are fused where the processor can.
+  static Tape for_values(const Graph& graph, std::span<const NodeId> wanted, std::size_t batch) {
+    return {graph, wanted, batch, 1, Use::kValues};
+  }
 
   [[nodiscard]] std::size_t batch() const { return batch_; }
   /// A copy of the graph's, which the caller may change between runs.
@@ -51,9 +58,14 @@ class Tape {
 
  private:
   friend class KernelCall<Scalar>;
+  enum class Use : bool { kGradients, kValues };
   /// Starts at a cache line, or each of the widest vectors would straddle two.
   using Buffer = std::vector<Scalar, boost::alignment::aligned_allocator<Scalar, 64>>;
 
+  Tape(const Graph& graph, std::span<const NodeId> wanted, std::size_t batch, std::size_t steps, Use use);
+
+  void place_side_by_side();
+  void place_in_turn(std::vector<bool> kept);
   [[nodiscard]] std::size_t size(NodeId node) const { return graph_->nodes()[node].width * batch_; }
   /// A node that depends on the weights alone is computed once, and shared by all steps.
   [[nodiscard]] std::size_t start(NodeId node, std::size_t step) const {
@@ -64,6 +76,7 @@ class Tape {
   const Graph* graph_;
   std::size_t batch_;
   std::size_t steps_;
+  Use use_;
   std::vector<NodeId> order_;
   std::vector<Kernels<Scalar>> kernels_;  ///< by node
   std::vector<bool> varies_;
@@ -82,5 +95,15 @@ class Tape {
 
 extern template class Tape<float>;
 extern template class Tape<double>;
+
+/// What a graph is evaluated in.
+enum class Numbers : bool {
+  kDoubles,
+  kOwn,  ///< floats if a runtime computes all that is wanted in float32 or less, and otherwise doubles
+};
+
+using AnyTape = std::variant<Tape<double>, Tape<float>>;
+
+[[nodiscard]] bool computes_in_floats(const Graph& graph, std::span<const NodeId> wanted);
 
 }  // namespace lpcheck

@@ -27,8 +27,9 @@ void Policy::fuse_activations() {
 
 Actor::Actor(const Policy& policy, std::size_t batch, std::span<const Silenced> silenced, Numbers numbers)
     : policy_(policy),
-      tape_(numbers == Numbers::kFloats ? decltype(tape_)(Tape<float>(policy.graph, wanted_nodes(policy), batch))
-                                        : Tape<double>(policy.graph, wanted_nodes(policy), batch)) {
+      tape_(numbers == Numbers::kOwn && computes_in_floats(policy.graph, wanted_nodes(policy))
+                ? AnyTape(Tape<float>(policy.graph, wanted_nodes(policy), batch))
+                : Tape<double>(policy.graph, wanted_nodes(policy), batch)) {
   for (const Silenced& held : silenced) {
     for (const Slot slot : policy.layer().neurons.at(held.neuron))
       std::visit([&]<typename Scalar>(Tape<Scalar>& tape) { tape.clamp(slot, static_cast<Scalar>(held.value)); },

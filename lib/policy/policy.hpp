@@ -2,7 +2,6 @@
 
 #include <map>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "lib/network/tape.hpp"
@@ -51,8 +50,6 @@ struct Silenced {
 /// Evaluates a policy on a batch of independent sequences. The policy must outlive it.
 class Actor {
  public:
-  enum class Numbers : bool { kDoubles, kFloats };
-
   Actor(const Policy& policy, std::size_t batch, std::span<const Silenced> silenced = {},
         Numbers numbers = Numbers::kDoubles);
 
@@ -73,7 +70,7 @@ class Actor {
   void write(NodeId node, std::size_t sequence, std::span<const double> values);
 
   const Policy& policy_;
-  std::variant<Tape<double>, Tape<float>> tape_;
+  AnyTape tape_;
 };
 
 }  // namespace lpcheck

@@ -50,7 +50,7 @@ Bulges kink_bulges(std::span<const LinearPiece> pieces, const CellEnds& ends) {
 /// The least curvature with which a parabola through the ends of this cell clears all the other ends.
 void clear_other_ends(const Matrix& heights, std::size_t cell, double floor, std::span<double> curvatures) {
   std::ranges::fill(curvatures, floor);
-  with_widest_vectors([=, all = heights.column(0).data(), stride = heights.stride()](auto /*vector_bytes*/) {
+  with_widest_vectors([=, all = heights.column(0).data(), stride = heights.stride()] {
     const double* const left = all + cell * stride;
     const double* const right = left + stride;
     for (std::size_t end = 0; end <= kCells; ++end) {

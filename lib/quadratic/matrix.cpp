@@ -16,7 +16,7 @@ constexpr std::size_t kPanelWidth = 24;
 
 template <typename Term>
 double sum_in_lanes(std::size_t count, const Term& term) {
-  return with_widest_vectors([=](auto /*vector_bytes*/) {
+  return with_widest_vectors([=] {
     std::array<double, 2 * kLaneBlock> sums{};
     for_each_in_lanes<2 * kLaneBlock>(count, [&](std::size_t lane, std::size_t i) { sums[lane] += term(i); });
     return std::accumulate(sums.begin(), sums.end(), 0.0);
@@ -25,7 +25,7 @@ double sum_in_lanes(std::size_t count, const Term& term) {
 
 /// The columns from `first` up to `end`, from which all earlier ones are already subtracted.
 bool factorise_panel(Matrix& matrix, std::size_t first, std::size_t end) {
-  return with_widest_vectors([=, all = matrix.column(0).data(), stride = matrix.stride()](auto /*vector_bytes*/) {
+  return with_widest_vectors([=, all = matrix.column(0).data(), stride = matrix.stride()] {
     for (std::size_t j = first; j < end; ++j) {
       double* const pivots = all + j * stride;
       const std::size_t top = j / kLaneBlock * kLaneBlock;
@@ -119,7 +119,7 @@ double absolute_sum(std::span<const double> a) {
 }
 
 void add_scaled(double factor, std::span<const double> from, std::span<double> to) {
-  with_widest_vectors([=](auto /*vector_bytes*/) {
+  with_widest_vectors([=] {
     for (std::size_t i = 0; i < from.size(); ++i) to[i] += factor * from[i];
   });
 }

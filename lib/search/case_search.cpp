@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::size_t kMostOpenBytes = std::size_t{128} << 20U;
 constexpr std::size_t kMostStuckBoxes = 1024;
+/// With fewer, halving closes in on any claim that has a margin.
+constexpr std::ptrdiff_t kFewestSidesForNeurons = 9;
 /// An attack climbs one batch from the best states seen, and one from random ones.
 constexpr std::size_t kAttackBatches = 2;
 constexpr int kAttackSteps = 24;
@@ -42,6 +44,9 @@ CaseSearch::CaseSearch(const Graph& graph, const Cases& cases, const IntervalBox
   }
   if (first.open.empty()) first.candidates.clear();
   if (!first.candidates.empty()) attacks_.borrow(graph_, cases_, box_)->measure(first.candidates);
+  if (stuck_.empty() && !first.open.empty() &&
+      std::ssize(box) - std::ranges::count_if(box, is_as_narrow_as_rounding) >= kFewestSidesForNeurons)
+    neurons_.emplace(layers_, cases_, first.open);
   absorb(std::move(first));
 }
 
@@ -142,6 +147,32 @@ void CaseSearch::attack(const Deadline& deadline) {
   boxes_before_attack_ = boxes_ + static_cast<std::uint64_t>(kPassesBetweenAttacks * pass / box);
 }
 
+/// How much work the search on neurons may have done by the end of this round.
+double CaseSearch::work_for_neurons() const {
+  static const double kShare = getenv("WS") ? atof(getenv("WS")) : 20;
+  return kShare * static_cast<double>(boxes_) * layers_->linear_work();
+}
+
+void CaseSearch::absorb_neurons() {
+  std::vector<Candidate> candidates = neurons_->take_candidates();
+  if (!candidates.empty()) attacks_.borrow(graph_, cases_, box_)->measure(candidates);
+  keep_best(candidates, 2);
+  absorb({.candidates = std::move(candidates)});
+  for (const Candidate& solution : neurons_->take_solutions()) {
+    states_.push_back(box_at(solution.state));
+    test_rounding_at(solution.state);
+  }
+  if (getenv("WV"))
+    fprintf(stderr, "boxes %lu open %zu work %.3g neurons %.3g progress %.3g over %d promise %g\n", boxes_,
+            open_.size(), boxes_ * layers_->linear_work(), neurons_->work(), neurons_->progress(), neurons_->is_over(),
+            open_.empty() ? 0 : open_.front().promise);
+  if (neurons_->nowhere()) {
+    open_.clear();
+    stuck_.clear();
+  }
+  if (neurons_->is_over()) neurons_.reset();
+}
+
 void CaseSearch::choose_order() {
   const OpenBox& typical = open_.front();
   const std::size_t bytes = open_.size() * (2 * sizeof(OpenBox) + typical.sides.size() * sizeof(Enclosure) +
@@ -168,8 +199,15 @@ void CaseSearch::refine(const Deadline& deadline) {
     open_.pop_back();
   }
   std::vector<Explored> explored_by_task(tasks);
-  parallel_for(tasks, [&](std::size_t task) { explored_by_task[task] = explore(std::move(taken[task]), deadline); });
+  parallel_for(tasks + 1, [&](std::size_t task) {
+    if (task > 0) {
+      explored_by_task[task - 1] = explore(std::move(taken[task - 1]), deadline);
+    } else if (neurons_) {
+      neurons_->advance(work_for_neurons(), deadline);
+    }
+  });
   for (Explored& explored : explored_by_task) absorb(std::move(explored));
+  if (neurons_) absorb_neurons();
 }
 
 std::vector<IntervalBox> CaseSearch::undecided() && {

@@ -5,13 +5,15 @@
 
 #include "lib/search/attack.hpp"
 #include "lib/search/case_bounder.hpp"
+#include "lib/search/neurons/neuron_search.hpp"
 #include "lib/support/pool.hpp"
 
 namespace lpcheck {
 
 /// Branch and bound for one question: whether some state of a box satisfies some case. It halves the most promising
-/// boxes first, and attacks from the best states that it has seen. It goes in rounds, on all cores; unless a deadline
-/// cuts one short, they do not depend on the number of threads. The graph and the cases must outlive it.
+/// boxes first, and attacks from the best states that it has seen. Where a box has many sides, it also branches on
+/// neurons. It goes in rounds, on all cores; unless a deadline cuts one short, they do not depend on the number of
+/// threads. The graph and the cases must outlive it.
 class CaseSearch {
  public:
   /// The first attack sets out from `starts`, such as recorded states, which lie in the box.
@@ -46,6 +48,8 @@ class CaseSearch {
   void consider(std::vector<Candidate> candidates);
   void attack(const Deadline& deadline);
   void test_rounding_at(std::span<const double> state);
+  [[nodiscard]] double work_for_neurons() const;
+  void absorb_neurons();
   void choose_order();
   [[nodiscard]] auto order() const {
     return [easiest_first = easiest_first_](const OpenBox& a, const OpenBox& b) {
@@ -68,6 +72,9 @@ class CaseSearch {
   std::vector<IntervalBox> stuck_;
   bool is_blocked_ = false;
   std::uint64_t boxes_ = 0;
+
+  /// Over the whole box, for as long as it may still succeed.
+  std::optional<NeuronSearch> neurons_;
 
   /// The best states that no attack has set out from yet.
   std::vector<Candidate> starts_;

@@ -8,7 +8,7 @@
 namespace lpcheck {
 
 std::pair<double, double> extremes_of(std::span<const double> values) {
-  return with_widest_vectors([values](auto /*vector_bytes*/) {
+  return with_widest_vectors([values] {
     constexpr std::size_t kLanes = 32;
     std::array<double, kLanes> lowest{};
     lowest.fill(values.front());

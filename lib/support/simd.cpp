@@ -1,23 +1,22 @@
 #include "lib/support/simd.hpp"
 
+#include <hwy/targets.h>
+
 #include <cstdlib>
 #include <string_view>
 
 namespace lpcheck {
 
-simd::Support simd::detect() {
-  Support found;
-#if LPCHECK_X86
-  const char* limit = std::getenv("LPCHECK_PORTABLE");
-  found.avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
-               (limit == nullptr || std::string_view(limit) == "avx2");
-  found.basic_avx512 =
-      found.avx2 && limit == nullptr && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
-  found.avx512 = found.basic_avx512 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi") &&
-                 __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512bitalg") &&
-                 __builtin_cpu_supports("avx512vpopcntdq");
-#endif
-  return found;
+simd::Vectors simd::choose_vectors() noexcept {
+  if (const char* given = std::getenv("LPCHECK_PORTABLE")) {
+    // A better target has a lower bit.
+    const std::string_view limit = given;
+    const std::int64_t best = limit == "avx2" ? HWY_AVX2 : limit == "sse4" ? HWY_SSE4 : HWY_STATIC_TARGET;
+    hwy::DisableTargets(best - 1);
+  }
+  const std::int64_t targets = hwy::SupportedTargets();
+  if ((targets & HWY_AVX3_DL) != 0) return Vectors::kAvx512;
+  return (targets & HWY_AVX2) != 0 ? Vectors::kAvx2 : Vectors::kBaseline;
 }
 
 }  // namespace lpcheck

@@ -6,10 +6,6 @@
 
 #include "lib/support/simd.hpp"
 
-#if LPCHECK_X86
-#include <immintrin.h>
-#endif
-
 namespace lpcheck {
 namespace {
 
@@ -38,55 +34,19 @@ Line combined(const Line& a, const Line& b, Operation operation) {
 
 template <typename Operation>
 void combine(const std::uint64_t* a, const std::uint64_t* b, std::span<std::uint64_t> out, Operation operation) {
-  with_widest_vectors([=](auto /*vector_bytes*/) {
+  with_widest_vectors([=] {
     for (std::size_t w = 0; w < out.size(); w += kLineWords)
       std::ranges::copy(combined(line_at(a + w), line_at(b + w), operation), &out[w]);
   });
 }
 
 std::size_t count_words(std::span<const std::uint64_t> words) {
-  return with_widest_vectors([=](auto /*vector_bytes*/) {
+  return with_widest_vectors([=] {
     std::size_t total = 0;
     for (const std::uint64_t word : words) total += static_cast<std::size_t>(std::popcount(word));
     return total;
   });
 }
-
-#if LPCHECK_X86
-/// Fills whole 64-bit words, and returns the number of values that they cover.
-LPCHECK_AVX2 std::size_t within_avx2(std::span<const double> values, double low, double high, std::uint64_t* words) {
-  const __m256d lows = _mm256_set1_pd(low);
-  const __m256d highs = _mm256_set1_pd(high);
-  std::size_t done = 0;
-  for (; done + Bits::kWordBits <= values.size(); done += Bits::kWordBits) {
-    std::uint64_t word = 0;
-#pragma GCC unroll 16
-    for (unsigned i = 0; i < Bits::kWordBits; i += 4) {
-      const __m256d four = _mm256_loadu_pd(&values[done + i]);
-      const __m256d inside =
-          _mm256_and_pd(_mm256_cmp_pd(four, lows, _CMP_GE_OQ), _mm256_cmp_pd(four, highs, _CMP_LE_OQ));
-      word |= static_cast<std::uint64_t>(_mm256_movemask_pd(inside)) << i;
-    }
-    words[done / Bits::kWordBits] = word;
-  }
-  return done;
-}
-
-/// The same by whole bytes.
-LPCHECK_AVX512 std::size_t within_avx512(std::span<const double> values, double low, double high,
-                                         std::uint64_t* words) {
-  const __m512d lows = _mm512_set1_pd(low);
-  const __m512d highs = _mm512_set1_pd(high);
-  const std::size_t whole = values.size() - values.size() % 8;
-  auto* bytes = reinterpret_cast<std::uint8_t*>(words);
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < whole; i += 8) {
-    const __m512d eight = _mm512_loadu_pd(&values[i]);
-    bytes[i / 8] = _mm512_mask_cmp_pd_mask(_mm512_cmp_pd_mask(eight, lows, _CMP_GE_OQ), eight, highs, _CMP_LE_OQ);
-  }
-  return whole;
-}
-#endif
 
 std::size_t count_below(std::uint64_t word, std::size_t bits) {
   return static_cast<std::size_t>(std::popcount(word & ((std::uint64_t{1} << bits) - 1)));
@@ -96,19 +56,6 @@ std::size_t count_below(std::uint64_t word, std::size_t bits) {
 
 Bits::Bits(std::size_t size, bool value) : words_(words_for(size), value ? ~std::uint64_t{0} : 0), size_(size) {
   if (value) clear_padding();
-}
-
-Bits Bits::within(std::span<const double> values, double low, double high) {
-  Bits bits(values.size());
-  std::size_t i = 0;
-#if LPCHECK_X86
-  if (has_avx2()) i = (has_avx512() ? within_avx512 : within_avx2)(values, low, high, bits.words_.data());
-#endif
-  for (; i < values.size(); ++i) {
-    const auto inside = static_cast<std::uint64_t>(values[i] >= low) & static_cast<std::uint64_t>(values[i] <= high);
-    bits.words_[i / kWordBits] |= inside << (i % kWordBits);
-  }
-  return bits;
 }
 
 bool Bits::any() const { return first() < size_; }
@@ -129,15 +76,14 @@ std::size_t Bits::count(std::size_t begin, std::size_t end) const {
 }
 
 std::size_t Bits::count_both(const Bits& other) const {
-  return with_widest_vectors(
-      [a = words_.data(), b = other.words_.data(), words = words_.size()](auto /*vector_bytes*/) {
-        Line totals{};
-        for (std::size_t w = 0; w < words; w += kLineWords) {
-          for (std::size_t i = 0; i < kLineWords; ++i)
-            totals[i] += static_cast<std::uint64_t>(std::popcount(a[w + i] & b[w + i]));
-        }
-        return std::reduce(totals.begin(), totals.end());
-      });
+  return with_widest_vectors([a = words_.data(), b = other.words_.data(), words = words_.size()] {
+    Line totals{};
+    for (std::size_t w = 0; w < words; w += kLineWords) {
+      for (std::size_t i = 0; i < kLineWords; ++i)
+        totals[i] += static_cast<std::uint64_t>(std::popcount(a[w + i] & b[w + i]));
+    }
+    return std::reduce(totals.begin(), totals.end());
+  });
 }
 
 std::size_t Bits::assign_both(const Bits& a, const Bits& b) {
@@ -175,8 +121,7 @@ void BitCounts::add(const Bits& bits) {
   while (top < planes_.size() && planes_[top].has_waiting) planes_[top++].has_waiting = false;
   if (top == planes_.size()) planes_.push_back({Bits(bits.size()), Bits(bits.size())});
   planes_[top].has_waiting = true;
-  with_widest_vectors([top, planes = planes_.data(),
-                       added = std::span(bits.words_.data(), bits.words_.size())](auto /*vector_bytes*/) {
+  with_widest_vectors([top, planes = planes_.data(), added = std::span(bits.words_.data(), bits.words_.size())] {
     for (std::size_t w = 0; w < added.size(); w += kLineWords) {
       Line carry = line_at(&added[w]);
       for (Plane& plane : std::span(planes, top)) {

@@ -42,7 +42,7 @@ void CriticTrainer::learn(const Experience& experience, std::span<const Minibatc
     });
     std::ranges::fill(gradient, 0);
     for (const Tape<float>& shard : shards_) {
-      with_widest_vectors([part = shard.weight_gradients(), total = gradient.data()](auto /*vector_bytes*/) {
+      with_widest_vectors([part = shard.weight_gradients(), total = gradient.data()] {
         std::transform(part.begin(), part.end(), total, total, std::plus());
       });
     }

@@ -67,9 +67,7 @@ void for_each_episode(const Task& task, std::size_t count, const std::function<v
 }
 
 Actor actor_in(const Task& task, const Policy& policy, std::span<const Silenced> silenced) {
-  const Precision precision = policy.graph.precision();
-  const bool is_single = task.robot && (precision == Precision::kFloat32 || precision == Precision::kFloat16);
-  return {policy, 1, silenced, is_single ? Actor::Numbers::kFloats : Actor::Numbers::kDoubles};
+  return {policy, 1, silenced, task.robot ? Numbers::kOwn : Numbers::kDoubles};
 }
 
 std::vector<double> output_for(Actor& actor, const Policy& policy, const Task& task, const std::vector<double>& state,

@@ -33,7 +33,7 @@ void Adam::step(std::span<const double> gradient, double rate, double clip) {
     const double slope = gradient[i];
     return trainable[i] != 0 ? slope : 0;
   };
-  const double squares = with_widest_vectors([=, count = weights_.size()](auto /*vector_bytes*/) {
+  const double squares = with_widest_vectors([=, count = weights_.size()] {
     constexpr std::size_t kLanes = 4;
     std::array<double, kLanes> sums{};
     for_each_in_lanes<kLanes>(count, [&](std::size_t lane, std::size_t i) { sums[lane] += slope_at(i) * slope_at(i); });
@@ -44,7 +44,7 @@ void Adam::step(std::span<const double> gradient, double rate, double clip) {
   ++steps_;
   const double stride = rate / (1 - std::pow(kFirstDecay, steps_));
   const double second_correction = 1 / (1 - std::pow(kSecondDecay, steps_));
-  with_widest_vectors([=, first = first_, second = second_, weights = weights_](auto /*vector_bytes*/) {
+  with_widest_vectors([=, first = first_, second = second_, weights = weights_] {
     for (std::size_t i = 0; i < weights.size(); ++i) {
       const double slope = slope_at(i) * scale;
       first[i] += (1 - kFirstDecay) * (slope - first[i]);

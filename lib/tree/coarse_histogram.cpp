@@ -44,8 +44,7 @@ CoarseHistogram coarse_histogram(const Features& features, const NodeRows& node,
   std::vector<std::uint64_t> addends(std::min(kBlockRows, node.rows.size()));
   for (std::size_t start = 0; start < node.rows.size(); start += kBlockRows) {
     const auto block = node.rows.subspan(start, std::min(kBlockRows, node.rows.size() - start));
-    with_widest_vectors([packing, responses = node.responses.subspan(start, block.size()),
-                         out = addends.data()](auto /*vector_bytes*/) {
+    with_widest_vectors([packing, responses = node.responses.subspan(start, block.size()), out = addends.data()] {
       std::ranges::transform(responses, out, [&](double response) { return packing.pack(response); });
     });
     for (std::size_t g = 0; g < groups.size(); ++g) {
@@ -87,8 +86,7 @@ std::vector<CoarseHistogram> root_histograms(const Features& features, std::span
       for (std::size_t row = 0; row < rows; ++row) addends[row].of_root[r] = packing.pack(responses[start + row]);
     }
     for (std::size_t g = 0; g < groups.size(); ++g) {
-      with_widest_vectors([rows, table = &sums[g * kGroupBins], bins = &groups[g][start],
-                           added = addends.data()](auto /*vector_bytes*/) {
+      with_widest_vectors([rows, table = &sums[g * kGroupBins], bins = &groups[g][start], added = addends.data()] {
         for (std::size_t row = 0; row < rows; ++row) {
           const RootSums addend = added[row];
           const std::uint32_t of_row = bins[row];

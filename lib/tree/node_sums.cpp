@@ -21,7 +21,7 @@ FixedPoint::FixedPoint(std::span<const double> responses) {
 ResponseSummary::ResponseSummary(std::span<const double> responses, FixedPoint fixed) {
   // Measured from one of the responses, the squares lose few digits when the mean is taken out of them.
   const double origin = responses.front();
-  const auto [total, squares] = with_widest_vectors([=](auto /*vector_bytes*/) {
+  const auto [total, squares] = with_widest_vectors([=] {
     constexpr std::size_t kLanes = 32;
     std::array<double, kLanes> lane_totals{};
     std::array<double, kLanes> lane_squares{};
@@ -33,7 +33,7 @@ ResponseSummary::ResponseSummary(std::span<const double> responses, FixedPoint f
     return std::pair(std::accumulate(lane_totals.begin(), lane_totals.end(), 0.0),
                      std::accumulate(lane_squares.begin(), lane_squares.end(), 0.0));
   });
-  fixed_total = with_widest_vectors([=](auto /*vector_bytes*/) {
+  fixed_total = with_widest_vectors([=] {
     std::int64_t sum = 0;
     for (const double response : responses) sum += fixed(response);
     return sum;

@@ -7,6 +7,7 @@
 #include "solver/decide/decide.hpp"
 #include "solver/network/network_encoding.hpp"
 #include "solver/z3/witness.hpp"
+#include "lib/search/lattice.hpp"
 
 namespace lpcheck {
 namespace {
@@ -228,7 +229,8 @@ SearchResult NetworkSearch::find(const Formula& formula, Effort effort, const De
     return {{Verdict::kSat, known.front()}};
 
   if (const std::optional<Cases> cases = Cases::of(network_, sides, rest)) {
-    CaseSearch search(network_.graph, *cases, sides, starts_within(sides, attack_starts_), deadline);
+    const std::optional<RewrittenCases> lattice = as_lattice(network_.graph, *cases);
+    CaseSearch search(lattice ? lattice->graph : network_.graph, lattice ? lattice->cases : *cases, sides, starts_within(sides, attack_starts_), deadline);
     SearchResult result = conclude(search, *box, formula, effort, deadline);
     if (result.verdict == Verdict::kUnknown) result.undecided = std::move(search).undecided();
     return result;

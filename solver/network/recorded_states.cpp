@@ -26,7 +26,7 @@ void visit_recorded_states(const NetworkProblem& problem, const Trace& trace, st
 
   std::vector<Slot> slots;
   for (const std::string& name : names) slots.push_back(problem.network.graph.slot_of(problem.network.names.at(name)));
-  const Runner runner(problem.network.graph, slots);
+  const Runner runner(problem.network.graph, slots, Numbers::kDoubles);
   trace.scan({states}, [&](const Batch& batch) {
     Columns columns = runner.at(batch.columns, batch.rows);
     const Bits defined = defined_steps(columns, batch.rows);

@@ -130,7 +130,7 @@ class OnnxBinder {
     binding_.precision = std::max(policy.precision, policy.graph.precision());
     if (binding_.precision != Precision::kFloat16) return;
     binding_.cautions.push_back(
-        fmt::format("{}: measures are about its float16 weights in exact arithmetic; a device that also computes in "
+        fmt::format("{}: measures are about its float16 weights in float32 arithmetic; a device that also computes in "
                     "float16 rounds each value by up to 1 part in 2,048, which only proofs allow for",
                     binding_.policy));
   }

@@ -28,52 +28,21 @@ struct SizeSum {
   sum += factor * values;
 }
 
-struct Combination {
-  [[gnu::always_inline]] static double run(double* out, double a, Row longer, double b, Row shorter) {
+}  // namespace
+
+double combine_rows(double* out, double a, Row x, double b, Row y) {
+  if (x.size() < y.size()) return combine_rows(out, b, y, a, x);
+  return with_widest_vectors([=] {
     SizeSum size;
-    for (std::size_t i = 0; i < longer.size(); i += kRowStep) {
+    for (std::size_t i = 0; i < x.size(); i += kRowStep) {
       Lanes sum{};
-      add_scaled(sum, a, &longer[i]);
-      if (i < shorter.size()) add_scaled(sum, b, &shorter[i]);
+      add_scaled(sum, a, &x[i]);
+      if (i < y.size()) add_scaled(sum, b, &y[i]);
       std::memcpy(out + i, &sum, sizeof sum);
       size.add(sum);
     }
     return size.total();
-  }
-};
-
-struct SizeOfCombination {
-  [[gnu::always_inline]] static double run(std::span<const double> weights, const double* matrix, std::size_t length) {
-    SizeSum size;
-    for (std::size_t i = 0; i < length; i += kRowStep) {
-      Lanes sum{};
-      for (std::size_t row = 0; row < weights.size(); ++row) add_scaled(sum, weights[row], matrix + row * length + i);
-      size.add(sum);
-    }
-    return size.total();
-  }
-};
-
-#if LPCHECK_X86
-template <typename Loop, typename... Arguments>
-LPCHECK_AVX2 double run_with_avx2(Arguments... arguments) {
-  return Loop::run(arguments...);
-}
-#endif
-
-template <typename Loop, typename... Arguments>
-double run_loop(Arguments... arguments) {
-#if LPCHECK_X86
-  static const bool kHasAvx2 = has_avx2();
-  if (kHasAvx2) return run_with_avx2<Loop>(arguments...);
-#endif
-  return Loop::run(arguments...);
-}
-
-}  // namespace
-
-double combine_rows(double* out, double a, Row x, double b, Row y) {
-  return x.size() >= y.size() ? run_loop<Combination>(out, a, x, b, y) : run_loop<Combination>(out, b, y, a, x);
+  });
 }
 
 double sum_of_sizes(Row x) {
@@ -82,7 +51,15 @@ double sum_of_sizes(Row x) {
 }
 
 double size_of_combination(std::span<const double> weights, const double* matrix, std::size_t length) {
-  return run_loop<SizeOfCombination>(weights, matrix, length);
+  return with_widest_vectors([=] {
+    SizeSum size;
+    for (std::size_t i = 0; i < length; i += kRowStep) {
+      Lanes sum{};
+      for (std::size_t row = 0; row < weights.size(); ++row) add_scaled(sum, weights[row], matrix + row * length + i);
+      size.add(sum);
+    }
+    return size.total();
+  });
 }
 
 }  // namespace lpcheck::reach

@@ -4,7 +4,7 @@
 #include <span>
 
 /// The loops over the coefficients of affine forms. Every row's length is a multiple of kRowStep. The results have the
-/// same bits with and without AVX2.
+/// same bits on every processor.
 namespace lpcheck::reach {
 
 inline constexpr std::size_t kRowStep = 4;

@@ -1,0 +1,164 @@
+// As in Planet (Ehlers, ATVA 2017), each closed leaf names the splits that closed it. A split that is not among them
+// needs no second half, and the neurons that are named most often are split first.
+#include "lib/search/neurons/neuron_search.hpp"
+
+#include <algorithm>
+
+namespace lpcheck {
+
+NeuronSearch::NeuronSearch(std::shared_ptr<const Layers> layers, const Cases& cases, std::vector<OpenBox> boxes)
+    : cases_(cases), bounder_(std::move(layers)), boxes_(std::move(boxes)) {}
+
+void NeuronSearch::start_case() {
+  const OpenBox& box = boxes_.back();
+  if (!network_) {
+    bounder_.bound(box.sides, box.phases);
+    work_ += bounder_.work() + network_.emplace(bounder_).work();
+  }
+  if (!network_->is_usable()) {
+    open_leaves_ = kMostOpenLeaves;
+    return;
+  }
+  LinearProgram program = network_->program_for(cases_, box.cases.back());
+  owners_.assign(program.variables.size() + program.rows.size(), std::nullopt);
+  parts_.clear();
+  for (const RelaxedNetwork::Neuron& neuron : network_->neurons()) {
+    for (const auto& side : neuron.sides) owners_[side.constraint] = parts_.size();
+    parts_.push_back(neuron.range);
+  }
+  activities_.assign(parts_.size(), 0);
+  work_ += simplex_.emplace(std::move(program)).work();
+}
+
+void NeuronSearch::hold(std::size_t neuron, Enclosure part) {
+  const RelaxedNetwork::Neuron& held = network_->neurons()[neuron];
+  for (const auto& side : held.sides) simplex_->restrict(side.constraint, held.range_of(side, part));
+  parts_[neuron] = part;
+}
+
+double NeuronSearch::input_of(const RelaxedNetwork::Neuron& neuron) const {
+  double input = neuron.input.constant;
+  for (const auto [variable, weight] : neuron.input.terms) input += weight * simplex_->value(variable);
+  return input;
+}
+
+std::optional<std::size_t> NeuronSearch::neuron_to_split() const {
+  constexpr double kNegligibleGap = 1e-7;
+  // Where the objective is level, it prefers no neuron, and those that are often culprits go first.
+  static const double kWeightOfActivity = getenv("WA") ? atof(getenv("WA")) : 1e-4;
+  static const double kPower = getenv("WP") ? atof(getenv("WP")) : 0;
+  constexpr double kLeastActivity = 0.01;
+  std::optional<std::size_t> best;
+  double best_score = 0;
+  for (std::size_t n = 0; n < parts_.size(); ++n) {
+    const RelaxedNetwork::Neuron& neuron = network_->neurons()[n];
+    if (neuron.activation->pieces_over(parts_[n]).size() == 1) continue;
+    const double exact = neuron.activation->image(Enclosure::at(input_of(neuron))).middle();
+    const double gap = std::abs(simplex_->value(neuron.output) - exact) - neuron.input.error;
+    if (!(gap > kNegligibleGap * neuron.range.width())) continue;
+    double price = 0;
+    for (const auto& side : neuron.sides) price += simplex_->price(side.constraint);
+    const double most = -parts_[n].low * parts_[n].high / parts_[n].width();
+    const double score = price * std::pow(gap, 1 - kPower) * std::pow(most, kPower) +
+                         kWeightOfActivity * (activities_[n] + kLeastActivity) * gap / neuron.range.width();
+    if (score <= best_score) continue;
+    best = n;
+    best_score = score;
+  }
+  return best;
+}
+
+/// At the kink that is nearest to the point, whose own side comes first.
+void NeuronSearch::split(std::size_t neuron) {
+  const RelaxedNetwork::Neuron& chosen = network_->neurons()[neuron];
+  const Enclosure whole = parts_[neuron];
+  const double input = input_of(chosen);
+  const auto distance = [&](const LinearPiece& piece) { return std::abs(piece.start - input); };
+  const double kink = std::ranges::min(chosen.activation->pieces_over(whole).subspan(1), {}, distance).start;
+  const Enclosure lower{whole.low, kink};
+  const Enclosure upper{kink, whole.high};
+  splits_.push_back({neuron, whole, input < kink ? upper : lower});
+  hold(neuron, input < kink ? lower : upper);
+}
+
+NeuronSearch::Culprits NeuronSearch::blame_conflict() {
+  constexpr double kDecay = 0.95;
+  Culprits culprits;
+  for (const std::size_t constraint : simplex_->conflict()) {
+    if (owners_[constraint]) culprits.push_back(*owners_[constraint]);
+  }
+  std::ranges::sort(culprits);
+  culprits.erase(std::ranges::unique(culprits).begin(), culprits.end());
+  for (double& activity : activities_) activity *= kDecay;
+  for (const std::size_t neuron : culprits) activities_[neuron] += 1;
+  return culprits;
+}
+
+void NeuronSearch::backtrack(Culprits culprits) {
+  for (; !splits_.empty(); splits_.pop_back()) {
+    Split& last = splits_.back();
+    if (std::ranges::binary_search(culprits, last.neuron)) {
+      if (!last.of_first_half) {
+        last.of_first_half = std::move(culprits);
+        return hold(last.neuron, last.second_half);
+      }
+      Culprits of_both;
+      std::ranges::set_union(culprits, *last.of_first_half, std::back_inserter(of_both));
+      culprits = std::move(of_both);
+      // A neuron with several kinks may still be held by an earlier split.
+      if (std::ranges::count(splits_, last.neuron, &Split::neuron) == 1) std::erase(culprits, last.neuron);
+    }
+    hold(last.neuron, last.whole);
+  }
+  simplex_.reset();
+  boxes_.back().cases.pop_back();
+  if (!boxes_.back().cases.empty()) return;
+  boxes_.pop_back();
+  network_.reset();
+}
+
+Candidate NeuronSearch::state() const {
+  Candidate candidate;
+  for (const Enclosure side : boxes_.back().sides)
+    candidate.state.push_back(std::clamp(simplex_->value(candidate.state.size()), side.low, side.high));
+  return candidate;
+}
+
+void NeuronSearch::visit() {
+  const double before = simplex_->work();
+  const Simplex::Outcome outcome = simplex_->solve();
+  work_ += simplex_->work() - before;
+  if (outcome == Simplex::Outcome::kInfeasible) return backtrack(blame_conflict());
+  if (outcome == Simplex::Outcome::kOptimal) {
+    candidates_.push_back(state());
+    if (const std::optional<std::size_t> neuron = neuron_to_split()) return split(*neuron);
+    solutions_.push_back(state());
+  }
+  ++open_leaves_;
+  Culprits all;
+  for (const Split& each : splits_) all.push_back(each.neuron);
+  std::ranges::sort(all);
+  backtrack(std::move(all));
+}
+
+void NeuronSearch::advance(double work, const Deadline& deadline) {
+  while (!is_over() && work_ < work && solutions_.empty() && !deadline.passed()) {
+    if (simplex_) {
+      visit();
+    } else {
+      start_case();
+    }
+  }
+}
+
+double NeuronSearch::progress() const {
+  double closed = 0;
+  double share = 1;
+  for (const Split& each : splits_) {
+    share /= 2;
+    if (each.of_first_half) closed += share;
+  }
+  return closed;
+}
+
+}  // namespace lpcheck
