@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include <fmt/ranges.h>
 #include "grammar/lexemes.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
@@ -13,7 +14,7 @@
 namespace lpcheck {
 namespace {
 
-/// A parenthesis, or a run of other characters. It is empty at the end of the file.
+/// A parenthesis, a bracket, a comma, a string, or a run of other characters. It is empty at the end of the file.
 struct Word {
   std::string_view text;
   std::size_t line = 1;
@@ -66,9 +67,11 @@ class WordStream {
 
  private:
   static std::size_t word_length(std::string_view text) {
-    if (text.starts_with('(') || text.starts_with(')')) return 1;
+    constexpr std::string_view kMarks = "()[],;";
+    if (kMarks.find(text.front()) != std::string_view::npos) return 1;
+    if (const std::optional<std::size_t> quoted = lexemes::string(text)) return *quoted;
     std::size_t length = 1;
-    while (length < text.size() && std::string_view("();").find(text[length]) == std::string_view::npos &&
+    while (length < text.size() && kMarks.find(text[length]) == std::string_view::npos &&
            lexemes::spaces(text.substr(length)) == 0)
       ++length;
     return length;
@@ -111,6 +114,12 @@ class VnnLibReader {
 
  private:
   using Declared = std::map<std::size_t, Word>;
+  /// Where a tensor's elements stand among the inputs or the outputs.
+  struct Elements {
+    char letter = 'X';
+    std::size_t first = 0;
+    std::vector<std::size_t> shape;
+  };
 
   void command() {
     words_.expect("(");
@@ -129,8 +138,11 @@ class VnnLibReader {
       has_named_output_ = has_named_output_ || names_an_output(assertions_.back());
     } else if (name.text == "set-logic") {
       words_.take();
-    } else if (name.text == "vnnlib-version" || name.text == "declare-network") {
-      words_.fail(name, "this is VNN-LIB 2; lpcheck reads version 1, which declares each X_i and Y_j as a constant");
+    } else if (name.text == "vnnlib-version") {
+      const Word version = words_.take();
+      if (!version.text.starts_with("<2.") && !version.text.starts_with("2.")) words_.fail_at(version, "version <2.0>");
+    } else if (name.text == "declare-network") {
+      declare_network(name);
     } else if (name.text != "check-sat" && name.text != "get-model" && name.text != "exit") {
       words_.fail_at(name, "declare-const or assert");
     }
@@ -156,7 +168,69 @@ class VnnLibReader {
     if (!query_end_ && (command.text == "check-sat" || command.text == "exit")) query_end_ = command;
   }
 
+  void declare_network(const Word& command) {
+    if (!inputs_.empty() || !outputs_.empty())
+      words_.fail(command, "lpcheck reads a query about one network, and one is already declared");
+    words_.take();
+    while (words_.accept("(")) {
+      const Word kind = words_.take();
+      if (kind.text != "declare-input" && kind.text != "declare-output")
+        words_.fail_at(kind, "declare-input or declare-output");
+      declare_tensor(kind.text == "declare-input");
+      words_.expect(")");
+    }
+  }
+
+  void declare_tensor(bool is_input) {
+    const Word name = words_.take();
+    const Word type = words_.take();
+    const std::string kind = lower_case(type.text);
+    if (kind != "real" && kind != "float16" && kind != "float32" && kind != "float64")
+      words_.fail_at(type, "real, float16, float32 or float64");
+    property_.is_real = property_.is_real && kind == "real";
+    VnnLibTensor tensor{std::string(name.text), std::string(type.text), bracketed()};
+    for (const std::size_t extent : tensor.shape) {
+      tensor.size *= std::min(extent, limits::kColumns + 1);
+      if (inputs_.size() + outputs_.size() + tensor.size > limits::kColumns)
+        words_.fail(name, fmt::format("more than {} variables", limits::kColumns));
+    }
+    if (const std::string_view next = words_.next().text; next.size() > 1 && next.starts_with('"'))
+      tensor.onnx_name = words_.take().text.substr(1, next.size() - 2);
+    Declared& declared = is_input ? inputs_ : outputs_;
+    if (!tensors_.emplace(name.text, Elements{is_input ? 'X' : 'Y', declared.size(), tensor.shape}).second)
+      words_.fail(name, fmt::format("{} is already declared", quote(name.text)));
+    for (std::size_t i = 0; i < tensor.size; ++i) declared.emplace(declared.size(), name);
+    (is_input ? property_.input_tensors : property_.output_tensors).push_back(std::move(tensor));
+  }
+
+  /// A shape, or an index.
+  std::vector<std::size_t> bracketed() {
+    std::vector<std::size_t> numbers;
+    words_.expect("[");
+    while (!words_.accept("]")) {
+      if (!numbers.empty()) words_.expect(",");
+      const Word word = words_.take();
+      const char* const last = word.text.data() + word.text.size();
+      const auto [end, error] = std::from_chars(word.text.data(), last, numbers.emplace_back());
+      if (error != std::errc() || end != last) words_.fail_at(word, "a whole number");
+    }
+    return numbers;
+  }
+
+  Linear element_of(const Word& name) {
+    const Elements& tensor = tensors_.at(name.text);
+    std::vector<std::size_t> index = words_.next().text == "[" ? bracketed() : std::vector<std::size_t>();
+    if (tensor.shape.empty() && index == std::vector<std::size_t>{0}) index.clear();
+    if (!std::ranges::equal(index, tensor.shape, std::less()))
+      words_.fail(name, fmt::format("{} has the shape [{}], so it has no element [{}]", quote(name.text),
+                                    fmt::join(tensor.shape, ", "), fmt::join(index, ", ")));
+    std::size_t position = 0;
+    for (std::size_t axis = 0; axis < index.size(); ++axis) position = position * tensor.shape[axis] + index[axis];
+    return Linear::of(fmt::format("{}_{}", tensor.letter, tensor.first + position));
+  }
+
   void declare(const Word& name) {
+    if (!tensors_.empty()) words_.fail(name, "a file that declares a network declares no other variable");
     std::size_t number = 0;
     const bool is_input = name.text.starts_with("X_");
     if (is_input || name.text.starts_with("Y_"))
@@ -188,14 +262,18 @@ class VnnLibReader {
   }
 
   Formula formula(std::size_t depth) {
-    static const std::map<std::string_view, Relation> kRelations{{"<", Relation::kLess},
-                                                                 {"<=", Relation::kLessEqual},
-                                                                 {">", Relation::kGreater},
-                                                                 {">=", Relation::kGreaterEqual},
-                                                                 {"=", Relation::kEqual}};
+    static const std::map<std::string_view, Relation> kRelations{
+        {"<", Relation::kLess},          {"<=", Relation::kLessEqual}, {">", Relation::kGreater},
+        {">=", Relation::kGreaterEqual}, {"=", Relation::kEqual},      {"==", Relation::kEqual}};
     if (words_.next().text == "true" || words_.next().text == "false") return constant(words_.take().text == "true");
     const Word op = open(depth, "a formula in parentheses");
     if (kRelations.contains(op.text)) return chain(kRelations.at(op.text), depth);
+    if (op.text == "!=") {
+      const Linear left = term(depth + 1);
+      const Formula equal = comparison({left, Relation::kEqual, term(depth + 1)});
+      words_.expect(")");
+      return negation(equal);
+    }
     if (op.text != "and" && op.text != "or" && op.text != "not") words_.fail_at(op, "and, or, not or a comparison");
     std::vector<Formula> operands;
     do {
@@ -243,7 +321,8 @@ class VnnLibReader {
     left = right.terms.empty() ? left.times(right.constant) : right.times(left.constant);
   }
 
-  [[nodiscard]] Linear operand(const Word& word) const {
+  Linear operand(const Word& word) {
+    if (tensors_.contains(word.text)) return element_of(word);
     if (names_.contains(word.text)) return Linear::of(std::string(word.text));
     std::optional<Rational> number;
     try {
@@ -259,6 +338,7 @@ class VnnLibReader {
   Declared inputs_;
   Declared outputs_;
   std::set<std::string_view> names_;
+  std::map<std::string_view, Elements> tensors_;
   std::vector<Formula> assertions_;
   bool has_named_output_ = false;
   std::optional<Word> query_end_;

@@ -9,8 +9,24 @@
 /// VNN-LIB, the part of SMT-LIB in which the Verification of Neural Networks Competition states its properties.
 namespace lpcheck {
 
-/// A file asserts an unsafe condition over a network's inputs `X_i` and outputs `Y_j`.
+/// An input or an output, as version 2 declares it.
+struct VnnLibTensor {
+  std::string name;
+  std::string type;
+  std::vector<std::size_t> shape;
+  std::size_t size = 1;
+  /// What the model calls it, if the file says.
+  std::string onnx_name;
+};
+
+/// A file asserts an unsafe condition over a network's inputs `X_i` and outputs `Y_j`. The elements of version 2's
+/// tensors get those names, in order.
 struct VnnLibProperty {
+  /// Empty in version 1.
+  std::vector<VnnLibTensor> input_tensors;
+  std::vector<VnnLibTensor> output_tensors;
+  /// Whether it declares real numbers, and no type that a runtime rounds to.
+  bool is_real = true;
   /// The line that declares each input, and each output.
   std::vector<std::size_t> input_lines;
   std::vector<std::size_t> output_lines;

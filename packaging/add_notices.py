@@ -17,7 +17,6 @@ COMPILED_IN = [
     "libcli11-dev",
     "libeigen3-dev",
     "libfmt-dev",
-    "libhwy-dev",
     "libonnx-dev",
     "libtomlplusplus-dev",
     "nlohmann-json3-dev",

@@ -101,12 +101,23 @@ void require_count(const VnnLibFile& file, const std::vector<std::size_t>& lines
          counted(lines.size(), noun), policy, wanted);
 }
 
+/// Empty if the file gives none.
+std::string onnx_names(const std::vector<VnnLibTensor>& tensors, std::string_view separator) {
+  std::vector<std::string> names;
+  for (const VnnLibTensor& tensor : tensors) names.push_back(tensor.onnx_name);
+  return std::ranges::all_of(names, &std::string::empty) ? "" : join(names, separator);
+}
+
 /// The model as it is stored, with no task's clipping or choice.
 Network stored_network(const VnnLibFile& file, const PolicyFile& policy) {
   const Graph& graph = policy.policy.graph;
   if (graph.is_recurrent()) refuse("{} is recurrent, and VNN-LIB speaks of one step", policy.name);
   const std::span<const ValueId> outputs = graph.values_of(policy.policy.action);
   require_count(file, file.property.input_lines, graph.inputs(), "input", policy.name);
+  const std::vector<VnnLibTensor>& declared = file.property.input_tensors;
+  if (declared.size() > 1 &&
+      !std::ranges::equal(declared, policy.binding.inputs, {}, &VnnLibTensor::size, &Binding::Input::width))
+    refuse("{}: its inputs do not have the sizes of those of {}, in their order", file.name, policy.name);
   require_count(file, file.property.output_lines, outputs.size(), "output", policy.name);
   try {
     require_boundable(graph, outputs);
@@ -221,7 +232,8 @@ BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<R
 }
 
 PolicyFile without_roles(const VnnLibFile& file, PolicyFile policy) {
-  const Arithmetic arithmetic = policy.binding.arithmetic.value_or(Arithmetic::kReal);
+  const Arithmetic arithmetic =
+      policy.binding.arithmetic.value_or(file.property.is_real ? Arithmetic::kReal : Arithmetic::kRuntime);
   policy.binding.choose(arithmetic);
   const std::shared_ptr<const OnnxSource> source = policy.onnx;
   if (!source) return policy;
@@ -232,7 +244,14 @@ PolicyFile without_roles(const VnnLibFile& file, PolicyFile policy) {
     policy.binding.choose(arithmetic);
   };
   const Binding usual = policy.binding;
-  if (!usual.is_plain || !usual.assumptions.empty()) read_again();
+  const std::string inputs = onnx_names(file.property.input_tensors, ",");
+  const std::string outputs = onnx_names(file.property.output_tensors, ", ");
+  if (!inputs.empty() && !options.inputs) options.inputs = inputs;
+  if (!outputs.empty() && !options.action && file.property.output_tensors.size() == 1) options.action = outputs;
+  if (!usual.is_plain || !usual.assumptions.empty() || !inputs.empty() || !outputs.empty()) read_again();
+  if (!outputs.empty() && policy.binding.action != outputs)
+    refuse("{}: it declares the outputs {}, but those of {} are {}, in that order", file.name, printable(outputs),
+           policy.name, printable(policy.binding.action));
   // Where the action is the first output, leaving the others undeclared changes no Y.
   if (file.property.output_lines.size() == usual.action_width &&
       policy.binding.action.starts_with(usual.action + ", ")) {

@@ -176,13 +176,8 @@ void refuse_other_compression(std::string_view head, const std::string& name) {
 }
 
 ByteStream decoded(ByteStream bytes, const std::string& name) {
-  std::string head = first_bytes(bytes);
-  if (head.starts_with("\x1F\x8B")) {
-    const auto gzip = std::make_shared<GzipReader>(prepend(head, std::move(bytes)), name);
-    bytes = [gzip](std::span<char> buffer) { return gzip->read(buffer); };
-    head = first_bytes(bytes);
-  }
-  refuse_other_compression(head, name);
+  bytes = unpacked(std::move(bytes), name);
+  const std::string head = first_bytes(bytes);
   if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
     return stream_of_pieces(std::make_shared<Utf16Reader>(prepend(head, std::move(bytes)), name));
   }
@@ -190,6 +185,14 @@ ByteStream decoded(ByteStream bytes, const std::string& name) {
 }
 
 }  // namespace
+
+ByteStream unpacked(ByteStream bytes, const std::string& name) {
+  const std::string head = first_bytes(bytes);
+  refuse_other_compression(head, name);
+  if (!head.starts_with("\x1F\x8B")) return prepend(head, std::move(bytes));
+  const auto gzip = std::make_shared<GzipReader>(prepend(head, std::move(bytes)), name);
+  return [gzip](std::span<char> buffer) { return gzip->read(buffer); };
+}
 
 ByteStream as_text(ByteStream bytes, const std::string& name) {
   return LineLimit(decoded(std::move(bytes), name), name);

@@ -12,19 +12,23 @@ double glorot(std::size_t inputs, std::size_t outputs) { return std::sqrt(6 / st
 
 }  // namespace
 
-Signal gru_update(Signal hidden, Signal update_gate, Signal candidate) {
-  const Signal kept = update_gate(Operator::kSigmoid);
-  const Signal fresh = candidate(Operator::kTanh);
+Signal usual_activation(std::size_t which, Signal sums) {
+  return sums(which == 0 ? Operator::kSigmoid : Operator::kTanh);
+}
+
+Signal gru_update(Signal hidden, Signal update_gate, Signal candidate, const CellActivation& activated) {
+  const Signal kept = activated(0, update_gate);
+  const Signal fresh = activated(1, candidate);
   return fresh + kept * (hidden - fresh);
 }
 
 std::pair<Signal, Signal> lstm_update(Signal cell, Signal input_gate, Signal forget_gate, Signal candidate,
-                                      Signal output_gate) {
-  const Signal kept = forget_gate(Operator::kSigmoid) * cell;
-  const Signal admitted = input_gate(Operator::kSigmoid);
-  const Signal next = kept + admitted * candidate(Operator::kTanh);
-  const Signal shown = output_gate(Operator::kSigmoid);
-  return {shown * next(Operator::kTanh), next};
+                                      Signal output_gate, const CellActivation& activated) {
+  const Signal kept = activated(0, forget_gate) * cell;
+  const Signal admitted = activated(0, input_gate);
+  const Signal next = kept + admitted * activated(1, candidate);
+  const Signal shown = activated(0, output_gate);
+  return {shown * activated(2, next), next};
 }
 
 std::vector<double> CellBuilder::uniform(std::size_t count, double low, double high) {

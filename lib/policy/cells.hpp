@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "lib/network/graph.hpp"
 #include "lib/policy/wiring.hpp"
 
@@ -54,10 +55,15 @@ class CellBuilder {
   Random& random_;
 };
 
+/// By its place in ONNX's list: 0 for the gates, 1 for the candidate, and 2 for what an LSTM shows of its cell.
+using CellActivation = std::function<Signal(std::size_t which, Signal sums)>;
+Signal usual_activation(std::size_t which, Signal sums);
+
 /// The arithmetic of the two classic cells, from their gates before activation. Imported ones use it too.
-Signal gru_update(Signal hidden, Signal update_gate, Signal candidate);
+Signal gru_update(Signal hidden, Signal update_gate, Signal candidate,
+                  const CellActivation& activated = usual_activation);
 /// Gives h and then c.
 std::pair<Signal, Signal> lstm_update(Signal cell, Signal input_gate, Signal forget_gate, Signal candidate,
-                                      Signal output_gate);
+                                      Signal output_gate, const CellActivation& activated = usual_activation);
 
 }  // namespace lpcheck

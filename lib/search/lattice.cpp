@@ -8,9 +8,9 @@
 #include "lib/search/lattice.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
-#include <array>
 #include <numeric>
 #include <utility>
 
@@ -263,7 +263,8 @@ std::optional<RewrittenCases> as_lattice(const Graph& graph, const Cases& cases)
   const std::vector<ValueId> values = add_units(reader.units(), groups, rewritten.graph);
   for (Constraint& constraint : rewritten.cases.constraints) {
     for (Weighted& term : constraint.sum)
-      term.value = values[wanted[static_cast<std::size_t>(std::ranges::lower_bound(watched, term.value) - watched.begin())]];
+      term.value =
+          values[wanted[static_cast<std::size_t>(std::ranges::lower_bound(watched, term.value) - watched.begin())]];
   }
   return rewritten;
 }

@@ -49,8 +49,8 @@ requirements:
     - python
     - numpy >=1.22
   ignore_run_exports:
-    # Only their headers are used.
-    from_package: [libboost-devel, libhwy]
+    # Only its headers are used.
+    from_package: [libboost-devel]
 
 tests:
   - script:

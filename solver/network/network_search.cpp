@@ -2,12 +2,12 @@
 
 #include "lib/search/branch_and_bound.hpp"
 #include "lib/search/case_search.hpp"
+#include "lib/search/lattice.hpp"
 #include "lib/search/replay.hpp"
 #include "lib/support/error.hpp"
 #include "solver/decide/decide.hpp"
 #include "solver/network/network_encoding.hpp"
 #include "solver/z3/witness.hpp"
-#include "lib/search/lattice.hpp"
 
 namespace lpcheck {
 namespace {
@@ -230,7 +230,8 @@ SearchResult NetworkSearch::find(const Formula& formula, Effort effort, const De
 
   if (const std::optional<Cases> cases = Cases::of(network_, sides, rest)) {
     const std::optional<RewrittenCases> lattice = as_lattice(network_.graph, *cases);
-    CaseSearch search(lattice ? lattice->graph : network_.graph, lattice ? lattice->cases : *cases, sides, starts_within(sides, attack_starts_), deadline);
+    CaseSearch search(lattice ? lattice->graph : network_.graph, lattice ? lattice->cases : *cases, sides,
+                      starts_within(sides, attack_starts_), deadline);
     SearchResult result = conclude(search, *box, formula, effort, deadline);
     if (result.verdict == Verdict::kUnknown) result.undecided = std::move(search).undecided();
     return result;

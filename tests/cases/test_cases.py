@@ -6,15 +6,15 @@
 # lacks: TEXT
 
 A case of several files is a folder. Its case.txt has shell commands after `$ `, each followed by those three kinds of
-line. They run in order, in a copy of the folder.
+line. They run in order, in a copy of the folder. There, `actions:` lists those that out.csv must hold. The folders in
+`logs` need libraries from conda-forge, so the conda tests run them.
 """
 
-import re
 import shlex
-import shutil
 
 import pytest
 from support import ROOT, run
+from support.cases import require_expected, run_folder
 
 
 def runs():
@@ -22,13 +22,6 @@ def runs():
         for number, block in enumerate(path.read_text(encoding="utf-8").split("# run: ")[1:]):
             for engine in [[]] if block.startswith(("query", "diff")) else [[], ["--engine", "z3"]]:
                 yield pytest.param(path, block, engine, id=f"{path.stem}-{number}{''.join(engine)}")
-
-
-def require_expected(done, block):
-    output = re.sub(" +", " ", done.stdout + done.stderr)
-    assert done.returncode == int(re.search(r"^(?:# )?exit: (\d)", block, re.M)[1]), f"{block}\n{output}"
-    for kind, text in re.findall(r"^(?:# )?(shows|lacks): (.*)", block, re.M):
-        assert (text in output) == (kind == "shows"), f"{kind}: {text}\n{output}"
 
 
 @pytest.mark.parametrize("path, block, engine", runs())
@@ -40,6 +33,4 @@ def test_case(path, block, engine):
 
 @pytest.mark.parametrize("case", sorted((ROOT / "tests/cases").glob("*/case.txt")), ids=lambda path: path.parent.name)
 def test_case_of_several_files(case, tmp_path, shell):
-    shutil.copytree(case.parent, tmp_path, dirs_exist_ok=True)
-    for block in case.read_text(encoding="utf-8").split("\n$ ")[1:]:
-        require_expected(shell(block.splitlines()[0], PROJECT=str(ROOT)), block)
+    run_folder(case, tmp_path, shell)

@@ -19,10 +19,15 @@ def whole(*values):
     return np.array(values, "i8")
 
 
+def operands(names):
+    """A dash stands for one that is left out."""
+    return [name.strip("-") for name in names.split()]
+
+
 def case(name, nodes, opset=20, **inputs):
     """Each node is (operator, inputs, output, attributes). The last one's output is the result."""
     made = [
-        helper.make_node(op.rpartition(".")[2], used.split(), [result], domain=op.rpartition(".")[0], **attributes)
+        helper.make_node(op.rpartition(".")[2], operands(used), [result], domain=op.rpartition(".")[0], **attributes)
         for op, used, result, attributes in nodes
     ]
     types = {key: helper.np_dtype_to_tensor_dtype(value.dtype) for key, value in inputs.items()}
@@ -112,3 +117,24 @@ single("fused_conv", "com.microsoft.FusedConv", reals(1, 2, 3, 3), reals(2, 2, 2
        activation="Clip", activation_params=[-1.0, 2.0])
 single("skip_layer_normalisation", "com.microsoft.SkipLayerNormalization", reals(1, 2, 4), reals(1, 2, 4), reals(4),
        reals(4), reals(4))
+
+NO_REGION = np.zeros(0, "f4")
+for mode in ("nearest", "linear", "cubic"):
+    for rule in ("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric", "half_pixel_symmetric"):
+        scales = [constant("r", NO_REGION), constant("s", np.array([1, 1, 0.6, 1.7], "f4"))]
+        settings = {"mode": mode, "coordinate_transformation_mode": rule}
+        case(f"resize_{mode}_{rule}", [*scales, ("Resize", "x r s", "y", settings)], x=reals(1, 1, 7, 3))
+single("resize_of_opset_10", "Resize", reals(1, 1, 5, 3), np.array([1, 1, 0.7, 1.5], "f4"), opset=10)
+single("conv_transposed_in_groups", "ConvTranspose", reals(2, 4, 3, 2), reals(4, 3, 2, 3), reals(6), group=2,
+       strides=[2, 3], dilations=[2, 1], pads=[1, 0, 0, 2], output_padding=[1, 0])
+single("conv_transposed_same_lower", "ConvTranspose", reals(1, 1, 3), reals(1, 2, 3), strides=[2],
+       auto_pad="SAME_LOWER")
+single("gru_with_other_activations", "GRU", STEPS, reals(2, 6, 3), reals(2, 6, 2), hidden_size=2,
+       direction="bidirectional", activations=["HardSigmoid", "LeakyRelu", "Sigmoid", "Elu"],
+       activation_alpha=[0.3, 0.1, 0.7], activation_beta=[0.4])
+SMALL = RANDOM.integers(-50, 50, (2, 5, 8)).astype("i1")
+case("lstm_quantised", [constant("n", np.array([3], "i4")), constant("s", np.array([0.01, 0.02], "f4")),
+                        constant("z", np.zeros(2, "i1")), constant("w", SMALL[:, :3]), constant("r", SMALL[:, 3:]),
+                        ("com.microsoft.DynamicQuantizeLSTM", "x w r b n h h - s z s z", "y",
+                         {"hidden_size": 2, "direction": "bidirectional"})],
+     x=reals(3, 1, 3), b=reals(2, 16), h=reals(2, 1, 2))

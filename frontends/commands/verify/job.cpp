@@ -94,8 +94,10 @@ class VerifyJob : public Job {
     if (trajectory_) trajectory.emplace(*trajectory_);
 
     const auto found = std::make_shared<const VerifyResult>(verify(specification, request_));
+    const std::string result_file =
+        has_result_file ? to_vnncomp(*found, std::get<VnnLibFile>(specification).property) : "";
     if (output && !writes_page(console)) {
-      output->write(to_vnncomp(*found));
+      output->write(result_file);
       output->commit();
     }
     if (proofs) {
@@ -122,7 +124,7 @@ class VerifyJob : public Job {
       return text(style) + wrote;
     };
     if (writes_page(console)) result.page = output;
-    if (has_result_file) result.other_formats["vnncomp"] = [found] { return to_vnncomp(*found); };
+    if (has_result_file) result.other_formats["vnncomp"] = [result_file] { return result_file; };
     result.is_aside = takes_standard_output();
     return result;
   }

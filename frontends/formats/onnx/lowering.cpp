@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontends/formats/onnx/operators/logic.hpp"
+#include "frontends/formats/onnx/operators/products.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
 #include "lib/support/text.hpp"
@@ -109,14 +110,19 @@ const tensors::Tensor* OnnxLowering::find(const std::string& name) const {
   return known == tensors_.end() ? nullptr : &known->second;
 }
 
+const onnx::TensorProto* OnnxLowering::stored_tensor(const std::string& name) const {
+  const auto& weights = wiring_.graph().initializer();
+  const auto stored = std::ranges::find(weights, name, &onnx::TensorProto::name);
+  return stored == weights.end() ? nullptr : &*stored;
+}
+
 const tensors::Tensor& OnnxLowering::tensor(const std::string& name) {
   if (const tensors::Tensor* known = find(name)) return *known;
   // Of an input that the plan leaves out, only the shape is read.
   if (const auto input = std::ranges::find(wiring_.inputs(), name, &OnnxPort::name); input != wiring_.inputs().end())
     return keep(name, tensors::Tensor::of(input->shape, std::vector(input->size(), 0.0), input->type));
-  const auto& weights = wiring_.graph().initializer();
-  const auto stored = std::ranges::find(weights, name, &onnx::TensorProto::name);
-  if (stored == weights.end()) {
+  const onnx::TensorProto* stored = stored_tensor(name);
+  if (stored == nullptr) {
     const onnx::NodeProto* source = wiring_.producer(name);
     if (source != nullptr && source->output(0) != name && tensors_.contains(source->output(0)))
       refuse("operator {}: its output {} is not supported", printable(source->op_type()), quote(name));
@@ -137,21 +143,48 @@ const tensors::Tensor& OnnxLowering::keep(const std::string& name, tensors::Tens
   return tensors_[name] = std::move(value);
 }
 
+/// Of a dense layer whose weights are nearly all zeros. As a tensor they may be beyond the limits.
+std::optional<std::vector<MatrixEntry>> OnnxLowering::sparse_weights(const onnx::NodeProto& node) {
+  if (!is_one_of(onnx_operators::qualified_name(node), {"MatMul", "Gemm"}) || node.input_size() < 2)
+    return std::nullopt;
+  const onnx::TensorProto* weights = stored_tensor(node.input(1));
+  const bool is_plain = onnx_model::integer(node, "transA", 0) == 0 && onnx_model::real(node, "alpha", 1) == 1 &&
+                        onnx_model::real(node, "beta", 1) == 1;
+  if (weights == nullptr || !is_plain || !wiring_.inputs_behind(node.input(1)).empty()) return std::nullopt;
+  std::optional<std::vector<MatrixEntry>> entries = onnx_model::sparse_entries(*weights);
+  if (!entries || tensor(node.input(0)).is_constant()) return std::nullopt;
+  const bool has_bias = node.input_size() > 2 && !node.input(2).empty();
+  const bool is_bias_plain = !has_bias || (tensor(node.input(2)).is_constant() && tensor(node.input(2)).rank() < 2);
+  return is_bias_plain && (node.op_type() == "MatMul" || tensor(node.input(0)).rank() == 2) ? entries : std::nullopt;
+}
+
 void OnnxLowering::lower(const onnx::NodeProto& node) {
   const std::string name = onnx_operators::qualified_name(node);
   const std::string title =
       fmt::format("operator {}{}", printable(name), node.name().empty() ? "" : " (node " + quote(node.name()) + ")");
-  if (!onnx_operators::all_operators().contains(name) && !is_one_of(name, {"If", "SplitToSequence", "SequenceAt"})) {
+  if (!onnx_operators::all_operators().contains(name) &&
+      !is_one_of(name, {"If", "Loop", "SplitToSequence", "SequenceAt"})) {
     refuse("{} is not supported{}", title,
            name.starts_with("TreeEnsemble") ? " in a policy; lpcheck convert imports trees" : "");
   }
 
   onnx_operators::Call call{graph_, node, opset_, {}, directory_};
-  for (const std::string& input : node.input())
-    call.operands.push_back(input.empty() || sequences_.contains(input) ? nullptr : &tensor(input));
+  std::optional<std::vector<MatrixEntry>> entries = sparse_weights(node);
+  for (const std::string& input : node.input()) {
+    const bool is_left_out = input.empty() || sequences_.contains(input) || (entries && call.operands.size() == 1);
+    call.operands.push_back(is_left_out ? nullptr : &tensor(input));
+  }
   std::vector<tensors::Tensor> outputs;
   try {
-    outputs = outputs_of(call);
+    onnx_operators::require_known_attributes(node);
+    if (entries) {
+      const auto first = static_cast<NodeId>(graph_.nodes().size());
+      const auto& shape = stored_tensor(node.input(1))->dims();
+      outputs = {onnx_operators::sparse_product(call, call[0], {shape.begin(), shape.end()}, std::move(*entries))};
+      apply_precision(call, first, outputs.front());
+    } else {
+      outputs = outputs_of(call);
+    }
     follow_noise(call, outputs);
   } catch (const tensors::RowsMismatch& error) {
     throw tensors::RowsMismatch(fmt::format("{}: {}", title, error.what()), error.rows);
@@ -161,7 +194,8 @@ void OnnxLowering::lower(const onnx::NodeProto& node) {
     refuse("{}: its lists of operands or attributes differ in length", title);
   }
   constexpr std::size_t kInitialState = 5;
-  if (is_one_of(name, {"LSTM", "GRU", "RNN"}) && (!call.has(kInitialState) || call[kInitialState].is_constant()))
+  if (is_one_of(name, {"LSTM", "GRU", "RNN", "com.microsoft.DynamicQuantizeLSTM"}) &&
+      (!call.has(kInitialState) || call[kInitialState].is_constant()))
     frozen_cells_.push_back(title);
   for (int i = 0; i < std::min<std::ptrdiff_t>(node.output_size(), std::ssize(outputs)); ++i)
     keep(node.output(i), std::move(outputs[static_cast<std::size_t>(i)]));
@@ -170,6 +204,7 @@ void OnnxLowering::lower(const onnx::NodeProto& node) {
 std::vector<tensors::Tensor> OnnxLowering::outputs_of(const onnx_operators::Call& call) {
   const std::string name = onnx_operators::qualified_name(call.node);
   if (name == "If") return conditional_outputs(call);
+  if (name == "Loop") return loop_outputs(call);
   if (name == "SplitToSequence") {
     count_elements(call[0]);
     if (call.node.output_size() > 0) sequences_[call.node.output(0)] = split_to_sequence(call);
@@ -187,8 +222,37 @@ std::vector<tensors::Tensor> OnnxLowering::outputs_of(const onnx_operators::Call
                             is_one_of(name, {"Add", "Sum", "Sub", "Mul", "Div", "Neg", "Abs", "Pow", "CumSum",
                                              "ReduceSum", "ReduceProd", "ReduceL1", "ReduceSumSquare"}) ||
                             call.text("reduction", "none") != "none";
-  if (may_overflow && is_8_bit(outputs.front().type) && !outputs.front().is_constant())
-    refuse("it computes with 8-bit integers that depend on the input, and they may overflow");
+  if (may_overflow && is_narrow(outputs.front().type) && !outputs.front().is_constant())
+    refuse("it computes with 8-bit or 16-bit integers that depend on the input, and they may overflow");
+  return outputs;
+}
+
+std::vector<tensors::Tensor> OnnxLowering::body_outputs(const onnx::GraphProto& body,
+                                                        std::vector<tensors::Tensor> inputs) {
+  // A body may use a name again that another has used, but none from around it.
+  const auto refuse_reuse = [&](const std::string& name) {
+    if (wiring_.producer(name) != nullptr || !wiring_.inputs_behind(name).empty() || stored_tensor(name) != nullptr ||
+        std::ranges::count(open_names_, name) > 0)
+      refuse("two nodes compute {}", quote(name));
+    if (!name.empty()) open_names_.push_back(name);
+  };
+  const std::size_t names_around = open_names_.size();
+  if (body.input_size() != std::ssize(inputs)) refuse("its body does not take its operands");
+  for (int i = 0; i < body.input_size(); ++i) {
+    refuse_reuse(body.input(i).name());
+    keep(body.input(i).name(), std::move(inputs[static_cast<std::size_t>(i)]));
+  }
+  for (const onnx::TensorProto& stored : body.initializer()) {
+    refuse_reuse(stored.name());
+    keep(stored.name(), onnx_model::constant(stored, directory_));
+  }
+  for (const onnx::NodeProto& inner : body.node()) {
+    std::ranges::for_each(inner.output(), refuse_reuse);
+    lower(inner);
+  }
+  open_names_.resize(names_around);
+  std::vector<tensors::Tensor> outputs;
+  for (const onnx::ValueInfoProto& output : body.output()) outputs.push_back(tensor(output.name()));
   return outputs;
 }
 
@@ -196,22 +260,42 @@ std::vector<tensors::Tensor> OnnxLowering::branch_outputs(const onnx::NodeProto&
   const onnx::AttributeProto* body = onnx_model::attribute(node, branch);
   if (body == nullptr || body->g().output_size() != node.output_size())
     refuse("its {} does not give its outputs", branch);
-  // A branch may use a name again that the other has used, but none from around it.
-  const auto refuse_reuse = [&](const std::string& name) {
-    if (wiring_.producer(name) != nullptr || !wiring_.inputs_behind(name).empty())
-      refuse("two nodes compute {}", quote(name));
+  return body_outputs(body->g(), {});
+}
+
+/// The body takes the round's number, the condition and the values that are carried on. It gives the next condition,
+/// the next of those values, and then the values to stack.
+std::vector<tensors::Tensor> OnnxLowering::loop_outputs(const onnx_operators::Call& call) {
+  constexpr std::size_t kMostRounds = 10'000;
+  const onnx::AttributeProto* body = onnx_model::attribute(call.node, "body");
+  if (body == nullptr || body->g().input_size() < 2 || body->g().output_size() != call.node.output_size() + 1 ||
+      body->g().output_size() < body->g().input_size() - 1)
+    refuse("its body does not give its outputs");
+  const auto known = [](const tensors::Tensor& value) {
+    if (!value.is_constant()) refuse("the number of its rounds depends on the input");
+    return value.reshaped({}).values()[0];
   };
-  for (const onnx::TensorProto& stored : body->g().initializer()) {
-    refuse_reuse(stored.name());
-    keep(stored.name(), onnx_model::constant(stored, directory_));
+  const double rounds = call.has(0) ? known(call[0]) : kInfinity;
+  std::vector<tensors::Tensor> carried{call.has(1) ? call[1] : tensors::Tensor::scalar(1, tensors::Type::kBool)};
+  for (int i = 2; i < body->g().input_size(); ++i) carried.push_back(call[static_cast<std::size_t>(i)]);
+  std::vector<std::vector<tensors::Tensor>> stacks(static_cast<std::size_t>(body->g().output_size()) - carried.size());
+  for (std::int64_t round = 0; static_cast<double>(round) < rounds && known(carried[0]) != 0; ++round) {
+    if (++loop_rounds_ > kMostRounds) refuse("it takes more than {} rounds", with_commas(kMostRounds));
+    carried.insert(carried.begin(), tensors::Tensor::scalar(static_cast<double>(round), tensors::Type::kInt64));
+    carried = body_outputs(body->g(), std::move(carried));
+    for (std::size_t i = stacks.size(); i-- > 0; carried.pop_back()) {
+      carried.back().shape.insert(carried.back().shape.begin(), 1);
+      stacks[i].push_back(std::move(carried.back()));
+    }
+    // The standard then ignores the body's condition, and ONNX Runtime does not.
+    if (!call.has(1) && known(carried[0]) == 0) refuse("it has no condition, and yet its body asks to stop");
   }
-  for (const onnx::NodeProto& inner : body->g().node()) {
-    std::ranges::for_each(inner.output(), refuse_reuse);
-    lower(inner);
+  carried.erase(carried.begin());
+  for (const std::vector<tensors::Tensor>& stack : stacks) {
+    if (stack.empty()) refuse("it stacks the results of no rounds");
+    carried.push_back(tensors::joined(stack, 0));
   }
-  std::vector<tensors::Tensor> outputs;
-  for (const onnx::ValueInfoProto& output : body->g().output()) outputs.push_back(tensor(output.name()));
-  return outputs;
+  return carried;
 }
 
 /// Most conditions are about shapes, and so are known. Otherwise both branches are computed, and one is selected.

@@ -48,7 +48,12 @@ class OnnxLowering {
 
  private:
   void bind_inputs(const LoweringPlan& plan);
+  /// Null unless the model's graph has it as an initialiser.
+  [[nodiscard]] const onnx::TensorProto* stored_tensor(const std::string& name) const;
+  std::optional<std::vector<MatrixEntry>> sparse_weights(const onnx::NodeProto& node);
   void lower(const onnx::NodeProto& node);
+  std::vector<tensors::Tensor> body_outputs(const onnx::GraphProto& body, std::vector<tensors::Tensor> inputs);
+  std::vector<tensors::Tensor> loop_outputs(const onnx_operators::Call& call);
   std::vector<tensors::Tensor> outputs_of(const onnx_operators::Call& call);
   std::vector<tensors::Tensor> branch_outputs(const onnx::NodeProto& node, std::string_view branch);
   std::vector<tensors::Tensor> conditional_outputs(const onnx_operators::Call& call);
@@ -63,6 +68,9 @@ class OnnxLowering {
   std::map<std::string, tensors::Tensor> tensors_;
   std::map<std::string, std::vector<tensors::Tensor>> sequences_;
   std::size_t elements_ = 0;
+  std::size_t loop_rounds_ = 0;
+  /// Those of the bodies that are being lowered.
+  std::vector<std::string> open_names_;
   std::set<std::string> samplers_;
   /// The constants that stand for noise, or were computed from those.
   std::set<std::string> noise_;

@@ -7,6 +7,9 @@
 #include <set>
 #include <utility>
 
+#include <bit>
+#include <cstring>
+#include <map>
 #include "frontends/formats/float16.hpp"
 #include "frontends/formats/traces/numpy/npy.hpp"
 #include "grammar/quiet_protobuf.hpp"
@@ -82,14 +85,28 @@ std::size_t item_bytes(const Proto& tensor) {
     case Proto::INT32: return 4;
     case Proto::DOUBLE:
     case Proto::INT64: return 8;
-    case Proto::FLOAT16: return 2;
+    case Proto::FLOAT16:
+    case Proto::INT16:
+    case Proto::UINT16: return 2;
     case Proto::INT8:
     case Proto::UINT8:
     case Proto::BOOL: return 1;
     default:
-      refuse("tensor {} is of type {}; lpcheck reads float16, float32, float64, int8, uint8, int32, int64 and bool",
-             quote(tensor.name()), type_name(tensor.data_type()));
+      refuse(
+          "tensor {} is of type {}; lpcheck reads float16, float32, float64, int8, uint8, int16, uint16, int32, "
+          "int64 and bool",
+          quote(tensor.name()), type_name(tensor.data_type()));
   }
+}
+
+/// A later opset may give an operator another meaning under the same name.
+void require_known_opset(const onnx::OperatorSetIdProto& set, const std::string& file) {
+  static const std::map<std::string, std::int64_t> kNewest{
+      {"", 26}, {"ai.onnx", 26}, {"ai.onnx.ml", 5}, {"com.microsoft", 1}};
+  const auto newest = kNewest.find(set.domain());
+  if (newest == kNewest.end() || set.version() <= newest->second) return;
+  refuse("{}: opset {}{} is newer than this lpcheck reads; export with opset {} or an older one", file, set.version(),
+         set.domain().empty() ? "" : " of " + set.domain(), newest->second);
 }
 
 double float16_of_bits(double pattern) {
@@ -110,6 +127,7 @@ onnx::ModelProto parse(const std::string& bytes, const std::string& file) {
   }
   if (model.ir_version() > kNewestVersion)
     refuse("{}: ONNX version {} is newer than this lpcheck reads ({})", file, model.ir_version(), kNewestVersion);
+  for (const onnx::OperatorSetIdProto& set : model.opset_import()) require_known_opset(set, file);
   return model;
 }
 
@@ -149,11 +167,12 @@ std::vector<double> values(const Proto& tensor, const std::optional<std::string>
   }
   // A float16 is stored as the integer that has its bits.
   const bool is_float16 = tensor.data_type() == Proto::FLOAT16;
-  const bool is_unsigned = is_float16 || tensor.data_type() == Proto::UINT8;
+  const bool is_unsigned = is_float16 || tensor.data_type() == Proto::UINT8 || tensor.data_type() == Proto::UINT16;
   const NpyHeader type{is_unsigned ? 'u' : is_integer_type(tensor.data_type()) ? 'i' : 'f', item_bytes(tensor)};
   const bool external = tensor.data_location() == Proto::EXTERNAL;
   const std::string raw = external ? external_bytes(tensor, count * type.item_bytes, directory) : tensor.raw_data();
   std::vector<double> found;
+  found.reserve(raw.size() / type.item_bytes);
   for (std::size_t at = 0; at + type.item_bytes <= raw.size(); at += type.item_bytes)
     found.push_back(type.binary_value(&raw[at]));
   found.insert(found.end(), tensor.int32_data().begin(), tensor.int32_data().end());
@@ -172,11 +191,34 @@ tensors::Tensor constant(const Proto& tensor, const std::optional<std::string>& 
                              element_type(tensor.data_type()).value_or(tensors::Type::kFloat32));
 }
 
+std::optional<std::vector<MatrixEntry>> sparse_entries(const Proto& matrix) {
+  constexpr std::size_t kFewestElements = 1U << 14U;
+  constexpr std::size_t kElementsForEachEntry = 50;
+  const std::string& raw = matrix.raw_data();
+  const std::size_t count = raw.size() / sizeof(float);
+  if (std::endian::native != std::endian::little || matrix.data_type() != Proto::FLOAT || matrix.dims_size() != 2 ||
+      count < kFewestElements || matrix.dims(1) < 1 || raw.size() % sizeof(float) != 0)
+    return std::nullopt;
+  const auto columns = static_cast<std::size_t>(matrix.dims(1));
+  if (count % columns != 0 || std::cmp_not_equal(count / columns, matrix.dims(0))) return std::nullopt;
+  std::vector<MatrixEntry> entries;
+  for (std::size_t i = 0; i < count; ++i) {
+    float weight = 0;
+    std::memcpy(&weight, &raw[i * sizeof(weight)], sizeof(weight));
+    if (weight == 0) continue;
+    if (entries.size() * kElementsForEachEntry > count) return std::nullopt;
+    entries.push_back({static_cast<std::uint32_t>(i / columns), static_cast<std::uint32_t>(i % columns), weight});
+  }
+  return entries;
+}
+
 std::optional<tensors::Type> element_type(std::int64_t data_type) {
   switch (data_type) {
     case Proto::FLOAT16: return tensors::Type::kFloat16;
     case Proto::INT8: return tensors::Type::kInt8;
     case Proto::UINT8: return tensors::Type::kUInt8;
+    case Proto::INT16: return tensors::Type::kInt16;
+    case Proto::UINT16: return tensors::Type::kUInt16;
     case Proto::FLOAT: return tensors::Type::kFloat32;
     case Proto::DOUBLE: return tensors::Type::kFloat64;
     case Proto::INT32: return tensors::Type::kInt32;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "frontends/formats/onnx/tensor.hpp"
+#include "lib/network/sparse_map.hpp"
 
 /// Access to ONNX's messages. Its header is large, so only the readers of ONNX include this one.
 namespace lpcheck::onnx_model {
@@ -28,6 +29,8 @@ std::vector<double> numbers(const onnx::NodeProto& node, std::string_view name,
 std::vector<double> values(const onnx::TensorProto& tensor, const std::optional<std::string>& directory);
 /// The same with its shape and type.
 tensors::Tensor constant(const onnx::TensorProto& tensor, const std::optional<std::string>& directory);
+/// Nothing unless it is a large matrix of float32 that is nearly all zeros.
+std::optional<std::vector<MatrixEntry>> sparse_entries(const onnx::TensorProto& matrix);
 /// The files that hold the external data of the model's initialisers and attributes, relative to its directory.
 std::vector<std::string> external_files(const onnx::ModelProto& model);
 /// Nothing for a type that lpcheck does not read.

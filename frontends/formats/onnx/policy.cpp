@@ -6,6 +6,7 @@
 #include "frontends/formats/onnx/action_choice.hpp"
 #include "frontends/formats/onnx/batch.hpp"
 #include "frontends/formats/onnx/dependence.hpp"
+#include "frontends/formats/onnx/expansion.hpp"
 #include "frontends/formats/onnx/inputs.hpp"
 #include "frontends/formats/onnx/saturation.hpp"
 #include "frontends/formats/stored/policy_file.hpp"
@@ -330,8 +331,9 @@ class OnnxBinder {
 PolicyFile read_onnx_policy(const std::string& bytes, const std::string& name,
                             const std::optional<std::string>& directory, const BindingOptions& options) {
   onnx::ModelProto model = onnx_model::parse(bytes, name);
-  list_captured_tensors(*model.mutable_graph());
   try {
+    expand_nodes(model);
+    list_captured_tensors(*model.mutable_graph());
     PolicyFile loaded = OnnxBinder(model, name, directory, options).run();
     for (const std::string& file : onnx_model::external_files(model))
       loaded.files.push_back(std::filesystem::path(directory.value_or("")) / file);

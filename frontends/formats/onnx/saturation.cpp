@@ -38,26 +38,58 @@ bool may_saturate(const onnx::NodeProto& node, const tensors::Tensor& weights, b
   };
   const std::size_t count = weights.elements.size();
   if (is_rearranged || node.op_type() == "ConvTranspose") return any_two_saturate(weights.values(), count);
-  if (node.op_type() == "Conv")
+  if (is_one_of(node.op_type(), {"Conv", "ConvInteger", "FusedConv"}))
     return any_two_saturate(weights.values(), count / static_cast<std::size_t>(weights.shape[0]));
   if (weights.rank() == 1 || onnx_model::integer(node, "transB", 0) != 0)
     return neighbours_saturate(weights.values(), 1, extent(1));
   return neighbours_saturate(weights.values(), extent(1), extent(2));
 }
 
+/// The wiring does not reach into a branch or a loop, so there any matrix of int8 is taken to be weights.
+std::optional<std::string> saturating_in_bodies(const onnx::NodeProto& node, const OnnxWiring& wiring,
+                                                const OnnxLowering& lowered) {
+  for (const onnx::AttributeProto& body : node.attribute()) {
+    for (const onnx::NodeProto& inner : body.g().node()) {
+      for (const std::string& input : inner.input()) {
+        const std::string name = dequantised_from(wiring, input).value_or(input);
+        const tensors::Tensor* weights = lowered.find(name);
+        if (weights != nullptr && weights->rank() > 1 && weights->is_constant() && may_saturate(inner, *weights, true))
+          return name;
+      }
+      if (std::optional<std::string> name = saturating_in_bodies(inner, wiring, lowered)) return name;
+    }
+  }
+  return std::nullopt;
+}
+
+/// The tensors of integers that a runtime would multiply 8-bit activations by.
+std::vector<std::string> integer_weights_of(const onnx::NodeProto& node, const OnnxWiring& wiring,
+                                            const OnnxLowering& lowered) {
+  if (node.op_type() == "DynamicQuantizeLSTM" && node.input_size() > 2) return {node.input(1), node.input(2)};
+  if (node.op_type().ends_with("Integer")) return {node.input(1)};
+  const std::optional<std::string> activations = dequantised_from(wiring, node.input(0));
+  const std::optional<std::string> weights = dequantised_from(wiring, node.input(1));
+  const tensors::Tensor* integers = activations ? lowered.find(*activations) : nullptr;
+  if (integers == nullptr || !weights || tensors::limits_of(integers->type).high > UINT8_MAX) return {};
+  return {*weights};
+}
+
 }  // namespace
 
 std::optional<std::string> saturating_weights(const OnnxWiring& wiring, const OnnxLowering& lowered) {
   for (const onnx::NodeProto& node : wiring.graph().node()) {
-    if (!is_weighted(node) || node.input_size() < 2 || node.output_size() == 0) continue;
-    const tensors::Tensor* result = lowered.find(node.output(0));
-    if (result == nullptr || result->is_constant()) continue;
-    const bool is_of_integers = node.op_type() == "MatMulInteger";
-    if (!is_of_integers && !dequantised_from(wiring, node.input(0))) continue;
-    const std::optional<std::string> name = is_of_integers ? node.input(1) : dequantised_from(wiring, node.input(1));
-    const tensors::Tensor* weights = name ? lowered.find(*name) : nullptr;
-    const bool is_rearranged = !is_of_integers && wiring.origin(node.input(1)) != node.input(1);
-    if (weights != nullptr && may_saturate(node, *weights, is_rearranged)) return name;
+    const auto is_computed = [&](const std::string& output) {
+      return lowered.find(output) != nullptr && !output.empty() && !lowered.find(output)->is_constant();
+    };
+    if (std::ranges::none_of(node.output(), is_computed)) continue;
+    if (std::optional<std::string> name = saturating_in_bodies(node, wiring, lowered)) return name;
+    if (!is_weighted(node) || node.input_size() < 2) continue;
+    for (const std::string& name : integer_weights_of(node, wiring, lowered)) {
+      const tensors::Tensor* weights = lowered.find(name);
+      const bool is_rearranged =
+          dequantised_from(wiring, node.input(1)) && wiring.origin(node.input(1)) != node.input(1);
+      if (weights != nullptr && may_saturate(node, *weights, is_rearranged)) return name;
+    }
   }
   return std::nullopt;
 }

@@ -93,15 +93,18 @@ double nearest_float16(double value) {
   return std::abs(nearest) > 65504 ? value * kInfinity : nearest;
 }
 
-bool fits_integer_type(double value, Type type) {
-  if (type == Type::kUInt8) return value >= 0 && value < 0x1p8;
-  // The largest int64 is held as 2^63.
-  if (type == Type::kInt64) return std::abs(value) <= 0x1p63;
-  const double limit = type == Type::kInt8 ? 0x1p7 : 0x1p31;
-  return value >= -limit && value < limit;
-}
-
 }  // namespace
+
+Enclosure limits_of(Type type) {
+  switch (type) {
+    case Type::kInt8: return {INT8_MIN, INT8_MAX};
+    case Type::kUInt8: return {0, UINT8_MAX};
+    case Type::kInt16: return {INT16_MIN, INT16_MAX};
+    case Type::kUInt16: return {0, UINT16_MAX};
+    case Type::kInt32: return {INT32_MIN, INT32_MAX};
+    default: return {-0x1p63, 0x1p63};
+  }
+}
 
 Shape strides_of(const Shape& shape) {
   Shape strides(shape.size(), 1);
@@ -111,10 +114,12 @@ Shape strides_of(const Shape& shape) {
 
 Shape strided_offsets(const Shape& shape, const Shape& strides) {
   Shape offsets(element_count(shape));
-  for (std::size_t i = 0; i < offsets.size(); ++i) {
-    auto rest = static_cast<std::int64_t>(i);
-    for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis])
-      offsets[i] += rest % shape[axis] * strides[axis];
+  if (offsets.empty()) return offsets;
+  // Each axis repeats the offsets of those after it.
+  std::size_t known = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0; known *= static_cast<std::size_t>(shape[axis])) {
+    for (std::size_t i = known; i < known * static_cast<std::size_t>(shape[axis]); ++i)
+      offsets[i] = offsets[i - known] + strides[axis];
   }
   return offsets;
 }
@@ -151,13 +156,13 @@ Tensor Tensor::of(Shape shape, const std::vector<double>& values, Type type) {
   Tensor tensor{{}, {}, type};
   tensor.elements.reserve(values.size());
   for (const double value : values) tensor.elements.push_back({std::nullopt, value});
-  return tensor.reshaped(std::move(shape));
+  return std::move(tensor).reshaped(std::move(shape));
 }
 
 Tensor Tensor::of(Shape shape, Signal signal, Type type) {
   Tensor tensor{{}, {}, type};
   for (std::uint32_t i = 0; i < signal.width(); ++i) tensor.elements.push_back({Slot{signal.node, i}});
-  return tensor.reshaped(std::move(shape));
+  return std::move(tensor).reshaped(std::move(shape));
 }
 
 bool Tensor::is_constant() const {
@@ -186,7 +191,7 @@ Signal Tensor::signal(Graph& graph) const {
   std::map<NodeId, std::uint32_t> start_of;
   std::uint32_t width = 0;
   for (const Element& element : elements) {
-    if (!element.slot || !start_of.emplace(element.slot->node, width).second) continue;
+    if (!element.slot || !start_of.try_emplace(element.slot->node, width).second) continue;
     sources.push_back(element.slot->node);
     width += static_cast<std::uint32_t>(graph.width(sources.back()));
   }
@@ -203,8 +208,8 @@ Signal Tensor::signal(Graph& graph) const {
 Tensor Tensor::converted(Type other) const {
   if (is_integer(other) && !is_integer(type) && !is_constant())
     refuse("it rounds a value that depends on the input to an integer");
-  if (is_8_bit(other) && other != type && type != Type::kBool && !is_constant())
-    refuse("it narrows integers that depend on the input to 8 bits, where they may overflow");
+  if (is_narrow(other) && other != type && type != Type::kBool && !is_constant())
+    refuse("it narrows integers that depend on the input to 8 or 16 bits, where they may overflow");
   Tensor result{shape, elements, other, name};
   for (Element& element : result.elements) {
     double& value = element.value;
@@ -218,19 +223,21 @@ Tensor Tensor::converted(Type other) const {
     } else if (is_integer(other)) {
       // Adding zero turns the -0 of a truncated -0.5 into 0.
       value = std::trunc(value) + 0.0;
-      if (!fits_integer_type(value, other)) refuse("its result, {}, does not fit its integer type", value);
+      if (!(value >= limits_of(other).low && value <= limits_of(other).high))
+        refuse("its result, {}, does not fit its integer type", value);
     }
   }
   return result;
 }
 
-Tensor Tensor::reshaped(Shape other) const {
+Tensor Tensor::reshaped(Shape other) && {
   if (const std::size_t count = element_count(other); count != elements.size()) {
     const std::string message = fmt::format("a tensor's shape does not fit its {} elements", elements.size());
     if (count == 0 || elements.empty() || count % elements.size() != 0) throw InputError(message);
     throw RowsMismatch(message, static_cast<std::int64_t>(count / elements.size()));
   }
-  return {std::move(other), elements, type, name};
+  shape = std::move(other);
+  return std::move(*this);
 }
 
 Tensor Tensor::transposed(const Shape& order) const {
@@ -263,11 +270,12 @@ Tensor Tensor::picked(std::int64_t axis, const Shape& positions) const {
   result.shape[along] = std::ssize(positions);
   const std::size_t count = element_count(result.shape);
   const auto inner = static_cast<std::size_t>(strides_of(shape)[along]);
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t position = axis_index(positions[i / inner % positions.size()], shape[along]);
-    result.elements.push_back(
-        elements[(i / inner / positions.size() * static_cast<std::size_t>(shape[along]) + position) * inner +
-                 i % inner]);
+  result.elements.reserve(count);
+  for (std::size_t first = 0; result.elements.size() < count; first += static_cast<std::size_t>(shape[along])) {
+    for (const std::int64_t position : positions) {
+      const auto run = std::span(elements).subspan((first + axis_index(position, shape[along])) * inner, inner);
+      result.elements.insert(result.elements.end(), run.begin(), run.end());
+    }
   }
   return result;
 }
@@ -287,6 +295,7 @@ Tensor Tensor::strided(const Shape& other, const Shape& strides) const {
 }
 
 Tensor Tensor::padded(std::size_t axis, std::int64_t before, std::int64_t after, Element filler) const {
+  if (before == 0 && after == 0) return *this;
   const auto fillers = [&](std::int64_t count) {
     Shape slab = shape;
     slab[axis] = count;

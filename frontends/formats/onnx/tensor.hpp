@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/network/enclosure.hpp"
 #include "lib/network/tape.hpp"
 #include "lib/support/error.hpp"
 
@@ -19,7 +20,7 @@ struct Element {
 };
 
 /// Every element is held as a double. The type decides how casts round and whether division does.
-enum class Type : std::uint8_t { kFloat16, kFloat32, kFloat64, kInt8, kUInt8, kInt32, kInt64, kBool };
+enum class Type : std::uint8_t { kFloat16, kFloat32, kFloat64, kInt8, kUInt8, kInt16, kUInt16, kInt32, kInt64, kBool };
 
 inline bool is_integer(Type type) { return type != Type::kFloat16 && type != Type::kFloat32 && type != Type::kFloat64; }
 /// Integers are exact.
@@ -29,7 +30,10 @@ inline Precision precision_of(Type type) {
          : type == Type::kFloat32 ? Precision::kFloat32
                                   : Precision::kFloat64;
 }
-inline bool is_8_bit(Type type) { return type == Type::kInt8 || type == Type::kUInt8; }
+/// The types of quantised values, in which arithmetic soon overflows.
+inline bool is_narrow(Type type) { return type >= Type::kInt8 && type <= Type::kUInt16; }
+/// Of an integer type. The largest int64 is held as 2^63.
+Enclosure limits_of(Type type);
 
 struct Tensor {
   Shape shape;
@@ -55,7 +59,8 @@ struct Tensor {
   [[nodiscard]] Tensor converted(Type other) const;
   /// The same values as doubles without a name, so that nothing rounds them and they are no weights.
   [[nodiscard]] Tensor as_real() const { return {shape, elements, Type::kFloat64}; }
-  [[nodiscard]] Tensor reshaped(Shape other) const;
+  [[nodiscard]] Tensor reshaped(Shape other) const& { return Tensor(*this).reshaped(std::move(other)); }
+  [[nodiscard]] Tensor reshaped(Shape other) &&;
   [[nodiscard]] Tensor transposed(const Shape& order) const;
   [[nodiscard]] Tensor broadcast(const Shape& other) const;
   /// Along one axis, the given positions.

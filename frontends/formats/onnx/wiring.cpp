@@ -35,9 +35,11 @@ bool only_renames(const onnx::NodeProto& node) {
 void list_captured_tensors(onnx::GraphProto& graph) {
   for (onnx::NodeProto& node : *graph.mutable_node()) {
     for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
-      if (node.op_type() != "If" || !attribute.has_g()) continue;
+      if (!attribute.has_g()) continue;
       list_captured_tensors(*attribute.mutable_g());
       std::set<std::string> own{""};
+      for (const onnx::ValueInfoProto& input : attribute.g().input()) own.insert(input.name());
+      while (node.input_size() < attribute.g().input_size()) node.add_input("");
       const auto capture = [&](const std::string& name) {
         if (own.insert(name).second) node.add_input(name);
       };
@@ -52,7 +54,9 @@ void list_captured_tensors(onnx::GraphProto& graph) {
 }
 
 bool is_weighted(const onnx::NodeProto& node) {
-  return onnx_operators::weighted().contains(onnx_operators::qualified_name(node));
+  const onnx::AttributeProto* body = onnx_model::attribute(node, "body");
+  return onnx_operators::weighted().contains(onnx_operators::qualified_name(node)) ||
+         (body != nullptr && std::ranges::any_of(body->g().node(), is_weighted));
 }
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {

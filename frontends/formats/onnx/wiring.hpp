@@ -67,7 +67,8 @@ class OnnxWiring {
   std::set<std::string> after_weights_;
 };
 
-/// Adds the tensors that the branches of an If read to its operands, so that the wiring shows them.
+/// Adds the tensors that the branches of an If or the body of a Loop read to its operands, so that the wiring shows
+/// them.
 void list_captured_tensors(onnx::GraphProto& graph);
 
 bool is_weighted(const onnx::NodeProto& node);

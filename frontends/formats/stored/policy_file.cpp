@@ -49,25 +49,26 @@ bool is_own_policy_file(InputFile& file) {
 
 bool is_policy_file(InputFile& file) {
   // An ONNX model starts with its first field, the version.
-  return is_own_policy_file(file) || has_extension(file.name(), ".onnx") || file.peek(1).starts_with('\x08');
+  return is_own_policy_file(file) || has_extension(file.name(), ".onnx") || has_extension(file.name(), ".onnx.gz") ||
+         file.peek(1).starts_with('\x08');
 }
 
 PolicyFile load_policy(InputFile file, const std::string& path, const BindingOptions& options) {
-  PolicyFile loaded =
-      read_policy(read_all(file.bytes(), limits::kNetworkBytes, file.name()), file.name(), path, options);
+  PolicyFile loaded = read_policy(read_all(unpacked(file.bytes(), file.name()), limits::kNetworkBytes, file.name()),
+                                  file.name(), path, options);
   loaded.files.insert(loaded.files.begin(), path);
   std::ranges::for_each(loaded.files, ReadFiles::note);
   return loaded;
 }
 
-PolicyFile read_policy(const std::string& bytes, const std::string& name, const std::optional<std::string>& path,
+PolicyFile read_policy(std::string bytes, const std::string& name, const std::optional<std::string>& path,
                        const BindingOptions& options) {
   if (!is_encoded_policy(bytes) && is_program(bytes, path.value_or(name))) return read_rules(bytes, name, options);
   if (!is_encoded_policy(bytes) && !has_extension(path.value_or(name), ".policy")) {
     const bool has_directory = path && path != "-";
-    const auto source = std::make_shared<OnnxSource>(OnnxSource{bytes, std::nullopt, options});
+    const auto source = std::make_shared<OnnxSource>(OnnxSource{std::move(bytes), std::nullopt, options});
     if (has_directory) source->directory = std::filesystem::path(*path).parent_path().string();
-    PolicyFile file = read_onnx_policy(bytes, name, source->directory, options);
+    PolicyFile file = read_onnx_policy(source->bytes, name, source->directory, options);
     file.onnx = source;
     return file;
   }

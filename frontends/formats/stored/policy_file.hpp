@@ -16,7 +16,7 @@ PolicyFile load_policy(InputFile file, const std::string& path, const BindingOpt
 bool is_own_policy_file(InputFile& file);
 bool is_policy_file(InputFile& file);
 /// Without the path that the bytes came from, external weights cannot be found and are refused.
-PolicyFile read_policy(const std::string& bytes, const std::string& name, const std::optional<std::string>& path,
+PolicyFile read_policy(std::string bytes, const std::string& name, const std::optional<std::string>& path,
                        const BindingOptions& options);
 /// One of lpcheck's own policies, whose roles leave nothing to guess.
 PolicyFile own_policy(const std::string& name, Policy policy);

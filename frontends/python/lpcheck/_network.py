@@ -1,3 +1,4 @@
+import gzip
 import os
 from collections.abc import Mapping
 from types import SimpleNamespace
@@ -91,7 +92,8 @@ class Network:
         if isinstance(self._policy, bytes):
             return self._policy
         with open(self._policy, "rb") as file:
-            return file.read()
+            stored = file.read()
+        return gzip.decompress(stored) if stored.startswith(b"\x1f\x8b") else stored
 
     def _normalises(self) -> bool:
         """Whether it was exported with its VecNormalize, or was made from such an export."""

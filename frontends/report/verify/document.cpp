@@ -1,6 +1,7 @@
 // A verification as a document, and as the result file of VNN-COMP.
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
 #include "frontends/report/document.hpp"
 #include "frontends/report/json_values.hpp"
 #include "frontends/report/verify/output.hpp"
@@ -70,17 +71,26 @@ Document document_of(const std::shared_ptr<const VerifyResult>& found, bool verb
   return document;
 }
 
-std::string to_vnncomp(const VerifyResult& result) {
+std::string to_vnncomp(const VerifyResult& result, const VnnLibProperty& property) {
   const RequirementResult& requirement = result.requirements.at(0);
   if (requirement.verdict == RequirementVerdict::kUnknown)
     return requirement.stop == Stop::kTimeout ? "timeout\n" : "unknown\n";
   if (!requirement.witness) return "unsat\n";
-  std::vector<std::string> values;
-  for (const std::string& name : result.states)
-    values.push_back(fmt::format("({} {})", name, requirement.witness->state.at(name).to_double()));
-  for (std::size_t j = 0; j < requirement.all_outputs.size(); ++j)
-    values.push_back(fmt::format("(Y_{} {})", j, requirement.all_outputs[j]));
-  return "sat\n(" + join(values, "\n ") + ")\n";
+  std::vector<double> inputs;
+  for (const std::string& name : result.states) inputs.push_back(requirement.witness->state.at(name).to_double());
+  std::vector<std::string> lines;
+  const auto add = [&](char letter, const std::vector<VnnLibTensor>& tensors, std::span<const double> values) {
+    for (std::size_t i = 0; tensors.empty() && i < values.size(); ++i)
+      lines.push_back(fmt::format("({}_{} {})", letter, i, values[i]));
+    for (const VnnLibTensor& tensor : tensors) {
+      lines.push_back(fmt::format("{} {} [{}]\n{}", tensor.name, tensor.type, fmt::join(tensor.shape, ","),
+                                  fmt::join(values.first(tensor.size), "\n")));
+      values = values.subspan(tensor.size);
+    }
+  };
+  add('X', property.input_tensors, inputs);
+  add('Y', property.output_tensors, requirement.all_outputs);
+  return property.input_tensors.empty() ? "sat\n(" + join(lines, "\n ") + ")\n" : "sat\n" + join(lines, "\n") + "\n";
 }
 
 }  // namespace lpcheck

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "frontends/report/document.hpp"
+#include "grammar/vnnlib.hpp"
 #include "solver/verify/verify.hpp"
 
 namespace lpcheck {
@@ -18,7 +19,7 @@ Json requirement_json(const VerifyResult& result, const RequirementResult& requi
 std::string verification_script();
 Drawing drawing_of(const std::shared_ptr<const VerifyResult>& found);
 /// The result file of the Verification of Neural Networks Competition, for VNN-LIB and a network.
-std::string to_vnncomp(const VerifyResult& result);
+std::string to_vnncomp(const VerifyResult& result, const VnnLibProperty& property);
 /// A row for each violating state that is known: the witness, recorded steps and samples.
 std::string violations_csv(const VerifyResult& result);
 

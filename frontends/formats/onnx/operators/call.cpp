@@ -46,6 +46,21 @@ Tensor Call::combine(Operator op, const Tensor& a, const Tensor& b) const {
   return tensors::combine(graph, op, aligned(a), aligned(b));
 }
 
+std::vector<Tensor> Call::through(const onnx::NodeProto& part, std::vector<const Tensor*> given) const {
+  return all_operators().at(qualified_name(part))({graph, part, opset, std::move(given), directory});
+}
+
+onnx::NodeProto node_of(const std::string& type, const std::map<std::string, double>& reals) {
+  onnx::NodeProto node;
+  node.set_op_type(type);
+  for (const auto& [name, value] : reals) {
+    onnx::AttributeProto& attribute = *node.add_attribute();
+    attribute.set_name(name);
+    attribute.set_f(static_cast<float>(value));
+  }
+  return node;
+}
+
 std::string qualified_name(const onnx::NodeProto& node) {
   const bool is_standard = node.domain().empty() || node.domain() == "ai.onnx" || node.domain() == "ai.onnx.ml";
   return is_standard ? node.op_type() : node.domain() + '.' + node.op_type();
@@ -59,7 +74,7 @@ const Registry& weighted() {
 const Registry& all_operators() {
   static const Registry registry =
       merged({arithmetic(), elementwise(), indexing(), logic(), normalisations(), poolings(), quantising(),
-              reductions(), reshaping(), sampling(), weighted()});
+              reductions(), reshaping(), resizing(), sampling(), weighted()});
   return registry;
 }
 

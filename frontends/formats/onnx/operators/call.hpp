@@ -42,11 +42,17 @@ struct Call {
   /// The list of an attribute alone.
   [[nodiscard]] Shape list(std::string_view name) const;
   [[nodiscard]] Tensor combine(Operator op, const Tensor& a, const Tensor& b) const;
+  /// The outputs of another node, which is part of what this one does.
+  [[nodiscard]] std::vector<Tensor> through(const onnx::NodeProto& part, std::vector<const Tensor*> given) const;
 };
 
 /// By qualified name. Each gives the node's outputs, or the first few of them, or throws an InputError.
 using Registry = std::map<std::string, std::function<std::vector<Tensor>(const Call& call)>>;
 
+/// With attributes that are real numbers.
+onnx::NodeProto node_of(const std::string& type, const std::map<std::string, double>& reals = {});
+/// An attribute that lpcheck does not know may change what the operator does, so it is an InputError.
+void require_known_attributes(const onnx::NodeProto& node);
 /// The operator's name, after its domain unless that is one of ONNX's own: Relu, but com.microsoft.FusedGemm.
 std::string qualified_name(const onnx::NodeProto& node);
 
@@ -71,6 +77,7 @@ Registry quantising();
 Registry recurrent_layers();
 Registry reductions();
 Registry reshaping();
+Registry resizing();
 
 /// For operators that have one output.
 Registry single_results(std::initializer_list<std::pair<const char*, Tensor (*)(const Call&)>> operators);

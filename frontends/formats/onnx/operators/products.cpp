@@ -120,24 +120,44 @@ Tensor product(const Call& call, const Tensor& a, const Tensor& b) {
 }
 
 Tensor with_fused_activation(const Call& call, const Tensor& sums) {
-  onnx::NodeProto node;
-  node.set_op_type(call.text("activation", "Identity"));
-  const auto set = [&](const char* name, double value) {
-    onnx::AttributeProto& attribute = *node.add_attribute();
-    attribute.set_name(name);
-    attribute.set_f(static_cast<float>(value));
-  };
+  const std::string activation = call.text("activation", "Identity");
+  if (!all_operators().contains(activation) || sampling().contains(activation))
+    refuse("its activation {} is not supported", quote(activation));
   // FusedGemm names the activation's attributes, and FusedConv lists them.
+  std::map<std::string, double> attributes;
   const std::vector<double> listed = onnx_model::numbers(call.node, "activation_params");
-  const auto names = node.op_type() == "Clip" ? std::array{"min", "max"} : std::array{"alpha", "beta"};
-  for (std::size_t i = 0; i < listed.size(); ++i) set(names.at(i), listed[i]);
+  const auto names = activation == "Clip" ? std::array{"min", "max"} : std::array{"alpha", "beta"};
+  for (std::size_t i = 0; i < listed.size(); ++i) attributes[names.at(i)] = listed[i];
   for (const char* name : {"alpha", "beta", "gamma"}) {
-    if (const auto* given = onnx_model::attribute(call.node, fmt::format("activation_{}", name))) set(name, given->f());
+    if (const auto* given = onnx_model::attribute(call.node, fmt::format("activation_{}", name)))
+      attributes[name] = given->f();
   }
-  const auto found = all_operators().find(node.op_type());
-  if (found == all_operators().end() || sampling().contains(node.op_type()))
-    refuse("its activation {} is not supported", quote(node.op_type()));
-  return found->second({call.graph, node, call.opset, {&sums}, call.directory}).at(0);
+  return call.through(node_of(activation, attributes), {&sums}).at(0);
+}
+
+Tensor sparse_product(const Call& call, const Tensor& a, const Shape& shape, std::vector<MatrixEntry> entries) {
+  const bool is_transposed = call.integer("transB", 0) != 0;
+  const std::int64_t inputs = shape[is_transposed ? 1 : 0];
+  const std::int64_t outputs = shape[is_transposed ? 0 : 1];
+  if (a.rank() == 0 || a.shape.back() != inputs) refuse("its weights do not fit its input");
+  for (MatrixEntry& entry : entries) {
+    if (!is_transposed) std::swap(entry.row, entry.column);
+  }
+  // A runtime multiplies by the zeros too, so one operand that overflows spoils every output. A last operand, which is
+  // the sum of the others times zero, keeps that so.
+  for (std::uint32_t row = 0; row < outputs; ++row) entries.push_back({row, static_cast<std::uint32_t>(inputs), 0});
+  const Tensor rows = a.reshaped({std::ssize(a.elements) / inputs, inputs});
+  const std::vector<double> biases = call.has(2) ? call[2].broadcast({outputs}).reshaped({outputs}).values()
+                                                 : std::vector<double>(static_cast<std::size_t>(outputs));
+  std::vector<NodeId> mapped;
+  for (std::int64_t row = 0; row < rows.shape[0]; ++row) {
+    const Signal operand = rows.sliced(0, row, 1).signal(call.graph);
+    const Signal zero = (operand * 0.0).scatter(std::vector<std::uint32_t>(operand.width()), 1);
+    mapped.push_back(sparse_map(operand.then(zero), entries, biases).node);
+  }
+  Shape result = a.shape;
+  result.back() = outputs;
+  return Tensor::of(result, Signal{&call.graph, call.graph.concat(mapped)}, a.type);
 }
 
 Registry products() {

@@ -1,5 +1,5 @@
-// The operators that turn reals into 8-bit integers and back. Their rounding is part of the graph, so a quantised model
-// is evaluated and proved as the staircase that it is.
+// The operators that turn reals into narrow integers and back. Their rounding is part of the graph, so a quantised
+// model is evaluated and proved as the staircase that it is.
 #include <limits>
 
 #include "frontends/formats/onnx/operators/call.hpp"
@@ -21,8 +21,8 @@ Tensor per_channel(const Call& call, std::size_t operand) {
 }
 
 Signal saturated(Signal whole_numbers, Type type) {
-  if (!is_8_bit(type)) refuse("it quantises to a type other than int8 and uint8");
-  return type == Type::kInt8 ? whole_numbers.clamped(-128, 127) : whole_numbers.clamped(0, 255);
+  if (!is_narrow(type)) refuse("it quantises to a type other than int8, uint8, int16 and uint16");
+  return whole_numbers.clamped(limits_of(type).low, limits_of(type).high);
 }
 
 Tensor quantised(const Call& call, const Tensor& scale, const Tensor& zero_point, Type type) {
@@ -41,7 +41,10 @@ std::vector<Tensor> quantise(const Call& call) {
 std::vector<Tensor> dequantise(const Call& call) {
   if (!is_integer(call[0].type)) refuse("its operand is not of an integer type");
   const Tensor centred = call.combine(Operator::kSubtract, call[0].as_real(), per_channel(call, 2));
-  return {call.combine(Operator::kMultiply, centred, per_channel(call, 1)).converted(call[1].type)};
+  const std::int64_t declared = call.integer("output_dtype", 0);
+  const std::optional<Type> type = declared == 0 ? call[1].type : onnx_model::element_type(declared);
+  if (!type) refuse("it gives type {}, which is not supported", onnx_model::type_name(declared));
+  return {call.combine(Operator::kMultiply, centred, per_channel(call, 1)).converted(*type)};
 }
 
 /// Its scale spreads the operand's range, with zero, over the 256 integers.

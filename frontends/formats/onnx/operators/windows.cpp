@@ -2,6 +2,8 @@
 // convolution is then a dense layer on each row, and pooling a reduction of it.
 #include <algorithm>
 
+#include <numeric>
+#include <set>
 #include "frontends/formats/onnx/operators/products.hpp"
 #include "frontends/formats/onnx/operators/reduction.hpp"
 #include "lib/support/error.hpp"
@@ -27,16 +29,26 @@ struct Slide {
   }
 };
 
+/// One entry of an attribute. The least that it may be is also its default.
+std::int64_t listed(const Call& call, const char* name, std::size_t i, std::int64_t least) {
+  const Shape list = call.list(name);
+  const std::int64_t value = list.empty() ? least : list.at(i);
+  if (value < least) refuse("its {} hold {}", name, value);
+  std::ignore = tensors::element_count({value});
+  return value;
+}
+
+std::string auto_padding(const Call& call) {
+  std::string padding = call.text("auto_pad", "");
+  if (!std::set<std::string_view>{"", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"}.contains(padding))
+    refuse("its auto_pad {} is not supported", quote(padding));
+  return padding;
+}
+
 Slide slide_along(const Call& call, const Shape& kernel, std::size_t axis) {
-  const auto listed = [&](const char* name, std::size_t i, std::int64_t least) {
-    const Shape list = call.list(name);
-    const std::int64_t value = list.empty() ? least : list.at(i);
-    if (value < least) refuse("its {} hold {}", name, value);
-    std::ignore = tensors::element_count({value});
-    return value;
-  };
-  Slide slide{call[0].shape[axis + 2], kernel[axis], listed("strides", axis, 1), listed("dilations", axis, 1)};
-  const std::string padding = call.text("auto_pad", "NOTSET");
+  Slide slide{call[0].shape[axis + 2], kernel[axis], listed(call, "strides", axis, 1),
+              listed(call, "dilations", axis, 1)};
+  const std::string padding = auto_padding(call);
   if (padding.starts_with("SAME")) {
     slide.steps = (slide.extent + slide.stride - 1) / slide.stride;
     const std::int64_t total = slide.overhang();
@@ -44,8 +56,8 @@ Slide slide_along(const Call& call, const Shape& kernel, std::size_t axis) {
     slide.after = total - slide.before;
     return slide;
   }
-  slide.before = listed("pads", axis, 0);
-  slide.after = listed("pads", axis + kernel.size(), 0);
+  slide.before = listed(call, "pads", axis, 0);
+  slide.after = listed(call, "pads", axis + kernel.size(), 0);
   const std::int64_t room = slide.before + slide.extent + slide.after - slide.reach();
   if (room < 0) refuse("its kernel is larger than its input");
   slide.steps = room / slide.stride + 1;
@@ -73,9 +85,9 @@ class Windows {
   }
 
   /// Gives the axes batch, channel, window and place in the window. `overhang` fills what lies beyond the padding.
-  [[nodiscard]] Tensor of(Tensor tensor, double padding, double overhang) const {
+  [[nodiscard]] Tensor of(Tensor tensor, tensors::Element padding, double overhang) const {
     for (std::size_t i = 0; i < slides_.size(); ++i)
-      tensor = tensor.padded(i + 2, slides_[i].before, slides_[i].after, {{}, padding});
+      tensor = tensor.padded(i + 2, slides_[i].before, slides_[i].after, padding);
     for (std::size_t i = 0; i < slides_.size(); ++i)
       tensor = tensor.padded(i + 2, 0, slides_[i].overhang(), {{}, overhang});
     const Shape along = tensors::strides_of(tensor.shape);
@@ -86,9 +98,14 @@ class Windows {
       shape.push_back(slides_[i].kernel);
       strides.push_back(along[i + 2] * slides_[i].dilation);
     }
-    const Tensor all = tensor.strided(shape, strides);
+    Tensor all = tensor.strided(shape, strides);
     const auto count = static_cast<std::int64_t>(tensors::element_count(output(1, 1)));
-    return all.reshaped({input_[0], input_[1], count, std::ssize(all.elements) / (input_[0] * input_[1] * count)});
+    const std::int64_t size = std::ssize(all.elements) / (input_[0] * input_[1] * count);
+    return std::move(all).reshaped({input_[0], input_[1], count, size});
+  }
+
+  [[nodiscard]] bool is_padded() const {
+    return std::ranges::any_of(slides_, [](const Slide& slide) { return slide.before + slide.after > 0; });
   }
 
  private:
@@ -104,14 +121,24 @@ Tensor convolution(const Call& call) {
     refuse("its kernel does not fit its input");
   }
   const Windows windows(call, {kernel.shape.begin() + 2, kernel.shape.end()});
-  // In one node, so that each window is a plain gather.
-  const Tensor input = Tensor::of(call[0].shape, call[0].signal(call.graph), call[0].type);
-  const Tensor patches = windows.of(input, 0, 0).transposed({0, 2, 1, 3});
+  // The input and the padding's zero lie in one node, so that each window is a plain gather.
+  Signal source = call[0].signal(call.graph);
+  const auto size = static_cast<std::uint32_t>(source.width());
+  if (windows.is_padded()) source = source.then({&call.graph, call.graph.filled(1, 0)});
+  Tensor input = call[0];
+  for (std::uint32_t i = 0; i < size; ++i) input.elements[i] = {Slot{source.node, i}};
+  Tensor patches = windows.of(std::move(input), {Slot{source.node, size}}, 0).transposed({0, 2, 1, 3});
   const std::int64_t batch = patches.shape[0];
   const std::int64_t filters = kernel.shape[0];
   const std::int64_t fan_in = std::ssize(kernel.elements) / filters;
-  const Tensor rows = patches.reshaped({batch, patches.shape[1], groups * fan_in});
+  const std::int64_t count = patches.shape[1];
+  const Tensor rows = std::move(patches).reshaped({batch, count, groups * fan_in});
   const Tensor matrix = kernel.reshaped({filters, fan_in});
+  const auto laid_out = [&](const Tensor& result) {
+    return result.transposed({0, 2, 1}).reshaped(windows.output(batch, filters));
+  };
+  if (groups == 1 && matrix.is_constant() && (!call.has(2) || call[2].is_constant()))
+    return laid_out(tensors::linear_map(call.graph, rows, matrix, call.optional(2)));
 
   std::vector<Tensor> parts;
   for (std::int64_t group = 0; group < groups; ++group) {
@@ -120,7 +147,75 @@ Tensor convolution(const Call& call) {
   }
   Tensor result = tensors::joined(parts, 2);
   if (call.has(2)) result = call.combine(Operator::kAdd, result, call[2].reshaped({filters}));
-  return result.transposed({0, 2, 1}).reshaped(windows.output(batch, filters));
+  return laid_out(result);
+}
+
+/// The zero point of the kernel may be one for each filter.
+Tensor integer_convolution(const Call& call) {
+  const auto centred = [&](std::size_t i) {
+    Tensor factor = call[i].converted(Type::kInt32);
+    if (!call.has(i + 2)) return factor;
+    Shape shape(factor.shape.size(), 1);
+    shape.at(0) = std::ssize(call[i + 2].elements);
+    return call.combine(Operator::kSubtract, factor, call[i + 2].converted(Type::kInt32).reshaped(shape));
+  };
+  const Tensor input = centred(0);
+  const Tensor kernel = centred(1);
+  return convolution({call.graph, call.node, call.opset, {&input, &kernel}, call.directory});
+}
+
+/// For each position that a transposed convolution's kernel passes over along an axis: the input's, or -1 for a zero.
+Shape spread_positions(const Call& call, std::size_t axis) {
+  const std::size_t axes = call[0].shape.size() - 2;
+  const std::int64_t extent = call[0].shape[axis + 2];
+  const std::int64_t stride = listed(call, "strides", axis, 1);
+  const std::int64_t reach = (call[1].shape[axis + 2] - 1) * listed(call, "dilations", axis, 1) + 1;
+  const std::int64_t whole = stride * (extent - 1) + listed(call, "output_padding", axis, 0) + reach;
+  std::int64_t before = listed(call, "pads", axis, 0);
+  std::int64_t size = whole - before - listed(call, "pads", axis + axes, 0);
+  const Shape wanted = call.list("output_shape");
+  const std::string padding = auto_padding(call);
+  if (!wanted.empty() || padding.starts_with("SAME")) {
+    size = wanted.empty() ? extent * stride : wanted.at(wanted.size() - axes + axis);
+    const std::int64_t total = std::max<std::int64_t>(whole - size, 0);
+    before = padding == "SAME_UPPER" ? total / 2 : total - total / 2;
+  }
+  if (size < 1) refuse("its padding leaves no output");
+  Shape positions(tensors::element_count({size + reach - 1}));
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    const std::int64_t place = static_cast<std::int64_t>(i) + before - (reach - 1);
+    positions[i] = place >= 0 && place % stride == 0 && place / stride < extent ? place / stride : -1;
+  }
+  return positions;
+}
+
+/// It is a convolution of the input, spread out with zeros, by the kernel turned round.
+Tensor transposed_convolution(const Call& call) {
+  const std::int64_t groups = call.integer("group", 1);
+  const Shape& shape = call[1].shape;
+  if (shape.size() < 3 || call[0].shape.size() != shape.size() || call[1].elements.empty() || groups < 1 ||
+      shape[0] % groups != 0)
+    refuse("its kernel does not fit its input");
+  Tensor input = call[0];
+  for (std::size_t axis = 2; axis < shape.size(); ++axis)
+    input = input.padded(axis, 0, 1, {}).picked(static_cast<std::int64_t>(axis), spread_positions(call, axis - 2));
+
+  const std::int64_t size = std::ssize(call[1].elements) / (shape[0] * shape[1]);
+  Shape backwards(static_cast<std::size_t>(size));
+  std::iota(backwards.rbegin(), backwards.rend(), 0);
+  Shape turned = shape;
+  turned[0] = groups * shape[1];
+  turned[1] = shape[0] / groups;
+  const Tensor kernel = call[1]
+                            .reshaped({groups, turned[1], shape[1], size})
+                            .transposed({0, 2, 1, 3})
+                            .picked(3, backwards)
+                            .reshaped(turned);
+  onnx::NodeProto plain = node_of("Conv");
+  for (const onnx::AttributeProto& attribute : call.node.attribute()) {
+    if (attribute.name() == "group" || attribute.name() == "dilations") *plain.add_attribute() = attribute;
+  }
+  return call.through(plain, {&input, &kernel, call.optional(2)}).at(0);
 }
 
 /// ONNX Runtime's fusion of a convolution, a residual sum and an activation.
@@ -137,7 +232,7 @@ Shape pooling_kernel(const Call& call) {
 
 Tensor max_pooling(const Call& call) {
   const Windows windows(call, pooling_kernel(call));
-  Tensor patches = windows.of(call[0], std::nan(""), std::nan(""));
+  Tensor patches = windows.of(call[0], {{}, std::nan("")}, std::nan(""));
   // Padding never wins, so another element of its window can stand in for it.
   const auto is_padding = [](const tensors::Element& element) { return !element.slot && std::isnan(element.value); };
   const auto size = static_cast<std::size_t>(patches.shape[3]);
@@ -153,9 +248,9 @@ Tensor max_pooling(const Call& call) {
 
 Tensor average_pooling(const Call& call) {
   const Windows windows(call, pooling_kernel(call));
-  const Tensor patches = windows.of(call[0], 0, 0);
-  const Tensor counted =
-      windows.of(Tensor::scalar(1).broadcast(call[0].shape), call.integer("count_include_pad", 0) != 0 ? 1 : 0, 0);
+  const Tensor patches = windows.of(call[0], {}, 0);
+  const Tensor counted = windows.of(Tensor::scalar(1).broadcast(call[0].shape),
+                                    {{}, call.integer("count_include_pad", 0) != 0 ? 1.0 : 0.0}, 0);
   const Shape shape = windows.output(patches.shape[0], patches.shape[1]);
   std::vector<double> counts(tensors::element_count(shape));
   for (std::size_t i = 0; i < counted.elements.size(); ++i)
@@ -167,7 +262,10 @@ Tensor average_pooling(const Call& call) {
 }  // namespace
 
 Registry convolutions() {
-  return folding_constants(single_results({{"Conv", convolution}, {"com.microsoft.FusedConv", fused_convolution}}));
+  return folding_constants(single_results({{"Conv", convolution},
+                                           {"ConvInteger", integer_convolution},
+                                           {"ConvTranspose", transposed_convolution},
+                                           {"com.microsoft.FusedConv", fused_convolution}}));
 }
 
 Registry poolings() {

@@ -1,4 +1,5 @@
 import gzip
+import json
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ SQUARE = f"(assert {vnnlib.within([(-1, 1), (-1, 1)])})\n"
 #: Y_0 = |X_0| and Y_1 = X_1.
 LAYERS = [([[1, 0], [-1, 0], [0, 1], [0, -1]], [0] * 4, "Relu"), ([[1, 1, 0, 0], [0, 0, 1, -1]], [0, 0], None)]
 APART = f"(assert (or {vnnlib.within([(-3, -2), (0, 1)])} {vnnlib.within([(1, 2), (0, 1)])}))\n"
+NETWORK = "(vnnlib-version <2.0>)\n(declare-network N (declare-input In real [1, 2]) (declare-output Out real [1,2]))\n"
+ELEMENTS = "(assert (and (>= In[0,0] -1.0) (<= In[0, 0] 1.0) (== In [0,1] 0.25)))\n"
 
 
 def answer(folder, text, *options, layers=LAYERS):
@@ -86,7 +89,14 @@ def test_files_as_they_come_and_the_result_file(tmp_path):
         (HEAD + SQUARE + "(check-sat-assuming ((>= Y_0 1)))", "is for several queries"),
         (HEAD, "asserts nothing"),
         ("", ":1:1: the file must declare"),
-        ("(vnnlib-version <2.0>)", "VNN-LIB 2"),
+        ("(vnnlib-version <3.0>)", ":1:17: expected version <2.0>"),
+        (NETWORK + NETWORK.split("\n")[1], ":3:2: lpcheck reads a query about one network"),
+        (NETWORK + "(assert (<= In[0, 2] 1))", ':3:13: "In" has the shape [1, 2], so it has no element [0, 2]'),
+        (NETWORK + "(assert (<= In[1] 1))", "no element [1]"),
+        (NETWORK + "(assert (<= X_0 1))", "expected a number or a declared variable"),
+        (NETWORK.replace("declare-output", "declare-hidden"), "expected declare-input or declare-output"),
+        (NETWORK.replace("[1, 2]", "[99999999999, 99999999999]"), "variables"),
+        (NETWORK.replace("[1,2]", '[1,2] "other"') + ELEMENTS, 'no tensor "other"'),
     ],
 )
 def test_errors_name_the_line(tmp_path, text, message):
@@ -118,3 +128,20 @@ def test_a_fixed_batch_is_one_row_or_all_of_them(tmp_path):
         text = f"{vnnlib.declarations(rows, rows)}(assert {vnnlib.within([(1, 2), (-2, -1)][:rows])})"
         specification = write(tmp_path / "p.vnnlib", f"{text}(assert (>= Y_{rows - 1} 0))")
         run("verify", specification, "--policy", network, code=code)
+
+
+def test_version_2_names_tensors(tmp_path):
+    network = save_network(tmp_path / "n.onnx", LAYERS)
+    packed = tmp_path / "n.onnx.gz"
+    packed.write_bytes(gzip.compress(network.read_bytes()))
+
+    def verify(text, *options):
+        return run("verify", write(tmp_path / "p.vnnlib", text), "--policy", packed, *options, code=None)
+
+    assert verify(NETWORK + ELEMENTS + "(assert (!= Out[0,1] 0.25))", "--format", "vnncomp").stdout == "unsat\n"
+    lines = verify(NETWORK + ELEMENTS + "(assert (> Out[0,0] 0.9))", "--format", "vnncomp").stdout.splitlines()
+    assert [lines[i] for i in (0, 1, 3, 4, 6)] == ["sat", "In real [1,2]", "0.25", "Out real [1,2]", "0.25"]
+    assert abs(float(lines[2])) == float(lines[5]) > 0.9
+    for declared, arithmetic in [("real", "real"), ("float32", "runtime")]:
+        text = NETWORK.replace("real", declared) + ELEMENTS + "(assert (> Out[0,0] 1.5))"
+        assert json.loads(verify(text, "--format", "json").stdout)["network"]["arithmetic"] == arithmetic

@@ -27,9 +27,10 @@ struct Refusal {
 
 /// The cases that lpcheck refuses even with constant inputs. docs/policies.md tells users the same.
 constexpr std::array kRefusedCases{
-    Refusal{".*", "type (bfloat16|string|int16|uint16|uint32|uint64)\\b"},
+    Refusal{".*", "type (bfloat16|string|uint32|uint64)\\b"},
     Refusal{"test_maxpool_with_argmax.*", "a further output is not supported"},
     Refusal{"test_training_dropout.*|.*_training_mode", "it is in training mode"},
+    Refusal{"test_resize_tf_crop_and_resize", "coordinate_transformation_mode"},
     Refusal{"test_lstm_with_peepholes", "peepholes are not supported"},
 };
 
@@ -84,6 +85,7 @@ class OperatorCase {
     }
     Graph graph(state.size());
     for (const onnx::NodeProto& node : model_.graph().node()) {
+      onnx_operators::require_known_attributes(node);
       onnx_operators::Call call{graph, node, model_.opset_import(0).version()};
       for (const std::string& name : node.input()) call.operands.push_back(name.empty() ? nullptr : &known.at(name));
       const std::vector<Tensor> outputs = all_operators().at(qualified_name(node))(call);
