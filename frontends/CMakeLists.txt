@@ -13,8 +13,10 @@ lpcheck_component(frontends/binding COLD PUBLIC lpcheck_formats lpcheck_solver_c
 lpcheck_component(frontends/workflows COLD PUBLIC lpcheck_binding lpcheck_solver_monitor lpcheck_solver_repair
                   PRIVATE nlohmann_json::nlohmann_json)
 lpcheck_component(frontends/report COLD PUBLIC lpcheck_workflows nlohmann_json::nlohmann_json)
-lpcheck_embed(lpcheck_report page_assets.hpp frontends/report/assets/report.css frontends/report/assets/plots.js)
-lpcheck_embed(lpcheck_report report_script.hpp frontends/report/page/page.js frontends/report/page/neurons.js)
+lpcheck_embed(lpcheck_report page_assets.hpp frontends/report/assets/report.css frontends/report/assets/elements.js
+              frontends/report/assets/plots.js)
+lpcheck_embed(lpcheck_report report_script.hpp frontends/report/page/page.js frontends/report/page/neurons.js
+              frontends/report/page/conflicts.js)
 lpcheck_embed(lpcheck_report verify_script.hpp frontends/report/verify/requirements.js
               frontends/report/verify/trajectories.js frontends/report/verify/scenarios.js)
 lpcheck_component(frontends/commands COLD PUBLIC lpcheck_report)

@@ -6,6 +6,7 @@
 #include <set>
 
 #include <fmt/ranges.h>
+#include <unordered_map>
 #include "grammar/lexemes.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
@@ -83,13 +84,40 @@ class WordStream {
 };
 
 bool names_an_output(const Formula& formula) {
-  return std::ranges::any_of(variables(formula), [](const std::string& name) { return name.starts_with('Y'); });
+  const auto is_output = [](const Term& term) { return term.variable.starts_with('Y'); };
+  return std::ranges::any_of(formula.atom.left.terms, is_output) ||
+         std::ranges::any_of(formula.atom.right.terms, is_output) ||
+         std::ranges::any_of(formula.operands, names_an_output);
 }
 
 /// What a formula without negations implies of the inputs alone.
 Formula of_inputs(const Formula& flat) {
   return flattened(map_atoms(
       flat, [](const Atom& atom) { return names_an_output(comparison(atom)) ? constant(true) : comparison(atom); }));
+}
+
+// A file may list thousands of boxes with hundreds of sides each. These two keep such a formula a quarter of the size.
+// Each makes the first operand stand for both, if it can.
+
+/// Of a conjunction: x >= c and x <= c.
+bool merge_bounds(Formula& first, const Formula& second) {
+  const bool are_opposite = first.kind == Formula::Kind::kAtom && second.kind == Formula::Kind::kAtom &&
+                            first.atom.relation == Relation::kGreaterEqual &&
+                            second.atom.relation == Relation::kLessEqual && first.atom.left == second.atom.left &&
+                            first.atom.right == second.atom.right;
+  if (are_opposite) first.atom.relation = Relation::kEqual;
+  return are_opposite;
+}
+
+/// Of a disjunction: two conjunctions that differ only in their last parts.
+bool merge_alternatives(Formula& first, const Formula& second) {
+  if (first.kind != Formula::Kind::kAnd || second.kind != Formula::Kind::kAnd ||
+      !std::equal(first.operands.begin(), first.operands.end() - 1, second.operands.begin(), second.operands.end() - 1))
+    return false;
+  Formula& last = first.operands.back();
+  if (last.kind != Formula::Kind::kOr) last = {.kind = Formula::Kind::kOr, .operands = {last}};
+  last.operands.push_back(second.operands.back());
+  return true;
 }
 
 class VnnLibReader {
@@ -277,7 +305,10 @@ class VnnLibReader {
     if (op.text != "and" && op.text != "or" && op.text != "not") words_.fail_at(op, "and, or, not or a comparison");
     std::vector<Formula> operands;
     do {
-      operands.push_back(formula(depth + 1));
+      Formula operand = formula(depth + 1);
+      const bool is_merged = !operands.empty() && (op.text == "and" ? merge_bounds(operands.back(), operand)
+                                                                    : merge_alternatives(operands.back(), operand));
+      if (!is_merged) operands.push_back(std::move(operand));
     } while (op.text != "not" && words_.next().text != ")");
     words_.expect(")");
     if (op.text == "not") return negation(std::move(operands.front()));
@@ -324,9 +355,9 @@ class VnnLibReader {
   Linear operand(const Word& word) {
     if (tensors_.contains(word.text)) return element_of(word);
     if (names_.contains(word.text)) return Linear::of(std::string(word.text));
-    std::optional<Rational> number;
+    std::optional<Rational>& number = numbers_[word.text];
     try {
-      number = Rational::parse(word.text);
+      if (!number) number = Rational::parse(word.text);
     } catch (const InputError& error) {
       words_.fail(word, error.what());
     }
@@ -339,6 +370,8 @@ class VnnLibReader {
   Declared outputs_;
   std::set<std::string_view> names_;
   std::map<std::string_view, Elements> tensors_;
+  /// Equal numbers share their storage.
+  std::unordered_map<std::string_view, std::optional<Rational>> numbers_;
   std::vector<Formula> assertions_;
   bool has_named_output_ = false;
   std::optional<Word> query_end_;

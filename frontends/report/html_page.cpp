@@ -54,7 +54,7 @@ std::string to_html(const Document& document) {
 <main><header class="{3}"><h1><b>{0}</b> {4}</h1>{8}</header>{9}</main>
 <noscript>The rest of this report needs JavaScript.</noscript>
 <script id="data" type="application/json">{5}</script>
-<script>{6}{7}</script>
+<script>{10}{6}{7}</script>
 </body>
 </html>
 )",
@@ -62,7 +62,7 @@ std::string to_html(const Document& document) {
                      escape_markup(shown["title"].get<std::string>()), assets::report_css,
                      has_badge ? "unjudged" : status_name(document.status),
                      escape_markup(shown["verdict"].get<std::string>()), data, assets::plots_js, drawing.script, open,
-                     lead);
+                     lead, assets::elements_js);
 }
 
 }  // namespace lpcheck

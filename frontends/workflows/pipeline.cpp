@@ -58,7 +58,12 @@ PipelineResult Pipeline::check_rules(const std::string& name, std::optional<doub
     notes.push_back(
         fmt::format("The weights are the accepted ones, so the rules are those of {}.", accepted->rules.name));
   check.solver.timeout = budget.seconds_left();
-  ReportResult checked = report({name, fitted ? fitted->extraction.program : accepted->rules.program}, check);
+  // The held-out part of a log may lack steps that a memory needs.
+  const PolicyFile& file = network_.policy;
+  const bool ranks = directory != nullptr && !file.rules && !sees_images(file.policy) &&
+                     !(file.policy.graph.is_recurrent() && (log_ || check.trace.where));
+  ReportResult checked = report({name, fitted ? fitted->extraction.program : accepted->rules.program}, check,
+                                std::nullopt, ranks ? &bound_ : nullptr);
   checked.binding = bound_.binding;
   checked.check.notes.insert(checked.check.notes.begin(), notes.begin(), notes.end());
   if (!log_ && directory != nullptr && project_.simulator->camera)

@@ -16,22 +16,25 @@ void add_gallery(const NetworkRequest& network, std::uint64_t seed, ReportResult
   result.gallery = typical_frames(result.check.file, network.policy, task, seed);
 }
 
+/// At zero, a neuron that never varies would seem to matter.
+ActionEffects effects_at_mean(const BoundInputs& bound, const Trace& trace) {
+  return action_effects(bound, trace, {.at_mean = true});
+}
+
 /// Gives the effect of each neuron, and adds the binding and what can be proved.
 ActionEffects add_network(Analysis& analysis, const NetworkRequest& network, const Trace& trace,
                           const std::optional<Deadline>& deadline, ReportResult& result) {
-  // At zero, a neuron that never varies would seem to matter.
-  const EffectRequest at_mean{.at_mean = true};
   // Nothing can be proved of a recurrent policy, and calibrated rules are not judged by their conflicts.
   if (!network.box && (network.policy.policy.graph.is_recurrent() || result.portrait.is_calibrated)) {
     const BoundInputs bound = bind_policy(network, {&analysis.file(), &trace});
     result.binding = bound.binding;
-    return action_effects(bound, trace, at_mean);
+    return effects_at_mean(bound, trace);
   }
   constexpr double kPictureSeconds = 10;
   const auto time_left = [&] { return Deadline(deadline ? deadline->seconds_left() : kPictureSeconds); };
   NetworkProblemBuilder builder(analysis.file(), network, &trace, NetworkProblemBuilder::Names::kOfProgram,
                                 time_left());
-  ActionEffects effects = action_effects(builder.bound(), trace, at_mean);
+  ActionEffects effects = effects_at_mean(builder.bound(), trace);
   const auto [problem, scope] = std::move(builder).over_box({});
   // The proof comes last, since it takes whatever time is left.
   result.proved = {prove_conflict_regions(analysis.judge(), problem, kDefaultGap, time_left()), scope};
@@ -41,8 +44,8 @@ ActionEffects add_network(Analysis& analysis, const NetworkRequest& network, con
 
 }  // namespace
 
-ReportResult report(const ProgramFile& file, const CheckRequest& request,
-                    const std::optional<NetworkRequest>& network) {
+ReportResult report(const ProgramFile& file, const CheckRequest& request, const std::optional<NetworkRequest>& network,
+                    const BoundInputs* ranked_by) {
   const std::optional<Deadline> deadline(request.solver.timeout);
   require_interpreter(file.program, file.name);
   const std::optional<FilteredTrace> opened = open_checked_trace(file.program, request, true);
@@ -62,6 +65,8 @@ ReportResult report(const ProgramFile& file, const CheckRequest& request,
     require_neurons_to_silence(network->policy);
     require_every_step(network->policy, request.trace);
     effects = add_network(analysis, *network, trace, deadline, result);
+  } else if (ranked_by != nullptr) {
+    effects = effects_at_mean(*ranked_by, trace);
   }
   result.ranking = rank_neurons(file, score, result.portrait, effects);
   return result;

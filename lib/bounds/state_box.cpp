@@ -57,9 +57,13 @@ std::optional<StateBox> StateBox::narrowed_by(const Formula& formula) const {
 }
 
 Formula StateBox::simplified(const Formula& formula) const {
-  return flattened(map_atoms(formula, [&](Atom atom) {
-    for (std::size_t i = 0; i < names_.size(); ++i) {
-      if (fixed_[i]) atom = atom.given(names_[i], exact_.side(names_[i]).simple_point());
+  return flattened(map_atoms(formula, [&](const Atom& written) {
+    Atom atom = written;
+    for (const Linear* sum : {&written.left, &written.right}) {
+      for (const Term& term : sum->terms) {
+        if (const Interval side = exact_.side(term.variable); side.is_point())
+          atom = atom.given(term.variable, side.low->value);
+      }
     }
     const std::optional<Threshold> threshold = as_threshold(atom);
     if (!threshold) return comparison(atom);

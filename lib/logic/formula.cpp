@@ -1,6 +1,7 @@
 #include "lib/logic/formula.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace lpcheck {
 namespace {
@@ -245,10 +246,18 @@ void for_each_atom(const Formula& formula, const std::function<void(const Atom&)
 }
 
 void add_variables(const Formula& formula, std::vector<std::string>& names) {
+  // Searching the list is the quicker for as long as it is short.
+  constexpr std::size_t kShortList = 16;
+  std::unordered_set<std::string> known;
+  const auto is_new = [&](const std::string& name) {
+    if (names.size() < kShortList) return std::ranges::find(names, name) == names.end();
+    if (known.empty()) known.insert(names.begin(), names.end());
+    return known.insert(name).second;
+  };
   for_each_atom(formula, [&](const Atom& atom) {
     for (const Linear* side : {&atom.left, &atom.right}) {
       for (const Term& term : side->terms) {
-        if (std::ranges::find(names, term.variable) == names.end()) names.push_back(term.variable);
+        if (is_new(term.variable)) names.push_back(term.variable);
       }
     }
   });

@@ -97,12 +97,16 @@ class PortraitPass {
     Portrait::Step step{state_at(batch, row)};
     for (std::size_t n = 0; n < interpreter_.neurons(); ++n) step.responses.push_back(batch.columns[n][row]);
     for (const Bits& rule : truth) step.holds.push_back(rule.test(row));
-    RuleSet joint;
-    interpreter_.joint_program(batch.columns, row, joint);
+    interpreter_.joint_program(batch.columns, row, step.inferred);
     if (portrait_.flags_escapes) {
-      std::ranges::copy_if(joint, std::back_inserter(step.flagged), [&](RuleNumber rule) { return !step.holds[rule]; });
-    } else if (judge_.decide(joint) == Verdict::kUnsat) {
-      step.flagged = judge_.core(joint);
+      std::ranges::copy_if(step.inferred, std::back_inserter(step.flagged),
+                           [&](RuleNumber rule) { return !step.holds[rule]; });
+      // Rules that the state meets do not conflict.
+      step.conflicts =
+          !step.flagged.empty() && !score_.conflicts.empty() && judge_.decide(step.inferred) == Verdict::kUnsat;
+    } else if (judge_.decide(step.inferred) == Verdict::kUnsat) {
+      step.flagged = judge_.core(step.inferred);
+      step.conflicts = true;
     }
     return step;
   }

@@ -20,6 +20,9 @@ struct Portrait {
     /// The rules of one minimal conflict, if the step has any; or, with `flags_escapes`, the inferred rules that its
     /// state breaks.
     RuleSet flagged;
+    /// The rule that each neuron's response points to, and whether those conflict.
+    RuleSet inferred;
+    bool conflicts = false;
   };
   struct Stretch {
     std::string title;

@@ -27,7 +27,7 @@ class Timeline {
   [[nodiscard]] std::uint64_t stride() const { return stream_.stride(); }
 
  private:
-  static constexpr std::size_t kMostStretches = 16384;
+  static constexpr std::size_t kMostStretches = 65536;
 
   static void join(Stretch& earlier, const Stretch& later) {
     const Stretch& higher = later.peak.value > earlier.peak.value ? later : earlier;

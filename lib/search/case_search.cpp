@@ -149,8 +149,12 @@ void CaseSearch::attack(const Deadline& deadline) {
 
 /// How much work the search on neurons may have done by the end of this round.
 double CaseSearch::work_for_neurons() const {
-  static const double kShare = getenv("WS") ? atof(getenv("WS")) : 20;
-  return kShare * static_cast<double>(boxes_) * layers_->linear_work();
+  // Half of all boxes are open for as long as halving closes none. Once it does, it is likely to finish first.
+  constexpr double kOpenShareWithoutProgress = 0.45;
+  constexpr double kWorkWithoutProgress = 100;
+  const auto boxes = static_cast<double>(boxes_);
+  const bool halving_progresses = static_cast<double>(open_.size()) < kOpenShareWithoutProgress * boxes;
+  return (getenv("WS") ? 0 : 1) * (halving_progresses ? 1 : kWorkWithoutProgress) * boxes * layers_->linear_work();
 }
 
 void CaseSearch::absorb_neurons() {
@@ -162,10 +166,6 @@ void CaseSearch::absorb_neurons() {
     states_.push_back(box_at(solution.state));
     test_rounding_at(solution.state);
   }
-  if (getenv("WV"))
-    fprintf(stderr, "boxes %lu open %zu work %.3g neurons %.3g progress %.3g over %d promise %g\n", boxes_,
-            open_.size(), boxes_ * layers_->linear_work(), neurons_->work(), neurons_->progress(), neurons_->is_over(),
-            open_.empty() ? 0 : open_.front().promise);
   if (neurons_->nowhere()) {
     open_.clear();
     stuck_.clear();

@@ -4,6 +4,35 @@
 #include "lib/support/error.hpp"
 
 namespace lpcheck {
+namespace {
+
+std::optional<Rational> exact_value(const Element& element, const std::map<ValueId, Rational>& known) {
+  const auto operand = [&](std::size_t i) { return known.at(element.operands[i]); };
+  const auto is_finite = [](double number) { return std::isfinite(number); };
+  if (!is_finite(element.constant) || !std::ranges::all_of(element.weights, is_finite) || !is_finite(element.divisor))
+    return std::nullopt;
+  Rational sum = Rational::of_binary(element.constant);
+  switch (element.kind) {
+    case Element::Kind::kConstant: return sum;
+    case Element::Kind::kAffine:
+      if (element.divisor != 1) return operand(0) / Rational::of_binary(element.divisor);
+      for (std::size_t i = 0; i < element.weights.size(); ++i)
+        sum = sum + operand(i) * Rational::of_binary(element.weights[i]);
+      return sum;
+    case Element::Kind::kMin: return std::min(operand(0), operand(1));
+    case Element::Kind::kMax: return std::max(operand(0), operand(1));
+    case Element::Kind::kActivation: break;
+    default: return std::nullopt;
+  }
+  std::optional<Rational> value;
+  for (const auto [start, line] : element.activation->pieces_over(Enclosure::whole())) {
+    if (!value || operand(0) > Rational::of_binary(start))
+      value = operand(0) * Rational::of_binary(line.slope) + Rational::of_binary(line.offset);
+  }
+  return value;
+}
+
+}  // namespace
 
 void check_against_evaluator(const Graph& graph, const Bounder& bounder, std::span<const ValueId> values) {
   std::vector<NodeId> nodes;
@@ -31,6 +60,22 @@ void check_against_formula(const Network& network, const Bounder& bounder, const
     point[name] = Rational::of_binary(range.is_bounded() ? std::clamp(range.middle(), range.low, range.high) : 0);
   }
   if (!holds(formula, point)) throw SelfCheckError("the network's values at a witness do not satisfy its formula");
+}
+
+bool holds_exactly(const Network& network, const Formula& formula, Point state) {
+  std::map<ValueId, Rational> known;
+  for (const auto& [name, value] : state) known[network.names.at(name)] = value;
+  const std::vector<std::string> names = variables(formula);
+  std::vector<ValueId> wanted;
+  for (const std::string& name : names) wanted.push_back(network.names.at(name));
+  const Elements elements(network.graph, wanted, Arithmetic::kReal);
+  for (const Element& element : elements.in_order()) {
+    const std::optional<Rational> value = exact_value(element, known);
+    if (!value) return false;
+    known[element.id] = *value;
+  }
+  for (const std::string& name : names) state[name] = known.at(network.names.at(name));
+  return holds(formula, state);
 }
 
 }  // namespace lpcheck

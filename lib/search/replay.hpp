@@ -13,4 +13,8 @@ void check_against_evaluator(const Graph& graph, const Bounder& bounder, std::sp
 /// The formula, which was found to hold throughout the bounds, must hold in exact arithmetic at their middle.
 void check_against_formula(const Network& network, const Bounder& bounder, const Formula& formula);
 
+/// For a state on the very edge of a formula, as a solution of an equation is, where no rounded bounds can tell. False
+/// too if the formula's values are not all piecewise linear in the state, whose names are the network's inputs.
+bool holds_exactly(const Network& network, const Formula& formula, Point state);
+
 }  // namespace lpcheck

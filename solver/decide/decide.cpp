@@ -10,15 +10,24 @@ namespace lpcheck {
 
 namespace {
 
+/// What a flat formula asks if each of its disjunctions takes the alternative of this number, counting round.
+Formula with_alternatives(const Formula& flat, std::size_t number) {
+  if (flat.kind == Formula::Kind::kOr) return with_alternatives(flat.operands[number % flat.operands.size()], number);
+  if (flat.kind != Formula::Kind::kAnd) return flat;
+  std::vector<Formula> parts;
+  for (const Formula& operand : flat.operands) parts.push_back(with_alternatives(operand, number));
+  return conjunction(std::move(parts));
+}
+
 /// Starting Z3 takes longer than many a proof, and a few far-flung values break nearly every claim.
 bool is_met_by_chance(const Formula& formula) {
-  constexpr int kTries = 64;
+  constexpr std::size_t kTries = 64;
   constexpr std::uint64_t kFar = 1'000'000;
-  const Box box = Box::implied_by(formula);
-  if (box.empty()) return false;
   const std::vector<std::string> names = variables(formula);
   Random random(0);
-  for (int tried = 0; tried < kTries; ++tried) {
+  for (std::size_t tried = 0; tried < kTries; ++tried) {
+    const Box box = Box::implied_by(with_alternatives(formula, tried));
+    if (box.empty()) continue;
     Point point;
     for (const std::string& name : names) {
       const Rational far = Rational::of_count(random.below(2 * kFar)) - Rational::of_count(kFar);

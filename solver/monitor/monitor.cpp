@@ -69,7 +69,8 @@ std::optional<MonitorReason> lack_of_evidence(const MonitorResult& result) {
       share_of(result.outside_steps.value_or(0), result.scan.steps) > result.settings().allowed_share)
     return MonitorReason::kOftenOutside;
   constexpr double kNearAlarm = 0.75;
-  if (!result.has_changed() && result.last_evidence >= kNearAlarm) return MonitorReason::kEndsNearAlarm;
+  if (!result.has_changed() && (result.last_evidence >= kNearAlarm || result.ends_in_jump))
+    return MonitorReason::kEndsNearAlarm;
   return std::nullopt;
 }
 

@@ -121,6 +121,8 @@ struct MonitorResult {
   /// From 0 to 1: how near the test came to an alarm, and how near it was at the last step.
   double peak_evidence = 0;
   double last_evidence = 0;
+  /// Whether the last step is as far out as those of a fall, which may have cut the log off.
+  bool ends_in_jump = false;
   std::optional<Harm> harm;
   bool gates_harm = false;
   bool has_fault_in_replay = false;

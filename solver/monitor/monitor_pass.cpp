@@ -148,6 +148,7 @@ void MonitorPass::add_step(const Batch& batch, std::size_t row, const ScoredRow&
   const std::optional<Change> started = advance(streams_[episode_], place, scored);
   const SequentialTest& test = streams_[episode_].test;
   const bool is_distance = result_.settings().scores_distance;
+  result_.ends_in_jump = is_distance && scored.score > kJumpRule.allowance;
   // A fall comes of a score that is high and still rising, and a recovery is as high on its way down.
   const MonitoredStep step{place,
                            scored.score,

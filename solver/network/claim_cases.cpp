@@ -1,6 +1,7 @@
 #include "solver/network/claim_cases.hpp"
 
 #include <algorithm>
+#include "solver/network/network_search.hpp"
 
 namespace lpcheck {
 namespace {
@@ -81,6 +82,9 @@ std::vector<Question> cases_of(const NetworkProblem& problem, const Question& cl
 
 ClaimAnswer decide_by_cases(const NetworkProblem& problem, const Question& claim, const ClaimTally* recorded,
                             const ClaimGoal& goal, const Deadline& deadline) {
+  // Only shares of the volume need the boxes to be disjoint, and making many so is slow.
+  if (!goal.gap && has_many_boxes(flattened(claim.premise), problem.network))
+    return decide_claim(problem, claim, recorded, goal, deadline);
   const std::vector<Question> cases = cases_of(problem, claim);
   if (cases.size() == 1) return decide_claim(problem, cases.front(), recorded, goal, deadline);
 

@@ -5,6 +5,7 @@
 #include "lib/search/lattice.hpp"
 #include "lib/search/replay.hpp"
 #include "lib/support/error.hpp"
+#include "lib/support/parallel.hpp"
 #include "solver/decide/decide.hpp"
 #include "solver/network/network_encoding.hpp"
 #include "solver/z3/witness.hpp"
@@ -49,6 +50,20 @@ std::vector<Candidate> starts_within(const IntervalBox& box, std::vector<Candida
 }
 
 }  // namespace
+
+bool has_many_boxes(const Formula& flat, const Network& network) {
+  constexpr std::size_t kManyAlternatives = 32;
+  const auto bounds_state = [&](const Formula& part) {
+    const std::optional<Threshold> threshold =
+        part.kind == Formula::Kind::kAtom ? as_threshold(part.atom) : std::nullopt;
+    return threshold && network.is_state(threshold->variable);
+  };
+  const auto has_box = [&](const Formula& each) {
+    return each.kind == Formula::Kind::kAnd && std::ranges::any_of(each.operands, bounds_state);
+  };
+  return flat.kind == Formula::Kind::kOr && flat.operands.size() >= kManyAlternatives &&
+         std::ranges::all_of(flat.operands, has_box);
+}
 
 bool NetworkSearch::replays(const Formula& formula, const Point& state) const {
   const Formula about_network = map_atoms(formula, [&](Atom atom) {
@@ -161,7 +176,12 @@ Answer NetworkSearch::ask_z3(const StateBox& box, const Formula& formula, double
   if (answer.verdict != Verdict::kSat) return answer;
   Point state;
   for (const std::string& name : box.names()) state[name] = answer.witness.at(name);
-  return replays(formula, state) ? Answer{Verdict::kSat, state} : Answer{};
+  const bool is_confirmed =
+      replays(formula, state) ||
+      (!network_.graph.rounds() &&
+       std::ranges::all_of(box.names(), [&](const std::string& name) { return network_.is_state(name); }) &&
+       holds_exactly(network_, formula, state));
+  return is_confirmed ? Answer{Verdict::kSat, state} : Answer{};
 }
 
 /// Halving is by far the quicker where it works at all, so each method has a short turn before its long one.
@@ -216,7 +236,50 @@ SearchResult NetworkSearch::conclude(Search& search, const StateBox& box, const 
   return {last, {}, Stop::kRounding};
 }
 
+/// Takes the alternatives of the last conjunct that has many, one at a time. The other such conjuncts mostly repeat
+/// their boxes, and are slow to read, so they are added only where the rest can be met.
+std::optional<SearchResult> NetworkSearch::find_in_each_box(const Formula& formula, Effort effort,
+                                                            const Deadline& deadline) const {
+  std::vector<Formula> long_parts;
+  std::vector<Formula> short_parts;
+  for (Formula& part : conjuncts(flattened(formula)))
+    (has_many_boxes(part, network_) ? long_parts : short_parts).push_back(std::move(part));
+  if (long_parts.empty()) return std::nullopt;
+  const std::vector<Formula> alternatives = std::move(long_parts.back().operands);
+  long_parts.pop_back();
+  const Formula others = conjunction(std::move(long_parts));
+  const Formula common = conjunction(std::move(short_parts));
+  const auto find_in = [&](std::size_t i, Effort own) -> SearchResult {
+    if (deadline.passed()) return {};
+    SearchResult found = find(conjunction({alternatives[i], common}), own, deadline);
+    if (found.verdict == Verdict::kUnsat || others.kind == Formula::Kind::kTrue) return found;
+    if (found.verdict == Verdict::kSat ? replays(others, found.witness) : own == Effort::kBrief) return found;
+    return find(conjunction({alternatives[i], common, others}), own, deadline);
+  };
+
+  // A brief look at them all comes first, so that a hard one cannot hide an easy witness.
+  constexpr std::size_t kAlternativesInARound = 32;
+  std::vector<SearchResult> results(alternatives.size());
+  for (std::size_t first = 0; first < results.size();) {
+    const std::size_t count = std::min({first + 1, kAlternativesInARound, results.size() - first});
+    parallel_for(count, [&](std::size_t i) { results[first + i] = find_in(first + i, Effort::kBrief); });
+    for (const std::size_t end = first + count; first < end; ++first) {
+      if (results[first].verdict == Verdict::kSat) return results[first];
+      results[first].undecided = {};
+    }
+  }
+  SearchResult all{{Verdict::kUnsat}};
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (results[i].verdict == Verdict::kUnknown && effort != Effort::kBrief) results[i] = find_in(i, effort);
+    if (results[i].verdict == Verdict::kSat) return results[i];
+    const bool tells_more = all.verdict == Verdict::kUnsat || all.stop == Stop::kRounding;
+    if (results[i].verdict == Verdict::kUnknown && tells_more) all = {{}, {box_.enclosure()}, results[i].stop};
+  }
+  return all;
+}
+
 SearchResult NetworkSearch::find(const Formula& formula, Effort effort, const Deadline& deadline) const {
+  if (std::optional<SearchResult> found = find_in_each_box(formula, effort, deadline)) return std::move(*found);
   const std::optional<StateBox> box = box_.narrowed_by(formula);
   const Formula rest = box ? box->simplified(formula) : constant(false);
   if (!box || rest.kind == Formula::Kind::kFalse) return {{Verdict::kUnsat}};

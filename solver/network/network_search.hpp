@@ -18,6 +18,9 @@ struct SearchResult : Answer {
   Stop stop = Stop::kTimeout;
 };
 
+/// Whether a flat formula has many alternatives, which all bound some state. A search takes those one at a time.
+bool has_many_boxes(const Formula& flat, const Network& network);
+
 /// Looks for states of a box at which a network does something, or proves that there are none. A witness has been
 /// replayed through the network with outward-rounded intervals, and by the plain evaluator; a state that this cannot
 /// confirm gives unknown. So a witness holds of the exact values, and a proof of every rounding that the graph allows.
@@ -68,6 +71,8 @@ class NetworkSearch {
   template <typename Search>
   [[nodiscard]] SearchResult conclude(Search& search, const StateBox& box, const Formula& formula, Effort effort,
                                       const Deadline& deadline) const;
+  [[nodiscard]] std::optional<SearchResult> find_in_each_box(const Formula& formula, Effort effort,
+                                                             const Deadline& deadline) const;
   [[nodiscard]] SearchResult find_in_real_arithmetic(const Formula& formula, Effort effort,
                                                      const Deadline& deadline) const;
   [[nodiscard]] Answer ask_z3(const StateBox& box, const Formula& formula, double seconds) const;

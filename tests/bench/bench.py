@@ -376,7 +376,8 @@ def public(name, data, most_seconds):
         competition.run_suite(data, name, WORK, judge, most_seconds)
 
 
-PUBLIC_PARTS = ["acasxu", "rl_benchmarks", "reach_prob_density", "volume", "arch", *OF_GO1]
+SUITES = ["acasxu", "rl_benchmarks", "reach_prob_density", "lsnc", "tllverifybench", "nn4sys", "safenlp", "sat_relu"]
+PUBLIC_PARTS = [*SUITES, "volume", "arch", *OF_GO1]
 PARTS = {
     part.__name__: part
     for part in (pipeline, streaming, questions, certify, training, wide, resolving, interrupting, growth)

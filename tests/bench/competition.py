@@ -15,6 +15,10 @@ from support import vnnlib  # noqa: E402 (the path is only now complete)
 
 #: By folder: the targets for all its instances and for any one, in seconds.
 SUITES = {"acasxu": (20, 2), "rl_benchmarks": (15, None), "reach_prob_density": (None, 10)}
+SUITES |= {"lsnc": (350, None), "tllverifybench": (30, None), "nn4sys": (400, None)}
+SUITES |= {"safenlp": (None, 20), "sat_relu": (None, 20)}
+#: For a suite that has no instances.csv.
+USUAL_SECONDS = 20
 MOST_MEGABYTES = 500
 VOLUME_SECONDS = 30
 
@@ -85,7 +89,7 @@ def run_instance(folder, row, timeout):
     if verdict in ("sat", "unsat") and verdict != row["expected"]:
         sys.exit(f"{specification} on {network}: {verdict}, but {row['expected']} is expected")
     replays = [
-        verdict != "sat" or vnnlib.replays(run.output, specification.read_text(), network, precision)
+        verdict != "sat" or vnnlib.replays(run.output, vnnlib.unpacked(specification).decode(), network, precision)
         for precision in ("f8", "f4")
     ]
     if not replays[0]:
@@ -103,9 +107,12 @@ def show_times(name, seconds):
 
 def run_suite(data, name, work, judge, most_seconds):
     folder = data / "vnncomp" / name
-    with open(folder / "instances.csv") as instances, open(folder / "expected.csv") as expected:
-        timeouts = {(network, spec): float(seconds) for network, spec, seconds in csv.reader(instances)}
+    with open(folder / "expected.csv") as expected:
         rows = {(row["onnx"], row["vnnlib"]): row for row in csv.DictReader(expected)}
+    timeouts = dict.fromkeys(rows, USUAL_SECONDS)
+    if (folder / "instances.csv").exists():
+        with open(folder / "instances.csv") as instances:
+            timeouts = {(network, spec): float(seconds) for network, spec, seconds in csv.reader(instances)}
     runs = [run_instance(folder, rows[key], min(seconds, most_seconds)) for key, seconds in timeouts.items()]
     with open(work / f"{name}.csv", "w", newline="") as table:
         writer = csv.DictWriter(table, list(runs[0]))
@@ -119,7 +126,7 @@ def run_suite(data, name, work, judge, most_seconds):
     show_times("lpcheck", [run["seconds"] for run in runs])
     show_times("lpcheck, CPU time", [run["cpu_seconds"] for run in runs])
     for tool, column in [("the best", "best"), ("α,β-CROWN", "abcrown"), ("nnenum", "nnenum")]:
-        show_times(f"{tool} (other hardware)", [run[f"{column}_wall_s"] for run in runs])
+        show_times(f"{tool} (other hardware)", [run.get(f"{column}_wall_s", "") for run in runs])
     for run in sorted(runs, key=lambda run: -run["seconds"])[:3]:
         print(f"    {run['seconds']:6.2f} s  {run['verdict']:8}{Path(run['onnx']).stem}, {Path(run['vnnlib']).stem}")
     in_all, for_one = SUITES[name]

@@ -1,5 +1,6 @@
 """Replays the competition's result files with no code of lpcheck's: VNN-LIB in fractions, and ONNX in NumPy."""
 
+import gzip
 import math
 import operator
 import re
@@ -20,6 +21,10 @@ FUNCTIONS = {
     "-": lambda operands: -operands[0] if len(operands) == 1 else reduce(operator.sub, operands),
     "/": lambda operands: reduce(operator.truediv, operands),
 }
+
+
+def unpacked(path):
+    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
 
 
 def expressions(text):
@@ -50,7 +55,7 @@ def is_unsafe(text, inputs, outputs):
 
 def run_onnx(path, inputs, precision):
     """A stack of dense layers, on one row of inputs."""
-    graph = onnx.load(str(path)).graph
+    graph = onnx.load_from_string(unpacked(path)).graph
     values = {tensor.name: numpy_helper.to_array(tensor).astype(precision) for tensor in graph.initializer}
     (source,) = [port.name for port in graph.input if port.name not in values]
     values[source] = np.array([[float(x) for x in inputs]], precision)

@@ -68,7 +68,8 @@ std::string box_text(const Box& ranges) {
 std::string method_and_gates(const FittingMethod& method) {
   if (!method.calibration) {
     return "\n# The log is too short to calibrate on. With more episodes, set coverage = 0.9 and gate on containment.\n"
-           "relative-alpha = true\n\n[gates]\nmax-pair-conflict-rate = 0.2\nmin-r2 = 0.2\n";
+           "relative-alpha = true\n\n[gates]\n# Set these a little beyond what `lpcheck run` measures.\n"
+           "# max-pair-conflict-rate = 0.2\n# min-r2 = 0.2\n";
   }
   const CalibrationOptions& options = *method.calibration;
   std::string text =

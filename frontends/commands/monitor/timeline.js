@@ -1,4 +1,4 @@
-// Builds a monitored run's page. Every text goes in as a text node, so no name can become markup.
+// Builds a monitored run's page.
 // The block keeps these names apart from those of the drawing library.
 {
   const run = JSON.parse(document.getElementById("data").textContent);
@@ -10,12 +10,6 @@
   const scoreTitle = run.score === "conflicting_pairs" ? "conflicting pairs" : "score";
   const share = (value) => `${(100 * value).toFixed(1)}%`;
 
-  function element(tag, properties, ...children) {
-    const node = Object.assign(document.createElement(tag), properties);
-    node.append(...children);
-    return node;
-  }
-  const hint = (text) => element("p", { className: "hint" }, text);
   const row = (tag, contents) => element("tr", {}, ...contents.map((content) => element(tag, {}, content)));
   const table = (titles, rows) => element("table", {}, row("th", titles), ...rows);
   const titled = (title, ...parts) => element("div", {}, element("h2", {}, title), ...parts);
@@ -39,11 +33,13 @@
     });
   }
 
-  function draw() {
+  /** `selection` is two bars, between which the pointer is being dragged. */
+  function draw(selection) {
     const width = canvas.parentElement.clientWidth;
-    const pen = prepare(canvas, width, 300);
+    const pen = prepare(canvas, width, 306);
     const box = { left: 64, top: 22, width: width - 72, height: 220 };
     const all = bars(box.width);
+    all.forEach((bar, i) => (bar.left = box.left + (i * box.width) / all.length));
     frame = { box, all };
     // A few spikes would flatten the rest, so they are cut off.
     const scores = all.map((bar) => bar.peak.score ?? 0);
@@ -70,8 +66,22 @@
       const end = y(Math.min(peak.score ?? (peak.alarms ? Infinity : 0), range[1]));
       fill(alarmShare > 0 ? CONFLICT : QUIET, end, y(0) - end);
       fill(`rgb(192 38 38 / ${alarmShare})`, bottom + 4, 12);
+      if (peak.score > range[1]) write(pen, "↑", x + barWidth / 2, box.top + 6, "center", INK);
       if (event) write(pen, "▼", x + barWidth / 2, box.top - 8, "center", INK);
     });
+    const labelled = Math.max(Math.floor(box.width / 90), 1);
+    for (let i = 0; i < labelled; i++) {
+      const { left, from } = all[Math.floor((i * all.length) / labelled)];
+      pen.fillStyle = INK;
+      pen.fillRect(left, bottom + 38, 1, 14);
+      write(pen, shown[from].step, left + 4, bottom + 46, "left");
+    }
+    write(pen, "step", box.left - 5, bottom + 46, "right");
+    if (selection) {
+      const [left, right] = selection.map((bar) => bar.left).sort((a, b) => a - b);
+      pen.fillStyle = "#0072b233";
+      pen.fillRect(left, box.top, right - left + barWidth, box.height);
+    }
     pen.strokeStyle = INK;
     line(pen, [[box.left, y(0)], [box.left + box.width, y(0)]]);
     write(pen, "alarms", box.left - 5, bottom + 11, "right");
@@ -92,23 +102,35 @@
   function addTimeline() {
     let pressed = null;
     canvas.onpointermove = (pointer) => {
-      const { episode, step, score, bound } = barAt(pointer).peak;
+      const bar = barAt(pointer);
+      const { episode, step, score, bound } = bar.peak;
       const place = episode === null ? `Step ${step}` : `Episode ${episode}, step ${step}`;
-      readout.textContent = `${place}: ${scoreTitle} ${score ?? "none"}${bound === null ? "" : `, outside ${bounds[bound]}`}`;
+      const steps = (bar.to - bar.from) * stride;
+      const among = steps > 1 ? ` (the highest of ${steps} steps)` : "";
+      readout.textContent = `${place}${among}: ${scoreTitle} ${score ?? "none"}${bound === null ? "" : `, outside ${bounds[bound]}`}`;
+      if (pressed) draw([pressed, bar]);
     };
-    canvas.onpointerdown = (pointer) => (pressed = barAt(pointer));
+    canvas.onpointerdown = (pointer) => {
+      pressed = barAt(pointer);
+      canvas.setPointerCapture(pointer.pointerId);
+      canvas.onpointermove(pointer);
+    };
+    canvas.onpointercancel = () => {
+      pressed = null;
+      draw();
+    };
     canvas.onpointerup = (pointer) => {
       const released = barAt(pointer);
-      if (pressed && pressed !== released) {
+      if (pressed && pressed.from !== released.from) {
         show(shown.slice(Math.min(pressed.from, released.from), Math.max(pressed.to, released.to)));
       }
-      pressed = null;
+      canvas.onpointercancel();
     };
     const marks = run.event ? ` ▼ marks ${run.event.column}.` : "";
-    const legend = `Each bar is the highest score of its steps, and red is an alarm. The strip shows the share that alarm.${marks}`;
+    const legend = `Each bar is the highest score of its steps, and red is an alarm. ↑ marks a bar that is cut off. The strip shows the share that alarm.${marks}`;
     section(titled("Timeline", hint(legend), canvas, readout, whole));
     show(stretches);
-    window.addEventListener("resize", draw);
+    window.addEventListener("resize", () => draw());
   }
 
   /** A row of a table that shows a part of the run when it is chosen. */
@@ -117,8 +139,7 @@
       show(part());
       canvas.scrollIntoView({ block: "center" });
     };
-    const onkeydown = ({ key }) => key === "Enter" && choose();
-    return Object.assign(row("td", cells), { className: "rule", tabIndex: 0, onclick: choose, onkeydown });
+    return choosable(row("td", cells), choose);
   }
 
   function addChanges() {

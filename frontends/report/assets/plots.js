@@ -1,4 +1,3 @@
-"use strict";
 // Drawing on canvases: axes, and the report's pictures.
 
 const RULE_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b58900", "#56b4e9", "#6a3d9a", "#555555"];
@@ -6,7 +5,9 @@ const VIRIDIS = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [240
 const CONFLICT = "#c02626";
 const INK = "#1c2430";
 
-const ruleColour = (index) => RULE_COLOURS[index % RULE_COLOURS.length];
+/** Many rules go round the hues in order, and neighbours differ in lightness. */
+const ruleColour = (index, count) =>
+  count <= RULE_COLOURS.length ? RULE_COLOURS[index] : `hsl(${250 - (290 * index) / count} 70% ${index % 2 ? 30 : 45}%)`;
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 const short = (value) => String(Number(value.toPrecision(3)));
 const clipped = (text, most) => (text.length > most ? text.slice(0, most - 1) + "…" : text);
@@ -116,6 +117,7 @@ function drawRegion(pen, view, rule, colour, emphasised) {
     pen.globalAlpha = 1;
     return [left + 3, top + 3];
   }
+  if (!rule.formula) return null;
   const cell = 4;
   const state = [...view.medians];
   let corner = null;
@@ -258,10 +260,10 @@ function drawProof(canvas, data, horizontal, vertical) {
 
 /** One row for each rule, each scaled to its own peak so that rare rules can be seen. */
 function drawHistograms(canvas, neuron, choice) {
-  const rules = neuron.rules.slice(0, 32);
+  const rules = neuron.shownRules.slice(0, 32);
   const row = clamp(170 / rules.length, 16, 56);
-  const pen = prepare(canvas, 580, rules.length * row + 46);
-  const box = { left: 56, top: 4, width: 510, height: rules.length * row };
+  const pen = prepare(canvas, 580, rules.length * row + 60);
+  const box = { left: 56, top: 18, width: 510, height: rules.length * row };
   const [low, high] = neuron.range;
   const range = high > low ? [low, high] : [low, low + (Math.abs(low) || 1)];
   const scale = axes(pen, box, range, [NaN, NaN], "response (dashed: where the inferred rule changes)", "rule");
@@ -276,8 +278,13 @@ function drawHistograms(canvas, neuron, choice) {
   });
   pen.setLineDash([4, 3]);
   pen.strokeStyle = INK;
+  let labelEnd = 0;
   for (const cut of neuron.cuts.filter((c) => c >= low && c <= high)) {
     line(pen, [[scale.x(cut), box.top], [scale.x(cut), box.top + box.height]]);
+    const half = pen.measureText(short(cut)).width / 2 + 3;
+    if (scale.x(cut) - half < labelEnd) continue;
+    write(pen, short(cut), scale.x(cut), box.top - 8, "center", INK);
+    labelEnd = scale.x(cut) + half;
   }
 }
 
@@ -288,7 +295,8 @@ function drawFrame(canvas, { width, height, images }, index) {
   Object.assign(canvas, { width, height }).getContext("2d").putImageData(new ImageData(opaque, width), 0, 0);
 }
 
-function drawConflictMap(canvas, data) {
+/** `say` gets words for the pair that is pointed at. */
+function drawConflictMap(canvas, data, say) {
   const count = data.neurons.length;
   const cell = Math.min(56, 460 / count);
   const margin = 70;
@@ -312,11 +320,11 @@ function drawConflictMap(canvas, data) {
     if (pen.measureText(name).width < cell - 4) write(pen, name, margin + middle, count * cell + 12, "center", INK);
     else writeUpright(pen, name, margin + middle, count * cell + 6, "right");
   });
-  canvas.onmousemove = (event) => {
+  canvas.onpointermove = canvas.onpointerdown = (event) => {
     const zoom = (margin + count * cell + 2) / canvas.clientWidth;
     const pair = [event.offsetX * zoom - margin, event.offsetY * zoom].map((at) => Math.floor(at / cell)).sort((a, b) => a - b);
     const steps = data.map.find(([a, b]) => a === pair[0] && b === pair[1])?.[2];
-    canvas.title = steps ? `${pair.map((n) => data.neurons[n].name).join(" and ")}: ${steps} steps` : "";
+    if (steps) say(`${pair.map((n) => data.neurons[n].name).join(" and ")} conflict at ${steps} steps.`);
   };
 }
 

@@ -8,7 +8,7 @@ let choice = null;
 function choose(rule) {
   choice = choice === rule ? null : rule;
   for (const neuron of builtNeurons) {
-    for (const other of neuron.rules) other.row.setAttribute("aria-selected", other === choice);
+    for (const other of neuron.shownRules) other.row.setAttribute("aria-selected", other === choice);
     neuron.stale = true;
     if (neuron.near) neuron.draw();
   }
@@ -23,16 +23,24 @@ function frameStrip(rule) {
   return element("div", { className: "frames" }, ...(frames.length ? frames : [hint("It never held in the episodes that were filmed.")]));
 }
 
+/** Stretches that touch are written as one. */
+function responsesText(stretches) {
+  const joined = [];
+  for (const [low, high] of [...stretches].sort(([a], [b]) => (a ?? -Infinity) - (b ?? -Infinity))) {
+    if (joined.at(-1)?.[1] === low) joined.at(-1)[1] = high;
+    else joined.push([low, high]);
+  }
+  const text = ([low, high]) =>
+    low === null ? (high === null ? "any" : `up to ${short(high)}`) : high === null ? `above ${short(low)}` : `${short(low)} to ${short(high)}`;
+  return joined.map(text).join(", ") || "none";
+}
+
 function ruleRow(rule) {
   const state = rule.frames ? element("div", {}, rule.text, frameStrip(rule)) : rule.text;
   const swatch = element("span", { className: "swatch" });
   swatch.style.background = rule.colour;
-  rule.row = Object.assign(tableRow([element("span", {}, swatch, rule.label), state, rule.support, rule.precision]), {
-    className: "rule",
-    tabIndex: 0,
-    onclick: () => choose(rule),
-    onkeydown: (event) => event.key === "Enter" && choose(rule),
-  });
+  const label = element("span", {}, swatch, rule.label);
+  rule.row = choosable(tableRow([label, state, rule.support, rule.precision, responsesText(rule.responses)]), () => choose(rule));
   return rule.row;
 }
 
@@ -40,6 +48,7 @@ function ruleRow(rule) {
 function drawBands(canvas, neuron, variable, title) {
   const pen = prepare(canvas, 580, 400);
   const box = { left: 56, top: 10, width: 510, height: 350 };
+  const labels = [];
   const { states } = data.sample;
   const sum = neuron.sums[variable - states.length];
   const values = states[variable] ?? neuron.responses.map((_, i) => sum.reduce((total, [v, factor]) => total + factor * states[v][i], 0));
@@ -49,12 +58,13 @@ function drawBands(canvas, neuron, variable, title) {
   pen.beginPath();
   pen.rect(box.left, box.top, box.width, box.height);
   pen.clip();
-  for (const rule of neuron.rules.filter((one) => one.box)) {
+  for (const rule of neuron.shownRules.filter((one) => one.box)) {
     const within = (limits, range) => range.map((end, i) => clamp(limits?.[i] ?? end, ...range));
     const [left, right] = within(rule.box[variable], xRange).map(scale.x);
     Object.assign(pen, { fillStyle: rule.colour, globalAlpha: rule === choice ? 0.55 : 0.22 });
     for (const [bottom, top] of rule.responses.map((band) => within(band, yRange).map(scale.y))) {
       pen.fillRect(left, top, right - left, Math.max(bottom - top, 1));
+      labels.push({ text: clipped(rule.label, 8), colour: rule.colour, corner: [left, clamp((top + bottom) / 2 - 8, box.top, box.top + box.height - 16)] });
     }
   }
   pen.globalAlpha = 1;
@@ -63,6 +73,7 @@ function drawBands(canvas, neuron, variable, title) {
     pen.fillStyle = isLit(i) ? INK : "#c9ced6";
     pen.fillRect(scale.x(value) - 1, scale.y(neuron.responses[i]) - 1, 2, 2);
   });
+  drawLabels(pen, labels);
   canvas.dataset.highlighted = values.filter((_, i) => isLit(i)).length;
 }
 
@@ -84,10 +95,12 @@ function pictureControls(neuron, canvas) {
 
 function unpackNeuron(neuron) {
   neuron.responses = numbers(data.sample.responses[neuron.index]);
-  neuron.cuts = neuron.rules.flatMap((rule) => rule.responses.map(([, high]) => high)).filter((cut) => cut !== null);
+  // Calibration leaves a rule empty where the response says nothing of the state.
+  neuron.shownRules = neuron.rules.filter((rule) => !data.calibrated || rule.text !== "true");
+  neuron.cuts = [...new Set(neuron.shownRules.flatMap((rule) => rule.responses.flat()))].filter((cut) => cut !== null).sort((a, b) => a - b);
   neuron.rules.forEach((rule, r) => {
     const frames = data.gallery?.typical[neuron.firstRule + r];
-    Object.assign(rule, { holds: flags(rule.holds), colour: ruleColour(r), title: `${neuron.name}[${rule.label}]`, frames });
+    Object.assign(rule, { holds: flags(rule.holds), colour: ruleColour(Math.max(neuron.shownRules.indexOf(rule), 0), neuron.shownRules.length), title: `${neuron.name}[${rule.label}]`, frames });
   });
 }
 
@@ -112,10 +125,14 @@ function buildNeuron(neuron, drawNow) {
       ? `Highlighted: the ${portrait.dataset.highlighted} of ${data.sample.size} sampled steps that satisfy ${choice.title}. Click the rule again to see all.`
       : "";
   };
-  const rules = table(["rule", "state", "support", "precision"], neuron.rules.map(ruleRow));
-  rules.className = "rules";
+  const listed = table(["rule", "state", "support", "precision", "when the response is"], neuron.shownRules.map(ruleRow));
+  listed.className = "rules";
+  const empty = neuron.rules.filter((rule) => !neuron.shownRules.includes(rule));
+  const saysNothing = hint(`A response of ${responsesText(empty.flatMap((rule) => rule.responses))} says nothing of the state.`);
+  const rules = element("div", {}, ...(neuron.shownRules.length ? [listed] : []), ...(empty.length ? [saysNothing] : []));
   const drawing = controls ? [...controls.labels, portrait, caption] : [hint("The trace has no states to draw.")];
-  const parts = neuron.rules.length > 8 ? [[rules], [...drawing, histograms]] : [[rules, histograms], drawing];
+  const counts = neuron.shownRules.length ? [histograms] : [];
+  const parts = neuron.shownRules.length > 8 ? [[rules], [...drawing, ...counts]] : [[rules, ...counts], drawing];
   const title = element("h2", {}, neuron.name, element("small", {}, neuronFacts(neuron)));
   neuron.node = element("section", { className: "neuron" }, title, neuron.range[0] === neuron.range[1] ? rules : columns(...parts));
   neuron.node.dataset.name = neuron.name;
@@ -134,8 +151,8 @@ function buildNeuron(neuron, drawNow) {
 function matching(neurons, text) {
   const named = neurons.filter((neuron) => neuron.name === text);
   if (named.length) return named;
-  const users = neurons.filter((neuron) => neuron.states.some(([state, share]) => state === text && share >= 0.05));
-  if (users.length) return users;
+  const users = neurons.filter((neuron) => neuron.uses.includes(text));
+  if (users.length || data.states.includes(text)) return users;
   const has = (whole) => whole.toLowerCase().includes(text.toLowerCase());
   return neurons.filter((neuron) => has(neuron.name) || neuron.rules.some((rule) => has(rule.text)));
 }
@@ -174,11 +191,13 @@ function addNeuronList() {
     const shown = found.slice(0, most);
     list.replaceChildren(...shown.map((neuron, i) => neuron.node ?? buildNeuron(neuron, i < 4)));
     count.textContent = `${shown.length} shown` + (found.length < data.ranked.length ? `; ${found.length} of ${data.ranked.length} match` : ` of ${found.length}`);
+    if (!found.length) count.textContent = data.states.includes(search.value.trim()) ? "No rule uses that state." : "No neuron, state or rule has that text.";
     more.hidden = shown.length === found.length;
   }
 
   const head = section(["Neurons"], element("label", {}, "search", search), order.label, count, readingHint());
   main.append(list, more);
+  window.addEventListener("beforeprint", () => builtNeurons.forEach((neuron) => neuron.stale && neuron.draw()));
   show(NEURONS_AT_ONCE);
   return (text) => {
     search.value = text;

@@ -109,10 +109,13 @@ Json page_neurons(const ReportResult& result, const Measurement& found, const Br
   for (std::size_t n = 0, first_rule = 0; n < program.neurons.size(); first_rule += program.neurons[n++].rules.size()) {
     SumBoxes sums(result.portrait.variables);
     Json rules = page_rules(result, score, program.neurons[n], first_rule, brief, sums);
+    std::vector<std::string> used;
+    for (const Rule& rule : program.neurons[n].rules) add_variables(rule.formula, used);
     neurons.push_back({{"name", printable(program.neurons[n].name)},
                        {"r2", found.fit ? or_null(found.fit->neurons[n].r2) : Json()},
                        {"range", Json::array({score.neurons[n].lowest, score.neurons[n].highest})},
                        {"sums", sums.sums()},
+                       {"uses", each(used, printable)},
                        {"rules", std::move(rules)}});
   }
   return neurons;
@@ -129,6 +132,29 @@ Json page_ranking(const Ranking& ranking) {
     return Json{{"index", entry.neuron},       {"effect", or_null(entry.effect)}, {"shifts", entry.mean_shift},
                 {"lift", or_null(entry.lift)}, {"conflicts", entry.conflicts},    {"states", states}};
   });
+}
+
+Json page_conflict(const Conflict& conflict, const Program& program, const Portrait& portrait,
+                   const BriefFormulas& brief) {
+  const std::vector<RuleRef> refs = program.rule_refs();
+  const auto happens = [&](const Portrait::Step& step) {
+    return std::ranges::all_of(conflict.rules, [&](RuleRef rule) {
+      return std::ranges::any_of(step.inferred, [&](RuleNumber inferred) { return refs[inferred] == rule; });
+    });
+  };
+  std::vector<std::string> clashing;
+  for (const Clause& clause : conflict.core.value_or(Core())) add_variables(clause.predicate, clashing);
+  const auto line = [&](const Clause& clause) { return describe(program, clause, brief); };
+  return {{"cells",
+           Json::array({with_commas(conflict.tally.steps),
+                        conflict.core ? each(*conflict.core, line) : Json::array({rule_list(program, conflict.rules)}),
+                        culprit_shares(program, conflict), Json::array({decimals(conflict.depth, 2)})})},
+          {"rules", each(conflict.rules,
+                         [](RuleRef rule) {
+                           return Json::array({rule.neuron, rule.rule});
+                         })},
+          {"states", each(clashing, printable)},
+          {"happens", packed_flags(portrait.sample, happens)}};
 }
 
 /// As [first neuron, second neuron, steps], for the pairs that conflict.
@@ -210,12 +236,7 @@ Json page_data(const ReportResult& result, const Measurement& found) {
     return Json::array(
         {row.title, decimals(row.estimate.value, row.places), interval_text(row.estimate, row.places), row.meaning});
   };
-  const auto conflict = [&](const Conflict& item) {
-    const auto line = [&](const Clause& clause) { return describe(program, clause, brief); };
-    return Json::array({with_commas(item.tally.steps),
-                        item.core ? each(*item.core, line) : Json::array({rule_list(program, item.rules)}),
-                        culprit_shares(program, item), Json::array({decimals(item.depth, 2)})});
-  };
+  const auto conflict = [&](const Conflict& item) { return page_conflict(item, program, portrait, brief); };
   const auto episode = [&](const Portrait::Stretch& stretch) {
     const auto neurons = [&](const Portrait::Step& step) {
       return each(step.flagged, [&](RuleNumber rule) { return refs[rule].neuron; });
@@ -234,6 +255,7 @@ Json page_data(const ReportResult& result, const Measurement& found) {
           {"measures", each(measure_rows(found), measure)},
           {"conflicts", each(found.commonest, conflict)},
           {"map", conflict_map(program, found.score)},
+          {"states", each(program.variables(), printable)},
           {"variables", each(portrait.variables, printable)},
           {"calibrated", portrait.is_calibrated},
           {"coverage", or_null(promised_coverage(program))},
@@ -245,8 +267,7 @@ Json page_data(const ReportResult& result, const Measurement& found) {
           {"neurons", page_neurons(result, found, brief)},
           {"sample",
            {{"size", portrait.sample.size()},
-            {"conflicting",
-             packed_flags(portrait.sample, [](const Portrait::Step& step) { return !step.flagged.empty(); })},
+            {"conflicting", packed_flags(portrait.sample, [](const Portrait::Step& step) { return step.conflicts; })},
             {"states", packed_columns(portrait.sample, portrait.variables.size(), &Portrait::Step::state, 5)},
             {"motion", packed_columns(portrait.sample, portrait.variables.size(), &Portrait::Step::motion, 2)},
             {"responses", packed_columns(portrait.sample, program.neurons.size(), &Portrait::Step::responses, 4)}}},
@@ -280,7 +301,8 @@ Document document_of(const std::shared_ptr<const ReportResult>& found) {
     std::vector<std::vector<std::string>> modes = stored_mode_rows(found->check.file.program);
     if (!modes.empty()) modes.insert(modes.begin(), {"Mode", "Steps", "Rule", "Signalled by", "Drives", "Then"});
     return {[found] { return page_data(*found, found->check.measurement.value()); },
-            fmt::format("{}{}", assets::neurons_js, assets::page_js), judgement_of(found->check).badge, modes};
+            fmt::format("{}{}{}", assets::neurons_js, assets::conflicts_js, assets::page_js),
+            judgement_of(found->check).badge, modes};
   };
   if (!found->binding) return document;
   document.text = [found, check = document.text](TextStyle style) {

@@ -1,15 +1,8 @@
-// Builds the page. Every text goes in as a text node, so no name can become markup.
+// Builds the report of a check.
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const main = document.querySelector("main");
 
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
-
-const hint = (text) => element("p", { className: "hint" }, text);
 const cells = (tag, contents) => contents.map((content) => element(tag, {}, content));
 const tableRow = (contents) => element("tr", {}, ...cells("td", contents));
 const table = (titles, rows) => element("table", {}, element("tr", {}, ...cells("th", titles)), ...rows);
@@ -122,25 +115,12 @@ function addLeaders(find) {
   const shares = new Map();
   for (const [state, share] of leaders.flatMap((neuron) => neuron.states)) shares.set(state, (shares.get(state) ?? 0) + share / leaders.length);
   const commonest = [...shares].sort((a, b) => b[1] - a[1]).slice(0, 8);
-  const states = table(["state", "share of their predicates"],
+  const states = table(["state", "share of their conditions"],
     commonest.map(([state, share]) => tableRow([link(state), barCell(share, commonest[0][1], `${Math.round(100 * share)}%`)])));
   Object.assign(neurons, { id: "leaders", className: "leaders" });
   states.id = "states";
   section(["The neurons that matter most, and the states that they use"], hint(meaning),
     element("div", { className: "leading" }, element("div", {}, neurons), element("div", {}, states)));
-}
-
-function conflictRow([steps, ...lists]) {
-  return tableRow([steps, ...lists.map((lines) => element("div", {}, ...firstFew(lines.map((text) => element("div", {}, text)), 4)))]);
-}
-
-function addConflicts() {
-  if (!data.map.length) return section(["Conflicts"], element("p", {}, "No step has a conflict."));
-  const map = picture("Conflicts between each two neurons");
-  const list = [hint("The commonest. Depth is the gap between two bounds, in standard deviations of the state."),
-    table(["steps", "predicates that clash", "rule that the state breaks", "depth"], data.conflicts.map(conflictRow))];
-  section(["Conflicts"], columns([hint("The percentage of steps at which two neurons infer rules that exclude each other."), map], list));
-  drawConflictMap(map, data);
 }
 
 function addProof() {
@@ -175,10 +155,10 @@ addVerdict();
 addMeasures();
 let findNeurons = null;
 addLeaders((text) => findNeurons(text));
+addConflicts();
 // A list that grows on request belongs at the end.
 const isWide = data.neurons.length > NEURONS_AT_ONCE;
 if (!isWide) findNeurons = addNeuronList();
-addConflicts();
 if (data.proof) addProof();
 addEpisodes();
 if (isWide) findNeurons = addNeuronList();

@@ -1,15 +1,9 @@
-// Builds a verification's page. Every text goes in as a text node, so no name can become markup.
+// Builds a verification's page.
 // The block keeps these names apart from those of the drawing library.
 {
   const run = JSON.parse(document.getElementById("data").textContent);
   const COLOURS = { passing: "#c3cbd6", failing: "#e8897f", recorded: "#7a0d0d", proved: CONFLICT, sampled: CONFLICT, open: "#a86400" };
 
-  function element(tag, properties, ...children) {
-    const node = Object.assign(document.createElement(tag), properties);
-    node.append(...children);
-    return node;
-  }
-  const hint = (text) => element("p", { className: "hint" }, text);
   const row = (tag, contents, className = "") => element("tr", { className }, ...contents.map((content) => element(tag, {}, content)));
   const code = (text) => element("code", {}, text);
   const section = (properties, ...parts) => document.querySelector("main").appendChild(element("section", properties, ...parts));
@@ -53,7 +47,7 @@
   function legend(picture) {
     const has = (kind) => picture.boxes.some((box) => box.kind === kind);
     const parts = [
-      picture.witness && "The cross is the witness.",
+      picture.witness && "The cross is the counterexample.",
       picture.failing.length && "Pink samples fail.",
       picture.passing.length && "Grey samples do not.",
       picture.recorded.length && "Dark red points are recorded steps that fail.",
@@ -96,8 +90,8 @@
       { id: `requirement-${index}` },
       element("h2", {}, each.name, element("small", {}, `${each.verdict}: ${each.reason}`)),
       element("div", { className: "columns" }, facts, ...(each.picture ? [figure(each.picture)] : [])),
-      ...(each.scenarios ? [scenarioFigure(each.scenarios, element)] : []),
-      ...(each.tube ? [trajectoryFigure(each.tube, element)] : []),
+      ...(each.scenarios ? [scenarioFigure(each.scenarios)] : []),
+      ...(each.tube ? [trajectoryFigure(each.tube)] : []),
     );
   });
 

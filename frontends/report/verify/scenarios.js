@@ -1,7 +1,7 @@
 // Draws a requirement of a simulated robot: the failing run against its limits, and all runs in two parameters.
 
-/** Gives the canvases and their legends. `element` makes a node, as in requirements.js. */
-function scenarioFigure(picture, element) {
+/** Gives the canvases and their legends. */
+function scenarioFigure(picture) {
   const COLOURS = { passing: "#b4bdc9", failing: CONFLICT, envelope: "#00795a", value: "#0b5fa5" };
   const canvas = (ariaLabel) => element("canvas", { role: "img", ariaLabel });
   const hint = (...parts) => element("p", { className: "hint" }, parts.filter(Boolean).join(" "));

@@ -1,8 +1,8 @@
 // Draws a requirement about trajectories: the reachable tube, samples, the forbidden region and any counterexample.
 
-/** Gives the canvases and their legend. `element` makes a node, as in requirements.js. */
-function trajectoryFigure(picture, element) {
-  const COLOURS = { tube: "#8db7e8", early: "#d3e2f4", sample: "#3d5a80", forbidden: "#f6cfcb", maybe: "#fbe9e7", goal: "#cfebd6" };
+/** Gives the canvases and their legend. */
+function trajectoryFigure(picture) {
+  const COLOURS = { tube: "#8db7e8", early: "#d3e2f4", sample: "#3d5a80", forbidden: "#e8574a55", maybe: "#e8574a22", goal: "#2fa35a44" };
   const numbers = (rows) => rows.map((row) => row.split(" ").map(Number));
   const slices = picture.tubes.flatMap(numbers);
   const samples = picture.samples.map(numbers);
@@ -49,24 +49,27 @@ function trajectoryFigure(picture, element) {
     const isShaded = (value) => least < most && value === (picture.is_always ? least : most);
     pen.fillStyle = !picture.is_always ? COLOURS.goal : least === 0 ? COLOURS.forbidden : COLOURS.maybe;
     const shaded = cells.filter((_, i) => isShaded(truths[i]));
-    for (const cell of shaded) fill(pen, scale, cell.across, cell.up);
+    pen.beginPath();
+    for (const { across, up } of shaded) pen.rect(scale.x(across[0]), scale.y(up[1]), scale.x(across[1]) - scale.x(across[0]), scale.y(up[0]) - scale.y(up[1]));
+    pen.fill();
     return shaded.length;
   }
 
-  /** `place` gives a row's point, and `frame` a slice's two ranges. */
-  function draw(canvas, height, xRange, xTitle, up, cells, place, frame) {
+  /** `place` gives a row's point, and `frame` a slice's two ranges. Only the times that `isShown` takes are drawn. */
+  function draw(canvas, height, xRange, xTitle, up, cells, place, frame, isShown = () => true) {
     const box = { left: 70, top: 8, width: 495, height };
     const pen = prepare(canvas, 580, height + 48);
     const scale = axes(pen, box, xRange, ranges[up], xTitle, picture.names[up]);
-    const trace = (path) => line(pen, path.map(place).map(([x, y]) => [scale.x(x), scale.y(y)]));
+    const trace = (path) => line(pen, path.filter(([time]) => isShown(time, time)).map(place).map(([x, y]) => [scale.x(x), scale.y(y)]));
     pen.beginPath();
     pen.rect(box.left, box.top, box.width, box.height);
     pen.clip();
-    const shaded = shadeCells(pen, scale, cells);
     for (const isInWindow of [false, true]) {
       pen.fillStyle = isInWindow ? COLOURS.tube : COLOURS.early;
-      for (const slice of slices) if (slice[1] > from === isInWindow) fill(pen, scale, ...frame(slice));
+      for (const slice of slices) if (slice[1] > from === isInWindow && isShown(slice[0], slice[1])) fill(pen, scale, ...frame(slice));
     }
+    // Over the tube, which would otherwise hide the limit.
+    const shaded = shadeCells(pen, scale, cells);
     Object.assign(pen, { strokeStyle: COLOURS.sample, lineWidth: 0.7, globalAlpha: 0.6 });
     samples.forEach(trace);
     if (broken) {
@@ -92,7 +95,9 @@ function trajectoryFigure(picture, element) {
       stretches(up).map((row) => ({ across: column.span, up: row.span, values: { [across]: column.inside, [up]: row.inside } })),
     );
     draw(canvas, 348, ranges[across], picture.names[across], up, cells,
-      (row) => [row[1 + across], row[1 + up]], (slice) => [ends(slice, across), ends(slice, up)]);
+      (row) => [row[1 + across], row[1 + up]], (slice) => [ends(slice, across), ends(slice, up)],
+      // The plane has no time, so what happens outside the window would seem to break the requirement.
+      (start, end) => !picture.is_always || (start >= from && start <= (to ?? end)));
   }
 
   /** The formula's own values come first. One that the counterexample takes out of bounds leads. */
@@ -124,6 +129,7 @@ function trajectoryFigure(picture, element) {
   const legend = [
     slices.length && `The blue tube holds ${tubeHolds}.`,
     slices.length && from > 0 && "It is pale before the window.",
+    picture.is_always && from > 0 && "The phase plane shows only the window.",
     "Thin lines are simulations.",
     picture.is_always ? "Pink is forbidden during the window; if it is pale, only for some values of the other states." : "Green is the goal, as far as these values tell.",
     broken && "The red line is the counterexample, which ends at the square.",

@@ -45,8 +45,7 @@ double NeuronSearch::input_of(const RelaxedNetwork::Neuron& neuron) const {
 std::optional<std::size_t> NeuronSearch::neuron_to_split() const {
   constexpr double kNegligibleGap = 1e-7;
   // Where the objective is level, it prefers no neuron, and those that are often culprits go first.
-  static const double kWeightOfActivity = getenv("WA") ? atof(getenv("WA")) : 1e-4;
-  static const double kPower = getenv("WP") ? atof(getenv("WP")) : 0;
+  constexpr double kWeightOfActivity = 1e-4;
   constexpr double kLeastActivity = 0.01;
   std::optional<std::size_t> best;
   double best_score = 0;
@@ -58,9 +57,10 @@ std::optional<std::size_t> NeuronSearch::neuron_to_split() const {
     if (!(gap > kNegligibleGap * neuron.range.width())) continue;
     double price = 0;
     for (const auto& side : neuron.sides) price += simplex_->price(side.constraint);
-    const double most = -parts_[n].low * parts_[n].high / parts_[n].width();
-    const double score = price * std::pow(gap, 1 - kPower) * std::pow(most, kPower) +
-                         kWeightOfActivity * (activities_[n] + kLeastActivity) * gap / neuron.range.width();
+    // The height of a ReLU's triangle, as in BaBSR (Bunel et al., JMLR 2020).
+    const double greatest_gap = std::max(gap, -parts_[n].low * parts_[n].high / parts_[n].width());
+    const double score =
+        price * greatest_gap + kWeightOfActivity * (activities_[n] + kLeastActivity) * gap / neuron.range.width();
     if (score <= best_score) continue;
     best = n;
     best_score = score;
@@ -149,16 +149,6 @@ void NeuronSearch::advance(double work, const Deadline& deadline) {
       start_case();
     }
   }
-}
-
-double NeuronSearch::progress() const {
-  double closed = 0;
-  double share = 1;
-  for (const Split& each : splits_) {
-    share /= 2;
-    if (each.of_first_half) closed += share;
-  }
-  return closed;
 }
 
 }  // namespace lpcheck

@@ -19,16 +19,12 @@ class NeuronSearch {
   /// The boxes hold every state at which their cases may hold. The layers are those of the cases' values.
   NeuronSearch(std::shared_ptr<const Layers> layers, const Cases& cases, std::vector<OpenBox> boxes);
 
-  /// Goes on until its work has reached this.
+  /// Goes on until it has taken about so many multiplications in all.
   void advance(double work, const Deadline& deadline);
 
   /// Whether it has a proof, or has given up.
   [[nodiscard]] bool is_over() const { return boxes_.empty() || open_leaves_ >= kMostOpenLeaves; }
   [[nodiscard]] bool nowhere() const { return boxes_.empty() && open_leaves_ == 0; }
-  /// About how many multiplications it has taken.
-  [[nodiscard]] double work() const { return work_; }
-  /// About how much of the present case it has ruled out.
-  [[nodiscard]] double progress() const;
   /// Some of the points since the last call.
   [[nodiscard]] std::vector<Candidate> take_candidates() { return std::exchange(candidates_, {}); }
   /// Those at which every neuron is on its function, so that the case holds but for rounding.

@@ -174,7 +174,7 @@ def test_bad_input_is_an_ordinary_exception(call, message):
 
 def test_the_assertion_shows_the_commonest_conflicts():
     assert lpcheck.assert_passes(PROGRAM, TEST, max_conflict_rate=0.2)["trace"]["conflicting_steps"] == 1328
-    with pytest.raises(AssertionError, match=r"(?s)^FAIL.*theta_dot <= -0.496.*conflict rate 0.1328"):
+    with pytest.raises(AssertionError, match=r"(?s)^FAIL.*conflict rate +0.1328.*theta_dot <= -0.496"):
         lpcheck.assert_passes(PROGRAM, TEST, max_conflict_rate=0.1)
     with pytest.raises(AssertionError, match="^UNDECIDED"):
         lpcheck.assert_passes(PROGRAM, timeout=0)

@@ -205,7 +205,7 @@ def test_what_needs_a_network_or_a_policy_block_says_so(distilled, tmp_path):
     assert "no neuron to silence" in refusal("ablate", distilled[0])
     assert "needs a network" in refusal("distill", distilled[0], "-o", tmp_path / "again.lp")
     assert "it is a policy" in refusal("check", distilled[0])
-    assert "no policy block" in refusal("export", POLICIES / "pendulum.lp", "-o", tmp_path / "out.c")
+    assert "no policy block" in refusal("export", POLICIES / "pendulum.lp", "-o", tmp_path / "out.onnx")
     assert "--leaves must be" in refusal("distill", PENDULUM, "--env=pendulum", "--leaves=0", "-o", tmp_path / "a.lp")
 
 

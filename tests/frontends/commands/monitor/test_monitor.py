@@ -171,7 +171,7 @@ def test_a_dead_neuron_is_named(calibrated, with_policy):
 
 def test_other_weights_blame_no_sensor(calibrated):
     steps = steps_of(15, 2)
-    found = monitored(calibrated, steps.assign(z1=-steps.z1), "--policy", calibrated.parent / "policy.onnx", code=1)
+    found = monitored(calibrated, steps.assign(z1=-steps.z1), "--policy", calibrated.parent / "policy.onnx", code=3)
     assert {suspect["kind"] for suspect in found["suspects"]} <= {"state"}
     assert "Check the weights" in found["assumptions"][-1]["message"]
 

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import xml.etree.ElementTree as xml
 
 import numpy as np
@@ -96,8 +97,43 @@ def test_neurons_are_ranked_sorted_and_searched(browser, wide, tmp_path):
     assert once_drawn(browser, lambda: browser.find_elements(By.CSS_SELECTOR, "canvas[data-highlighted]"))
     state = browser.find_element(By.CSS_SELECTOR, "#states button")
     state.click()
-    users = sum(entry["states"].get(state.text, 0) >= 0.05 for entry in found["ranking"])
-    assert f"{users} of 40 match" in browser.find_element(By.ID, "count").text and browser.get_log("browser") == []
+    neurons = (folder / "a.lp").read_text().split("\nneuron ")[1:]
+    users = sum(bool(re.search(rf"\b{state.text}\b", text)) for text in neurons)
+    assert re.search(rf"\b({users} of 40 match|of {users}$)", browser.find_element(By.ID, "count").text)
+    assert browser.get_log("browser") == []
+
+
+def test_a_conflict_is_shown_where_it_happens(browser, tmp_path):
+    open_report(browser, tmp_path, POLICIES / "pendulum.lp", trace("pendulum", "test"))
+    picture, size = browser.find_element(By.ID, "conflict-states"), browser.execute_script("return data.sample.size")
+    first, second = browser.find_elements(By.CLASS_NAME, "conflict")[:2]
+
+    def marked():
+        return int(picture.get_attribute("data-marked")) / size
+
+    assert marked() == pytest.approx(0.1328, abs=0.02)
+    first.click()
+    assert marked() == pytest.approx(int(first.text.split()[0]) / 10_000, abs=0.012)
+    # Tab goes on from a row, and Space chooses.
+    first.send_keys(Keys.TAB)
+    assert browser.switch_to.active_element == second
+    second.send_keys(Keys.SPACE)
+    assert (first.get_attribute("aria-selected"), second.get_attribute("aria-selected")) == ("false", "true")
+    cells = browser.find_elements(By.CSS_SELECTOR, '.neuron[data-name="z1"] .rule td:last-child')
+    cut = re.search(r"neuron z1 .*?when \(-inf, (\S+)\]", (POLICIES / "pendulum.lp").read_text(), re.S)[1]
+    assert f"up to {float(cut):.3g}" in [cell.text for cell in cells]
+
+
+def test_printing_draws_every_neuron_and_a_phone_needs_no_sideways_scrolling(browser, wide, tmp_path):
+    open_report(browser, tmp_path, wide[0] / "a.lp", wide[0] / "t.csv")
+    assert len(browser.find_elements(By.CSS_SELECTOR, "canvas[data-highlighted]")) < 12
+    browser.print_page()
+    assert len(browser.find_elements(By.CSS_SELECTOR, "canvas[data-highlighted]")) == 12
+    phone = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    width = browser.execute_script("return document.documentElement.scrollWidth")
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    assert width <= 390
 
 
 @pytest.mark.parametrize("shape", ["boxes", "slabs"])

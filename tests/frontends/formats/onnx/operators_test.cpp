@@ -153,10 +153,11 @@ std::vector<fs::path> case_folders() {
                                  debian / "simple", fs::path(LPCHECK_SOURCE_DIR "/tests/data/onnx/operators")}) {
     folders.insert(folders.end(), fs::directory_iterator(parent), {});
   }
-  // The results of ONNX's window functions take pi as 3.1415, and its whole images only take time.
+  // The results of ONNX's window functions take pi as 3.1415, its bfloat16 is stored as uint16, and its whole images
+  // only take time.
   std::erase_if(folders, [](const fs::path& folder) {
     const fs::path input = folder / "test_data_set_0/input_0.pb";
-    return folder.filename().string().find("window") != std::string::npos ||
+    return std::regex_search(folder.filename().string(), std::regex("window|BFLOAT16")) ||
            (fs::exists(input) && fs::file_size(input) > 30000);
   });
   return folders;
