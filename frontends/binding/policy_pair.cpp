@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/model/runner.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -58,8 +59,7 @@ PolicyPair pair_policies(std::array<NetworkRequest, 2> policies, const Task* tas
     const bool is_by_name = !request.policy.onnx && !request.mapping.states && !request.mapping.observation &&
                             (pair.task != nullptr || request.policy.rules);
     bound[i] = bind_policy(request, {.log = trace, .takes_any_driver = is_by_name});
-    std::ranges::copy_if(bound[i].states, std::back_inserter(pair.states),
-                         [&](const std::string& name) { return std::ranges::count(pair.states, name) == 0; });
+    std::ignore = place_columns(bound[i].states, pair.states);
   }
   for (std::size_t i = 0; i < 2; ++i) {
     share_evidence(bound[1 - i], bound[i]);

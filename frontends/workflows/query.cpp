@@ -76,7 +76,7 @@ QueryResult ask_feed_forward(const ScopedProblem& scoped, const Question& questi
     return answer_about_network(scoped.problem, {question.premise, conclusion}, nullptr, own).outcome ==
            QueryOutcome::kProved;
   };
-  const bool is_rounding = answer.stop == Stop::kRounding;
+  const bool is_rounding = answer.stop == Stop::kRealOnly;
   return {.outcome = answer.outcome,
           .is_stopped_by_rounding = is_rounding,
           .provable = is_rounding && question.conclusion
@@ -95,7 +95,7 @@ QueryResult ask_recurrent(const ScopedProblem& scoped, const NetworkRequest& net
   const RecurrentAnswer answer = answer_after_any_history(search, question, recorded, deadline);
   const HistoryEvidence& evidence = answer.evidence;
   QueryResult result{.outcome = answer.outcome,
-                     .is_stopped_by_rounding = answer.stop == Stop::kRounding,
+                     .is_stopped_by_rounding = answer.stop == Stop::kRealOnly,
                      .scope = scope,
                      .history = std::make_shared<HistoryEvidence>(evidence)};
   if (evidence.states.empty() || question.witnesses == 0) return result;

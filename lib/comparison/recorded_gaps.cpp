@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "lib/difference/gap_regions.hpp"
 #include "lib/model/runner.hpp"
 #include "lib/support/statistics.hpp"
 
@@ -13,19 +14,24 @@ using GapRows = std::vector<std::vector<double>>;
 
 class GapTally {
  public:
-  explicit GapTally(std::size_t actions) { found_.actions.resize(actions); }
+  GapTally(std::size_t states, std::size_t actions) : states_(states) { found_.actions.resize(actions); }
 
-  void add(const Batch& batch, std::size_t row, const std::vector<double>& state, const std::vector<double>& gaps) {
+  void add(const Batch& batch, std::size_t row, const std::vector<double>& gaps) {
+    const auto state = [&] {
+      std::vector<double> values(states_);
+      for (std::size_t s = 0; s < states_; ++s) values[s] = batch.columns[s][row];
+      return values;
+    };
     const auto widest = std::ranges::max_element(gaps);
     if (*widest > found_.overall.largest) {
       found_.place = batch.where(row);
-      found_.state = state;
+      found_.state = state();
       found_.action = static_cast<std::size_t>(widest - gaps.begin());
     }
     count(found_.overall, *widest);
     for (std::size_t a = 0; a < gaps.size(); ++a) count(found_.actions[a], gaps[a]);
     if ((batch.first_step + row) % stride_ != 0) return;
-    found_.sampled_states.push_back(state);
+    if (states_ <= kMostStatesOfRegions) found_.sampled_states.push_back(state());
     sampled_.push_back(gaps);
     if (sampled_.size() == kMostSampled) {
       keep_every_other(found_.sampled_states);
@@ -65,6 +71,7 @@ class GapTally {
     rows.resize(rows.size() / 2);
   }
 
+  std::size_t states_;
   RecordedGaps found_;
   GapRows sampled_;
   std::uint64_t stride_ = 1;
@@ -81,20 +88,18 @@ RecordedGaps measure_gaps(const PolicyPair& pair, const Trace& trace) {
   const Runner runner(networks.graph, actions);
   std::vector<std::string> columns;
   TraceRun run(runner, trace, pair.states, columns);
-  GapTally tally(networks.actions());
+  GapTally tally(pair.states.size(), networks.actions());
   std::vector<RunningMoments> old_actions(networks.actions());
   ScanSummary scan = trace.scan({.columns = columns}, [&](const Batch& batch) {
     return run.visit(batch, [&](const Columns& outputs) {
       return [&] {
-        std::vector<double> state(pair.states.size());
         std::vector<double> gaps(networks.actions());
         for (std::size_t row = 0; row < batch.rows; ++row) {
-          for (std::size_t s = 0; s < state.size(); ++s) state[s] = batch.columns[s][row];
           for (std::size_t a = 0; a < gaps.size(); ++a) {
             gaps[a] = networks.gap(outputs[a][row], outputs[gaps.size() + a][row]);
             old_actions[a].add(outputs[a][row]);
           }
-          tally.add(batch, row, state, gaps);
+          tally.add(batch, row, gaps);
         }
       };
     });

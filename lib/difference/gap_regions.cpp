@@ -69,7 +69,7 @@ class RegionFinder {
 std::vector<GapRegion> find_gap_regions(const std::vector<std::string>& names, const StateRows& states,
                                         std::span<const double> gaps) {
   const double mean = gaps.empty() ? 0 : Moments::of(gaps).mean;
-  if (!(mean > 0 && std::isfinite(mean)) || names.empty()) return {};
+  if (!(mean > 0 && std::isfinite(mean)) || names.empty() || names.size() > kMostStatesOfRegions) return {};
   std::vector<std::vector<float>> columns(names.size());
   std::vector<double> relative_gaps;
   for (std::size_t row = 0; row < states.size(); ++row) {

@@ -9,6 +9,9 @@
 
 namespace lpcheck {
 
+/// More are the pixels of an image, of which a few bounds tell nothing. No regions are then found.
+inline constexpr std::size_t kMostStatesOfRegions = 2048;
+
 /// A box of states in which the gap is larger than elsewhere.
 struct GapRegion {
   /// Its thresholds are short, and the figures are for it as it is written.

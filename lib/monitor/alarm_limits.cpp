@@ -17,9 +17,9 @@ constexpr double kSecondsInHour = 3600;
 /// How far the time between false alarms may be extrapolated beyond the calibration's length.
 constexpr double kMostExtrapolation = 10;
 /// Ten minutes may hold none of a robot's rarer moves. So no tail is taken to be steeper than these, which let through
-/// a jolt of two steps, or an unusual gait for a few seconds. They were chosen on five hours of a quadruped's walking.
-constexpr PerSum kLeastScales{5, 17, 25};
-constexpr PerSum kLeastScalesOfResponses{5, 13, 25};
+/// a jolt of two steps, or an unusual gait for a few seconds. They were chosen on ten hours of a quadruped's walking.
+constexpr PerSum kLeastScales{5, 25, 25};
+constexpr PerSum kLeastScalesOfResponses{5, 21, 25};
 
 }  // namespace
 

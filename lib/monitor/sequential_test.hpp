@@ -27,7 +27,7 @@ struct SumRule {
   double cap;
 };
 inline constexpr SumRule kJumpRule{5, 30};
-inline constexpr SumRule kShiftRule{1, 4};
+inline constexpr SumRule kShiftRule{0.5, 4};
 /// The slow sum counts the steps at which a running mean of the score is high. It only counts them, so that one bad
 /// episode of the calibration weighs no more than a mild change of the same length.
 inline constexpr double kStepsInRunningMean = 100;

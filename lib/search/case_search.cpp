@@ -154,7 +154,7 @@ double CaseSearch::work_for_neurons() const {
   constexpr double kWorkWithoutProgress = 100;
   const auto boxes = static_cast<double>(boxes_);
   const bool halving_progresses = static_cast<double>(open_.size()) < kOpenShareWithoutProgress * boxes;
-  return (getenv("WS") ? 0 : 1) * (halving_progresses ? 1 : kWorkWithoutProgress) * boxes * layers_->linear_work();
+  return (halving_progresses ? 1 : kWorkWithoutProgress) * boxes * layers_->linear_work();
 }
 
 void CaseSearch::absorb_neurons() {

@@ -35,7 +35,7 @@ struct UnitSum {
   [[nodiscard]] bool add(double factor, const UnitSum& other) {
     int exponent = 0;
     if (std::abs(std::frexp(factor, &exponent)) != 0.5) return false;
-    for (const auto [unit, weight] : other.terms) {
+    for (const auto& [unit, weight] : other.terms) {
       if (!add_exactly(terms[unit], factor * weight) || factor * weight / factor != weight) return false;
       if (terms[unit] == 0) terms.erase(unit);
     }
@@ -150,7 +150,7 @@ class LatticeReader {
     std::map<std::uint32_t, int> votes_for_minimum;
     for (const ValueId value : values) {
       const UnitSum& sum = sums_[value];
-      for (const auto [unit, weight] : sum.terms) {
+      for (const auto& [unit, weight] : sum.terms) {
         const auto pair = compared_by(unit);
         if (pair && sum.weight_of((*pair)[0]) * weight < 0) ++votes_for_minimum[unit];
         if (pair && sum.weight_of((*pair)[1]) * weight > 0) --votes_for_minimum[unit];
@@ -159,7 +159,7 @@ class LatticeReader {
     for (const ValueId value : values) {
       UnitSum sum = sums_[value];
       bool is_exact = true;
-      for (const auto [unit, weight] : sums_[value].terms) {
+      for (const auto& [unit, weight] : sums_[value].terms) {
         const auto votes = votes_for_minimum.find(unit);
         if (votes == votes_for_minimum.end()) continue;
         const auto [p, q] = compared_by(unit).value();

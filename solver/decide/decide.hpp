@@ -20,7 +20,7 @@ struct Searched {
 
   /// What a search in real arithmetic shows, where that for the runtime was left open.
   [[nodiscard]] Searched for_runtime() const {
-    return verdict == Verdict::kUnsat ? Searched{Verdict::kUnknown, Stop::kRounding} : *this;
+    return verdict == Verdict::kUnsat ? Searched{Verdict::kUnknown, Stop::kRealOnly} : *this;
   }
 };
 

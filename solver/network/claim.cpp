@@ -63,7 +63,7 @@ ClaimAnswer decide_claim(const NetworkProblem& problem, const Question& claim, c
   const double share_for_verdict = (goal.gap ? 0.5 : 1) * (evidence.premised.seen > 0 ? 0.7 : 1);
   ClaimAnswer answer{answer_about_network(problem, claim, &evidence, deadline.share(share_for_verdict))};
   if (!box || answer.outcome == QueryOutcome::kVacuous) return answer;
-  if (answer.outcome == QueryOutcome::kUnknown && answer.stop != Stop::kRounding) {
+  if (answer.outcome == QueryOutcome::kUnknown && answer.stop != Stop::kRealOnly) {
     answer.partial = {share_outside(*box, answer.undecided), {}};
     answer.partial->open_boxes = covering_boxes(*box, std::exchange(answer.undecided, {}), kOpenBoxesShown);
     if (violation)

@@ -53,7 +53,7 @@ ClaimTally within(ClaimTally tally, const Formula& premise, const NetworkProblem
 /// What is known where no case is refuted, and some are unknown.
 void combine_open_cases(const std::vector<ClaimAnswer>& answers, const std::vector<Rational>& shares,
                         ClaimAnswer& whole) {
-  for (const Stop stop : {Stop::kRounding, Stop::kExhausted, Stop::kTimeout}) {
+  for (const Stop stop : {Stop::kRealOnly, Stop::kExhausted, Stop::kTimeout}) {
     if (std::ranges::count(answers, stop, &ClaimAnswer::stop) > 0) whole.stop = stop;
   }
   PartialProof& partial = whole.partial.emplace();

@@ -231,9 +231,9 @@ SearchResult NetworkSearch::conclude(Search& search, const StateBox& box, const 
   if (answer.verdict != Verdict::kUnknown || !is_hopeless) return {answer};
   if (!network_.graph.rounds() || effort == Effort::kBrief) return {answer, {}, Stop::kExhausted};
   SearchResult real = find_in_real_arithmetic(formula, effort, deadline);
-  if (real.stop != Stop::kRounding) return real;
+  if (real.stop != Stop::kRealOnly) return real;
   const Answer last = ask_z3(box, rest, std::min(kSecondsOfLastTurn, deadline.seconds_left() / 4));
-  return {last, {}, Stop::kRounding};
+  return {last, {}, Stop::kRealOnly};
 }
 
 /// Takes the alternatives of the last conjunct that has many, one at a time. The other such conjuncts mostly repeat
@@ -272,7 +272,7 @@ std::optional<SearchResult> NetworkSearch::find_in_each_box(const Formula& formu
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (results[i].verdict == Verdict::kUnknown && effort != Effort::kBrief) results[i] = find_in(i, effort);
     if (results[i].verdict == Verdict::kSat) return results[i];
-    const bool tells_more = all.verdict == Verdict::kUnsat || all.stop == Stop::kRounding;
+    const bool tells_more = all.verdict == Verdict::kUnsat || all.stop == Stop::kRealOnly;
     if (results[i].verdict == Verdict::kUnknown && tells_more) all = {{}, {box_.enclosure()}, results[i].stop};
   }
   return all;

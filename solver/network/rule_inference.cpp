@@ -63,7 +63,7 @@ void settle_inferences(const Program& program, const NetworkProblem& problem, co
     for (const RuleNumber rule : open[q]->rules) parts.push_back(inferring[rule]);
     SearchResult answer = search.find(conjunction(std::move(parts)), effort, own);
     open[q]->verdict = answer.verdict;
-    open[q]->is_left_to_rounding = answer.verdict == Verdict::kUnknown && answer.stop == Stop::kRounding;
+    open[q]->is_left_to_rounding = answer.verdict == Verdict::kUnknown && answer.stop == Stop::kRealOnly;
     if (answer.verdict == Verdict::kSat) open[q]->witness = std::make_shared<Point>(std::move(answer.witness));
   });
 }

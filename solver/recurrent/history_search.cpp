@@ -85,7 +85,7 @@ class HistorySearch::Induction {
     if (answer.outcome == QueryOutcome::kSat) found_ = {Verdict::kSat, window.steps_of(answer.witnesses.at(0))};
     if (answer.outcome == QueryOutcome::kUnsat && ++found_.steps_cleared == search_.most_steps_)
       found_.verdict = Verdict::kUnsat;
-    is_too_tight_ = answer.stop == Stop::kExhausted || answer.stop == Stop::kRounding;
+    is_too_tight_ = answer.stop == Stop::kExhausted || answer.stop == Stop::kRealOnly;
     return answer.outcome != QueryOutcome::kUnknown;
   }
 
@@ -134,7 +134,7 @@ HistoryFinding HistorySearch::find_and_explain(const Formula& formula, const Dea
   NetworkProblem exact = problem_;
   exact.network.graph.make_exact();
   HistoryFinding real = HistorySearch(std::move(exact), most_steps_, deadline.share(0.5)).find(formula, deadline);
-  if (real.verdict == Verdict::kUnsat) found.stop = Stop::kRounding;
+  if (real.verdict == Verdict::kUnsat) found.stop = Stop::kRealOnly;
   return real.verdict == Verdict::kSat ? real : found;
 }
 

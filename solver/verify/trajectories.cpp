@@ -39,7 +39,7 @@ class TrajectoryDecider {
           return searched(reach::decide(claim.loop, never, until(deadline)));
         }));
     if (found.decision.counterexample) requirement.witness = {found.decision.counterexample->start};
-    if (requirement.stop == Stop::kRounding) {
+    if (requirement.stop == Stop::kRealOnly) {
       const auto is_proved = [&](const Formula& formula, const Deadline& own) {
         reach::Property wider = claim.property;
         wider.formula = formula;
@@ -78,7 +78,7 @@ class TrajectoryDecider {
     reach::Decision real = reach::decide(exact, claim.property, until(deadline));
     const Searched shown = searched(real).for_runtime();
     if (real.counterexample) found.decision = std::move(real);
-    return shown.verdict == Verdict::kSat || shown.stop == Stop::kRounding ? shown : own;
+    return shown.verdict == Verdict::kSat || shown.stop == Stop::kRealOnly ? shown : own;
   }
 
   /// A line after two seconds, and then one every five.

@@ -140,7 +140,7 @@ void decide_on_network(const PolicyFile& policy, const NetworkProblem& problem, 
   if (request.makes_proofs && (answer.outcome == QueryOutcome::kProved || answer.outcome == QueryOutcome::kVacuous))
     found.proof = make_proof(found.name, problem, found.claim, Deadline(request.timeout));
   found.take(answer);
-  if (answer.stop == Stop::kRounding && !request.proofs) {
+  if (answer.stop == Stop::kRealOnly && !request.proofs) {
     const auto is_proved = [&](const Formula& conclusion, const Deadline& own) {
       const Question wider{found.claim.premise, conclusion};
       return (found.twins ? decide_with_twins(*found.twins, problem, wider, nullptr, {}, own)
@@ -172,7 +172,7 @@ void decide_near_logs(const BoundRequirements& bound, const LoggedStates& logged
   NearAnswer answer =
       decide_near(bound, found, logged, wants_share ? AfterWitness::kGoOn : AfterWitness::kStop, deadline);
   found.take(answer);
-  if (answer.stop == Stop::kRounding) {
+  if (answer.stop == Stop::kRealOnly) {
     const auto is_proved = [&](const Formula& conclusion, const Deadline& own) {
       BoundRequirement wider = found;
       wider.claim.conclusion = conclusion;
@@ -231,7 +231,7 @@ void decide_after_any_history(const recurrent::HistorySearch& search, const Clai
                               const Deadline& deadline, RequirementResult& found) {
   RecurrentAnswer answer = answer_after_any_history(search, found.claim, recorded, deadline);
   found.take(answer);
-  if (answer.stop == Stop::kRounding) {
+  if (answer.stop == Stop::kRealOnly) {
     const auto is_proved = [&](const Formula& conclusion, const Deadline& own) {
       return search.find(Question{found.claim.premise, conclusion}.sought(), own).verdict == Verdict::kUnsat;
     };

@@ -23,7 +23,7 @@ enum class Stop : std::uint8_t {
   kDecided,
   kTimeout,
   kExhausted,  ///< with time left, since more would not help: the claim is too tight for the method
-  kRounding,   ///< it holds in real arithmetic, and was not proved for the runtime
+  kRealOnly,   ///< it holds in real arithmetic, and was not proved for the runtime
   kInterrupted,
   kOpenAssumption,  ///< it holds, but only if what lpcheck assumed is right
 };

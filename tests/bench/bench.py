@@ -23,7 +23,7 @@ WORK = ROOT / "build/bench"
 POLICIES = ROOT / "tests/data/policies"
 COLUMNS = ["--state", "h_R*,theta*,x_R_dot", "--neurons", "z*", "--ccp-alpha", "0.001"]
 BASELINE_PACKAGES = ["python=3.12", "scikit-learn=1.9", "pandas", "z3-solver", "stable-baselines3", "pytorch-cpu"]
-BASELINE_PACKAGES += ["onnx", "onnxruntime", "pyarrow", "mujoco-python"]
+BASELINE_PACKAGES += ["onnx", "onnxruntime", "pyarrow", "h5py", "mujoco-python"]
 
 
 @dataclass
@@ -145,6 +145,32 @@ def streaming(_repeats):
     show("lpcheck check, 10,000,000 steps", large)
     judge("times as long as 1,000,000", large.seconds / small.seconds, at_most=12)
     judge("megabytes", large.megabytes, at_most=150)
+
+
+def formats(_repeats):
+    """check of 1,000,000 steps in other formats, against that of the CSV"""
+    program, csv = POLICIES / "halfcheetah.lp", million_rows()
+    os.environ["LPCHECK_PYTHON"] = str(baseline("")[0])
+    plain = lpcheck("check", program, "--trace", csv)
+    show("CSV", plain)
+    for ending, most in [("parquet", 1.5), ("h5", 1.5), ("csv.gz", 2)]:
+        log = made(f"1m.{ending}", lambda path: subprocess.run(baseline("convert.py", csv, path, ending), check=True))
+        ours = lpcheck("check", program, "--trace", log, repeats=5)
+        if ours.result["trace"]["conflicting_steps"] != plain.result["trace"]["conflicting_steps"]:
+            sys.exit("the results differ")
+        show(ending, ours)
+        judge("times as long", ours.seconds / plain.seconds, at_most=most)
+
+
+def cameras(_repeats):
+    """two Atari-style networks on 500 frames, against ONNX Runtime's inference alone"""
+    theirs = timed(baseline("camera_baseline.py", WORK), 1).result
+    log = ["--trace", WORK / "frames.npz", "--state", "obs*", "--time-axis", 0]
+    ours = lpcheck("diff", WORK / "camera0.onnx", WORK / "camera1.onnx", *log, repeats=3)
+    agree({"gap": ours.result["recorded_gap"]}, {"gap": theirs["gap"]})
+    show("lpcheck diff, the whole process", ours)
+    show("ONNX Runtime, in its best batches", f"{theirs['seconds']:8.3f} s")
+    judge("times as long", ours.seconds / theirs["seconds"], at_most=2)
 
 
 def wide_layer():
@@ -307,10 +333,10 @@ def zoo(_repeats):
     for grouping in (["effect", "task"], "effect"):
         print(counts(runs, grouping, [*DETECTORS, "harm undecided"]), end="\n\n")
     print(counts(runs, "kind", [*DETECTORS, "named", "misnamed"]))
-    failed = runs.groupby("effect")[DETECTORS].sum()
-    for detector, caught, flagged in [("change", 79, 13), ("harm", 82, 5)]:
-        judge(f"{detector}, harmful faults caught", failed[detector].harmful, at_least=caught)
-        judge(f"{detector}, harmless changes flagged", failed[detector].harmless, at_most=flagged)
+    failed = runs.groupby("effect")[DETECTORS].mean()
+    for detector, caught, flagged in [("change", 0.94, 0.19), ("harm", 0.976, 0.073)]:
+        judge(f"{detector}, share of harmful faults caught", failed[detector].harmful, at_least=caught)
+        judge(f"{detector}, share of harmless changes flagged", failed[detector].harmless, at_most=flagged)
     judge("share of clean runs that alarm", runs[runs.effect == "clean"].change.mean(), at_most=0.05)
     judge("share of biased sensors named", runs[runs.kind == "biased sensor"].named.mean(), at_least=0.95)
 
@@ -381,7 +407,7 @@ PUBLIC_PARTS = [*SUITES, "volume", "arch", *OF_GO1]
 PARTS = {
     part.__name__: part
     for part in (pipeline, streaming, questions, certify, training, wide, resolving, interrupting, growth)
-    + (zoo, gate, loops)
+    + (formats, cameras, zoo, gate, loops)
 }
 
 

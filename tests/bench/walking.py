@@ -8,8 +8,8 @@ import numpy as np
 import onnxruntime
 
 RATE, FAULT_STEP = 50, 500
-# The monitor's constants were chosen on the logs of seeds below 10,000.
-SEED = 30_000
+# The monitor's constants were chosen on the logs of seeds below 40,000.
+SEED = 40_000
 FAULTS = ["ice", "payload", "weak", "light"]
 
 

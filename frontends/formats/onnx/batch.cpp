@@ -185,23 +185,34 @@ class BatchFinder {
     return true;
   }
 
-  /// Most policies are dense layers and activations on a matrix, which keep its rows apart by definition. Seeing that
+  /// Most policies are layers and activations, which keep the rows of their first axis apart by definition. Seeing that
   /// saves lowering them again.
   [[nodiscard]] bool is_dense_stack(const OnnxLowering& single, const RowAxes& axes) const {
     const OnnxWiring& wiring = question_.wiring;
     const auto is_one_row = [&](const std::string& name) {
       const tensors::Tensor* tensor = single.find(name);
-      return tensor != nullptr && tensor->rank() == 2 && tensor->shape[0] == 1;
+      return tensor != nullptr && tensor->rank() >= 2 && tensor->shape[0] == 1;
     };
     const auto is_computed = [&](const std::string& name) { return !wiring.inputs_behind(name).empty(); };
     const auto keeps_rows = [&](int position) {
       const onnx::NodeProto& node = wiring.graph().node(position);
       if (node.op_type() == "Constant") return true;
-      const bool is_layer = is_one_of(node.op_type(), {"Gemm", "MatMul"}) && node.input_size() > 1 &&
-                            !is_computed(node.input(1)) && onnx_model::integer(node, "transA", 0) == 0;
+      const bool has_fixed_weights =
+          node.input_size() > 0 && std::none_of(node.input().begin() + 1, node.input().end(), is_computed);
+      if (node.op_type() == "Flatten") return onnx_model::integer(node, "axis", 1) == 1;
+      const bool is_layer =
+          is_one_of(node.op_type(), {"Gemm", "MatMul", "Conv", "MaxPool", "AveragePool", "BatchNormalization"}) &&
+          has_fixed_weights && onnx_model::integer(node, "transA", 0) == 0;
       const bool is_pointwise = is_one_of(node.op_type(), {"Relu", "LeakyRelu", "Elu", "Tanh", "Sigmoid", "Clip", "Add",
-                                                           "Sub", "Mul", "Div", "Identity"});
-      return (is_layer || is_pointwise) && (!is_computed(node.output(0)) || is_one_row(node.output(0)));
+                                                           "Sub", "Mul", "Div", "Identity", "Cast"});
+      if (!is_layer && !is_pointwise) return false;
+      // Broadcasting would move the rows of an operand that has fewer axes.
+      const auto lines_up = [&](const std::string& name) {
+        return !is_computed(name) ||
+               (is_one_row(name) && single.find(name)->rank() == single.find(node.output(0))->rank());
+      };
+      return !is_computed(node.output(0)) ||
+             (is_one_row(node.output(0)) && std::ranges::all_of(node.input(), lines_up));
     };
     const auto leads = [&](const auto& entry) { return entry.second == 0 && is_one_row(entry.first); };
     return axes.size() == ports_of(plan_).size() && std::ranges::all_of(axes, leads) &&

@@ -90,7 +90,7 @@ Json requirement_json(const VerifyResult& result, const RequirementResult& requi
              {"verdict", verdict_name(requirement.verdict)},
              {"reason", verdict_reason(result, requirement)}};
   add_witness_keys(entry, requirement.witness);
-  entry["only_in_real_arithmetic"] = requirement.stop == Stop::kRounding;
+  entry["only_in_real_arithmetic"] = requirement.stop == Stop::kRealOnly;
   entry["provable"] = requirement.provable ? Json(print(*requirement.provable)) : Json();
   entry["trajectory"] = nullptr;
   entry["box"] = result.scope ? json::box_sides(result.states, requirement.box) : Json();

@@ -220,7 +220,7 @@ std::string near_reason(const RequirementResult& requirement) {
 std::string reason_apart_from_proof(const VerifyResult& result, const RequirementResult& requirement) {
   if (requirement.holds_of_any_policy) return "it holds whatever the policy does, so it could never fail";
   if (requirement.stop == Stop::kOpenAssumption) return "it holds only if the open assumptions are right";
-  if (requirement.stop == Stop::kRounding) return rounding_reason(*result.binding(), requirement.provable);
+  if (requirement.stop == Stop::kRealOnly) return rounding_reason(*result.binding(), requirement.provable);
   if (requirement.loop) return trajectory_reason(*result.loop_scope, requirement);
   if (requirement.near_proof && !requirement.witness && requirement.verdict != RequirementVerdict::kObserved)
     return near_reason(requirement);
@@ -292,7 +292,7 @@ std::string verdict_reason(const VerifyResult& result, const RequirementResult& 
 
 std::vector<LabelledLine> requirement_details(const VerifyResult& result, const RequirementResult& requirement,
                                               bool verbose) {
-  if (requirement.stop == Stop::kRounding)
+  if (requirement.stop == Stop::kRealOnly)
     return {{"next", "leave the conclusion a margin, clip the action in the model, or give --arithmetic real"}};
   if (requirement.loop) return trajectory_details(*result.loop_scope, requirement, verbose);
   if (requirement.stop == Stop::kOpenAssumption) return {};

@@ -27,6 +27,8 @@ void NeuronSearch::start_case() {
     parts_.push_back(neuron.range);
   }
   activities_.assign(parts_.size(), 0);
+  conflicts_ = 0;
+  conflicts_before_restart_ = kConflictsOfFirstRun;
   work_ += simplex_.emplace(std::move(program)).work();
 }
 
@@ -117,6 +119,13 @@ void NeuronSearch::backtrack(Culprits culprits) {
   network_.reset();
 }
 
+/// The first splits were chosen before any neuron had been a culprit. Each run is longer, so that one of them ends.
+void NeuronSearch::restart() {
+  for (; !splits_.empty(); splits_.pop_back()) hold(splits_.back().neuron, splits_.back().whole);
+  conflicts_ = 0;
+  conflicts_before_restart_ += conflicts_before_restart_ / 2;
+}
+
 Candidate NeuronSearch::state() const {
   Candidate candidate;
   for (const Enclosure side : boxes_.back().sides)
@@ -128,7 +137,11 @@ void NeuronSearch::visit() {
   const double before = simplex_->work();
   const Simplex::Outcome outcome = simplex_->solve();
   work_ += simplex_->work() - before;
-  if (outcome == Simplex::Outcome::kInfeasible) return backtrack(blame_conflict());
+  if (outcome == Simplex::Outcome::kInfeasible) {
+    backtrack(blame_conflict());
+    if (++conflicts_ >= conflicts_before_restart_) restart();
+    return;
+  }
   if (outcome == Simplex::Outcome::kOptimal) {
     candidates_.push_back(state());
     if (const std::optional<std::size_t> neuron = neuron_to_split()) return split(*neuron);

@@ -32,6 +32,7 @@ class NeuronSearch {
 
  private:
   static constexpr std::size_t kMostOpenLeaves = 8;
+  static constexpr std::size_t kConflictsOfFirstRun = 16;
   /// Neurons by number, in ascending order.
   using Culprits = std::vector<std::size_t>;
   struct Split {
@@ -51,6 +52,7 @@ class NeuronSearch {
   void hold(std::size_t neuron, Enclosure part);
   [[nodiscard]] Culprits blame_conflict();
   void backtrack(Culprits culprits);
+  void restart();
 
   const Cases& cases_;
   Bounder bounder_;
@@ -64,6 +66,8 @@ class NeuronSearch {
   // By neuron: the part of its range that it is held to, and how often it has been a culprit of late.
   std::vector<Enclosure> parts_;
   std::vector<double> activities_;
+  std::size_t conflicts_ = 0;
+  std::size_t conflicts_before_restart_ = 0;
 
   std::vector<Candidate> candidates_;
   std::vector<Candidate> solutions_;
