@@ -1,8 +1,10 @@
 // As in Planet (Ehlers, ATVA 2017), each closed leaf names the splits that closed it. A split that is not among them
-// needs no second half, and the neurons that are named most often are split first.
+// needs no second half, and the neurons that are named most often are split first. What they name is also kept as a
+// *nogood*, as SAT solvers keep learnt clauses, so that no other branch has to find it again.
 #include "lib/search/neurons/neuron_search.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace lpcheck {
 
@@ -27,6 +29,7 @@ void NeuronSearch::start_case() {
     parts_.push_back(neuron.range);
   }
   activities_.assign(parts_.size(), 0);
+  nogoods_.clear();
   conflicts_ = 0;
   conflicts_before_restart_ = kConflictsOfFirstRun;
   work_ += simplex_.emplace(std::move(program)).work();
@@ -46,53 +49,94 @@ double NeuronSearch::input_of(const RelaxedNetwork::Neuron& neuron) const {
 
 std::optional<std::size_t> NeuronSearch::neuron_to_split() const {
   constexpr double kNegligibleGap = 1e-7;
-  // Where the objective is level, it prefers no neuron, and those that are often culprits go first.
+  // Where the objective is level, it prefers no neuron, and those that are often culprits go first, even if
+  // they are on their functions at this point.
   constexpr double kWeightOfActivity = 1e-4;
   constexpr double kLeastActivity = 0.01;
   std::optional<std::size_t> best;
   double best_score = 0;
+  bool is_solution = true;
   for (std::size_t n = 0; n < parts_.size(); ++n) {
     const RelaxedNetwork::Neuron& neuron = network_->neurons()[n];
     if (neuron.activation->pieces_over(parts_[n]).size() == 1) continue;
     const double exact = neuron.activation->image(Enclosure::at(input_of(neuron))).middle();
     const double gap = std::abs(simplex_->value(neuron.output) - exact) - neuron.input.error;
-    if (!(gap > kNegligibleGap * neuron.range.width())) continue;
-    double price = 0;
-    for (const auto& side : neuron.sides) price += simplex_->price(side.constraint);
-    // The height of a ReLU's triangle, as in BaBSR (Bunel et al., JMLR 2020).
-    const double greatest_gap = std::max(gap, -parts_[n].low * parts_[n].high / parts_[n].width());
-    const double score =
-        price * greatest_gap + kWeightOfActivity * (activities_[n] + kLeastActivity) * gap / neuron.range.width();
+    double score = kWeightOfActivity * activities_[n];
+    if (gap > kNegligibleGap * neuron.range.width()) {
+      is_solution = false;
+      double price = 0;
+      for (const auto& side : neuron.sides) price += simplex_->price(side.constraint);
+      // The height of a ReLU's triangle, as in BaBSR (Bunel et al., JMLR 2020).
+      const double greatest_gap = std::max(gap, -parts_[n].low * parts_[n].high / parts_[n].width());
+      score += price * greatest_gap + kWeightOfActivity * kLeastActivity * gap / neuron.range.width();
+    }
     if (score <= best_score) continue;
     best = n;
     best_score = score;
   }
-  return best;
+  return is_solution ? std::nullopt : best;
 }
 
-/// At the kink that is nearest to the point, whose own side comes first.
-void NeuronSearch::split(std::size_t neuron) {
-  const RelaxedNetwork::Neuron& chosen = network_->neurons()[neuron];
+/// At the kink that is nearest to the input, whose own side comes first.
+void NeuronSearch::split(std::size_t neuron, double input) {
   const Enclosure whole = parts_[neuron];
-  const double input = input_of(chosen);
   const auto distance = [&](const LinearPiece& piece) { return std::abs(piece.start - input); };
-  const double kink = std::ranges::min(chosen.activation->pieces_over(whole).subspan(1), {}, distance).start;
+  const std::span<const LinearPiece> pieces = network_->neurons()[neuron].activation->pieces_over(whole);
+  const double kink = std::ranges::min(pieces.subspan(1), {}, distance).start;
   const Enclosure lower{whole.low, kink};
   const Enclosure upper{kink, whole.high};
   splits_.push_back({neuron, whole, input < kink ? upper : lower});
   hold(neuron, input < kink ? lower : upper);
 }
 
-NeuronSearch::Culprits NeuronSearch::blame_conflict() {
+void NeuronSearch::learn(const Culprits& culprits) {
+  constexpr std::size_t kMostNogoods = 4096;
+  if (nogoods_.size() == kMostNogoods) {
+    std::ranges::stable_sort(nogoods_, {}, &Nogood::size);
+    nogoods_.resize(kMostNogoods / 2);
+  }
+  Nogood& nogood = nogoods_.emplace_back();
+  for (const std::size_t neuron : culprits) nogood.emplace_back(neuron, parts_[neuron]);
+}
+
+/// Closes the node if it lies within a nogood. If it does but for one neuron, it splits that, so that one half will.
+bool NeuronSearch::follow_nogoods() {
+  constexpr double kWorkOfANogood = 30;
+  work_ += kWorkOfANogood * static_cast<double>(nogoods_.size());
+  const auto is_held = [&](const auto& entry) {
+    return entry.second.low <= parts_[entry.first].low && parts_[entry.first].high <= entry.second.high;
+  };
+  const Nogood::value_type* forced = nullptr;
+  for (const Nogood& nogood : std::views::reverse(nogoods_)) {
+    const auto open = std::ranges::find_if_not(nogood, is_held);
+    if (open == nogood.end()) {
+      Culprits culprits;
+      for (const auto& entry : nogood) culprits.push_back(entry.first);
+      blame(culprits);
+      backtrack(std::move(culprits));
+      return true;
+    }
+    if (forced == nullptr && parts_[open->first].within(open->second).width() > 0 &&
+        std::all_of(open + 1, nogood.end(), is_held))
+      forced = &*open;
+  }
+  if (forced != nullptr) split(forced->first, parts_[forced->first].within(forced->second).middle());
+  return forced != nullptr;
+}
+
+void NeuronSearch::blame(const Culprits& culprits) {
   constexpr double kDecay = 0.95;
+  for (double& activity : activities_) activity *= kDecay;
+  for (const std::size_t neuron : culprits) activities_[neuron] += 1;
+}
+
+NeuronSearch::Culprits NeuronSearch::culprits_of_conflict() const {
   Culprits culprits;
   for (const std::size_t constraint : simplex_->conflict()) {
     if (owners_[constraint]) culprits.push_back(*owners_[constraint]);
   }
   std::ranges::sort(culprits);
   culprits.erase(std::ranges::unique(culprits).begin(), culprits.end());
-  for (double& activity : activities_) activity *= kDecay;
-  for (const std::size_t neuron : culprits) activities_[neuron] += 1;
   return culprits;
 }
 
@@ -109,8 +153,11 @@ void NeuronSearch::backtrack(Culprits culprits) {
       culprits = std::move(of_both);
       // A neuron with several kinks may still be held by an earlier split.
       if (std::ranges::count(splits_, last.neuron, &Split::neuron) == 1) std::erase(culprits, last.neuron);
+      hold(last.neuron, last.whole);
+      learn(culprits);
+    } else {
+      hold(last.neuron, last.whole);
     }
-    hold(last.neuron, last.whole);
   }
   simplex_.reset();
   boxes_.back().cases.pop_back();
@@ -134,17 +181,22 @@ Candidate NeuronSearch::state() const {
 }
 
 void NeuronSearch::visit() {
+  if (follow_nogoods()) return;
   const double before = simplex_->work();
   const Simplex::Outcome outcome = simplex_->solve();
   work_ += simplex_->work() - before;
   if (outcome == Simplex::Outcome::kInfeasible) {
-    backtrack(blame_conflict());
+    Culprits culprits = culprits_of_conflict();
+    blame(culprits);
+    learn(culprits);
+    backtrack(std::move(culprits));
     if (++conflicts_ >= conflicts_before_restart_) restart();
     return;
   }
   if (outcome == Simplex::Outcome::kOptimal) {
     candidates_.push_back(state());
-    if (const std::optional<std::size_t> neuron = neuron_to_split()) return split(*neuron);
+    if (const std::optional<std::size_t> neuron = neuron_to_split())
+      return split(*neuron, input_of(network_->neurons()[*neuron]));
     solutions_.push_back(state());
   }
   ++open_leaves_;

@@ -35,6 +35,8 @@ class NeuronSearch {
   static constexpr std::size_t kConflictsOfFirstRun = 16;
   /// Neurons by number, in ascending order.
   using Culprits = std::vector<std::size_t>;
+  /// Neurons in ascending order, each with a part of its range. The case cannot hold with all of them in their parts.
+  using Nogood = std::vector<std::pair<std::size_t, Enclosure>>;
   struct Split {
     std::size_t neuron = 0;
     Enclosure whole;
@@ -48,9 +50,12 @@ class NeuronSearch {
   [[nodiscard]] Candidate state() const;
   [[nodiscard]] double input_of(const RelaxedNetwork::Neuron& neuron) const;
   [[nodiscard]] std::optional<std::size_t> neuron_to_split() const;
-  void split(std::size_t neuron);
+  void split(std::size_t neuron, double input);
+  void learn(const Culprits& culprits);
+  bool follow_nogoods();
+  void blame(const Culprits& culprits);
   void hold(std::size_t neuron, Enclosure part);
-  [[nodiscard]] Culprits blame_conflict();
+  [[nodiscard]] Culprits culprits_of_conflict() const;
   void backtrack(Culprits culprits);
   void restart();
 
@@ -61,6 +66,7 @@ class NeuronSearch {
   std::optional<RelaxedNetwork> network_;
   std::optional<Simplex> simplex_;
   std::vector<Split> splits_;
+  std::vector<Nogood> nogoods_;
   /// By constraint.
   std::vector<std::optional<std::size_t>> owners_;
   // By neuron: the part of its range that it is held to, and how often it has been a culprit of late.
