@@ -14,7 +14,8 @@ bool is_tree_text(std::string_view start) {
 }
 
 bool is_tree_model(InputFile file) {
-  return foreign::has_onnx_trees(read_all(unpacked(file.bytes(), file.name()), limits::kNetworkBytes, file.name()), file.name());
+  return foreign::has_onnx_trees(read_all(unpacked(file.bytes(), file.name()), limits::kNetworkBytes, file.name()),
+                                 file.name());
 }
 
 Import load_program_or_trees(const std::string& path, const std::string& states) {

@@ -50,13 +50,14 @@ class Actor:
         for observation in samples_of(space, 20):
             seen = normaliser.normalize_obs(observation) if normaliser else observation
             try:
-                expected = np.ravel(model.predict(seen, deterministic=True)[0]) - getattr(model.action_space, "start", 0)
+                action, _ = model.predict(seen, deterministic=True)
             except (ValueError, AssertionError) as error:
                 raise Error(f"the model takes {model.observation_space}, and the environment gives {space}") from error
+            expected = np.ravel(action) - getattr(model.action_space, "start", 0)
             self._example, self.observation = observation, self._batch(one_hot(observation, space))
             found = self(_normalisation.normalised(self.observation, normaliser), None)[0].cpu().numpy().ravel()
             if found.shape != expected.shape or not np.allclose(found, expected, rtol=1e-3, atol=1e-3):
-                raise Error("this model does not act as Stable-Baselines3's own policies do; give its actor as a module")
+                raise Error("this model does not act as Stable-Baselines3's policies do; give its actor as a module")
         self._gives_scores = gives_scores
 
     def _batch(self, observation: Any) -> Any:

@@ -44,7 +44,7 @@ def single_environment(env: Any) -> Unwrapped:
     if hasattr(env, "num_envs"):
         raise Error(f"{type(env).__name__} cannot be stepped as one environment; give a single one, with its wrappers")
     if not hasattr(env, "action_space"):
-        raise TypeError(f"env: expected an environment, its name or a function that makes one, not {type(env).__name__}")
+        raise TypeError(f"env: expected an environment, its id or a function that makes one, not {type(env).__name__}")
     return Unwrapped(env, normaliser)
 
 

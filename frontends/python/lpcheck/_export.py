@@ -20,7 +20,7 @@ from ._spaces import is_discrete, samples_of
 from ._torchscript import is_scripted
 from ._trace import is_path
 
-#: The key of a model's metadata which says that it holds its normaliser, and so takes observations in the robot's units.
+#: In a model's metadata, it says that the model holds its normaliser, and so takes the robot's own units.
 NORMALISES = "lpcheck.holds_normaliser"
 
 
@@ -208,7 +208,7 @@ def export(model: Any, given: Unwrapped, layer: Any, has_action: bool) -> tuple[
                 dynamic_axes=None if remembered else {name: {0: "batch"} for name in (*observed, *names)},
             )
         except torch.jit.TracerWarning as warning:
-            raise Error(f"the module's steps depend on its input in a way that an export would lose: {warning}") from None
+            raise Error(f"the module's steps depend on its input, which an export would lose: {warning}") from None
 
     exported = onnx.load_from_string(file.getvalue())
     if layer in layers:

@@ -75,7 +75,7 @@ class Network:
                 f"not {type(policy).__name__}"
             )
         given = (layer, action, state, observation, box, inputs, memory, action_scale, no_batch or None)
-        self._options |= {name: text(value) for (name, text), value in zip(_TEXT_OF.items(), given) if value is not None}
+        self._options |= {name: _TEXT_OF[name](value) for name, value in zip(_TEXT_OF, given) if value is not None}
 
     @classmethod
     def from_torch(cls, module: Any, inputs: int | tuple[int, ...] | None = None, **options: Any) -> "Network":
@@ -115,7 +115,7 @@ class Network:
 
 
 def _known_of(env: Any) -> Unwrapped:
-    """Of an environment that the library opens, an export needs to know only that the bundled CartPole takes choices."""
+    """Of the environments that the library opens, an export needs to know only that CartPole takes choices."""
     if not is_native(env):
         return single_environment(env)
     return Unwrapped(SimpleNamespace(action_space=SimpleNamespace(shape=(), n=2)) if env == "cartpole" else None)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ._core import Error
 from ._spaces import constant, joined
 from ._trace import Array
 

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 
 import dask
@@ -6,7 +7,7 @@ import dask.dataframe
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster, get_task_stream
-from support import POLICIES, STATES, has_mujoco, result, trace, write
+from support import POLICIES, ROOT, STATES, has_mujoco, result, trace, write
 from support.robots import TABLE, table
 
 import lpcheck
@@ -112,3 +113,20 @@ def test_scenarios_give_the_same_result_on_a_cluster(client, tmp_path):
         spread = lpcheck.verify(robot, TABLE / "policy.onnx", **options)
     assert spread.formats == alone.formats and len(stream.data) >= 3
     assert 0 < alone["requirements"][0]["failure_rate"]["failures"] < 60
+
+
+@pytest.mark.skipif(not has_mujoco(), reason="needs MuJoCo")
+def test_the_manuals_example(client, tmp_path):
+    (block,) = re.findall(r"```py\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S)
+    ours = {
+        'Client("scheduler:8786")': "client",
+        "/logs/run-*.csv.gz": saved(parts_of(), tmp_path),
+        "robot.lp": ROOT / "examples/legged/runner.lp",
+        "policy.onnx": ROOT / "examples/legged/policy.onnx",
+        "100_000": 20,
+        "lpcheck.verify": "found = lpcheck.verify",
+    }
+    for shown, own in ours.items():
+        block = block.replace(shown, str(own))
+    exec(block, names := {"lpcheck": lpcheck, "client": client})
+    assert names["found"]["requirements"][0]["failure_rate"]["runs"] == 20 and "neuron z3" in str(names["program"])

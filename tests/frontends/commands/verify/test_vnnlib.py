@@ -151,11 +151,11 @@ def test_version_2_names_tensors(tmp_path):
 def test_many_boxes_each_with_its_own_limits(tmp_path, planted):
     def alternatives(i):
         box, slack = f"(>= X_0 {i}) (<= X_0 {i + 1}) (>= X_1 0.5) (<= X_1 0.5)", -0.25 if i == planted else 0.25
-        return f"(and {box} (>= Y_0 {i + 1 + slack}) (<= Y_0 {i + 0.9 if i == planted else 999}))(and {box} (<= Y_0 {i - 0.25}))"
+        return f"(and {box} (>= Y_0 {i + 1 + slack}))(and {box} (<= Y_0 {i - 0.25}))"
 
     text = HEAD + f"(assert (or {' '.join(map(alternatives, range(100)))}))"
     assert answer(tmp_path, text) == (("unsat", 0) if planted is None else ("sat", 1))
     # A second list of boxes leaves the planted state out, or keeps a part of it.
     for end, found in [(0.5, "unsat"), (0.8, "unsat" if planted is None else "sat")]:
-        kept = " ".join(f"(and (>= X_0 {i}) (<= X_0 {i + end}))" for i in range(100))
+        kept = " ".join(f"(and (> X_0 {i}) (<= X_0 {i + end}))" for i in range(100))
         assert answer(tmp_path, text + f"(assert (or {kept}))")[0] == found

@@ -155,3 +155,5 @@ def test_the_manuals_python(tmp_path, monkeypatch):
     assert (tmp_path / "report.html").exists()
     with pytest.raises(AssertionError, match="mean return"):
         names["test_policy"]()
+    names["accept_policy"](PPO.load("ppo_pendulum"))
+    names["test_no_worse"]()

@@ -1,0 +1,79 @@
+"""Every function takes a model as it takes the model's file, and any environment as it takes an id."""
+
+import gymnasium
+import numpy as np
+import onnx
+import pytest
+import torch
+from gymnasium import spaces
+from stable_baselines3 import DQN, PPO, SAC
+
+import lpcheck
+
+TASK, STATE = "Pendulum-v1", ["c", "s", "w"]
+RANGES = "format 2\nstate c in [-1, 1]\nstate s in [-1, 1]\nstate w in [-8, 8]\n"
+
+
+def small(kind, seed=0, task=TASK):
+    return kind("MlpPolicy", task, seed=seed, policy_kwargs={"net_arch": [6, 5]})
+
+
+@pytest.fixture(params=["model", "module", "proto", "path"])
+def ppo(request, tmp_path, monkeypatch):
+    """The model, and one form of it."""
+    monkeypatch.chdir(tmp_path)
+    model = small(PPO)
+    model.policy.action_net.weight.data *= 50
+    lpcheck.Network(model).save("ppo.onnx")
+    module = torch.nn.Sequential(model.policy.mlp_extractor.policy_net, model.policy.action_net)
+    return model, {"model": model, "module": module, "proto": onnx.load("ppo.onnx"), "path": "ppo.onnx"}[request.param]
+
+
+def test_each_function_takes_each_form(ppo):
+    model, policy = ppo
+    steps = lpcheck.record(policy, TASK, state=STATE, episodes=2)
+    found = lpcheck.verify(lpcheck.parse(RANGES + "require still: abs(a0) <= 0.001"), policy, state=STATE)
+    witness = found["requirements"][0]["witness"]
+    assert abs(model.predict(np.array([witness[name] for name in STATE]), deterministic=True)[0]) > 0.001
+    assert lpcheck.diff(model, policy, trace=steps, state=STATE)["recorded_gap"] < 1e-5
+    assert len(lpcheck.ablate(policy, trace=steps, state=STATE)["ablations"]) == 5
+    assert lpcheck.inspect(policy).text
+    assert lpcheck.accept(model, steps, state=STATE, accepted="accepted").passed
+    assert lpcheck.assert_accepted(policy, steps, state=STATE).passed
+
+
+@pytest.mark.parametrize("kind, task", [(PPO, TASK), (SAC, TASK), (DQN, "CartPole-v1")])
+def test_an_export_acts_as_predict_does(kind, task):
+    model = small(kind, task=task)
+    ours, theirs = (lpcheck.record(each, task, episodes=1) for each in (lpcheck.Network.from_torch(model), model))
+    assert np.allclose(ours["a0"][:20], theirs["a0"][:20], atol=1e-4)
+
+
+@pytest.mark.parametrize("env", [TASK, lambda: gymnasium.make(TASK), gymnasium.make(TASK)], ids=["id", "maker", "env"])
+def test_the_gate_fails_a_worse_model_in_any_environment(env, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    idle, spinning = small(PPO), small(PPO)
+    spinning.policy.action_net.bias.data += 2
+    with pytest.raises(AssertionError, match="accept"):
+        lpcheck.assert_accepted(idle, env=env)
+    lpcheck.accept(idle, env=env, accepted="accepted")
+    lpcheck.assert_accepted(idle, env=env)
+    with pytest.raises(AssertionError, match="^FAIL: in the simulator"):
+        lpcheck.assert_accepted(spinning, env=env)
+
+
+class Pictures(gymnasium.Env):
+    observation_space, action_space = spaces.Box(0, 255, (36, 36, 1), "u1"), spaces.Discrete(3)
+
+    def reset(self, seed=None, options=None):
+        self.observation_space.seed(seed)
+        return self.observation_space.sample(), {}
+
+    def step(self, action):
+        return self.observation_space.sample(), 0.0, False, False, {}
+
+
+def test_a_camera_policy_needs_no_layer():
+    model = PPO("CnnPolicy", Pictures(), seed=0, policy_kwargs={"features_extractor_kwargs": {"features_dim": 7}})
+    steps = lpcheck.record(model, Pictures(), state=lambda env, seen: {"light": seen.mean()}, episodes=1, max_steps=5)
+    assert len(steps) == 5 and len(steps["z6"]) == 5
