@@ -49,6 +49,14 @@ bool ends_with_formula(std::span<const Token> read) {
   return is_logic(std::find_if(read.rbegin(), read.rend(), [](const Token& t) { return t.op != Op::kGroup; })->op);
 }
 
+std::size_t depth_after(std::string_view sign, std::size_t depth) {
+  return lexemes::one_of(sign, "( [") ? depth + 1 : lexemes::one_of(sign, ") ]") ? depth - 1 : depth;
+}
+
+auto member_or_subscript(std::string_view text) {
+  return lexemes::member(text) ? lexemes::member(text) : lexemes::subscript(text);
+}
+
 }  // namespace
 
 Caret CaretReader::meaning(std::size_t caret, std::span<const Token> read, std::span<const Token> waiting) {
@@ -117,7 +125,7 @@ CaretReader::Ahead CaretReader::look_ahead(std::size_t caret) const {
         ahead.has_formula = is_first_side;
         return ahead;
       }
-    } else if (const auto selection = lexemes::member(rest) ? lexemes::member(rest) : lexemes::subscript(rest)) {
+    } else if (const auto selection = member_or_subscript(rest)) {
       at += *selection;
     } else if (const auto comparison = one_of(rest, lexemes::kComparisons); comparison && depth == 0) {
       if (is_first_side) ahead.comparison = rest.substr(0, *comparison);
@@ -128,11 +136,10 @@ CaretReader::Ahead CaretReader::look_ahead(std::size_t caret) const {
     } else if (rest.starts_with('^') && depth == 0) {
       if (!is_first_side && is_spaced(at, 1)) return ahead;
       if (is_first_side) ahead.last_caret = at;
-      if (is_first_side && is_spaced(at, 1)) ahead.last_spaced_caret = at;
+      if (is_spaced(at, 1)) ahead.last_spaced_caret = at;
       ++at;
     } else if (const auto sign = one_of(rest, depth > 0 ? "( ) [ ] , ^ + - − – * × · /" : "( [ + - − – * × · /")) {
-      if (one_of(rest, "( [")) ++depth;
-      if (one_of(rest, ") ]")) --depth;
+      depth = depth_after(rest, depth);
       has_calculated |= !one_of(rest, "( )");
       at += *sign;
     } else {

@@ -35,9 +35,8 @@ std::string arithmetic_note(const Binding& binding) {
 
 std::string rounding_reason(const Binding& binding, const std::optional<Formula>& provable) {
   constexpr std::size_t kMostComparisonsShown = 4;
-  const std::string text =
-      fmt::format("it holds in real arithmetic, but {} may {} it", format_of(binding.precision).name,
-                  provable ? "round past" : "round, tie or overflow and so break");
+  std::string text = fmt::format("it holds in real arithmetic, but {} may {} it", format_of(binding.precision).name,
+                                 provable ? "round past" : "round, tie or overflow and so break");
   if (!provable) return text;
   if (size(*provable) <= kMostComparisonsShown) return fmt::format("{}; {} is proved", text, print(*provable));
   std::optional<Atom> first;

@@ -52,7 +52,7 @@ TestResults run_tests(const Simulate& measure, const RobotDriver& driver, TestPl
 }
 
 std::string envelope_text(const SimulationResult& result, std::size_t r) {
-  const Envelope& envelope = result.requirements[r].envelope.value();
+  const SafeEnvelope& envelope = result.requirements[r].envelope.value();
   const Formula rule = result.envelope_rule(r);
   const std::string outside =
       rule.kind == Formula::Kind::kTrue ? "" : fmt::format("  outside: {}\n", print(negation(rule)));

@@ -83,7 +83,7 @@ std::vector<double> pooled(const std::array<std::vector<double>, kFolds>& folds,
   std::vector<double> mean(folds.front().size());
   for (std::size_t f = 0; f < kFolds; ++f) {
     for (std::size_t i = 0; f != left_out && i < mean.size(); ++i)
-      mean[i] += folds[f][i] / (left_out ? kFolds - 1 : kFolds);
+      mean[i] += folds[f][i] / static_cast<double>(left_out ? kFolds - 1 : kFolds);
   }
   return mean;
 }

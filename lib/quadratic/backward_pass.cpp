@@ -208,7 +208,8 @@ double BackwardPass::run() {
   constexpr double kSpareRoundings = 32;
   const double error = (kSpareRoundings + 8 * static_cast<double>(root_count_)) * rounding_ * scale_;
   const double bound = round_up(round_up(height + peak) + round_up(error + objective_.errors[0]));
-  return scale_ <= kLargestValue && std::abs(bound) <= kLargestValue ? bound : kInfinity;
+  if (scale_ <= kLargestValue && std::abs(bound) <= kLargestValue) return bound;
+  return kInfinity;
 }
 
 void BackwardPass::learn(double share) {

@@ -52,7 +52,8 @@ class FirstStageBounds {
     add_scaled(1, linear.column(0), quadratic.slopes);
     add_lower_product(scaled, by_source_, quadratic.curvature);
     const double peak = round_up(round_up(height + quick_peak_of(quadratic)) + 4 * rounding_ * scale);
-    return scale <= kLargestValue ? peak : kInfinity;
+    if (scale <= kLargestValue) return peak;
+    return kInfinity;
   }
 
  private:

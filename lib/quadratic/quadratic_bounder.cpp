@@ -88,8 +88,8 @@ double QuadraticBounder::tuned_bound(std::span<const Weighted> sum, std::optiona
 
   quadratic::BackwardPass pass(*form, forms.stages_of(*form), forms.rounding());
   double best = kInfinity;
-  double share = kFirstShare;
-  for (int passes = 1;; ++passes, share *= kDecay) {
+  for (int passes = 1;; ++passes) {
+    const double share = kFirstShare * std::pow(kDecay, passes - 1);
     const double bound = pass.run();
     work_ += state_->work.pass;
     const double gain = best - bound;
@@ -123,7 +123,8 @@ std::optional<double> QuadraticBounder::bound_through_neuron(std::span<const Wei
   const auto peak_over = [&](Enclosure inputs) {
     const Enclosure outputs = neuron.activation->image(inputs).widened(bounder_.rounding_error(neuron.id));
     const Enclosure total = (weights[column] * outputs + Enclosure::at(rest.constant)).widened(rest.error);
-    return outputs.is_bounded() && total.is_bounded() ? total.high : kInfinity;
+    if (outputs.is_bounded() && total.is_bounded()) return total.high;
+    return kInfinity;
   };
   if (!whole.is_bounded()) return kInfinity;
 

@@ -50,9 +50,10 @@ std::vector<Role> roles_in(const Bounder& bounder, std::span<const ValueId> want
     for (const Element& element : layer.elements) {
       if (!layer.is_dense() || &element == layer.elements.data())
         varies = std::ranges::any_of(element.operands, [&](ValueId v) { return roles[v] != Role::kFixed; });
-      mixed[element.id] =
-          layer.is_dense() || std::ranges::any_of(element.operands, [&](ValueId v) { return mixed[v]; });
-      if (varies) roles[element.id] = role_of(element, mixed[element.id] != 0, bounder);
+      const bool is_mixed =
+          layer.is_dense() || std::ranges::any_of(element.operands, [&](ValueId v) { return mixed[v] != 0; });
+      mixed[element.id] = is_mixed ? 1 : 0;
+      if (varies) roles[element.id] = role_of(element, is_mixed, bounder);
     }
   }
 

@@ -29,7 +29,7 @@ struct TestPlan {
   std::function<void(const std::string& doing, std::size_t done, std::size_t total)> progress;
 };
 
-struct Envelope {
+struct SafeEnvelope {
   ScenarioSpace part;
   double volume = 0;
   double allowed_rate = 0;
@@ -52,7 +52,7 @@ struct RequirementTest {
   FailureRate rate;
   bool is_premise_met = false;
   /// Nothing if none was wanted, or no part seemed safe enough.
-  std::optional<Envelope> envelope;
+  std::optional<SafeEnvelope> envelope;
 };
 
 struct TestResults {

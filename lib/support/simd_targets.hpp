@@ -5,4 +5,5 @@
 #include "lib/support/simd.hpp"
 
 // Scalable vectors cannot be kept in arrays, and each further set would lengthen the build for little gain.
+#undef HWY_DISABLED_TARGETS
 #define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_SSE4 | HWY_NEON | HWY_EMU128 | HWY_SCALAR))

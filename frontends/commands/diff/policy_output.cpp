@@ -28,7 +28,7 @@ std::string gap_bound_text(double bound, bool upwards) {
 
 std::string bracket_sentence(const PolicyDiff& diff, const GapBracket& bracket) {
   const Enclosure gap = bracket.gap;
-  const std::string same = "the two compute the same function of the same weights";
+  std::string same = "the two compute the same function of the same weights";
   if (bracket.identical && gap.high == 0) return same;
   if (bracket.identical && diff.discrete)
     return fmt::format("{}, and rounding may part their choices in {} of the box", same, bracket_text(gap));

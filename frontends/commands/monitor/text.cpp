@@ -134,7 +134,7 @@ std::string verdict_sentence(const MonitorResult& result) {
     case MonitorReason::kUnharmed: return harm_verdict(result, result.harm.value_or(Harm()));
     case MonitorReason::kUnchanged: break;
   }
-  const std::string quiet = "no change in " + counted(result.scan.steps, "step");
+  std::string quiet = "no change in " + counted(result.scan.steps, "step");
   if (!result.harm || result.harm->verdict != Harm::Verdict::kHarmed) return quiet;
   return fmt::format("{}, but the estimated return is {}; gate that with --max-return-loss", quiet,
                      loss_text(*result.harm));

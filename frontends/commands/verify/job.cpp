@@ -94,8 +94,7 @@ class VerifyJob : public Job {
     if (trajectory_) trajectory.emplace(*trajectory_);
 
     const auto found = std::make_shared<const VerifyResult>(verify(specification, request_));
-    const std::string result_file =
-        has_result_file ? to_vnncomp(*found, std::get<VnnLibFile>(specification).property) : "";
+    std::string result_file = has_result_file ? to_vnncomp(*found, std::get<VnnLibFile>(specification).property) : "";
     if (output && !writes_page(console)) {
       output->write(result_file);
       output->commit();

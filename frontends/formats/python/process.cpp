@@ -126,7 +126,7 @@ void PythonProcess::has_stopped() const {
          name_);
 }
 
-void PythonProcess::send(std::span<const std::byte> rest) {
+void PythonProcess::send(std::span<const std::byte> rest) const {
   while (!rest.empty()) {
     const ssize_t count = ::send(socket_, rest.data(), rest.size(), MSG_NOSIGNAL);
     // A process that has ended may have said why, which the next read finds.

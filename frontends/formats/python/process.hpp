@@ -44,7 +44,7 @@ class PythonProcess {
   [[nodiscard]] SentArray next_array();
   /// This processor's doubles, with no header.
   [[nodiscard]] std::vector<double> next_numbers(std::size_t count);
-  void send(std::span<const std::byte> rest);
+  void send(std::span<const std::byte> rest) const;
   /// For a process that goes on to another log.
   void rename(std::string name) { name_ = std::move(name); }
 

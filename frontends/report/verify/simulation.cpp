@@ -210,7 +210,7 @@ class TestedRequirement {
       return lines.push_back({"envelope", result_.is_cut_short
                                               ? "none, since it was stopped"
                                               : "none: no simple part of the ranges fails seldom enough"});
-    const Envelope& envelope = *test_.envelope;
+    const SafeEnvelope& envelope = *test_.envelope;
     const std::string rule = print(result_.envelope_rule(index_));
     if (!envelope.is_validated) {
       return lines.push_back(

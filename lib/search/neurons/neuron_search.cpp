@@ -21,7 +21,7 @@ void NeuronSearch::start_case() {
     open_leaves_ = kMostOpenLeaves;
     return;
   }
-  LinearProgram program = network_->program_for(cases_, box.cases.back());
+  const LinearProgram program = network_->program_for(cases_, box.cases.back());
   owners_.assign(program.variables.size() + program.rows.size(), std::nullopt);
   parts_.clear();
   for (const RelaxedNetwork::Neuron& neuron : network_->neurons()) {
@@ -32,7 +32,7 @@ void NeuronSearch::start_case() {
   nogoods_.clear();
   conflicts_ = 0;
   conflicts_before_restart_ = kConflictsOfFirstRun;
-  work_ += simplex_.emplace(std::move(program)).work();
+  work_ += simplex_.emplace(program).work();
 }
 
 void NeuronSearch::hold(std::size_t neuron, Enclosure part) {

@@ -32,7 +32,7 @@ double scale_for(double size) {
 
 }  // namespace
 
-Simplex::Simplex(LinearProgram program)
+Simplex::Simplex(const LinearProgram& program)
     : objective_(program.objective),
       tight_(program.variables.size()),
       inverse_(size() * size()),

@@ -33,7 +33,7 @@ class Simplex {
  public:
   enum class Outcome : std::uint8_t { kFailed, kOptimal, kInfeasible };
 
-  explicit Simplex(LinearProgram program);
+  explicit Simplex(const LinearProgram& program);
 
   /// In place of any earlier call. The constraint keeps within its first range too.
   void restrict(std::size_t constraint, Enclosure range);

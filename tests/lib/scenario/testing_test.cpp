@@ -48,7 +48,7 @@ TEST(Scenarios, AValidatedEnvelopeSeldomExceedsItsRate) {
   const Simulate plant = plant_with([](const auto& at) { return 1.4 - at[0] - at[1]; });
   int exceeded = 0;
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
-    const std::optional<Envelope> envelope =
+    const std::optional<SafeEnvelope> envelope =
         tested(plant, {.space = kCube, .allowed_rates = {0.02}, .seed = seed, .wants_envelopes = true}).envelope;
     ASSERT_TRUE(envelope);
     const double width = envelope->part[0].high;

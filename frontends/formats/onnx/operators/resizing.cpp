@@ -91,9 +91,9 @@ Tensor interpolated(const Call& call, const Tensor& input, const ResizedAxis& ax
   std::vector<std::vector<double>> weights(taps);
   for (std::int64_t output = 0; output < axis.to; ++output) {
     const float source = source_of(call, axis, output);
-    float position = std::floor(source) - (is_cubic ? 1.0F : 0.0F);
     float total = 0;
-    for (std::size_t tap = 0; tap < taps; ++tap, ++position) {
+    for (std::size_t tap = 0; tap < taps; ++tap) {
+      const float position = std::floor(source) - (is_cubic ? 1.0F : 0.0F) + static_cast<float>(tap);
       const float distance = std::abs(source - position);
       const bool is_left_out = excludes_outside && (position < 0 || position >= static_cast<float>(axis.from));
       const float weight = is_left_out ? 0 : is_cubic ? cubic_weight(distance, a) : 1 - distance;
