@@ -62,8 +62,10 @@ PipelineResult Pipeline::check_rules(const std::string& name, std::optional<doub
   const PolicyFile& file = network_.policy;
   const bool ranks = directory != nullptr && !file.rules && !sees_images(file.policy) &&
                      !(file.policy.graph.is_recurrent() && (log_ || check.trace.where));
+  NetworkRequest ranked = pinned_network();
+  if (ranks && !log_) ranked.policy = in_task(std::move(ranked.policy), project_.simulator.value());
   ReportResult checked = report({name, fitted ? fitted->extraction.program : accepted->rules.program}, check,
-                                std::nullopt, ranks ? &bound_ : nullptr);
+                                std::nullopt, ranks ? &ranked : nullptr);
   checked.binding = bound_.binding;
   checked.check.notes.insert(checked.check.notes.begin(), notes.begin(), notes.end());
   if (!log_ && directory != nullptr && project_.simulator->camera)

@@ -21,6 +21,15 @@ ActionEffects effects_at_mean(const BoundInputs& bound, const Trace& trace) {
   return action_effects(bound, trace, {.at_mean = true});
 }
 
+/// The states that a simulator records need not be all that its policy observes.
+std::optional<ActionEffects> effects_if_fed(const NetworkRequest& network, const Trace& trace) try {
+  const BoundInputs bound = bind_policy(network, {.log = &trace});
+  if (bound.reproduction && !bound.reproduction->matches()) return std::nullopt;
+  return effects_at_mean(bound, trace);
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
 /// Gives the effect of each neuron, and adds the binding and what can be proved.
 ActionEffects add_network(Analysis& analysis, const NetworkRequest& network, const Trace& trace,
                           const std::optional<Deadline>& deadline, ReportResult& result) {
@@ -45,7 +54,7 @@ ActionEffects add_network(Analysis& analysis, const NetworkRequest& network, con
 }  // namespace
 
 ReportResult report(const ProgramFile& file, const CheckRequest& request, const std::optional<NetworkRequest>& network,
-                    const BoundInputs* ranked_by) {
+                    const NetworkRequest* ranked_by) {
   const std::optional<Deadline> deadline(request.solver.timeout);
   require_interpreter(file.program, file.name);
   const std::optional<FilteredTrace> opened = open_checked_trace(file.program, request, true);
@@ -66,7 +75,7 @@ ReportResult report(const ProgramFile& file, const CheckRequest& request, const 
     require_every_step(network->policy, request.trace);
     effects = add_network(analysis, *network, trace, deadline, result);
   } else if (ranked_by != nullptr) {
-    effects = effects_at_mean(*ranked_by, trace);
+    effects = effects_if_fed(*ranked_by, trace);
   }
   result.ranking = rank_neurons(file, score, result.portrait, effects);
   return result;

@@ -24,10 +24,10 @@ struct ReportResult {
 
 /// A check with every measure, and the steps to draw. The request must have a trace. With a network, it ranks the
 /// neurons by their effect on the actions and adds where conflicts are proved or, for one with a camera, adds frames
-/// typical of each rule. With `ranked_by` alone, which is bound to the trace, it only ranks them. None of that bears on
+/// typical of each rule. With `ranked_by` alone, it only ranks them. None of that bears on
 /// the status.
 ReportResult report(const ProgramFile& file, const CheckRequest& request,
                     const std::optional<NetworkRequest>& network = std::nullopt,
-                    const BoundInputs* ranked_by = nullptr);
+                    const NetworkRequest* ranked_by = nullptr);
 
 }  // namespace lpcheck

@@ -55,6 +55,8 @@ void SequentialTest::step(const TestSettings& settings, double score, double ste
     running_mean_ += (std::min(score, kJumpRule.cap) - running_mean_) / kStepsInRunningMean;
     gains[kJumpSum] = gain_under(kJumpRule, score);
     gains[kShiftSum] = gain_under(kShiftRule, score);
+    dating_sum_ = std::clamp(dating_sum_ + gain_under(kDatingRule, score), 0.0, settings.limits[kShiftSum]);
+    dating_age_ = dating_sum_ > 0 ? dating_age_ + 1 : 0;
   }
   const bool is_high = (settings.scores_distance ? running_mean_ : score) > settings.high_level;
   gains[kDriftSum] = (is_high ? 1 : 0) - settings.allowed_share;
@@ -93,13 +95,16 @@ void SequentialTest::accumulate(const PerSum& gains, const PerSum& limits) {
   raised_.reset();
   sums_ = {};
   ages_ = {};
+  dating_sum_ = 0;
   running_mean_ = 0;
 }
 
 std::uint64_t SequentialTest::age_of_change() const {
   if (alarm_ == ChangeKind::kNotFinite) return 1;
   if (alarm_ == ChangeKind::kFrozen) return repeats_;
-  return raised_ ? std::max(ages_[*raised_], ages_[kShiftSum]) : 0;
+  if (!raised_) return 0;
+  const std::uint64_t of_shift = dating_sum_ > kLeastShareForDating * sums_[kShiftSum] ? dating_age_ : ages_[kShiftSum];
+  return *raised_ == kShiftSum ? of_shift : std::max(ages_[*raised_], of_shift);
 }
 
 double SequentialTest::evidence(const TestSettings& settings) const {

@@ -28,6 +28,10 @@ struct SumRule {
 };
 inline constexpr SumRule kJumpRule{5, 30};
 inline constexpr SumRule kShiftRule{0.5, 4};
+/// The shift's sum is often above zero by chance, and would date a change too early. So a stricter sum dates it, if it
+/// holds this share of the other, which shows that the change is strong enough for it.
+inline constexpr SumRule kDatingRule{1, 4};
+inline constexpr double kLeastShareForDating = 0.25;
 /// The slow sum counts the steps at which a running mean of the score is high. It only counts them, so that one bad
 /// episode of the calibration weighs no more than a mild change of the same length.
 inline constexpr double kStepsInRunningMean = 100;
@@ -72,6 +76,7 @@ class SequentialTest {
   [[nodiscard]] const PerSum& sums() const { return sums_; }
   /// The steps since each sum was last zero.
   [[nodiscard]] const std::array<std::uint64_t, kSums>& ages() const { return ages_; }
+  [[nodiscard]] std::uint64_t dating_age() const { return dating_age_; }
   [[nodiscard]] double running_mean() const { return running_mean_; }
   /// The steps in a row that have repeated the one before, and the same unless the values had come to rest.
   [[nodiscard]] std::uint64_t repeats() const { return repeats_; }
@@ -83,6 +88,8 @@ class SequentialTest {
 
   PerSum sums_{};
   std::array<std::uint64_t, kSums> ages_{};
+  double dating_sum_ = 0;
+  std::uint64_t dating_age_ = 0;
   double running_mean_ = 0;
   /// The sum that raised the present alarm.
   std::optional<std::size_t> raised_;

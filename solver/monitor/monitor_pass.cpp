@@ -174,6 +174,7 @@ std::optional<Change> MonitorPass::advance(Stream& stream, const StepPlace& plac
   for (std::size_t k = 0; k < kSums; ++k) {
     if (test.ages()[k] <= 1) stream.sum_starts[k] = place;
   }
+  if (test.dating_age() <= 1) stream.dating_start = place;
   if (test.repeats() <= 1) stream.first_repeat = place;
   if (test.repeats() == 0) ++result_.fresh_steps;
 
@@ -188,6 +189,7 @@ std::optional<Change> MonitorPass::advance(Stream& stream, const StepPlace& plac
   for (std::size_t k = 0; k < kSums && kind < ChangeKind::kFrozen; ++k) {
     if (test.ages()[k] == test.age_of_change()) change.since = stream.sum_starts[k];
   }
+  if (kind < ChangeKind::kFrozen && test.dating_age() == test.age_of_change()) change.since = stream.dating_start;
   stream.change = result_.change_count++;
   if (result_.changes.size() < kMostChangesKept) result_.changes.push_back(change);
   return change;

@@ -39,6 +39,7 @@ class MonitorPass {
   struct Stream {
     SequentialTest test;
     std::array<StepPlace, kSums> sum_starts;
+    StepPlace dating_start;
     StepPlace first_repeat;
     /// The number of the change that is alarming.
     std::optional<std::uint64_t> change;

@@ -120,7 +120,7 @@ single("skip_layer_normalisation", "com.microsoft.SkipLayerNormalization", reals
 
 NO_REGION = np.zeros(0, "f4")
 for mode in ("nearest", "linear", "cubic"):
-    for rule in ("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric", "half_pixel_symmetric"):
+    for rule in ("half_pixel", "pytorch_half_pixel", "asymmetric", "half_pixel_symmetric"):
         scales = [constant("r", NO_REGION), constant("s", np.array([1, 1, 0.6, 1.7], "f4"))]
         settings = {"mode": mode, "coordinate_transformation_mode": rule}
         case(f"resize_{mode}_{rule}", [*scales, ("Resize", "x r s", "y", settings)], x=reals(1, 1, 7, 3))

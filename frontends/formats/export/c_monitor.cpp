@@ -119,6 +119,9 @@ std::string test_tables(const Detector& detector) {
                                     {"JUMP_CAP", kJumpRule.cap},
                                     {"SHIFT_ALLOWANCE", kShiftRule.allowance},
                                     {"SHIFT_CAP", kShiftRule.cap},
+                                    {"DATING_ALLOWANCE", kDatingRule.allowance},
+                                    {"DATING_CAP", kDatingRule.cap},
+                                    {"SHARE_FOR_DATING", kLeastShareForDating},
                                     {"STEPS_IN_MEAN", kStepsInRunningMean},
                                     {"RESTING_MOTION", kRestingMotion},
                                     {"WEIGHT_STEP", kFingerprintWeightStep}})

@@ -107,9 +107,9 @@ TEST(SequentialTest, KeepsTheGreatestSumOverAnyStretchThatEndsNow) {
   SequentialTest test;
   std::vector<double> gains;
   for (int step = 0; step < 400; ++step) {
-    const double score = 2 * random.normal() + 0.9;
+    const double score = 2 * random.normal() + 0.4;
     test.step({}, score, score);
-    gains.push_back(std::min(score, 4.0) - 1);
+    gains.push_back(std::min(score, 4.0) - 0.5);
     double greatest = 0;
     std::uint64_t age = 0;
     for (std::ptrdiff_t length = 1; length <= std::ssize(gains); ++length) {
@@ -174,7 +174,7 @@ TEST(EventForecaster, CountsEveryPairOfStepsInInterleavedEpisodes) {
 
 TEST(Timeline, LosesNoAlarmOrPeakOfALongRun) {
   Random random(3);
-  std::vector<double> scores(70'001);
+  std::vector<double> scores(270'001);
   Timeline timeline;
   for (double& score : scores) {
     score = random.uniform(-3, 1);

@@ -41,6 +41,9 @@ std::vector<ResizedAxis> resized_axes(const Call& call) {
     const float scale = scales.empty() ? static_cast<float>(sizes[i]) / extent : static_cast<float>(scales[i]);
     const std::int64_t to = scales.empty() ? sizes[i] : Tensor::scalar(std::floor(scale * extent)).integers()[0];
     if (from < 1 || tensors::element_count({to}) == 0) refuse("its input or its output is empty");
+    if (call.text("coordinate_transformation_mode", "") == "align_corners" && !scales.empty() &&
+        scale * extent != static_cast<float>(to))
+      refuse("it aligns corners at a scale that gives no whole size, which runtimes do differently; give sizes");
     if (to != from || scale != 1) resized.push_back({axes[i], from, to, scale});
   }
   return resized;

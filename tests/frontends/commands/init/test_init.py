@@ -38,7 +38,7 @@ def test_the_method_suits_the_log(rows, keys, tmp_path):
     LOG[:rows].to_csv("log.csv", index=False)
     run(*INIT)
     assert set(tomllib.loads((tmp_path / "lpcheck.toml").read_text())) & {"coverage", "blocks"} == keys
-    assert len(result("run", code=None)["gates"]) == 2
+    assert len(result("run")["gates"]) == (2 if keys else 0)
 
 
 def test_nothing_is_replaced(tmp_path):

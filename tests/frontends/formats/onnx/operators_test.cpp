@@ -31,6 +31,7 @@ constexpr std::array kRefusedCases{
     Refusal{"test_maxpool_with_argmax.*", "a further output is not supported"},
     Refusal{"test_training_dropout.*|.*_training_mode", "it is in training mode"},
     Refusal{"test_resize_tf_crop_and_resize", "coordinate_transformation_mode"},
+    Refusal{"test_resize_downsample_scales_.*_align_corners", "runtimes do differently"},
     Refusal{"test_lstm_with_peepholes", "peepholes are not supported"},
 };
 
