@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from support import LPCHECK
+import support
 
 
 @pytest.fixture
@@ -13,7 +13,8 @@ def shell(tmp_path):
     """Runs a bash script in a scratch folder, with lpcheck on the path."""
 
     def run_script(script, **variables):
-        environment = os.environ | variables | {"PATH": os.path.dirname(LPCHECK) + os.pathsep + os.environ["PATH"]}
+        path = os.path.dirname(support.LPCHECK) + os.pathsep + os.environ["PATH"]
+        environment = os.environ | variables | {"PATH": path}
         return subprocess.run(
             ["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8"
         )

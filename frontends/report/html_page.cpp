@@ -33,7 +33,7 @@ std::string to_html(const Document& document) {
     for (const Json& cell : row) lead += fmt::format("<{0}>{1}</{0}>", tag, escape_markup(cell.get<std::string>()));
     lead += "</tr>";
   }
-  if (!lead.empty()) lead = "<table>" + lead + "</table>";
+  if (!lead.empty()) lead = "<section><table>" + lead + "</table></section>";
   const bool has_badge = drawing.badge && document.status == Status::kPass;
 
   // With no `<` in it, nothing in the data can end its script element.

@@ -63,7 +63,9 @@ ReportResult report(const ProgramFile& file, const CheckRequest& request, const 
   if (!opened || !result.check.measurement) refuse("a report needs --trace");
   const Trace& trace = opened->trace;
   const Score& score = result.check.measurement->score;
-  result.portrait = draw_portrait(file.program, trace, score, analysis.judge());
+  std::vector<std::vector<RuleRef>> commonest;
+  for (const Conflict& conflict : result.check.measurement->commonest) commonest.push_back(conflict.rules);
+  result.portrait = draw_portrait(file.program, trace, score, analysis.judge(), std::move(commonest));
 
   // The network is only drawn, and no verdict rests on it.
   const AssumptionLog apart(AssumptionLog::Reach::kKeptApart);

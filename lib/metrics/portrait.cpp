@@ -14,8 +14,10 @@ namespace {
 
 class PortraitPass {
  public:
-  PortraitPass(const Program& program, const Trace& trace, const Score& score, ConflictJudge& judge)
-      : score_(score),
+  PortraitPass(const Program& program, const Trace& trace, const Score& score, ConflictJudge& judge,
+               std::vector<std::vector<RuleRef>> conflicts)
+      : conflicts_(std::move(conflicts)),
+        score_(score),
         judge_(judge),
         interpreter_(program),
         has_step_(trace.has(kStepColumn)),
@@ -31,7 +33,8 @@ class PortraitPass {
                     static_cast<double>(score.total.steps);
     longest_stretch_ = std::clamp<std::size_t>(30000 / (portrait_.variables.size() + 2), 20, 1000);
     portrait_.is_calibrated = lpcheck::is_calibrated(program);
-    portrait_.flags_escapes = portrait_.is_calibrated && score.has_states;
+    portrait_.flags_escapes = promised_coverage(program) && score.has_states;
+    if (!portrait_.variables.empty()) portrait_.examples.resize(conflicts_.size());
     choose_episodes();
   }
 
@@ -129,7 +132,20 @@ class PortraitPass {
     }
   }
 
+  void look_for_examples(const Batch& batch, std::size_t row) {
+    if (std::ranges::none_of(portrait_.examples, &std::vector<double>::empty)) return;
+    interpreter_.joint_program(batch.columns, row, joint_);
+    const auto is_inferred = [&](RuleRef ref) {
+      return std::ranges::binary_search(joint_, interpreter_.first_rule(ref.neuron) + ref.rule);
+    };
+    for (std::size_t c = 0; c < conflicts_.size(); ++c) {
+      if (portrait_.examples[c].empty() && std::ranges::all_of(conflicts_[c], is_inferred))
+        portrait_.examples[c] = state_at(batch, row);
+    }
+  }
+
   void add_step(const Batch& batch, const std::vector<Bits>& truth, std::size_t row, std::size_t episode) {
+    look_for_examples(batch, row);
     const double step_number = has_step_ ? batch.columns.back()[row] : 0;
     if (const auto waiting = awaiting_next_.find(episode); waiting != awaiting_next_.end()) {
       const auto [index, earlier_number] = waiting->second;
@@ -149,6 +165,8 @@ class PortraitPass {
     }
   }
 
+  std::vector<std::vector<RuleRef>> conflicts_;
+  RuleSet joint_;
   const Score& score_;
   ConflictJudge& judge_;
   Interpreter interpreter_;
@@ -166,8 +184,9 @@ class PortraitPass {
 
 }  // namespace
 
-Portrait draw_portrait(const Program& program, const Trace& trace, const Score& score, ConflictJudge& judge) {
-  return PortraitPass(program, trace, score, judge).run(trace);
+Portrait draw_portrait(const Program& program, const Trace& trace, const Score& score, ConflictJudge& judge,
+                       std::vector<std::vector<RuleRef>> conflicts) {
+  return PortraitPass(program, trace, score, judge, std::move(conflicts)).run(trace);
 }
 
 }  // namespace lpcheck

@@ -30,7 +30,8 @@ struct Portrait {
   };
 
   bool is_calibrated = false;
-  /// Calibrated rules seldom conflict. What matters, if the trace has states, is where a state escapes them.
+  /// Rules that are calibrated for coverage seldom conflict. What matters, if the trace has states, is where a state
+  /// escapes them.
   bool flags_escapes = false;
   /// The state variables that the trace has; none if it lacks one that the program uses.
   std::vector<std::string> variables;
@@ -41,9 +42,12 @@ struct Portrait {
   std::vector<std::vector<std::uint64_t>> histograms;
   /// The start of the episodes with the most, the median and the fewest flagged steps.
   std::vector<Stretch> episodes;
+  /// For each conflict that was asked about, the state at its first step, since the sample may have none.
+  std::vector<std::vector<double>> examples;
 };
 
 /// A further pass over the trace that gave `score`.
-Portrait draw_portrait(const Program& program, const Trace& trace, const Score& score, ConflictJudge& judge);
+Portrait draw_portrait(const Program& program, const Trace& trace, const Score& score, ConflictJudge& judge,
+                       std::vector<std::vector<RuleRef>> conflicts = {});
 
 }  // namespace lpcheck

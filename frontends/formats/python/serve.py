@@ -29,6 +29,12 @@ DESCRIPTION = ("columns", "notes", "files", "left_out", "assumptions", "traits",
 FINDINGS = ("late_columns", "late_assumptions")
 
 
+class WithoutPandas:
+    def find_spec(self, name: str, path: Any, target: Any = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
 def send_header(out: BinaryIO, kind: str, length: int) -> None:
     header = repr({"descr": kind, "fortran_order": False, "shape": (length,)}).encode()
     out.write(b"\x93NUMPY\x01\x00" + len(header).to_bytes(2, "little") + header)
@@ -74,7 +80,7 @@ def serve(out: BinaryIO, script: str, environment: str | None = None) -> None:
     if environment is None:
         # No reader needs NumPy's threads, which spin at first, or pandas, which pyarrow imports wherever it can.
         os.environ["OPENBLAS_NUM_THREADS"] = "1"
-        sys.modules["pandas"] = None  # type: ignore[assignment]
+        sys.meta_path.insert(0, WithoutPandas())
     names: dict[str, Any] = {"__name__": "reader"}
     exec(script, names)
     if environment is not None:

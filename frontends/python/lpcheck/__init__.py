@@ -4,6 +4,9 @@ program = lpcheck.extract(lpcheck.record(model, env))
 lpcheck.assert_passes(program, lpcheck.record(model, env, seed=1), max_conflict_rate=0.2)
 """
 
+# In a conda environment, NumPy loads that environment's C++ library. The system's may be too old for its PyTorch.
+import numpy  # noqa: F401
+
 from . import _core, commands
 from ._core import Error, InternalError
 from ._jobs import assert_accepted, assert_passes, assert_verified, explain_trace, threads

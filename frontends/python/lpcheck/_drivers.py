@@ -118,7 +118,7 @@ class BaselinesDriver(_TorchDriver):
 
     @staticmethod
     def _default_layer(policy: Any) -> Any:
-        modules = dict(policy.named_modules())
+        modules = dict(policy.named_modules(remove_duplicate=False))
         # The actor of PPO and A2C, and of SAC; then of TD3 and DDPG, and DQN's network, which end in their readouts.
         for name, position in [
             ("mlp_extractor.policy_net", -1),
@@ -170,9 +170,13 @@ class ModuleDriver(_TorchDriver):
     def _default_layer(module: Any) -> str | None:
         import torch
 
-        if not isinstance(module, torch.nn.Sequential) and kind_of(module) != "Sequential":
-            return None
-        layers = [(n, m) for n, m in module.named_modules(remove_duplicate=False) if n and "." not in n]
+        def in_order(name: str, part: Any) -> list[tuple[str, Any]]:
+            if not isinstance(part, torch.nn.Sequential) and kind_of(part) != "Sequential":
+                return [(name, part)]
+            own = [(n, m) for n, m in part.named_modules(remove_duplicate=False) if n and "." not in n]
+            return [layer for n, m in own for layer in in_order(f"{name}.{n}".lstrip("."), m)]
+
+        layers = in_order("", module)
         linear = [i for i, (_, m) in enumerate(layers) if isinstance(m, torch.nn.Linear) or kind_of(m) == "Linear"]
         return str(layers[linear[-1] - 1][0]) if len(linear) > 1 else None
 

@@ -31,7 +31,7 @@ def assert_passes(program: Program | Path, trace: Any = None, **options: Any) ->
     __tracebackhide__ = True  # noqa: F841 (pytest then shows the caller's line)
     result: Result = vars(commands)["check"](program, trace, **options)
     if not result.passed:
-        raise AssertionError(f"{result.text.rstrip().splitlines()[-1]}\n\n{result.text}")
+        raise AssertionError(result.text)
     return result
 
 

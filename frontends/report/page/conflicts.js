@@ -19,33 +19,50 @@ function drawConflicts(canvas, conflict, horizontal, vertical) {
     upward.forEach((value, i) => isDrawn(i) && pen.fillRect(scale.x(states[horizontal][i]) - size / 2, scale.y(value) - size / 2, size, size));
   }
   const view = { box, scale, horizontal, vertical, xRange, yRange, medians };
-  const labels = (conflict?.rules ?? []).map(([n, r], i) => {
-    const [neuron, colour] = [data.neurons[n], [RULE_COLOURS[0], RULE_COLOURS[2], RULE_COLOURS[4], RULE_COLOURS[6]][i % 4]];
+  const isSeen = ([n, r]) => data.neurons[n].rules[r].formula || [horizontal, vertical].some((v) => data.neurons[n].rules[r].box?.[v]);
+  const labels = (conflict?.rules ?? []).filter(isSeen).slice(0, 4).map(([n, r], i) => {
+    const [neuron, colour] = [data.neurons[n], [RULE_COLOURS[0], RULE_COLOURS[2], RULE_COLOURS[4], RULE_COLOURS[6]][i]];
     const rule = neuron.rules[r];
     return { text: clipped(`${neuron.name}[${rule.label}]`, 20), colour, corner: drawRegion(pen, view, rule, colour, true) };
   });
   drawLabels(pen, labels.filter((label) => label.corner));
+  const first = data.examples[data.conflicts.indexOf(conflict)];
+  if (first?.length) drawCross(pen, clamp(scale.x(first[horizontal]), box.left, box.left + box.width), clamp(scale.y(first[vertical] ?? 0.5), box.top, box.top + box.height));
+  canvas.dataset.outlines = labels.length;
   canvas.dataset.marked = marked.reduce((sum, flag) => sum + flag, 0);
+}
+
+/** The two states in which the conflicting steps lie furthest out. */
+function tellingAxes() {
+  const { states, conflicting, medians } = data.sample;
+  const contrast = states.map((values, v) => {
+    const squares = values.map((value) => (value - medians[v]) ** 2);
+    const sum = (parts) => parts.reduce((total, square) => total + square, 0);
+    return sum(squares.filter((_, i) => conflicting[i])) / sum(squares) || 0;
+  });
+  return [...contrast.keys()].sort((a, b) => contrast[b] - contrast[a]).slice(0, 2).sort((a, b) => a - b);
 }
 
 /** Gives the picture's nodes, and a function that shows one conflict in it, or with null all. */
 function conflictPicture() {
   const canvas = Object.assign(picture("The states at which the neurons conflict"), { id: "conflict-states" });
   const caption = Object.assign(hint(""), { role: "status" });
-  const usual = portraitAxes(data.neurons.flatMap((neuron) => neuron.rules));
+  const usual = data.calibrated ? tellingAxes() : portraitAxes(data.neurons.flatMap((neuron) => neuron.rules));
   const menus = usual.map((v, i) => menu(["across", "up"][i], data.variables, v, () => draw()));
   let shown = null;
   function draw() {
     drawConflicts(canvas, shown, menus[0].select.selectedIndex, menus[1]?.select.selectedIndex ?? -1);
     const count = `${canvas.dataset.marked} of ${data.sample.size} sampled steps`;
     caption.textContent = shown
-      ? `Red marks the ${count} at which this conflict happens. Each outline is one of its rules, and no state lies in them all.`
+      ? `Red marks the ${count} at which this conflict happens, and the cross is its first step.` +
+        (canvas.dataset.outlines > 0 ? " Each outline is one of its rules, and no state lies in them all." : "")
       : `Red marks the ${count} at which the neurons conflict. Choose a conflict to see its steps and its rules.`;
   }
   draw();
   const show = (conflict) => {
     shown = conflict;
-    const clashing = (conflict?.states ?? []).map((name) => data.variables.indexOf(name)).filter((v) => v >= 0);
+    // A sum of many states has no two that matter most.
+    const clashing = (conflict?.states.length <= 4 ? conflict.states : []).map((name) => data.variables.indexOf(name)).filter((v) => v >= 0);
     const chosen = [...new Set([...clashing, ...usual])].slice(0, menus.length).sort((a, b) => a - b);
     menus.forEach(({ select }, i) => (select.selectedIndex = chosen[i]));
     draw();
@@ -57,7 +74,7 @@ function conflictPicture() {
 function addConflicts() {
   if (!data.map.length) return section(["Conflicts"], element("p", {}, "No step has a conflict."));
   const where = data.variables.length ? conflictPicture() : null;
-  const lines = (texts) => element("div", {}, ...firstFew(texts.map((text) => element("div", {}, text)), 4));
+  const lines = (texts) => element("div", {}, ...firstFew(texts.map((text) => element("div", {}, text)), texts.length > 5 ? 1 : 4));
   const rows = data.conflicts.map((conflict) => {
     const [steps, ...lists] = conflict.cells;
     const row = tableRow([steps, ...lists.map(lines)]);

@@ -30,8 +30,9 @@ function responsesText(stretches) {
     if (joined.at(-1)?.[1] === low) joined.at(-1)[1] = high;
     else joined.push([low, high]);
   }
+  const cut = (value) => Number(value.toPrecision(6));
   const text = ([low, high]) =>
-    low === null ? (high === null ? "any" : `up to ${short(high)}`) : high === null ? `above ${short(low)}` : `${short(low)} to ${short(high)}`;
+    low === null ? (high === null ? "any" : `up to ${cut(high)}`) : high === null ? `above ${cut(low)}` : `${cut(low)} to ${cut(high)}`;
   return joined.map(text).join(", ") || "none";
 }
 

@@ -61,7 +61,8 @@ function portraitAxes(rules) {
 function addVerdict() {
   const header = main.querySelector("header");
   header.append(...data.headings.map((text) => element("p", {}, text)), ...data.binding.map(hint));
-  if (data.calibrated) header.append(element("p", {}, `The rules are calibrated for a containment of ${data.coverage}, and overlap by design.`));
+  const promise = data.coverage === null ? `a conflict rate of ${data.conflict_rate}` : `a containment of ${data.coverage}`;
+  if (data.calibrated) header.append(element("p", {}, `The rules are calibrated for ${promise}, and overlap by design.`));
   for (const [title, parts] of [["Judged: ", data.judged], ["Not judged: ", data.unjudged]]) {
     if (parts.length) header.append(element("p", {}, element("strong", {}, title), `${parts.join("; ")}.`));
   }

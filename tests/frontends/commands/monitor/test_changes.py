@@ -44,7 +44,7 @@ def test_false_alarms_stay_below_the_rate_that_is_asked(calibrated, tmp_path):
     assert 0 < often["change_count"] <= 600
 
 
-@pytest.mark.parametrize("by, kind, delay", [(40, "jump", 5), (2.5, "shift", 300), (1.3, "drift", 1500)])
+@pytest.mark.parametrize("by, kind, delay", [(40, "jump", 5), (2.5, "shift", 300), (1.3, "drift", 2000)])
 def test_a_change_is_dated_and_no_healthy_stretch_dilutes_it(calibrated, by, kind, delay):
     found = monitored(calibrated, walk(9000, 3, shifted("r", by, 4000, 4000 + delay)), code=1)
     (change,) = found["changes"]

@@ -121,7 +121,7 @@ def test_a_conflict_is_shown_where_it_happens(browser, tmp_path):
     assert (first.get_attribute("aria-selected"), second.get_attribute("aria-selected")) == ("false", "true")
     cells = browser.find_elements(By.CSS_SELECTOR, '.neuron[data-name="z1"] .rule td:last-child')
     cut = re.search(r"neuron z1 .*?when \(-inf, (\S+)\]", (POLICIES / "pendulum.lp").read_text(), re.S)[1]
-    assert f"up to {float(cut):.3g}" in [cell.text for cell in cells]
+    assert f"up to {float(cut):.6g}" in [cell.text for cell in cells]
 
 
 def test_printing_draws_every_neuron_and_a_phone_needs_no_sideways_scrolling(browser, wide, tmp_path):

@@ -5,8 +5,18 @@ import numpy as np
 import pandas as pd
 import torch
 from gymnasium import spaces
+from stable_baselines3 import PPO
+from support import ROOT
+
+import lpcheck
 
 SHORT = {"episodes": 2, "max_steps": 30}
+
+
+def trained_ppo():
+    model = PPO("MlpPolicy", "Pendulum-v1", policy_kwargs={"net_arch": {"pi": [10, 4], "vf": [64, 64]}})
+    lpcheck.load_weights(model, ROOT / "examples/pendulum/policy.onnx")
+    return model
 
 
 def matrix(trace, prefix):

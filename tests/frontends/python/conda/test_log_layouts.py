@@ -1,8 +1,6 @@
 """No group, frame or column of HDF5, Parquet or a bag is dropped or mixed with another."""
 
 import os
-import sys
-from pathlib import Path
 
 import h5py
 import numpy as np
@@ -16,12 +14,6 @@ from support.logs import assumed, rows_of, verified
 
 RANDOM = np.random.default_rng(0)
 STORE = get_typestore(Stores.ROS2_JAZZY)
-
-
-@pytest.fixture(autouse=True)
-def installed_command(monkeypatch):
-    monkeypatch.setattr("support.LPCHECK", os.environ.get("LPCHECK", Path(sys.executable).with_name("lpcheck")))
-    monkeypatch.setenv("LPCHECK_PYTHON", sys.executable)
 
 
 def hdf5(tmp_path, arrays):
@@ -52,7 +44,7 @@ def test_every_episode_of_hdf5_is_read(groups, tmp_path):
 
 def test_what_hdf5_leaves_out_is_listed(tmp_path):
     arrays = {f"episode_{n}/obs": np.zeros((5, 2)) for n in range(2)}
-    others = {"episode_0/image": np.zeros((5, 8, 8)), "episode_0/seed": 1, "episode_1/force": np.zeros(5)}
+    others = {"episode_0/image": np.zeros((5, 8, 8), "u1"), "episode_0/seed": 1, "episode_1/force": np.zeros(5)}
     path = hdf5(tmp_path, arrays | others)
     assert sorted(part.split()[0] for part in result("inspect", path)["left_out"]) == ["force", "image", "seed"]
     verified(path, "obs0 <= 0")

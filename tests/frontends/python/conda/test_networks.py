@@ -43,8 +43,8 @@ def test_a_path_bytes_a_model_and_a_network(tmp_path):
 
     first = lpcheck.record(model, "Pendulum-v1", "/1/Elu_output_0", **SHORT)
     assert_recorded(first, "z", module[:2](matrix(first, "s")))
-    with pytest.raises(lpcheck.Error, match="layer= does not go with a network"):
-        lpcheck.record(lpcheck.Network(model), "Pendulum-v1", "/1/Elu_output_0")
+    again = lpcheck.record(lpcheck.Network(model), "Pendulum-v1", "/1/Elu_output_0", **SHORT)
+    assert (again["z0"] == first["z0"]).all()
     with pytest.raises(lpcheck.Error, match="takes 3 numbers .* has 4"):
         lpcheck.record(model, "CartPole-v1")
     with pytest.raises(lpcheck.Error, match="absent.onnx"):

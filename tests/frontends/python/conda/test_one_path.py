@@ -6,6 +6,7 @@ import onnx
 import pytest
 import torch
 from gymnasium import spaces
+from recordings import trained_ppo
 from stable_baselines3 import DQN, PPO, SAC
 
 import lpcheck
@@ -52,14 +53,13 @@ def test_an_export_acts_as_predict_does(kind, task):
 @pytest.mark.parametrize("env", [TASK, lambda: gymnasium.make(TASK), gymnasium.make(TASK)], ids=["id", "maker", "env"])
 def test_the_gate_fails_a_worse_model_in_any_environment(env, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    idle, spinning = small(PPO), small(PPO)
-    spinning.policy.action_net.bias.data += 2
+    model = trained_ppo()
     with pytest.raises(AssertionError, match="accept"):
-        lpcheck.assert_accepted(idle, env=env)
-    lpcheck.accept(idle, env=env, accepted="accepted")
-    lpcheck.assert_accepted(idle, env=env)
+        lpcheck.assert_accepted(model, env=env, episodes=5)
+    lpcheck.accept(model, env=env, accepted="accepted", episodes=5)
+    lpcheck.assert_accepted(model, env=env, episodes=5)
     with pytest.raises(AssertionError, match="^FAIL: in the simulator"):
-        lpcheck.assert_accepted(spinning, env=env)
+        lpcheck.assert_accepted(small(PPO), env=env, episodes=5)
 
 
 class Pictures(gymnasium.Env):

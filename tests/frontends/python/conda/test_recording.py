@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from recordings import SHORT, matrix
+from recordings import SHORT, matrix, trained_ppo
 from stable_baselines3 import DQN, PPO, SAC, TD3
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
@@ -155,5 +155,6 @@ def test_the_manuals_python(tmp_path, monkeypatch):
     assert (tmp_path / "report.html").exists()
     with pytest.raises(AssertionError, match="mean return"):
         names["test_policy"]()
-    names["accept_policy"](PPO.load("ppo_pendulum"))
-    names["test_no_worse"]()
+    names["accept_policy"](trained_ppo())
+    with pytest.raises(AssertionError, match="^FAIL: in the simulator"):
+        names["test_no_worse"]()
