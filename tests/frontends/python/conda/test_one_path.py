@@ -76,4 +76,4 @@ class Pictures(gymnasium.Env):
 def test_a_camera_policy_needs_no_layer():
     model = PPO("CnnPolicy", Pictures(), seed=0, policy_kwargs={"features_extractor_kwargs": {"features_dim": 7}})
     steps = lpcheck.record(model, Pictures(), state=lambda env, seen: {"light": seen.mean()}, episodes=1, max_steps=5)
-    assert len(steps) == 5 and len(steps["z6"]) == 5
+    assert len(steps["z6"]) == 5 and "z7" not in steps.columns
