@@ -27,7 +27,9 @@ function(lpcheck_component directory)
   if(arg_HOT AND LPCHECK_SANITIZE)
     # These checks of every pointer multiply the time to compile Eigen's templates. ASan still sees each bad access.
     target_compile_options(lpcheck_${name} PRIVATE -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
-  elseif(arg_COLD AND (LPCHECK_SANITIZE OR LPCHECK_SANITIZE_THREADS))
+  elseif((LPCHECK_SANITIZE AND NOT LPCHECK_FUZZ AND directory MATCHES "^(frontends|grammar|solver)")
+         OR (arg_COLD AND (LPCHECK_SANITIZE OR LPCHECK_SANITIZE_THREADS)))
+    # Under the sanitizers, optimising these takes longer than their tests do.
     target_compile_options(lpcheck_${name} PRIVATE -O0)
   elseif(arg_HOT AND NOT LPCHECK_SANITIZE_THREADS)
     target_compile_options(lpcheck_${name} PRIVATE $<$<CONFIG:Release>:-O3>)

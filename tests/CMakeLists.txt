@@ -35,6 +35,7 @@ endforeach()
 
 # The *_test.cpp files of a folder are one program: those of lib/logic are bin/lib_logic_tests.
 add_custom_target(unit_tests)
+add_custom_target(tests_below_commands)
 lpcheck_folders_with(folders *_test.cpp)
 foreach(folder ${folders})
   string(REPLACE / _ program ${folder}_tests)
@@ -45,6 +46,9 @@ foreach(folder ${folders})
   lpcheck_link_included(${program} ${files})
   gtest_discover_tests(${program} TEST_PREFIX ${folder}/ DISCOVERY_MODE PRE_TEST)
   add_dependencies(unit_tests ${program})
+  if(NOT folder MATCHES "^frontends/(commands|cpp)")
+    add_dependencies(tests_below_commands ${program})
+  endif()
   lpcheck_test_needs(${folder} ${program})
 endforeach()
 
