@@ -64,8 +64,9 @@ void add_point(Json& object, const std::string& key, const std::optional<Point>&
   Json nearest = point ? Json::object() : Json();
   Json exact = nearest;
   for (const auto& [variable, value] : point.value_or(Point())) {
-    nearest[variable] = value.to_double();
-    exact[variable] = value.to_fraction();
+    // Looking each key up would take time in proportion to the square of an image's size.
+    nearest.get_ref<Json::object_t&>().emplace_back(variable, value.to_double());
+    exact.get_ref<Json::object_t&>().emplace_back(variable, value.to_fraction());
   }
   object[key] = nearest;
   object[key + "_exact"] = exact;

@@ -19,7 +19,6 @@ class QuestionSearch {
       : problem_(problem),
         question_(question),
         evidence_(evidence),
-        sought_(conjunction({problem.assumed, question.sought()})),
         search_(problem.network, problem.box, as_candidates(evidence.premised)) {}
 
   NetworkAnswer answer(const Deadline& deadline) && {
@@ -38,11 +37,13 @@ class QuestionSearch {
   }
 
  private:
+  [[nodiscard]] Formula sought() const { return conjunction({problem_.assumed, question_.sought()}); }
+
   void take_recorded_witnesses() {
     for (const TraceState& step : evidence_.first_witnesses) {
       if (result_.witnesses.size() == std::max<std::size_t>(question_.witnesses, 1)) return;
       Point state = step.exact_state(problem_.box.names());
-      if (!search_.replays(sought_, state)) continue;
+      if (!search_.replays(sought(), state)) continue;
       result_.witnesses.push_back(std::move(state));
       result_.recorded_at.push_back(step.place);
     }
@@ -62,7 +63,7 @@ class QuestionSearch {
     const Samples samples(problem_.network, problem_.box, FormulaEvent(problem_.network, constant(false)),
                           deadline.share(0.5));
     const NetworkSearch sampled(problem_.network, problem_.box, samples);
-    for (Point& state : sampled.sampled_witnesses(sought_, question_.witnesses, deadline)) {
+    for (Point& state : sampled.sampled_witnesses(sought(), question_.witnesses, deadline)) {
       if (result_.witnesses.size() < question_.witnesses && std::ranges::count(result_.witnesses, state) == 0)
         result_.witnesses.push_back(std::move(state));
     }
@@ -71,7 +72,6 @@ class QuestionSearch {
   const NetworkProblem& problem_;
   const Question& question_;
   const ClaimTally& evidence_;
-  Formula sought_;
   NetworkSearch search_;
   NetworkAnswer result_;
 };

@@ -206,7 +206,9 @@ Answer NetworkSearch::take_turns(Search& search, const StateBox& box, const Form
   if (search.is_blocked()) return answer;
   const double seconds =
       effort == Effort::kUnlimited ? deadline.seconds_left() : std::min(5.0, deadline.seconds_left());
-  return unknown(answer) ? ask_z3(box, rest, seconds) : answer;
+  if (unknown(answer)) answer = ask_z3(box, rest, seconds);
+  // Z3 may give up long before its time is over.
+  return unknown(answer) && !search.is_stuck() ? refine(search, box, replay, long_turn_over, deadline) : answer;
 }
 
 SearchResult NetworkSearch::find_in_real_arithmetic(const Formula& formula, Effort effort,

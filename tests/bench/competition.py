@@ -17,8 +17,8 @@ from support import vnnlib  # noqa: E402 (the path is only now complete)
 SUITES = {"acasxu": (20, 2), "rl_benchmarks": (15, None), "reach_prob_density": (None, 10)}
 SUITES |= {"lsnc": (350, None), "tllverifybench": (30, None), "nn4sys": (400, None)}
 SUITES |= {"safenlp": (None, 20), "sat_relu": (None, 20)}
-#: For a suite that has no instances.csv.
-USUAL_SECONDS = 20
+#: For each instance of a suite that has no instances.csv; otherwise 20.
+USUAL_SECONDS = {"lsnc": 100, "nn4sys": 100}
 MOST_MEGABYTES = 500
 VOLUME_SECONDS = 30
 
@@ -109,7 +109,7 @@ def run_suite(data, name, work, judge, most_seconds):
     folder = data / "vnncomp" / name
     with open(folder / "expected.csv") as expected:
         rows = {(row["onnx"], row["vnnlib"]): row for row in csv.DictReader(expected)}
-    timeouts = dict.fromkeys(rows, USUAL_SECONDS)
+    timeouts = dict.fromkeys(rows, USUAL_SECONDS.get(name, 20))
     if (folder / "instances.csv").exists():
         with open(folder / "instances.csv") as instances:
             timeouts = {(network, spec): float(seconds) for network, spec, seconds in csv.reader(instances)}

@@ -61,12 +61,16 @@ Tensor gemm(const Call& call) {
                : call.combine(Operator::kMultiply, tensor, Tensor::of({}, {call.real(factor, 1)}));
   };
   const Tensor a = operand(0, "transA");
-  const Tensor b = operand(1, "transB");
-  const bool is_dense_layer = call.real("alpha", 1) == 1 && call.real("beta", 1) == 1 && b.rank() == 2 &&
-                              b.is_constant() && call.has(2) && call[2].is_constant() &&
-                              (call[2].shape == Shape{b.shape[1]} || call[2].shape == Shape{1, b.shape[1]});
-  if (is_dense_layer && a.rank() == 2) return tensors::linear_map(call.graph, a, b.transposed({1, 0}), &call[2]);
-  const Tensor result = scaled(product(call, a, b), "alpha");
+  const bool is_transposed = call.integer("transB", 0) != 0;
+  const std::int64_t outputs = call[1].rank() == 2 ? call[1].shape[is_transposed ? 0 : 1] : 0;
+  const bool is_dense_layer = call.real("alpha", 1) == 1 && call.real("beta", 1) == 1 && outputs > 0 &&
+                              call[1].is_constant() && call.has(2) && call[2].is_constant() &&
+                              (call[2].shape == Shape{outputs} || call[2].shape == Shape{1, outputs});
+  if (is_dense_layer && a.rank() == 2) {
+    return is_transposed ? tensors::linear_map(call.graph, a, call[1], &call[2])
+                         : tensors::linear_map(call.graph, a, call[1].transposed({1, 0}), &call[2]);
+  }
+  const Tensor result = scaled(product(call, a, operand(1, "transB")), "alpha");
   return call.has(2) ? call.combine(Operator::kAdd, result, scaled(call[2], "beta")) : result;
 }
 
