@@ -92,18 +92,18 @@ HWY_INLINE void multiply_lanes(std::span<const Source> sources, std::span<const 
   for (std::size_t first = 0; first < targets.size(); first += kTile) {
     std::array<const double*, kTile> weights{};
     for (std::size_t t = 0; t < kTile; ++t) weights[t] = targets[std::min(first + t, targets.size() - 1)].weights;
-    std::array<Vector, kTile * kVectors> sums;
+    Vector sums[kTile * kVectors];  // NOLINT(modernize-avoid-c-arrays)
 #pragma GCC unroll 24
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = hn::Zero(kTag);
+    for (std::size_t i = 0; i < kTile * kVectors; ++i) sums[i] = hn::Zero(kTag);
     for (const Source& source : sources) {
 #pragma GCC unroll 24
-      for (std::size_t i = 0; i < sums.size(); ++i) {
+      for (std::size_t i = 0; i < kTile * kVectors; ++i) {
         sums[i] = hn::MulAdd(hn::Set(kTag, weights[i / kVectors][source.weight]),
                              hn::LoadU(kTag, source.row + lane + i % kVectors * kWidth), sums[i]);
       }
     }
 #pragma GCC unroll 24
-    for (std::size_t i = 0; i < sums.size(); ++i) {
+    for (std::size_t i = 0; i < kTile * kVectors; ++i) {
       if (first + i / kVectors >= targets.size()) continue;
       const Target& target = targets[first + i / kVectors];
       put(sums[i], target.row + lane + i % kVectors * kWidth, target.accumulate);
@@ -124,10 +124,12 @@ void multiply(std::span<const Source> sources, std::span<const Target> targets, 
 
 template <std::size_t kVectors>
 HWY_INLINE void weigh_outputs(std::span<const IntervalTerm> terms, std::size_t first, IntervalSums sums) {
-  std::array<Vector, kVectors> middles;
-  middles.fill(hn::Zero(kTag));
-  std::array<Vector, kVectors> radii = middles;
-  std::array<Vector, kVectors> sizes = middles;
+  // NOLINTBEGIN(modernize-avoid-c-arrays)
+  Vector middles[kVectors];
+  Vector radii[kVectors];
+  Vector sizes[kVectors];
+  // NOLINTEND(modernize-avoid-c-arrays)
+  for (std::size_t v = 0; v < kVectors; ++v) middles[v] = radii[v] = sizes[v] = hn::Zero(kTag);
   for (const IntervalTerm& term : terms) {
     const Vector middle = hn::Set(kTag, term.middle);
 #pragma GCC unroll 4

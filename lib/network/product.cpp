@@ -34,23 +34,23 @@ struct TiledProduct {
   template <std::size_t kLanes, std::size_t kPacks, std::size_t kColumns>
   HWY_INLINE void tile(std::size_t row, std::size_t column) const {
     const hn::CappedTag<Scalar, kLanes> tag;
-    std::array<hn::Vec<decltype(tag)>, kPacks * kColumns> sums;
+    hn::Vec<decltype(tag)> sums[kPacks * kColumns];  // NOLINT(modernize-avoid-c-arrays)
     Scalar* const corner = out.data + row + column * out.column_step;
 #pragma GCC unroll 24
-    for (std::size_t i = 0; i < sums.size(); ++i)
+    for (std::size_t i = 0; i < kPacks * kColumns; ++i)
       sums[i] = hn::LoadU(tag, corner + i % kPacks * kLanes + i / kPacks * out.column_step);
     const Scalar* terms = left.data + row;
     const Scalar* factors = right.data + column * right.column_step;
     for (std::size_t k = 0; k < shape.inner; ++k) {
 #pragma GCC unroll 24
-      for (std::size_t i = 0; i < sums.size(); ++i) {
+      for (std::size_t i = 0; i < kPacks * kColumns; ++i) {
         const auto term = hn::LoadU(tag, terms + k * left.column_step + i % kPacks * kLanes);
         const auto factor = hn::Set(tag, factors[k * right.row_step + i / kPacks * right.column_step]);
         sums[i] = kFuses ? hn::MulAdd(term, factor, sums[i]) : hn::Add(sums[i], hn::Mul(term, factor));
       }
     }
 #pragma GCC unroll 24
-    for (std::size_t i = 0; i < sums.size(); ++i)
+    for (std::size_t i = 0; i < kPacks * kColumns; ++i)
       hn::StoreU(sums[i], tag, corner + i % kPacks * kLanes + i / kPacks * out.column_step);
   }
 
@@ -123,13 +123,13 @@ HWY_INLINE void add_rows_times_vector(float* out, const float* weights, std::spa
   constexpr hn::CappedTag<float, kSums> kTag;
   constexpr std::size_t kLanes = hn::MaxLanes(kTag);
   constexpr std::size_t kPacks = kSums / kLanes;
-  std::array<hn::Vec<decltype(kTag)>, kRows * kPacks> sums;
+  hn::Vec<decltype(kTag)> sums[kRows * kPacks];  // NOLINT(modernize-avoid-c-arrays)
 #pragma GCC unroll 16
-  for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = hn::Zero(kTag);
+  for (std::size_t i = 0; i < kRows * kPacks; ++i) sums[i] = hn::Zero(kTag);
   std::size_t done = 0;
   for (; done + kSums <= in.size(); done += kSums) {
 #pragma GCC unroll 16
-    for (std::size_t i = 0; i < sums.size(); ++i) {
+    for (std::size_t i = 0; i < kRows * kPacks; ++i) {
       const std::size_t k = done + i % kPacks * kLanes;
       sums[i] =
           hn::Add(sums[i], hn::Mul(hn::LoadU(kTag, weights + i / kPacks * in.size() + k), hn::LoadU(kTag, &in[k])));
@@ -137,7 +137,7 @@ HWY_INLINE void add_rows_times_vector(float* out, const float* weights, std::spa
   }
   std::array<float, kRows * kSums> all;
 #pragma GCC unroll 16
-  for (std::size_t i = 0; i < sums.size(); ++i) hn::StoreU(sums[i], kTag, &all[i * kLanes]);
+  for (std::size_t i = 0; i < kRows * kPacks; ++i) hn::StoreU(sums[i], kTag, &all[i * kLanes]);
   for (std::size_t row = 0; row < kRows; ++row) {
     const float* own = &all[row * kSums];
     std::array<float, 4> four;

@@ -2,6 +2,7 @@
 
 // A source with Highway's kernels includes this, defines HWY_TARGET_INCLUDE as its own path, and includes
 // <hwy/foreach_target.h>, which reads it again for each instruction set. A component can have only one such source.
+// It keeps vectors in plain arrays, since the constructor of a std::array would be compiled for another set.
 #include "lib/support/simd.hpp"
 
 // Scalable vectors cannot be kept in arrays, and each further set would lengthen the build for little gain.

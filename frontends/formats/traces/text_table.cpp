@@ -29,7 +29,7 @@ ByteStream with_line_feeds(ByteStream stream) {
 /// NUL bytes after some lines of text are damage to a text file.
 bool is_binary(std::string_view sample) {
   const std::string_view start = sample.substr(0, sample.find('\0'));
-  const auto is_control = [](char c) { return c >= 0 && c < ' ' && c != '\t' && c != '\n' && c != '\r'; };
+  const auto is_control = [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n' && c != '\r'; };
   return start.size() < std::min(sample.size(), kSampleBytes / 64) &&
          (std::ranges::count(start, '\n') < 2 || std::ranges::any_of(start, is_control));
 }
