@@ -22,7 +22,7 @@ constexpr double kFailuresUnseen = 0.5;
 
 /// The best bound would lie right against a failure. So one that is this near, as a share of the range, counts as
 /// inside.
-constexpr double kClearance = 0.025;
+constexpr double kClearance = 0.0125;
 
 struct Cut {
   std::size_t parameter;
