@@ -54,7 +54,7 @@ function conflictPicture() {
     drawConflicts(canvas, shown, menus[0].select.selectedIndex, menus[1]?.select.selectedIndex ?? -1);
     const count = `${canvas.dataset.marked} of ${data.sample.size} sampled steps`;
     caption.textContent = shown
-      ? `Red marks the ${count} at which this conflict happens, and the cross is its first step.` +
+      ? "The cross is the first step at which this conflict happens." + (canvas.dataset.marked > 0 ? ` Red marks ${count} that have it.` : "") +
         (canvas.dataset.outlines > 0 ? " Each outline is one of its rules, and no state lies in them all." : "")
       : `Red marks the ${count} at which the neurons conflict. Choose a conflict to see its steps and its rules.`;
   }
