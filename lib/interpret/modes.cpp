@@ -106,7 +106,7 @@ class ModeSample {
     if (gram_.size() == 0) {
       std::vector<Eigen::Index> fitted = all_steps();
       std::erase_if(fitted, is_held_out);
-      const Eigen::MatrixXd own = responses(Eigen::all, fitted);
+      const Eigen::MatrixXd own = responses(Eigen::indexing::all, fitted);
       gram_ = own * own.transpose();
     }
     Eigen::MatrixXd means = Eigen::MatrixXd::Zero(responses.rows(), std::ssize(leaves));
@@ -246,7 +246,7 @@ std::optional<Modes> find_modes(const Dataset& data) {
   if (chosen.empty()) return std::nullopt;
   std::ranges::stable_sort(chosen, std::greater(), [](const ModeLeaf& leaf) { return leaf.steps.size(); });
   for (const ModeLeaf& leaf : chosen) {
-    const Eigen::VectorXd mean = sample.responses(Eigen::all, leaf.steps).rowwise().mean();
+    const Eigen::VectorXd mean = sample.responses(Eigen::indexing::all, leaf.steps).rowwise().mean();
     modes.all.push_back({.rule = rule_of_cuts(data, leaf.cuts), .neurons = greatest_shifts(data.neuron_names, mean)});
   }
   follow_steps(data, chosen, modes);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include <fmt/ranges.h>
 #include "lib/monitor/reference.hpp"
 #include "lib/support/error.hpp"
 
