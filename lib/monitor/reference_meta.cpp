@@ -1,10 +1,10 @@
 // A reference is stored as `meta` lines that hold lists of numbers, which every version of the language keeps whole.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
 
-#include <fmt/ranges.h>
 #include "lib/monitor/reference.hpp"
 #include "lib/support/error.hpp"
 
