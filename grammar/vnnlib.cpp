@@ -1,12 +1,13 @@
 #include "grammar/vnnlib.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
 #include <map>
 #include <set>
-
-#include <fmt/ranges.h>
 #include <unordered_map>
+
 #include "grammar/lexemes.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"

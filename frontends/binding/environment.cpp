@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+
 #include "frontends/binding/robot/robot_binding.hpp"
 #include "frontends/formats/python/environment.hpp"
 #include "frontends/io/read_files.hpp"

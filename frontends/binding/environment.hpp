@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <variant>
+
 #include "frontends/binding/binder.hpp"
 #include "lib/train/simulator.hpp"
 

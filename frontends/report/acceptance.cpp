@@ -1,7 +1,9 @@
 #include "frontends/report/acceptance.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "frontends/report/binding.hpp"
 #include "frontends/report/json_values.hpp"
 #include "frontends/report/layout.hpp"

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+
 #include "frontends/report/document.hpp"
 #include "frontends/workflows/accept.hpp"
 

@@ -1,9 +1,10 @@
 #include "frontends/report/document.hpp"
 
 #include <fmt/core.h>
-#include <algorithm>
 
+#include <algorithm>
 #include <array>
+
 #include "frontends/io/stored_path.hpp"
 #include "frontends/report/escaping.hpp"
 #include "frontends/report/json_values.hpp"

@@ -1,6 +1,7 @@
 #include "frontends/report/trial.hpp"
 
 #include <cmath>
+
 #include "frontends/report/layout.hpp"
 #include "grammar/names.hpp"
 #include "lib/support/text.hpp"

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+
 #include "frontends/report/json.hpp"
 #include "lib/comparison/trial.hpp"
 

@@ -1,6 +1,7 @@
 #include "frontends/workflows/accept.hpp"
 
 #include <algorithm>
+
 #include "lib/support/text.hpp"
 
 namespace lpcheck {

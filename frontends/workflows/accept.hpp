@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+
 #include "frontends/workflows/pipeline.hpp"
 
 namespace lpcheck {

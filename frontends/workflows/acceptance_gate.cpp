@@ -1,6 +1,7 @@
 #include "frontends/workflows/acceptance_gate.hpp"
 
 #include <algorithm>
+
 #include "frontends/binding/policy_pair.hpp"
 #include "lib/comparison/altered_copies.hpp"
 #include "lib/learning/step_source.hpp"

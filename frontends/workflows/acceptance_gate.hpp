@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "frontends/binding/environment.hpp"
 #include "frontends/workflows/accepted_folder.hpp"
 #include "lib/comparison/policy_diff.hpp"

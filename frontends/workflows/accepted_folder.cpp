@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <nlohmann/json.hpp>
+
 #include "frontends/io/checksum.hpp"
 #include "frontends/io/output_file.hpp"
 #include "frontends/io/read_files.hpp"

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+
 #include "frontends/binding/binder.hpp"
 #include "lib/comparison/behaviour.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+
 #include "frontends/binding/trace_source.hpp"
 #include "solver/check/check.hpp"
 

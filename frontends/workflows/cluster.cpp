@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <utility>
+
 #include "frontends/binding/robot/robot_binding.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/policy_codec.hpp"

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 #include <vector>
+
 #include "lib/env/environment.hpp"
 #include "lib/logic/program_file.hpp"
 #include "lib/policy/policy.hpp"

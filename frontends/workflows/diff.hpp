@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 #include <string>
+
 #include "frontends/binding/binder.hpp"
 #include "frontends/binding/environment.hpp"
 #include "lib/comparison/policy_diff.hpp"

@@ -1,6 +1,7 @@
 #include "frontends/workflows/explain_trace.hpp"
 
 #include <algorithm>
+
 #include "frontends/binding/logs/log_evidence.hpp"
 #include "lib/effects/action_effects.hpp"
 #include "lib/model/runner.hpp"

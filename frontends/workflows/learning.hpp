@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+
 #include "frontends/binding/binder.hpp"
 #include "lib/learning/step_source.hpp"
 

@@ -1,6 +1,7 @@
 #include "frontends/workflows/monitor.hpp"
 
 #include <algorithm>
+
 #include "frontends/binding/logs/log_evidence.hpp"
 #include "frontends/binding/logs/policy_responses.hpp"
 #include "frontends/formats/export/c_monitor.hpp"

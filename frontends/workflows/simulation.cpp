@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "frontends/binding/robot/robot_binding.hpp"
 #include "frontends/io/stored_path.hpp"
 #include "frontends/workflows/cluster.hpp"

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+
 #include "frontends/binding/environment.hpp"
 #include "frontends/binding/record_sink.hpp"
 #include "lib/robot/driving.hpp"

@@ -1,6 +1,7 @@
 #include "frontends/workflows/verify.hpp"
 
 #include <algorithm>
+
 #include "frontends/binding/bound_requirements.hpp"
 #include "frontends/binding/episodes.hpp"
 #include "frontends/binding/logs/log_evidence.hpp"

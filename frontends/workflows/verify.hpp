@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+
 #include "frontends/binding/binder.hpp"
 #include "frontends/binding/environment.hpp"
 #include "frontends/formats/stored/specification_file.hpp"

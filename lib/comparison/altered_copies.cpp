@@ -5,6 +5,7 @@
 #include <functional>
 #include <numeric>
 #include <tuple>
+
 #include "lib/model/bound_policy.hpp"
 #include "lib/network/composition.hpp"
 #include "lib/support/random.hpp"

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+
 #include "lib/train/simulator.hpp"
 
 namespace lpcheck {

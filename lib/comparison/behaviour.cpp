@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "lib/model/runner.hpp"
 #include "lib/support/statistics.hpp"
 

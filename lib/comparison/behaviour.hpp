@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "lib/comparison/recorded_gaps.hpp"
 #include "lib/support/status.hpp"
 

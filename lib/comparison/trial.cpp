@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+
 #include "lib/scenario/rate.hpp"
 
 namespace lpcheck {

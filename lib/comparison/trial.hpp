@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "lib/comparison/behaviour.hpp"
 #include "lib/support/statistics.hpp"
 #include "lib/train/rollout.hpp"

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <regex>
 #include <utility>
+
 #include "lib/interpret/bands.hpp"
 #include "lib/logic/box.hpp"
 #include "lib/support/parallel.hpp"

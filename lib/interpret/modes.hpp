@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "lib/interpret/dataset.hpp"
 
 namespace lpcheck {

@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 #include <vector>
+
 #include "lib/logic/program.hpp"
 
 /// What rules that are calibrated for conflicts can tell of single neurons.

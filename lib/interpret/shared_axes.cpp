@@ -1,11 +1,13 @@
 #include "lib/interpret/shared_axes.hpp"
 
 #include <fmt/format.h>
+
 #include <Eigen/Eigenvalues>
 #include <Eigen/LU>
 #include <Eigen/QR>
 #include <algorithm>
 #include <cmath>
+
 #include "lib/interpret/slab_exchange.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/parallel.hpp"

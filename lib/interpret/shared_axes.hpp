@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <vector>
+
 #include "lib/interpret/bands.hpp"
 
 namespace lpcheck {

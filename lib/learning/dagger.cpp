@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "lib/distill/teacher.hpp"
 
 namespace lpcheck {

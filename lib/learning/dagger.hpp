@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+
 #include "lib/distill/model_tree.hpp"
 #include "lib/learning/step_source.hpp"
 #include "lib/train/action_space.hpp"

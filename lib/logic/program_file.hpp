@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+
 #include "lib/logic/program.hpp"
 
 namespace lpcheck {

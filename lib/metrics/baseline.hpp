@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "lib/metrics/bootstrap.hpp"
 
 namespace lpcheck {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "lib/interpret/bands.hpp"
 #include "lib/logic/box.hpp"
 #include "lib/support/parallel.hpp"

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "lib/logic/formula.hpp"
 #include "lib/metrics/bootstrap.hpp"
 #include "lib/trace/bits.hpp"

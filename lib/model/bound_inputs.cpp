@@ -1,7 +1,9 @@
 #include "lib/model/bound_inputs.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 

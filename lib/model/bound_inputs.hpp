@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "lib/logic/program_file.hpp"
 #include "lib/model/reproduction.hpp"
 #include "lib/policy/policy_file.hpp"

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
-#include <functional>
 #include "lib/network/graph.hpp"
 #include "lib/policy/wiring.hpp"
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "lib/policy/binding.hpp"
 #include "lib/policy/policy.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+
 #include "lib/proof/tree.hpp"
 
 namespace lpcheck {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+
 #include "lib/metrics/fit_sums.hpp"
 #include "lib/metrics/score.hpp"
 #include "solver/programs/analysis.hpp"

@@ -1,6 +1,7 @@
 #include "solver/network/claim_cases.hpp"
 
 #include <algorithm>
+
 #include "solver/network/network_search.hpp"
 
 namespace lpcheck {

@@ -1,6 +1,7 @@
 #include "solver/programs/clause_text.hpp"
 
 #include <fmt/format.h>
+
 #include "grammar/printer.hpp"
 #include "lib/support/text.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+
 #include "lib/logic/rounding.hpp"
 #include "solver/rules/rule_judge.hpp"
 

@@ -1,6 +1,7 @@
 #include "solver/programs/explained_steps.hpp"
 
 #include <algorithm>
+
 #include "lib/interpret/interpreter.hpp"
 #include "lib/model/runner.hpp"
 #include "lib/trace/predicates.hpp"

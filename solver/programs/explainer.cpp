@@ -1,6 +1,7 @@
 #include "solver/programs/explainer.hpp"
 
 #include <algorithm>
+
 #include "grammar/printer.hpp"
 #include "lib/interpret/calibration.hpp"
 #include "lib/support/cache.hpp"

@@ -1,4 +1,5 @@
 #include "solver/programs/program_diff.hpp"
+
 #include <set>
 
 namespace lpcheck {

@@ -1,10 +1,12 @@
 #include "solver/programs/stored_modes.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <tuple>
+
 #include "grammar/names.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/printer.hpp"

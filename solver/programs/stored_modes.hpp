@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+
 #include "grammar/parser.hpp"
 #include "lib/interpret/modes.hpp"
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "solver/repair/assessment.hpp"
 #include "solver/verify/verify.hpp"
 

@@ -3,9 +3,11 @@
 #include "solver/repair/rounds.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <deque>
+
 #include "lib/support/figures.hpp"
 #include "lib/support/text.hpp"
 

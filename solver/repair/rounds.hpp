@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <vector>
+
 #include "solver/repair/goals.hpp"
 #include "solver/repair/requirement_goal.hpp"
 

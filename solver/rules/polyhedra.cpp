@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "lib/interpret/shared_axes.hpp"
 
 namespace lpcheck {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "solver/verify/scope.hpp"
 #include "solver/verify/twins.hpp"
 #include "solver/z3/question.hpp"

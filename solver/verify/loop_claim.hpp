@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "lib/policy/binding.hpp"
 #include "lib/reach/decision.hpp"
 

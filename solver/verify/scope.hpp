@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "lib/model/bound_inputs.hpp"
 #include "solver/network/problem.hpp"
 

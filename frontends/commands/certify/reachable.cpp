@@ -1,7 +1,8 @@
-#include <algorithm>
-
 #include <fmt/core.h>
+
+#include <algorithm>
 #include <map>
+
 #include "frontends/commands/certify/output.hpp"
 #include "frontends/report/json_values.hpp"
 #include "frontends/report/loop_scope.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include "frontends/commands/declaration/project.hpp"
 #include "lib/support/error.hpp"
 

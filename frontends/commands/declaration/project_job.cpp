@@ -1,9 +1,11 @@
 #include "frontends/commands/declaration/project_job.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <filesystem>
+
 #include "frontends/commands/declaration/project.hpp"
 #include "frontends/formats/stored/baseline_file.hpp"
 #include "lib/support/error.hpp"

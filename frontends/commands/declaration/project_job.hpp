@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+
 #include "frontends/commands/declaration/coverage_options.hpp"
 #include "frontends/commands/declaration/gated_job.hpp"
 #include "frontends/commands/declaration/log_options.hpp"

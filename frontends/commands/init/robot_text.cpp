@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+
 #include "frontends/formats/onnx/metadata.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+
 #include "lib/env/physics.hpp"
 #include "lib/policy/policy_file.hpp"
 

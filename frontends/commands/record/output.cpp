@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+
 #include "frontends/report/binding.hpp"
 #include "frontends/report/json_values.hpp"
 #include "frontends/report/layout.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+
 #include "frontends/report/document.hpp"
 #include "frontends/workflows/repair.hpp"
 

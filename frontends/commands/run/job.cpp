@@ -1,5 +1,7 @@
 #include <fmt/format.h>
+
 #include <filesystem>
+
 #include "frontends/commands/declaration/project_job.hpp"
 #include "frontends/commands/run/output.hpp"
 #include "frontends/report/acceptance.hpp"

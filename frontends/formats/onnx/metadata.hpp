@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+
 #include "lib/policy/policy_file.hpp"
 
 namespace lpcheck {

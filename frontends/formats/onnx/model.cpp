@@ -1,15 +1,15 @@
 #include "frontends/formats/onnx/model.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <set>
 #include <utility>
 
-#include <bit>
-#include <cstring>
-#include <map>
 #include "frontends/formats/float16.hpp"
 #include "frontends/formats/traces/numpy/npy.hpp"
 #include "grammar/quiet_protobuf.hpp"

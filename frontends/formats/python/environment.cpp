@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+
 #include "frontends/formats/python/process.hpp"
 #include "lib/env/outside.hpp"
 #include "lib/support/error.hpp"

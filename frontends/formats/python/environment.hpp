@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+
 #include "lib/env/environment.hpp"
 
 namespace lpcheck {

@@ -1,6 +1,7 @@
 #include "frontends/formats/stored/program_file.hpp"
 
 #include <algorithm>
+
 #include "frontends/io/decoding.hpp"
 #include "frontends/io/output_file.hpp"
 #include "frontends/io/read_files.hpp"

@@ -1,6 +1,7 @@
 #include "frontends/formats/traces/csv_writer.hpp"
 
 #include <algorithm>
+
 #include "frontends/formats/traces/fields.hpp"
 #include "lib/support/text.hpp"
 

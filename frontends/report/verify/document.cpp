@@ -1,7 +1,7 @@
 // A verification as a document, and as the result file of VNN-COMP.
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
+
 #include "frontends/report/document.hpp"
 #include "frontends/report/json_values.hpp"
 #include "frontends/report/verify/output.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+
 #include "frontends/report/binding.hpp"
 #include "frontends/report/json_values.hpp"
 #include "frontends/report/layout.hpp"

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <vector>
+
 #include "lpcheck/trace.hpp"
 
 namespace lpcheck::api {

@@ -1,9 +1,9 @@
 // Convolution and pooling, in any number of dimensions. Both lay their input out as one row for each window. A
 // convolution is then a dense layer on each row, and pooling a reduction of it.
 #include <algorithm>
-
 #include <numeric>
 #include <set>
+
 #include "frontends/formats/onnx/operators/products.hpp"
 #include "frontends/formats/onnx/operators/reduction.hpp"
 #include "lib/support/error.hpp"
