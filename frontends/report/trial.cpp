@@ -1,7 +1,10 @@
 #include "frontends/report/trial.hpp"
 
+#include <fmt/core.h>
+
 #include <cmath>
 
+#include "frontends/report/json_values.hpp"
 #include "frontends/report/layout.hpp"
 #include "grammar/names.hpp"
 #include "lib/support/text.hpp"

@@ -1,5 +1,7 @@
 #include "solver/recurrent/forgetting.hpp"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "lib/bounds/intervals.hpp"

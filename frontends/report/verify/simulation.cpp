@@ -1,5 +1,7 @@
 #include "frontends/report/verify/simulation.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>

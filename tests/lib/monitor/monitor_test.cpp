@@ -1,4 +1,5 @@
 // Each statistic of the monitor against its definition, computed the slow way.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <numeric>

@@ -1,5 +1,6 @@
 #include "lib/quadratic/quadratic_bounder.hpp"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "lib/network/tape.hpp"

@@ -1,4 +1,5 @@
 // The depth of a violation against exact arithmetic, and the gradients that repair follows against finite differences.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "grammar/parser.hpp"

@@ -1,6 +1,7 @@
 // intersect() answers unsat without Z3, so here Z3 judges its answers.
 #include "solver/rules/half_spaces.hpp"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "lib/support/random.hpp"
