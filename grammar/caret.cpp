@@ -105,7 +105,7 @@ CaretReader::Ahead CaretReader::look_ahead(std::size_t caret) const {
   Ahead ahead;
   std::size_t depth = 0;
   bool has_calculated = false;
-  for (std::size_t at = caret;;) {
+  for (std::size_t at = caret; ahead.comparison.empty() || ahead.last_name <= ahead.end;) {
     at += lexemes::spaces(line_.substr(at));
     const std::string_view rest = line_.substr(at);
     // After a comparison, its other side tells whether it compares only numbers.
@@ -145,8 +145,8 @@ CaretReader::Ahead CaretReader::look_ahead(std::size_t caret) const {
     } else {
       return ahead;
     }
-    if (!is_first_side && ahead.last_name > ahead.end) return ahead;
   }
+  return ahead;
 }
 
 bool CaretReader::is_spaced(std::size_t offset, std::size_t length) const {
