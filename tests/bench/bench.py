@@ -325,6 +325,17 @@ def growth(_repeats):
     judge("jobs that grow faster than they need", len(too_steep), at_most=0)
 
 
+def commands(_repeats):
+    """every command through the command line, Python and C++, beside what a user could run instead"""
+    from commands import run
+
+    if not list(ROOT.glob("build/python/lpcheck/_core*.so")):
+        sys.exit("./dev test builds the Python package, which this part needs")
+    ratios = run(WORK / "commands", baseline, seed=int(time.time()))
+    worst = min(ratios, key=ratios.get)
+    judge(f"times as fast as its peer, at worst ({worst})", ratios[worst], at_least=2)
+
+
 def zoo(_repeats):
     """monitor on seeded faults, harmless changes and clean runs: how many each detector fails"""
     from zoo import DETECTORS, counts, measure
@@ -356,7 +367,7 @@ def gate(_repeats):
     """run against an accepted policy: altered copies and fresh training runs, with a simulator and without"""
     from gate import TASKS, measure
 
-    runs = measure(ROOT / "build/bin/lpcheck", WORK / "gate", list(TASKS), {"pendulum": 11, "cartpole": 11})
+    runs = measure(ROOT / "build/bin/lpcheck", WORK / "gate", list(TASKS), seeds=11)
     print(runs.groupby(["task", "kind", "effect"], observed=True).simulator.value_counts().unstack(fill_value=0))
     harmful = runs[(runs.kind == "copy") & (runs.effect == "harmful")]
     as_good = runs[(runs.kind == "seed") & (runs.effect == "harmless")]
@@ -407,7 +418,7 @@ PUBLIC_PARTS = [*SUITES, "volume", "arch", *OF_GO1]
 PARTS = {
     part.__name__: part
     for part in (pipeline, streaming, questions, certify, training, wide, resolving, interrupting, growth)
-    + (formats, cameras, zoo, gate, loops)
+    + (formats, cameras, commands, zoo, gate, loops)
 }
 
 

@@ -49,7 +49,7 @@ def altered(source: Path, change: Change, path: Path, is_weight: Callable[[Any],
     return path
 
 
-def measure(binary: Path, work: Path, tasks: list[str], seeds: dict[str, int]) -> pd.DataFrame:
+def measure(binary: Path, work: Path, tasks: list[str], seeds: int) -> pd.DataFrame:
     """A row for each altered copy, and for each of so many fresh training runs."""
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir(parents=True)
@@ -78,15 +78,14 @@ def measure(binary: Path, work: Path, tasks: list[str], seeds: dict[str, int]) -
             ("copy", name, altered(source, change, work / f"{name}.onnx"), source, f"{task}-simulated")
             for name, change in changes(np.random.default_rng(0))
         ]
-        trained = [work / f"{task}-{seed}.policy" for seed in range(seeds.get(task, 0))]
+        trained = [work / f"{task}-{seed}.policy" for seed in range(seeds)]
         for seed, policy in enumerate(trained):
             lpcheck("train", "--env", task, "--arch", "fc", "--seed", seed, "-o", policy)
         returns = {policy: true_return(policy, task) for policy in [source, *trained]}
-        if trained:
-            # The median run is the reference, so that about half of the others are as good.
-            median = sorted(trained, key=returns.__getitem__)[len(trained) // 2]
-            lpcheck("accept", median, *simulated, "--accepted", f"{task}-trained")
-            candidates += [("seed", each.stem, each, median, f"{task}-trained") for each in trained if each != median]
+        # The median run is the reference, so that about half of the others are as good.
+        median = sorted(trained, key=returns.__getitem__)[len(trained) // 2]
+        lpcheck("accept", median, *simulated, "--accepted", f"{task}-trained")
+        candidates += [("seed", each.stem, each, median, f"{task}-trained") for each in trained if each != median]
         for kind, name, policy, reference, folder in candidates:
             earned = returns[policy] if policy in returns else true_return(policy, task)
             loss = (returns[reference] - earned) / abs(returns[reference])
