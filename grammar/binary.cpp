@@ -150,8 +150,8 @@ Formula load(const stored::Formula& in) {
     refuse("a formula is of an unknown kind");
   }
   Formula formula{.kind = static_cast<Formula::Kind>(in.kind()),
-                  .spelling = static_cast<Formula::Spelling>(in.spelling()),
-                  .operands = load_all<Formula>(in.operands())};
+                  .spelling = static_cast<Formula::Spelling>(in.spelling())};
+  formula.operands = load_all<Formula>(in.operands());
   if (in.has_atom()) {
     formula.atom = {load(in.atom().left()), static_cast<Relation>(in.atom().relation()), load(in.atom().right())};
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
 #include "grammar/expression.hpp"
@@ -199,7 +200,20 @@ syntax::Elements Definitions::of_name(const syntax::Token& name) const {
   };
   while (name.text == "a" && !is_named("a") && is_named(fmt::format("a{}", actions.size())))
     actions.push_back(variable_at(fmt::format("a{}", actions.size()), name));
-  return actions.empty() ? syntax::Elements{{name}} : actions;
+  if (actions.empty()) return {{name}};
+  // Without state lines, all of a log's columns count as states.
+  const bool has_own_states = std::ranges::count(states_, "a0") == 0;
+  for (const std::string& other : names_) {
+    const std::string_view digits = std::string_view(other).substr(std::min<std::size_t>(other.size(), 1));
+    std::size_t number = 0;
+    const bool is_action = lower_case(other).starts_with('a') && !digits.empty() &&
+                           std::from_chars(digits.begin(), digits.end(), number).ptr == digits.end();
+    if (is_action && number >= actions.size() && !(has_own_states && std::ranges::count(states_, other) > 0))
+      throw Fault(name.offset, fmt::format("a stands for all the actions, but there is {} and no a{}; list them, as in "
+                                           "[a0, {}]",
+                                           print_name(other), actions.size(), print_name(other)));
+  }
+  return actions;
 }
 
 syntax::Elements Definitions::of_glob(const syntax::Token& glob) const {

@@ -256,7 +256,8 @@ Linear to_linear(std::span<const Token> tokens, const Scope& scope) {
 
 Rational to_number(std::span<const Token> tokens) {
   const Scope no_variables{.variable = [](const Token& token) -> std::string {
-    throw Fault(token.offset, fmt::format("expected a number, found the name {}", quote(token.text)));
+    throw Fault(token.offset, fmt::format("expected a number, found the name {}{}", quote(token.text),
+                                          token.text == "pi" ? " (write it out, as 3.1416)" : ""));
   }};
   return to_linear(tokens, no_variables).constant;
 }

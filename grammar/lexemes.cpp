@@ -20,13 +20,19 @@ std::string hint(std::string_view before, std::string_view rest) {
   const std::string lower = lower_case(word);
   const bool after_digit = !before.empty() && digits_from(before, before.size() - 1) == 1;
   if (lower == "inf" || lower == "infinity" || lower == "nan") return "formulas compare finite numbers only";
+  const bool goes_on = rest.starts_with("=>") || word == "and" || word == "or";
+  if ((trim(before).empty() && goes_on) || trim(rest) == "\\") return "a statement must be on one line";
+  if (word == "in" && !trim(before).empty()) return "write a range as in -1 <= x <= 1";
+  if (rest.starts_with('>') && (before.ends_with('-') || before.ends_with("=="))) return "an implication is written =>";
+  if (rest.starts_with('=') && is_one_of(trim(before), {"period", "horizon", "model"})) return "leave the = out";
+  if (after_digit && is_one_of(word, {"ms", "Hz"})) return "times are in seconds, without a unit";
   if (is_reserved(word)) return fmt::format("to use it as a name, quote it: {}", quote(word));
   if (is_reserved(lower)) return fmt::format("write it in lower case: {}", lower);
   if (rest.starts_with("=<") || rest.starts_with("=>")) return "write <= or >=";
   if (rest.starts_with('=')) return "equality is written ==";
   if (rest.starts_with('"')) return "the string is not closed";
   if (rest.starts_with("“") || rest.starts_with('\'')) return "names are quoted with straight double quotes";
-  if (after_digit && rest.starts_with(',')) return "decimals are written with a point";
+  if (after_digit && rest.starts_with(',') && digits_from(rest, 1) > 0) return "decimals are written with a point";
   if (after_digit && (!word.empty() || rest.starts_with('('))) return "multiplication is written out with *";
   return "";
 }

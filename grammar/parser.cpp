@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <numeric>
+#include <unordered_set>
 
 #include "grammar/expression.hpp"
 #include "grammar/lexemes.hpp"
@@ -11,6 +13,7 @@
 #include "grammar/statements.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
+#include "lib/support/parallel.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -58,11 +61,54 @@ void keep_readable(Formula& formula, Tokens tokens) {
   }
 }
 
+struct ReadFormula {
+  Formula formula;
+  std::vector<Token> variables;
+
+  explicit ReadFormula(Tokens tokens) {
+    const auto variable = [&](const Token& token) { return variables.emplace_back(token).text; };
+    formula = syntax::to_formula(tokens, {variable});
+    keep_readable(formula, tokens);
+  }
+};
+
+/// A line of a rule, with the formula taken out of its tokens.
+struct ReadRule {
+  std::vector<Token> tokens;
+  ReadFormula formula;
+};
+
+/// The rules of a wide layer are nearly all of its text, and depend on no other line, so they are read in parallel. One
+/// with a fault is left for its turn.
+std::vector<std::unique_ptr<ReadRule>> read_rules_ahead(std::span<const std::string_view> lines) {
+  constexpr std::size_t kShortestWorthIt = 200;
+  std::vector<std::size_t> chosen;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    if (lines[i].size() >= kShortestWorthIt && is_rule(lines[i])) chosen.push_back(i);
+  }
+  std::vector<std::unique_ptr<ReadRule>> rules(lines.size());
+  parallel_for(chosen.size(), [&](std::size_t i) {
+    try {
+      check_encoding(lines[chosen[i]]);
+      const std::vector<Token> tokens = syntax::read_statement(lines[chosen[i]]);
+      const std::size_t comments = tokens.back().op == Op::kComment ? 1 : 0;
+      ReadFormula formula(Tokens(tokens).subspan(2, tokens.size() - 2 - comments));
+      std::vector<Token> rest{tokens[0], tokens[1]};
+      if (comments > 0) rest.push_back(tokens.back());
+      rules[chosen[i]] = std::make_unique<ReadRule>(ReadRule{std::move(rest), std::move(formula)});
+    } catch (const Fault&) {
+      rules[chosen[i]] = nullptr;
+    }
+  });
+  return rules;
+}
+
 /// Builds a program line by line. References may come before what they name, so they are resolved later: rule
 /// labels at the neuron's `}`, variables at the end of the file.
 class ProgramBuilder {
  public:
-  ProgramBuilder(std::string_view text, std::string_view file) : lines_(split_lines(text)), file_(file) {}
+  ProgramBuilder(std::string_view text, std::string_view file)
+      : lines_(split_lines(text)), ahead_(read_rules_ahead(lines_)), file_(file) {}
 
   Program build() && {
     try {
@@ -83,12 +129,13 @@ class ProgramBuilder {
   using Lines = std::map<std::string, std::size_t>;
 
   void read_line(std::string_view text) {
-    check_encoding(text);
+    ReadRule* const ahead = ahead_[line_ - 1].get();
+    if (ahead == nullptr) check_encoding(text);
     if (in_block_) return keep_in_block(text);
     // Inside a neuron, a keyword may be a rule's label.
     if (const StatementKind* kind = statement_kind(text); kind != nullptr && !(in_neuron_ && is_rule(text)))
       return keep(*kind, text);
-    std::vector<Token> tokens = syntax::read_statement(text);
+    std::vector<Token> tokens = ahead != nullptr ? std::move(ahead->tokens) : syntax::read_statement(text);
     std::string comment;
     if (!tokens.empty() && tokens.back().op == Op::kComment) {
       comment = printable_comment(tokens.back().text);
@@ -148,7 +195,7 @@ class ProgramBuilder {
         program_.states.push_back(
             {parts[0].text, parts.size() > 1 ? to_interval(parts.subspan(1)) : Interval{}, source});
         break;
-      case Op::kAssume: program_.assumptions.push_back({formula(parts), source}); break;
+      case Op::kAssume: program_.assumptions.push_back({with_uses_noted(ReadFormula(parts)), source}); break;
       case Op::kNeuron:
         declare(neurons_, parts[0].text, parts[0], "neuron");
         if (neurons_.size() > limits::kNeurons) {
@@ -157,10 +204,7 @@ class ProgramBuilder {
         program_.neurons.push_back({.name = parts[0].text, .source = source});
         in_neuron_ = true;
         break;
-      case Op::kRule:
-        declare(labels_, syntax::to_label(parts[0]), parts[0], "rule");
-        neuron().rules.push_back({syntax::to_label(parts[0]), formula(parts.subspan(1)), {}, source});
-        break;
+      case Op::kRule: add_rule(parts, source); break;
       case Op::kWhen:
         neuron().whens.push_back({to_interval(parts.first(parts.size() - 1)), 0, source});
         when_tokens_.emplace_back(parts.front(), parts.back());
@@ -188,14 +232,18 @@ class ProgramBuilder {
     }
   }
 
-  Formula formula(Tokens tokens) {
-    const auto variable = [&](const Token& token) {
-      if (used_.emplace(token.text, line_).second) first_uses_.push_back({token, line_});
-      return token.text;
-    };
-    Formula read = syntax::to_formula(tokens, {variable});
-    keep_readable(read, tokens);
-    return read;
+  Formula with_uses_noted(ReadFormula read) {
+    for (const Token& token : read.variables) {
+      if (used_.insert(token.text).second) first_uses_.push_back({token, line_});
+    }
+    return std::move(read.formula);
+  }
+
+  void add_rule(Tokens parts, const Source& source) {
+    declare(labels_, syntax::to_label(parts[0]), parts[0], "rule");
+    const std::unique_ptr<ReadRule> ahead = std::move(ahead_[line_ - 1]);
+    Formula formula = with_uses_noted(ahead ? std::move(ahead->formula) : ReadFormula(parts.subspan(1)));
+    neuron().rules.push_back({syntax::to_label(parts[0]), std::move(formula), {}, source});
   }
 
   void add_meta(Tokens parts, const Source& source) {
@@ -273,6 +321,7 @@ class ProgramBuilder {
   Neuron& neuron() { return program_.neurons.back(); }
 
   std::vector<std::string_view> lines_;
+  std::vector<std::unique_ptr<ReadRule>> ahead_;  ///< by line
   std::string_view file_;
   std::size_t line_ = 0;  ///< the line that a Fault thrown now refers to
   Program program_;
@@ -284,7 +333,7 @@ class ProgramBuilder {
   Lines states_;
   Lines neurons_;
   Lines labels_;
-  Lines used_;
+  std::unordered_set<std::string> used_;
   std::vector<Use> first_uses_;
   std::vector<std::pair<Token, Token>> when_tokens_;  ///< the opening bracket and the label of each `when`
   std::vector<std::pair<Token, Meta>> rule_meta_;

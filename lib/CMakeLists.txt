@@ -1,4 +1,4 @@
-lpcheck_component(lib/support PUBLIC fmt::fmt PkgConfig::HIGHWAY PRIVATE PkgConfig::UTF8PROC TBB::tbb)
+lpcheck_component(lib/support PUBLIC fmt::fmt PkgConfig::HIGHWAY PRIVATE Boost::headers PkgConfig::UTF8PROC TBB::tbb)
 lpcheck_component(lib/logic PUBLIC lpcheck_support PRIVATE PkgConfig::GMP)
 lpcheck_component(lib/trace HOT PUBLIC lpcheck_logic Boost::headers PRIVATE TBB::tbb)
 lpcheck_component(lib/tree HOT PUBLIC lpcheck_support)

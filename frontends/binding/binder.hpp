@@ -27,6 +27,11 @@ struct NetworkRequest {
   /// A box that a project lends lists the states in no order that the user chose.
   bool box_gives_order = true;
 
+  /// As a policy that lpcheck made does. Other actions in a log can then only mean that another policy drove it.
+  [[nodiscard]] bool reads_states_by_name() const {
+    return !policy.onnx && !mapping.states && !mapping.observation &&
+           (known_task(policy.policy) != nullptr || policy.rules);
+  }
   /// Whether the user says that something else drove the log.
   [[nodiscard]] bool disowns_log() const { return action_columns == "none"; }
   /// Whether the user says that the policy drove the log, although its actions are not there.

@@ -11,6 +11,7 @@
 #include "grammar/observation.hpp"
 #include "grammar/printer.hpp"
 #include "lib/bounds/elements.hpp"
+#include "lib/model/runner.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -77,6 +78,7 @@ void require_columns(const Trace& trace, const std::vector<std::string>& names, 
                      std::size_t line) {
   for (const std::string& name : names) {
     if (trace.has(name)) continue;
+    if (std::ranges::count(trace.columns(), name) > 0) trace.require({&name, 1});
     refuse("{}:{}: {} has no column {}{} (with --policy, the network gives the actions and responses)", file, line,
            trace.name(), quote(name), suggestion(name, trace.columns()));
   }
@@ -210,14 +212,17 @@ BoundRequirements bind_requirements(const ProgramFile& file, std::vector<Require
       if (!bound.scope) bound.scope = scope;
     });
   }
+  if (extras.caution()) bound.scope.value().binding.cautions.push_back(*extras.caution());
   return bound;
 }
 
 BoundRequirements bind_requirements(const ProgramFile& file, const std::vector<Requirement>& requirements,
                                     const Trace& trace) {
   BoundRequirements bound{.domain = file.program.domain(), .states = file.program.variables()};
-  const Definitions definitions(file.program, file.name, file.program.states.empty() ? trace.columns() : bound.states,
-                                trace.columns());
+  // A vector must not leave out a column that only a later file has.
+  std::vector<std::string> columns;
+  for (const std::shared_ptr<Table>& table : trace.tables()) std::ignore = place_columns(table->columns(), columns);
+  const Definitions definitions(file.program, file.name, file.program.states.empty() ? columns : bound.states, columns);
   for (const Requirement& written : requirements) {
     const Requirement requirement = written_out(written, definitions, file.name);
     const std::vector<std::string> names = requirement.variables();

@@ -1,12 +1,14 @@
 #include "frontends/binding/environment.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "frontends/binding/robot/robot_binding.hpp"
 #include "frontends/formats/python/environment.hpp"
 #include "frontends/io/read_files.hpp"
 #include "lib/learning/step_source.hpp"
+#include "lib/network/outputs.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -56,6 +58,19 @@ Task open_task(const EnvironmentRequest& request, const NetworkRequest* network,
   return open_python(std::get<std::string>(*request.named), network);
 }
 
+/// Whether the expressions give the environment's own observation, throughout an episode of the policy.
+bool is_observed_as(const std::string& expressions, const Policy& policy, const Task& task) {
+  constexpr double kTolerance = 1e-4;
+  const ObservationMap map = parse_observation(expressions, task.state_names);
+  if (map.graph.width(map.observation) != policy.graph.inputs() || policy.graph.inputs() != task.observations)
+    return false;
+  const Steps steps = run_episodes(task, policy, {1, 0});
+  const auto is_near = [](double x, double y) { return std::abs(x - y) <= kTolerance * (1 + std::abs(x)); };
+  return std::ranges::equal(
+      evaluate_slots(map.graph, slots_of_node(map.graph, map.observation), steps.states), steps.observations,
+      [&](const auto& mapped, const auto& given) { return std::ranges::equal(mapped, given, is_near); });
+}
+
 }  // namespace
 
 EnvironmentKind environment_kind(const std::string& name) {
@@ -93,10 +108,24 @@ Task open_environment(const EnvironmentRequest& request, const NetworkRequest* n
 
 void require_own_states(const NetworkRequest& network, const Task& task) {
   const StateMapping& mapping = network.mapping;
-  if (task.is_callers || (!mapping.observation && (!mapping.states || split_list(*mapping.states) == task.state_names)))
+  const std::vector<std::string> states = mapping.states ? split_list(*mapping.states) : task.state_names;
+  // A caller may name the states of a network for its proofs, and not those of the environment.
+  const bool renames = task.is_callers && !std::ranges::is_permutation(states, task.state_names);
+  if (!mapping.observation && (states == task.state_names || renames)) return;
+  if (task.is_callers && mapping.observation && is_observed_as(*mapping.observation, network.policy.policy, task))
     return;
   refuse("{} gives its own state and observation ({}); --state and --observation go with --trace", task.name,
          abridge(task.state_names));
+}
+
+void require_same_inputs(const PolicyFile& first, const PolicyFile& second) {
+  const std::vector<std::string> before = first.binding.input_names();
+  const std::vector<std::string> after = second.binding.input_names();
+  if (before.size() < 2 || after.size() < 2 || before == after) return;
+  refuse(
+      "{} takes the inputs {} and {} takes {}, but an environment feeds both alike; give them the same names, and "
+      "one order with --inputs",
+      first.name, abridge(before), second.name, abridge(after));
 }
 
 SimulatedTrace::SimulatedTrace(const std::string& name, const Task& task, const Steps& steps) {

@@ -36,6 +36,8 @@ Task open_environment(const EnvironmentRequest& request, const NetworkRequest* n
 
 /// It is an InputError if the network is told of other states than the task gives.
 void require_own_states(const NetworkRequest& network, const Task& task);
+/// It is an InputError if one observation cannot feed both, since they take its parts in different orders.
+void require_same_inputs(const PolicyFile& first, const PolicyFile& second);
 
 /// A task's steps as a trace, with what feeds a network from its columns.
 struct SimulatedTrace {

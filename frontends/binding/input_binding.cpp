@@ -84,18 +84,12 @@ void feed_in_order(Binding& binding, const StateNames& sources) {
   }
 }
 
-StateNames input_names(const Binding& binding) {
-  StateNames names;
-  for (const Binding::Input& input : binding.inputs) names.push_back(input.name);
-  return names;
-}
-
 void assume_model_order(Binding& binding, const StateNames& unnamed_inputs) {
   if (unnamed_inputs.size() < 2 || binding.input_order == Binding::InputOrder::kGiven) return;
   binding.assume(Assumption::Kind::kInputOrder, "--inputs",
                  fmt::format("the inputs {} are joined in the model's order, since no states are named after "
                              "them; confirm or change that with --inputs {}",
-                             abridge(unnamed_inputs), shell_word(join(input_names(binding), ","))));
+                             abridge(unnamed_inputs), shell_word(join(binding.input_names(), ","))));
 }
 
 /// As `3 inputs`, or `5 inputs (obs 3, goal 2)`.
@@ -179,15 +173,21 @@ void require_fitting_action(const PolicyFile& file, const Task& task) {
                       : "")));
 }
 
+/// What the task feeds each input with, or else its states.
+StateNames observed_in(const Task& task) {
+  return task.observation_map.empty() ? task.state_names : parse_observation(task.observation_map, {}).expressions;
+}
+
 void require_fit(const PolicyFile& file, const Task& task, bool is_observed_otherwise) {
   if (file.rules) return require_states_of_task(file, task);
   if (!is_observed_otherwise && task.observations != file.policy.graph.inputs()) {
     throw InputError(with_guesses(file, fmt::format("{} takes {}, but {} gives {}", file.name, inputs_taken(file),
                                                     task.name, task.observations)));
   }
-  if (const StateNames& named = file.binding.state_names;
-      !task.is_bundled && named != task.state_names && std::ranges::is_permutation(named, task.state_names))
-    refuse("{} gives {}, but the metadata of {} says that it takes {}", task.name, abridge(task.state_names), file.name,
+  const StateNames& named = file.binding.state_names;
+  if (const StateNames given = observed_in(task);
+      !is_observed_otherwise && named != given && std::ranges::is_permutation(named, given))
+    refuse("{} gives {}, but the metadata of {} says that it takes {}", task.name, abridge(given), file.name,
            abridge(named));
   require_fitting_action(file, task);
 }
@@ -197,13 +197,17 @@ void assume_task(const PolicyFile& file, const Task& task, Binding& binding) {
   const bool is_assumed =
       std::ranges::count(binding.assumptions, Assumption::Kind::kActionScale, &Assumption::kind) > 0;
   // A robot's plant says itself what an action does.
-  if (binding.squashed && !task.discrete && !task.robot && task.action_limit != 1 && !is_assumed) {
+  const bool needs_scale = binding.squashed && !task.discrete && !task.robot && !is_assumed;
+  for (std::size_t a = 0; needs_scale && a < task.actions; ++a) {
+    const auto [low, high] = task.limits_of(a);
+    if (low == -1 && high == 1) continue;
     binding.assume(
         Assumption::Kind::kActionScale, "--action-scale",
-        fmt::format("the action comes from a tanh, so it lies in -1 to 1, but {0} takes -{1} to {1}. It is "
-                    "used as it is; --action-scale {1} scales it, as Stable-Baselines3's SAC and TD3 do, and "
+        fmt::format("the action comes from a tanh, so it lies in -1 to 1, but {} takes {} to {}. It is "
+                    "used as it is; --action-scale {} scales it, as Stable-Baselines3's SAC and TD3 do, and "
                     "--action-scale 1 confirms it",
-                    task.name, task.action_limit));
+                    task.name, low, high, low == -high ? fmt::format("{}", high) : fmt::format("{}:{}", low, high)));
+    break;
   }
   // The user names the task or its model wherever they are not the policy's own, so this is no guess.
   const auto model_of = [](const std::map<std::string, std::string>& settings) {
@@ -256,7 +260,7 @@ BoundInputs feed_expressions(const PolicyFile& file, StateNames states, const st
                     file.binding};
   if (const StateNames sources = parse_observation(observation, {}).expressions; sources.size() == given)
     feed_in_order(bound.binding, sources);
-  assume_model_order(bound.binding, input_names(bound.binding));
+  assume_model_order(bound.binding, bound.binding.input_names());
   return bound;
 }
 
@@ -278,10 +282,9 @@ Binding bind_to_task(const PolicyFile& file, const Task& task) {
   Binding binding = file.binding;
   assume_task(file, task, binding);
   if (!file.rules) {
-    const StateNames sources =
-        task.observation_map.empty() ? task.state_names : parse_observation(task.observation_map, {}).expressions;
+    const StateNames sources = observed_in(task);
     if (!task.camera && sources.size() == task.observations) feed_in_order(binding, sources);
-    assume_model_order(binding, input_names(binding));
+    assume_model_order(binding, binding.input_names());
   }
   AssumptionLog::note(binding.assumptions);
   note_kept_open(file.name, file.policy.provenance);

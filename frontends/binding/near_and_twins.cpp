@@ -54,6 +54,18 @@ const std::vector<double>& NearAndTwins::deviations(const std::string& subject) 
   return *deviations_;
 }
 
+void NearAndTwins::require_variation(std::string_view consequence) {
+  std::vector<std::string> constant;
+  for (std::size_t s = 0; s < bound_.states.size(); ++s) {
+    if (deviations_.value()[s] == 0) constant.push_back(bound_.states[s]);
+  }
+  if (constant.size() == bound_.states.size()) refuse("no state varies in {}, so {}", trace_->name(), consequence);
+  if (constant.empty()) return;
+  caution_ =
+      fmt::format("{}: a state that never varies there has no standard deviation, so near and twins do not move {}",
+                  trace_->name(), abridge(constant));
+}
+
 void NearAndTwins::bind_twins(BoundRequirement& requirement) {
   std::vector<Twin> twins = twins_among(variables(requirement.claim.sought()), definitions_);
   if (twins.empty()) return;
@@ -63,8 +75,7 @@ void NearAndTwins::bind_twins(BoundRequirement& requirement) {
     names.push_back(twin.name);
     if (twin.within) spreads = deviations("the noise of twin " + print_name(twin.name));
   }
-  if (!spreads.empty() && std::ranges::max(spreads) == 0)
-    refuse("no state varies in {}, so a twin within its standard deviations would be no other", trace_->name());
+  if (!spreads.empty()) require_variation("a twin within its standard deviations would be no other");
   std::shared_ptr<const TwinNetwork>& made = networks_[names];
   if (!made)
     made = std::make_shared<const TwinNetwork>(bound_.network.value(), bound_.states, std::move(twins), spreads);
@@ -78,6 +89,7 @@ void NearAndTwins::bind_twins(BoundRequirement& requirement) {
 void NearAndTwins::bind_near(const Rational& radius, BoundRequirement& requirement) {
   const Program& program = file_.program;
   Neighbourhood near{radius, deviations("near"), program.ranges()};
+  if (radius != 0) require_variation("near would reach no further than the recorded state");
   for (double& reach : near.reaches)
     reach = std::min(reach * std::min(radius.to_double(), kLargestValue), 2 * kLargestValue);
   std::vector<Formula> assumptions;

@@ -27,10 +27,13 @@ class NearAndTwins {
   [[nodiscard]] Formula of_the_original(const Formula& formula) const;
   /// Gives a requirement its twins and, if it has a radius, its neighbourhood and the box around that.
   void bind(const std::optional<Rational>& radius, BoundRequirement& requirement);
+  /// Of the states that were left where they are, if there were any.
+  [[nodiscard]] const std::optional<std::string>& caution() const { return caution_; }
 
  private:
   /// `subject` is what needs them.
   const std::vector<double>& deviations(const std::string& subject);
+  void require_variation(std::string_view consequence);
   void bind_twins(BoundRequirement& requirement);
   void bind_near(const Rational& radius, BoundRequirement& requirement);
 
@@ -41,6 +44,7 @@ class NearAndTwins {
   const Trace* trace_;
   std::optional<std::vector<double>> deviations_;
   std::optional<Box> extent_;
+  std::optional<std::string> caution_;
   /// By the names of their twins.
   std::map<std::vector<std::string>, std::shared_ptr<const TwinNetwork>> networks_;
 };

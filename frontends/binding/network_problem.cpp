@@ -14,19 +14,7 @@
 namespace lpcheck {
 namespace {
 
-BoundInputs bind_for_proof(const ProgramFile& file, const NetworkRequest& request, const Trace* trace,
-                           NetworkProblemBuilder::Memory memory) {
-  const PolicyFile& policy = request.policy;
-  if (policy.policy.graph.is_recurrent() && memory == NetworkProblemBuilder::Memory::kRefused) {
-    std::vector<std::string> inputs;
-    for (const Binding::Memory& pair : policy.binding.memory) inputs.push_back(pair.input);
-    refuse(
-        "{} is recurrent: its responses depend on earlier steps as well as on the state, so nothing about them can be "
-        "proved over a box of states; check it on a trace{}",
-        policy.name,
-        policy.policy.environment.empty() ? ". If its memory (" + abridge(inputs) + ") is state, give --memory none"
-                                          : "");
-  }
+BoundInputs bind_for_proof(const ProgramFile& file, const NetworkRequest& request, const Trace* trace) {
   BoundInputs bound = bind_policy(request, {&file, trace, BindingContext::Comparison::kEveryStep});
   require_recorded_responses(bound);
   return bound;
@@ -87,8 +75,8 @@ void require_no_score_as_choice(const Formula& formula, const Graph& graph,
 }
 
 NetworkProblemBuilder::NetworkProblemBuilder(const ProgramFile& file, const NetworkRequest& request, const Trace* trace,
-                                             Names names, const Deadline& deadline, Memory memory)
-    : NetworkProblemBuilder(file, request, bind_for_proof(file, request, trace, memory), trace, names, deadline) {}
+                                             Names names, const Deadline& deadline)
+    : NetworkProblemBuilder(file, request, bind_for_proof(file, request, trace), trace, names, deadline) {}
 
 NetworkProblemBuilder::NetworkProblemBuilder(const ProgramFile& file, const NetworkRequest& request, BoundInputs bound,
                                              const Trace* trace, Names names, const Deadline& deadline)

@@ -19,15 +19,14 @@ void require_no_score_as_choice(const Formula& formula, const Graph& graph,
                                 const std::map<std::string, ValueId>& actions, const Binding& binding);
 
 /// Makes a problem in two steps, since a question must be read over the network's names before it can narrow the box.
-/// Its arguments must outlive it.
+/// A recurrent policy gives a recurrent graph, which only solver/recurrent may be asked about. Its arguments must
+/// outlive it.
 class NetworkProblemBuilder {
  public:
   enum class Names : std::uint8_t { kOfProgram, kWithActions };
-  /// If memory is allowed, a recurrent policy gives a recurrent graph, which only solver/recurrent may be asked about.
-  enum class Memory : std::uint8_t { kRefused, kAllowed };
   /// Binds the policy. The trace may be null. It is an InputError if the network does not reproduce its responses.
   NetworkProblemBuilder(const ProgramFile& file, const NetworkRequest& request, const Trace* trace, Names names,
-                        const Deadline& deadline, Memory memory = Memory::kRefused);
+                        const Deadline& deadline);
   /// For a policy that is bound already.
   NetworkProblemBuilder(const ProgramFile& file, const NetworkRequest& request, BoundInputs bound, const Trace* trace,
                         Names names, const Deadline& deadline);

@@ -55,10 +55,7 @@ PolicyPair pair_policies(std::array<NetworkRequest, 2> policies, const Task* tas
     if (pair.task != nullptr && known_task(request.policy.policy) != pair.task)
       request.policy = in_task(std::move(request.policy), *pair.task);
     const AssumptionLog apart(AssumptionLog::Reach::kKeptApart);
-    // A policy that lpcheck made reads its states by name, so other actions can only mean another driver.
-    const bool is_by_name = !request.policy.onnx && !request.mapping.states && !request.mapping.observation &&
-                            (pair.task != nullptr || request.policy.rules);
-    bound[i] = bind_policy(request, {.log = trace, .takes_any_driver = is_by_name});
+    bound[i] = bind_policy(request, {.log = trace, .takes_any_driver = request.reads_states_by_name()});
     std::ignore = place_columns(bound[i].states, pair.states);
   }
   for (std::size_t i = 0; i < 2; ++i) {

@@ -43,7 +43,7 @@ TraceSource MemorySink::trace(const std::string& name) && {
 void CsvSink::begin(const std::vector<std::string>& columns) {
   std::vector<std::string> all = columns;
   for (const Assumption& open : open_among(AssumptionLog::so_far())) {
-    if (assumptions_ == Assumptions::kLeftOut || std::ranges::count(all, stored_name(open.kind)) > 0) continue;
+    if (std::ranges::count(all, stored_name(open.kind)) > 0) continue;
     all.push_back(stored_name(open.kind));
     marks_.emplace_back("1");
   }

@@ -44,21 +44,17 @@ class MemorySink : public RecordSink {
   std::vector<std::vector<double>> columns_;
 };
 
-/// Writes a recording as CSV, whole or not at all.
+/// Writes a recording as CSV, whole or not at all. It keeps each of the job's open assumptions as a column of ones,
+/// which any copy of it has too.
 class CsvSink : public RecordSink {
  public:
-  /// A trace keeps each of the job's open assumptions as a column of ones, which any copy of it has too.
-  enum class Assumptions : bool { kLeftOut, kKeptOpen };
-
-  explicit CsvSink(const std::string& path, Assumptions assumptions = Assumptions::kLeftOut)
-      : file_(path), assumptions_(assumptions) {}
+  explicit CsvSink(const std::string& path) : file_(path) {}
   void begin(const std::vector<std::string>& columns) override;
   void add(std::span<const RecordedRow> rows) override;
   void commit() { file_.commit(); }
 
  private:
   OutputFile file_;
-  Assumptions assumptions_;
   std::vector<std::string> marks_;
 };
 

@@ -122,7 +122,7 @@ RecordSummary record_episodes(const PolicyFile& file, const Task& task, const Ep
 
 RecordSummary record_states(const NetworkRequest& network, const TraceSource& source, RecordSink& sink) {
   const Trace trace = open_log(network.policy, source);
-  BoundInputs bound = bind_policy(network, {.log = &trace, .takes_any_driver = true});
+  BoundInputs bound = bind_policy(network, {.log = &trace, .takes_any_driver = network.reads_states_by_name()});
   std::vector<std::size_t> kept = kept_columns(trace, bound.states);
   if (!kept.empty() && !can_pass_on_cells(trace)) {
     bound.binding.cautions.push_back(fmt::format("the files of the trace have different columns, so {} are left out",

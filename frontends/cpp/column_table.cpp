@@ -22,7 +22,7 @@ class ColumnTable : public Table {
 
   [[nodiscard]] Reader open(const Selection& selection) override {
     return read_in_slices(
-        values_.empty() ? 0 : values_.front().values.size(),
+        values_.empty() ? 0 : values_.front().values.size(), selection,
         [this, selection](std::size_t begin, std::size_t end) { return chunk(selection, begin, end); });
   }
 

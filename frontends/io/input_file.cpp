@@ -73,6 +73,10 @@ InputFile::InputFile(const std::string& path) : name_(path == "-" ? "standard in
   seekable_ = S_ISREG(status.st_mode);
   is_plain_file_ = seekable_ && path != "-";
   if (seekable_) start_ = lseek(descriptor, 0, SEEK_CUR);
+  constexpr std::string_view kLfsPointer = "version https://git-lfs";
+  constexpr off_t kLongestLfsPointer = 1024;
+  if (is_plain_file_ && status.st_size < kLongestLfsPointer && peek(kLfsPointer.size()).starts_with(kLfsPointer))
+    refuse("{}: this is only Git LFS's pointer to the file; fetch that with git lfs pull", name_);
 }
 
 std::string InputFile::peek(std::size_t least) {

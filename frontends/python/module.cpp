@@ -7,6 +7,7 @@
 #include "frontends/commands/registry.hpp"
 #include "frontends/cpp/access.hpp"
 #include "frontends/formats/python/process.hpp"
+#include "frontends/formats/stored/program_file.hpp"
 #include "frontends/report/binding.hpp"
 #include "lib/support/interrupt.hpp"
 #include "lib/support/parallel.hpp"
@@ -77,6 +78,13 @@ class SteppedNetwork {
 
   [[nodiscard]] const Binding& binding() const { return file().binding; }
   [[nodiscard]] const Names& states() const { return file().policy.states; }
+  /// With those that were open when the file was made.
+  [[nodiscard]] std::vector<Assumption> open_assumptions() const {
+    const AssumptionLog log(AssumptionLog::Reach::kKeptApart);
+    AssumptionLog::note(binding().assumptions);
+    note_kept_open(file().name, file().policy.provenance);
+    return open_among(log.all());
+  }
   void reset() { actor_.start_episode(0); }
   /// Gives the responses and the action.
   std::pair<std::vector<double>, std::vector<double>> step(const std::vector<double>& observation) {
@@ -98,6 +106,7 @@ void bind_actor(py::module_& module) {
       .def("reset", &SteppedNetwork::reset)
       .def("step", &SteppedNetwork::step)
       .def_property_readonly("states", &SteppedNetwork::states)
+      .def_property_readonly("state_names", [](const SteppedNetwork& actor) { return actor.binding().state_names; })
       .def_property_readonly("inputs",
                              [](const SteppedNetwork& actor) {
                                std::vector<std::pair<std::string, std::size_t>> inputs;
@@ -108,14 +117,15 @@ void bind_actor(py::module_& module) {
       .def_property_readonly("binding", [](const SteppedNetwork& actor) { return binding_text(actor.binding()); })
       .def_property_readonly("warnings",
                              [](const SteppedNetwork& actor) {
-                               Names all = actor.binding().warnings();
+                               Names all = actor.binding().cautions;
+                               for (const Assumption& open : actor.open_assumptions()) all.push_back(open.message);
                                std::ranges::transform(all, all.begin(), with_keywords);
                                return all;
                              })
       .def_property_readonly("open_assumptions",
                              [](const SteppedNetwork& actor) {
                                Names keys;
-                               for (const Assumption& open : open_among(actor.binding().assumptions))
+                               for (const Assumption& open : actor.open_assumptions())
                                  keys.push_back(stored_name(open.kind));
                                return keys;
                              })

@@ -47,6 +47,16 @@ std::string acceptance_reason(const Acceptance& found) {
   return gap_phrase(found) + (found.status == Status::kPass ? "" : ", and nothing shows how it behaves");
 }
 
+std::string way_to_decide(const Acceptance& found) {
+  if (found.simulated) return trial_advice(*found.simulated);
+  if (!found.logged)
+    return "It may be a good retrain or a broken policy. To find out, give --env to try it in a simulator, or --test "
+           "with a log that it drove, actions included.";
+  if (found.logged->returns && found.logged->returns->owed_to_length)
+    return "Give a log whose episodes run as long as the accepted log's.";
+  return "That is too close to tell. More episodes, with their rewards, would decide it.";
+}
+
 std::vector<std::string> acceptance_details(const Acceptance& found) {
   std::vector<std::string> lines;
   if (found.simulated || found.logged) lines.push_back("On the recorded states, " + gap_phrase(found) + '.');
@@ -60,12 +70,7 @@ std::vector<std::string> acceptance_details(const Acceptance& found) {
   if (found.status != Status::kUndecided) return lines;
   if (found.is_fed_otherwise)
     lines.emplace_back("Its states or its observation are not the accepted ones, so a simulator cannot judge it.");
-  lines.emplace_back(found.evidence == Acceptance::Evidence::kNone
-                         ? "It may be a good retrain or a broken policy. To find out, give --env to try it in a "
-                           "simulator, or --test with a log that it drove, actions included."
-                     : found.simulated
-                         ? trial_advice(*found.simulated)
-                         : "That is too close to tell. More episodes, with their rewards, would decide it.");
+  lines.push_back(way_to_decide(found));
   lines.emplace_back("If it is known to be good, run lpcheck accept.");
   return lines;
 }

@@ -13,8 +13,11 @@ namespace lpcheck {
 
 std::string returns_phrase(const ReturnComparison& found, std::string_view other) {
   const int places = return_places(found.accepted, 1);
-  return fmt::format("its mean return is {} over {}, against {}'s {}", decimals(found.earned, places),
-                     counted(found.episodes, "episode"), other, decimals(found.accepted, places));
+  return fmt::format("its mean return is {} over {}, against {}'s {}{}", decimals(found.earned, places),
+                     counted(found.episodes, "episode"), other, decimals(found.accepted, places),
+                     found.owed_to_length ? fmt::format(", but they are {:.2f} times as long, and each step earns less",
+                                                        *found.owed_to_length)
+                                          : "");
 }
 
 std::string trial_phrase(const TrialResult& found, std::string_view other) {
@@ -31,6 +34,8 @@ std::string trial_phrase(const TrialResult& found, std::string_view other) {
 }
 
 std::string trial_advice(const TrialResult& found) {
+  if (found.returns && found.returns->owed_to_length)
+    return "An episode that ends early saves its costs. See whether it ends at the goal or in a failure.";
   if (found.shift && found.shift->size > kMostShiftToPass)
     return "The robot moves otherwise, and a robot that only stands would not fail either. Give the plant a reward "
            "line, so that the two can be compared by their returns.";

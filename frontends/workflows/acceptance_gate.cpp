@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontends/binding/environment.hpp"
 #include "frontends/binding/policy_pair.hpp"
 #include "lib/comparison/altered_copies.hpp"
 #include "lib/learning/step_source.hpp"
@@ -33,7 +34,7 @@ bool has_same_weights(const Policy& a, const Policy& b) {
     return std::tie(node.op, node.width, node.operands, node.indices, node.weights);
   };
   const auto place = [](const std::vector<Slot>& neuron) { return std::pair(neuron.back().node, neuron.back().index); };
-  return a.action == b.action && a.graph.next_memory() == b.graph.next_memory() &&
+  return a.states == b.states && a.action == b.action && a.graph.next_memory() == b.graph.next_memory() &&
          std::ranges::equal(a.graph.weights(), b.graph.weights()) &&
          std::ranges::equal(a.graph.nodes(), b.graph.nodes(), {}, parts, parts) &&
          std::ranges::equal(a.layer().neurons, b.layer().neurons, {}, place, place);
@@ -71,6 +72,7 @@ AcceptanceGate::AcceptanceGate(const AcceptedPolicy& accepted, const Trace* log,
 
 Acceptance AcceptanceGate::judge(const NetworkRequest& network, const LogBehaviour* driven) {
   const NetworkRequest& accepted = accepted_.network;
+  if (simulator_ != nullptr) require_same_inputs(accepted.policy, network.policy);
   const bool is_fed_alike = log_ == nullptr || (network.mapping.states == accepted.mapping.states &&
                                                 network.mapping.observation == accepted.mapping.observation);
   if (is_fed_alike && has_same_weights(network.policy.policy, accepted.policy.policy))

@@ -53,18 +53,33 @@ std::map<std::string, std::string> files_of(const PolicyFile& file, const std::s
   return files;
 }
 
+LogBehaviour read_behaviour(const StoredJson& stored, const std::filesystem::path& root) {
+  LogBehaviour log{stored.at("states"), stored.at("means"),  stored.at("deviations"),
+                   stored.at("steps"),  stored.at("starts"), stored.at("returns")};
+  if (log.means.size() != log.states.size() || log.deviations.size() != log.states.size())
+    refuse("{}: the file is damaged: its log lacks figures for some states", printable((root / kIndexName).string()));
+  return log;
+}
+
+StoredJson stored_behaviour(const LogBehaviour& log) {
+  return {{"states", log.states}, {"means", log.means},   {"deviations", log.deviations},
+          {"steps", log.steps},   {"starts", log.starts}, {"returns", log.returns}};
+}
+
 AcceptedPolicy read_accepted(const std::filesystem::path& root, const StoredJson& index) {
   if (index.at("format") != kAcceptedFormat)
     refuse("{}: it has format {}, and this version reads {}; upgrade lpcheck", printable((root / kIndexName).string()),
            index.at("format").dump(), kAcceptedFormat);
   for (const auto& [name, checksum] : index.at("checksums").items()) {
+    // Opening it tells a file that is missing or not fetched from one that has changed.
+    std::ignore = InputFile(root / name);
     if (checksum != checksum_of(root / name))
       refuse("{}: this is not the file that was accepted; restore it, or remove the folder and run lpcheck accept",
              printable((root / name).string()));
   }
-  AcceptedPolicy accepted{.rules = load_program(root / kRulesName),
-                          .measures = index.at("measures"),
-                          .follows_other_driver = index.at("follows_other_driver")};
+  AcceptedPolicy accepted;
+  accepted.rules = load_program(root / kRulesName);
+  index.at("measures").get_to(accepted.measures);
   BindingOptions options;
   const StoredJson& binding = index.at("binding");
   for (const auto& [key, text] : binding_texts(accepted.network, options)) {
@@ -74,13 +89,9 @@ AcceptedPolicy read_accepted(const std::filesystem::path& root, const StoredJson
   accepted.network.policy = load_policy(root / index.at("policy").get<std::string>(), options);
   // Nothing is accepted while one is open.
   accepted.network.policy.binding.assumptions.clear();
-  if (!index.contains("log")) return accepted;
-  const StoredJson& log = index["log"];
-  accepted.log = {log.at("states"), log.at("means"),  log.at("deviations"),
-                  log.at("steps"),  log.at("starts"), log.at("returns")};
-  if (accepted.log->means.size() != accepted.log->states.size() ||
-      accepted.log->deviations.size() != accepted.log->states.size())
-    refuse("{}: the file is damaged: its log lacks figures for some states", printable((root / kIndexName).string()));
+  if (index.contains("log")) accepted.log = read_behaviour(index["log"], root);
+  for (const StoredJson& log : index.value("earlier_logs", StoredJson::array()))
+    accepted.earlier_logs.push_back(read_behaviour(log, root));
   return accepted;
 }
 
@@ -110,7 +121,6 @@ void save_accepted(const AcceptedPolicy& accepted, const std::string& folder) {
   StoredJson index{{"format", kAcceptedFormat},
                    {"policy", policy_name},
                    {"measures", accepted.measures},
-                   {"follows_other_driver", accepted.follows_other_driver},
                    {"binding", StoredJson::object()}};
   NetworkRequest network = accepted.network;
   BindingOptions options = file.onnx ? file.onnx->options : BindingOptions();
@@ -119,10 +129,8 @@ void save_accepted(const AcceptedPolicy& accepted, const std::string& folder) {
     if (*text) index["binding"][key] = **text;
   }
   for (const auto& [key, flag] : binding_flags(options)) index["binding"][key] = *flag;
-  if (const std::optional<LogBehaviour>& log = accepted.log) {
-    index["log"] = {{"states", log->states}, {"means", log->means},   {"deviations", log->deviations},
-                    {"steps", log->steps},   {"starts", log->starts}, {"returns", log->returns}};
-  }
+  if (accepted.log) index["log"] = stored_behaviour(*accepted.log);
+  for (const LogBehaviour& log : accepted.earlier_logs) index["earlier_logs"].push_back(stored_behaviour(log));
   // An index comes first, so that a folder that was left half written is known as ours, and as damaged.
   make_directory(folder);
   write_file(root / kIndexName, "{}\n");

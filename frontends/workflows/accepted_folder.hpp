@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "frontends/binding/binder.hpp"
 #include "lib/comparison/behaviour.hpp"
@@ -20,8 +21,8 @@ struct AcceptedPolicy {
   std::map<std::string, double> measures;
   /// Nothing if it was accepted in an environment alone.
   std::optional<LogBehaviour> log;
-  /// Whether it was accepted beside a log of an earlier policy's actions.
-  bool follows_other_driver = false;
+  /// The project's logs that an earlier policy drove, each known by its states and its actions.
+  std::vector<LogBehaviour> earlier_logs;
 };
 
 /// Nothing if the folder holds none.

@@ -76,8 +76,7 @@ CertifyResult certify(const ProgramFile& file, const CertifyRequest& request) {
   std::optional<ReachableStates> reachable;
   if (request.plant.applies_to(file.program)) reachable.emplace(file, request, deadline);
   const NetworkRequest& network = reachable ? reachable->network() : request.network;
-  NetworkProblemBuilder builder(file, network, steps, NetworkProblemBuilder::Names::kOfProgram, deadline,
-                                NetworkProblemBuilder::Memory::kAllowed);
+  NetworkProblemBuilder builder(file, network, steps, NetworkProblemBuilder::Names::kOfProgram, deadline);
   auto [problem, scope] = reachable ? reachable->narrowed(std::move(builder)) : std::move(builder).over_box({});
   require_interpreter(file.program, file.name);
   Analysis analysis(file, {deadline.seconds_left()});

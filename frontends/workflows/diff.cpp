@@ -78,6 +78,7 @@ PolicyComparison diff_policies(std::array<NetworkRequest, 2> policies, PolicyDif
   const bool is_own = request.environment.named && !request.environment.bundled();
   if (!is_own && !request.max_return_loss) return {diff_actions(std::move(policies), request)};
   const Task task = open_environment(request.environment, policies.data());
+  require_same_inputs(policies[0].policy, policies[1].policy);
   for (const NetworkRequest& each : policies) {
     if (!request.trace.given()) require_own_states(each, task);
     std::ignore = bind_to_task(each.policy, task);

@@ -104,7 +104,7 @@ class Distiller {
     if (source_.tells_failures()) result.failures = {taught.failures(), steps.failures()};
 
     const ActionGaps gaps = actions_.gaps(
-        evaluate_slots(teacher_.graph, actions_.outputs, steps.observations),
+        evaluate_slots(teacher_.graph, actions_.outputs, steps.observations, Numbers::kOwn),
         evaluate_slots(student.policy.graph, ActionSpace::of(student.policy, nullptr, nullptr).outputs, steps.states));
     result.largest_gap = gaps.largest;
     result.mean_gap = gaps.mean;

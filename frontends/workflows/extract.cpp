@@ -97,16 +97,21 @@ void learn_rewards(const Dataset& data, const Trace& trace, Reference& reference
   reference.fit_rewards(whole, paired);
 }
 
+constexpr std::string_view kWithoutRewards = "monitor will not be able to estimate a return";
+
+std::string unread_rewards(const InputError& error) {
+  return fmt::format("the rewards cannot be read, so {}: {}", kWithoutRewards, error.what());
+}
+
 void add_reference(const Dataset& data, const TraceSource& source, bool has_rewards, ExtractResult& result) {
   result.reference = Reference::fit(data);
   if (!result.reference || !has_rewards) return;
-  constexpr std::string_view kLoss = "monitor will not be able to estimate a return";
   const std::optional<Trace> again = opened_again(source);
-  if (!again) return result.warnings.push_back(fmt::format("rewards are not read from a pipe, so {}", kLoss));
+  if (!again) return result.warnings.push_back(fmt::format("rewards are not read from a pipe, so {}", kWithoutRewards));
   try {
     learn_rewards(data, *again, *result.reference);
   } catch (const InputError& error) {
-    result.warnings.push_back(fmt::format("the rewards cannot be read, so {}: {}", kLoss, error.what()));
+    result.warnings.push_back(unread_rewards(error));
   }
 }
 
@@ -191,16 +196,19 @@ ExtractResult extract_from_sample(const ExtractRequest& request, std::size_t epi
   const bool has_rewards =
       may_calibrate && whole.trace.has(kRewardColumn) && std::ranges::count(columns, kRewardColumn) == 0;
   if (has_rewards) columns.push_back(kRewardColumn);
+  std::optional<std::string> lost_rewards;
   try {
     sample();
-  } catch (const InputError&) {
+  } catch (const InputError& error) {
     // The rules need no rewards, so a gap in those must not stop them.
     if (!has_rewards) throw;
+    lost_rewards = unread_rewards(error);
     columns.pop_back();
     sample();
   }
   sampled.timeout = budget.seconds_left();
   ExtractResult result = extract(sampled);
+  if (lost_rewards && result.reference) result.warnings.push_back(*lost_rewards);
   Program& program = result.extraction.program;
   program.meta.insert(program.meta.end(),
                       {{"sampled_episodes", Rational::of_count(episodes)}, {"seed", Rational::of_count(seed)}});

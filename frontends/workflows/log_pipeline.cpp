@@ -1,5 +1,6 @@
 // The part of a pipeline that is about a robot's logs: who drove them, and which of their steps check the rules.
 #include <algorithm>
+#include <functional>
 
 #include "frontends/binding/logs/held_out.hpp"
 #include "frontends/binding/logs/log_evidence.hpp"
@@ -28,14 +29,21 @@ bool is_mismatched(const std::optional<Reproduction>& found) { return found && !
 
 }  // namespace
 
-bool Pipeline::was_driven_by_accepted(const Trace& log) const {
+bool Pipeline::excuse_as_earlier(const Trace& log, const Reproduction& mismatched) {
   if (!project_.accepted || !project_.accepted->log || !log.has_all(project_.accepted->log->states)) return false;
-  if (project_.accepted->follows_other_driver) return true;
   const AssumptionLog apart(AssumptionLog::Reach::kKeptApart);
-  NetworkRequest accepted = project_.accepted->network;
-  accepted.action_columns = project_.network.action_columns;
-  const std::optional<Reproduction> found = bind_policy(accepted, {.log = &log}).reproduction;
-  return found && found->actions_differing.empty();
+  std::vector<std::string> columns = project_.accepted->log->states;
+  for (const NamedOutput& action : mismatched.compared.actions) columns.push_back(action.column);
+  LogBehaviour behaviour = LogBehaviour::of(log.dropping_missing(), columns);
+  if (std::ranges::none_of(project_.accepted->earlier_logs,
+                           std::bind_front(&LogBehaviour::has_same_values, &behaviour))) {
+    NetworkRequest accepted = project_.accepted->network;
+    accepted.action_columns = project_.network.action_columns;
+    const std::optional<Reproduction> found = bind_policy(accepted, {.log = &log}).reproduction;
+    if (!found || !found->actions_differing.empty()) return false;
+  }
+  earlier_logs_.push_back(std::move(behaviour));
+  return true;
 }
 
 void Pipeline::open_logs() {
@@ -50,7 +58,8 @@ void Pipeline::open_logs() {
   };
   bind_apart();
   // A log that the accepted policy drove says nothing for a new one, or against it.
-  follows_other_driver_ = bound_.reproduction && !bound_.reproduction->matches() && was_driven_by_accepted(log);
+  follows_other_driver_ =
+      bound_.reproduction && !bound_.reproduction->matches() && excuse_as_earlier(log, *bound_.reproduction);
   if (follows_other_driver_) {
     network_.action_columns = "none";
     bind_apart();
@@ -71,7 +80,7 @@ void Pipeline::open_logs() {
     assumed = apart.all();
   }
   on_checked_log_ = again.reproduction;
-  if (!on_checked_log_ || on_checked_log_->matches() || !was_driven_by_accepted(*test_))
+  if (!on_checked_log_ || on_checked_log_->matches() || !excuse_as_earlier(*test_, *on_checked_log_))
     return AssumptionLog::note(assumed);
   on_checked_log_.reset();
   network_.action_columns = "none";

@@ -79,6 +79,14 @@ MonitorResult monitor(const ProgramFile& file, const MonitorRequest& request, co
                              &evidence.emplace(*opened.policy, *request.network, opened.context, false, columns));
     };
   }
+  if (opened.policy && !steps.companion && !opened.has_responses && !request.network->disowns_log() &&
+      std::ranges::any_of(opened.log.columns(), is_action_column)) {
+    AssumptionLog::note({Assumption::Kind::kDriver, "--action-columns",
+                         fmt::format("{}: a recurrent policy cannot be compared with the actions of only some steps; "
+                                     "confirm that it drove the log with --action-columns unlogged",
+                                     trace.name()),
+                         request.network->vouches_for_log()});
+  }
   MonitorResult result = monitor_steps(file, steps, request, sink);
   if (evidence) evidence->conclude();
   result.notes.insert(result.notes.end(), opened.notes.begin(), opened.notes.end());

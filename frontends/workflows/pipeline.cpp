@@ -100,7 +100,7 @@ AcceptedPolicy Pipeline::as_accepted(const CheckResult& checked) const {
   AcceptedPolicy accepted{.network = pinned_network(),
                           .rules = checked.file,
                           .measures = headline_measures(checked),
-                          .follows_other_driver = follows_other_driver_};
+                          .earlier_logs = earlier_logs_};
   if (!log_) return accepted;
   const bool drove_only_test = test_ && drove_checked_log() && follows_other_driver_;
   accepted.log = LogBehaviour::of(drove_only_test ? *test_ : *log_, bound_.states);

@@ -73,7 +73,8 @@ class Pipeline {
 
  private:
   void open_logs();
-  [[nodiscard]] bool was_driven_by_accepted(const Trace& log) const;
+  /// Whether the accepted policy drove a log that this one did not, or was accepted beside it. If so, it is kept.
+  bool excuse_as_earlier(const Trace& log, const Reproduction& mismatched);
   [[nodiscard]] bool drove_checked_log() const;
   [[nodiscard]] TraceSource driven(const Trace& trace, const std::optional<TracePart>& part) const;
   void require_driver(CheckRequest& check) const;
@@ -93,6 +94,8 @@ class Pipeline {
   /// What the log that the rules are checked on shows of the policy.
   std::optional<Reproduction> on_checked_log_;
   bool follows_other_driver_ = false;
+  /// Those that an accepted policy drove, and not this one.
+  std::vector<LogBehaviour> earlier_logs_;
 };
 
 }  // namespace lpcheck

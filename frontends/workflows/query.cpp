@@ -125,8 +125,7 @@ QueryResult query_network(const ProgramFile& file, const QueryRequest& request) 
   const Trace* steps = trace ? &*trace : nullptr;
 
   std::optional<AssumptionLog> of_binding(std::in_place, AssumptionLog::Reach::kKeptApart);
-  NetworkProblemBuilder builder(file, network, steps, NetworkProblemBuilder::Names::kWithActions, deadline,
-                                NetworkProblemBuilder::Memory::kAllowed);
+  NetworkProblemBuilder builder(file, network, steps, NetworkProblemBuilder::Names::kWithActions, deadline);
   std::vector<Assumption> assumed = of_binding->all();
   of_binding.reset();
   const auto [question, rules, formulas] = parse_question(file.program, request, builder.names());

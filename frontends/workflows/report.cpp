@@ -33,8 +33,15 @@ std::optional<ActionEffects> effects_if_fed(const NetworkRequest& network, const
 /// Gives the effect of each neuron, and adds the binding and what can be proved.
 ActionEffects add_network(Analysis& analysis, const NetworkRequest& network, const Trace& trace,
                           const std::optional<Deadline>& deadline, ReportResult& result) {
-  // Nothing can be proved of a recurrent policy, and calibrated rules are not judged by their conflicts.
-  if (!network.box && (network.policy.policy.graph.is_recurrent() || result.portrait.is_calibrated)) {
+  const bool is_recurrent = network.policy.policy.graph.is_recurrent();
+  if (network.box && is_recurrent) {
+    refuse(
+        "{} is recurrent, so a state alone gives no responses to draw over --box; lpcheck certify proves its "
+        "conflicts there",
+        network.policy.name);
+  }
+  // Calibrated rules hardly conflict, so a picture of where they do would be empty.
+  if (!network.box && (is_recurrent || result.portrait.is_calibrated)) {
     const BoundInputs bound = bind_policy(network, {&analysis.file(), &trace});
     result.binding = bound.binding;
     return effects_at_mean(bound, trace);

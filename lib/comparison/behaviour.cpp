@@ -64,6 +64,13 @@ ReturnComparison compare_returns(std::span<const double> accepted, std::span<con
   return found;
 }
 
+void ReturnComparison::require_reward_per_step(double relative_length, double tolerance) {
+  const double lost = accepted - earned / relative_length;
+  if (status != Status::kPass || lost <= tolerance * std::max(std::abs(accepted), kLeastScale)) return;
+  status = Status::kUndecided;
+  owed_to_length = relative_length;
+}
+
 LogBehaviour LogBehaviour::of(const Trace& log, const std::vector<std::string>& states) {
   LogBehaviour found{states};
   std::vector<RunningMoments> moments(states.size());
@@ -95,6 +102,10 @@ bool LogBehaviour::is_same_log(const LogBehaviour& other) const {
   return steps == other.steps && are_alike(starts, other.starts);
 }
 
+bool LogBehaviour::has_same_values(const LogBehaviour& other) const {
+  return is_same_log(other) && are_alike(means, other.means) && are_alike(deviations, other.deviations);
+}
+
 LogComparisonResult compare_behaviour(const LogBehaviour& accepted, const LogBehaviour& now, double tolerance) {
   constexpr double kLeastShiftToFail = 1;
   LogComparisonResult found;
@@ -110,7 +121,9 @@ LogComparisonResult compare_behaviour(const LogBehaviour& accepted, const LogBeh
   found.relative_length = length(now) / length(accepted);
   if (!accepted.returns.empty() && !now.returns.empty()) {
     const bool is_paired = accepted.returns.size() == now.returns.size() && are_alike(accepted.starts, now.starts);
-    found.status = found.returns.emplace(compare_returns(accepted.returns, now.returns, is_paired, tolerance)).status;
+    found.returns = compare_returns(accepted.returns, now.returns, is_paired, tolerance);
+    found.returns->require_reward_per_step(found.relative_length, tolerance);
+    found.status = found.returns->status;
     if (found.status == Status::kUndecided && found.returns->loss >= 2 * tolerance) found.status = Status::kFail;
   } else if (found.shift >= kLeastShiftToFail) {
     found.status = Status::kFail;

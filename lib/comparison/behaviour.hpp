@@ -38,6 +38,11 @@ struct ReturnComparison {
   double standard_error = 0;
   std::size_t episodes = 0;
   Status status = Status::kUndecided;
+  /// Set if it would have passed, but only for episodes that are so many times as long as the accepted ones.
+  std::optional<double> owed_to_length;
+
+  /// Where rewards are costs, a robot that is stopped early earns more. So each step must earn as much, too.
+  void require_reward_per_step(double relative_length, double tolerance);
 };
 
 /// By their means. Episodes are paired if they had the same starts.
@@ -58,6 +63,8 @@ struct LogBehaviour {
   static LogBehaviour of(const Trace& log, const std::vector<std::string>& states);
   /// Whether it is of the same steps.
   [[nodiscard]] bool is_same_log(const LogBehaviour& other) const;
+  /// Whether its columns have the same means and spreads, too.
+  [[nodiscard]] bool has_same_values(const LogBehaviour& other) const;
 };
 
 struct LogComparisonResult {

@@ -1,16 +1,16 @@
 #include "lib/comparison/recorded_gaps.hpp"
 
 #include <algorithm>
-#include <map>
+#include <utility>
 
 #include "lib/difference/gap_regions.hpp"
 #include "lib/model/runner.hpp"
+#include "lib/support/parallel.hpp"
+#include "lib/support/spacing.hpp"
 #include "lib/support/statistics.hpp"
 
 namespace lpcheck {
 namespace {
-
-using GapRows = std::vector<std::vector<double>>;
 
 class GapTally {
  public:
@@ -30,29 +30,24 @@ class GapTally {
     }
     count(found_.overall, *widest);
     for (std::size_t a = 0; a < gaps.size(); ++a) count(found_.actions[a], gaps[a]);
-    if ((batch.first_step + row) % stride_ != 0) return;
-    if (states_ <= kMostStatesOfRegions) found_.sampled_states.push_back(state());
-    sampled_.push_back(gaps);
-    if (sampled_.size() == kMostSampled) {
-      keep_every_other(found_.sampled_states);
-      keep_every_other(sampled_);
-      stride_ *= 2;
-    }
+    sampled_.sample([&] { return gaps; });
+    if (states_ <= kMostStatesOfRegions) placed_.sample([&] { return std::pair(state(), *widest); });
   }
 
   RecordedGaps finish(const std::string& trace, ScanSummary scan) && {
-    const auto summarise = [&](GapSummary& summary, std::vector<double> gaps) {
-      std::ranges::sort(gaps);
-      summary.mean /= static_cast<double>(scan.steps);
-      summary.median = gaps[gaps.size() / 2];
-      summary.percentile_99 = gaps[gaps.size() * 99 / 100];
-    };
-    for (const std::vector<double>& gaps : sampled_) found_.sampled_gaps.push_back(std::ranges::max(gaps));
-    summarise(found_.overall, found_.sampled_gaps);
-    for (std::size_t a = 0; a < found_.actions.size(); ++a) {
+    const std::size_t actions = found_.actions.size();
+    parallel_for(actions + 1, [&](std::size_t a) {
       std::vector<double> own;
-      for (const std::vector<double>& gaps : sampled_) own.push_back(gaps[a]);
-      summarise(found_.actions[a], std::move(own));
+      for (const std::vector<double>& gaps : sampled_.items())
+        own.push_back(a < actions ? gaps[a] : std::ranges::max(gaps));
+      GapSummary& summary = a < actions ? found_.actions[a] : found_.overall;
+      summary.mean /= static_cast<double>(scan.steps);
+      summary.median = value_at_rank(own, own.size() / 2);
+      summary.percentile_99 = value_at_rank(own, own.size() * 99 / 100);
+    });
+    for (const auto& [state, gap] : placed_.items()) {
+      found_.sampled_states.push_back(state);
+      found_.sampled_gaps.push_back(gap);
     }
     found_.trace = trace;
     found_.scan = std::move(scan);
@@ -61,20 +56,18 @@ class GapTally {
 
  private:
   static constexpr std::size_t kMostSampled = 1U << 16U;
+  static constexpr std::size_t kMostPlaced = 1U << 14U;
 
   static void count(GapSummary& summary, double gap) {
     summary.largest = std::max(summary.largest, gap);
     summary.mean += gap;
   }
-  static void keep_every_other(GapRows& rows) {
-    for (std::size_t i = 1; 2 * i < rows.size(); ++i) rows[i] = std::move(rows[2 * i]);
-    rows.resize(rows.size() / 2);
-  }
 
   std::size_t states_;
   RecordedGaps found_;
-  GapRows sampled_;
-  std::uint64_t stride_ = 1;
+  ThinnedStream<std::vector<double>> sampled_{kMostSampled};
+  /// States, each with its largest gap.
+  ThinnedStream<std::pair<std::vector<double>, double>> placed_{kMostPlaced};
 };
 
 }  // namespace

@@ -13,6 +13,7 @@ namespace lpcheck {
 struct GapSummary {
   double largest = 0;
   double mean = 0;
+  /// Of a long trace, these two are of evenly spaced steps.
   double median = 0;
   double percentile_99 = 0;
   /// For one action: the standard deviation of the old policy's.
@@ -29,7 +30,7 @@ struct RecordedGaps {
   std::string place;
   std::vector<double> state;
   std::size_t action = 0;
-  /// Evenly spaced steps of a long trace, or all of a short one. The median and the percentile are theirs.
+  /// Evenly spaced steps of a long trace, or all of a short one, unless there are too many states for regions.
   StateRows sampled_states;
   std::vector<double> sampled_gaps;
 };

@@ -55,6 +55,7 @@ class Trial {
   struct Episodes : EpisodeOutcomes {
     /// Without rewards: for each episode, each state's moments.
     std::vector<std::vector<RunningMoments>> motion;
+    std::vector<double> lengths;
   };
 
   /// Up to so many in all.

@@ -14,6 +14,7 @@
 #include "lib/support/interrupt.hpp"
 #include "lib/support/parallel.hpp"
 #include "lib/support/random.hpp"
+#include "lib/support/sorting.hpp"
 #include "lib/support/spacing.hpp"
 #include "lib/support/statistics.hpp"
 
@@ -79,9 +80,7 @@ class CutScreen {
   /// For the state with these values in the rows, the best of a few cuts. Only its rank among states means anything.
   [[nodiscard]] double promise(std::span<const double> values) const {
     constexpr std::size_t kParts = 8;
-    std::vector<std::size_t> order(values.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](std::size_t row) { return values[row]; });
+    const std::vector<std::size_t> order = ascending_order(values);
     MatrixXd gradient = MatrixXd::Zero(whole_gradient_.rows(), whole_gradient_.cols());
     double best = 0;
     for (std::size_t below = 1, part = 1; below < order.size(); ++below) {
@@ -182,12 +181,16 @@ class ModelTreeGrower {
     return coefficients(gram).cwiseProduct(gram.topRightCorner(regressors_, std::ssize(targets_))).sum();
   }
 
-  [[nodiscard]] Cut best_cut_of(std::size_t state, std::vector<std::size_t> rows, const MatrixXd& whole) const {
+  [[nodiscard]] Cut best_cut_of(std::size_t state, const std::vector<std::size_t>& scored,
+                                const MatrixXd& whole) const {
     // A wide fit costs more to score, and so is tried at fewer quantiles.
     const std::size_t parts = regressors_ <= 8 ? 32 : regressors_ <= 32 ? 16 : 8;
     const auto least_rows = static_cast<std::size_t>(5 * regressors_);
     const auto value = [&](std::size_t row) { return shown_.states[row][state]; };
-    std::ranges::stable_sort(rows, {}, value);
+    std::vector<double> values(scored.size());
+    std::ranges::transform(scored, values.begin(), value);
+    std::vector<std::size_t> rows = ascending_order(values);
+    for (std::size_t& row : rows) row = scored[row];
     const double uncut = explained(whole);
     MatrixXd below = MatrixXd::Zero(whole.rows(), whole.cols());
     Cut best{0, state};

@@ -77,7 +77,8 @@ void Teacher::demonstrate(const Steps& steps, std::size_t most, Demonstrations& 
   Steps kept = without_strays(steps).thinned_to(most);
   if (!actions_.discrete) add_neighbours(kept, Random(0, shown.states.size()));
   std::ranges::copy(kept.states, std::back_inserter(shown.states));
-  for (std::vector<double>& outputs : evaluate_slots(policy_.graph, actions_.outputs, kept.observations)) {
+  for (std::vector<double>& outputs :
+       evaluate_slots(policy_.graph, actions_.outputs, kept.observations, Numbers::kOwn)) {
     for (std::size_t a = 0; a < actions_.limits.size(); ++a) outputs[a] = within_reach(outputs[a], actions_.limits[a]);
     // A score of minus infinity only rules a choice out.
     const auto is_usable = [&](double value) { return std::isfinite(value) || (actions_.discrete && value < 0); };

@@ -7,6 +7,7 @@
 #include "lib/model/runner.hpp"
 #include "lib/policy/silencing.hpp"
 #include "lib/support/error.hpp"
+#include "lib/support/simd.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -28,7 +29,7 @@ struct EffectSums {
   std::vector<double> responses;
   std::vector<double> actions;
   std::vector<double> squares;
-  // By set, then action.
+  // By action, then set.
   std::vector<double> shifts;
   std::vector<double> greatest;
 };
@@ -63,6 +64,7 @@ class EffectPass {
  private:
   void add_batch(SilencedCopies& copies, EpisodeFollower& memories, const Batch& batch, EffectSums& sums) const {
     copies.load(std::span(batch.columns).first(policy_.states.size()), batch.rows);
+    std::vector<double> actions;
     for (const EpisodeRun& run : episode_runs(batch)) {
       for (std::size_t row = run.begin; row < run.end; ++row) {
         if (policy_.is_recurrent()) {
@@ -70,31 +72,36 @@ class EffectPass {
                          [&] { return batch.where(row); });
         }
         copies.step(row);
-
-        add_step(copies, sums);
+        add_step(copies, actions, sums);
       }
     }
   }
 
-  void add_step(SilencedCopies& copies, EffectSums& sums) const {
+  void add_step(SilencedCopies& copies, std::vector<double>& actions, EffectSums& sums) const {
     for (std::size_t n = 0; n < sums.responses.size(); ++n) sums.responses[n] += copies.response(n);
-    const std::vector<double> intact = policy_.action_for(copies.intact_output());
-    for (std::size_t a = 0; a < intact.size(); ++a) {
-      sums.actions[a] += intact[a];
-      sums.squares[a] += intact[a] * intact[a];
-    }
-    for (std::size_t set = 0, at = 0; at < sums.shifts.size(); ++set) {
-      const std::vector<double> silenced = policy_.action_for(copies.silenced_output(set));
-      for (std::size_t a = 0; a < intact.size(); ++a, ++at) {
-        const double distance = std::abs(silenced[a] - intact[a]);
-        const double shift = policy_.makes_choices() ? std::min(distance, 1.0) : distance;
-        sums.shifts[at] += shift;
-        sums.greatest[at] = std::max(sums.greatest[at], shift);
-      }
+    const std::span<const double> outputs = copies.outputs();
+    const std::size_t lanes = outputs.size() / split_.outputs();
+    actions.assign(outputs.begin(), outputs.end());
+    policy_.to_actions(actions, lanes);
+    for (std::size_t a = 0; a < sums.actions.size(); ++a) {
+      const double intact = actions[a * lanes];
+      sums.actions[a] += intact;
+      sums.squares[a] += intact * intact;
+      with_widest_vectors([intact, sets = lanes - 1, most = most_shift_, silenced = actions.data() + a * lanes + 1,
+                           shifts = sums.shifts.data() + a * (lanes - 1),
+                           greatest = sums.greatest.data() + a * (lanes - 1)] {
+        for (std::size_t set = 0; set < sets; ++set) {
+          const double shift = std::min(std::abs(silenced[set] - intact), most);
+          shifts[set] += shift;
+          greatest[set] = std::max(greatest[set], shift);
+        }
+      });
     }
   }
 
   const BoundPolicy& policy_;
+  /// Another choice counts as 1.
+  double most_shift_ = policy_.makes_choices() ? 1 : HUGE_VAL;
   SplitPolicy split_;
   const Trace& trace_;
   /// The states come first.
@@ -134,7 +141,7 @@ ActionEffects action_effects(const BoundInputs& inputs, const Trace& trace, cons
   for (std::size_t set = 0; set < sets.size(); ++set) {
     ActionEffects::Ablation& ablation = found.ablations.emplace_back(ActionEffects::Ablation{members[set]});
     for (const Silenced& one : sets[set]) ablation.held_at.push_back(one.value);
-    for (std::size_t at = set * actions; at < (set + 1) * actions; ++at) {
+    for (std::size_t at = set; at < sums.shifts.size(); at += sets.size()) {
       ablation.mean_shift.push_back(sums.shifts[at] / steps);
       ablation.max_shift.push_back(sums.greatest[at]);
     }

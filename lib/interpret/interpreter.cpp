@@ -11,6 +11,8 @@ Interpreter::Interpreter(const Program& program) : first_rule_{0} {
     auto& whens = whens_.emplace_back();
     for (const When& when : neuron.whens)
       whens.emplace_back(DoubleRange::of(when.response), first_rule_.back() + when.rule);
+    std::erase_if(whens, [](const auto& when) { return when.first.low > when.first.high; });
+    std::ranges::sort(whens);
     first_rule_.push_back(first_rule_.back() + static_cast<RuleNumber>(neuron.rules.size()));
   }
 }

@@ -25,10 +25,11 @@ class Interpreter {
 
   /// kNoRule for an uncovered response. It does not allocate.
   [[nodiscard]] RuleNumber infer(std::size_t neuron, double response) const {
-    for (const auto& [range, rule] : whens_[neuron]) {
-      if (range.contains(response)) return rule;
-    }
-    return kNoRule;
+    // The ranges are in order, and which one it is cannot be predicted, so it is counted without a branch.
+    const std::span<const std::pair<DoubleRange, RuleNumber>> whens = whens_[neuron];
+    std::size_t below = 0;
+    for (const auto& when : whens) below += when.first.high < response ? 1 : 0;
+    return below < whens.size() && whens[below].first.contains(response) ? whens[below].second : kNoRule;
   }
   /// The rules inferred at one step, leaving out uncovered responses. The first columns are the neurons'.
   void joint_program(const std::vector<std::vector<double>>& columns, std::size_t row,

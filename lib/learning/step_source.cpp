@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/metrics/bootstrap.hpp"
+#include "lib/model/runner.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -85,8 +86,7 @@ Steps states_of(const Trace& trace, const std::vector<std::string>& names, std::
               .scan({.columns = names},
                     [&](const Batch& batch) {
                       return [&] {
-                        for (const EpisodeRun& run :
-                             batch.runs.empty() ? std::vector<EpisodeRun>{{0, batch.rows, 0}} : batch.runs) {
+                        for (const EpisodeRun& run : episode_runs(batch)) {
                           for (std::size_t row = run.begin; row < run.end; ++row) add(batch, row, run.episode);
                         }
                       };

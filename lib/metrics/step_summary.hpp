@@ -6,6 +6,7 @@
 
 #include "lib/logic/formula.hpp"
 #include "lib/metrics/bootstrap.hpp"
+#include "lib/support/spacing.hpp"
 #include "lib/trace/bits.hpp"
 #include "lib/trace/trace.hpp"
 
@@ -41,12 +42,7 @@ class StepSummariser {
     std::vector<double> state;
     std::string place;
   };
-  /// Each kept step stands for `stride` steps.
-  struct Sample {
-    std::vector<Kept> steps;
-    std::uint64_t seen = 0;
-    std::uint64_t stride = 1;
-  };
+  using Sample = ThinnedStream<Kept>;
 
   void choose_box(StepSummary& summary) const;
 

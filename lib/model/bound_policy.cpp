@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
+#include <unordered_map>
 
 #include "lib/network/composition.hpp"
 #include "lib/support/error.hpp"
+#include "lib/support/simd.hpp"
 #include "lib/train/action_space.hpp"
 
 namespace lpcheck {
@@ -36,13 +37,28 @@ bool BoundPolicy::makes_choices() const {
   return (task != nullptr && task->discrete) || is_choice(policy->graph, policy->action);
 }
 
-std::vector<double> BoundPolicy::action_for(std::vector<double> output) const {
-  for (const double value : output) {
-    if (!std::isfinite(value)) refuse("the policy gives {}; check its observation and the states", value);
+void BoundPolicy::to_actions(std::vector<double>& outputs, std::size_t lanes) const {
+  const double limit = action_limit.value_or(kInfinity);
+  if (!are_finite(outputs)) {
+    refuse("the policy gives {}; check its observation and the states",
+           *std::ranges::find_if(outputs, [](double value) { return !std::isfinite(value); }));
   }
-  if (makes_choices() && output.size() > 1)
-    return {static_cast<double>(std::ranges::max_element(output) - output.begin())};
-  for (double& value : output) value = action_limit ? std::clamp(value, -*action_limit, *action_limit) : value;
+  if (outputs.size() == lanes || !makes_choices()) {
+    if (action_limit)
+      std::ranges::transform(outputs, outputs.begin(), [limit](double x) { return std::clamp(x, -limit, limit); });
+    return;
+  }
+  for (std::size_t lane = 0; lane < lanes; ++lane) {
+    std::size_t best = 0;
+    for (std::size_t choice = 1; choice < outputs.size() / lanes; ++choice)
+      best = outputs[choice * lanes + lane] > outputs[best * lanes + lane] ? choice : best;
+    outputs[lane] = static_cast<double>(best);
+  }
+  outputs.resize(lanes);
+}
+
+std::vector<double> BoundPolicy::action_for(std::vector<double> output) const {
+  to_actions(output, 1);
   return output;
 }
 
@@ -72,7 +88,7 @@ PolicySignals BoundPolicy::add_to(Graph& host, NodeId observed, std::optional<No
 
 PolicySignals BoundPolicy::add_to(Graph& host, std::span<const std::string> host_states,
                                   std::optional<NodeId> memory) const {
-  std::map<std::string_view, std::uint32_t> places;
+  std::unordered_map<std::string_view, std::uint32_t> places(host_states.size());
   for (const std::string& name : host_states) places.emplace(name, places.size());
   std::vector<std::uint32_t> positions;
   for (const std::string& name : states) positions.push_back(places.at(name));

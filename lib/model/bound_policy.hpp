@@ -46,6 +46,8 @@ struct BoundPolicy {
   [[nodiscard]] std::size_t action_width() const { return makes_choices() ? 1 : policy->graph.width(policy->action); }
   /// The action that the network's own output stands for. It is an InputError if that is not finite.
   [[nodiscard]] std::vector<double> action_for(std::vector<double> output) const;
+  /// The same for several at once. Each output, and then each action, has a value in each lane.
+  void to_actions(std::vector<double>& outputs, std::size_t lanes) const;
 
   /// Adds the policy's graph as it is stored, in the arithmetic that was chosen.
   Inlined inline_in(Graph& host, NodeId observed, std::optional<NodeId> memory) const;

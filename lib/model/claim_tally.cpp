@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "lib/model/runner.hpp"
+#include "lib/support/spacing.hpp"
 #include "lib/support/statistics.hpp"
 #include "lib/support/text.hpp"
 #include "lib/trace/predicates.hpp"
@@ -100,6 +101,9 @@ class TallyPass {
     });
     for (const ClaimGroup::Member& member : computed_.members) {
       for (const RunningMoments& spread : spreads_) tallies_[member.claim].spreads.push_back(spread.deviation());
+      const auto& [witnesses, premised] = samples_[member.claim];
+      tallies_[member.claim].witnesses = {witnesses.items(), witnesses.seen(), witnesses.stride()};
+      tallies_[member.claim].premised = {premised.items(), premised.seen(), premised.stride()};
     }
     return {std::move(tallies_), std::move(scan)};
   }
@@ -109,6 +113,12 @@ class TallyPass {
     std::size_t steps = 0;
     /// By claim.
     std::vector<bool> has_left;
+  };
+
+  struct Samples {
+    static constexpr std::size_t kMostSteps = 512;
+    ThinnedStream<TraceState> witnesses{kMostSteps};
+    ThinnedStream<TraceState> premised{kMostSteps};
   };
 
   std::function<void()> visit_computed(const Batch& batch) {
@@ -153,14 +163,14 @@ class TallyPass {
       ClaimTally& tally = tallies_[member.claim];
       const Bits inside = steps.truth[member.domain] & defined;
       (steps.truth[member.sought] & inside).for_each([&](std::size_t row) {
-        tally.witnesses.offer([&] { return steps.step(row); });
+        samples_[member.claim].witnesses.sample([&] { return steps.step(row); });
         if (tally.first_witnesses.size() == kMostFirstWitnesses + request_.more_witnesses) return;
         TraceState step = steps.step(row);
         if (std::ranges::count(tally.first_witnesses, step.state, &TraceState::state) == 0)
           tally.first_witnesses.push_back(std::move(step));
       });
       (steps.truth[member.premise] & inside).for_each([&](std::size_t row) {
-        tally.premised.offer([&] { return steps.step(row); });
+        samples_[member.claim].premised.sample([&] { return steps.step(row); });
       });
     }
     for (std::size_t s = 0; s < spreads_.size(); ++s) {
@@ -208,6 +218,8 @@ class TallyPass {
   std::optional<Runner> runner_;
   std::optional<TraceRun> run_;
   std::vector<ClaimTally> tallies_;
+  /// By claim.
+  std::map<std::size_t, Samples> samples_;
   std::vector<RunningMoments> spreads_;
   std::map<std::size_t, Episode> episodes_;
   std::size_t kept_episode_ = 0;
@@ -220,15 +232,6 @@ Point TraceState::exact_state(std::span<const std::string> names) const {
   Point point;
   for (std::size_t s = 0; s < names.size(); ++s) point[names[s]] = Rational::of_decimal(state[s]);
   return point;
-}
-
-void EvenSample::keep(TraceState step) {
-  constexpr std::size_t kMostSteps = 512;
-  steps.push_back(std::move(step));
-  if (steps.size() < kMostSteps) return;
-  for (std::size_t i = 1; i < kMostSteps / 2; ++i) steps[i] = std::move(steps[2 * i]);
-  steps.resize(kMostSteps / 2);
-  stride *= 2;
 }
 
 Bits defined_steps(Columns& columns, std::size_t rows) {

@@ -42,15 +42,6 @@ struct EvenSample {
   std::vector<TraceState> steps;
   std::uint64_t seen = 0;
   std::uint64_t stride = 1;
-
-  /// `step` is called only for one that is kept.
-  template <typename Step>
-  void offer(const Step& step) {
-    if (seen++ % stride == 0) keep(step());
-  }
-
- private:
-  void keep(TraceState step);
 };
 
 /// Computed values come from the plain evaluator, so a step only suggests a witness, which a replay must confirm.

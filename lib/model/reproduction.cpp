@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "lib/model/runner.hpp"
-#include "lib/support/random.hpp"
+#include "lib/support/row_sample.hpp"
 #include "lib/support/spacing.hpp"
 
 namespace lpcheck {
@@ -173,7 +173,7 @@ class LogComparison::Pass {
   }
 
   [[nodiscard]] Reproduction result() const {
-    Reproduction found{.steps = steps_, .compared = outputs_, .as_choice = is_choice()};
+    Reproduction found{.steps = sample_.offered(), .compared = outputs_, .as_choice = is_choice()};
     found.actions_vary = !outputs_.actions.empty();
     for (std::size_t c = 0; c < comparisons_.size(); ++c) {
       const bool is_response = c < outputs_.responses.size();
@@ -196,7 +196,7 @@ class LogComparison::Pass {
   [[nodiscard]] std::optional<std::pair<std::string, std::string>> interchangeable_states() const {
     std::vector<StatePair> pairs = pairs_to_exchange(states_.size());
     std::size_t evaluations = 0;
-    for (const std::vector<double>& state : sample_) {
+    for (const std::vector<double>& state : sample_.rows()) {
       if (pairs.empty() || evaluations > kMostExchanges) break;
       evaluations += pairs.size();
       pairs = still_alike(pairs, state);
@@ -223,10 +223,9 @@ class LogComparison::Pass {
       choice_.add(recorded, highest_score(scores_in(outputs), i), batch, rows[i]);
     }
     for (const std::size_t row : rows) {
-      const std::size_t slot = ++steps_ <= kStepsForExchanges ? sample_.size() : random_.below(steps_);
-      if (slot >= kStepsForExchanges) continue;
-      if (slot == sample_.size()) sample_.emplace_back(states_.size());
-      for (std::size_t s = 0; s < states_.size(); ++s) sample_[slot][s] = batch.columns[state_columns_[s]][row];
+      std::vector<double>* kept = sample_.offer();
+      for (std::size_t s = 0; kept != nullptr && s < states_.size(); ++s)
+        kept->push_back(batch.columns[state_columns_[s]][row]);
     }
   }
 
@@ -271,9 +270,7 @@ class LogComparison::Pass {
   /// A log's only action may be the choice among the network's scores.
   bool may_be_choice_;
   ColumnComparison choice_{0};
-  std::uint64_t steps_ = 0;
-  Random random_{0};
-  std::vector<std::vector<double>> sample_;
+  RowSample sample_{kStepsForExchanges};
 };
 
 LogComparison::LogComparison(const BoundPolicy& policy, RecordedOutputs outputs, Effort effort, const Trace& trace,

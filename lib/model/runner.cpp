@@ -4,8 +4,10 @@
 #include <cmath>
 #include <memory>
 #include <set>
+#include <unordered_map>
 
 #include "lib/support/error.hpp"
+#include "lib/support/simd.hpp"
 
 namespace lpcheck {
 namespace {
@@ -29,7 +31,10 @@ void run_rows(Tape<Scalar>& tape, const ColumnViews& states, std::span<const Slo
               std::size_t count, Columns& outputs) {
   const std::size_t batch = tape.batch();
   const std::span<Scalar> inputs = tape.values(Graph::kInputNode);
-  for (std::size_t s = 0; s < inputs.size() / batch; ++s) std::copy_n(&states[s][first], count, &inputs[s * batch]);
+  with_widest_vectors(
+      [columns = states.data(), into = inputs.data(), width = inputs.size() / batch, first, count, batch] {
+        for (std::size_t s = 0; s < width; ++s) std::copy_n(columns[s].data() + first, count, into + s * batch);
+      });
   tape.forward();
   for (std::size_t c = 0; c < slots.size(); ++c)
     std::copy_n(&tape.values(slots[c].node)[slots[c].index * batch], count, &outputs[c][first]);
@@ -44,11 +49,11 @@ std::vector<EpisodeRun> episode_runs(const Batch& batch) {
 }
 
 std::vector<std::size_t> place_columns(std::span<const std::string> names, std::vector<std::string>& columns) {
-  std::map<std::string, std::size_t> places;
+  std::unordered_map<std::string, std::size_t> places(columns.size() + names.size());
   for (std::size_t c = 0; c < columns.size(); ++c) places.emplace(columns[c], c);
   std::vector<std::size_t> positions;
   for (const std::string& name : names) {
-    const auto [place, is_new] = places.emplace(name, columns.size());
+    const auto [place, is_new] = places.try_emplace(name, columns.size());
     if (is_new) columns.push_back(name);
     positions.push_back(place->second);
   }
@@ -96,15 +101,7 @@ void EpisodeFollower::leave(std::size_t episode, std::span<const double> memory)
 }
 
 Runner::Runner(const Graph& graph, std::vector<Slot> outputs, Numbers numbers)
-    : graph_(graph),
-      outputs_(std::move(outputs)),
-      nodes_(distinct_nodes(outputs_)),
-      uses_floats_(numbers == Numbers::kOwn && computes_in_floats(graph, nodes_)) {}
-
-AnyTape Runner::tape_for(std::size_t batch) const {
-  if (uses_floats_) return Tape<float>::for_values(graph_, nodes_, batch);
-  return Tape<double>::for_values(graph_, nodes_, batch);
-}
+    : graph_(graph), outputs_(std::move(outputs)), nodes_(distinct_nodes(outputs_)), numbers_(numbers) {}
 
 Runner::Batched::Batched(const Runner& runner) : tape(runner.tape_for(rows_at_once(runner.graph_))) {}
 

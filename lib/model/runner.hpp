@@ -12,7 +12,7 @@
 #include "lib/support/pool.hpp"
 #include "lib/trace/trace.hpp"
 
-/// The one way to run a network on recorded states. It is the plain evaluator, which shares no code with the provers.
+/// Runs a network on the columns of a log. It is the plain evaluator, which shares no code with the provers.
 namespace lpcheck {
 
 using Columns = std::vector<std::vector<double>>;
@@ -79,12 +79,12 @@ class Runner {
     AnyTape tape;
   };
 
-  [[nodiscard]] AnyTape tape_for(std::size_t batch) const;
+  [[nodiscard]] AnyTape tape_for(std::size_t batch) const { return tape_for_values(graph_, nodes_, batch, numbers_); }
 
   const Graph& graph_;
   std::vector<Slot> outputs_;
   std::vector<NodeId> nodes_;
-  bool uses_floats_;
+  Numbers numbers_;
   mutable Pool<Batched> tapes_;
 };
 

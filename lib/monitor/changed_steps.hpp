@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "lib/monitor/harm.hpp"
-#include "lib/monitor/row_sample.hpp"
+#include "lib/support/row_sample.hpp"
 
 namespace lpcheck {
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 
+#include "lib/support/simd.hpp"
 #include "lib/support/spacing.hpp"
 
 namespace lpcheck {
@@ -70,6 +72,34 @@ Distance::Distance(const Covariance& covariance)
   }
 }
 
+namespace {
+
+/// For the groups of rows from `first` on, and gives the weights of the next. Each sum keeps its order, but several at
+/// once need not wait for each other.
+template <std::size_t kGroups>
+const float* add_whitened_squares(const float* weights, const float* values, std::size_t first, double& square) {
+  constexpr std::size_t kLanes = Distance::kLanes;
+  using Lanes [[gnu::vector_size(kLanes * sizeof(float))]] = float;
+  std::array<const float*, kGroups> starts{};
+  for (std::size_t g = 0; g < kGroups; weights += (first + ++g * kLanes) * kLanes) starts[g] = weights;
+  Lanes sums[kGroups] = {};  // NOLINT(modernize-avoid-c-arrays)
+  const auto add = [&](std::size_t g, std::size_t column) {
+    Lanes row;
+    std::memcpy(&row, starts[g] + column * kLanes, sizeof(row));
+    sums[g] += row * values[column];
+  };
+  for (std::size_t column = 0; column < first + kLanes; ++column) {
+    for (std::size_t g = 0; g < kGroups; ++g) add(g, column);
+  }
+  for (std::size_t g = 0; g < kGroups; ++g) {
+    for (std::size_t column = first + kLanes; column < first + (g + 1) * kLanes; ++column) add(g, column);
+    for (std::size_t lane = 0; lane < kLanes; ++lane) square += static_cast<double>(sums[g][lane]) * sums[g][lane];
+  }
+  return weights;
+}
+
+}  // namespace
+
 double Distance::operator()(std::span<const double> responses, std::span<const double> state) const {
   const std::size_t neurons = covariance_.neurons.size();
   const std::size_t columns = covariance_.columns();
@@ -79,16 +109,16 @@ double Distance::operator()(std::span<const double> responses, std::span<const d
     scaled[c] =
         static_cast<float>(std::clamp((value - covariance_.centres[c]) / covariance_.scales[c], -kFurthest, kFurthest));
   }
-  double square = 0;
-  const float* weight = weights_.data();
-  for (std::size_t group = 0; group < columns; group += kLanes) {
-    std::array<float, kLanes> sums{};
-    for (std::size_t column = 0; column < group + kLanes; ++column, weight += kLanes) {
-      for (std::size_t lane = 0; lane < kLanes; ++lane) sums[lane] += weight[lane] * scaled[column];
-    }
-    for (const double whitened : sums) square += whitened * whitened;
-  }
-  return square;
+  return with_widest_vectors([values = scaled.data(), weights = weights_.data(), columns] {
+    constexpr std::size_t kGroupsAtOnce = 4;
+    double square = 0;
+    const float* weight = weights;
+    std::size_t first = 0;
+    for (; first + (kGroupsAtOnce - 1) * kLanes < columns; first += kGroupsAtOnce * kLanes)
+      weight = add_whitened_squares<kGroupsAtOnce>(weight, values, first, square);
+    for (; first < columns; first += kLanes) weight = add_whitened_squares<1>(weight, values, first, square);
+    return square;
+  });
 }
 
 }  // namespace lpcheck

@@ -6,6 +6,7 @@
 
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
+#include "lib/support/memory.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -57,6 +58,11 @@ std::size_t Graph::add_weights(std::string name, std::span<const double> values,
   if ((weights_.size() + values.size()) * sizeof(double) > limits::kNetworkBytes)
     refuse("the network's weights exceed {} MiB", limits::kNetworkBytes >> 20U);
   parameters_.push_back({std::move(name), weights_.size(), values.size(), trainable});
+  if (const std::size_t size = weights_.size() + values.size(); size > weights_.capacity()) {
+    std::vector<double> larger = room_for<double>(2 * size);
+    larger.assign(weights_.begin(), weights_.end());
+    weights_ = std::move(larger);
+  }
   weights_.insert(weights_.end(), values.begin(), values.end());
   return parameters_.back().offset;
 }

@@ -51,6 +51,17 @@ class KernelCall {
       std::transform(a, a + size, b, y, value);
     });
   }
+  void select() const {
+    with_widest_vectors(
+        [test = in(0).data(), a = in(1).data(), b = in(2).data(), y = out().data(), size = out().size()] {
+          for (Eigen::Index i = 0; i < size; ++i) {
+            // Reading both first leaves no branch.
+            const Scalar then = a[i];
+            const Scalar otherwise = b[i];
+            y[i] = test[i] > 0 ? then : otherwise;
+          }
+        });
+  }
   /// Gives each element the same value in every sequence.
   void fill_with(const Scalar* values) const {
     with_widest_vectors([values, y = out().data(), width = node_.width, lanes = batch()] {

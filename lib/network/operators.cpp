@@ -139,7 +139,7 @@ std::vector<OperatorInfo> arithmetic_rows() {
       row(kGreater, "greater", 3, fits::binary, Semantics::kGreater,
           [](const auto& k) { k.out() = only_where(k.in(0) > k.in(1), k.out().Ones(k.out().size())); }, kNoKernel),
       row(kSelect, "select", 3, fits::ternary, Semantics::kSelect,
-          [](const auto& k) { k.out() = (k.in(0) > 0).select(k.in(1), k.in(2)); },
+          [](const auto& k) { k.select(); },
           [](const auto& k) {
             k.d_in(1) += only_where(k.in(0) > 0, k.d_out());
             k.d_in(2) += only_where(!(k.in(0) > 0), k.d_out());

@@ -52,24 +52,28 @@ std::vector<NodeId> named_nodes(const Network& network) {
   return nodes;
 }
 
-Rows evaluate_slots(const Graph& graph, const std::vector<Slot>& slots, const Rows& inputs) {
+Rows evaluate_slots(const Graph& graph, const std::vector<Slot>& slots, const Rows& inputs, Numbers numbers) {
   constexpr std::size_t kBatch = 32;
   constexpr std::size_t kRowsPerTape = 64 * kBatch;
   const std::vector<NodeId> nodes = nodes_of(slots);
   Rows found(inputs.size());
-  parallel_for((inputs.size() + kRowsPerTape - 1) / kRowsPerTape, [&](std::size_t part) {
-    Tape<double> tape(graph, nodes, kBatch);
-    const std::size_t end = std::min(inputs.size(), (part + 1) * kRowsPerTape);
-    for (std::size_t first = part * kRowsPerTape; first < end; first += kBatch) {
-      const std::size_t count = std::min(kBatch, end - first);
-      for (std::size_t i = 0; i < count * graph.inputs(); ++i)
-        tape.values(Graph::kInputNode)[i / count * kBatch + i % count] = inputs[first + i % count][i / count];
-      tape.forward();
-      for (std::size_t i = 0; i < count; ++i) {
-        found[first + i].reserve(slots.size());
-        for (const Slot slot : slots) found[first + i].push_back(tape.values(slot.node)[slot.index * kBatch + i]);
-      }
+  const auto evaluate = [&](auto& tape, std::size_t first, std::size_t count) {
+    const auto input = tape.values(Graph::kInputNode);
+    for (std::size_t i = 0; i < count; ++i) {
+      for (std::size_t s = 0; s < graph.inputs(); ++s)
+        input[s * kBatch + i] = static_cast<typename decltype(input)::value_type>(inputs[first + i][s]);
     }
+    tape.forward();
+    for (std::size_t i = 0; i < count; ++i) {
+      found[first + i].reserve(slots.size());
+      for (const Slot slot : slots) found[first + i].push_back(tape.values(slot.node)[slot.index * kBatch + i]);
+    }
+  };
+  parallel_for((inputs.size() + kRowsPerTape - 1) / kRowsPerTape, [&](std::size_t part) {
+    AnyTape any = tape_for_values(graph, nodes, kBatch, numbers);
+    const std::size_t end = std::min(inputs.size(), (part + 1) * kRowsPerTape);
+    for (std::size_t first = part * kRowsPerTape; first < end; first += kBatch)
+      std::visit([&](auto& tape) { evaluate(tape, first, std::min(kBatch, end - first)); }, any);
   });
   return found;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lib/network/network.hpp"
+#include "lib/network/tape.hpp"
 
 /// The values that a graph gives: where they are computed, what they can be, and how a choice comes about.
 namespace lpcheck {
@@ -18,7 +19,8 @@ std::vector<NodeId> nodes_of(std::span<const Slot> slots);
 /// The same for all of a network's names.
 std::vector<NodeId> named_nodes(const Network& network);
 /// Some elements of a graph without memory, for each row of inputs.
-Rows evaluate_slots(const Graph& graph, const std::vector<Slot>& slots, const Rows& inputs);
+Rows evaluate_slots(const Graph& graph, const std::vector<Slot>& slots, const Rows& inputs,
+                    Numbers numbers = Numbers::kDoubles);
 
 /// The values that the last operator before a value can give, such as -1 to 1 for a tanh.
 Enclosure reach_of(const Graph& graph, ValueId value);

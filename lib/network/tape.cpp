@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "lib/network/kernels.hpp"
+#include "lib/support/memory.hpp"
 
 namespace lpcheck {
 
@@ -50,6 +51,12 @@ bool computes_in_floats(const Graph& graph, std::span<const NodeId> wanted) {
   return rounds;
 }
 
+AnyTape tape_for_values(const Graph& graph, std::span<const NodeId> wanted, std::size_t batch, Numbers numbers) {
+  if (numbers == Numbers::kOwn && computes_in_floats(graph, wanted))
+    return Tape<float>::for_values(graph, wanted, batch);
+  return Tape<double>::for_values(graph, wanted, batch);
+}
+
 template <typename Scalar>
 Tape<Scalar>::Tape(const Graph& graph, std::span<const NodeId> wanted, std::size_t batch, std::size_t steps)
     : Tape(graph, wanted, batch, steps, Use::kGradients) {}
@@ -63,8 +70,9 @@ Tape<Scalar>::Tape(const Graph& graph, std::span<const NodeId> wanted, std::size
       kernels_(graph.nodes().size()),
       varies_(graph.nodes().size()),
       offsets_(graph.nodes().size()),
-      weights_(graph.weights().begin(), graph.weights().end()),
+      weights_(room_for<Scalar>(graph.weights().size())),
       remembers_(steps * batch, 1) {
+  weights_.assign(graph.weights().begin(), graph.weights().end());
   std::vector<bool> readable = readable_nodes(graph, wanted);
   const std::vector<bool> needed = with_ancestors(graph, readable);
   for (NodeId id = 0; id < needed.size(); ++id) {
@@ -124,6 +132,8 @@ void Tape<Scalar>::place_in_turn(std::vector<bool> kept) {
       kept[operand] = true;  // the node may read it twice
     }
   }
+  values_.reserve(end);
+  prefer_huge_pages(values_.data(), end * sizeof(Scalar));
   values_.resize(end);
 }
 

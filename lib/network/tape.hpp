@@ -105,5 +105,8 @@ enum class Numbers : bool {
 using AnyTape = std::variant<Tape<double>, Tape<float>>;
 
 [[nodiscard]] bool computes_in_floats(const Graph& graph, std::span<const NodeId> wanted);
+/// As Tape::for_values().
+[[nodiscard]] AnyTape tape_for_values(const Graph& graph, std::span<const NodeId> wanted, std::size_t batch,
+                                      Numbers numbers);
 
 }  // namespace lpcheck

@@ -104,6 +104,11 @@ struct Binding {
   void assume(Assumption::Kind kind, std::string flag, const std::string& message) {
     assumptions.push_back({kind, std::move(flag), policy + ": " + message});
   }
+  [[nodiscard]] std::vector<std::string> input_names() const {
+    std::vector<std::string> names;
+    for (const Input& input : inputs) names.push_back(input.name);
+    return names;
+  }
   [[nodiscard]] std::vector<std::string> warnings() const {
     std::vector<std::string> all = cautions;
     for (const Assumption& each : open_among(assumptions)) all.push_back(each.message);

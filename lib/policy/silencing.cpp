@@ -1,6 +1,7 @@
 #include "lib/policy/silencing.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "lib/network/composition.hpp"
@@ -25,6 +26,22 @@ std::vector<bool> nodes_behind_layer(const Policy& policy) {
   return behind;
 }
 
+/// The linear map that alone reads the interpreted layer, if there is one.
+std::optional<NodeId> sole_readout(const Policy& policy, const std::vector<bool>& behind) {
+  const std::vector<std::vector<Slot>>& neurons = policy.layer().neurons;
+  const std::vector<GraphNode>& nodes = policy.graph.nodes();
+  if (neurons.empty() || policy.graph.is_recurrent()) return std::nullopt;
+  const NodeId layer = neurons.front().front().node;
+  const auto is_in_layer = [&](const std::vector<Slot>& places) {
+    return places.size() == 1 && places[0].node == layer;
+  };
+  if (behind[layer] || layer == policy.action || !std::ranges::all_of(neurons, is_in_layer)) return std::nullopt;
+  const auto reads_layer = [&](const GraphNode& node) { return std::ranges::count(node.operands, layer) > 0; };
+  const auto reader = std::ranges::find_if(nodes, reads_layer);
+  if (std::ranges::count_if(nodes, reads_layer) != 1 || reader->op != Operator::kLinear) return std::nullopt;
+  return static_cast<NodeId>(reader - nodes.begin());
+}
+
 std::vector<NodeId> nodes_of(NodeId action, const std::vector<Slot>& responses) {
   std::vector<NodeId> nodes{action};
   for (const Slot slot : responses) nodes.push_back(slot.node);
@@ -33,13 +50,16 @@ std::vector<NodeId> nodes_of(NodeId action, const std::vector<Slot>& responses) 
 
 }  // namespace
 
-SplitPolicy::SplitPolicy(const Policy& policy, const Graph& observer, NodeId observation) : front_(observer.inputs()) {
+SplitPolicy::SplitPolicy(const Policy& policy, const Graph& observer, NodeId observation)
+    : neurons_(policy.layer().neurons.size()), front_(observer.inputs()) {
   const std::vector<GraphNode>& nodes = policy.graph.nodes();
-  const std::vector<bool> behind = nodes_behind_layer(policy);
+  std::vector<bool> behind = nodes_behind_layer(policy);
+  const std::optional<NodeId> readout = sole_readout(policy, behind);
   std::vector<bool> needed(nodes.size());
   needed[policy.action] = true;
   needed[policy.graph.next_memory()] = true;
-  for (const std::vector<Slot>& places : policy.layer().neurons) needed[places.back().node] = true;
+  for (const std::vector<Slot>& places : policy.layer().neurons) needed[readout.value_or(places.back().node)] = true;
+  if (readout) behind[*readout] = false;
 
   std::vector<bool> in_back(nodes.size());
   std::vector<NodeId> handed_over;
@@ -59,15 +79,31 @@ SplitPolicy::SplitPolicy(const Policy& policy, const Graph& observer, NodeId obs
   const Inlined inlined = Subgraph(front_, policy.graph).apply(observed);
   std::vector<NodeId> parts;
   parts.reserve(handed_over.size());
-  for (const NodeId id : handed_over) parts.push_back(inlined[id]);
+  std::size_t offset = 0;
+  for (const NodeId id : handed_over) {
+    if (id == readout) readout_ = {.offset = offset, .width = nodes[id].width};
+    parts.push_back(inlined[id]);
+    offset += nodes[id].width;
+  }
   handed_over_ = front_.concat(parts);
+  if (readout && readout_) {
+    const NodeId layer = nodes[*readout].operands.front();
+    std::vector<std::uint32_t> positions;
+    for (const std::vector<Slot>& places : policy.layer().neurons) {
+      positions.push_back(places.front().index);
+      for (std::size_t o = 0; o < readout_->width; ++o)
+        readout_->weights.push_back(
+            policy.graph.weights()[nodes[*readout].weights + o * nodes[layer].width + positions.back()]);
+    }
+    readout_->responses = front_.gather(inlined[layer], std::move(positions));
+  }
   build_back(policy, in_back, handed_over);
 }
 
 void SplitPolicy::build_back(const Policy& policy, const std::vector<bool>& in_back,
                              const std::vector<NodeId>& handed_over) {
   const Graph& whole = policy.graph;
-  const auto count = static_cast<std::uint32_t>(policy.layer().neurons.size());
+  const auto count = static_cast<std::uint32_t>(readout_ ? 0 : neurons_);
   const auto first_flag = static_cast<std::uint32_t>(front_.width(handed_over_));
   const std::uint32_t zero = first_flag + 2 * count;
   back_ = Graph(zero + 1, whole.memory());
@@ -104,7 +140,7 @@ void SplitPolicy::build_back(const Policy& policy, const std::vector<bool>& in_b
   }
   back_.set_next_memory(copy_of[whole.next_memory()]);
   action_ = copy_of[policy.action];
-  for (const std::vector<Slot>& places : policy.layer().neurons)
+  for (const std::vector<Slot>& places : std::span(policy.layer().neurons).first(count))
     responses_.push_back({copy_of[places.back().node], places.back().index});
 }
 
@@ -125,18 +161,23 @@ bool responses_decide_action(const Policy& policy) {
 SilencedCopies::SilencedCopies(const SplitPolicy& policy, const std::vector<std::vector<Silenced>>& sets)
     : policy_(policy),
       lanes_(sets.size() + 1),
-      front_(policy.front_, {&policy.handed_over_, 1}, kFrontRows),
+      front_(tape_for_values(
+          policy.front_,
+          std::array{policy.handed_over_, policy.readout_ ? policy.readout_->responses : policy.handed_over_},
+          kFrontRows, Numbers::kOwn)),
       back_(policy.back_, nodes_of(policy.action_, policy.responses_), lanes_),
+      imposed_(policy.neurons()),
       is_silenced_(policy.neurons() * lanes_) {
   for (std::size_t lane = 1; lane < lanes_; ++lane) {
     for (const auto& [neuron, at] : sets[lane - 1]) {
-      is_silenced_.at(neuron * lanes_ + lane) = true;
-      hold(neuron, lane, at);
+      if (!is_silenced_.at(neuron * lanes_ + lane)) hold(neuron, lane, at);
+      is_silenced_[neuron * lanes_ + lane] = true;
     }
   }
 }
 
 void SilencedCopies::hold(std::size_t neuron, std::size_t lane, double at) {
+  if (policy_.readout_) return held_.push_back({lane, {neuron, at}});
   const std::size_t flag = policy_.front_.width(policy_.handed_over_) + neuron;
   const std::span<double> input = back_.values(Graph::kInputNode);
   input[flag * lanes_ + lane] = 1;
@@ -144,7 +185,8 @@ void SilencedCopies::hold(std::size_t neuron, std::size_t lane, double at) {
 }
 
 void SilencedCopies::impose(std::size_t neuron, double response) {
-  for (std::size_t lane = 0; lane < lanes_; ++lane) {
+  imposed_[neuron] = response;
+  for (std::size_t lane = 0; !policy_.readout_ && lane < lanes_; ++lane) {
     if (!is_silenced_[neuron * lanes_ + lane]) hold(neuron, lane, response);
   }
 }
@@ -157,23 +199,64 @@ void SilencedCopies::load(Columns states, std::size_t rows) {
 
 void SilencedCopies::run_front(std::size_t first_row) {
   const std::size_t count = std::min(kFrontRows, rows_ - first_row);
-  for (std::size_t s = 0; s < states_.size(); ++s) {
-    std::ranges::copy(std::span(states_[s]).subspan(first_row, count),
-                      front_.values(Graph::kInputNode).subspan(s * kFrontRows).begin());
-  }
-  front_.forward();
+  std::visit(
+      [&](auto& tape) {
+        for (std::size_t s = 0; s < states_.size(); ++s)
+          std::copy_n(&states_[s][first_row], count, &tape.values(Graph::kInputNode)[s * kFrontRows]);
+        tape.forward();
+      },
+      front_);
   front_row_ = first_row;
+}
+
+/// From the responses that the front gave, to those that are imposed or held.
+void SilencedCopies::move_readout() {
+  const SplitPolicy::Readout& readout = policy_.readout_.value();
+  const std::span<double> responses = std::span(from_front_).last(policy_.neurons());
+  double* const outputs = &back_.values(Graph::kInputNode)[readout.offset * lanes_];
+  for (std::size_t n = 0; n < responses.size(); ++n) {
+    const std::optional<double> imposed = imposed_[n];
+    if (!imposed) continue;
+    const double change = *imposed - std::exchange(responses[n], *imposed);
+    for (std::size_t o = 0; o < readout.width; ++o)
+      from_front_[readout.offset + o] += change * readout.weights[n * readout.width + o];
+  }
+  for (std::size_t o = 0; o < readout.width; ++o)
+    std::fill_n(outputs + o * lanes_, lanes_, from_front_[readout.offset + o]);
+  for (const auto& [lane, silenced] : held_) {
+    const auto& [neuron, at] = silenced;
+    const double change = at - responses[neuron];
+    const double* const weights = &readout.weights[neuron * readout.width];
+    for (std::size_t o = 0; o < readout.width; ++o) outputs[o * lanes_ + lane] += change * weights[o];
+  }
 }
 
 void SilencedCopies::step(std::size_t row) {
   const std::size_t place = row % kFrontRows;
-  if (!states_.empty() && front_row_ != row - place) run_front(row - place);
-  const std::span<const double> handed_over = front_.values(policy_.handed_over_);
+  if (states_.empty() ? !front_row_ : front_row_ != row - place) run_front(row - place);
+  from_front_.clear();
+  const auto take = [&](NodeId node) {
+    std::visit(
+        [&](auto& tape) {
+          const auto values = tape.values(node);
+          for (std::size_t at = place; at < values.size(); at += kFrontRows) from_front_.push_back(values[at]);
+        },
+        front_);
+  };
+  take(policy_.handed_over_);
   const std::span<double> input = back_.values(Graph::kInputNode);
-  for (std::size_t i = 0; i < handed_over.size() / kFrontRows; ++i)
-    std::ranges::fill(input.subspan(i * lanes_, lanes_), handed_over[i * kFrontRows + place]);
+  for (std::size_t i = 0; i < from_front_.size(); ++i) std::fill_n(&input[i * lanes_], lanes_, from_front_[i]);
+  if (policy_.readout_) {
+    take(policy_.readout_->responses);
+    move_readout();
+  }
   back_.forward();
   back_.advance();
+}
+
+double SilencedCopies::response(std::size_t neuron) {
+  return policy_.readout_ ? std::span(from_front_).last(policy_.neurons())[neuron]
+                          : value(policy_.responses_[neuron], 0);
 }
 
 std::vector<double> SilencedCopies::output_of_lane(std::size_t lane) {

@@ -2,8 +2,10 @@
 
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
+#include "lib/network/tape.hpp"
 #include "lib/policy/policy.hpp"
 
 /// What a policy would have done on recorded states, had some of its neurons been silent.
@@ -16,17 +18,29 @@ class SplitPolicy {
   /// `observation` is the node of `observer` that feeds the policy. The observer's inputs are the states.
   SplitPolicy(const Policy& policy, const Graph& observer, NodeId observation);
 
-  [[nodiscard]] std::size_t neurons() const { return responses_.size(); }
+  [[nodiscard]] std::size_t neurons() const { return neurons_; }
   [[nodiscard]] std::size_t outputs() const { return back_.width(action_); }
 
  private:
   friend class SilencedCopies;
 
+  /// Where one linear map is all that reads the neurons, the front computes it too. Holding a neuron then adds a
+  /// multiple of its weights to that, which spares each copy the whole product.
+  struct Readout {
+    NodeId responses = 0;    ///< of the front
+    std::size_t offset = 0;  ///< among what is handed over
+    std::size_t width = 0;
+    std::vector<double> weights;  ///< by neuron, then output
+  };
+
   void build_back(const Policy& policy, const std::vector<bool>& in_back, const std::vector<NodeId>& handed_over);
 
+  std::size_t neurons_;
   Graph front_;
   NodeId handed_over_ = 0;
-  /// Its input is what the front hands over, a flag for each neuron, a value for each, and a zero.
+  std::optional<Readout> readout_;
+  /// Its input is what the front hands over and, without a readout, a flag for each neuron, a value for each, and a
+  /// zero.
   Graph back_;
   NodeId action_ = 0;
   std::vector<Slot> responses_;
@@ -51,9 +65,11 @@ class SilencedCopies {
   void step(std::size_t row);
 
   /// Of the intact policy.
-  [[nodiscard]] double response(std::size_t neuron) { return value(policy_.responses_[neuron], 0); }
+  [[nodiscard]] double response(std::size_t neuron);
   [[nodiscard]] std::vector<double> intact_output() { return output_of_lane(0); }
   [[nodiscard]] std::vector<double> silenced_output(std::size_t set) { return output_of_lane(set + 1); }
+  /// For each output, the intact policy's value and then each copy's.
+  [[nodiscard]] std::span<const double> outputs() { return back_.values(policy_.action_); }
 
   /// Of all copies. Zeros start an episode.
   [[nodiscard]] std::span<double> memory() { return back_.values(Graph::kMemoryNode); }
@@ -67,11 +83,17 @@ class SilencedCopies {
   [[nodiscard]] std::vector<double> output_of_lane(std::size_t lane);
   void hold(std::size_t neuron, std::size_t lane, double at);
   void run_front(std::size_t first_row);
+  void move_readout();
 
   const SplitPolicy& policy_;
   std::size_t lanes_;
-  Tape<double> front_;
+  AnyTape front_;
   Tape<double> back_;
+  /// At this step. With a readout, the responses follow what is handed over.
+  std::vector<double> from_front_;
+  /// With a readout: each silenced neuron with its lane, and the responses that are imposed.
+  std::vector<std::pair<std::size_t, Silenced>> held_;
+  std::vector<std::optional<double>> imposed_;
   std::vector<bool> is_silenced_;  ///< by neuron, then lane
   Columns states_;
   std::size_t rows_ = 0;

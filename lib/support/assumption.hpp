@@ -23,7 +23,7 @@ struct Assumption {
     kLayer,        ///< which layer a program's neurons are of
     kAxis,         ///< an axis of a model that is taken as 1, or as a batch
     kNoise,        ///< sampling that is taken out of a policy
-    kModel,        ///< the simulator's model is not the one that the policy was trained on
+    kModel,        ///< what a drafted plant says of the robot's model
     kNormaliser,   ///< a normaliser may be missing in front of the policy
     kRange,        ///< a range that is taken from a log
     kDriver,       ///< that the policy drove a log whose actions it does not reproduce

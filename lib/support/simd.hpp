@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
+#include <span>
 
 /// The binary targets the baseline instruction set, and Highway finds the widest that the processor has. A kernel that
 /// needs vector operations by name is written once with Highway's (see simd_targets.hpp). A plain loop is written once
@@ -48,6 +51,14 @@ template <typename Body>
   if (simd::kWidest == simd::Vectors::kAvx2) return simd::run_with_avx2(body);
 #endif
   return simd::run_with_baseline(body);
+}
+
+inline bool are_finite(std::span<const double> values) {
+  return with_widest_vectors([values] {
+    std::size_t finite = 0;
+    for (const double value : values) finite += std::abs(value) <= std::numeric_limits<double>::max() ? 1 : 0;
+    return finite == values.size();
+  });
 }
 
 /// Calls `take(lane, i)` for each i below `count`, dealing them to the lanes in turn. Running results that are kept for

@@ -43,6 +43,7 @@ class ThinnedStream {
   }
 
   [[nodiscard]] const std::vector<Item>& items() const { return items_; }
+  [[nodiscard]] std::uint64_t seen() const { return seen_; }
   /// The last item may stand for fewer.
   [[nodiscard]] std::uint64_t stride() const { return stride_; }
 

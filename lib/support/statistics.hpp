@@ -5,6 +5,7 @@
 #include <cmath>
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "lib/support/simd.hpp"
@@ -52,11 +53,17 @@ struct RunningMoments {
   }
 };
 
+/// The value that a sort would put at this position. It reorders them.
+inline double value_at_rank(std::span<double> values, std::size_t rank) {
+  std::ranges::nth_element(values, values.begin() + static_cast<std::ptrdiff_t>(rank));
+  return values[rank];
+}
+
 /// Nothing if there are none.
 inline std::optional<double> median_of(std::vector<double> values) {
   if (values.empty()) return std::nullopt;
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+  const double lower = value_at_rank(values, (values.size() - 1) / 2);
+  return (lower + value_at_rank(values, values.size() / 2)) / 2;
 }
 
 }  // namespace lpcheck

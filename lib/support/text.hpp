@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
@@ -54,5 +55,7 @@ std::string literal_list(std::vector<std::string> names);
 std::string with_commas(std::uint64_t count);
 /// "1 rule", "2 rules".
 std::string counted(std::uint64_t count, std::string_view noun);
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words);
 
 }  // namespace lpcheck

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "lib/support/error.hpp"
+#include "lib/support/simd.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck {
@@ -49,8 +50,11 @@ Chunk slice_chunk(std::size_t begin, std::size_t end, const Selection& selection
   Chunk chunk{.span = end - begin};
   chunk.places.resize(end - begin);
   std::iota(chunk.places.begin(), chunk.places.end(), 0);
+  chunk.columns.reserve(selection.numbers.size());
   for (const std::size_t column : selection.numbers) {
-    for (double& value : chunk.columns.emplace_back(slice(column, begin, end))) {
+    std::vector<double>& values = chunk.columns.emplace_back(slice(column, begin, end));
+    if (are_finite(values)) continue;
+    for (double& value : values) {
       if (std::isfinite(value)) continue;
       value = std::isinf(value) ? kInfiniteValue : std::numeric_limits<double>::quiet_NaN();
       chunk.has_missing = true;
@@ -89,14 +93,23 @@ Table::Reader MemoryTable::open(const Selection& selection) {
     return std::vector<double>(values_[column].data() + begin, values_[column].data() + end);
   };
   return read_in_slices(
-      values_.empty() ? 0 : values_.front().size(),
+      values_.empty() ? 0 : values_.front().size(), selection,
       [selection, slice](std::size_t begin, std::size_t end) { return slice_chunk(begin, end, selection, slice); });
 }
 
-Table::Reader read_in_slices(std::size_t rows, std::function<Chunk(std::size_t begin, std::size_t end)> chunk) {
-  return [rows, chunk = std::move(chunk), next = std::size_t{0}]() mutable -> Table::Parser {
+std::size_t rows_per_slice(std::size_t columns) {
+  constexpr std::size_t kMostValues = std::size_t{1} << 20U;
+  // A network runs on this many at once.
+  constexpr std::size_t kFewestRows = 32;
+  return std::clamp(std::bit_floor(kMostValues / std::max<std::size_t>(columns, 1)), kFewestRows, kSliceRows);
+}
+
+Table::Reader read_in_slices(std::size_t rows, const Selection& selection,
+                             std::function<Chunk(std::size_t begin, std::size_t end)> chunk) {
+  return [rows, step = rows_per_slice(selection.numbers.size()), chunk = std::move(chunk),
+          next = std::size_t{0}]() mutable -> Table::Parser {
     if (next == rows) return {};
-    const std::size_t begin = std::exchange(next, std::min(rows, next + kSliceRows));
+    const std::size_t begin = std::exchange(next, std::min(rows, next + step));
     return [=, end = next] { return chunk(begin, end); };
   };
 }

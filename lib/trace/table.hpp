@@ -153,7 +153,10 @@ using TextSlice = std::function<std::vector<std::string>(std::size_t column, std
 Chunk slice_chunk(std::size_t begin, std::size_t end, const Selection& selection, const ColumnSlice& slice,
                   const TextSlice& text_slice = {});
 inline constexpr std::size_t kSliceRows = 2048;
+/// The rows of a chunk with so many columns. Frames of a camera take fewer, or a chunk would take gigabytes.
+std::size_t rows_per_slice(std::size_t columns);
 /// The reader of a table in memory.
-Table::Reader read_in_slices(std::size_t rows, std::function<Chunk(std::size_t begin, std::size_t end)> chunk);
+Table::Reader read_in_slices(std::size_t rows, const Selection& selection,
+                             std::function<Chunk(std::size_t begin, std::size_t end)> chunk);
 
 }  // namespace lpcheck

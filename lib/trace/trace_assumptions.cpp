@@ -31,7 +31,8 @@ std::vector<Assumption> Trace::assumptions() const {
     std::ranges::move(table->assumptions(), std::back_inserter(all));
     for (const std::string& column : table->columns()) {
       const std::optional<Assumption::Kind> kind = stored_kind(column);
-      if (!kind) continue;
+      // A job that reads its own recording has said this already.
+      if (!kind || std::ranges::count(open_among(AssumptionLog::so_far()), *kind, &Assumption::kind) > 0) continue;
       all.push_back({*kind, std::string(usual_flag(*kind)),
                      fmt::format("{}: its column {} shows that it was recorded while an assumption ({}) was open; "
                                  "record it again with {}",

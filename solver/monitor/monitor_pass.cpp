@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/interpret/calibration.hpp"
+#include "lib/model/runner.hpp"
 #include "solver/monitor/conflicting_pairs.hpp"
 
 namespace lpcheck {
@@ -57,11 +58,7 @@ std::vector<RewardTally> MonitorPass::episode_rewards() const {
   return seen;
 }
 
-std::size_t MonitorPass::column_for(const std::string& name) {
-  const auto position = static_cast<std::size_t>(std::ranges::find(columns_, name) - columns_.begin());
-  if (position == columns_.size()) columns_.push_back(name);
-  return position;
-}
+std::size_t MonitorPass::column_for(const std::string& name) { return place_columns({&name, 1}, columns_).front(); }
 
 /// A trace with only some of the states is more likely misspelt than meant to have none, so all are then required.
 void MonitorPass::choose_state_columns() {

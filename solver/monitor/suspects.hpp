@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "lib/model/runner.hpp"
-#include "lib/monitor/row_sample.hpp"
+#include "lib/support/row_sample.hpp"
 #include "solver/monitor/monitor.hpp"
 
 namespace lpcheck {

@@ -32,13 +32,9 @@ Explainer::Explainer(Analysis& analysis, std::optional<ResolveEffort> resolve)
 
 std::uint64_t Explainer::conflicting_pairs(const RuleSet& rules) {
   RuleJudge& judge = analysis_.judge();
-  std::ignore = judge.pairs();
-  std::uint64_t pairs = 0;
+  std::uint64_t pairs = judge.clashes_among(rules);
   std::size_t others = analysis_.program().neurons.size();
-  for (std::size_t i = 0; i < rules.size(); ++i) {
-    if (judge.alone(rules[i]) == Verdict::kUnsat) pairs += --others;
-    for (std::size_t j = i + 1; j < rules.size(); ++j) pairs += judge.clash(rules[i], rules[j]) ? 1 : 0;
-  }
+  for (const RuleNumber rule : rules) pairs += judge.alone(rule) == Verdict::kUnsat ? --others : 0;
   return pairs;
 }
 

@@ -15,7 +15,7 @@ RuleAssessment assess_rules(const Assessor& assessor, const Policy& policy, cons
                             const Steps& fitted_on) {
   const std::vector<Slot> slots = response_slots(policy);
   const auto recorded = [&](const Steps& some) {
-    const Rows responses = evaluate_slots(policy.graph, slots, some.observations);
+    const Rows responses = evaluate_slots(policy.graph, slots, some.observations, Numbers::kOwn);
     return FilteredTrace{Trace({as_table("the episodes", assessor.state_names, some, responses)})};
   };
   Dataset data = Dataset::load(recorded(fitted_on).trace, assessor.state_names, numbered_names("z", slots.size()));

@@ -115,13 +115,23 @@ bool RuleJudge::are_boxes(const RuleSet& rules) const {
 
 /// The empty rule or conflicting pair that deletion in source order leaves; none if there is neither.
 RuleSet RuleJudge::last_small_core(const RuleSet& rules) const {
-  for (std::size_t i = rules.size(); i-- > 0;) {
+  Bits later(refs_.size());
+  for (std::size_t i = rules.size(); i-- > 0; later.set(rules[i])) {
     if (alone(rules[i]) == Verdict::kUnsat) return {rules[i]};
-    for (std::size_t j = rules.size() - 1; j > i; --j) {
-      if (clash(rules[i], rules[j])) return {rules[i], rules[j]};
-    }
+    if (clashes_[rules[i]].count_both(later) == 0) continue;
+    return {rules[i],
+            *std::find_if(rules.rbegin(), rules.rend(), [&](RuleNumber other) { return clash(rules[i], other); })};
   }
   return {};
+}
+
+std::uint64_t RuleJudge::clashes_among(const RuleSet& rules) {
+  std::ignore = pairs();
+  Bits all(refs_.size());
+  for (const RuleNumber rule : rules) all.set(rule);
+  std::uint64_t twice = 0;
+  for (const RuleNumber rule : rules) twice += clashes_[rule].count_both(all);
+  return twice / 2;
 }
 
 Verdict RuleJudge::decide(const RuleSet& rules) {

@@ -39,6 +39,8 @@ class RuleJudge : public ConflictJudge {
   [[nodiscard]] Verdict both(RuleNumber a, RuleNumber b);
   /// Whether pairs() lists the two as conflicting.
   [[nodiscard]] bool clash(RuleNumber a, RuleNumber b) const { return clashes_[a].test(b); }
+  /// How many of their pairs it lists so.
+  [[nodiscard]] std::uint64_t clashes_among(const RuleSet& rules);
   /// Proved equivalent to the rule; nothing if the budget ran out.
   [[nodiscard]] const std::optional<Formula>& reduced(RuleNumber rule) const { return reduced_[rule]; }
   /// The conjunction of rules that do not conflict, reduced.

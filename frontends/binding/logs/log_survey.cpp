@@ -9,6 +9,7 @@
 #include "frontends/formats/traces/fields.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/interrupt.hpp"
+#include "lib/support/parallel.hpp"
 #include "lib/support/text.hpp"
 #include "lib/trace/episode_ledger.hpp"
 
@@ -56,24 +57,42 @@ class TableSurveyor {
     std::ranges::move(table_.notes(), std::back_inserter(survey_.notes));
     std::ranges::for_each(table_.left_out(), [&](const std::string& part) { leave_out(part); });
     const Table::Reader reader = table_.open(selection_);
-    while (const Table::Parser parser = reader()) {
-      InterruptScope::poll();
-      const Chunk chunk = parser();
-      add(chunk);
-      if (chunk.fault) {
-        if (survey_.columns.empty()) refuse("{}: {}", table_.where(place_ + chunk.fault->place), chunk.fault->cause);
-        survey_.gaps.push_back(fmt::format("{}: {}. Nothing below it was read.",
-                                           table_.where(place_ + chunk.fault->place), chunk.fault->cause));
-        break;
-      }
-      place_ += chunk.span;
-    }
+    for (bool goes_on = true; goes_on;) goes_on = add_next_chunks(reader);
     add_gaps();
   }
 
  private:
   void leave_out(const std::string& part) {
     if (std::ranges::count(survey_.left_out, part) == 0) survey_.left_out.push_back(part);
+  }
+
+  /// Whether there may be more.
+  bool add_next_chunks(const Table::Reader& reader) {
+    InterruptScope::poll();
+    const std::size_t most = 4 * thread_count();
+    std::vector<Table::Parser> parsers;
+    while (parsers.size() < most && parsers.emplace_back(reader())) {
+    }
+    const bool has_ended = !parsers.back();
+    if (has_ended) parsers.pop_back();
+    std::vector<Chunk> chunks(parsers.size());
+    parallel_for(chunks.size(), [&](std::size_t i) { chunks[i] = parsers[i](); });
+    const auto faulty = std::ranges::find_if(chunks, [](const Chunk& chunk) { return chunk.fault.has_value(); });
+    if (faulty != chunks.end()) chunks.erase(faulty + 1, chunks.end());
+    parallel_for(read_.size(), [&](std::size_t c) {
+      for (const Chunk& chunk : chunks) add_values(chunk.columns[c], survey_.columns[read_[c]]);
+    });
+    for (const Chunk& chunk : chunks) {
+      add(chunk);
+      if (chunk.fault) {
+        const std::string fault = fmt::format("{}: {}", table_.where(place_ + chunk.fault->place), chunk.fault->cause);
+        if (survey_.columns.empty()) throw InputError(fault);
+        survey_.gaps.push_back(fault + ". Nothing below it was read.");
+        return false;
+      }
+      place_ += chunk.span;
+    }
+    return !has_ended;
   }
 
   void add(const Chunk& chunk) {
@@ -84,7 +103,6 @@ class TableSurveyor {
       survey_.gaps.push_back(
           fmt::format("{}: {}.", table_.where(place_ + chunk.tolerated_text->place), chunk.tolerated_text->cause));
     survey_.rows += chunk.places.size();
-    for (std::size_t c = 0; c < read_.size(); ++c) add_values(chunk.columns[c], survey_.columns[read_[c]]);
     for_each_episode_run(chunk, [&](const std::string& name, std::size_t begin, std::size_t end) {
       if (survey_.has_episodes && name.empty()) return;
       const std::size_t episode = ledger_.find_or_add(name, name);
@@ -104,15 +122,20 @@ class TableSurveyor {
   }
 
   static void add_values(const std::vector<double>& values, LogSurvey::Column& column) {
+    double low = column.low;
+    double high = column.high;
+    std::size_t missing = 0;
+    std::size_t flags = 0;
     for (const double value : values) {
-      if (std::isnan(value)) {
-        ++column.missing;
-        continue;
-      }
-      column.low = std::min(column.low, value);
-      column.high = std::max(column.high, value);
-      column.is_flag = column.is_flag && (value == 0 || value == 1);
+      // A comparison with NaN is false, so these pass over it.
+      low = std::min(low, value);
+      high = std::max(high, value);
+      missing += std::isnan(value) ? 1 : 0;
+      flags += value == 0 || value == 1 ? 1 : 0;
     }
+    std::tie(column.low, column.high) = std::pair(low, high);
+    column.missing += missing;
+    column.is_flag = column.is_flag && flags + missing == values.size();
   }
 
   void add_steps(const Chunk& chunk, std::size_t begin, std::size_t end, std::size_t episode) {

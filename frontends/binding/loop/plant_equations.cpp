@@ -124,6 +124,8 @@ reach::Expr PlantEquations::named(const syntax::Token& name) {
   if (std::ranges::count(lets_, name.text) > 0)
     throw syntax::Fault(name.offset, fmt::format("{} is used before its \"let\" defines it", print_name(name.text)));
   if (outputs_.empty() && name.text == "a0") throw syntax::Fault(name.offset, "this names an action; give --policy");
+  if (name.text == "pi")
+    throw syntax::Fault(name.offset, "equations have exact numbers; define it, as in let pi = 3.14159265");
   std::vector<std::string> known = responses_;
   for (const auto& entry : plant_.names) known.push_back(entry.first);
   throw syntax::Fault(name.offset, fmt::format("unknown name {}{}", quote(name.text), suggestion(name.text, known)));

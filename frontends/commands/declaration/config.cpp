@@ -56,6 +56,9 @@ std::vector<std::string> apply_config(const std::string& path, Options& options)
   }
   std::vector<std::string> found;
   for (const Setting& setting : load_config(path)) {
+    if (std::ranges::count(keys, setting.name) == 0 && setting.name == "policy")
+      refuse("{}: only a file named lpcheck.toml is a project with a policy; give each project a folder",
+             setting.place);
     if (std::ranges::count(keys, setting.name) == 0)
       refuse("{}: unknown key {}{}", setting.place, quote(setting.key), suggestion(setting.name, keys));
     found.push_back(setting.name);

@@ -86,9 +86,9 @@ Project ProjectJob::project(const Console& console) const {
   Project made{.network = driven_.policy.load_for(driven_.environment).value(),
                .trace = logs_.trace,
                .plan = driven_.plan,
-               .tolerance = tolerance_.value_or(kToleratedLoss),
-               .method = coverage_.method(options(), extraction_),
-               .check = gated_request()};
+               .tolerance = tolerance_.value_or(kToleratedLoss)};
+  made.method = coverage_.method(options(), extraction_);
+  made.check = gated_request();
   made.method.trees.validate();
   if (!logs_.test.empty()) made.test = logs_.test_source();
   if (logs_.requirements) made.specification = load_specification(*logs_.requirements);

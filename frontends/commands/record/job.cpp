@@ -36,7 +36,7 @@ class RecordJob : public Job {
       return result;
     }
 
-    CsvSink sink(*output_, CsvSink::Assumptions::kKeptOpen);
+    CsvSink sink(*output_);
     const auto summary = std::make_shared<RecordSummary>(record(network, sink));
     sink.commit();
     JobResult result = described(

@@ -142,7 +142,7 @@ class VerifyJob : public Job {
     const std::optional<NetworkRequest> network = policy_.load();
     const std::shared_ptr<OutputFile> page = output_ ? std::make_shared<OutputFile>(*output_) : nullptr;
     std::optional<CsvSink> trajectory;
-    if (trajectory_) trajectory.emplace(*trajectory_, CsvSink::Assumptions::kKeptOpen);
+    if (trajectory_) trajectory.emplace(*trajectory_);
     if (envelope_) std::ignore = OutputFile(*envelope_);
     simulation_.wants_envelopes = envelope_.has_value();
     simulation_.timeout = timeout_;

@@ -15,6 +15,7 @@
 #include "grammar/quiet_protobuf.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
+#include "lib/support/memory.hpp"
 #include "lib/support/text.hpp"
 
 namespace lpcheck::onnx_model {
@@ -170,11 +171,10 @@ std::vector<double> values(const Proto& tensor, const std::optional<std::string>
   const bool is_unsigned = is_float16 || tensor.data_type() == Proto::UINT8 || tensor.data_type() == Proto::UINT16;
   const NpyHeader type{is_unsigned ? 'u' : is_integer_type(tensor.data_type()) ? 'i' : 'f', item_bytes(tensor)};
   const bool external = tensor.data_location() == Proto::EXTERNAL;
-  const std::string raw = external ? external_bytes(tensor, count * type.item_bytes, directory) : tensor.raw_data();
-  std::vector<double> found;
-  found.reserve(raw.size() / type.item_bytes);
-  for (std::size_t at = 0; at + type.item_bytes <= raw.size(); at += type.item_bytes)
-    found.push_back(type.binary_value(&raw[at]));
+  const std::string outside = external ? external_bytes(tensor, count * type.item_bytes, directory) : "";
+  const std::string& raw = external ? outside : tensor.raw_data();
+  std::vector<double> found = long_column<double>(raw.size() / type.item_bytes);
+  type.binary_values(raw.data(), 1, found);
   found.insert(found.end(), tensor.int32_data().begin(), tensor.int32_data().end());
   if (is_float16) std::ranges::transform(found, found.begin(), float16_of_bits);
   found.insert(found.end(), tensor.float_data().begin(), tensor.float_data().end());

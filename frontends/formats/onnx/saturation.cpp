@@ -1,4 +1,5 @@
 #include "frontends/formats/onnx/saturation.hpp"
+#include "lib/support/text.hpp"
 
 #include <algorithm>
 

@@ -8,6 +8,7 @@
 
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
+#include "lib/support/memory.hpp"
 
 namespace lpcheck::tensors {
 namespace {
@@ -53,12 +54,12 @@ struct NamedValues {
 
 /// Adds lists of weights one after another, and gives the first one's offset. If the graph has just these already, it
 /// is theirs, so that every use of a tensor is trained alike. A name that other values have taken gets a number.
-std::size_t stored(Graph& graph, const std::vector<NamedValues>& lists) {
+std::size_t stored(Graph& graph, std::initializer_list<NamedValues> lists) {
   const auto is_stored = [&](const NamedValues& list, const Parameter& parameter) {
     return parameter.name == list.name && parameter.trainable == list.trainable &&
            std::ranges::equal(graph.weights().subspan(parameter.offset, parameter.size), list.values);
   };
-  if (const Parameter* first = lists.front().name.empty() ? nullptr : graph.find_parameter(lists.front().name)) {
+  if (const Parameter* first = lists.begin()->name.empty() ? nullptr : graph.find_parameter(lists.begin()->name)) {
     const std::span<const Parameter> following(first, &graph.parameters().back() + 1);
     if (following.size() >= lists.size() && std::ranges::equal(lists, following.first(lists.size()), is_stored))
       return first->offset;
@@ -153,14 +154,13 @@ Shape common_shape(const Shape& a, const Shape& b) {
 }
 
 Tensor Tensor::of(Shape shape, const std::vector<double>& values, Type type) {
-  Tensor tensor{{}, {}, type};
-  tensor.elements.reserve(values.size());
+  Tensor tensor{{}, room_for<Element>(values.size()), type};
   for (const double value : values) tensor.elements.push_back({std::nullopt, value});
   return std::move(tensor).reshaped(std::move(shape));
 }
 
 Tensor Tensor::of(Shape shape, Signal signal, Type type) {
-  Tensor tensor{{}, {}, type};
+  Tensor tensor{{}, room_for<Element>(signal.width()), type};
   for (std::uint32_t i = 0; i < signal.width(); ++i) tensor.elements.push_back({Slot{signal.node, i}});
   return std::move(tensor).reshaped(std::move(shape));
 }
@@ -171,8 +171,7 @@ bool Tensor::is_constant() const {
 
 std::vector<double> Tensor::values() const {
   if (!is_constant()) refuse("an operand that must be constant depends on the input");
-  std::vector<double> numbers;
-  numbers.reserve(elements.size());
+  std::vector<double> numbers = room_for<double>(elements.size());
   for (const Element& element : elements) numbers.push_back(element.value);
   return numbers;
 }
@@ -190,16 +189,22 @@ Signal Tensor::signal(Graph& graph) const {
   std::vector<NodeId> sources;
   std::map<NodeId, std::uint32_t> start_of;
   std::uint32_t width = 0;
-  for (const Element& element : elements) {
-    if (!element.slot || !start_of.try_emplace(element.slot->node, width).second) continue;
-    sources.push_back(element.slot->node);
-    width += static_cast<std::uint32_t>(graph.width(sources.back()));
+  std::vector<std::uint32_t> indices(elements.size());
+  auto start = start_of.end();
+  for (std::size_t i = 0; i < elements.size(); ++i) {
+    const std::optional<Slot>& slot = elements[i].slot;
+    if (!slot) continue;
+    if (start == start_of.end() || start->first != slot->node) start = start_of.try_emplace(slot->node, width).first;
+    indices[i] = start->second + slot->index;
+    if (sources.size() == start_of.size()) continue;
+    sources.push_back(slot->node);
+    width += static_cast<std::uint32_t>(graph.width(slot->node));
   }
   std::vector<double> constants;
-  std::vector<std::uint32_t> indices;
-  for (const auto& [slot, value] : elements) {
-    indices.push_back(slot ? start_of.at(slot->node) + slot->index : width++);
-    if (!slot) constants.push_back(value);
+  for (std::size_t i = 0; i < elements.size(); ++i) {
+    if (elements[i].slot) continue;
+    indices[i] = width++;
+    constants.push_back(elements[i].value);
   }
   if (!constants.empty()) sources.push_back(graph.constant(constants));
   return Signal{&graph, graph.concat(sources)}.gather(std::move(indices));
@@ -287,8 +292,7 @@ Tensor Tensor::sliced(std::int64_t axis, std::int64_t begin, std::int64_t count)
 }
 
 Tensor Tensor::strided(const Shape& other, const Shape& strides) const {
-  Tensor result{other, {}, type};
-  result.elements.reserve(element_count(other));
+  Tensor result{other, room_for<Element>(element_count(other)), type};
   for (const std::int64_t offset : strided_offsets(other, strides))
     result.elements.push_back(elements[static_cast<std::size_t>(offset)]);
   return result;

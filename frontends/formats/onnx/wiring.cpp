@@ -59,10 +59,6 @@ bool is_weighted(const onnx::NodeProto& node) {
          (body != nullptr && std::ranges::any_of(body->g().node(), is_weighted));
 }
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
 std::vector<std::string> words_of(std::string_view name) {
   std::vector<std::string> words;
   unsigned char before = ' ';

@@ -72,7 +72,6 @@ class OnnxWiring {
 void list_captured_tensors(onnx::GraphProto& graph);
 
 bool is_weighted(const onnx::NodeProto& node);
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words);
 
 /// The words of a name in lower case: `actionStd_0` gives action, std and 0.
 std::vector<std::string> words_of(std::string_view name);

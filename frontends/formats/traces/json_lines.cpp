@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "frontends/formats/traces/episode_flags.hpp"
 #include "frontends/formats/traces/fields.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/limits.hpp"
@@ -79,6 +80,11 @@ class Flattener : public nlohmann::json_sax<Json> {
   }
 
   bool close() {
+    // A vector environment of one logs its reward as [0.5].
+    const Level& level = levels_.back();
+    if (level.next_index == 1 && is_scalar_column(level.prefix) && !fields.empty() &&
+        fields.back().column == level.prefix + '0')
+      fields.back().column = level.prefix;
     levels_.pop_back();
     return true;
   }

@@ -1,7 +1,6 @@
 """Turns Python's own policies and environments, among a command's arguments, into what the library takes."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -55,10 +54,8 @@ def _simulate(command: str, given: dict[str, Any], keys: list[str], outside: Unw
     networks = [given[key] if isinstance(given[key], Network) else _bound(given[key], given) for key in keys]
     # With a log, the names are those of its columns.
     state = given.pop("state", None) if "trace" not in given or callable(given.get("state")) else None
-    simulator = Simulator(outside.env, networks[0], state, _normaliser_to_apply(command, networks, outside.normaliser))
+    simulator = Simulator(outside.env, networks, state, _normaliser_to_apply(command, networks, outside.normaliser))
     given["env"] = simulator.native()
-    for caution in simulator.warnings():
-        warnings.warn(caution, stacklevel=5)
 
 
 def _bound(path: Any, given: dict[str, Any]) -> Network:

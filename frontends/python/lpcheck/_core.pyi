@@ -83,6 +83,7 @@ class Cluster:
 
 class Actor:
     states: list[str]
+    state_names: list[str]
     inputs: list[tuple[str, int]]
     binding: str
     warnings: list[str]

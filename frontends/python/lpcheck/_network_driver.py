@@ -1,4 +1,4 @@
-"""Runs an ONNX or `.policy` network with lpcheck's own evaluator, bound as `certify` would bind it."""
+"""Runs an ONNX or `.policy` network with lpcheck's own evaluator, on the observations of Python's environments."""
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -75,6 +75,15 @@ class NetworkDriver:
                 raise Error(f"the network takes {width} numbers where the observation, {part}, has {sizes[0]}")
             is_one_hot |= dict.fromkeys(group, width != sizes[0])
         return is_one_hot
+
+    def require_order(self, names: list[str]) -> None:
+        """`names` are those of the observation's values, as they are fed."""
+        taken = self._actor.state_names
+        if names != taken and sorted(names) == sorted(taken):
+            raise Error(
+                f"the environment gives {', '.join(names)}, but the network's metadata says that it takes "
+                f"{', '.join(taken)}"
+            )
 
     def inputs_for(self, observation: Any) -> Array:
         if self._is_one_hot == {"": False}:

@@ -99,6 +99,8 @@ def record(
     if normaliser and isinstance(driver, NetworkDriver) and driver.network._normalises():
         normaliser = None
     names = [] if state is None or callable(state) else names_in(state)
+    if isinstance(driver, NetworkDriver):
+        driver.require_order(names)
     evidence = _normalisation.TrainingEvidence(policy, normaliser)
     states: list[dict[str, Any]] = []
     rows = []

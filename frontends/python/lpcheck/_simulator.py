@@ -13,23 +13,27 @@ from ._states import named, names_in, state_columns
 
 
 class Simulator:
-    """Steps `env`, and gives the state and the network's inputs as numbers.
+    """Steps `env`, and gives the state and the networks' inputs as numbers.
 
     `state` is a function as `record` takes it, or names for the network's inputs, or None. `normaliser` is a
     VecNormalize that the network expects before it, or None.
     """
 
-    def __init__(self, env: Any, network: Network, state: Any, normaliser: Any) -> None:
+    def __init__(self, env: Any, networks: list[Network], state: Any, normaliser: Any) -> None:
         self._env, self._normaliser, self._space = env, normaliser, env.action_space
         if not is_discrete(self._space) and not hasattr(self._space, "low"):
             raise Error(f"the actions must be a Box or Discrete, not {self._space}")
-        self._driver = NetworkDriver(network, env)
+        drivers = [NetworkDriver(network, env) for network in networks]
+        self._driver = drivers[0]
         self._state = state if callable(state) else None
         observation, _ = env.reset(seed=0)
         self._inputs = len(self._driver.inputs_for(observation))
         # A network that is fed or scaled wrongly earns a return that says nothing of it.
-        if self._driver.guesses:
-            raise Error(". ".join(self._driver.guesses))
+        for driver in drivers:
+            if not driver.states:
+                driver.inputs_for(observation)
+            if driver.guesses:
+                raise Error(". ".join(driver.guesses))
         self._names = list(self._columns(observation))
         if state is not None and not callable(state):
             self._names = list(named(np.zeros(self._inputs), names_in(state)))
@@ -59,9 +63,6 @@ class Simulator:
             action = np.array(numbers, self._space.dtype).reshape(self._space.shape)
         observation, reward, terminated, truncated, _ = self._env.step(action)
         return self._step_of(observation, float(reward), bool(terminated or truncated))
-
-    def warnings(self) -> list[str]:
-        return self._driver.warnings()
 
     def native(self) -> _core.Environment:
         name = getattr(getattr(self._env, "spec", None), "id", "the environment")

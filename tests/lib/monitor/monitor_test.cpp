@@ -9,10 +9,10 @@
 #include "lib/monitor/event_forecast.hpp"
 #include "lib/monitor/replay.hpp"
 #include "lib/monitor/reward_model.hpp"
-#include "lib/monitor/row_sample.hpp"
 #include "lib/monitor/scorer.hpp"
 #include "lib/monitor/timeline.hpp"
 #include "lib/support/random.hpp"
+#include "lib/support/row_sample.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/property.hpp"
 

@@ -99,21 +99,24 @@ bool NpyHeader::holds_numbers() const {
          (kind != 'f' || item_bytes >= 2);
 }
 
-double NpyHeader::number(const char* item) const {
-  const double value = binary_value(item);
-  return kind == 'f' && item_bytes <= 4 ? widen_logged(static_cast<float>(value)) : value;
+void NpyHeader::binary_values(const char* first, std::size_t stride, std::span<double> values) const {
+  const auto read_as = [&]<typename Item>(Item item) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      std::memcpy(&item, first + i * stride * sizeof(item), sizeof(item));
+      values[i] = static_cast<double>(item);
+    }
+  };
+  const bool is_native = big_endian == (std::endian::native == std::endian::big);
+  if (kind == 'u' && item_bytes == 1) return read_as(std::uint8_t());
+  if (is_native && kind == 'f' && item_bytes == sizeof(float)) return read_as(float());
+  if (is_native && kind == 'f' && item_bytes == sizeof(double)) return read_as(double());
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = binary_value(first + i * stride * item_bytes);
 }
 
 void NpyHeader::numbers(const char* first, std::size_t stride, std::span<double> values) const {
-  if (kind == 'f' && item_bytes == sizeof(float) && big_endian == (std::endian::native == std::endian::big)) {
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      float value = 0;
-      std::memcpy(&value, first + i * stride * sizeof(value), sizeof(value));
-      values[i] = widen_logged(value);
-    }
-    return;
-  }
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = number(first + i * stride * item_bytes);
+  binary_values(first, stride, values);
+  if (kind != 'f' || item_bytes > sizeof(float)) return;
+  for (double& value : values) value = widen_logged(static_cast<float>(value));
 }
 
 double NpyHeader::binary_value(const char* item) const {

@@ -25,9 +25,9 @@ struct NpyHeader {
   [[nodiscard]] bool holds_text() const { return kind == 'U' || kind == 'S'; }
   [[nodiscard]] bool holds_integers() const { return kind == 'i' || kind == 'u'; }
   [[nodiscard]] double binary_value(const char* item) const;
-  /// A float32 stands for its own shortest decimal, as it would in a CSV file.
-  [[nodiscard]] double number(const char* item) const;
   /// The same for as many items as there are values, which lie `stride` items apart.
+  void binary_values(const char* first, std::size_t stride, std::span<double> values) const;
+  /// Here a float32 stands for its own shortest decimal, as it would in a CSV file.
   void numbers(const char* first, std::size_t stride, std::span<double> values) const;
   /// A string, or all the digits of an integer.
   [[nodiscard]] std::string text(const char* item) const;

@@ -78,8 +78,11 @@ class NpzTable : public Table {
       const NumpyLayout::Array& array = layout_.arrays[column.array];
       streams[column.array] = {items_of(archive, array), archive.place(array.name)};
     }
-    return [this, selection, streams = std::move(streams), next = std::size_t{0}]() mutable -> Parser {
-      const std::size_t begin = std::exchange(next, std::min(rows_, next + kSliceRows));
+    std::size_t width = 0;
+    for (const auto& entry : streams) width += layout_.arrays[entry.first].fit.width;
+    return [this, shared = std::make_shared<const Selection>(selection), streams = std::move(streams),
+            step = rows_per_slice(width), next = std::size_t{0}]() mutable -> Parser {
+      const std::size_t begin = std::exchange(next, std::min(rows_, next + step));
       std::map<std::size_t, std::string> data;
       for (const auto& [index, source] : streams) {
         const NumpyLayout::Array& array = layout_.arrays[index];
@@ -88,13 +91,13 @@ class NpzTable : public Table {
         if (next == rows_) expect_end(source.first, source.second);
       }
       if (begin == next) return {};
-      return [this, selection, data = std::move(data), begin, end = next] {
+      return [this, shared, data = std::move(data), begin, end = next] {
         return slice_chunk(
-            begin, end, selection,
+            begin, end, *shared,
             [&](std::size_t column, std::size_t from, std::size_t to) {
               const NumpyLayout::Column& laid = layout_.columns[column];
               if (laid.kind == NumpyLayout::Column::Kind::kStored && layout_.arrays[laid.array].header.holds_text())
-                return numbers_in_strings(texts(laid, data, to - from), *this, column, selection);
+                return numbers_in_strings(texts(laid, data, to - from), *this, column, *shared);
               return values(laid, data, from, to);
             },
             [&](std::size_t column, std::size_t from, std::size_t to) {

@@ -171,3 +171,61 @@ def test_a_rare_large_gap_is_not_close():
     run(*INIT, "--state", "x,v")
     save_network("policy.onnx", new)
     assert result("run", code=None)["accepted"]["status"] == "undecided"
+
+
+def test_short_episodes_do_not_save_a_broken_policy_its_costs():
+    run(*INIT, *OBSERVATION)
+    alter(BROKEN["random"])
+    drive("driven.csv", 1)
+    pd.read_csv("driven.csv").query("step < 10").to_csv("cut.csv", index=False)
+    found = result("run", "--test", "cut.csv", code=None)["accepted"]
+    assert found["status"] == "undecided"
+    assert found["return"]["now"] > found["return"]["accepted"] and "0.05 times as long" in found["reason"]
+
+
+def test_only_the_log_that_was_there_at_the_acceptance_may_have_another_driver():
+    drive("log.csv", 0)
+    run(*INIT, *OBSERVATION)
+    alter(scale_actions(1.15))
+    run("accept")
+    run("run")
+    run("accept")
+    run("run")
+    pd.read_csv("log.csv").eval("a0 = -a0").to_csv("negated.csv", index=False)
+    assert "does not match" in run("run", "--trace", "negated.csv", code=1).stdout
+
+
+def test_rules_over_exchanged_states_are_another_policy(tmp_path):
+    rules = "state x\nstate y\npolicy {\naction a0 in [-9, 9]\nif x <= 0\na0 = 1 - x\nelse\na0 = 0.1 * y\n}\n"
+    write(tmp_path / "rules.lp", rules)
+    states = pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 2)), columns=["x", "y"])
+    states.assign(episode=states.index // 50).to_csv("states.csv", index=False)
+    run("init", "--policy", "rules.lp", "--trace", "states.csv", "--ci", "none")
+    assert standing(code=0) == ("pass", "actions")
+    write(tmp_path / "rules.lp", rules.translate(str.maketrans("xy", "yx")).replace("policx", "policy"))
+    assert standing(code=None) == ("undecided", "none")
+
+
+@pytest.mark.parametrize(
+    "name, damage, cause",
+    [
+        ("program.lp", lambda text: "<<<<<<< HEAD\n" + text, "program.lp:1"),
+        ("program.lp", lambda _: "", "no neurons"),
+        ("accepted.json", lambda text: text.replace('"measures": {', '"measures": {"lost": null,'), "damaged"),
+        ("policy.onnx", lambda _: "version https://git-lfs.github.com/spec/v1\nsize 9\n", "git lfs pull"),
+    ],
+)
+def test_a_damaged_folder_is_named_and_does_not_crash(name, damage, cause, tmp_path):
+    run(*INIT, *OBSERVATION)
+    path = tmp_path / "accepted" / name
+    write(path, damage(path.read_text(errors="replace")))
+    assert cause in refusal("run")
+
+
+def test_what_run_and_record_write_keeps_a_guess_open(tmp_path):
+    drive("log.csv", 0)
+    run("record", "policy.onnx", "--trace", "log.csv", "--observation", "sin(theta),cos(theta),theta_dot", "-o", "o")
+    assert "assumed_driver" in pd.read_csv("o")
+    save_network("squashed.onnx", [(np.eye(3), np.zeros(3), "Tanh"), (np.ones((1, 3)), [0], "Tanh")])
+    run("run", "squashed.onnx", "--env", "pendulum", "--episodes", 5, "-o", "results", code=3)
+    assert "assumed_action_scale" in pd.read_csv("results/test.csv")

@@ -4,9 +4,11 @@ import shutil
 import sys
 
 import numpy as np
+import onnx
 import pandas as pd
 import pytest
 from support import has_mujoco, refusal, result, run, write
+from support.networks import save_network
 from support.robots import steered_puck, steering
 
 needs_mujoco = pytest.mark.skipif(not has_mujoco(), reason="this build has no MuJoCo")
@@ -32,6 +34,18 @@ class Chase:
 
 def make():
     return Chase()
+
+def thrust():
+    env = Chase()
+    env.action_space = box(1)
+    env.action_space.low[1] = 0
+    return env
+
+def costly():
+    env = Chase()
+    step = env.step
+    env.step = lambda action: (step(action)[0], -1 - abs(env.left[0]), abs(env.left[0]) > 1, env.steps == 10, {})
+    return env
 
 def broken():
     env = Chase()
@@ -159,3 +173,23 @@ def test_a_repair_that_makes_the_robot_fail_does_not_pass(limit, code, folder):
     assert found["before"]["failures"] == 0 and (found["after"]["failures"] > 0) == bool(code)
     assert [goal["name"] for goal in found["goals"] if goal["status"] != "pass"] == ["failures"] * code
     assert "episodes that fail" in run("repair", "good.onnx", *options, code=code).stdout
+
+
+def test_a_tanh_needs_a_scale_unless_each_action_has_its_range(folder):
+    save_network("squashed.onnx", [(np.eye(2), [0, 0], "Tanh"), (np.eye(2), [0, 0], "Tanh")])
+    found = result("run", "squashed.onnx", "--env", "chase.py:thrust", "--min-return", -99, "-o", "results", code=3)
+    assert [each["kind"] for each in found["assumptions"]] == ["action-scale"]
+
+
+def test_an_early_failure_is_no_saving(folder):
+    run("accept", "good.onnx", "--env", "chase.py:costly", "--accepted", "accepted")
+    found = result("run", "backwards.onnx", "--env", "chase.py:costly", "--accepted", "accepted", "-o", "out", code=3)
+    assert found["accepted"]["return"]["now"] > found["accepted"]["return"]["accepted"]
+
+
+def test_a_bundled_task_does_not_override_the_models_order_of_states(folder):
+    network = onnx.load(save_network("named.onnx", [(np.eye(4), np.zeros(4), "Relu"), (np.eye(4)[:2], [0, 0], None)]))
+    onnx.helper.set_model_props(network, {"state_names": "theta,theta_dot,x,x_dot"})
+    onnx.save(network, "named.onnx")
+    spec = write(folder / "spec.lp", "state x\nstate x_dot\nstate theta\nstate theta_dot\nrequire any: a0 <= 1\n")
+    assert "the metadata of named.onnx" in refusal("verify", spec, "--policy", "named.onnx", "--env", "cartpole")

@@ -201,3 +201,20 @@ def test_a_wide_network_is_proved_close_to_what_an_attack_reaches(tmp_path, acti
     policy = save_network(tmp_path / "wide.onnx", layers)
     found = result("verify", write(tmp_path / "spec.lp", text), "--policy", policy, "--timeout", 20, code=1)
     assert verdicts(found["requirements"]) == ["proved", "refuted"]
+
+
+def test_a_state_that_never_varies_is_not_moved_in_silence(robot):
+    states = pd.read_csv(robot.log)
+    states.assign(v=0.25).to_csv(robot.log, index=False)
+    assert "do not move v" in run(*robot.arguments("require near_by: near(0.1) a0 <= 100")).stderr
+    states.head(1).to_csv(robot.log, index=False)
+    assert "no state varies" in refusal(*robot.arguments("require near_by: near(3) a0 <= 100"))
+
+
+def test_all_actions_means_all_that_any_file_has(tmp_path):
+    spec = write(tmp_path / "spec.lp", "format 2\nrequire limits: abs(a) <= 1\n")
+    gap = write(tmp_path / "gap.csv", "a0,a2\n0,9\n")
+    assert "there is a2 and no a1" in refusal("verify", spec, "--trace", gap)
+    narrow, wide = write(tmp_path / "narrow.csv", "a0,a1\n0,0\n"), write(tmp_path / "wide.csv", "a0,a1,a2\n0,0,9\n")
+    for first, second in [(narrow, wide), (wide, narrow)]:
+        assert '"a2"' in refusal("verify", spec, "--trace", first, "--trace", second)

@@ -207,3 +207,9 @@ def test_a_name_in_another_encoding_matters_only_if_it_is_used(tmp_path):
         assert "is not UTF-8" in refusal("extract", path, "--state", state, "--neurons", "z0", "-o", "-")
     path.write_bytes("x,z0\n1,2\n".encode("utf-16-le"))
     assert "byte-order mark" in refusal("inspect", path)
+
+
+def test_a_list_of_one_reward_or_flag_in_json_lines_is_that_value(tmp_path):
+    lines = [f'{{"x": [{step}], "reward": [2], "done": [{str(step % 3 == 2).lower()}]}}\n' for step in range(9)]
+    found = result("inspect", write(tmp_path / "log.jsonl", "".join(lines)))
+    assert found["episodes"]["count"] == 3 and found["return"] == 6

@@ -20,6 +20,7 @@ class RowSample {
     rows_[slot].clear();
     return &rows_[slot];
   }
+  [[nodiscard]] std::uint64_t offered() const { return offered_; }
   [[nodiscard]] const std::vector<std::vector<double>>& rows() const { return rows_; }
 
  private:
