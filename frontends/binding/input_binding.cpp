@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <set>
+#include <unordered_set>
+#include <utility>
 
 #include "frontends/binding/input_binding.hpp"
 #include "grammar/names.hpp"
@@ -35,14 +36,16 @@ std::optional<NumberedName> numbered(std::string_view name) {
 
 /// Whether they share a stem, and count up from 0 or 1 without a gap in some order.
 bool is_numbered_series(const StateNames& names) {
-  std::set<std::string> stems;
-  std::set<std::size_t> numbers;
+  std::optional<std::string> stem;
+  std::vector<std::size_t> numbers;
   for (const std::string& name : names) {
     const std::optional<NumberedName> parts = numbered(name);
-    if (!parts || !numbers.insert(parts->number).second) return false;
-    stems.insert(parts->stem);
+    if (!parts || std::exchange(stem, parts->stem).value_or(parts->stem) != parts->stem) return false;
+    numbers.push_back(parts->number);
   }
-  return stems.size() == 1 && *numbers.begin() <= 1 && *numbers.rbegin() - *numbers.begin() + 1 == names.size();
+  std::ranges::sort(numbers);
+  const auto is_no_step = [](std::size_t number, std::size_t next) { return next != number + 1; };
+  return stem && numbers.front() <= 1 && std::ranges::adjacent_find(numbers, is_no_step) == numbers.end();
 }
 
 StateNames in_numeric_order(StateNames names) {
@@ -120,7 +123,7 @@ StateNames feed_by_name(Binding& binding, StateNames states, bool order_is_given
     const bool sorts = !order_is_given && !groups[i].empty() && is_numbered_series(groups[i]);
     binding.inputs[i].fed_by = sorts ? in_numeric_order(groups[i]) : groups[i];
     if (!groups[i].empty()) binding.input_order = Binding::InputOrder::kNamed;
-    const std::set<std::string> taken(groups[i].begin(), groups[i].end());
+    const std::unordered_set<std::string_view> taken(groups[i].begin(), groups[i].end());
     std::erase_if(states, [&](const std::string& state) { return taken.contains(state); });
   }
   return states;

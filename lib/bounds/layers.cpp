@@ -1,5 +1,6 @@
 #include "lib/bounds/layers.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "lib/bounds/kernels.hpp"
@@ -23,9 +24,14 @@ void transpose(ElementLayer& layer) {
   const std::size_t operands = layer.elements.front().operands.size();
   layer.row_length = round_up_to_lanes(layer.elements.size());
   layer.transposed.resize(operands * layer.row_length);
-  for (std::size_t i = 0; i < layer.elements.size(); ++i) {
-    for (std::size_t j = 0; j < operands; ++j)
-      layer.transposed[j * layer.row_length + i] = layer.elements[i].weights[j];
+  // A cache line at a time, since the rows of a wide layer all compete for the same few places in the cache.
+  constexpr std::size_t kLine = 8;
+  for (std::size_t first = 0; first < layer.elements.size(); first += kLine) {
+    const std::span<const Element> some = layer.elements.subspan(first, std::min(kLine, layer.elements.size() - first));
+    for (std::size_t j = 0; j < operands; ++j) {
+      double* const line = &layer.transposed[j * layer.row_length + first];
+      for (std::size_t i = 0; i < some.size(); ++i) line[i] = some[i].weights[j];
+    }
   }
 }
 

@@ -105,16 +105,14 @@ struct Rational::Exact {
   mpq_class value;
 };
 
-Rational::Rational() {
-  static const auto zero = std::make_shared<const Exact>();
-  exact_ = zero;
-}
+Rational::Rational() : Rational(0) {}
 
 Rational::Rational(int value) : nearest_(value) {
-  // Nearly every coefficient is one of these.
-  static const std::array small{std::make_shared<const Exact>(Exact{-1}), Rational().exact_,
-                                std::make_shared<const Exact>(Exact{1})};
-  exact_ = value >= -1 && value <= 1 ? small.at(value + 1) : std::make_shared<const Exact>(Exact{value});
+  // Nearly every coefficient is one of these. Nothing owns them, so threads have no count of copies to fight over, and
+  // they outlive every static object.
+  static const auto* const small = new std::array{Exact{-1}, Exact{0}, Exact{1}};
+  exact_ = value >= -1 && value <= 1 ? std::shared_ptr<const Exact>(std::shared_ptr<void>(), &small->at(value + 1))
+                                     : std::make_shared<const Exact>(Exact{value});
 }
 
 Rational::Rational(Exact exact)

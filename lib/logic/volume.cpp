@@ -54,7 +54,11 @@ class VolumeMeter {
   [[nodiscard]] bool gave_up() const { return gave_up_; }
 
   /// The formula is flat, and its atoms are normalised and neither `==` nor `!=`.
-  Rational of_formula(const Formula& formula, const Polytope& polytope) {
+  /// Each level of splits holds a copy of it, and `held` counts the atoms of those above.
+  Rational of_formula(const Formula& formula, const Polytope& polytope, std::size_t held = 0) {
+    constexpr std::size_t kMostAtomsHeld = 200'000;
+    held += size(formula);
+    gave_up_ = gave_up_ || held > kMostAtomsHeld;
     if (formula.kind == Formula::Kind::kFalse || polytope.box.empty() || !take_step()) return 0;
     if (formula.kind == Formula::Kind::kTrue) return of_polytope(polytope);
     const Formula* first = &formula;
@@ -69,7 +73,7 @@ class VolumeMeter {
         return atom.left == pivot.left && atom.right == pivot.right ? constant(holds(atom.relation, side))
                                                                     : comparison(atom);
       });
-      volume = volume + of_formula(flattened(rest), half);
+      volume = volume + of_formula(flattened(rest), half, held);
     }
     return volume;
   }

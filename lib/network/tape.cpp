@@ -90,11 +90,40 @@ Tape<Scalar>::Tape(const Graph& graph, std::span<const NodeId> wanted, std::size
     place_side_by_side();
     return;
   }
+  const std::vector<NodeId> casts = drop_casts_of_input(readable);
   place_in_turn(std::move(readable));
+  for (const NodeId id : casts) offsets_[id] = offsets_[Graph::kInputNode];
   std::erase_if(order_, [&](NodeId id) {
     if (!varies_[id]) kernels_[id].forward({*this, id, 0});
     return !varies_[id];
   });
+}
+
+/// A product of the input with ones marks its rounding for proofs, and changes nothing here. For a camera's frames it
+/// would be two more passes over memory. Gives those nodes, which become readable so that nothing takes their room.
+template <typename Scalar>
+std::vector<NodeId> Tape<Scalar>::drop_casts_of_input(std::vector<bool>& readable) {
+  const std::vector<GraphNode>& nodes = graph_->nodes();
+  const auto is_cast = [&](const GraphNode& node) {
+    if (node.op != Operator::kMultiply || node.operands[0] != Graph::kInputNode) return false;
+    const GraphNode& factor = nodes[node.operands[1]];
+    return factor.op == Operator::kParameter &&
+           std::ranges::all_of(graph_->weights().subspan(factor.weights, factor.width),
+                               [](double x) { return x == 1; });
+  };
+  std::vector<NodeId> casts;
+  std::vector<bool> is_read = readable;
+  for (std::size_t i = order_.size(); i-- > 0;) {
+    const NodeId id = order_[i];
+    if (is_cast(nodes[id])) {
+      casts.push_back(id);
+      readable[id] = true;
+      is_read[id] = false;
+    }
+    for (const NodeId operand : nodes[id].operands) is_read[operand] = is_read[operand] || is_read[id];
+  }
+  std::erase_if(order_, [&](NodeId id) { return !is_read[id]; });
+  return casts;
 }
 
 template <typename Scalar>

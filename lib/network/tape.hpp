@@ -64,6 +64,7 @@ class Tape {
 
   Tape(const Graph& graph, std::span<const NodeId> wanted, std::size_t batch, std::size_t steps, Use use);
 
+  std::vector<NodeId> drop_casts_of_input(std::vector<bool>& readable);
   void place_side_by_side();
   void place_in_turn(std::vector<bool> kept);
   [[nodiscard]] std::size_t size(NodeId node) const { return graph_->nodes()[node].width * batch_; }

@@ -2,8 +2,8 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
+#include <unordered_set>
+#include <utility>
 
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
@@ -70,7 +70,7 @@ bool is_bookkeeping_column(const std::string& column) {
 
 std::vector<std::size_t> locate_columns(const Table& table, std::span<const std::string> names) {
   std::vector<std::size_t> positions;
-  std::map<std::size_t, std::string> claimed;
+  std::vector<const std::string*> owners(table.columns().size());
   for (const std::string& name : names) {
     const std::vector<std::size_t> found = table.positions_of(name);
     if (found.empty()) {
@@ -81,8 +81,8 @@ std::vector<std::size_t> locate_columns(const Table& table, std::span<const std:
       refuse("{}: columns {} and {} are both named {}; rename one", table.name(), found[0] + 1, found[1] + 1,
              quote(name));
     }
-    if (const std::string& owner = claimed.emplace(found[0], name).first->second; owner != name) {
-      refuse("{}: {} and {} would both read column {}", table.name(), quote(owner), quote(name), found[0] + 1);
+    if (const std::string* owner = std::exchange(owners[found[0]], &name); owner != nullptr && *owner != name) {
+      refuse("{}: {} and {} would both read column {}", table.name(), quote(*owner), quote(name), found[0] + 1);
     }
     positions.push_back(found[0]);
   }
@@ -108,7 +108,7 @@ std::vector<std::string> Trace::match(const std::string& patterns, std::string_v
   const Table& table = *tables_.front();
   const bool names_one_column = std::ranges::count(table.columns(), patterns) > 0 && !patterns.empty();
   std::vector<std::string> names;
-  std::set<std::string> taken;
+  std::unordered_set<std::string> taken;
   for (const std::string& pattern : names_one_column ? std::vector{patterns} : split_patterns(patterns)) {
     const std::vector<std::string> found = columns_matching(table, pattern);
     if (found.empty()) {

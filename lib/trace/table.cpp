@@ -33,7 +33,7 @@ std::vector<LabelRun> runs_of_labels(const std::vector<std::string>& labels) {
 }  // namespace
 
 Table::Table(std::string name, std::vector<std::string> columns)
-    : name_(std::move(name)), columns_(std::move(columns)) {
+    : name_(std::move(name)), columns_(std::move(columns)), by_lower_case_(columns_.size()) {
   for (std::size_t i = 0; i < columns_.size(); ++i) by_lower_case_[lower_case(columns_[i])].push_back(i);
 }
 

@@ -10,6 +10,7 @@
 #include "lib/support/error.hpp"
 #include "lib/support/interrupt.hpp"
 #include "lib/support/parallel.hpp"
+#include "lib/support/simd.hpp"
 #include "lib/support/text.hpp"
 #include "lib/trace/episode_ledger.hpp"
 
@@ -19,19 +20,29 @@ namespace {
 /// A column is text if most of its first fields are. A stray word among numbers is a fault instead.
 std::vector<LogSurvey::Column> classified_columns(Table& table) {
   constexpr std::size_t kRowsJudged = 200;
-  Selection all{.texts = std::vector<std::size_t>(table.columns().size())};
-  std::iota(all.texts.begin(), all.texts.end(), 0);
-  const Table::Reader reader = table.open(all);
-  const Table::Parser parser = reader();
-  const Chunk chunk = parser ? parser() : Chunk();
+  const auto first_chunk = [&](const Selection& selection) {
+    const Table::Reader reader = table.open(selection);
+    const Table::Parser parser = reader();
+    return parser ? parser() : Chunk();
+  };
+  // Fields are far quicker to read as numbers, and only a column with a gap there can be text.
+  Selection all{.numbers = std::vector<std::size_t>(table.columns().size()), .tolerates_text = true};
+  std::iota(all.numbers.begin(), all.numbers.end(), 0);
+  const Chunk numbers = first_chunk(all);
   std::vector<LogSurvey::Column> columns;
+  Selection doubtful;
   for (const std::string& name : table.columns()) {
+    if (numbers.has_missing && !are_finite(numbers.columns[columns.size()])) doubtful.texts.push_back(columns.size());
+    columns.push_back({name});
+  }
+  const Chunk chunk = doubtful.texts.empty() ? Chunk() : first_chunk(doubtful);
+  for (std::size_t t = 0; t < doubtful.texts.size(); ++t) {
     int lead_of_text = 0;
     for (const auto& row : std::span(chunk.texts).first(std::min(kRowsJudged, chunk.texts.size()))) {
-      const ParsedField::Kind kind = read_field(trim(row[columns.size()]), {}).kind;
+      const ParsedField::Kind kind = read_field(trim(row[t]), {}).kind;
       if (kind != ParsedField::Kind::kMissing) lead_of_text += kind == ParsedField::Kind::kText ? 1 : -1;
     }
-    columns.push_back({name, lead_of_text > 0});
+    columns[doubtful.texts[t]].is_text = lead_of_text > 0;
   }
   return columns;
 }

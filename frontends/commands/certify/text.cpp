@@ -18,6 +18,9 @@ namespace lpcheck {
 namespace {
 
 constexpr std::size_t kMostNeuronsShown = 16;
+constexpr std::size_t kNeuronsShownOfMore = 2;
+/// A longer state would fill the screen if it stood beside each pair.
+constexpr std::size_t kMostStatesOfPair = 8;
 
 std::string witness_when(const recurrent::History& history) {
   return history.empty() ? "" : ", " + last_step_text(history);
@@ -54,9 +57,11 @@ std::string clashes_text(const CertifyResult& result, std::size_t most) {
     for (const RuleNumber rule : clash->rules) named.push_back(refs[rule]);
     const auto history = result.histories.clashes.find(clash->rules);
     const std::string when = history == result.histories.clashes.end() ? "" : witness_when(*history->second);
-    table.add({rule_list(program, named), clash->witness ? "inferred at " + print(*clash->witness) + when
-                                          : clash->verdict == Verdict::kUnsat ? "never inferred (proved)"
-                                                                              : "unknown"});
+    std::string verdict = clash->verdict == Verdict::kUnsat ? "never inferred (proved)" : "unknown";
+    if (const auto& state = clash->witness)
+      verdict = "inferred at " +
+                (state->size() > kMostStatesOfPair ? "a state that --format json gives" : print(*state)) + when;
+    table.add({rule_list(program, named), verdict});
   }
   const auto count = [&](Verdict verdict) {
     return with_commas(
@@ -73,7 +78,8 @@ std::string bounds_text(const CertifyResult& result) {
   const ReadableThresholds readable(program);
   TextTable responses("lll");
   TextTable preimages("ll");
-  for (std::size_t n = 0; n < std::min(result.bounds.size(), kMostNeuronsShown); ++n) {
+  const std::size_t shown = result.bounds.size() > kMostNeuronsShown ? kNeuronsShownOfMore : result.bounds.size();
+  for (std::size_t n = 0; n < shown; ++n) {
     const Neuron& neuron = program.neurons[n];
     for (std::size_t r = 0; r < neuron.rules.size(); ++r) {
       const std::optional<Interval>& range = result.bounds[n].responses[r];
@@ -89,7 +95,7 @@ std::string bounds_text(const CertifyResult& result) {
                                                            : print(bounds)});
     }
   }
-  const std::size_t hidden = result.bounds.size() - std::min(result.bounds.size(), kMostNeuronsShown);
+  const std::size_t hidden = result.bounds.size() - shown;
   return fmt::format(
       "\nProved bounds on the response where a rule holds\n{}\nProved bounds on the state, given the response\n{}{}",
       responses.text(), preimages.text(),
