@@ -47,6 +47,8 @@ ActionGap ActionGap::of(const RecordedGaps& recorded, bool discrete) {
   return found;
 }
 
+double share_lost(double before, double now) { return (before - now) / std::max(std::abs(before), kLeastScale); }
+
 ReturnComparison compare_returns(std::span<const double> accepted, std::span<const double> earned, bool is_paired,
                                  double tolerance) {
   constexpr double kStandardErrors = 2;
@@ -57,7 +59,7 @@ ReturnComparison compare_returns(std::span<const double> accepted, std::span<con
   const double error =
       is_paired ? standard_error_of(differences) : std::hypot(standard_error_of(accepted), standard_error_of(earned));
   const double scale = std::max(std::abs(before), kLeastScale);
-  ReturnComparison found{before, after, (before - after) / scale, error / scale, earned.size()};
+  ReturnComparison found{before, after, share_lost(before, after), error / scale, earned.size()};
   const double doubt = kStandardErrors * found.standard_error;
   if (found.loss <= tolerance && found.loss + doubt < 2 * tolerance) found.status = Status::kPass;
   if (found.loss - doubt > tolerance) found.status = Status::kFail;
@@ -65,8 +67,7 @@ ReturnComparison compare_returns(std::span<const double> accepted, std::span<con
 }
 
 void ReturnComparison::require_reward_per_step(double relative_length, double tolerance) {
-  const double lost = accepted - earned / relative_length;
-  if (status != Status::kPass || lost <= tolerance * std::max(std::abs(accepted), kLeastScale)) return;
+  if (status != Status::kPass || share_lost(accepted, earned / relative_length) <= tolerance) return;
   status = Status::kUndecided;
   owed_to_length = relative_length;
 }

@@ -30,6 +30,9 @@ inline constexpr double kToleratedLoss = 0.05;
 /// Without rewards, only a robot that moves just as it did is known to do as well. In standard deviations of a state.
 inline constexpr double kMostShiftToPass = 0.1;
 
+/// Of a return, which may be negative.
+double share_lost(double before, double now);
+
 struct ReturnComparison {
   double accepted = 0;
   double earned = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lib/model/bound_policy.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/numbers.hpp"
 #include "lib/support/text.hpp"
@@ -32,9 +33,7 @@ std::vector<std::vector<Silenced>> each_at_zero(std::size_t neurons) {
 }
 
 std::vector<double> finite_output(std::vector<double> output) {
-  for (const double value : output) {
-    if (!std::isfinite(value)) refuse("the policy gives {}; check --observation and the states", value);
-  }
+  require_finite_outputs(output);
   return output;
 }
 
@@ -92,8 +91,7 @@ DrivenAction DriverFinder::step(std::size_t row, std::size_t count) {
   shorten(found.action);
   shorten(found.output);
   for (DrivenAction::Driver& driver : found.drivers) {
-    if (!std::isfinite(driver.response))
-      refuse("the policy gives {}; check --observation and the states", driver.response);
+    require_finite_outputs({&driver.response, 1});
     shorten(driver.shifts);
     driver.response = float32_digits(driver.response);
     driver.effect = float32_digits(driver.effect);

@@ -47,8 +47,11 @@ void TrueRules::count_by_marks(std::size_t neuron, std::size_t begin, std::size_
   const std::size_t rows = kResponseBins + last_rule - first_rule + 1;
   std::vector<Marks> sums(rows * lines_);
   with_widest_vectors([=, this, all = sums.data(), marks = marks_.data(), lines = lines_, layout = layout_] {
-    const auto add = [](const Marks added, Marks& sum) {
-      for (std::size_t r = 0; r < kLineRules; ++r) sum.of_rule[r] += added.of_rule[r];
+    // Copied whole, a line would go through the stack in pieces that AVX2 must wait for.
+    const auto add = [](const Marks& added, Marks& sum) {
+      using Half [[gnu::vector_size(kLineRules / 2), gnu::may_alias]] = std::uint8_t;
+      for (const std::size_t first : {std::size_t{0}, kLineRules / 2})
+        *reinterpret_cast<Half*>(&sum.of_rule[first]) += *reinterpret_cast<const Half*>(&added.of_rule[first]);
     };
     for (std::size_t step = begin; step < end; ++step) {
       Marks* by_bin = all + bins[step] * lines;

@@ -39,10 +39,7 @@ bool BoundPolicy::makes_choices() const {
 
 void BoundPolicy::to_actions(std::vector<double>& outputs, std::size_t lanes) const {
   const double limit = action_limit.value_or(kInfinity);
-  if (!are_finite(outputs)) {
-    refuse("the policy gives {}; check its observation and the states",
-           *std::ranges::find_if(outputs, [](double value) { return !std::isfinite(value); }));
-  }
+  require_finite_outputs(outputs);
   if (outputs.size() == lanes || !makes_choices()) {
     if (action_limit)
       std::ranges::transform(outputs, outputs.begin(), [limit](double x) { return std::clamp(x, -limit, limit); });
@@ -102,6 +99,12 @@ PolicyGraph BoundPolicy::graph_over(std::span<const std::string> host_states) co
   PolicySignals signals = add_to(graph, host_states, is_recurrent() ? std::optional(Graph::kMemoryNode) : std::nullopt);
   if (signals.next_memory) graph.set_next_memory(*signals.next_memory);
   return {std::move(signals), std::move(graph)};
+}
+
+void require_finite_outputs(std::span<const double> outputs) {
+  if (are_finite(outputs)) return;
+  refuse("the policy gives {}; check its observation and the states",
+         *std::ranges::find_if(outputs, [](double value) { return !std::isfinite(value); }));
 }
 
 bool is_choice(const Graph& graph, NodeId action) {

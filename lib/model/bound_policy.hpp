@@ -66,4 +66,7 @@ bool takes_few_values(const Graph& graph, ValueId value);
 /// Whether it is exactly constant over whole regions, as those and a clipped value are.
 bool has_plateaus(const Graph& graph, ValueId value);
 
+/// It is an InputError if what a policy gives is infinite or NaN.
+void require_finite_outputs(std::span<const double> outputs);
+
 }  // namespace lpcheck

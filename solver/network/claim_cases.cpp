@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/bounds/interval_box.hpp"
 #include "solver/network/network_search.hpp"
 
 namespace lpcheck {
@@ -41,10 +42,7 @@ std::optional<Enclosure> combined_volume(const std::vector<ClaimAnswer>& answers
 ClaimTally within(ClaimTally tally, const Formula& premise, const NetworkProblem& problem) {
   const std::optional<StateBox> box = problem.box.narrowed_by(premise);
   if (!box) return {};
-  const auto is_outside = [&](const TraceState& step) {
-    return !std::ranges::equal(box->enclosure(), step.state,
-                               [](Enclosure side, double value) { return side.low <= value && value <= side.high; });
-  };
+  const auto is_outside = [&](const TraceState& step) { return !is_inside(step.state, box->enclosure()); };
   for (std::vector<TraceState>* steps : {&tally.first_witnesses, &tally.witnesses.steps, &tally.premised.steps})
     std::erase_if(*steps, is_outside);
   tally.premised.seen = tally.premised.steps.size() * tally.premised.stride;

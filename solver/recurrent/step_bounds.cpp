@@ -1,5 +1,6 @@
 #include "solver/recurrent/step_bounds.hpp"
 
+#include "lib/bounds/interval_box.hpp"
 #include "lib/search/event.hpp"
 
 namespace lpcheck::recurrent {
@@ -87,8 +88,8 @@ std::vector<IntervalBox> StepBounds::pieces_of(const IntervalBox& states) const 
        ++turn) {
     const std::size_t side = sides[turn % sides.size()];
     for (std::size_t i = pieces.size(); i-- > 0;) {
-      IntervalBox upper = pieces[i];
-      upper[side].low = pieces[i][side].high = upper[side].middle();
+      auto [lower, upper] = halves_of(std::move(pieces[i]), side);
+      pieces[i] = std::move(lower);
       pieces.push_back(std::move(upper));
     }
   }

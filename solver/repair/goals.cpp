@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lib/comparison/behaviour.hpp"
 #include "lib/comparison/trial.hpp"
 #include "lib/scenario/rate.hpp"
 #include "lib/support/figures.hpp"
@@ -41,7 +42,7 @@ void add_rule_goals(double limit, const RuleAssessment& rules, const RuleAssessm
 /// Of the mean or of the median, whichever is more: a few falls of the original can hide a slower gait in the mean.
 double share_of_return_lost(const PolicyAssessment& now, const PolicyAssessment& before) {
   const auto lost = [](std::optional<double> earned, std::optional<double> earlier) {
-    return (earlier.value_or(0) - earned.value_or(0)) / std::max(std::abs(earlier.value_or(0)), 1e-9);
+    return share_lost(earlier.value_or(0), earned.value_or(0));
   };
   return std::max(lost(now.mean_return(), before.mean_return()),
                   lost(median_of(now.returns), median_of(before.returns)));

@@ -159,7 +159,7 @@ class ModuleDriver(_TorchDriver):
         recurrent: bool | None,
         initial_memory: Any,
     ) -> None:
-        super().__init__(module, Listener(module, self._default_layer(module) if layer is None else layer, call))
+        super().__init__(module, Listener(module, self.default_layer(module) if layer is None else layer, call))
         self._space, self._act, self._initial_memory = env.action_space, act, initial_memory
         self._forward = None
         if act is None:
@@ -167,7 +167,8 @@ class ModuleDriver(_TorchDriver):
             self._forward = Forward(module, getattr(env, "observation_space", None), recurrent, self._listener.forget)
 
     @staticmethod
-    def _default_layer(module: Any) -> str | None:
+    def default_layer(module: Any) -> str | None:
+        """Only a Sequential shows the order in which its layers run."""
         import torch
 
         def in_order(name: str, part: Any) -> list[tuple[str, Any]]:

@@ -44,7 +44,11 @@ def _driver(policy: Any, env: Any, layer: Any, call: int | None, act: Act | None
     if _baselines.is_model(policy) and act is None:
         _refuse_options("a Stable-Baselines3 model, which keeps its own memory", **memory)
         return BaselinesDriver(policy, env, layer, call)
-    return ModuleDriver(_baselines.module_of(policy), env, layer, call, act, **memory)
+    module = _baselines.module_of(policy)
+    if all(option is None for option in (layer, call, act, *memory.values(), ModuleDriver.default_layer(module))):
+        # The exported graph shows which hidden layer is the last, as it does for every other function.
+        return NetworkDriver(Network(module, env=env), env)
+    return ModuleDriver(module, env, layer, call, act, **memory)
 
 
 def _record_natively(policy: Any, env: Any, **options: Any) -> Recording:

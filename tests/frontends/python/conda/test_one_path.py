@@ -77,3 +77,21 @@ def test_a_camera_policy_needs_no_layer():
     model = PPO("CnnPolicy", Pictures(), seed=0, policy_kwargs={"features_extractor_kwargs": {"features_dim": 7}})
     steps = lpcheck.record(model, Pictures(), state=lambda env, seen: {"light": seen.mean()}, episodes=1, max_steps=5)
     assert len(steps["z6"]) == 5 and "z7" not in steps.columns
+
+
+def test_a_module_of_any_shape_is_recorded_at_its_last_hidden_layer():
+    class Actor(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.readout, self.second, self.first = torch.nn.Linear(5, 1), torch.nn.Linear(6, 5), torch.nn.Linear(3, 6)
+
+        def hidden(self, observation):
+            return torch.tanh(self.second(torch.relu(self.first(observation))))
+
+        def forward(self, observation):
+            return self.readout(self.hidden(observation))
+
+    actor = Actor()
+    steps = lpcheck.record(actor, TASK, state=STATE, episodes=1)
+    expected = actor.hidden(torch.tensor(np.stack([steps[name] for name in STATE], 1), dtype=torch.float32))
+    assert np.stack([steps[name] for name in steps.neurons], 1) == pytest.approx(expected.detach().numpy(), abs=1e-5)
