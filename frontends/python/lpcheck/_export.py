@@ -153,6 +153,8 @@ def export(model: Any, given: Unwrapped, layer: Any, has_action: bool) -> tuple[
     import torch
 
     module, env = _baselines.module_of(model), given.env
+    if not hasattr(module, "training"):
+        raise Error("a frozen TorchScript module cannot be traced; save it without torch.jit.freeze, or as ONNX")
     normaliser = _normalisation.normaliser_of(model, given.normaliser)
     doubts = list(_normalisation.TrainingEvidence(model, normaliser).doubts())
     normaliser = normaliser if normaliser is not None and normaliser.norm_obs else None

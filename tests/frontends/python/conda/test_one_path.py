@@ -94,4 +94,4 @@ def test_a_module_of_any_shape_is_recorded_at_its_last_hidden_layer():
     actor = Actor()
     steps = lpcheck.record(actor, TASK, state=STATE, episodes=1)
     expected = actor.hidden(torch.tensor(np.stack([steps[name] for name in STATE], 1), dtype=torch.float32))
-    assert np.stack([steps[name] for name in steps.neurons], 1) == pytest.approx(expected.detach().numpy(), abs=1e-5)
+    assert np.stack([steps[f"z{n}"] for n in range(5)], 1) == pytest.approx(expected.detach().numpy(), abs=1e-5)
