@@ -1,5 +1,6 @@
 #include "frontends/binding/bound_requirements.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <filesystem>
 #include <regex>
@@ -110,6 +111,31 @@ std::string onnx_names(const std::vector<VnnLibTensor>& tensors, std::string_vie
   return std::ranges::all_of(names, &std::string::empty) ? "" : join(names, separator);
 }
 
+/// Elements are matched by their positions, which would give the wrong ones for tensors in another order or layout.
+void require_same_ports(const VnnLibFile& file, const std::vector<VnnLibTensor>& declared,
+                        const std::vector<Binding::Port>& ports, const std::string& policy) {
+  const auto long_axes = [](const auto& shape) {
+    std::vector<std::size_t> extents(shape.begin(), shape.end());
+    std::erase(extents, 1);
+    return extents;
+  };
+  for (std::size_t t = 0; declared.size() == ports.size() && t < ports.size(); ++t) {
+    const VnnLibTensor& tensor = declared[t];
+    if (tensor.onnx_name.empty() && tensor.name != ports[t].name &&
+        std::ranges::count(ports, tensor.name, &Binding::Port::name) > 0)
+      refuse("{}: it declares {} where {} has {}; declare them in the model's order", file.name, quote(tensor.name),
+             policy, quote(ports[t].name));
+    const std::vector<std::size_t> own = long_axes(tensor.shape);
+    const std::vector<std::size_t> stored = long_axes(ports[t].shape);
+    const bool is_comparable =
+        std::min(own.size(), stored.size()) > 1 || (ports.size() > 1 && own.size() == 1 && stored.size() == 1);
+    if (is_comparable && own != stored) {
+      refuse("{}: it declares {} as [{}], but {} of {} is [{}]", file.name, quote(tensor.name),
+             fmt::join(tensor.shape, ","), quote(ports[t].name), policy, fmt::join(ports[t].shape, ","));
+    }
+  }
+}
+
 /// The model as it is stored, with no task's clipping or choice.
 Network stored_network(const VnnLibFile& file, const PolicyFile& policy) {
   const Graph& graph = policy.policy.graph;
@@ -121,6 +147,8 @@ Network stored_network(const VnnLibFile& file, const PolicyFile& policy) {
       !std::ranges::equal(declared, policy.binding.inputs, {}, &VnnLibTensor::size, &Binding::Input::width))
     refuse("{}: its inputs do not have the sizes of those of {}, in their order", file.name, policy.name);
   require_count(file, file.property.output_lines, outputs.size(), "output", policy.name);
+  require_same_ports(file, declared, policy.binding.input_ports, policy.name);
+  require_same_ports(file, file.property.output_tensors, policy.binding.output_ports, policy.name);
   try {
     require_boundable(graph, outputs);
   } catch (const InputError& error) {

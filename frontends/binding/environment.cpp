@@ -118,6 +118,18 @@ void require_own_states(const NetworkRequest& network, const Task& task) {
          abridge(task.state_names));
 }
 
+bool contradicts_environment(const NetworkRequest& network, const Task& task) {
+  const StateMapping& mapping = network.mapping;
+  if (network.policy.rules || task.camera) return false;
+  if (!mapping.observation) {
+    const std::vector<std::string> states = split_list(mapping.states.value_or(""));
+    return states != task.state_names && std::ranges::is_permutation(states, task.state_names);
+  }
+  const auto is_of_task = [&](const std::string& name) { return std::ranges::count(task.state_names, name) > 0; };
+  return std::ranges::all_of(parse_observation(*mapping.observation, {}).states, is_of_task) &&
+         !is_observed_as(*mapping.observation, network.policy.policy, task);
+}
+
 void require_same_inputs(const PolicyFile& first, const PolicyFile& second) {
   const std::vector<std::string> before = first.binding.input_names();
   const std::vector<std::string> after = second.binding.input_names();

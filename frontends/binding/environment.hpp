@@ -36,6 +36,9 @@ Task open_environment(const EnvironmentRequest& request, const NetworkRequest* n
 
 /// It is an InputError if the network is told of other states than the task gives.
 void require_own_states(const NetworkRequest& network, const Task& task);
+/// Whether the network's states or observation, which are meant for a log, are over the task's states, and give other
+/// inputs than the task does.
+bool contradicts_environment(const NetworkRequest& network, const Task& task);
 /// It is an InputError if one observation cannot feed both, since they take its parts in different orders.
 void require_same_inputs(const PolicyFile& first, const PolicyFile& second);
 

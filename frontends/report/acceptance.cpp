@@ -35,9 +35,14 @@ std::string gap_phrase(const Acceptance& found) {
 }
 
 std::string acceptance_reason(const Acceptance& found) {
+  if (found.doubt == Acceptance::Doubt::kEnvironmentChanged)
+    return "the environment has changed, since the accepted policy now earns less there than when it was accepted";
+  if (found.doubt == Acceptance::Doubt::kFedOtherwise && !found.gap && found.incomparable.empty())
+    return "the project feeds the policy otherwise than the environment in which it was accepted";
   if (found.simulated) return "in the simulator " + trial_phrase(*found.simulated, "the accepted policy");
   if (found.logged && found.logged->returns)
     return "in the log that it drove " + returns_phrase(*found.logged->returns, "the accepted policy");
+  if (found.logged && !found.logged->no_returns.empty()) return "the log that it drove has no returns to compare";
   if (found.logged) {
     return fmt::format(
         "in the log that it drove, {} has moved by {:.2g} standard deviations, and an episode is {:.2f} times as long",
@@ -48,13 +53,30 @@ std::string acceptance_reason(const Acceptance& found) {
 }
 
 std::string way_to_decide(const Acceptance& found) {
+  switch (found.doubt) {
+    case Acceptance::Doubt::kFedOtherwise:
+      return "Its states or its observation are not the accepted ones or not the environment's, so a simulator cannot "
+             "judge it. Correct them, or give --test with a log that it drove, actions included.";
+    case Acceptance::Doubt::kEnvironmentChanged: return "Undo the change, or see that this policy is good there.";
+    case Acceptance::Doubt::kNoBetterThanIdle:
+      return "Actions of zero earn as much there, so the comparison shows nothing. See that the environment feeds "
+             "the policy as the robot does.";
+    case Acceptance::Doubt::kOtherDriver:
+      return "The accepted policy is not known to have driven the log that it was accepted with, so there is no "
+             "return to compare. Accept it again with a log of its own actions, or give --env.";
+    case Acceptance::Doubt::kNone: break;
+  }
   if (found.simulated) return trial_advice(*found.simulated);
   if (!found.logged)
     return "It may be a good retrain or a broken policy. To find out, give --env to try it in a simulator, or --test "
            "with a log that it drove, actions included.";
   if (found.logged->returns && found.logged->returns->owed_to_length)
     return "Give a log whose episodes run as long as the accepted log's.";
-  return "That is too close to tell. More episodes, with their rewards, would decide it.";
+  if (!found.logged->no_returns.empty())
+    return "The accepted log has returns, and this one has none: " + found.logged->no_returns + '.';
+  return fmt::format(
+      "That is too close to tell. More episodes with their rewards, and at least {} in each log, would decide it.",
+      kLeastLoggedEpisodes);
 }
 
 std::vector<std::string> acceptance_details(const Acceptance& found) {
@@ -68,8 +90,6 @@ std::vector<std::string> acceptance_details(const Acceptance& found) {
                                     : fmt::format("an action differs by {:.3g} on average", region.mean_gap)));
   }
   if (found.status != Status::kUndecided) return lines;
-  if (found.is_fed_otherwise)
-    lines.emplace_back("Its states or its observation are not the accepted ones, so a simulator cannot judge it.");
   lines.push_back(way_to_decide(found));
   lines.emplace_back("If it is known to be good, run lpcheck accept.");
   return lines;

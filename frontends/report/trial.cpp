@@ -13,11 +13,10 @@ namespace lpcheck {
 
 std::string returns_phrase(const ReturnComparison& found, std::string_view other) {
   const int places = return_places(found.accepted, 1);
-  return fmt::format("its mean return is {} over {}, against {}'s {}{}", decimals(found.earned, places),
-                     counted(found.episodes, "episode"), other, decimals(found.accepted, places),
-                     found.owed_to_length ? fmt::format(", but they are {:.2f} times as long, and each step earns less",
-                                                        *found.owed_to_length)
-                                          : "");
+  return fmt::format(
+      "its mean return is {} over {}, against {}'s {}{}", decimals(found.earned, places),
+      counted(found.episodes, "episode"), other, decimals(found.accepted, places),
+      found.owed_to_length ? fmt::format(", but they are {:.2f} times as long", *found.owed_to_length) : "");
 }
 
 std::string trial_phrase(const TrialResult& found, std::string_view other) {

@@ -1,6 +1,8 @@
 #include "frontends/workflows/acceptance_gate.hpp"
 
 #include <algorithm>
+#include <array>
+#include <filesystem>
 
 #include "frontends/binding/environment.hpp"
 #include "frontends/binding/policy_pair.hpp"
@@ -28,6 +30,11 @@ Steps sample_of(const Trace& log, const BoundInputs& policy) {
 }
 
 }  // namespace
+
+SimulatedReturns simulated_returns(const Policy& policy, const Task& task, std::uint64_t seed) {
+  constexpr std::size_t kEpisodes = 16;
+  return {std::filesystem::path(task.name).filename(), seed, run_episodes(task, policy, {kEpisodes, seed}).returns};
+}
 
 bool has_same_weights(const Policy& a, const Policy& b) {
   const auto parts = [](const GraphNode& node) {
@@ -70,14 +77,45 @@ AcceptanceGate::AcceptanceGate(const AcceptedPolicy& accepted, const Trace* log,
   sample_trace_ = Trace({as_table(log->name(), bound.states, sample_)});
 }
 
-Acceptance AcceptanceGate::judge(const NetworkRequest& network, const LogBehaviour* driven) {
-  const NetworkRequest& accepted = accepted_.network;
-  if (simulator_ != nullptr) require_same_inputs(accepted.policy, network.policy);
-  const bool is_fed_alike = log_ == nullptr || (network.mapping.states == accepted.mapping.states &&
-                                                network.mapping.observation == accepted.mapping.observation);
-  if (is_fed_alike && has_same_weights(network.policy.policy, accepted.policy.policy))
+bool AcceptanceGate::is_fed_alike(const NetworkRequest& network) const {
+  const StateMapping& fed = accepted_.network.mapping;
+  if (log_ == nullptr) return !contradicts_environment(network, *simulator_);
+  return network.mapping.states == fed.states && network.mapping.observation == fed.observation;
+}
+
+bool AcceptanceGate::has_environment_changed() const {
+  const SimulatedReturns& before = accepted_.simulated.value();
+  const SimulatedReturns now = simulated_returns(accepted_.network.policy.policy, *simulator_, before.seed);
+  return before.returns.size() == now.returns.size() &&
+         compare_returns(before.returns, now.returns, true, tolerance_).status == Status::kFail;
+}
+
+bool AcceptanceGate::passes_idle_copy() {
+  const TrialResult idle = trial_.value().compare(zeroed_copy(accepted_.network.policy.policy));
+  return idle.status != Status::kFail && idle.returns;
+}
+
+Acceptance AcceptanceGate::judge(const NetworkRequest& network, const Trace* test, const LogBehaviour* driven) {
+  using enum Acceptance::Doubt;
+  const bool is_familiar = simulator_ != nullptr && accepted_.simulated &&
+                           accepted_.simulated->environment == std::filesystem::path(simulator_->name).filename();
+  if (simulator_ != nullptr) require_same_inputs(accepted_.network.policy, network.policy);
+  // The reference would be no better than a broken policy, and its own weights would drive a broken robot.
+  if (is_familiar && has_environment_changed()) return {.doubt = kEnvironmentChanged};
+  const bool is_alike = is_fed_alike(network);
+  if (is_alike && has_same_weights(network.policy.policy, accepted_.network.policy.policy))
     return {Status::kPass, Acceptance::Evidence::kActions, ActionGap()};
-  return judge_on(network, log_ != nullptr ? log_ : sample_trace_ ? &*sample_trace_ : nullptr, driven);
+  if (log_ == nullptr && !is_alike) return {.doubt = kFedOtherwise};
+
+  const bool may_simulate =
+      simulator_ != nullptr && is_alike && (log_ == nullptr || !contradicts_environment(network, *simulator_));
+  const std::array states{log_ != nullptr ? log_ : sample_trace_ ? &*sample_trace_ : nullptr, test};
+  Acceptance found = judge_on(network, states, may_simulate, driven);
+  if (found.simulated && found.status == Status::kPass && !is_familiar && passes_idle_copy())
+    std::tie(found.status, found.doubt) = std::pair(Status::kUndecided, kNoBetterThanIdle);
+  if (found.evidence != Acceptance::Evidence::kNone) return found;
+  found.doubt = driven != nullptr ? kOtherDriver : is_alike && simulator_ == nullptr ? kNone : kFedOtherwise;
+  return found;
 }
 
 void AcceptanceGate::compare_actions(NetworkRequest network, const Trace& states, Acceptance& found) const {
@@ -100,19 +138,24 @@ void AcceptanceGate::compare_actions(NetworkRequest network, const Trace& states
   }
 }
 
-Acceptance AcceptanceGate::judge_on(const NetworkRequest& network, const Trace* states, const LogBehaviour* driven) {
+Acceptance AcceptanceGate::judge_on(const NetworkRequest& network, std::span<const Trace* const> states,
+                                    bool may_simulate, const LogBehaviour* driven) {
   using enum Acceptance::Evidence;
   Acceptance found;
-  if (states != nullptr) compare_actions(network, *states, found);
-  const StateMapping& fed = accepted_.network.mapping;
-  found.is_fed_otherwise =
-      log_ != nullptr && (network.mapping.states != fed.states || network.mapping.observation != fed.observation);
+  for (const Trace* each : states) {
+    if (each == nullptr) continue;
+    Acceptance there;
+    compare_actions(network, *each, there);
+    const bool is_close = there.gap && there.gap->is_close;
+    if (!is_close || !found.gap) found = std::move(there);
+    if (!is_close) break;
+  }
   if (found.gap && found.gap->is_close) {
     std::tie(found.status, found.evidence) = std::pair(Status::kPass, kActions);
-  } else if (trial_ && !found.is_fed_otherwise) {
+  } else if (trial_ && may_simulate) {
     std::tie(found.status, found.evidence) =
         std::pair(found.simulated.emplace(trial_->compare(network.policy.policy)).status, kSimulation);
-  } else if (driven != nullptr && accepted_.log) {
+  } else if (driven != nullptr && accepted_.log && accepted_.drove_log) {
     std::tie(found.status, found.evidence) =
         std::pair(found.logged.emplace(compare_behaviour(*accepted_.log, *driven, tolerance_)).status, kLog);
   }
@@ -125,10 +168,11 @@ std::vector<SelfTestResult> AcceptanceGate::test_itself() {
   for (AlteredCopy& copy :
        altered_copies(accepted_.network.policy.policy, network.policy.rules ? sample_.states : sample_.observations)) {
     network.policy.policy = std::move(copy.policy);
-    const Acceptance found = copy.harm == AlteredCopy::Harm::kNone &&
-                                     has_same_weights(network.policy.policy, accepted_.network.policy.policy)
-                                 ? judge(network, nullptr)
-                                 : judge_on(network, sample_trace_ ? &*sample_trace_ : nullptr, nullptr);
+    const bool is_unchanged = copy.harm == AlteredCopy::Harm::kNone &&
+                              has_same_weights(network.policy.policy, accepted_.network.policy.policy);
+    const std::array<const Trace*, 1> states{sample_trace_ ? &*sample_trace_ : nullptr};
+    const Acceptance found = is_unchanged ? Acceptance{Status::kPass, Acceptance::Evidence::kActions, ActionGap()}
+                                          : judge_on(network, states, true, nullptr);
     // Scores are no actions: with one of two at zero, the choices are often the same.
     if (found.is_choice && copy.name == "one dead action") continue;
     // What earns as much in the simulator is not broken, whatever was done to it.

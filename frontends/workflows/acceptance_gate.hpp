@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,8 +27,14 @@ struct Acceptance {
   std::vector<GapRegion> regions;
   std::optional<TrialResult> simulated;
   std::optional<LogComparisonResult> logged;
-  /// A simulator feeds both alike, so it cannot judge a policy that the project feeds otherwise.
-  bool is_fed_otherwise = false;
+  /// Why evidence that there is does not count.
+  enum class Doubt : std::uint8_t {
+    kNone,
+    kFedOtherwise,        ///< a simulator feeds both alike, and not as the project feeds this one
+    kEnvironmentChanged,  ///< the accepted policy earns less there than it did
+    kNoBetterThanIdle,    ///< it was accepted elsewhere, and here it does no better than actions of zero
+    kOtherDriver,         ///< it is not known to have driven the log that it was accepted with
+  } doubt = Doubt::kNone;
 };
 
 struct SelfTestResult {
@@ -46,13 +53,18 @@ class AcceptanceGate {
   AcceptanceGate(const AcceptedPolicy& accepted, const Trace* log, const Task* simulator, std::uint64_t seed,
                  double tolerance);
 
-  /// `driven` is null, or what a log shows that this policy is known to have driven.
-  [[nodiscard]] Acceptance judge(const NetworkRequest& network, const LogBehaviour* driven);
+  /// `test` is null, or a further log on which actions must be close. `driven` is null, or what a log shows that this
+  /// policy is known to have driven.
+  [[nodiscard]] Acceptance judge(const NetworkRequest& network, const Trace* test, const LogBehaviour* driven);
   /// Judges harmless and broken copies of the accepted policy, on a sample of the steps.
   [[nodiscard]] std::vector<SelfTestResult> test_itself();
 
  private:
-  [[nodiscard]] Acceptance judge_on(const NetworkRequest& network, const Trace* states, const LogBehaviour* driven);
+  [[nodiscard]] bool is_fed_alike(const NetworkRequest& network) const;
+  [[nodiscard]] bool has_environment_changed() const;
+  [[nodiscard]] bool passes_idle_copy();
+  [[nodiscard]] Acceptance judge_on(const NetworkRequest& network, std::span<const Trace* const> states,
+                                    bool may_simulate, const LogBehaviour* driven);
   void compare_actions(NetworkRequest network, const Trace& states, Acceptance& found) const;
 
   const AcceptedPolicy& accepted_;
@@ -67,6 +79,7 @@ class AcceptanceGate {
   std::optional<SimulatedTrace> episodes_;
 };
 
+SimulatedReturns simulated_returns(const Policy& policy, const Task& task, std::uint64_t seed);
 /// Whether the two have one graph and the same weights, and interpret the same layer.
 bool has_same_weights(const Policy& a, const Policy& b);
 /// With the states and the observation spelt out, so that it is bound alike wherever it is used.

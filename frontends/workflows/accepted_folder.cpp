@@ -54,16 +54,17 @@ std::map<std::string, std::string> files_of(const PolicyFile& file, const std::s
 }
 
 LogBehaviour read_behaviour(const StoredJson& stored, const std::filesystem::path& root) {
-  LogBehaviour log{stored.at("states"), stored.at("means"),  stored.at("deviations"),
-                   stored.at("steps"),  stored.at("starts"), stored.at("returns")};
+  LogBehaviour log{stored.at("states"), stored.at("means"),   stored.at("deviations"),     stored.at("steps"),
+                   stored.at("starts"), stored.at("returns"), stored.at("longest_episode")};
   if (log.means.size() != log.states.size() || log.deviations.size() != log.states.size())
     refuse("{}: the file is damaged: its log lacks figures for some states", printable((root / kIndexName).string()));
   return log;
 }
 
 StoredJson stored_behaviour(const LogBehaviour& log) {
-  return {{"states", log.states}, {"means", log.means},   {"deviations", log.deviations},
-          {"steps", log.steps},   {"starts", log.starts}, {"returns", log.returns}};
+  return {
+      {"states", log.states}, {"means", log.means},     {"deviations", log.deviations},          {"steps", log.steps},
+      {"starts", log.starts}, {"returns", log.returns}, {"longest_episode", log.longest_episode}};
 }
 
 AcceptedPolicy read_accepted(const std::filesystem::path& root, const StoredJson& index) {
@@ -90,6 +91,11 @@ AcceptedPolicy read_accepted(const std::filesystem::path& root, const StoredJson
   // Nothing is accepted while one is open.
   accepted.network.policy.binding.assumptions.clear();
   if (index.contains("log")) accepted.log = read_behaviour(index["log"], root);
+  accepted.drove_log = index.at("drove_log");
+  if (index.contains("simulated")) {
+    const StoredJson& stored = index["simulated"];
+    accepted.simulated = SimulatedReturns{stored.at("environment"), stored.at("seed"), stored.at("returns")};
+  }
   for (const StoredJson& log : index.value("earlier_logs", StoredJson::array()))
     accepted.earlier_logs.push_back(read_behaviour(log, root));
   return accepted;
@@ -97,9 +103,13 @@ AcceptedPolicy read_accepted(const std::filesystem::path& root, const StoredJson
 
 }  // namespace
 
+bool holds_accepted(const std::string& folder) {
+  return std::filesystem::exists(std::filesystem::path(folder) / kIndexName);
+}
+
 std::optional<AcceptedPolicy> load_accepted(const std::string& folder) {
+  if (!holds_accepted(folder)) return std::nullopt;
   const std::filesystem::path index = std::filesystem::path(folder) / kIndexName;
-  if (!std::filesystem::exists(index)) return std::nullopt;
   try {
     return read_accepted(folder, StoredJson::parse(bytes_of(index)));
   } catch (const StoredJson::exception& error) {
@@ -121,6 +131,7 @@ void save_accepted(const AcceptedPolicy& accepted, const std::string& folder) {
   StoredJson index{{"format", kAcceptedFormat},
                    {"policy", policy_name},
                    {"measures", accepted.measures},
+                   {"drove_log", accepted.drove_log},
                    {"binding", StoredJson::object()}};
   NetworkRequest network = accepted.network;
   BindingOptions options = file.onnx ? file.onnx->options : BindingOptions();
@@ -130,6 +141,8 @@ void save_accepted(const AcceptedPolicy& accepted, const std::string& folder) {
   }
   for (const auto& [key, flag] : binding_flags(options)) index["binding"][key] = *flag;
   if (accepted.log) index["log"] = stored_behaviour(*accepted.log);
+  if (const std::optional<SimulatedReturns>& earned = accepted.simulated)
+    index["simulated"] = {{"environment", earned->environment}, {"seed", earned->seed}, {"returns", earned->returns}};
   for (const LogBehaviour& log : accepted.earlier_logs) index["earlier_logs"].push_back(stored_behaviour(log));
   // An index comes first, so that a folder that was left half written is known as ours, and as damaged.
   make_directory(folder);

@@ -83,6 +83,13 @@ PolicyComparison diff_policies(std::array<NetworkRequest, 2> policies, PolicyDif
     if (!request.trace.given()) require_own_states(each, task);
     std::ignore = bind_to_task(each.policy, task);
   }
+  const auto& [old_mapping, new_mapping] = std::tie(policies[0].mapping, policies[1].mapping);
+  const bool are_fed_alike =
+      old_mapping.states == new_mapping.states && old_mapping.observation == new_mapping.observation;
+  if (request.trace.given() && (!are_fed_alike || contradicts_environment(policies[0], task)))
+    refuse(
+        "{} feeds both policies its own observation, so it cannot compare them as --state and --observation bind them",
+        task.name);
   if (request.max_return_loss && !task.has_rewards)
     refuse("--max-return-loss needs rewards, and {} has no reward line", task.name);
   const Policy before = policies[0].policy.policy;

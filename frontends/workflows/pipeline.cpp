@@ -91,7 +91,8 @@ Acceptance Pipeline::hold_against_accepted() const {
     if (behaviour && behaviour->is_same_log(*accepted.log) && behaviour->means == accepted.log->means)
       behaviour.reset();
   }
-  Acceptance found = gate_of(accepted).judge(pinned_network(), behaviour ? &*behaviour : nullptr);
+  Acceptance found = gate_of(accepted).judge(pinned_network(), test_ && accepted.log ? &*test_ : nullptr,
+                                             behaviour ? &*behaviour : nullptr);
   if (found.logged && !drove_checked_log()) found.status = worse(found.status, Status::kUndecided);
   return found;
 }
@@ -101,9 +102,13 @@ AcceptedPolicy Pipeline::as_accepted(const CheckResult& checked) const {
                           .rules = checked.file,
                           .measures = headline_measures(checked),
                           .earlier_logs = earlier_logs_};
+  if (project_.simulator && !project_.simulator->camera)
+    accepted.simulated = simulated_returns(network_.policy.policy, *project_.simulator, project_.plan.seed);
   if (!log_) return accepted;
-  const bool drove_only_test = test_ && drove_checked_log() && follows_other_driver_;
+  const bool drove_log = project_.network.vouches_for_log() || (bound_.reproduction && bound_.reproduction->matches());
+  const bool drove_only_test = test_ && drove_checked_log() && !drove_log;
   accepted.log = LogBehaviour::of(drove_only_test ? *test_ : *log_, bound_.states);
+  accepted.drove_log = drove_log || drove_only_test;
   return accepted;
 }
 

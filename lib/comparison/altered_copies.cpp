@@ -128,6 +128,10 @@ std::vector<std::uint32_t> most_telling_swap(const Policy& policy, const Rows& o
 
 }  // namespace
 
+Policy zeroed_copy(const Policy& policy) {
+  return with_action(policy, [](Signal action) { return action * 0.0; });
+}
+
 std::vector<AlteredCopy> altered_copies(const Policy& policy, const Rows& observations) {
   using enum AlteredCopy::Harm;
   std::vector<AlteredCopy> copies{{"unchanged", kNone, policy}, {"float16", kNone, in_float16(policy)}};
@@ -138,7 +142,7 @@ std::vector<AlteredCopy> altered_copies(const Policy& policy, const Rows& observ
   copies.push_back({"negated", kCertain, with_action(policy, [&](Signal action) {
                       return chooses ? action * -1.0 + static_cast<double>(choices - 1) : action * -1.0;
                     })});
-  copies.push_back({"zeroed", kCertain, with_action(policy, [](Signal action) { return action * 0.0; })});
+  copies.push_back({"zeroed", kCertain, zeroed_copy(policy)});
   copies.push_back({"random weights", kCertain, with_random_weights(policy)});
   if (const std::size_t width = graph.width(policy.action); width > 1) {
     std::vector<double> kept(width, 1);

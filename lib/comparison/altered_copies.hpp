@@ -20,6 +20,9 @@ struct AlteredCopy {
   Policy policy;
 };
 
+/// Its actions are all zero.
+Policy zeroed_copy(const Policy& policy);
+
 /// Unchanged, in float16, negated, zeroed, with random weights, with one dead action, with two inputs swapped and with
 /// a wrong normaliser. Those that the policy has too few inputs or actions for are left out. `observations` are some of
 /// its usual inputs.

@@ -1,7 +1,9 @@
 #include "lib/comparison/behaviour.hpp"
 
+#include <fmt/core.h>
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "lib/model/runner.hpp"
 #include "lib/support/statistics.hpp"
@@ -31,15 +33,14 @@ ActionGap ActionGap::of(const RecordedGaps& recorded, bool discrete) {
   constexpr double kMostMeanGap = 0.03;
   constexpr double kMostRareGap = 0.15;
   constexpr double kMostGap = 1;
-  // An action that never varies is still allowed float16's rounding of the others.
-  constexpr double kLeastShareOfWidest = 0.01;
+  // An action that hardly varies is still allowed float16's rounding of its own size.
+  constexpr double kLeastShareOfSize = 0.02;
   constexpr double kLeastDeviation = 1e-9;
   if (discrete) return {recorded.overall.mean, 0, recorded.overall.mean <= kMostOtherChoices};
-  const double widest = std::ranges::max(recorded.actions, {}, &GapSummary::deviation).deviation;
   ActionGap found;
   for (std::size_t a = 0; a < recorded.actions.size(); ++a) {
     const GapSummary& gap = recorded.actions[a];
-    const double unit = std::max({gap.deviation, kLeastShareOfWidest * widest, kLeastDeviation});
+    const double unit = std::max({gap.deviation, kLeastShareOfSize * std::abs(gap.centre), kLeastDeviation});
     found.is_close = found.is_close && gap.mean <= kMostMeanGap * unit && gap.percentile_99 <= kMostRareGap * unit &&
                      gap.largest <= kMostGap * unit;
     if (!(gap.mean / unit <= found.mean)) std::tie(found.mean, found.action) = std::pair(gap.mean / unit, a);
@@ -66,22 +67,35 @@ ReturnComparison compare_returns(std::span<const double> accepted, std::span<con
   return found;
 }
 
-void ReturnComparison::require_reward_per_step(double relative_length, double tolerance) {
-  if (status != Status::kPass || share_lost(accepted, earned / relative_length) <= tolerance) return;
+EpisodeLengths EpisodeLengths::of(std::span<const double> lengths) {
+  return {Moments::of(lengths).mean, std::ranges::max(lengths)};
+}
+
+bool may_owe_to_length(double return_before, double return_now, EpisodeLengths before, EpisodeLengths now,
+                       double tolerance) {
+  const bool ran_to_limit = before.mean >= (1 - tolerance) * before.longest;
+  return share_lost(return_before, return_now * before.mean / now.mean) > tolerance ||
+         (return_before < 0 && ran_to_limit && now.mean < (1 - tolerance) * before.mean);
+}
+
+void ReturnComparison::doubt_lengths(EpisodeLengths before, EpisodeLengths now, double tolerance) {
+  if (status != Status::kPass || !may_owe_to_length(accepted, earned, before, now, tolerance)) return;
   status = Status::kUndecided;
-  owed_to_length = relative_length;
+  owed_to_length = now.mean / before.mean;
 }
 
 LogBehaviour LogBehaviour::of(const Trace& log, const std::vector<std::string>& states) {
   LogBehaviour found{states};
   std::vector<RunningMoments> moments(states.size());
   const bool has_returns = log.has(kRewardColumn) && log.has(kEpisodeColumn);
+  std::map<std::size_t, std::uint64_t> lengths;
   const ScanSummary scan = log.scan({states, has_returns}, [&](const Batch& batch) {
     return [&] {
       for (std::size_t s = 0; s < states.size(); ++s) {
         for (const double value : std::span(batch.columns[s]).first(batch.rows)) moments[s].add(value);
       }
       for (const EpisodeRun& run : episode_runs(batch)) {
+        found.longest_episode = std::max(found.longest_episode, lengths[run.episode] += run.end - run.begin);
         if (run.episode < found.starts.size()) continue;
         found.starts.resize(run.episode + 1);
         for (std::size_t s = 0; s < states.size(); ++s) found.starts.back() += batch.columns[s][run.begin];
@@ -93,9 +107,14 @@ LogBehaviour LogBehaviour::of(const Trace& log, const std::vector<std::string>& 
     found.means.push_back(state.mean);
     found.deviations.push_back(state.deviation());
   }
-  if (!has_returns || !scan.no_returns.empty() || !open_among(scan.return_assumptions).empty()) return found;
-  std::ranges::transform(scan.episodes, std::back_inserter(found.returns), &Episode::total_reward);
-  if (!std::ranges::all_of(found.returns, [](double earned) { return std::isfinite(earned); })) found.returns.clear();
+  found.no_returns = has_returns
+                         ? scan.no_returns
+                         : fmt::format("{} has no {} or no {} column", log.name(), kRewardColumn, kEpisodeColumn);
+  for (const Assumption& open : open_among(scan.return_assumptions)) found.no_returns = open.message;
+  if (!found.no_returns.empty()) return found;
+  for (const Episode& episode : scan.episodes) {
+    if (!std::isnan(episode.total_reward)) found.returns.push_back(episode.total_reward);
+  }
   return found;
 }
 
@@ -116,18 +135,25 @@ LogComparisonResult compare_behaviour(const LogBehaviour& accepted, const LogBeh
     const double shift = moved / std::max(accepted.deviations[s], kLeastScale);
     if (shift > found.shift) std::tie(found.shift, found.state) = std::tie(shift, accepted.states[s]);
   }
-  const auto length = [](const LogBehaviour& log) {
-    return static_cast<double>(log.steps) / static_cast<double>(std::max<std::size_t>(log.starts.size(), 1));
+  const auto lengths = [](const LogBehaviour& log) {
+    const auto episodes = static_cast<double>(std::max<std::size_t>(log.starts.size(), 1));
+    return EpisodeLengths{static_cast<double>(log.steps) / episodes, static_cast<double>(log.longest_episode)};
   };
-  found.relative_length = length(now) / length(accepted);
+  found.relative_length = lengths(now).mean / lengths(accepted).mean;
   if (!accepted.returns.empty() && !now.returns.empty()) {
-    const bool is_paired = accepted.returns.size() == now.returns.size() && are_alike(accepted.starts, now.starts);
+    const bool is_paired = accepted.returns.size() == accepted.starts.size() &&
+                           now.returns.size() == now.starts.size() && are_alike(accepted.starts, now.starts);
     found.returns = compare_returns(accepted.returns, now.returns, is_paired, tolerance);
-    found.returns->require_reward_per_step(found.relative_length, tolerance);
+    found.returns->doubt_lengths(lengths(accepted), lengths(now), tolerance);
     found.status = found.returns->status;
     if (found.status == Status::kUndecided && found.returns->loss >= 2 * tolerance) found.status = Status::kFail;
+    if (std::min(accepted.returns.size(), now.returns.size()) < kLeastLoggedEpisodes)
+      found.status = worse(found.status, Status::kUndecided);
   } else if (found.shift >= kLeastShiftToFail) {
     found.status = Status::kFail;
+  } else if (!accepted.returns.empty()) {
+    // A robot can move as it did and earn far less.
+    found.no_returns = now.no_returns;
   } else if (found.shift <= kMostShiftToPass && std::abs(found.relative_length - 1) <= tolerance) {
     found.status = Status::kPass;
   }

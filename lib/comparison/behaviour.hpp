@@ -27,11 +27,27 @@ struct ActionGap {
 
 /// By default, a policy passes if it loses at most this share of the accepted return, and surely less than twice that.
 inline constexpr double kToleratedLoss = 0.05;
+/// With fewer, the standard error of a return is itself too uncertain for a log to pass.
+inline constexpr std::size_t kLeastLoggedEpisodes = 10;
 /// Without rewards, only a robot that moves just as it did is known to do as well. In standard deviations of a state.
 inline constexpr double kMostShiftToPass = 0.1;
 
 /// Of a return, which may be negative.
 double share_lost(double before, double now);
+
+/// In steps.
+struct EpisodeLengths {
+  double mean = 0;
+  double longest = 0;
+
+  /// Of one or more.
+  static EpisodeLengths of(std::span<const double> lengths);
+};
+
+/// Where rewards are costs, a robot that is stopped early earns more. So a return shows nothing if each step earns
+/// less by over the tolerance, or if episodes of costs now end early where they ran to the time limit.
+bool may_owe_to_length(double return_before, double return_now, EpisodeLengths before, EpisodeLengths now,
+                       double tolerance);
 
 struct ReturnComparison {
   double accepted = 0;
@@ -44,8 +60,8 @@ struct ReturnComparison {
   /// Set if it would have passed, but only for episodes that are so many times as long as the accepted ones.
   std::optional<double> owed_to_length;
 
-  /// Where rewards are costs, a robot that is stopped early earns more. So each step must earn as much, too.
-  void require_reward_per_step(double relative_length, double tolerance);
+  /// Withholds a pass that may_owe_to_length().
+  void doubt_lengths(EpisodeLengths before, EpisodeLengths now, double tolerance);
 };
 
 /// By their means. Episodes are paired if they had the same starts.
@@ -60,8 +76,11 @@ struct LogBehaviour {
   std::uint64_t steps = 0;
   /// For each episode, the sum of its first state, by which two logs are known to have the same starts.
   std::vector<double> starts;
-  /// Empty without rewards, or unless every episode is known to be whole.
+  /// Those of the whole episodes. Empty without rewards, or unless it is known which are whole.
   std::vector<double> returns;
+  std::uint64_t longest_episode = 0;
+  /// Why there are no returns.
+  std::string no_returns;
 
   static LogBehaviour of(const Trace& log, const std::vector<std::string>& states);
   /// Whether it is of the same steps.
@@ -78,6 +97,8 @@ struct LogComparisonResult {
   double shift = 0;
   /// Of an episode, as a share of the accepted one.
   double relative_length = 1;
+  /// Why the log has no returns, where the accepted one has.
+  std::string no_returns;
   Status status = Status::kUndecided;
 };
 

@@ -98,7 +98,10 @@ RecordedGaps measure_gaps(const PolicyPair& pair, const Trace& trace) {
     });
   });
   RecordedGaps found = std::move(tally).finish(trace.name(), std::move(scan));
-  for (std::size_t a = 0; a < old_actions.size(); ++a) found.actions[a].deviation = old_actions[a].deviation();
+  for (std::size_t a = 0; a < old_actions.size(); ++a) {
+    found.actions[a].centre = old_actions[a].mean;
+    found.actions[a].deviation = old_actions[a].deviation();
+  }
   return found;
 }
 

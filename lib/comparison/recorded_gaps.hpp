@@ -16,7 +16,8 @@ struct GapSummary {
   /// Of a long trace, these two are of evenly spaced steps.
   double median = 0;
   double percentile_99 = 0;
-  /// For one action: the standard deviation of the old policy's.
+  /// For one action: the mean and the standard deviation of the old policy's.
+  double centre = 0;
   double deviation = 0;
 };
 

@@ -31,7 +31,6 @@ void Trial::run(const Policy& policy, std::size_t total, Episodes& episodes) con
   const EpisodePlan plan{total - done, seed_ + (total << 32U)};
   roll_out(policy, task_, plan, {}, [&](std::size_t /*episode*/, const std::vector<RecordedStep>& steps) {
     episodes.add(steps);
-    episodes.lengths.push_back(static_cast<double>(steps.size()));
     if (task_.has_rewards) return;
     std::vector<RunningMoments>& motion = episodes.motion.emplace_back(task_.state_names.size());
     for (const RecordedStep& step : steps) {
@@ -112,10 +111,10 @@ TrialResult Trial::judge(const Episodes& now) const {
   TrialResult found{.episodes = now.returns.size(), .tolerance = tolerance_};
   if (task_.has_rewards) {
     found.returns = judge_returns(now.returns);
-    const double relative_length =
-        Moments::of(now.lengths).mean / Moments::of(std::span(reference_.lengths).first(found.episodes)).mean;
+    const auto before = EpisodeLengths::of(std::span(reference_.lengths).first(found.episodes));
+    const auto after = EpisodeLengths::of(now.lengths);
     // Both have the same time limit, so a longer episode is earned. A robot's falls are counted below.
-    if (!task_.robot && relative_length < 1) found.returns->require_reward_per_step(relative_length, tolerance_);
+    if (!task_.robot && after.mean < before.mean) found.returns->doubt_lengths(before, after, tolerance_);
     found.status = found.returns->status;
   } else if (found.shift.emplace(largest_shift(now)).size <= kMostShiftToPass) {
     found.status = Status::kPass;

@@ -55,7 +55,6 @@ class Trial {
   struct Episodes : EpisodeOutcomes {
     /// Without rewards: for each episode, each state's moments.
     std::vector<std::vector<RunningMoments>> motion;
-    std::vector<double> lengths;
   };
 
   /// Up to so many in all.

@@ -77,6 +77,8 @@ const std::vector<Field>& field_table() {
       {kGeom, "solimp", array_of<&mjModel::geom_solimp>, nullptr, row<mjNIMP>},
       {kGeom, "xpos", nullptr, &mjData::geom_xpos, row<3>, kComputed},
       {kPair, "friction", array_of<&mjModel::pair_friction>, nullptr, row<5>},
+      {kPair, "solref", array_of<&mjModel::pair_solref>, nullptr, row<mjNREF>},
+      {kPair, "solimp", array_of<&mjModel::pair_solimp>, nullptr, row<mjNIMP>},
       {kJoint, "damping", array_of<&mjModel::dof_damping>, nullptr, degrees_of_freedom},
       {kJoint, "armature", array_of<&mjModel::dof_armature>, nullptr, degrees_of_freedom},
       {kJoint, "frictionloss", array_of<&mjModel::dof_frictionloss>, nullptr, degrees_of_freedom},
@@ -231,6 +233,7 @@ void PhysicsModel::compile(const std::string& path, std::optional<std::string_vi
                           model->actuator_biastype[a] == mjBIAS_AFFINE && model->actuator_biasprm[a * mjNBIAS + 1] < 0,
                           model->actuator_gear[6 * a]});
   }
+  for (int p = 0; p < model->npair; ++p) pairs_.push_back({index(model->pair_geom1[p]), index(model->pair_geom2[p])});
   for (int s = 0; s < model->nsensor; ++s) {
     const int type = model->sensor_type[s];
     using enum Sensor::Kind;
@@ -279,8 +282,15 @@ Physics::Physics(const PhysicsModel& model, std::vector<PhysicsAddress> changed)
   model_ = own_model_ ? own_model_.get() : model.model_.get();
   data_.reset(mj_makeData(model_), mj_deleteData);
   for (const auto& [field, index] : changed_) {
+    if (field_table()[field].name != "ipos") continue;
+    if (own_model_->body_simple[index / 3] != 0) {
+      refuse(
+          "{}: MuJoCo compiled the body {} for a centre of mass that never moves; give it simple=\"false\", or an "
+          "inertial element with a small pos",
+          model.name(), quote(model.names(ModelPart::kBody)[index / 3]));
+    }
     // MuJoCo skips the offset of a centre of mass that it compiled as none.
-    if (field_table()[field].name == "ipos") own_model_->body_sameframe[index / 3] = 0;
+    own_model_->body_sameframe[index / 3] = 0;
   }
 }
 

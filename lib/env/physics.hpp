@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -76,6 +77,8 @@ class PhysicsModel {
   [[nodiscard]] const std::vector<Joint>& joints() const { return joints_; }
   [[nodiscard]] const std::vector<Actuator>& actuators() const { return actuators_; }
   [[nodiscard]] const std::vector<Sensor>& sensors() const { return sensors_; }
+  /// The two geoms of each.
+  [[nodiscard]] const std::vector<std::array<std::size_t, 2>>& pairs() const { return pairs_; }
 
   /// Such as `mass` for a body, or `qpos` for the world.
   [[nodiscard]] static std::vector<std::string> fields_of(ModelPart part);
@@ -97,6 +100,7 @@ class PhysicsModel {
   std::vector<Joint> joints_;
   std::vector<Actuator> actuators_;
   std::vector<Sensor> sensors_;
+  std::vector<std::array<std::size_t, 2>> pairs_;
 };
 
 /// One simulation of a model, which must outlive it.

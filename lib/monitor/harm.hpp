@@ -30,6 +30,14 @@ struct RewardTally {
   }
 };
 
+/// What else the steps show, summed over all of them.
+struct RewardEvidence {
+  /// How far the estimate would fall below the least healthy reward, if it were not clipped.
+  double clipped_off = 0;
+  /// The log's own rewards, if they were read.
+  std::optional<double> recorded;
+};
+
 /// How much of the calibration's return a log has lost. Losses are shares of that return's size.
 struct Harm {
   enum class Verdict : std::uint8_t {
@@ -37,8 +45,9 @@ struct Harm {
     kHarmed,
     kWithinChance,  ///< the loss is over the limit, but a healthy log of this length could show it
     kPoorEstimate,  ///< the estimate explains too little of the reward to show that nothing is lost
+    kOutOfRange,    ///< the loss is within the limit only since the estimate is clipped
   };
-  enum class Measure : std::uint8_t { kEachStep, kEachEpisode, kChangedSteps };
+  enum class Measure : std::uint8_t { kEachStep, kEachEpisode, kChangedSteps, kRecorded };
 
   /// The mean over the log's episodes, and what the calibration's robot would have earned in them.
   double estimated_return = 0;
@@ -53,6 +62,6 @@ struct Harm {
 
 /// `episodes` is not empty. `changed` has the steps from where each change began to where its alarm ended.
 Harm judge_harm(const HealthyReturn& healthy, const RewardModel& model, std::span<const RewardTally> episodes,
-                const RewardTally& changed, double limit);
+                const RewardTally& changed, const RewardEvidence& evidence, double limit);
 
 }  // namespace lpcheck

@@ -135,13 +135,17 @@ class TermSelection {
 
 }  // namespace
 
-double RewardModel::operator()(std::span<const double> values) const {
+double RewardModel::polynomial(std::span<const double> values) const {
   double sum = constant;
   for (const Term& term : terms) {
     sum += term.weight *
            value_of_form(term.form, values[term.first] - term.first_centre, values[term.second] - term.second_centre);
   }
-  return std::isnan(sum) ? low : std::clamp(sum, low, high);
+  return sum;
+}
+
+double RewardModel::clipped(double polynomial) const {
+  return std::isnan(polynomial) ? low : std::clamp(polynomial, low, high);
 }
 
 RewardModel fit_reward_terms(std::vector<std::vector<double>> columns, std::span<const std::size_t> positions,

@@ -29,7 +29,10 @@ struct RewardModel {
   double healthy_mean = 0;
   double r2 = 0;
 
-  [[nodiscard]] double operator()(std::span<const double> values) const;
+  [[nodiscard]] double operator()(std::span<const double> values) const { return clipped(polynomial(values)); }
+  /// Outside the range it only shows that the robot is where the calibration never was.
+  [[nodiscard]] double polynomial(std::span<const double> values) const;
+  [[nodiscard]] double clipped(double polynomial) const;
 };
 
 /// Picks up to 12 terms one by one, each the one that lowers the squared error most. `columns` and `rewards` hold a

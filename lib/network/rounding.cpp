@@ -1,5 +1,7 @@
 #include "lib/network/rounding.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "lib/network/graph.hpp"
@@ -181,6 +183,14 @@ float rounding_of_sum(Precision precision, std::size_t products) {
 Rounding rounding_of(const Graph& graph, Slot element) {
   if (graph.nodes()[element.node].precision == Precision::kExact) return {};
   return RoundingReader(graph, element).read();
+}
+
+// A float16 has 11 significant bits, none of them below 2^-24.
+double nearest_float16(double value) {
+  if (!std::isfinite(value) || value == 0) return value;
+  const double unit = std::ldexp(1.0, std::max(std::ilogb(value) - 10, -24));
+  const double nearest = std::nearbyint(value / unit) * unit;
+  return std::abs(nearest) > 65504 ? value * HUGE_VAL : nearest;
 }
 
 }  // namespace lpcheck

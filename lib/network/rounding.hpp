@@ -76,4 +76,6 @@ float rounding_of_sum(Precision precision, std::size_t products);
 /// Of an element that is no copy.
 Rounding rounding_of(const Graph& graph, Slot element);
 
+double nearest_float16(double value);
+
 }  // namespace lpcheck

@@ -28,6 +28,14 @@ std::vector<bool> with_ancestors(const Graph& graph, std::vector<bool> needed) {
   return needed;
 }
 
+/// As Graph::cast() makes them.
+bool is_cast(const Graph& graph, const GraphNode& node) {
+  if (node.op != Operator::kMultiply) return false;
+  const GraphNode& factor = graph.nodes()[node.operands[1]];
+  return factor.op == Operator::kParameter &&
+         std::ranges::all_of(graph.weights().subspan(factor.weights, factor.width), [](double x) { return x == 1; });
+}
+
 }  // namespace
 
 bool computes_in_floats(const Graph& graph, std::span<const NodeId> wanted) {
@@ -69,6 +77,7 @@ Tape<Scalar>::Tape(const Graph& graph, std::span<const NodeId> wanted, std::size
       use_(use),
       kernels_(graph.nodes().size()),
       varies_(graph.nodes().size()),
+      rounds_to_half_(graph.nodes().size()),
       offsets_(graph.nodes().size()),
       weights_(room_for<Scalar>(graph.weights().size())),
       remembers_(steps * batch, 1) {
@@ -80,6 +89,7 @@ Tape<Scalar>::Tape(const Graph& graph, std::span<const NodeId> wanted, std::size
     order_.push_back(id);
     if constexpr (std::is_same_v<Scalar, float>) {
       kernels_[id] = operator_info(graph.nodes()[id].op).in_single_precision;
+      rounds_to_half_[id] = graph.nodes()[id].precision == Precision::kFloat16 && is_cast(graph, graph.nodes()[id]);
     } else {
       kernels_[id] = operator_info(graph.nodes()[id].op).in_double_precision;
     }
@@ -104,18 +114,11 @@ Tape<Scalar>::Tape(const Graph& graph, std::span<const NodeId> wanted, std::size
 template <typename Scalar>
 std::vector<NodeId> Tape<Scalar>::drop_casts_of_input(std::vector<bool>& readable) {
   const std::vector<GraphNode>& nodes = graph_->nodes();
-  const auto is_cast = [&](const GraphNode& node) {
-    if (node.op != Operator::kMultiply || node.operands[0] != Graph::kInputNode) return false;
-    const GraphNode& factor = nodes[node.operands[1]];
-    return factor.op == Operator::kParameter &&
-           std::ranges::all_of(graph_->weights().subspan(factor.weights, factor.width),
-                               [](double x) { return x == 1; });
-  };
   std::vector<NodeId> casts;
   std::vector<bool> is_read = readable;
   for (std::size_t i = order_.size(); i-- > 0;) {
     const NodeId id = order_[i];
-    if (is_cast(nodes[id])) {
+    if (is_cast(*graph_, nodes[id]) && nodes[id].operands[0] == Graph::kInputNode && !rounds_to_half_[id]) {
       casts.push_back(id);
       readable[id] = true;
       is_read[id] = false;
@@ -172,6 +175,8 @@ void Tape<Scalar>::forward() {
     for (const NodeId id : order_) {
       if (step > 0 && !varies_[id]) continue;
       kernels_[id].forward({*this, id, step});
+      for (Scalar& value : rounds_to_half_[id] ? values(id, step) : std::span<Scalar>())
+        value = static_cast<Scalar>(nearest_float16(value));
       if (!clamps_.empty()) apply_clamps(id, step);
     }
   }

@@ -81,6 +81,8 @@ class Tape {
   std::vector<NodeId> order_;
   std::vector<Kernels<Scalar>> kernels_;  ///< by node
   std::vector<bool> varies_;
+  /// In a tape of floats, the casts to float16. They are what spoils a large input with a small signal.
+  std::vector<bool> rounds_to_half_;
   std::vector<std::size_t> offsets_;
   std::size_t stride_ = 0;
   std::vector<Scalar> weights_;

@@ -44,6 +44,11 @@ struct Binding {
     /// The state or expression behind each element. Empty until states are bound, and for a camera.
     std::vector<std::string> fed_by;
   };
+  /// A tensor as the model has it.
+  struct Port {
+    std::string name;
+    std::vector<std::int64_t> shape;
+  };
   enum class InputOrder : std::uint8_t {
     kModel,  ///< as the model lists them
     kGiven,  ///< by `--inputs`
@@ -62,6 +67,9 @@ struct Binding {
   std::string policy;
   /// In the order in which they are joined into the graph's input.
   std::vector<Input> inputs;
+  /// Of an ONNX model: those inputs, and the tensors that make up its action if they are taken whole.
+  std::vector<Port> input_ports;
+  std::vector<Port> output_ports;
   InputOrder input_order = InputOrder::kModel;
   /// One for each element of the input, if the model's metadata names them.
   std::vector<std::string> state_names;

@@ -97,9 +97,25 @@ void RobotRun::start(const Scenario& scenario) {
       refuse("{}: a change at {} s is not within the run, which ends at the horizon", plant_.file, values_[event.time]);
     event_ticks_.push_back(tick);
   }
+  keep_events_apart();
   draw_noise();
   fill_memories();
   observe();
+}
+
+/// A force that is cleared within the same step of the physics would never act, so it lasts for one.
+void RobotRun::keep_events_apart() {
+  const std::vector<RobotPlant::Event>& events = plant_.events;
+  const std::vector<double> rounded = event_ticks_;
+  const auto address = &RobotPlant::Assignment::value_type::first;
+  for (std::size_t later = 0; later < events.size(); ++later) {
+    for (std::size_t earlier = 0; earlier < events.size(); ++earlier) {
+      const RobotPlant::Assignment& own = events[later].changes;
+      if (rounded[earlier] == rounded[later] && values_[events[earlier].time] < values_[events[later].time] &&
+          std::ranges::find_first_of(own, events[earlier].changes, {}, address, address) != own.end())
+        event_ticks_[later] = std::min(rounded[later] + 1, static_cast<double>(plant_.steps * plant_.substeps - 1));
+    }
+  }
 }
 
 /// What is remembered from before the start is the value at the start.

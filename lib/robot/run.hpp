@@ -51,6 +51,7 @@ class RobotRun {
 
   [[nodiscard]] Stage stage_for(const RobotPlant::Assignment& assignment, std::vector<Register> wanted = {});
   void run(const Stage& stage);
+  void keep_events_apart();
   void fill_memories();
   void recall_delayed();
   void step_physics();

@@ -37,11 +37,13 @@ void EpisodeOutcomes::add(std::span<const RecordedStep> steps) {
   double& total = returns.emplace_back();
   for (const RecordedStep& step : steps) total += step.reward;
   endings.push_back(steps.back().ending);
+  lengths.push_back(static_cast<double>(steps.size()));
 }
 
 void EpisodeOutcomes::append(const EpisodeOutcomes& later) {
   returns.insert(returns.end(), later.returns.begin(), later.returns.end());
   endings.insert(endings.end(), later.endings.begin(), later.endings.end());
+  lengths.insert(lengths.end(), later.lengths.begin(), later.lengths.end());
 }
 
 std::size_t EpisodeOutcomes::failures() const {

@@ -22,6 +22,8 @@ struct RecordedStep {
 struct EpisodeOutcomes {
   std::vector<double> returns;
   std::vector<Ending> endings;
+  /// In steps.
+  std::vector<double> lengths;
 
   void add(std::span<const RecordedStep> steps);
   void append(const EpisodeOutcomes& later);

@@ -120,7 +120,7 @@ MonitorResult monitor_steps(const ProgramFile& file, const MonitoredSteps& steps
     result.notes.push_back(fmt::format("Left out for a missing value: {}.", counted(result.scan.dropped_rows, "row")));
   if (healthy) {
     result.harm = judge_harm(*healthy, *pass.reward_model(), pass.episode_rewards(), pass.changed_steps().rewards(),
-                             request.max_return_loss.value_or(kUsualReturnLoss));
+                             pass.reward_evidence(), request.max_return_loss.value_or(kUsualReturnLoss));
   }
   pass.suspects().conclude(result);
   result.reason = reason_for_verdict(result);

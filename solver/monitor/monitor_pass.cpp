@@ -25,6 +25,7 @@ MonitorPass::MonitorPass(const MonitorSettings& request, const MonitoredSteps& s
     event_column_ = column_for(*request.event);
     forecaster_.emplace(request.horizon);
   }
+  if (request.max_return_loss && steps.trace.has(kRewardColumn)) reward_column_ = column_for(kRewardColumn);
   steps.trace.require(columns_);
 
   const std::optional<Reference>& reference = result.detector.reference();
@@ -94,7 +95,10 @@ std::vector<MonitorPass::ScoredRow> MonitorPass::score(const Batch& batch) const
       scored.score = result_.has_states ? scored.by_rules.value : conflicting_pairs(responses);
     }
     scored.fingerprint = fingerprint(responses, state);
-    if (reward_model_ != nullptr) scored.reward = (*reward_model_)(result_.has_states ? state : responses);
+    if (reward_model_ == nullptr) continue;
+    const double polynomial = reward_model_->polynomial(result_.has_states ? state : responses);
+    scored.reward = reward_model_->clipped(polynomial);
+    scored.reward_clipped_off = std::max(scored.reward - polynomial, 0.0);
   }
   return rows;
 }
@@ -155,6 +159,9 @@ void MonitorPass::add_step(const Batch& batch, std::size_t row, const ScoredRow&
                            scored.by_rules.is_outside() ? scored.by_rules.bound : std::nullopt,
                            started ? &*started : nullptr};
   tally(step, scored);
+  reward_evidence_.clipped_off += scored.reward_clipped_off;
+  if (reward_column_)
+    reward_evidence_.recorded = reward_evidence_.recorded.value_or(0) + batch.columns[*reward_column_][row];
   read_state(batch, row, state_);
   changed_.add(state_, scored.reward, test.age_of_change());
   suspects_.add_step(batch, row, scored.by_rules.is_outside() || scored.score > (is_distance ? kUnusualScore : 0));

@@ -27,6 +27,7 @@ class MonitorPass {
   [[nodiscard]] const RewardModel* reward_model() const { return reward_model_; }
   /// Of the episodes that have steps.
   [[nodiscard]] std::vector<RewardTally> episode_rewards() const;
+  [[nodiscard]] const RewardEvidence& reward_evidence() const { return reward_evidence_; }
 
  private:
   struct ScoredRow {
@@ -34,6 +35,7 @@ class MonitorPass {
     StepScore by_rules;
     double fingerprint = 0;
     double reward = 0;
+    double reward_clipped_off = 0;
   };
   /// The test, and where its present change or its next would be said to begin.
   struct Stream {
@@ -78,6 +80,8 @@ class MonitorPass {
   /// By episode.
   std::vector<Stream> streams_;
   std::vector<RewardTally> rewards_;
+  RewardEvidence reward_evidence_;
+  std::optional<std::size_t> reward_column_;
   std::size_t episode_ = 0;
   /// By bound.
   std::vector<BrokenBound> broken_;

@@ -30,7 +30,7 @@ struct PolicyAssessment : EpisodeOutcomes {
   std::optional<RuleAssessment> rules;
 
   static PolicyAssessment of(const Steps& steps, ActionGaps gaps) {
-    return {{steps.returns, steps.endings}, steps.size(), gaps.largest, gaps.mean};
+    return {{steps.returns, steps.endings, steps.lengths}, steps.size(), gaps.largest, gaps.mean};
   }
   [[nodiscard]] std::optional<double> mean_return() const { return mean_of(returns, std::nullopt).value; }
 };

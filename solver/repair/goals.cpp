@@ -74,6 +74,19 @@ std::vector<GoalCheck> check_goals(const RepairGoals& goals, const PolicyReport&
                      decimals(median_of(before.returns), 1), decimals(median_of(report.measured.returns), 1),
                      std::floor(report.measured.mean_return().value_or(0)))});
   }
+  if (!before.lengths.empty() && !report.measured.lengths.empty()) {
+    const auto [earlier, now] =
+        std::pair(EpisodeLengths::of(before.lengths), EpisodeLengths::of(report.measured.lengths));
+    if (before.mean_return() < 0 && now.mean < (1 - kMostReturnLost) * earlier.mean &&
+        may_owe_to_length(before.mean_return().value_or(0), report.measured.mean_return().value_or(0), earlier, now,
+                          kMostReturnLost)) {
+      checks.push_back(
+          {"failures", Status::kFail,
+           fmt::format("an episode now ends after {:.0f} steps, against {:.0f} before, which saves its costs", now.mean,
+                       earlier.mean)});
+      return checks;
+    }
+  }
   // A late fall costs little of the return, so no --min-return allows more falls.
   const auto failures = TrialResult::Failures::of(before.endings, report.measured.endings);
   const auto episodes = static_cast<double>(before.endings.size());

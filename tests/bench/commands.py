@@ -53,7 +53,7 @@ JOBS = {
     "sweep": f"sweep trace:trace.csv {COLUMNS} --refits=0 --alphas=0.003 --leaves=0.1",
     "metrics": "metrics program:trees.lp --trace=trace.csv",
     "report": "report program:rules.lp --trace=trace.csv --output=report.html",
-    "certify": "certify program:trees.lp --policy=policy.onnx --box={box} --gap=1",
+    "certify": "certify program:trees.lp --policy=policy.onnx --box={box} --gap=1 --timeout=2",
     "explain": "explain program:trees.lp --trace=trace.csv",
     "reduce": "reduce program:trees.lp --digits=4",
     "export": "export rules:rules.lp --output=monitor.c",

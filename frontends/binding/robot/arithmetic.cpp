@@ -141,13 +141,14 @@ Register RobotArithmetic::function_of(std::string_view name, Calculation::Functi
   const Label& inner = label_of(operand);
   return labelled(calculation_.apply(function, operand, operand),
                   {fmt::format("{}_{}", name, inner.stem), inner.element,
-                   fmt::format("{}({})", name, without_outer_parentheses(inner.text))});
+                   fmt::format("{}({})", name, without_outer_parentheses(inner.text)), inner.is_derived});
 }
 
 Register RobotArithmetic::combined(std::string_view pattern, Calculation::Function function, Register left,
                                    Register right) {
   Label label = label_of(calculation_.constant(left) ? right : left);
   label.text = fmt::format(fmt::runtime(pattern), label_of(left).text, label_of(right).text);
+  label.is_derived = true;
   return labelled(calculation_.apply(function, left, right), std::move(label));
 }
 

@@ -21,6 +21,8 @@ class RobotArithmetic final : public syntax::Algebra {
     std::string element;
     /// As it would be written in a plant.
     std::string text;
+    /// Whether it has only the name of that quantity, as `0.05 * dq` has.
+    bool is_derived = false;
 
     [[nodiscard]] std::string name() const { return element.empty() ? stem : stem + '_' + element; }
   };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <set>
 
 #include "frontends/binding/robot/terms.hpp"
 #include "frontends/formats/onnx/metadata.hpp"
@@ -63,6 +64,7 @@ class RobotCompiler {
       RobotPlant::Event& event = plant_.events.emplace_back(RobotPlant::Event{.changes = assignment_of(change)});
       at_line(change.statement, plant_.file, [&] { event.time = time_of(change.time); });
     }
+    require_pairs_changed_too();
     set_control();
     set_observation(named_states);
     with(block_.reward, [&](const syntax::Tokens& value) {
@@ -139,6 +141,33 @@ class RobotCompiler {
       }
     });
     return assignment;
+  }
+
+  /// The contacts of a pair take nothing from its geoms, so a slippery floor would leave the feet their grip.
+  void require_pairs_changed_too() const {
+    const PhysicsModel& model = plant_.model;
+    std::set<PhysicsAddress> changed;
+    const auto add = [&](const RobotPlant::Assignment& line) {
+      for (const auto& entry : line) changed.insert(entry.first);
+    };
+    std::ranges::for_each(plant_.settings, add);
+    std::ranges::for_each(plant_.events, add, &RobotPlant::Event::changes);
+    for (const char* field : {"friction", "solref", "solimp"}) {
+      const auto is_changed = [&](ModelPart part, std::size_t id) {
+        return std::ranges::any_of(model.addresses(part, id, field),
+                                   [&](PhysicsAddress each) { return changed.contains(each); });
+      };
+      for (std::size_t pair = 0; pair < model.pairs().size(); ++pair) {
+        for (const std::size_t geom : model.pairs()[pair]) {
+          if (!is_changed(ModelPart::kGeom, geom) || is_changed(ModelPart::kPair, pair)) continue;
+          refuse(
+              "{}:{}: this plant changes the {} of geom {}, but {} declares its contacts as a pair, which has its own; "
+              "set pairs.{} or pair(\"NAME\").{} for those",
+              plant_.file, block_.heading.source.line, field, quote(model.names(ModelPart::kGeom)[geom]), model.name(),
+              field, field);
+        }
+      }
+    }
   }
 
   void set_control() {

@@ -173,7 +173,15 @@ Registers RobotTerms::named(const syntax::Token& name) {
   if (const auto line = std::ranges::find(block_.lets, name.text, [](const PlantLine& each) { return each.name.text; });
       line != block_.lets.end())
     return let(*line, name);
-  if (named_.contains(name.text)) return named_.at(name.text);
+  if (named_.contains(name.text)) {
+    const Registers& values = named_.at(name.text);
+    if (const Label& label = arithmetic_.label_of(values.front()); label.is_derived)
+      throw Fault(name.offset,
+                  fmt::format("{} is {} as the policy observes it, and not the robot's own value; write out "
+                              "the one that you mean",
+                              print_name(name.text), label.text));
+    return values;
+  }
   if (std::optional<Registers> found = built_in(name)) return *found;
   std::vector<std::string> names = split_list("time,qpos,qvel,q,dq,a,ctrl,pi");
   for (const auto* lines : {&block_.varied, &block_.noises, &block_.lets}) {
@@ -322,6 +330,8 @@ std::vector<PhysicsAddress> RobotTerms::place_of(Term place) {
                   "this cannot be changed; qpos, qvel, q, dq and the model's fields can, as in "
                   "body(\"NAME\").mass");
     }
+    if (block_.control && std::ranges::count(controls(), probe->second) > 0)
+      throw Fault(place.front().offset, "the ctrl line would replace this before the next step; add the change there");
     addresses.push_back(probe->second);
   }
   return addresses;

@@ -24,9 +24,12 @@ bool caller_gave(const Options& options, Option::Group group) {
                              [&](const Option& option) { return option.is_from_caller() && option.group == group; });
 }
 
-/// The policy, then the source of steps, then the rest.
+/// The policy and the accepted one, then the source of steps, then the rest.
 int settling_order(const Setting& setting) {
-  return setting.name == "policy" ? 0 : setting.name == "trace" ? 1 : setting.name == "env" ? 2 : 3;
+  return setting.name == "policy" || setting.name == "accepted" ? 0
+         : setting.name == "trace"                              ? 1
+         : setting.name == "env"                                ? 2
+                                                                : 3;
 }
 
 }  // namespace

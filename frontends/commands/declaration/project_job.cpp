@@ -8,6 +8,7 @@
 
 #include "frontends/commands/declaration/project.hpp"
 #include "frontends/formats/stored/baseline_file.hpp"
+#include "frontends/workflows/accepted_folder.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/text.hpp"
 
@@ -19,8 +20,20 @@ bool is_about_log(const Option& option) {
   return option.group == Option::Group::kReading || std::ranges::count(kNames, option.name) > 0;
 }
 
-/// A caller who names a task, and no log, wants that task's steps.
-bool uses_log(const Options& options) { return has_trace(options) || caller_gave_no_task(options); }
+std::string accepted_folder_of(const Options& options) {
+  const auto text_of = [&](std::string_view name) {
+    const auto option = std::ranges::find(options.all(), name, &Option::name);
+    return option == options.all().end() || option->texts.empty() ? std::string() : option->texts.front();
+  };
+  if (options.is_given("accepted")) return text_of("accepted");
+  return std::filesystem::path(text_of("config")).parent_path() / kUsualAcceptedFolder;
+}
+
+/// A caller who names a task, and no log, wants that task's steps. But once a policy is accepted, the task is only more
+/// evidence, or it would hide a change in how the project feeds its policy.
+bool uses_log(const Options& options) {
+  return has_trace(options) || caller_gave_no_task(options) || holds_accepted(accepted_folder_of(options));
+}
 
 class ProjectKeys : private OutputFolder, public ProjectJob {
  public:

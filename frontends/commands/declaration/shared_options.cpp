@@ -137,6 +137,11 @@ NetworkRequest PolicyOption::request_for(PolicyFile file) const {
 
 void PolicyOption::complete(NetworkRequest& request) const {
   request.action_columns = action_columns_;
+  if (arithmetic_ == "runtime" && request.policy.rules)
+    refuse(
+        "--arithmetic runtime: rules have no runtime until they are exported; verify what lpcheck export writes from "
+        "{}",
+        request.policy.name);
   if (arithmetic_) request.policy.binding.choose(arithmetic_ == "real" ? Arithmetic::kReal : Arithmetic::kRuntime);
   request.is_layer_named = binding_.layer || (request.policy.onnx && request.policy.onnx->options.layer);
   request.box_gives_order = box_option_ == nullptr || !box_option_->config_line;

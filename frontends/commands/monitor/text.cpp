@@ -80,14 +80,18 @@ std::string change_sentence(const MonitorResult& result) {
 }
 
 std::string harm_verdict(const MonitorResult& result, const Harm& harm) {
-  const std::string loss =
-      fmt::format("the estimated return is {}, and --max-return-loss allows {}", loss_text(harm), percent(harm.limit));
+  const std::string loss = fmt::format("the {} return is {}, and --max-return-loss allows {}",
+                                       harm.measure == Harm::Measure::kRecorded ? "recorded" : "estimated",
+                                       loss_text(harm), percent(harm.limit));
   switch (harm.verdict) {
     case Harm::Verdict::kHarmed: return "the robot is harmed: " + loss;
     case Harm::Verdict::kWithinChance: return loss + ", but that could be chance; record more";
     case Harm::Verdict::kPoorEstimate:
       return fmt::format("the estimate explains only {} of the calibration's reward, too little to rule out harm",
                          percent(std::max(harm.r2, 0.0)));
+    case Harm::Verdict::kOutOfRange:
+      return "the robot may be harmed, since it does worse than at any step of the calibration; a reward column in the "
+             "log would decide it";
     case Harm::Verdict::kUnharmed: break;
   }
   return fmt::format("{}: {}", result.has_changed() ? "changed, but not harmed" : "neither changed nor harmed", loss);
@@ -159,6 +163,8 @@ std::string_view describe(ChangeKind kind) {
 std::string harm_sentence(const Harm& harm) {
   std::string_view answer = harm.verdict == Harm::Verdict::kHarmed ? "yes" : "unknown";
   if (harm.verdict == Harm::Verdict::kUnharmed) answer = "no";
+  if (harm.measure == Harm::Measure::kRecorded)
+    return fmt::format("{}: the recorded return is {}", answer, loss_text(harm));
   if (harm.measure == Harm::Measure::kChangedSteps)
     return fmt::format("{}: the estimated return is {:.4g}; it is {}", answer, harm.estimated_return, loss_text(harm));
   return fmt::format("{}: the estimated return is {:.4g}, {}", answer, harm.estimated_return, loss_text(harm));

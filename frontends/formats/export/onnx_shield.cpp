@@ -47,9 +47,12 @@ class ShieldWriter {
 
   std::string model_with(const Graph& shield) && {
     const std::string raw = prefix_ + "unshielded";
-    for (onnx::NodeProto& node : *model_.mutable_graph()->mutable_node()) {
-      std::ranges::replace(*node.mutable_input(), output_.name(), raw);
-      std::ranges::replace(*node.mutable_output(), output_.name(), raw);
+    auto& nodes = *model_.mutable_graph()->mutable_node();
+    const int own_nodes = nodes.size();
+    int after_action = 0;
+    for (int n = 0; n < own_nodes; ++n) {
+      if (std::ranges::count(nodes[n].output(), output_.name()) > 0) after_action = n + 1;
+      std::ranges::replace(*nodes[n].mutable_output(), output_.name(), raw);
     }
     const std::size_t actions = file_.binding.action_width;
     std::vector<std::string> parts{as_rows(output_, raw, actions)};
@@ -65,7 +68,9 @@ class ShieldWriter {
       tensors.push_back(write(node, operands, shield.weights().subspan(node.weights)));
     }
     if (!has_rows_of(output_, actions)) add("Reshape", {tensors.back(), add("Shape", {raw})});
-    model_.mutable_graph()->mutable_node()->rbegin()->set_output(0, output_.name());
+    nodes.rbegin()->set_output(0, output_.name());
+    // Whatever else is computed from the action, such as the joints' targets, must come from the shielded one.
+    std::rotate(nodes.pointer_begin() + after_action, nodes.pointer_begin() + own_nodes, nodes.pointer_end());
     return model_.SerializeAsString();
   }
 

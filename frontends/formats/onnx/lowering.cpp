@@ -177,6 +177,9 @@ void OnnxLowering::lower(const onnx::NodeProto& node) {
   std::vector<tensors::Tensor> outputs;
   try {
     onnx_operators::require_known_attributes(node);
+    if (name == "AveragePool" && call.has(0) && call.integer("ceil_mode", 0) != 0 &&
+        call.integer("count_include_pad", 0) != 0 && wiring_.dequantised_from(node.input(0)))
+      refuse("runtimes differ in how they average a quantised last window; export it with count_include_pad off");
     if (entries) {
       const auto first = static_cast<NodeId>(graph_.nodes().size());
       const auto& shape = stored_tensor(node.input(1))->dims();

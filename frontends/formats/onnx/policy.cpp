@@ -62,7 +62,15 @@ class OnnxBinder {
     policy.graph = std::move(lowered.graph());
     policy.fuse_activations();
 
-    for (const OnnxPort& input : plan_.observations) binding_.inputs.push_back({input.name, input.size()});
+    for (const OnnxPort& input : plan_.observations) {
+      binding_.inputs.push_back({input.name, input.size()});
+      binding_.input_ports.push_back({input.name, input.shape});
+    }
+    for (const std::string& name : outputs_) {
+      const auto port = std::ranges::find(wiring_.outputs(), name, &OnnxPort::name);
+      if (port != wiring_.outputs().end() && action_.text() == action_.tensor)
+        binding_.output_ports.push_back({name, port->open_axes.size() > 1 ? tensors::Shape() : port->shape});
+    }
     binding_.layer = policy.layer().name;
     binding_.neurons = policy.layer().neurons.size();
     binding_.is_plain = wiring_.inputs().size() == 1 && wiring_.outputs().size() == 1;
@@ -130,10 +138,10 @@ class OnnxBinder {
       policy.precision = std::max(policy.precision, precision_of(input.type));
     binding_.precision = std::max(policy.precision, policy.graph.precision());
     if (binding_.precision != Precision::kFloat16) return;
-    binding_.cautions.push_back(
-        fmt::format("{}: measures are about its float16 weights in float32 arithmetic; a device that also computes in "
-                    "float16 rounds each value by up to 1 part in 2,048, which only proofs allow for",
-                    binding_.policy));
+    binding_.cautions.push_back(fmt::format(
+        "{}: measures are about its float16 weights and inputs in float32 arithmetic; a device that also computes in "
+        "float16 rounds each value by up to 1 part in 2,048, which only proofs allow for",
+        binding_.policy));
   }
 
   void assume_defaults() {

@@ -24,13 +24,6 @@ bool any_two_saturate(std::vector<double> weights, std::size_t length) {
   return neighbours_saturate(weights, 1, length);
 }
 
-/// The integers behind a tensor, if DequantizeLinear makes it.
-std::optional<std::string> dequantised_from(const OnnxWiring& wiring, const std::string& tensor) {
-  const onnx::NodeProto* source = wiring.producer(wiring.origin(tensor));
-  if (source == nullptr || source->op_type() != "DequantizeLinear" || source->input_size() == 0) return std::nullopt;
-  return source->input(0);
-}
-
 bool may_saturate(const onnx::NodeProto& node, const tensors::Tensor& weights, bool is_rearranged) {
   if (weights.type != tensors::Type::kInt8 || weights.elements.empty() || weights.rank() == 0) return false;
   if (!weights.is_constant()) return true;
@@ -52,7 +45,7 @@ std::optional<std::string> saturating_in_bodies(const onnx::NodeProto& node, con
   for (const onnx::AttributeProto& body : node.attribute()) {
     for (const onnx::NodeProto& inner : body.g().node()) {
       for (const std::string& input : inner.input()) {
-        const std::string name = dequantised_from(wiring, input).value_or(input);
+        const std::string name = wiring.dequantised_from(input).value_or(input);
         const tensors::Tensor* weights = lowered.find(name);
         if (weights != nullptr && weights->rank() > 1 && weights->is_constant() && may_saturate(inner, *weights, true))
           return name;
@@ -68,8 +61,8 @@ std::vector<std::string> integer_weights_of(const onnx::NodeProto& node, const O
                                             const OnnxLowering& lowered) {
   if (node.op_type() == "DynamicQuantizeLSTM" && node.input_size() > 2) return {node.input(1), node.input(2)};
   if (node.op_type().ends_with("Integer")) return {node.input(1)};
-  const std::optional<std::string> activations = dequantised_from(wiring, node.input(0));
-  const std::optional<std::string> weights = dequantised_from(wiring, node.input(1));
+  const std::optional<std::string> activations = wiring.dequantised_from(node.input(0));
+  const std::optional<std::string> weights = wiring.dequantised_from(node.input(1));
   const tensors::Tensor* integers = activations ? lowered.find(*activations) : nullptr;
   if (integers == nullptr || !weights || tensors::limits_of(integers->type).high > UINT8_MAX) return {};
   return {*weights};
@@ -88,7 +81,7 @@ std::optional<std::string> saturating_weights(const OnnxWiring& wiring, const On
     for (const std::string& name : integer_weights_of(node, wiring, lowered)) {
       const tensors::Tensor* weights = lowered.find(name);
       const bool is_rearranged =
-          dequantised_from(wiring, node.input(1)) && wiring.origin(node.input(1)) != node.input(1);
+          wiring.dequantised_from(node.input(1)) && wiring.producer(node.input(1))->op_type() != "DequantizeLinear";
       if (weights != nullptr && may_saturate(node, *weights, is_rearranged)) return name;
     }
   }

@@ -86,14 +86,6 @@ bool comes_from_linear_map(const Graph& graph, const Tensor& tensor) {
   });
 }
 
-/// A float16 has 11 significant bits, none of them below 2^-24.
-double nearest_float16(double value) {
-  if (!std::isfinite(value) || value == 0) return value;
-  const double unit = std::ldexp(1.0, std::max(std::ilogb(value) - 10, -24));
-  const double nearest = std::nearbyint(value / unit) * unit;
-  return std::abs(nearest) > 65504 ? value * kInfinity : nearest;
-}
-
 }  // namespace
 
 Enclosure limits_of(Type type) {

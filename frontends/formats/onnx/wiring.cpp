@@ -135,6 +135,18 @@ std::string OnnxWiring::origin(std::string tensor) const {
   return tensor;
 }
 
+std::optional<std::string> OnnxWiring::dequantised_from(const std::string& tensor) const {
+  const onnx::NodeProto* source = producer(origin(tensor));
+  // A damaged model may have a cycle.
+  for (int steps = 0; source != nullptr && source->input_size() > 0 && steps < graph_.node_size(); ++steps) {
+    if (source->op_type() == "DequantizeLinear") return source->input(0);
+    if (!is_one_of(source->op_type(), {"Slice", "Split", "Gather", "Expand", "Tile", "Concat", "Resize", "MaxPool"}))
+      break;
+    source = producer(origin(source->input(0)));
+  }
+  return std::nullopt;
+}
+
 std::set<int> OnnxWiring::ancestors(std::vector<std::string> tensors, Through through) const {
   std::set<int> found;
   while (!tensors.empty()) {

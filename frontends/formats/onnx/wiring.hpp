@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -45,6 +46,9 @@ class OnnxWiring {
   [[nodiscard]] const std::set<std::string>& inputs_behind(const std::string& tensor) const;
   /// The tensor that this one only reshapes, casts or repeats; or else itself.
   [[nodiscard]] std::string origin(std::string tensor) const;
+  /// The integers behind a tensor, if DequantizeLinear makes it and only its elements are picked since. A runtime then
+  /// computes with those.
+  [[nodiscard]] std::optional<std::string> dequantised_from(const std::string& tensor) const;
 
   enum class Through : std::uint8_t {
     kShapes,     ///< also the nodes that are needed only for a shape

@@ -75,3 +75,19 @@ def test_a_recording_heeds_the_models_metadata(tmp_path):
     with pytest.warns(UserWarning, match="open assumption"):
         steps = lpcheck.record(policy(tmp_path / "doubted.onnx", assumed_normaliser="lost"), Slider(), episodes=5)
     assert "assumed_normaliser" in steps.columns
+
+
+class Ledge(Slider):
+    """Each step costs, a wind blows towards the edge, and a fall ends the episode."""
+
+    def step(self, action):
+        self.state, self.steps = self.state + [0.2 * (action[0] + 0.6), 0], self.steps + 1
+        return self.observe(), -1 - self.state[0] ** 2, bool(self.state[0] > 1.5), self.steps == 60, {}
+
+
+def test_falling_early_saves_no_costs(tmp_path):
+    limit = tmp_path / "limit.lp"
+    limit.write_text("state s0 in [-2, 2]\nstate s1 in [-1, 1]\nrequire gentle: abs(a0) <= 0.3\n")
+    old, new = policy(tmp_path / "old.onnx"), tmp_path / "new.onnx"
+    repaired = lpcheck.repair(old, require=limit, shield=True, env=Ledge(), output=new, episodes=10)
+    assert not repaired and "saves its costs" in str(repaired)

@@ -1,4 +1,5 @@
 // Operators of two numbers or more, and casts.
+#include <algorithm>
 #include <cmath>
 
 #include "frontends/formats/onnx/operators/elementwise.hpp"
@@ -90,6 +91,17 @@ Tensor remainder_of(const Call& call) {
   return call.combine(Operator::kSubtract, call[0], call.combine(Operator::kMultiply, times, call[1]));
 }
 
+bool may_round(const Graph& graph, const Tensor& tensor, Type type) {
+  if (!is_integer(tensor.type)) return precision_of(type) > precision_of(tensor.type);
+  if (is_integer(type) || type == Type::kFloat64 || tensor.type == Type::kBool) return false;
+  // The position of a highest score is small, whatever its type.
+  const auto is_choice = [&](const tensors::Element& element) {
+    return element.slot && graph.nodes()[graph.slot_of(graph.value_of(*element.slot)).node].op == Operator::kArgMax;
+  };
+  return tensors::limits_of(tensor.type).high > std::ldexp(1.0, format_of(precision_of(type)).digits) &&
+         !std::ranges::all_of(tensor.elements, is_choice);
+}
+
 Tensor cast(const Call& call) {
   const std::optional<Type> type = onnx_model::element_type(call.integer("to", 0));
   if (!type) refuse("it casts to type {}, which is not supported", onnx_model::type_name(call.integer("to", 0)));
@@ -99,7 +111,7 @@ Tensor cast(const Call& call) {
 }  // namespace
 
 Tensor cast_to(const Call& call, const Tensor& tensor, Type type) {
-  if (!tensor.is_constant() && !is_integer(tensor.type) && precision_of(type) > precision_of(tensor.type)) {
+  if (!tensor.is_constant() && may_round(call.graph, tensor, type)) {
     const NodeId narrowed = call.graph.cast(tensor.signal(call.graph).node, precision_of(type));
     return Tensor::of(tensor.shape, Signal{&call.graph, narrowed}, type);
   }

@@ -46,6 +46,8 @@ std::vector<ResizedAxis> resized_axes(const Call& call) {
       refuse("it aligns corners at a scale that gives no whole size, which runtimes do differently; give sizes");
     if (to != from || scale != 1) resized.push_back({axes[i], from, to, scale});
   }
+  if (!resized.empty() && std::ranges::all_of(resized, [](const ResizedAxis& axis) { return axis.to == axis.from; }))
+    refuse("its scales leave the size as it is, and runtimes then differ in whether they interpolate; give sizes");
   return resized;
 }
 

@@ -50,6 +50,8 @@ Slide slide_along(const Call& call, const Shape& kernel, std::size_t axis) {
               listed(call, "dilations", axis, 1)};
   const std::string padding = auto_padding(call);
   if (padding.starts_with("SAME")) {
+    if (slide.dilation > 1 && call.node.op_type().ends_with("Pool"))
+      refuse("runtimes differ in how they pad a dilated window; give pads in place of auto_pad");
     slide.steps = (slide.extent + slide.stride - 1) / slide.stride;
     const std::int64_t total = slide.overhang();
     slide.before = padding == "SAME_UPPER" ? total / 2 : total - total / 2;
@@ -177,6 +179,9 @@ Shape spread_positions(const Call& call, std::size_t axis) {
   const std::string padding = auto_padding(call);
   if (!wanted.empty() || padding.starts_with("SAME")) {
     size = wanted.empty() ? extent * stride : wanted.at(wanted.size() - axes + axis);
+    if (wanted.empty() && whole < size)
+      refuse(
+          "runtimes differ in how they pad a kernel that is shorter than its stride; give pads in place of auto_pad");
     const std::int64_t total = std::max<std::int64_t>(whole - size, 0);
     before = padding == "SAME_UPPER" ? total / 2 : total - total / 2;
   }

@@ -193,3 +193,17 @@ def test_a_signal_ends_a_live_stream_with_its_verdict_and_files(calibrated, stop
         said = process.stdout.read()
         assert process.wait() == 1 and said.startswith("FAIL") and "interrupted" in said
     assert len(pd.read_csv(tmp_path / "scores.csv")) == 300 and "FAIL" in (tmp_path / "run.html").read_text()
+
+
+def test_a_recorded_reward_shows_a_loss_that_the_states_do_not(calibrated):
+    steps = walk(4000, 10, episode_steps=200)
+    monitored(calibrated, steps.assign(reward=reward_of(steps)), "--max-return-loss", 0.1, code=0)
+    found = monitored(calibrated, steps.assign(reward=reward_of(steps) / 2), "--max-return-loss", 0.1, code=1)
+    assert found["return_loss"] == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_fall_is_not_hidden_by_a_calibration_that_never_did_badly(tmp_path):
+    steps = walk(4000, 0, episode_steps=100)
+    program = calibrate(tmp_path, steps.assign(reward=1 - 0.005 * steps.q**2))
+    fallen = walk(1000, 1, shifted("q", 20), episode_steps=100)
+    assert monitored(program, fallen, "--max-return-loss", 0.1, code=3)["harmed"] is None

@@ -18,7 +18,7 @@ SWING = "state theta in [-3.1416, 3.1416]\nstate theta_dot in [-8, 8]\nobserve c
 TYPES = {TensorProto.FLOAT: "f4", TensorProto.FLOAT16: "f2"}
 
 
-def execute(path, **values):
+def execute(path, output=0, **values):
     graph = onnx.load(path).graph
     values |= {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
     operators = {
@@ -35,7 +35,7 @@ def execute(path, **values):
     for node in graph.node:
         attributes = {each.name: helper.get_attribute_value(each) for each in node.attribute}
         values[node.output[0]] = operators[node.op_type](*(values[name] for name in node.input), **attributes)
-    return values[graph.output[0].name].astype("f8")
+    return values[graph.output[output].name].astype("f8")
 
 
 @pytest.fixture
@@ -146,3 +146,13 @@ def test_refusals(tmp_path, policy, text, options, message):
     spec, output = write(tmp_path / "spec.lp", text), tmp_path / ("out" + policy.suffix)
     assert message in refusal("repair", policy, "--require", spec, "--shield", "-o", output, *options)
     assert not output.exists()
+
+
+def test_an_output_that_is_computed_from_the_action_is_shielded_too(policy):
+    network = onnx.load(policy)
+    network.graph.node.append(helper.make_node("Add", ["y", "y"], ["targets"]))
+    network.graph.output.append(helper.make_tensor_value_info("targets", TensorProto.FLOAT, [1, 2]))
+    onnx.save(network, policy)
+    output = shield(policy, STATES + LIMITS, "--action", "y")[2]
+    onnx.checker.check_model(onnx.load(output), full_check=True)
+    assert (execute(output, 1, x=SAMPLES) == 2 * execute(output, x=SAMPLES)).all()

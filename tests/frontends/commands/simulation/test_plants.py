@@ -174,3 +174,36 @@ def test_init_marks_what_it_guesses_without_metadata(tmp_path):
     assert "gives 2 actions" in refusal(
         "init", "--policy", steering(policy, 1), "--model", ROOT / "examples/legged/runner.xml", cwd=tmp_path
     )
+
+
+@pytest.mark.parametrize(
+    "line, rest, cause",
+    [
+        ("at 0.5: ctrl += 9", "observe q", "the ctrl line would replace this"),
+        ("", "observe 0.05 * dq\nrequire slow: always abs(dq_x) <= 1", "not the robot's own value"),
+    ],
+)
+def test_a_line_that_would_not_do_what_it_says_is_refused(tmp_path, line, rest, cause):
+    robot = puck(tmp_path, f"{line}\nctrl = a", f"{rest}\nrequire still: always abs(q) <= 0.01")
+    assert cause in refusal("verify", robot, "--policy", steering(tmp_path / "p.onnx", 1))
+
+
+def test_a_tap_that_is_shorter_than_a_step_of_the_physics_acts(tmp_path):
+    taps = 'at 0.5: body("puck").xfrc_applied[0] = 200\nat 0.503: body("puck").xfrc_applied[0] = 0\nctrl = 0 * a'
+    steps = recorded(steering(tmp_path / "p.onnx", 1), puck(tmp_path, taps, "observe dq"), "--episodes", 1)
+    assert steps.dq_x.iloc[-1] == pytest.approx(200 * 0.01 / 2)
+
+
+def test_a_pair_has_its_own_friction_and_a_simple_body_a_fixed_centre(tmp_path):
+    slope = """<mujoco><option gravity="3 0 -9.81"/><worldbody><geom name="floor" type="plane" size="9 9 1"/>
+      <body name="box" pos="0 0 .05"><freejoint/><geom name="foot" type="box" size=".2 .2 .05"/></body>
+    </worldbody><contact><pair geom1="floor" geom2="foot"/></contact></mujoco>"""
+    write(tmp_path / "slope.xml", slope)
+
+    def plant(setting):
+        lines = f'plant {{\nmodel "slope.xml"\nperiod 0.02\nhorizon 1\nset {setting}\n}}\n'
+        return write(tmp_path / "slope.lp", lines + "require stays: always qpos[0] <= 0.1\n")
+
+    assert "set pairs.friction" in refusal("verify", plant("geoms.friction = 0.05"))
+    run("verify", plant("pairs.friction = 0.05"), code=1)
+    assert 'simple="false"' in refusal("verify", plant('body("box").ipos[0] += 0.15'))

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import result, run, write
+from support import refusal, result, run, write
 from support.networks import model, random_relu_layers, save_network
 
 F = np.float32
@@ -126,3 +126,18 @@ def test_int8_products_that_saturate(tmp_path, column, kind, saturates):
     box = {name: "[0, 1]" for name in "pqr"}
     assert verdicts(tmp_path, network, box, "a0 <= 9") == ["unknown" if saturates else "proved"]
     assert verdicts(tmp_path, network, box, "a0 <= 9", options=["--arithmetic", "real"]) == ["proved"]
+
+
+def test_a_cast_of_an_integer_rounds(tmp_path):
+    assert np.float16(4099) == 4100
+    lines = ["r = Relu(x)", ("i = Cast(r)", {"to": 6}), ("n = Cast(i)", {"to": 10}), ("y = Cast(n)", {"to": 1})]
+    network = model(tmp_path / "n.onnx", lines, {"x": [1, 1]}, {"y": [1, 1]})
+    first, second = verdicts(tmp_path, network, {"p": "[4000, 4099]"}, "a0 <= 4099", "a0 <= 4110")
+    assert first != "proved" == second
+
+
+def test_rules_have_no_runtime(tmp_path):
+    rules = write(tmp_path / "rules.lp", "state x\npolicy {\naction a0\nif x <= 0\na0 = 0\nelse\na0 = 0.1 * x\n}\n")
+    ask = ["verify", write(tmp_path / "r.lp", "state x in [0, 1]\nrequire r: a0 <= 0.1\n"), "--policy", rules]
+    run(*ask)
+    assert "lpcheck export" in refusal(*ask, "--arithmetic", "runtime")

@@ -159,3 +159,18 @@ def test_many_boxes_each_with_its_own_limits(tmp_path, planted):
     for end, found in [(0.5, "unsat"), (0.8, "unsat" if planted is None else "sat")]:
         kept = " ".join(f"(and (> X_0 {i}) (<= X_0 {i + end}))" for i in range(100))
         assert answer(tmp_path, text + f"(assert (or {kept}))")[0] == found
+
+
+@pytest.mark.parametrize(
+    "shape, outputs, cause",
+    [("1,3,2", ["low", "high"], "as [1,3,2]"), ("1,2,3", ["high", "low"], "in the model's order")],
+)
+def test_tensors_in_another_layout_or_order_are_refused(tmp_path, shape, outputs, cause):
+    lines = ["low = ReduceMin(x)", "high = ReduceMax(x)"]
+    network = model(tmp_path / "n.onnx", lines, {"x": [1, 2, 3]}, {"low": [1, 1, 1], "high": [1, 1, 1]})
+    declared = " ".join(f"(declare-output {name} real [1,1,1])" for name in outputs)
+    text = f"(vnnlib-version <2.0>)\n(declare-network N (declare-input x real [{shape}]) {declared})\n"
+    for index in np.ndindex(*map(int, shape.split(","))):
+        text += f"(assert (>= x{list(index)} 0.0)) (assert (<= x{list(index)} 1.0))\n"
+    specification = write(tmp_path / "p.vnnlib", text + "(assert (>= high[0,0,0] 2.0))")
+    assert cause in refusal("verify", specification, "--policy", network)
