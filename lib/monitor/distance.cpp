@@ -86,7 +86,7 @@ const float* add_whitened_squares(const float* weights, const float* values, std
   const auto add = [&](std::size_t g, std::size_t column) {
     Lanes row;
     std::memcpy(&row, starts[g] + column * kLanes, sizeof(row));
-    sums[g] += row * values[column];
+    sums[g] += row * values[column];  // NOLINT(modernize-avoid-c-arrays): the array is captured
   };
   for (std::size_t column = 0; column < first + kLanes; ++column) {
     for (std::size_t g = 0; g < kGroups; ++g) add(g, column);
