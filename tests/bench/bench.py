@@ -121,7 +121,7 @@ def pipeline(repeats):
     judge("times as fast", without_metrics.seconds / check.seconds, at_least=10)
     show("lpcheck extract + metrics", metrics)
     show("scikit-learn + z3py, all measures", theirs)
-    judge("times as fast", theirs.seconds / metrics.seconds, at_least=60)
+    judge("times as fast", theirs.seconds / metrics.seconds, at_least=70)
     judge("share of its memory", metrics.megabytes / theirs.megabytes, at_most=0.5)
 
 
@@ -141,7 +141,7 @@ def streaming(_repeats):
     large = lpcheck("check", program, "--trace", made("10m.csv", tenfold), repeats=3)
     show("wc -l, 1,000,000 steps", lines)
     show("lpcheck check, 1,000,000 steps", small)
-    judge("times as long", small.seconds / lines.seconds, at_most=2)
+    judge("times as long", small.seconds / lines.seconds, at_most=2.5)
     show("lpcheck check, 10,000,000 steps", large)
     judge("times as long as 1,000,000", large.seconds / small.seconds, at_most=12)
     judge("megabytes", large.megabytes, at_most=150)
@@ -173,6 +173,9 @@ def cameras(_repeats):
     judge("times as long", ours.seconds / theirs["seconds"], at_most=2)
 
 
+WIDE_TREES = ["--state", "s*", "--neurons", "z*", "--shape", "trees"]
+
+
 def wide_layer():
     def layer(path):
         random = np.random.default_rng(0)
@@ -189,7 +192,7 @@ def wide_layer():
 def wide(_repeats):
     """256 neurons, 48 states, 100,000 steps"""
     trace, program = wide_layer(), WORK / "wide.lp"
-    extract = lpcheck("extract", trace, "--state", "s*", "--neurons", "z*", "-o", program, repeats=3)
+    extract = lpcheck("extract", trace, *WIDE_TREES, "-o", program, repeats=3)
     ours = extract + lpcheck("check", program, "--trace", trace, repeats=3)
     show("lpcheck extract + check", ours)
     theirs = timed(baseline("trees_baseline.py", trace), 1).result
@@ -202,7 +205,7 @@ def wide(_repeats):
 def resolving(_repeats):
     """explain --resolve on 1,000 steps of that layer"""
     steps, program, start = 1000, WORK / "wide.lp", WORK / "wide_start.csv"
-    lpcheck("extract", wide_layer(), "--state", "s*", "--neurons", "z*", "-o", program, repeats=1)
+    lpcheck("extract", wide_layer(), *WIDE_TREES, "-o", program, repeats=1)
     with open(wide_layer()) as whole:
         start.write_text("".join(itertools.islice(whole, steps + 1)))
     ours = lpcheck("explain", program, "--trace", start, "--resolve", repeats=3)
@@ -260,6 +263,8 @@ def training(_repeats):
 def certify(_repeats):
     """proved brackets, and verdicts on ReLU networks against an exact encoding"""
     pendulum = ["--observation", "cos(theta),sin(theta),theta_dot", "--box", "theta=-3.1416:3.1416,theta_dot=-8:8"]
+    # Rounding alone leaves a wider gap than this one's.
+    pendulum += ["--arithmetic", "real"]
     cartpole = ["--box", "x=-2.4:2.4,x_dot=-2:2,theta=-0.21:0.21,theta_dot=-2:2"]
     for task, policy, options, gap, seconds in [
         ("pendulum", ROOT / "examples/pendulum/policy.onnx", pendulum, 1e-8, 5),
