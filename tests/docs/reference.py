@@ -28,8 +28,9 @@ def options_in(help_text: str) -> list[Option]:
 
 
 def option_list(options: list[Option]) -> list[str]:
-    # The page's introduction says once what the help repeats for every trace.
-    brief = [(flag, text.partition("; several files or a glob are one trace")[0]) for flag, text in options]
+    # The page's introduction says once what the help repeats for every trace and environment.
+    repeated = "; several files or a glob are one trace.*|: a robot's .lp file, a Gymnasium id.*"
+    brief = [(flag, re.sub(repeated, "", text)) for flag, text in options]
     return [f"- `{flag}`: " + re.sub(r"([*<\[])", r"\\\1", text) + "." for flag, text in brief]
 
 
