@@ -42,12 +42,13 @@ class Job:
         return 10 if letter in self.axes else 100 if letter.upper() in self.axes else None
 
 
+LOG = "--trace log.csv --state 's?*_'"
 COLUMNS = "--state 's?*_' --neurons 'z*'"
 #: In order, since some read what earlier ones wrote.
 JOBS = {
-    "record": Job("record policy.onnx --trace log.csv -o trace.csv", "tns"),
+    "record": Job(f"record policy.onnx {LOG} -o trace.csv", "tns"),
     "inspect": Job("inspect trace.csv", "tns"),
-    "init": Job("init --policy policy.onnx --trace log.csv --ci none", "tns"),
+    "init": Job(f"init --policy policy.onnx {LOG} --ci none", "tns"),
     "extract": Job(f"extract trace.csv {COLUMNS} {{trees}} --ranges -o trees.lp"),
     "extract --episodes": Job(f"extract trace.csv {COLUMNS} {{trees}} --ranges --episodes 50 -o sampled.lp"),
     "extract --coverage": Job(f"extract trace.csv {COLUMNS} --coverage 0.9 --shape slabs -o slabs.lp", "tns"),
@@ -63,13 +64,13 @@ JOBS = {
     "reduce": Job("reduce trees.lp --digits 4", "NsR"),
     "convert": Job("convert trees.lp -o trees.lpb", "nsr"),
     "diff, programs": Job("diff trees.lp sampled.lp", "NsR"),
-    "diff, policies": Job("diff policy.onnx changed.onnx --trace log.csv", "tns"),
+    "diff, policies": Job(f"diff policy.onnx changed.onnx {LOG}", "tns"),
     "verify": Job("verify near.lp --policy policy.onnx --trace trace.csv", "tns"),
     "certify": Job("certify trees.lp --policy policy.onnx --box={box} --gap 1", "NsR"),
-    "ablate": Job("ablate policy.onnx --trace log.csv", "tNs"),
-    "run": Job("run policy.onnx --trace log.csv {trees} -o results", "tNsR"),
-    "repair": Job("repair policy.onnx --trace log.csv --require broken.lp --rounds 1 -o repaired.onnx", "tns"),
-    "distill": Job("distill policy.onnx --trace log.csv --leaves {rules} -o rules.lp", "tnSr"),
+    "ablate": Job(f"ablate policy.onnx {LOG}", "tNs"),
+    "run": Job(f"run policy.onnx {LOG} {{trees}} -o results", "tNsR"),
+    "repair": Job(f"repair policy.onnx {LOG} --require broken.lp --rounds 1 -o repaired.onnx", "tns"),
+    "distill": Job(f"distill policy.onnx {LOG} --leaves {{rules}} -o rules.lp", "tnSr"),
     "export": Job("export rules.lp -o rules.onnx", "sr"),
     "train": Job("train --env pendulum --arch fc --steps {steps} --hidden {neurons} -o fc.policy", "tn"),
     "study": Job("study --env pendulum --archs fc --seeds 1 --steps {steps} --hidden {neurons} -o study", "tN"),
