@@ -1,6 +1,6 @@
 #include "frontends/binding/bound_requirements.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <filesystem>
 #include <regex>
