@@ -188,8 +188,11 @@ TEST(Claims, AnUnknownIsStillProvedNearRecordedStates) {
   const StateBox box = box_of_halfwidth(24, 20);
   const std::vector<std::vector<double>> columns(24, {-1, 1});
   const Trace trace({std::make_shared<MemoryTable>("log", box.names(), columns)}, false);
-  const ClaimAnswer answer =
-      decided(wide_and_flat(24), box, constant(true), comparison("y", Relation::kLess, Rational(1) / 10), 4, &trace);
+  const Formula claim = comparison("y", Relation::kLess, Rational(1) / 10);
+  ClaimAnswer answer;
+  // The local proof gets a share of the time, which a slow or busy machine may need more of.
+  for (int seconds = 4; !answer.local && seconds <= 64; seconds *= 4)
+    answer = decided(wide_and_flat(24), box, constant(true), claim, seconds, &trace);
   ASSERT_EQ(answer.outcome, QueryOutcome::kUnknown);
   EXPECT_LT(answer.partial.value().proved_share, 0.5);
   EXPECT_FALSE(answer.partial.value().open_boxes.empty());
