@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from random_inputs import random_layers, save_log, wandering
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -69,20 +69,12 @@ LEFT_BEHIND = ["lpcheck.toml", "accepted", "study"]
 def make_inputs(size: Size, folder: Path, seed: int) -> None:
     """A random policy, and states that wander along fewer directions than they have, as a robot's do."""
     random, states = np.random.default_rng(seed), size.widths[0]
-    bends = [size.activation] * (len(size.widths) - 2) + [None]
-    shapes = zip(size.widths[1:], size.widths, bends)
-    layers = [(random.normal(0, 1.2, (m, n)) / n**0.5, random.normal(0, 0.2, m), bend) for m, n, bend in shapes]
+    layers = random_layers(random, size.widths, size.activation)
     save_network(folder / "policy.onnx", layers)
     save_network(folder / "changed.onnx", [(weights.astype("f2"), *rest) for weights, *rest in layers])
-    causes = random.normal(size=(size.steps // EPISODE_STEPS, EPISODE_STEPS, states))
-    for step in range(1, EPISODE_STEPS):
-        causes[:, step] = 0.8 * causes[:, step - 1] + 0.6 * causes[:, step]
+    causes = wandering(random, size.steps, EPISODE_STEPS, states)
     mixing = random.normal(size=(states, states)) / np.arange(1, states + 1)[:, None]
-    names = [f"s{i}_" for i in range(states)]
-    log = pd.DataFrame((causes.reshape(size.steps, -1) @ mixing).astype("f4"), columns=names)
-    log.insert(0, "step", log.index % EPISODE_STEPS)
-    log.insert(0, "episode", log.index // EPISODE_STEPS)
-    log.to_csv(folder / "log.csv", index=False)
+    names = save_log(folder / "log.csv", causes @ mixing)
     box = "format 2\n" + "".join(f"state {name} in [-0.01, 0.01]\n" for name in names)
     (folder / "limits.lp").write_text(box + "require bounded: -20 <= a0 <= 20\n")
     (folder / "broken.lp").write_text(box + "require large: a0 >= 1.5\n")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from random_inputs import random_layers, save_log, wandering
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 from support.networks import save_network  # noqa: E402
@@ -80,18 +80,10 @@ JOBS = {
 def make_inputs(size: Size, folder: Path) -> None:
     """A random tanh policy, and states that wander as a robot's do."""
     random = np.random.default_rng(0)
-    shapes = zip([32, size.neurons, 2], [size.states, 32, size.neurons], ["Tanh", "Tanh", None])
-    layers = [(random.normal(0, 1.2, (m, n)) / n**0.5, random.normal(0, 0.2, m), bend) for m, n, bend in shapes]
+    layers = random_layers(random, [size.states, 32, size.neurons, 2], "Tanh")
     save_network(folder / "policy.onnx", layers)
     save_network(folder / "changed.onnx", [(weights * 1.01, *rest) for weights, *rest in layers])
-    states = random.normal(size=(size.steps // EPISODE_STEPS, EPISODE_STEPS, size.states))
-    for step in range(1, EPISODE_STEPS):
-        states[:, step] = 0.8 * states[:, step - 1] + 0.6 * states[:, step]
-    names = [f"s{i}_" for i in range(size.states)]
-    log = pd.DataFrame(states.reshape(size.steps, -1).astype("f4"), columns=names)
-    log.insert(0, "step", log.index % EPISODE_STEPS)
-    log.insert(0, "episode", log.index // EPISODE_STEPS)
-    log.to_csv(folder / "log.csv", index=False)
+    names = save_log(folder / "log.csv", wandering(random, size.steps, EPISODE_STEPS, size.states))
     box = "format 2\n" + "".join(f"state {name} in [-0.001, 0.001]\n" for name in names)
     (folder / "near.lp").write_text(box + "require bounded: -10 <= a0 <= 10\n")
     (folder / "broken.lp").write_text(box + "require large: a0 >= 1.5\n")
